@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT OR Apache-2.0
+pragma solidity ^0.8.28;
+
+import {IRockPaperScissors} from "./IRockPaperScissors.sol";
+
+/// @notice Every way in which ether leaves: payments, credit and the owner's fees.
+abstract contract Treasury is IRockPaperScissors {
+    /// @dev Enough for a smart wallet or an EIP-7702 account to receive, and little for a hostile one to burn.
+    uint256 private constant PAYMENT_GAS = 50_000;
+
+    // First, to share a slot with the counters of Tables. 144 bits hold more than all ether.
+    uint144 internal _fees;
+
+    /// @inheritdoc IRockPaperScissors
+    address public owner;
+    /// @inheritdoc IRockPaperScissors
+    address public pendingOwner;
+    /// @inheritdoc IRockPaperScissors
+    mapping(address account => uint256) public credit;
+
+    constructor(address firstOwner) {
+        require(firstOwner != address(0), ZeroAddress());
+        owner = firstOwner;
+        emit OwnershipTransferred(address(0), firstOwner);
+    }
+
+    /// @inheritdoc IRockPaperScissors
+    function withdraw(address to) external {
+        uint256 amount = credit[msg.sender];
+        require(to != address(0), ZeroAddress());
+        require(amount != 0, NoCredit());
+        credit[msg.sender] = 0;
+        emit Withdrawn(msg.sender, to, amount);
+        require(_send(to, amount, gasleft()), WithdrawalFailed());
+    }
+
+    /// @inheritdoc IRockPaperScissors
+    function collect() external {
+        require(msg.sender == owner, NotAllowed());
+        uint256 amount = _fees;
+        _fees = 0;
+        emit Collected(msg.sender, amount);
+        _pay(msg.sender, amount);
+    }
+
+    /// @inheritdoc IRockPaperScissors
+    function transferOwnership(address newOwner) external {
+        require(msg.sender == owner, NotAllowed());
+        pendingOwner = newOwner;
+        emit OwnershipTransferStarted(msg.sender, newOwner);
+    }
+
+    /// @inheritdoc IRockPaperScissors
+    function acceptOwnership() external {
+        require(msg.sender == pendingOwner, NotAllowed());
+        emit OwnershipTransferred(owner, msg.sender);
+        owner = msg.sender;
+        pendingOwner = address(0);
+    }
+
+    /// @inheritdoc IRockPaperScissors
+    function ownerCollect() external view returns (uint256) {
+        return _fees;
+    }
+
+    /// @dev Call it after every other change of state: the recipient may re-enter.
+    function _pay(address to, uint256 amount) internal {
+        if (amount == 0 || _send(to, amount, PAYMENT_GAS)) return;
+        credit[to] += amount;
+        emit Credited(to, amount);
+    }
+
+    function _send(address to, uint256 amount, uint256 gasLimit) private returns (bool sent) {
+        // Solidity's own call copies the return data, at a cost that the recipient chooses.
+        assembly ("memory-safe") {
+            sent := call(gasLimit, to, amount, 0, 0, 0, 0)
+        }
+    }
+}
