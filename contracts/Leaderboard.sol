@@ -60,8 +60,10 @@ abstract contract Leaderboard is IRockPaperScissors {
             _listedCount++;
         } else {
             if (score.points <= _floor) return;
-            (place, _floor) = _lowest();
-            if (score.points <= _floor) return;
+            uint64 lowest;
+            (place, lowest) = _lowest();
+            _floor = lowest;
+            if (score.points <= lowest) return;
             _scores[_board[place]].listed = false;
         }
         _board[place] = player;

@@ -16,9 +16,9 @@ library Rules {
         if (own == HIDDEN) return IRockPaperScissors.Result.lose;
         if (other == HIDDEN) return IRockPaperScissors.Result.win;
         unchecked {
-            // Both moves are under moveCount, which is under 256.
-            bool ahead = (own + moveCount - other) % moveCount <= moveCount / 2;
-            return ahead ? IRockPaperScissors.Result.win : IRockPaperScissors.Result.lose;
+            // (own - other) mod moveCount, for moves under moveCount, in a form that a solver can follow.
+            uint256 ahead = own > other ? own - other : own + moveCount - other;
+            return ahead <= moveCount / 2 ? IRockPaperScissors.Result.win : IRockPaperScissors.Result.lose;
         }
     }
 
