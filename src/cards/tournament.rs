@@ -1,0 +1,59 @@
+//! Many games between two computer players, on every core.
+
+use std::time::{Duration, Instant};
+
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+
+use super::deal::Deal;
+use super::game::Game;
+use super::players::Computer;
+
+/// From the first player's side.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Score {
+    pub wins: u64,
+    pub draws: u64,
+    pub losses: u64,
+    pub decisions: u64,
+    pub thinking: Duration,
+}
+
+/// Each deal is played twice, with the seats swapped. `carry_on` is asked before each game; false gives `None`.
+pub fn play(
+    players: [Computer; 2],
+    games: u64,
+    seed: u64,
+    penalty_limit: u8,
+    carry_on: impl Fn() -> bool + Sync,
+) -> Option<Score> {
+    let one_game = |number: u64| {
+        let mut game =
+            Game::new(&Deal::derive(&seed.to_string(), &(number / 2).to_string(), penalty_limit), penalty_limit);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ number);
+        let (seat, mut score) = ((number % 2) as usize, Score::default());
+        while game.end.is_none() {
+            let (first_to_move, started) = (game.attacker == seat, Instant::now());
+            game.attack(players[usize::from(!first_to_move)].choose(&game.public_view(), &mut rng));
+            if first_to_move {
+                (score.decisions, score.thinking) = (score.decisions + 1, score.thinking + started.elapsed());
+            }
+        }
+        match game.end?.winner() {
+            Some(winner) if winner == seat => score.wins = 1,
+            Some(_) => score.losses = 1,
+            None => score.draws = 1,
+        }
+        Some(score)
+    };
+    (0..games).into_par_iter().map(|number| carry_on().then(|| one_game(number))?).try_reduce(Score::default, |a, b| {
+        Some(Score {
+            wins: a.wins + b.wins,
+            draws: a.draws + b.draws,
+            losses: a.losses + b.losses,
+            decisions: a.decisions + b.decisions,
+            thinking: a.thinking + b.thinking,
+        })
+    })
+}

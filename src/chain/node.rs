@@ -1,0 +1,308 @@
+//! The requests that this program makes of a node, each retried for a few seconds.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use alloy::primitives::{Address, B256, Bytes, Log, U64, U128, U256};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+use tokio::time::{Instant, sleep};
+
+use super::abi::{Call, explain_revert};
+use super::embedded::Embedded;
+use super::http::Http;
+use super::{Endpoint, Fault, Transport};
+use crate::network::{self, Timing};
+use crate::{Error, ErrorKind, Result};
+
+/// The pauses between tries of one request, in milliseconds.
+const PAUSES: [u64; 12] = [10, 20, 40, 80, 150, 200, 300, 400, 500, 600, 700, 800];
+/// Tries that time out use up this much before the pauses do.
+const RETRY_LIMIT: Duration = Duration::from_secs(12);
+const BLOCK_TIME_SAMPLE: u64 = 20;
+
+/// Takes word of retries and replacements.
+pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// A connection to a node, or the embedded chain. Clones share it.
+#[derive(Clone)]
+pub struct Chain(Arc<Connection>);
+
+struct Connection {
+    transport: Arc<dyn Transport>,
+    notify: Notify,
+    id: u64,
+    origin: Mutex<B256>,
+    timing: OnceCell<Timing>,
+    highest_block: AtomicU64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Head {
+    pub number: u64,
+    pub base_fee: u128,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Block {
+    number: U64,
+    hash: B256,
+    timestamp: U64,
+    base_fee_per_gas: Option<U128>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Receipt {
+    pub transaction_hash: B256,
+    pub logs: Vec<Log>,
+    block_number: Option<U64>,
+    status: U64,
+    gas_used: U64,
+    effective_gas_price: U128,
+    /// What an OP Stack rollup charges on top, for publishing the transaction.
+    l1_fee: Option<U256>,
+}
+
+impl Receipt {
+    pub fn succeeded(&self) -> bool {
+        !self.status.is_zero()
+    }
+
+    pub fn gas_used(&self) -> u64 {
+        self.gas_used.to()
+    }
+
+    pub fn cost(&self) -> U256 {
+        (U256::from(self.gas_used) * U256::from(self.effective_gas_price))
+            .saturating_add(self.l1_fee.unwrap_or_default())
+    }
+}
+
+/// What became of a signed transaction that was handed to the node.
+pub enum Sent {
+    /// It is in the pool, or its nonce is spent.
+    Taken,
+    Underpriced,
+}
+
+impl Chain {
+    /// Connects to a node over http or https.
+    pub async fn connect(rpc_url: &str) -> Result<Self> {
+        Self::at(Endpoint::parse(rpc_url)?, Arc::new(|_| {})).await
+    }
+
+    /// Starts a chain in this process, on which anvil's ten well-known accounts have play money.
+    pub async fn embedded() -> Result<Self> {
+        Self::over(Arc::new(Embedded::new()), Arc::new(|_| {})).await
+    }
+
+    pub(crate) async fn at(endpoint: Endpoint, notify: Notify) -> Result<Self> {
+        Self::over(Arc::new(Http::new(endpoint)?), notify).await
+    }
+
+    pub(crate) async fn over(transport: Arc<dyn Transport>, notify: Notify) -> Result<Self> {
+        let id: U64 = ask(&*transport, &notify, "eth_chainId", json!([])).await?;
+        let (origin, timing, highest_block) = Default::default();
+        let chain = Self(Arc::new(Connection { transport, notify, id: id.to(), origin, timing, highest_block }));
+        chain.refresh_origin().await?;
+        Ok(chain)
+    }
+
+    pub(crate) fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    pub(crate) fn is_dev(&self) -> bool {
+        network::is_dev(self.id())
+    }
+
+    pub(crate) fn notify(&self, news: &str) {
+        (self.0.notify)(news);
+    }
+
+    /// Tells one life of a dev chain from the next: its genesis hash. It is zero on other chains.
+    pub(crate) fn origin(&self) -> B256 {
+        *crate::lock(&self.0.origin)
+    }
+
+    pub(crate) async fn refresh_origin(&self) -> Result<B256> {
+        if self.is_dev() {
+            let genesis = self.block(json!("0x0")).await?;
+            *crate::lock(&self.0.origin) = genesis.hash;
+        }
+        Ok(self.origin())
+    }
+
+    pub(crate) async fn timing(&self) -> Result<Timing> {
+        let measure = async || {
+            if self.is_dev() {
+                return Ok(Timing::of(self.id(), None));
+            }
+            let last = self.block(json!("latest")).await?;
+            // The genesis block's time says nothing about the pace.
+            let span = last.number.to::<u64>().saturating_sub(1).min(BLOCK_TIME_SAMPLE);
+            let first = self.block(json!(last.number - U64::from(span))).await?;
+            let elapsed = Duration::from_secs(last.timestamp.saturating_sub(first.timestamp).to());
+            Ok(Timing::of(self.id(), elapsed.checked_div(span as u32)))
+        };
+        self.0.timing.get_or_try_init(measure).await.copied()
+    }
+
+    /// The latest block. One older than was seen before is believed only if the node insists.
+    pub(crate) async fn head(&self) -> Result<Head> {
+        let mut block = self.block(json!("latest")).await?;
+        for pause in &PAUSES[..4] {
+            if block.number.to::<u64>() >= self.0.highest_block.load(Ordering::Relaxed) {
+                break;
+            }
+            sleep(Duration::from_millis(*pause)).await;
+            block = self.block(json!("latest")).await?;
+        }
+        self.0.highest_block.store(block.number.to(), Ordering::Relaxed);
+        Ok(Head { number: block.number.to(), base_fee: block.base_fee_per_gas.unwrap_or_default().to() })
+    }
+
+    async fn block(&self, which: Value) -> Result<Block> {
+        self.ask("eth_getBlockByNumber", json!([which, false])).await
+    }
+
+    pub(crate) async fn balance(&self, address: Address, block: u64) -> Result<U256> {
+        self.ask("eth_getBalance", json!([address, U64::from(block)])).await
+    }
+
+    pub(crate) async fn has_code(&self, address: Address, block: u64) -> Result<bool> {
+        Ok(!self.ask::<Bytes>("eth_getCode", json!([address, U64::from(block)])).await?.is_empty())
+    }
+
+    /// How many of the account's transactions were mined by `block`, or with `None`, are mined or in the pool.
+    pub(crate) async fn nonce(&self, address: Address, block: Option<u64>) -> Result<u64> {
+        let block = block.map_or(json!("pending"), |number| json!(U64::from(number)));
+        Ok(self.ask::<U64>("eth_getTransactionCount", json!([address, block])).await?.to())
+    }
+
+    pub(crate) async fn tip(&self, head: Head) -> Result<u128> {
+        match self.ask::<U128>("eth_maxPriorityFeePerGas", json!([])).await {
+            Err(error) if error.kind() == ErrorKind::Refused => {
+                Ok(self.ask::<U128>("eth_gasPrice", json!([])).await?.to::<u128>().saturating_sub(head.base_fee))
+            }
+            tip => Ok(tip?.to()),
+        }
+    }
+
+    pub(crate) async fn call(&self, to: Address, data: Vec<u8>, block: u64) -> Result<Bytes> {
+        self.ask("eth_call", json!([{"to": to, "data": Bytes::from(data)}, U64::from(block)])).await
+    }
+
+    pub(crate) async fn estimate(&self, from: Address, call: &Call, block: u64) -> Result<u64> {
+        let request = json!({"from": from, "to": call.to, "value": call.value, "data": call.data});
+        Ok(self.ask::<U64>("eth_estimateGas", json!([request, U64::from(block)])).await?.to())
+    }
+
+    /// The receipt, if the transaction is in a block up to `head`. Some rollups give one before that block is sealed.
+    pub(crate) async fn receipt(&self, hash: B256, head: Head) -> Result<Option<Receipt>> {
+        let receipt: Option<Receipt> = self.ask("eth_getTransactionReceipt", json!([hash])).await?;
+        Ok(receipt.filter(|receipt| receipt.block_number.is_some_and(|number| number.to::<u64>() <= head.number)))
+    }
+
+    /// An error of kind `Refused` means that the node certainly did not take the transaction.
+    pub(crate) async fn send(&self, signed: &Bytes) -> Result<Sent> {
+        const SPENT: [&str; 5] =
+            ["already known", "already imported", "alreadyknown", "known transaction", "nonce too low"];
+        const CHEAP: [&str; 4] = ["underpriced", "base fee", "basefee", "fee too low"];
+        let mut retry = Retry::new(&*self.0.transport, &self.0.notify);
+        loop {
+            let fault = match self.0.transport.request("eth_sendRawTransaction", json!([signed])).await {
+                Ok(_) => return Ok(Sent::Taken),
+                Err(fault) => fault,
+            };
+            if let Fault::Rejected(why) | Fault::Unanswered(why) = &fault {
+                let says = |signs: &[&str]| signs.iter().any(|sign| why.to_lowercase().contains(sign));
+                if says(&SPENT) {
+                    return Ok(Sent::Taken);
+                } else if says(&CHEAP) {
+                    return Ok(Sent::Underpriced);
+                }
+            }
+            match fault {
+                Fault::Unanswered(why) => retry.pause(&why).await?,
+                // An earlier try may have gone through.
+                _ if retry.tries > 0 => return Err(Error::new(ErrorKind::Unreachable, retry.refusal(fault))),
+                _ => return Err(Error::new(ErrorKind::Refused, retry.refusal(fault))),
+            }
+        }
+    }
+
+    /// Not retried, since a lost reply would mine twice.
+    pub(crate) async fn mine(&self, blocks: u64) -> Result<()> {
+        let reply = self.0.transport.request("anvil_mine", json!([U64::from(blocks)])).await;
+        reply.map(drop).map_err(|fault| Retry::new(&*self.0.transport, &self.0.notify).refusal(fault))
+    }
+
+    async fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Result<T> {
+        ask(&*self.0.transport, &self.0.notify, method, params).await
+    }
+}
+
+async fn ask<T: DeserializeOwned>(
+    transport: &dyn Transport,
+    notify: &Notify,
+    method: &'static str,
+    params: Value,
+) -> Result<T> {
+    let mut retry = Retry::new(transport, notify);
+    loop {
+        let why = match transport.request(method, params.clone()).await.map(serde_json::from_value) {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(_)) => format!("its answer to {method} is empty or malformed"),
+            Err(Fault::Rejected(why)) if why.to_lowercase().contains("insufficient funds") => {
+                return Err(retry.refusal(Fault::Rejected(why)));
+            }
+            // A backend that lags rejects a read of a block that it has not seen, each in words of its own.
+            Err(Fault::Unanswered(why) | Fault::Rejected(why)) => why,
+            Err(fault) => return Err(retry.refusal(fault)),
+        };
+        retry.pause(&why).await?;
+    }
+}
+
+struct Retry<'a> {
+    transport: &'a dyn Transport,
+    notify: &'a Notify,
+    started: Instant,
+    tries: usize,
+}
+
+impl<'a> Retry<'a> {
+    fn new(transport: &'a dyn Transport, notify: &'a Notify) -> Self {
+        Self { transport, notify, started: Instant::now(), tries: 0 }
+    }
+
+    async fn pause(&mut self, why: &str) -> Result<()> {
+        let node = self.transport.name();
+        let Some(pause) = PAUSES.get(self.tries).filter(|_| self.started.elapsed() < RETRY_LIMIT) else {
+            return Err(Error::new(ErrorKind::Unreachable, format!("cannot reach {node}: {why}"))
+                .with_hint("check the URL and your connection, or start a local node with `rps node`"));
+        };
+        if self.tries == 0 {
+            (self.notify)(&format!("Retrying {node}: {why}"));
+        }
+        self.tries += 1;
+        sleep(Duration::from_millis(*pause)).await;
+        Ok(())
+    }
+
+    fn refusal(&self, fault: Fault) -> Error {
+        match fault {
+            Fault::Reverted(data) => explain_revert(&data),
+            Fault::Denied(why) | Fault::Rejected(why) | Fault::Unanswered(why) => {
+                Error::new(ErrorKind::Refused, format!("{} refused the request: {why}", self.transport.name()))
+                    .with_hint("if the cause lies with the endpoint, use another with --rpc-url")
+            }
+        }
+    }
+}

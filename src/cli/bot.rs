@@ -1,0 +1,71 @@
+//! `bot`.
+
+use std::sync::Arc;
+
+use alloy::primitives::Address;
+use serde_json::json;
+
+use super::app::App;
+use super::args::BotArgs;
+use super::narrator::Narrator;
+use super::output::news;
+use super::results;
+use crate::amount::{ether, signed_ether};
+use crate::play::bot::Bot;
+use crate::play::step::Step;
+use crate::play::{Event, Stopped};
+use crate::strategy::Strategy;
+use crate::text::count;
+use crate::{Error, Result};
+
+pub async fn run(app: &mut App, args: BotArgs) -> Result<()> {
+    let (target, game) = app.game().await?;
+    let strategy = Strategy::named(&args.strategy, &game.moves)?;
+    if strategy.may_hide() {
+        return Err(
+            Error::usage("the bot always reveals, so it cannot play that strategy").with_hint("try it in `rps sim`")
+        );
+    }
+    if args.max_loss.is_some_and(|most| most < args.stake) {
+        return Err(Error::usage("--max-loss is less than one stake, so the bot could never play")
+            .with_hint("raise it, or lower --stake"));
+    }
+    let player = app.player(&target, game).await?;
+    player.check(args.stake, Address::ZERO).await?;
+    app.confirm_spending(&target, format!("Stake {} again and again", ether(args.stake))).await?;
+    news(format!("Playing whoever stakes {}. Ctrl-C stops once the running matches are safe.", ether(args.stake)));
+
+    let timing = target.chain.timing().await?;
+    let bot = Bot {
+        player: player.clone(),
+        strategy,
+        stake: Some(args.stake),
+        max_games: args.max_games,
+        max_loss: args.max_loss,
+    };
+    let watchers = Arc::new(move || {
+        let (mut narrator, player) = (Narrator::new(&target, &player, timing), player.clone());
+        Box::new(move |event: Event| {
+            narrator.tell(&event);
+            if let Event::Step(entry, sight, Step::Finish) = event
+                && let Ok((_, text)) = results::ending(&player, &Stopped { entry: entry.clone(), sight: *sight })
+            {
+                news(text);
+            }
+        }) as Box<dyn FnMut(Event) + Send>
+    });
+    let tally = bot.run(&app.stop, watchers).await?;
+    app.answer(
+        json!({"games": tally.games, "net": tally.net.to_string(), "gas_cost": tally.gas_cost.to_string()}),
+        format!(
+            "Played {}: {}, and {} for gas.",
+            count(tally.games, "match"),
+            signed_ether(tally.net),
+            ether(tally.gas_cost)
+        ),
+    );
+    if tally.unfinished > 0 {
+        news(format!("{} not over: run `rps resume`.", count(tally.unfinished, "match")));
+    }
+    Ok(())
+}

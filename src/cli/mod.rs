@@ -1,0 +1,64 @@
+//! The `rps` program: arguments, the shell, prompts, text and JSON. Nothing outside this module prints.
+
+mod app;
+mod args;
+mod bot;
+mod card_table;
+mod cards;
+mod commands;
+mod demo;
+mod deploy;
+mod duel;
+mod editor;
+mod identity;
+mod input;
+mod money;
+mod narrator;
+mod network;
+mod node;
+mod output;
+mod practice;
+mod results;
+mod shell;
+mod signals;
+mod sim;
+mod steps;
+mod views;
+mod wager;
+mod wallet;
+
+use std::process::ExitCode;
+
+use self::app::App;
+use self::signals::Signals;
+use crate::{Error, ErrorKind, Result};
+
+/// Runs the program with this process's arguments.
+pub fn main() -> ExitCode {
+    let Err(error) = start() else { return ExitCode::SUCCESS };
+    output::complain(&error);
+    ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+}
+
+fn start() -> Result<()> {
+    let words = std::env::args_os()
+        .skip(1)
+        .map(|word| word.into_string().map_err(|_| Error::usage("an argument is not valid UTF-8")));
+    let cli = args::parse(words.collect::<Result<_>>()?).unwrap_or_else(|error| error.exit());
+    // Matches run on the workers, so a game or a password at the shell's prompt never holds one up.
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(Error::failed)?;
+    let outcome = runtime.block_on(async {
+        let signals = Signals::listen()?;
+        let mut app = App::new(cli.options, signals.next_command());
+        let outcome = match cli.command {
+            Some(command) => commands::dispatch(&mut app, command).await,
+            None => shell::run(&mut app, &signals).await,
+        };
+        signals.restore_terminal();
+        outcome
+    });
+    // A thread may still be waiting for a line that will never come.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(100));
+    outcome
+}

@@ -1,0 +1,168 @@
+//! Many matches between strategies, on the real bytecode and on every core.
+//!
+//! Moves are planned in order on one thread, so strategies learn across the whole run. The plans are then played
+//! in batches, each on its own copy of the chain, so the result does not depend on how many run at once.
+
+mod batch;
+mod plan;
+
+use std::ops::ControlFlow;
+
+use alloy::primitives::{I256, U256};
+use rayon::prelude::*;
+
+use self::batch::{Arena, Played};
+use self::plan::Planner;
+use crate::chain::embedded::{Fork, GAS_PRICE};
+use crate::strategy::Strategy;
+use crate::terms::{MAX_STAKE, Terms};
+use crate::{Error, Result};
+
+/// A multiple of eight, which is how many outcomes share a storage slot, so that copies cost what one chain would.
+const BATCH: u64 = 1024;
+const MAX_PLAYERS: usize = 16;
+const MAX_GAMES: u64 = 1_000_000_000;
+
+/// A tournament in which every pair of players meets in turn.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Simulation {
+    /// How many matches, 1 to a billion.
+    pub games: u64,
+    /// 2 to 16 strategies: `random`, `cycle`, `learner`, `sore-loser`, `rational`, or a move's name.
+    pub players: Vec<String>,
+    /// The same seed gives the same result, on any number of cores.
+    pub seed: u64,
+    /// The contract's settings.
+    pub terms: Terms,
+    /// Each player's stake in each match, in wei.
+    pub stake: U256,
+    /// Wei for a unit of gas.
+    pub gas_price: U256,
+    /// Whose gas prices apply.
+    pub fork: Fork,
+}
+
+/// What a [`Simulation`] found.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// Matches played.
+    pub games: u64,
+    /// Matches tied.
+    pub ties: u64,
+    /// Matches won because the loser hid their move.
+    pub forfeits: u64,
+    /// The owner's earnings, in wei.
+    pub fees: U256,
+    /// In the order given.
+    pub players: Vec<Standing>,
+    /// Calls and their gas, for each of [`FUNCTIONS`].
+    pub(crate) usage: [(u64, u64); 4],
+    /// What a loser's reveal costs, in gas.
+    pub(crate) concession_gas: u64,
+}
+
+/// One player's part of a [`Report`].
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Standing {
+    /// The strategy, as it was given.
+    pub name: String,
+    /// Matches won, forfeits included.
+    pub wins: u64,
+    /// Wei gained or lost, before gas.
+    pub net: I256,
+    /// Units of gas used.
+    pub gas: u64,
+}
+
+pub const FUNCTIONS: [&str; 4] = ["makeAmove (offer)", "makeAmove (join)", "showMyMove", "claimAnExpiredMove"];
+
+impl Simulation {
+    /// Stakes of 0.01 ether on the default terms, with gas at 1 gwei and Osaka prices.
+    pub fn new(games: u64, players: &[impl AsRef<str>], seed: u64) -> Self {
+        Self {
+            games,
+            players: players.iter().map(|name| name.as_ref().to_owned()).collect(),
+            seed,
+            terms: Terms::default(),
+            stake: U256::from(10u64.pow(16)),
+            gas_price: U256::from(GAS_PRICE),
+            fork: Fork::Osaka,
+        }
+    }
+
+    /// Plays every match. It fails if the contract creates or loses a single wei.
+    pub fn run(&self) -> Result<Report> {
+        self.run_watched(|_| ControlFlow::Continue(()))
+    }
+
+    /// Refuses what cannot be run, and gives the players' strategies.
+    pub(crate) fn check(&self) -> Result<Vec<Strategy>> {
+        let moves = self.terms.check()?;
+        self.terms.check_stake(self.stake)?;
+        let strategies = self.players.iter().map(|name| Strategy::named(name, &moves)).collect::<Result<Vec<_>>>()?;
+        if !(1..=MAX_GAMES).contains(&self.games) {
+            Err(Error::usage("--games must be from 1 to a billion"))
+        } else if !(2..=MAX_PLAYERS).contains(&strategies.len()) {
+            Err(Error::usage(format!("--players takes 2 to {MAX_PLAYERS} strategies"))
+                .with_hint("for example: --players random,cycle"))
+        } else if self.gas_price > MAX_STAKE {
+            Err(Error::usage("--gas-price must be under 2^96 wei"))
+        } else {
+            Ok(strategies)
+        }
+    }
+
+    /// `after_game` sees the report so far, and may end the run early.
+    pub(crate) fn run_watched(&self, mut after_game: impl FnMut(&Report) -> ControlFlow<()>) -> Result<Report> {
+        let strategies = self.check()?;
+        let mut arena = Arena::new(self)?;
+        let concession_gas = arena.concession_gas()?;
+        let bond_pays = self.terms.split(self.stake, true).bond > self.gas_price * U256::from(concession_gas);
+        let mut planner = Planner::new(&strategies, self.terms.moves.len(), bond_pays, self.seed);
+        let players = self.players.iter().map(|name| Standing { name: name.clone(), ..Standing::default() }).collect();
+        let mut report = Report { players, concession_gas, ..Report::default() };
+
+        while report.games < self.games {
+            // Only the first batch pays for a contract's first, dearer, matches. The others start where it ended.
+            let first = report.games == 0;
+            let batches = if first { 1 } else { 32 * rayon::current_num_threads() as u64 };
+            let plans: Vec<_> =
+                planner.by_ref().take((batches * BATCH).min(self.games - report.games) as usize).collect();
+            let played = if first {
+                let played;
+                (played, arena) = arena.play(&plans)?;
+                vec![played]
+            } else {
+                plans.par_chunks(BATCH as usize).map(|plans| Ok(arena.play(plans)?.0)).collect::<Result<_>>()?
+            };
+            for game in played.iter().flatten() {
+                report.add(game);
+                if after_game(&report).is_break() {
+                    return Ok(report);
+                }
+            }
+        }
+        Ok(report)
+    }
+}
+
+impl Report {
+    fn add(&mut self, game: &Played) {
+        self.games += 1;
+        self.ties += u64::from(game.net[0] == game.net[1]);
+        self.forfeits += u64::from(game.usage[3].0 > 0);
+        self.fees += U256::from(game.fee);
+        for side in 0..2 {
+            let standing = &mut self.players[usize::from(game.players[side])];
+            standing.wins += u64::from(game.net[side] > game.net[1 - side]);
+            standing.net += I256::unchecked_from(game.net[side]);
+            standing.gas += u64::from(game.gas[side]);
+        }
+        for (total, (calls, gas)) in self.usage.iter_mut().zip(game.usage) {
+            *total = (total.0 + u64::from(calls), total.1 + u64::from(gas));
+        }
+    }
+}

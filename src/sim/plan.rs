@@ -1,0 +1,60 @@
+//! Who meets whom, what they play, and who reveals.
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+use crate::rules::{Verdict, verdict};
+use crate::strategy::Strategy;
+
+/// One match. Each pair holds the host's value, then the guest's.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub players: [u8; 2],
+    pub moves: [u8; 2],
+    pub first_to_reveal: u8,
+    pub second_reveals: bool,
+    pub nonce_seed: u64,
+}
+
+pub struct Planner {
+    /// Every pair of players, with the mind that each keeps for this opponent.
+    pairs: Vec<[(u8, Strategy); 2]>,
+    planned: usize,
+    move_count: usize,
+    bond_pays_for_gas: bool,
+    rng: ChaCha8Rng,
+}
+
+impl Planner {
+    pub fn new(strategies: &[Strategy], move_count: usize, bond_pays_for_gas: bool, seed: u64) -> Self {
+        let mind = |player: usize| (player as u8, strategies[player].clone());
+        let pairs = (0..strategies.len()).flat_map(|b| (0..b).map(move |a| [mind(a), mind(b)])).collect();
+        Self { pairs, planned: 0, move_count, bond_pays_for_gas, rng: ChaCha8Rng::seed_from_u64(seed) }
+    }
+}
+
+impl Iterator for Planner {
+    type Item = Plan;
+
+    fn next(&mut self) -> Option<Plan> {
+        let turn = self.planned % self.pairs.len();
+        self.planned += 1;
+        let pair = &mut self.pairs[turn];
+        let moves = pair.each_mut().map(|(_, mind)| mind.choose(self.move_count, &mut self.rng));
+
+        // Whoever may hide waits for the other. If both may, the host goes first, not knowing the result.
+        let first = usize::from(pair[0].1.may_hide() && !pair[1].1.may_hide());
+        let second = 1 - first;
+        let lost = verdict(moves[second].into(), moves[first].into(), self.move_count) == Verdict::Lose;
+        let second_reveals = !lost || pair[second].1.concedes(self.bond_pays_for_gas);
+        pair[second].1.observe(moves[first]);
+        if second_reveals {
+            pair[first].1.observe(moves[second]);
+        }
+
+        let players = [pair[0].0, pair[1].0];
+        // The host pays more gas, so they take turns at it.
+        pair.swap(0, 1);
+        Some(Plan { players, moves, first_to_reveal: first as u8, second_reveals, nonce_seed: self.rng.random() })
+    }
+}
