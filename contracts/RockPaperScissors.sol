@@ -3,21 +3,19 @@ pragma solidity ^0.8.28;
 
 import {IRockPaperScissors} from "./IRockPaperScissors.sol";
 import {Leaderboard} from "./Leaderboard.sol";
+import {MoveNames} from "./MoveNames.sol";
 import {HIDDEN, Rules} from "./Rules.sol";
 import {Tables} from "./Tables.sol";
 import {Treasury} from "./Treasury.sol";
 
 /// @notice The course of a match: offer, pairing, reveals, settlement. IRockPaperScissors is the manual.
-contract RockPaperScissors is IRockPaperScissors, Tables, Treasury, Leaderboard {
+contract RockPaperScissors is IRockPaperScissors, Tables, Treasury, Leaderboard, MoveNames {
     address private immutable FIRST_OWNER;
-    uint256 private immutable MOVE_COUNT;
     uint16 private immutable FEE_BPS;
     uint16 private immutable BOND_BPS;
     uint32 private immutable MOVE_TIME_OUT;
     uint32 private immutable OFFER_TIME_OUT;
     uint96 private immutable MIN_STAKE;
-
-    string[] private _moveNames;
 
     /// @dev The table of each queue's latest offer. Never cleared, so `_stake` checks what sits there now.
     mapping(bytes32 queue => uint32 number) private _queues;
@@ -30,23 +28,10 @@ contract RockPaperScissors is IRockPaperScissors, Tables, Treasury, Leaderboard 
         uint32 moveTimeOut,
         uint32 offerTimeOut,
         uint96 minStake
-    ) Treasury(firstOwner) {
+    ) Treasury(firstOwner) MoveNames(moves) {
         require(feeBps <= 1000 && bondBps <= 5000, BadSettings());
         require(moveTimeOut != 0 && offerTimeOut != 0 && minStake != 0, BadSettings());
-        require(moves.length >= 3 && moves.length <= 255 && moves.length % 2 == 1, BadMoves());
-        bytes32[255] memory seen;
-        for (uint256 i = 0; i < moves.length; i++) {
-            bytes memory name = bytes(moves[i]);
-            require(name.length != 0 && name.length <= 32, BadMoves());
-            bytes32 nameHash = keccak256(name);
-            for (uint256 j = 0; j < i; j++) {
-                require(seen[j] != nameHash, BadMoves());
-            }
-            seen[i] = nameHash;
-        }
-        _moveNames = moves;
         FIRST_OWNER = firstOwner;
-        MOVE_COUNT = moves.length;
         FEE_BPS = feeBps;
         BOND_BPS = bondBps;
         MOVE_TIME_OUT = moveTimeOut;
@@ -144,7 +129,7 @@ contract RockPaperScissors is IRockPaperScissors, Tables, Treasury, Leaderboard 
     function settings() external view returns (Settings memory) {
         return Settings({
             firstOwner: FIRST_OWNER,
-            moves: _moveNames,
+            moves: _moveNames(),
             feeBps: FEE_BPS,
             bondBps: BOND_BPS,
             moveTimeOut: MOVE_TIME_OUT,

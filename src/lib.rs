@@ -11,6 +11,8 @@ mod cards;
 mod chain;
 mod cli;
 mod commitment;
+#[cfg(test)]
+mod contract_tests;
 mod dev_accounts;
 mod duel;
 mod error;

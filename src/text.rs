@@ -1,4 +1,4 @@
-//! Making other people's text safe to show.
+//! Text for people: other people's made safe to show, and numbers made easy to read.
 
 /// Spells out whatever could move the cursor, recolour, hide or reorder text.
 pub fn printable(text: &str) -> String {
@@ -34,6 +34,11 @@ pub fn count(n: u64, noun: &str) -> String {
         "s"
     };
     format!("{n} {noun}{ending}")
+}
+
+/// 1,234,567
+pub fn grouped(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ pub fn standard_input() -> Value {
     let sources = sources!(
         "IRockPaperScissors.sol",
         "Leaderboard.sol",
+        "MoveNames.sol",
         "RockPaperScissors.sol",
         "Rules.sol",
         "Tables.sol",

@@ -9,13 +9,14 @@ use super::app::App;
 use super::args::{CardPlayer, CardsArgs};
 use super::card_table::{CardTable, RULES};
 use super::input::ask;
-use super::output::{grouped, progress_bar, say};
+use super::output::{progress_bar, say};
 use crate::cards::deal::sha256;
 use crate::cards::game::Game;
 use crate::cards::players::Computer;
 use crate::cards::record::{Attack, Record};
 use crate::cards::tournament;
 use crate::duel::proof::fresh_key;
+use crate::text::grouped;
 use crate::{Error, Result, files};
 
 impl CardPlayer {

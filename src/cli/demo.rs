@@ -6,13 +6,14 @@ use serde_json::json;
 
 use super::app::App;
 use super::args::Scenario;
-use super::output::{grouped, table};
+use super::output::table;
 use crate::amount::{ether, gwei};
 use crate::chain::abi::{Call, Rps};
 use crate::chain::embedded::{Fork, GAS_PRICE, Machine, World};
 use crate::commitment::Secret;
 use crate::matches::Seat;
 use crate::terms::Terms;
+use crate::text::grouped;
 use crate::{ErrorKind, Result};
 
 const NAMES: [&str; 2] = ["Alice", "Bob"];

@@ -8,13 +8,14 @@ use serde_json::json;
 use super::app::{App, Target};
 use super::args::TermsArgs;
 use super::identity::Role;
-use super::output::{grouped, news, warn};
+use super::output::{news, warn};
 use super::views::win_table;
 use crate::amount::{as_argument, ether};
 use crate::chain::{abi, source};
 use crate::send::fees::gas_limit;
 use crate::settings::Network;
 use crate::terms::Terms;
+use crate::text::grouped;
 use crate::{Error, Result};
 
 pub async fn run(app: &mut App, args: TermsArgs, verification: Option<&Path>) -> Result<()> {

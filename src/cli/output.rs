@@ -99,8 +99,3 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 1)));
     table.trim_fmt()
 }
-
-/// 1,234,567
-pub fn grouped(number: u64) -> String {
-    indicatif::HumanCount(number).to_string()
-}

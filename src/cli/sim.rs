@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use super::app::App;
 use super::args::{ForkName, SimArgs};
-use super::output::{grouped, progress_bar, table, width};
+use super::output::{progress_bar, table, width};
 use crate::amount::{ether, gwei};
 use crate::chain::embedded::Fork;
 use crate::sim::{FUNCTIONS, Report, Simulation, Standing};
 use crate::terms::Terms;
-use crate::text::printable;
+use crate::text::{grouped, printable};
 use crate::{Error, Result};
 
 const CHART_ROWS: usize = 5;

@@ -16,7 +16,7 @@ use crate::journal::{Ending, Scope};
 use crate::play::catch_up;
 use crate::play::step::Place;
 use crate::rules::{Moves, Verdict};
-use crate::text::count;
+use crate::text::{count, grouped};
 
 pub async fn lobby(app: &mut App) -> Result<()> {
     let (target, game) = app.game().await?;
@@ -106,7 +106,7 @@ pub async fn history(app: &mut App, limit: u32) -> Result<()> {
             other,
             result.into(),
             cell(net.map(signed_ether)),
-            output::grouped(gas),
+            grouped(gas),
         ]);
     }
     let text = match rows.is_empty() {

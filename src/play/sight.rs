@@ -150,8 +150,12 @@ impl<'a> Lookout<'a> {
     /// Fetches the receipts that nobody waited for, because the contract had already shown their effect.
     async fn account_for_gas(&self, entry: &Entry, head: Head) -> Result<()> {
         let chain = &self.game.chain;
-        let mut open = self.journal.attempts_for(entry.id)?;
-        open.retain(|attempt| attempt.open);
+        let (mut open, closed): (Vec<_>, Vec<_>) =
+            self.journal.attempts_for(entry.id)?.into_iter().partition(|attempt| attempt.open);
+        // A cancel whose nonce went to the reveal has no receipt to wait for.
+        open.retain(|attempt| {
+            closed.iter().all(|other| other.nonce() != attempt.nonce() || other.intent == attempt.intent)
+        });
         open.sort_by_key(Attempt::nonce);
         if open.is_empty() || chain.origin() != entry.origin {
             return Ok(());

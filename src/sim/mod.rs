@@ -18,8 +18,8 @@ use crate::strategy::Strategy;
 use crate::terms::{MAX_STAKE, Terms};
 use crate::{Error, Result};
 
-/// A multiple of eight, which is how many outcomes share a storage slot, so that copies cost what one chain would.
-const BATCH: u64 = 1024;
+/// A multiple of ten, which is how many outcomes share a storage slot, so that copies cost what one chain would.
+const BATCH: u64 = 1000;
 const MAX_PLAYERS: usize = 16;
 const MAX_GAMES: u64 = 1_000_000_000;
 

@@ -1,0 +1,319 @@
+//! Endpoints that fail, lag and drop, and a pool that is slow and strict.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use alloy::consensus::Transaction;
+use alloy::primitives::keccak256;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Answers as a backend two blocks behind would.
+fn lag(request: &Request) -> Reply {
+    let behind = (request.node.block() - 2).max(0);
+    let mut request = request.clone();
+    let at = usize::from(request.method != "eth_getBlockByNumber");
+    match request.params.get(at).and_then(Value::as_str) {
+        _ if request.method == "eth_getTransactionReceipt" => return Reply::result(Value::Null),
+        Some("latest" | "pending") => request.params[at] = json!(quantity(behind)),
+        Some(_) if number(&request.params[at]) > behind => return Reply::error(-32000, "header not found"),
+        _ => {}
+    }
+    request.forward()
+}
+
+fn fail_a_third(seed: u64) -> impl Rule {
+    move |request: &Request| match keccak256(format!("{seed} {}", request.number))[0] % 18 {
+        0 => Reply::Status(429),
+        1 => Reply::Status(502),
+        2 => Reply::error(-32005, &format!("daily limit of {API_KEY} exceeded")),
+        3 => {
+            request.forward();
+            Reply::HangUp
+        }
+        4 | 5 => lag(request),
+        _ => request.forward(),
+    }
+}
+
+#[test]
+fn a_third_of_all_requests_fail() {
+    let mut table = Table::new("");
+    table.node.mine(3);
+    for seed in 0..8 {
+        let proxy = table.behind(fail_a_third(seed));
+        let players = [format!("play {PAPER} --account alice"), format!("play {ROCK} --account bob")]
+            .map(|command| table.start(&command));
+        players.into_iter().for_each(|mut player| _ = player.finish().ok().says("Retrying").never_says(API_KEY));
+        assert!(
+            proxy
+                .requests()
+                .iter()
+                .all(|request| !request.method.contains("Logs") && !request.method.contains("Filter"))
+        );
+    }
+    table.expect_money(8 * 8, -9 * 8, 8);
+    assert_eq!([ALICE, BOB].map(|player| table.stakes_of(player)), [8, 8]);
+}
+
+#[test]
+fn with_a_stake_at_risk_it_outlasts_an_outage() {
+    let mut table = Table::new("");
+    let down = Arc::new(AtomicBool::new(false));
+    let shared = down.clone();
+    let _proxy = table.behind(
+        move |request: &Request| if shared.load(Ordering::Relaxed) { Reply::Status(503) } else { request.forward() },
+    );
+    let mut play = table.start(&format!("play {PAPER}"));
+    play.expect("waiting for an opponent");
+    down.store(true, Ordering::Relaxed);
+    // With nothing at risk, it gives up.
+    table.run("lobby").exits(1).says("503").never_says(API_KEY);
+    play.expect("goes on trying");
+    down.store(false, Ordering::Relaxed);
+    table.against_bob(|| play.finish().ok());
+    table.expect_one_win();
+}
+
+#[test]
+fn both_stakes_share_a_block_and_both_reveals_another() {
+    let mut table = Table::new("");
+    let _proxy = table.behind(Request::forward);
+    table.node.automine(false);
+    let players = [format!("play {PAPER} --account alice"), format!("play {ROCK} --account bob")]
+        .map(|command| table.start(&command));
+    for _ in 0..2 {
+        table.node.await_pool(2);
+        table.node.mine(1);
+    }
+    players.into_iter().for_each(|mut player| _ = player.finish().ok());
+    assert_eq!(table.node.receipts().iter().map(|receipt| number(&receipt["status"])).collect::<Vec<_>>(), [1; 5]);
+    table.expect_one_win();
+}
+
+/// Alice is paired with Bob, who has revealed, and mining is off.
+fn paired() -> (Table, Proxy) {
+    let mut table = Table::new("");
+    let proxy = table.behind(Request::forward);
+    table.run(&format!("make {PAPER}")).ok();
+    table.stake(BOB, 10);
+    table.reveal(BOB, 1);
+    table.node.automine(false);
+    (table, proxy)
+}
+
+/// Mines a block now and then, each with this base fee, until the process ends.
+fn mine_until_done(table: &Table, process: &mut Process, base_fee: i128) -> Output {
+    eventually(
+        || "the match to end".into(),
+        || {
+            table.node.rpc("anvil_setNextBlockBaseFeePerGas", json!([quantity(base_fee)]));
+            table.node.mine(1);
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            process.has_ended()
+        },
+    );
+    process.finish().ok()
+}
+
+#[test]
+fn a_dropped_reveal_is_sent_again() {
+    let (table, proxy) = paired();
+    let mut resume = table.start("resume");
+    table.node.rpc("anvil_dropTransaction", json!([table.node.await_pool(1)[0]["hash"]]));
+    table.node.await_pool(1);
+    // Now the node says "already known".
+    eventually(
+        || "a third sending".into(),
+        || proxy.requests().iter().filter(|request| request.sends::<Rps::showMyMoveCall>()).count() > 2,
+    );
+    table.node.mine(1);
+    resume.finish().ok().says("sending it again");
+    assert_eq!(proxy.sent::<Rps::showMyMoveCall>().len(), 1);
+    table.expect_one_win();
+}
+
+#[test]
+fn a_tenfold_base_fee_is_met_by_a_replacement() {
+    let (table, proxy) = paired();
+    let mut resume = table.start("resume");
+    table.node.await_pool(1);
+    mine_until_done(&table, &mut resume, 10_000_000_000).says("replacing it");
+    let sent = proxy.sent::<Rps::showMyMoveCall>();
+    assert!(sent.len() > 1);
+    for (old, new) in sent.iter().zip(&sent[1..]) {
+        assert_eq!(new.nonce(), old.nonce());
+        assert!(
+            new.max_fee_per_gas() * 10 > old.max_fee_per_gas() * 11
+                && new.priority_fee_or_price() * 10 > old.priority_fee_or_price() * 11
+        );
+    }
+    table.expect_one_win();
+}
+
+#[test]
+fn fees_stop_at_the_ceiling() {
+    let (table, proxy) = paired();
+    let mut resume = table.start("resume --max-fee 4gwei");
+    table.node.await_pool(1);
+    eventually(
+        || "the ceiling".into(),
+        || {
+            table.node.rpc("anvil_setNextBlockBaseFeePerGas", json!([quantity(10_000_000_000)]));
+            table.node.mine(1);
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            resume.text().contains("ceiling of 4 gwei")
+        },
+    );
+    mine_until_done(&table, &mut resume, 1_000_000_000);
+    assert_eq!(proxy.sent::<Rps::showMyMoveCall>().iter().map(Transaction::max_fee_per_gas).max(), Some(4_000_000_000));
+    table.expect_one_win();
+}
+
+#[test]
+fn a_reveal_gives_up_its_allowance_rather_than_the_stake() {
+    let (table, _proxy) = paired();
+    // A third of what the whole gas limit would take.
+    table.node.set_balance(ALICE, FINNEY);
+    mine_until_done(&table, &mut table.start("resume"), 1_000_000_000).says("paper beats rock");
+    assert_eq!(table.node.balance(table.contract), FINNEY);
+}
+
+/// An endpoint whose pool takes any transaction, but mines only those with a high enough tip.
+fn mine_only_generous(table: &Table, process: &mut Process, least_tip: i128) -> Output {
+    eventually(
+        || "a generous pool".into(),
+        || {
+            let stuck = table.node.pool();
+            if stuck.len() == 2
+                && stuck.iter().all(|transaction| number(&transaction["maxPriorityFeePerGas"]) >= least_tip)
+            {
+                return true;
+            }
+            table.node.rpc("evm_setBlockGasLimit", json!([quantity(20_000)]));
+            table.node.mine(1);
+            table.node.rpc("evm_setBlockGasLimit", json!([quantity(30_000_000)]));
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            false
+        },
+    );
+    mine_until_done(table, process, 1_000_000)
+}
+
+#[test]
+fn whatever_is_stuck_ahead_of_a_reveal_is_replaced() {
+    // A transfer that the journal knows goes through, at a higher price.
+    let (table, _proxy) = paired();
+    let mut transfer = table.start(&format!("wallet transfer {CAROL} 1finney"));
+    table.node.await_pool(1);
+    transfer.signal(Signal::SIGKILL).finish();
+    mine_only_generous(&table, &mut table.start("resume"), 1_500_000_000);
+    table.expect_money(7, -9, 1);
+
+    // One from another wallet makes way.
+    let (table, _proxy) = paired();
+    table
+        .sh(&format!(
+            "cast send --async {CAROL} --value 5 --priority-gas-price 1 --private-key {ALICE_KEY} -r {}",
+            table.node.url
+        ))
+        .ok();
+    mine_only_generous(&table, &mut table.start("resume"), 1_500_000_000).says("blank transaction");
+    table.expect_one_win();
+}
+
+#[test]
+fn a_node_that_took_the_transaction_may_still_call_it_known_or_too_low() {
+    for complaint in ["already known", "nonce too low"] {
+        let mut table = Table::new("");
+        let _proxy = table.behind(move |request: &Request| {
+            let reply = request.forward();
+            if request.transaction().is_some() { Reply::error(-32000, complaint) } else { reply }
+        });
+        table.against_bob(|| table.run(&format!("play {PAPER}")).ok());
+        table.expect_one_win();
+    }
+}
+
+#[test]
+fn a_refused_send_leaves_its_nonce_to_the_next() {
+    let mut table = Table::new("");
+    let refusing = AtomicBool::new(true);
+    let _proxy = table.behind(move |request: &Request| match request.transaction() {
+        Some(_) if refusing.swap(false, Ordering::Relaxed) => Reply::error(-32000, "rejected by policy"),
+        _ => request.forward(),
+    });
+    table.run(&format!("play {PAPER}")).exits(1).says("rejected by policy");
+    table.against_bob(|| table.run(&format!("play {PAPER}")).ok());
+    table.run("resume").ok().says("No unfinished");
+    table.expect_one_win();
+}
+
+#[test]
+fn processes_that_share_an_account_take_turns() {
+    let mut table = Table::new("");
+    let proxy = table.behind(Request::forward);
+    table.node.automine(false);
+    let makes = [10, 20, 30, 40].map(|stake| table.start(&format!("make paper --stake {stake}finney")));
+    table.node.await_pool(4);
+    table.node.mine(1);
+    makes.into_iter().for_each(|mut make| _ = make.finish().ok());
+    table.node.automine(true);
+    for (stake, found) in table.live().into_iter().map(|found| (found.stake.to::<i128>() / FINNEY, found)) {
+        table.stake(BOB, stake);
+        table.reveal(BOB, found.index.to::<u64>() + 1);
+    }
+    // And two of them may drive the same matches.
+    [(); 2].map(|()| table.start("resume")).into_iter().for_each(|mut resume| _ = resume.finish().ok());
+    table.expect_money(80, -90, 10);
+    assert_eq!(proxy.sent::<Rps::makeAmoveWithCall>().iter().map(Transaction::nonce).max(), Some(3));
+}
+
+#[test]
+fn deadlines_count_in_the_contracts_blocks_when_the_rpcs_differ() {
+    const AHEAD: i128 = 50_000_000;
+    let mut table = Table::new("--reveal-blocks 9");
+    let _proxy = table.behind(|request: &Request| {
+        let mut request = request.clone();
+        let at = usize::from(request.method != "eth_getBlockByNumber");
+        if let Some(tag) = request
+            .params
+            .get_mut(at)
+            .filter(|tag| tag.as_str().is_some_and(|tag| tag.starts_with("0x") && tag != "0x0"))
+        {
+            *tag = json!(quantity(number(tag) - AHEAD));
+        }
+        let Reply::Json(mut reply) = request.forward() else { return Reply::HangUp };
+        for field in ["/result/number", "/result/blockNumber"] {
+            reply.pointer_mut(field).into_iter().for_each(|block| *block = json!(quantity(number(block) + AHEAD)));
+        }
+        Reply::Json(reply)
+    });
+    table.stake(BOB, 10);
+    let mut play = table.start(&format!("play {PAPER}"));
+    play.expect("by block 12: 9 blocks left").expect("waiting for your opponent");
+    table.node.mine(9);
+    play.finish().ok().says("by forfeit");
+    table.expect_money(9, -10, 1);
+}
+
+#[test]
+fn a_wrong_chain_id_or_a_well_known_key_stops_it() {
+    let table = Table::new("");
+    let url = &table.node.url;
+    table.run(&format!("network add sepolia --rpc-url {url}")).exits(1).says("wrong chain id");
+    table.run(&format!("network add mine --rpc-url {url} --chain-id 5")).ok();
+    table
+        .run(&format!("play {PAPER} --network mine"))
+        .exits(1)
+        .says("mine is chain 5, but the node serves chain 31337");
+    table.expect_money(0, 0, 0);
+
+    let (_anvil, sepolia) = start_anvil(SEPOLIA);
+    let deploy = format!("deploy --yes --rpc-url {}", sepolia.url);
+    table.run(&format!("{deploy} --private-key {ALICE_KEY}")).exits(1).says("well-known").never_says(&ALICE_KEY[2..]);
+    table.run(&format!("{deploy} --account alice")).exits(1).says("dev chains only");
+    table.run(&format!("chain mine --rpc-url {}", sepolia.url)).exits(1).says("not a dev chain");
+    assert_eq!(sepolia.block(), 0);
+}

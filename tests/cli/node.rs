@@ -1,0 +1,52 @@
+use serde_json::json;
+
+use crate::support::*;
+
+fn start_node(home: &Home, arguments: &str) -> (Process, Node) {
+    let mut process = home.start(&format!("node --port 0 {arguments}"));
+    process.expect("Ctrl-C stops");
+    let url = process.text().split_once("running at ").unwrap().1.split(',').next().unwrap().to_owned();
+    (process, Node::at(&url))
+}
+
+#[test]
+fn three_terminals_and_a_restart() {
+    let home = Home::new();
+    let (mut process, node) = start_node(&home, "--reveal-blocks 60");
+    let mut alice = home.start_at_terminal("--account alice");
+    alice.expect("alice@local> ").send("play rock --stake 0.01ether\r").expect("waiting for an opponent");
+    home.run("play paper --stake 0.01ether --account bob").ok().says("win (paper beats rock)");
+    alice.expect("rock loses to paper").send("exit\r").finish().ok();
+    assert_eq!(node.gains([ALICE, BOB]), [-9 * FINNEY, 8 * FINNEY]);
+
+    let block = node.block();
+    eventually(|| "a block with nobody sending".into(), || node.block() > block);
+    home.run("node --port 0").exits(1).says("another `rps node`");
+    home.run(&format!("node --port {}", node.url.rsplit(':').next().unwrap())).exits(1).says("--port");
+    process.signal(Signal::SIGINT).finish().ok();
+    assert_eq!(node.reply("eth_blockNumber", &json!([])), None);
+    // A network that is down is never a reason to practise instead.
+    home.run("").exits(1).says("cannot reach").never_says("practice table");
+
+    let (mut process, _) = start_node(&home, "--reveal-blocks 60");
+    assert_eq!(home.json("see 1")["result"], "win");
+    process.signal(Signal::SIGTERM).finish().ok();
+
+    let (mut process, node) = start_node(&home, "--reveal-blocks 60 --reset");
+    assert_eq!(home.json("see 1")["result"], "bad");
+    process.signal(if cfg!(target_os = "linux") { Signal::SIGKILL } else { Signal::SIGTERM });
+    eventually(|| "anvil to stop".into(), || node.reply("eth_blockNumber", &json!([])).is_none());
+}
+
+#[test]
+fn anvil_is_found_in_foundrys_folder_or_else_explained() {
+    let mut home = Home::new();
+    // Away from the checkout, and so from its pinned tools.
+    home.sh("mkdir -p a/b/bin && cp \"$(command -v rps)\" a/b/bin/").ok();
+    home.variables.push(("PATH", home.path("a/b/bin").display().to_string()));
+    home.run("node --port 0").exits(1).says("getfoundry.sh");
+
+    std::fs::create_dir_all(home.path(".foundry/bin")).unwrap();
+    std::os::unix::fs::symlink(tool("anvil"), home.path(".foundry/bin/anvil")).unwrap();
+    start_node(&home, "").0.signal(Signal::SIGHUP).finish().ok();
+}

@@ -1,0 +1,116 @@
+use crate::support::*;
+
+const PROMPT: &str = "alice@local> ";
+
+#[test]
+fn it_completes_takes_commands_while_a_match_runs_and_forgets_secrets() {
+    let table = Table::new("");
+    let mut shell = table.start_at_terminal("--account alice");
+    shell.expect(PROMPT).send("pl\t").expect("play ").send("pa\t").expect("paper ").send("--sta\t").expect("--stake ");
+    shell.send("0.01 ETH\r").expect("waiting for an opponent");
+    shell.send("lobby\r").expect("yours").expect(PROMPT).send("help\r").expect("withdraw").expect(PROMPT);
+
+    // The news comes above a half-typed line, which is then drawn again.
+    shell.send("to");
+    table.run(&format!("play {ROCK} --account bob")).ok();
+    shell.expect("paper beats rock").expect(&format!("{PROMPT}to")).send("p\r").expect("Points").expect(PROMPT);
+    shell.send(&format!("info --private-key {ALICE_KEY}\r")).expect("Minimum").expect(PROMPT);
+    shell.send("plya rock\r").expect("unrecognized").expect(PROMPT).send("\x04").finish().ok();
+    table.expect_one_win();
+    assert_eq!(table.read("rps/history"), "play --stake 0.01ether\nlobby\nhelp\ntop\n");
+
+    let mut shell = table.start_at_terminal("--account alice");
+    shell
+        .expect(PROMPT)
+        .send("\x1b[A")
+        .expect("top")
+        .send("\x03")
+        .expect("Type `exit`")
+        .expect(PROMPT)
+        .send("exit\r")
+        .finish()
+        .ok();
+}
+
+#[test]
+fn it_warns_before_exit_and_then_takes_the_offer_back() {
+    let table = Table::new("");
+    let mut shell = table.start_at_terminal("");
+    shell
+        .expect(PROMPT)
+        .send("play --stake 0.01ether\r")
+        .expect("(hidden): ")
+        .send("scissors\r")
+        .expect("waiting for an opponent");
+    shell.send("exit\r").expect("0.01 ETH is at risk").expect(PROMPT);
+    assert_eq!(table.live().len(), 1);
+    assert_eq!(shell.text().matches("scissors").count(), 1, "only the menu names it");
+    shell.send("exit\r").finish().ok().says("refunded");
+    table.expect_money(0, 0, 0);
+}
+
+#[test]
+fn it_picks_up_an_unfinished_match() {
+    let table = Table::new("");
+    table.run(&format!("make {PAPER}")).ok();
+    table.stake(BOB, 10);
+    let mut shell = table.start_at_terminal("");
+    shell.expect("Picking up").expect("waiting for your opponent to reveal");
+    table.reveal(BOB, 1);
+    shell.expect("paper beats rock").send("exit\r").finish().ok();
+    table.expect_one_win();
+}
+
+#[test]
+fn a_piped_script_is_played_to_its_end() {
+    let table = Table::new("");
+    let mut shell = table.start("");
+    shell.send(&format!("# a comment\r\n\nrps play {PAPER}\nsee 0\n")).expect("Index 0: wait");
+    table.against_bob(|| shell.finish().ok().says("paper beats rock"));
+    table.expect_one_win();
+    table.feed("", "see x\nsee 'y\nsee 0\n").exits(1).says("2 commands failed").says("Index 0: win");
+}
+
+#[test]
+fn a_process_keeps_the_selection_that_it_started_with() {
+    let mut table = Table::new("");
+    table.home.variables.clear();
+    let mut shell = table.start("");
+    shell.send("info\n").expect("rock, paper, scissors");
+    table.run("deploy a b c").ok();
+    shell.send("info\n").expect("rock, paper, scissors").send("deploy x y z\ninfo\n").expect("x, y, z").finish().ok();
+}
+
+#[test]
+fn with_nothing_configured_it_is_a_practice_table_that_saves_nothing() {
+    let home = Home::new();
+    let mut shell = home.start_at_terminal("");
+    shell.expect("practice table").expect("rps node").expect("alice@practice> ");
+    shell.send("play rock --stake 3ether\r").expect("paired with the bot").expect("Staked 3 ETH").expect("practice> ");
+    shell
+        .send("make rock --stake 1ether --against bob\r")
+        .expect("practice> ")
+        .send("chain mine 51\r")
+        .expect("practice> ");
+    shell.send("claim 2\r").expect("refunded").expect("practice> ");
+    shell.send("duel a b c\r").expect("Enter your move: ").send("\x03").expect("practice> ");
+    shell
+        .send("cards\r")
+        .expect("shuffle: ")
+        .send("x\r")
+        .expect("Attack which")
+        .send("\x04")
+        .expect("Seed:")
+        .expect("practice> ");
+    shell.send("exit\r").finish().ok();
+    assert!(!home.path("rps").exists());
+}
+
+#[test]
+fn colour_is_for_terminals_that_want_it() {
+    let mut home = Home::new();
+    home.start_at_terminal("demo").finish().says("\x1b[1m");
+    home.run("demo").never_says("\x1b");
+    home.variables.push(("NO_COLOR", "1".into()));
+    home.start_at_terminal("demo").finish().never_says("\x1b");
+}

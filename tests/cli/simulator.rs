@@ -1,0 +1,191 @@
+use alloy::primitives::{Address, hex};
+use alloy::signers::local::MnemonicBuilder;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn wei(amount: &Value) -> i128 {
+    amount.as_str().unwrap().parse().unwrap()
+}
+
+#[test]
+fn the_embedded_chain_and_anvil_agree_on_results_balances_and_gas() {
+    let mut script = String::from("deploy --reveal-blocks 9 --offer-blocks 9\n");
+    let mut secrets = (0..).map(|number| format!("{number:064}"));
+    let mut make = |who: &str, against: &str, choice: &str| {
+        format!(
+            "make {choice} --stake 0.01ether --account {who} --against {against} --secret {}\n",
+            secrets.next().unwrap()
+        )
+    };
+    for (moves, ending) in [
+        (["paper", "rock"], "show 0\nshow 1 --account bob"),
+        (["rock", "rock"], "show 3 --account bob\nshow 2"),
+        (["rock", "paper"], "show 4\nchain mine 9\nclaim 4"),
+        (["rock", "paper"], "chain mine 10\nclaim 7 --account bob"),
+    ] {
+        script += &format!("{}{}{ending}\n", make("alice", "bob", moves[0]), make("bob", "alice", moves[1]));
+    }
+    script += &format!("{}cancel 8\ntop\nowner funds\n", make("alice", "bob", "rock"));
+    script += "history\nwallet balance\nhistory --account bob\nwallet balance --account bob\n";
+
+    // The two chains price gas differently, so each balance gets its gas back before they are compared.
+    let transcript = |home: &Home| -> Vec<Value> {
+        let output = home.feed("--json", &script).ok();
+        let (mut documents, mut paid) = (Vec::new(), 0);
+        for mut document in output.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+            if let Some(matches) = document.get_mut("matches") {
+                paid = matches.as_array_mut().unwrap().iter_mut().map(|entry| wei(&entry["gas_cost"].take())).sum();
+            }
+            document
+                .get_mut("balance")
+                .into_iter()
+                .for_each(|balance| *balance = json!((wei(balance) + paid - FUNDS) / FINNEY));
+            documents.push(document);
+        }
+        documents
+    };
+    // Like the practice table, it has a first contract in block 1.
+    let mut table = Table::new("");
+    table.home.variables.pop();
+    let on_anvil = transcript(&table);
+    assert_eq!(transcript(&Home::new()), on_anvil);
+    assert_eq!([&on_anvil[on_anvil.len() - 3]["balance"], &on_anvil[on_anvil.len() - 1]["balance"]], [17, -19]);
+}
+
+#[test]
+fn twenty_bots_finish_five_hundred_overlapping_matches_with_the_books_exact() {
+    let table = Table::on("--accounts 21", "--reveal-blocks 5000 --offer-blocks 5000");
+    let keys: Vec<_> = (1..=20)
+        .map(|n| MnemonicBuilder::from_phrase_nth("test test test test test test test test test test test junk", n))
+        .collect();
+    // Each pair has a stake of its own, so that no bot is left over with matches still to play.
+    let start = |(number, key): (usize, &alloy::signers::local::PrivateKeySigner)| {
+        table.start(&format!(
+            "bot --stake {}finney --max-games 50 --json --private-key {}",
+            10 + number / 2,
+            hex::encode(key.to_bytes())
+        ))
+    };
+    let mut bots: Vec<Process> = keys.iter().enumerate().map(start).collect();
+    let mut most_at_once = 0;
+    while !bots.iter_mut().all(Process::has_ended) {
+        let block = table.node.block();
+        most_at_once = most_at_once.max(table.live().len());
+        eventually(|| "progress".into(), || table.node.block() > block + 20 || bots.iter_mut().all(Process::has_ended));
+    }
+    let tallies: Vec<Value> = bots.iter_mut().map(|bot| bot.finish().json()).collect();
+
+    let addresses: [Address; 20] = std::array::from_fn(|i| keys[i].address());
+    let gains = table.node.gains(addresses);
+    for ((tally, gain), address) in tallies.iter().zip(gains).zip(addresses) {
+        assert_eq!((&tally["games"], wei(&tally["net"])), (&json!(50), gain));
+        assert_eq!(table.node.balance(address), FUNDS + gain - wei(&tally["gas_cost"]));
+    }
+    let fees = table.view(Rps::ownerCollectCall {}).to::<i128>();
+    assert_eq!((table.node.balance(table.contract), gains.iter().sum::<i128>()), (fees, -fees));
+    assert!(table.live().is_empty() && most_at_once > 10, "{most_at_once} at once");
+}
+
+#[test]
+fn the_bot_takes_challenges_keeps_to_its_loss_limit_and_stops_cleanly() {
+    let table = Table::new("");
+    let mut bot = table.start("bot --stake 0.01ether --strategy rock --max-loss 0.025ether --account bob --json");
+    table.run(&format!("play {PAPER} --against bob")).ok();
+    table.run(&format!("play {PAPER}")).ok();
+    assert_eq!(bot.finish().json()["games"], 2);
+    table.expect_money(16, -18, 2);
+
+    let mut bot = table.start("bot --stake 0.01ether --account bob");
+    bot.expect("waiting for an opponent").signal(Signal::SIGINT).finish().ok().says("Played 0 matches");
+    table.expect_money(16, -18, 2);
+}
+
+#[test]
+fn the_same_seed_gives_the_same_result_on_any_number_of_cores() {
+    let home = Home::new();
+    let run = |cores: u8, seed: u8| {
+        home.sh(&format!(
+            "RAYON_NUM_THREADS={cores} rps sim --games 3500 --players random,learner,cycle --seed {seed} --json"
+        ))
+        .json()
+    };
+    let report = run(1, 7);
+    assert_eq!(report, run(3, 7));
+    assert_ne!(report, run(3, 8));
+    let players = report["players"].as_array().unwrap();
+    assert_eq!(players.iter().map(|player| wei(&player["net"])).sum::<i128>(), -wei(&report["fees"]));
+    assert_eq!(
+        players.iter().map(|player| player["wins"].as_u64().unwrap()).sum::<u64>() + report["ties"].as_u64().unwrap(),
+        3500
+    );
+}
+
+#[test]
+fn strategies_do_what_their_names_say() {
+    let home = Home::new();
+    let sim = |arguments: &str| home.json(&format!("sim --games 300 {arguments}"));
+    let fixed = sim("--players paper,fixed:rock --stake 1ether --fee-bps 100 --bond-bps 0");
+    assert_eq!(
+        [&fixed["players"][0]["net"], &fixed["players"][1]["net"], &fixed["fees"]].map(wei),
+        [294_000, -300_000, 6000].map(|n| n * FINNEY)
+    );
+    assert!(sim("--players learner,cycle")["players"][0]["wins"].as_u64().unwrap() > 290);
+
+    let sore = sim("--players sore-loser,random");
+    assert_eq!(sore["forfeits"], sore["players"][1]["wins"]);
+    assert_eq!(sim("--players rational,random --gas-price 1gwei")["forfeits"], 0);
+    assert_eq!(sim("--players rational,random --gas-price 100gwei")["forfeits"], sore["forfeits"]);
+
+    let gas = |fork| sim(&format!("--fork {fork}"))["players"][0]["gas"].as_u64().unwrap();
+    assert!(gas("amsterdam") > gas("osaka") * 5 / 4);
+}
+
+#[test]
+fn it_shows_tables_and_charts_and_writes_the_series() {
+    let home = Home::new();
+    let output = home
+        .run("sim --games 3 --players paper,rock --gas-price 0wei --csv series.csv")
+        .ok()
+        .says("showMyMove")
+        .says("Bankroll of rock");
+    assert!(output.stdout.lines().all(|line| line.chars().count() <= 80));
+    assert_eq!(
+        home.read("series.csv").replace("000000000000000", ""),
+        "game,\"1 paper\",\"2 rock\"\n1,8,-9\n2,16,-18\n3,24,-27\n"
+    );
+}
+
+#[test]
+fn bad_settings_are_refused_before_any_work() {
+    let home = Home::new();
+    for (arguments, cause) in [
+        ("--players random,psychic", "unknown strategy `psychic`"),
+        ("--players random", "2 to 16"),
+        ("--games 0", "--games"),
+        ("--fee-bps 1001", "fee"),
+        ("--stake 1wei", "minimum"),
+        ("a b", "too few"),
+    ] {
+        home.run(&format!("sim {arguments} --csv series.csv")).exits(2).says(cause);
+    }
+    assert!(!home.path("series.csv").exists());
+}
+
+#[test]
+fn each_demo_ends_as_the_contract_says() {
+    let home = Home::new();
+    for (scenario, payouts, moral) in [
+        ("win", [18, 1], "finds rock"),
+        ("tie", [10, 10], "finds paper"),
+        ("silent", [19, 0], "too early"),
+        ("copied", [18, 1], "a copy of the opponent's"),
+        ("changed", [18, 1], "does not open the commitment"),
+    ] {
+        home.run(&format!("demo --scenario {scenario}")).ok().says(moral);
+        assert_eq!(
+            home.json(&format!("demo --scenario {scenario}"))["payouts"],
+            json!(payouts.map(|n| (n * FINNEY).to_string()))
+        );
+    }
+}

@@ -1,0 +1,162 @@
+//! A loopback endpoint in front of anvil that behaves as public ones do: no logs, no filters, and geth's pool rules.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
+use alloy::consensus::transaction::SignerRecoverable;
+use alloy::consensus::{Transaction, TxEnvelope};
+use alloy::eips::Decodable2718;
+use alloy::primitives::{Bytes, hex};
+use alloy::sol_types::SolCall;
+use serde_json::{Value, json};
+
+use super::{Node, number};
+
+/// It is part of the proxy's URL, and must never be printed.
+pub const API_KEY: &str = "5ecre7-api-key";
+
+pub trait Rule: Fn(&Request) -> Reply + Send + Sync + 'static {}
+impl<F: Fn(&Request) -> Reply + Send + Sync + 'static> Rule for F {}
+
+#[derive(Clone)]
+pub struct Request {
+    /// From 0.
+    pub number: usize,
+    pub method: String,
+    pub params: Value,
+    pub node: Node,
+}
+
+pub enum Reply {
+    Json(Value),
+    Status(u16),
+    HangUp,
+}
+
+impl Reply {
+    pub fn result(result: Value) -> Self {
+        Self::Json(json!({"jsonrpc": "2.0", "id": 1, "result": result}))
+    }
+
+    pub fn error(code: i64, message: &str) -> Self {
+        Self::Json(json!({"jsonrpc": "2.0", "id": 1, "error": {"code": code, "message": message}}))
+    }
+}
+
+impl Request {
+    pub fn transaction(&self) -> Option<TxEnvelope> {
+        let signed: Bytes =
+            serde_json::from_value(self.params[0].clone()).ok().filter(|_| self.method == "eth_sendRawTransaction")?;
+        TxEnvelope::decode_2718_exact(&signed).ok()
+    }
+
+    /// Whether it sends a transaction that calls this function.
+    pub fn sends<C: SolCall>(&self) -> bool {
+        self.transaction().is_some_and(|transaction| transaction.input().starts_with(&C::SELECTOR))
+    }
+
+    /// Whether it sends, estimates or calls this function.
+    pub fn carries<C: SolCall>(&self) -> bool {
+        self.sends::<C>()
+            || self.params[0]["data"].as_str().is_some_and(|data| data.starts_with(&hex::encode_prefixed(C::SELECTOR)))
+    }
+
+    pub fn forward(&self) -> Reply {
+        if let Some(refusal) = self.transaction().and_then(|transaction| self.geth_refusal(&transaction)) {
+            return Reply::error(-32000, refusal);
+        }
+        self.node.reply(&self.method, &self.params).map_or(Reply::HangUp, Reply::Json)
+    }
+
+    fn geth_refusal(&self, new: &TxEnvelope) -> Option<&'static str> {
+        let from = json!(new.recover_signer().unwrap());
+        if i128::from(new.nonce())
+            < number(&self.node.reply("eth_getTransactionCount", &json!([from, "latest"]))?["result"])
+        {
+            return Some("nonce too low");
+        }
+        let old = self
+            .node
+            .pool()
+            .into_iter()
+            .find(|old| old["from"] == from && number(&old["nonce"]) == new.nonce().into())?;
+        let raised =
+            |field: &str, fee: u128| fee as i128 > number(&old[field]) && fee as i128 * 10 >= number(&old[field]) * 11;
+        if old["hash"] == json!(new.tx_hash()) {
+            Some("already known")
+        } else if raised("maxFeePerGas", new.max_fee_per_gas())
+            && raised("maxPriorityFeePerGas", new.priority_fee_or_price())
+        {
+            None
+        } else {
+            Some("replacement transaction underpriced")
+        }
+    }
+}
+
+pub struct Proxy {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+impl Proxy {
+    pub fn start(node: &Node, rule: impl Rule) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let proxy =
+            Self { url: format!("http://{}/v3/{API_KEY}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let (node, rule, requests) = (node.clone(), Arc::new(rule), proxy.requests.clone());
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let (node, rule, requests) = (node.clone(), rule.clone(), requests.clone());
+                std::thread::spawn(move || serve(stream, &node, &*rule, &requests));
+            }
+        });
+        proxy
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    /// The different transactions that called this function, in order.
+    pub fn sent<C: SolCall>(&self) -> Vec<TxEnvelope> {
+        let mut sent: Vec<_> =
+            self.requests().iter().filter(|request| request.sends::<C>()).filter_map(Request::transaction).collect();
+        sent.dedup();
+        sent
+    }
+}
+
+/// A bare HTTP/1.1 loop, since a test must be able to hang up in mid-request.
+fn serve(mut stream: TcpStream, node: &Node, rule: &impl Rule, requests: &Mutex<Vec<Request>>) -> Option<()> {
+    let mut reader = BufReader::new(stream.try_clone().ok()?);
+    loop {
+        let headers: Vec<String> =
+            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let length =
+            headers.iter().find_map(|header| header.to_lowercase().strip_prefix("content-length: ")?.parse().ok())?;
+        let body: Value = serde_json::from_reader(reader.by_ref().take(length)).ok()?;
+        let request = {
+            let mut requests = requests.lock().unwrap();
+            let request = Request {
+                number: requests.len(),
+                method: body["method"].as_str()?.into(),
+                params: body["params"].clone(),
+                node: node.clone(),
+            };
+            requests.push(request.clone());
+            request
+        };
+        let unsupported = ["Logs", "Filter", "Sync", "subscribe"].iter().any(|word| request.method.contains(word));
+        let reply = if unsupported { Reply::error(-32601, "method not supported") } else { rule(&request) };
+        let (status, body) = match reply {
+            Reply::Json(json) => (200, json.to_string()),
+            Reply::Status(status) => (status, format!("<html>no service for {API_KEY}</html>")),
+            Reply::HangUp => return None,
+        };
+        stream
+            .write_all(format!("HTTP/1.1 {status} X\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+            .ok()?;
+    }
+}

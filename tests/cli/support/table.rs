@@ -1,0 +1,145 @@
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use alloy::primitives::{Address, B256, Bytes, U256, keccak256};
+use alloy::sol_types::{SolCall, SolEvent};
+use serde_json::{Value, json};
+
+pub use self::bindings::IRockPaperScissors as Rps;
+use super::*;
+
+mod bindings {
+    alloy::sol!("contracts/IRockPaperScissors.sol");
+}
+
+/// 0.001 ether. The usual stake is ten, of which a winner gains eight and a loser who reveals loses nine.
+pub const FINNEY: i128 = 10i128.pow(15);
+pub const ROCK: &str = "rock --stake 0.01ether";
+pub const PAPER: &str = "paper --stake 0.01ether";
+
+/// anvil with the contract on it, and a home that points at both. Other players can be worked by hand.
+pub struct Table {
+    pub node: Node,
+    pub home: Home,
+    pub contract: Address,
+    _anvil: Process,
+}
+
+impl Deref for Table {
+    type Target = Home;
+
+    fn deref(&self) -> &Home {
+        &self.home
+    }
+}
+
+impl Table {
+    pub fn new(deploy: &str) -> Self {
+        Self::on("", deploy)
+    }
+
+    pub fn on(anvil: &str, deploy: &str) -> Self {
+        let ((_anvil, node), mut home) = (start_anvil(anvil), Home::new());
+        home.variables.push(("ETH_RPC_URL", node.url.clone()));
+        let contract = home.json(&format!("deploy {deploy}"))["address"].as_str().unwrap().parse().unwrap();
+        home.variables.push(("RPS_CONTRACT", format!("{contract}")));
+        Self { node, home, contract, _anvil }
+    }
+
+    /// From now on the binary reaches the node through a proxy.
+    pub fn behind(&mut self, rule: impl Rule) -> Proxy {
+        let proxy = Proxy::start(&self.node, rule);
+        self.home.variables.push(("ETH_RPC_URL", proxy.url.clone()));
+        proxy
+    }
+
+    pub fn view<C: SolCall>(&self, call: C) -> C::Return {
+        let answer =
+            self.node.rpc("eth_call", json!([{"to": self.contract, "data": Bytes::from(call.abi_encode())}, "latest"]));
+        C::abi_decode_returns(&serde_json::from_value::<Bytes>(answer).unwrap()).unwrap()
+    }
+
+    /// Sends as one of anvil's accounts, and waits for the receipt unless mining is off.
+    pub fn send(&self, from: Address, call: impl SolCall, value: i128) {
+        let data = Bytes::from(call.abi_encode());
+        let transaction = json!({"from": from, "to": self.contract, "data": data, "value": quantity(value), "gas": quantity(900_000)});
+        let mines = self.node.rpc("anvil_getAutomine", json!([])) == true;
+        let hash = self.node.rpc("eth_sendTransaction", json!([transaction]));
+        eventually(
+            || "a receipt".into(),
+            || !mines || !self.node.rpc("eth_getTransactionReceipt", json!([hash])).is_null(),
+        );
+    }
+
+    /// `who` stakes on rock.
+    pub fn stake(&self, who: Address, finneys: i128) {
+        self.send(who, Rps::makeAmoveCall { hash: rock_of(who) }, finneys * FINNEY);
+    }
+
+    pub fn reveal(&self, who: Address, index: u64) {
+        self.send(who, Rps::showMyMoveCall { index: U256::from(index), nonce: who.to_string() }, 0);
+    }
+
+    pub fn live(&self) -> Vec<Rps::Match> {
+        self.view(Rps::liveMatchesCall { cursor: 0, limit: 1000 }).page
+    }
+
+    /// Meanwhile Bob joins any offer of ten finneys with rock, and reveals at once.
+    pub fn against_bob<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct Done<'a>(&'a AtomicBool);
+        impl Drop for Done<'_> {
+            fn drop(&mut self) {
+                self.0.store(true, Ordering::Relaxed);
+            }
+        }
+        let done = AtomicBool::new(false);
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    self.live().iter().for_each(|found| self.answer_as_bob(found));
+                    std::thread::sleep(std::time::Duration::from_millis(10));
+                }
+            });
+            let _done = Done(&done);
+            work()
+        })
+    }
+
+    fn answer_as_bob(&self, found: &Rps::Match) {
+        let is_offer = found.commitments[1].is_zero();
+        match found.players.iter().position(|player| *player == BOB) {
+            None if is_offer => self.stake(BOB, 10),
+            Some(seat) if !is_offer && found.moves[seat] == 255 => {
+                self.reveal(BOB, found.index.to::<u64>() + seat as u64)
+            }
+            _ => {}
+        }
+    }
+
+    pub fn stakes_of(&self, player: Address) -> usize {
+        let topics = json!([Rps::MakeAmove::SIGNATURE_HASH, player.into_word()]);
+        let logs: Value =
+            self.node.rpc("eth_getLogs", json!([{"address": self.contract, "fromBlock": "0x0", "topics": topics}]));
+        logs.as_array().unwrap().len()
+    }
+
+    /// Checks to the wei, in finneys: Alice's and Bob's gains before gas, and what the contract holds.
+    #[track_caller]
+    pub fn expect_money(&self, alice: i128, bob: i128, held: i128) {
+        assert_eq!(
+            (self.node.gains([ALICE, BOB]), self.node.balance(self.contract)),
+            ([alice * FINNEY, bob * FINNEY], held * FINNEY)
+        );
+    }
+
+    /// Alice's paper beat Bob's rock, and she staked once.
+    #[track_caller]
+    pub fn expect_one_win(&self) {
+        self.expect_money(8, -9, 1);
+        assert_eq!(self.stakes_of(ALICE), 1);
+    }
+}
+
+pub fn rock_of(who: Address) -> B256 {
+    keccak256([&[0], who.to_string().as_bytes()].concat())
+}

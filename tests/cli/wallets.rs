@@ -1,0 +1,128 @@
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const PHRASE: &str = "test test test test test test test test test test test junk";
+
+#[test]
+fn our_keystores_open_in_cast_and_casts_open_here() {
+    let table = Table::new("");
+    table.write("password", "\u{feff}pass word\r\n");
+    let address = table.json("wallet new me --password-file password")["address"].clone();
+    let file: Value = serde_json::from_str(&table.read("rps/keystores/me")).unwrap();
+    assert_eq!(["n", "r", "p"].map(|name| file["crypto"]["kdfparams"][name].clone()), [262_144, 8, 1]);
+    assert_eq!(table.path("rps/keystores/me").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        table.sh("cast wallet address --keystore rps/keystores/me --password 'pass word'").ok().stdout.trim(),
+        address
+    );
+    assert_eq!(table.json("wallet balance"), json!({"address": address, "balance": "0"}));
+
+    table.sh(&format!("cast wallet import theirs --private-key {ALICE_KEY} --unsafe-password 'pass word'")).ok();
+    table.against_bob(|| table.sh(&format!("ETH_PASSWORD=password ETH_KEYSTORE_ACCOUNT=theirs rps play {PAPER}")).ok());
+    table.expect_one_win();
+
+    // As ethers spells it.
+    table.write("ethers.json", table.read(".foundry/keystores/theirs").replace("\"crypto\"", "\"Crypto\""));
+    assert_eq!(
+        table.feed("wallet import copy --keystore ethers.json --json", "pass word\n").json()["address"],
+        ALICE.to_string()
+    );
+    table.feed("wallet transfer bob 1wei --account copy", "wrong\n").exits(1).says("wrong password");
+    table
+        .sh("ETH_PASSWORD=hunter2 rps wallet transfer bob 1wei")
+        .exits(1)
+        .says("not the password")
+        .never_says("hunter2");
+
+    table.run("wallet remove theirs --yes").exits(1).says("never removed");
+    table.feed("wallet remove me", "n\n").exits(1);
+    table.run("wallet new me --password-file password").exits(1).says("exists already");
+    table.feed("wallet remove me", "y\n").ok();
+    table.run("wallet default theirs").ok();
+    let listed = table.json("wallet list");
+    let names: Vec<_> =
+        listed["wallets"].as_array().unwrap().iter().map(|wallet| json!([wallet["name"], wallet["default"]])).collect();
+    assert_eq!(names, [json!(["copy", false]), json!(["theirs", true])]);
+}
+
+#[test]
+fn a_key_or_a_mnemonic_is_taken_unechoed_and_a_password_is_asked_once() {
+    let table = Table::new("");
+    for (name, secret) in [("key", &ALICE_KEY[2..]), ("phrase --mnemonic-index 1", PHRASE)] {
+        let mut import = table.start_at_terminal(&format!("wallet import {name}"));
+        import
+            .expect("(hidden): ")
+            .send(&format!("{secret}\r"))
+            .expect("New password: ")
+            .send("hunter2\r")
+            .expect("Once more: ");
+        import.send("hunter2\r").finish().ok().says(&ALICE.to_string()).never_says(secret).never_says("hunter2");
+    }
+    table
+        .feed("wallet import typo", &PHRASE.replace("junk", "jnuk"))
+        .exits(2)
+        .says("not a valid mnemonic")
+        .never_says("jnuk");
+    let output = table.feed("", "wallet transfer bob 1finney\nhunter2\nwallet transfer bob 2finney\n").ok();
+    assert_eq!(output.stderr.matches("Password for key").count(), 1);
+    table.expect_money(-3, 3, 0);
+}
+
+/// Made for this test with Python's hashlib and pycryptodome. Its counter wraps around.
+fn pbkdf2_keystore() -> Value {
+    serde_json::from_str(include_str!("../fixtures/pbkdf2-keystore.json")).unwrap()
+}
+
+#[test]
+fn pbkdf2_opens_and_strange_keystores_are_refused_at_once() {
+    let table = Table::new("");
+    let open = |keystore: &Value| {
+        table.write("key.json", keystore.to_string());
+        table.feed("wallet balance --keystore key.json", "pässword\n")
+    };
+    open(&pbkdf2_keystore()).ok().says(&ALICE.to_string());
+    let scrypt = |n: u64, r: u64, p: u64| json!({"n": n, "r": r, "p": p, "dklen": 32, "salt": "00"});
+    for (field, value, cause) in [
+        ("/version", json!(4), "version 4"),
+        ("/crypto/cipher", json!("aes-128-cbc"), "aes-128-cbc"),
+        ("/crypto/kdf", json!("argon2"), "argon2"),
+        ("/crypto/kdfparams/prf", json!("hmac-md5"), "hmac-md5"),
+        ("/crypto/kdfparams/c", json!(4_000_000_000u64), "absurd"),
+        ("/crypto/kdfparams/dklen", json!(8), "invalid"),
+        ("/crypto/kdfparams", scrypt(1 << 40, 8, 1), "absurd"),
+        ("/crypto/kdfparams", scrypt(1024, u64::MAX, u64::MAX), "absurd"),
+        ("/crypto/kdfparams", scrypt(1000, 8, 1), "invalid"),
+        ("/crypto/ciphertext", json!("00"), "ciphertext"),
+        ("/crypto/cipherparams/iv", json!("00".repeat(17)), "iv"),
+    ] {
+        let mut keystore = pbkdf2_keystore();
+        if value.is_object() {
+            keystore["crypto"]["kdf"] = json!("scrypt");
+        }
+        *keystore.pointer_mut(field).unwrap() = value;
+        open(&keystore).exits(1).says(cause).never_says("Password for");
+    }
+}
+
+#[test]
+fn flags_outrank_variables_which_outrank_the_selection() {
+    let (first, second, mut home) = (Table::new("a b c"), Table::new("x y z"), Home::new());
+    let proxy = Proxy::start(&first.node, Request::forward);
+    home.run(&format!("network add first --rpc-url {} --contract {}", proxy.url, first.contract)).ok();
+    home.run("network use first").ok();
+    home.run("network list").says("* first").says("arbitrum-sepolia").never_says(API_KEY);
+    assert_eq!(home.path("rps/settings.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    home.run("info").says("a, b, c").never_says(API_KEY);
+
+    home.variables = second.variables.clone();
+    home.run("info").says("x, y, z");
+    home.run(&format!("info --network first --contract {}", first.contract)).says("a, b, c");
+    home.variables = vec![("ETH_KEYSTORE", "missing".into())];
+    assert_eq!(home.json("wallet balance --account bob")["address"], BOB.to_string());
+
+    home.run("network use practice").ok();
+    home.run("").ok().says("practice table");
+}
