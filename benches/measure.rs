@@ -1,1 +1,167 @@
-fn main() {}
+//! Speed, memory, requests and playing strength. `scripts/bench` runs them all, and `scripts/bench NAME` one.
+
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../tests/cli/support/mod.rs"]
+mod support;
+
+use std::time::{Duration, Instant};
+
+use alloy::sol_types::SolCall;
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use serde_json::json;
+use support::*;
+
+fn main() {
+    let benchmarks: [(&str, fn()); 5] =
+        [("sim", sim), ("play", play), ("requests", requests), ("journal", journal), ("cards", cards)];
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, benchmark) in
+        benchmarks.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+    {
+        println!("\n== {name}");
+        benchmark();
+    }
+}
+
+fn timed(work: impl FnOnce()) -> Duration {
+    let started = Instant::now();
+    work();
+    started.elapsed()
+}
+
+fn median(runs: usize, mut work: impl FnMut()) -> Duration {
+    let mut times: Vec<Duration> = (0..runs).map(|_| timed(&mut work)).collect();
+    times.sort();
+    times[runs / 2]
+}
+
+/// It runs first, since the peak memory is that of all children so far.
+fn sim() {
+    let home = Home::new();
+    let run = |games: u32| timed(|| _ = home.json(&format!("sim --games {games} --players random,learner --seed 1")));
+    let (short, long) = (run(100_000), run(1_000_000));
+    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
+    let busy = (usage.user_time() + usage.system_time()).num_milliseconds() as f64 / 1e3 / (short + long).as_secs_f64();
+    let rate = 1e6 / long.as_secs_f64();
+    println!(
+        "100,000 matches in {short:.2?}, a million in {long:.2?}: {:.1} times as long",
+        long.div_duration_f64(short)
+    );
+    println!(
+        "{rate:.0} matches a second on {busy:.2} cores, in at most {} MB",
+        usage.max_rss() / if cfg!(target_os = "macos") { 1 << 20 } else { 1 << 10 }
+    );
+
+    // anvil at its best: it signs, nothing is estimated, and each call returns its receipt.
+    let (table, matches) = (Table::new(""), 300);
+    let send = |from, data: Vec<u8>, value| {
+        let transaction = json!({"from": from, "to": table.contract, "data": alloy::hex::encode_prefixed(data), "value": quantity(value), "gas": "0x80000"});
+        assert_eq!(table.node.rpc("eth_sendTransactionSync", json!([transaction]))["status"], "0x1");
+    };
+    let on_anvil = timed(|| {
+        for index in (0..2 * matches).step_by(2) {
+            [ALICE, BOB]
+                .into_iter()
+                .for_each(|who| send(who, Rps::makeAmoveCall { hash: rock_of(who) }.abi_encode(), FINNEY));
+            for (who, index) in [(ALICE, index), (BOB, index + 1)] {
+                send(
+                    who,
+                    Rps::showMyMoveCall { index: alloy::primitives::U256::from(index), nonce: who.to_string() }
+                        .abi_encode(),
+                    0,
+                );
+            }
+        }
+    });
+    let anvil_rate = f64::from(matches) / on_anvil.as_secs_f64();
+    println!("anvil: {anvil_rate:.0} matches a second, so the simulator is {:.0} times as fast", rate / anvil_rate);
+}
+
+fn play() {
+    let table = Table::new("");
+    let with_rps = median(21, || {
+        let players = [format!("play {PAPER} --account alice"), format!("play {ROCK} --account bob")]
+            .map(|command| table.start(&command));
+        players.into_iter().for_each(|mut player| _ = player.finish().ok());
+    });
+    let mut index = 2 * 21;
+    let with_cast = median(21, || {
+        let send = |who, call: String| {
+            _ = table.sh(&format!("exec cast send {} {call} --unlocked --from {who}", table.contract)).ok()
+        };
+        [ALICE, BOB]
+            .into_iter()
+            .for_each(|who| send(who, format!("'makeAmove(bytes32)' {} --value 0.01ether", rock_of(who))));
+        for who in [ALICE, BOB] {
+            send(who, format!("'showMyMove(uint256,string)' {index} {who}"));
+            index += 1;
+        }
+    });
+    println!("median of 21 matches: two `rps play` {with_rps:.0?}, four `cast send` {with_cast:.0?}");
+}
+
+/// On Sepolia's chain id with a block each second, so with three confirmations and no quick polling.
+fn requests() {
+    let (_anvil, node) = start_anvil(&format!("{SEPOLIA} --block-time 1"));
+    let home = Home::new();
+    let keys = ["11", "22"].map(|byte| byte.repeat(32));
+    for key in &keys {
+        node.set_balance(key.parse::<alloy::signers::local::PrivateKeySigner>().unwrap().address(), FUNDS);
+    }
+    let contract =
+        home.json(&format!("deploy --yes --private-key {} --rpc-url {}", keys[0], node.url))["address"].clone();
+    let proxies = [(); 2].map(|()| Proxy::start(&node, Request::forward));
+    let start = |side: usize| {
+        home.start(&format!(
+            "play {ROCK} --yes --contract {contract} --private-key {} --rpc-url {}",
+            keys[side], proxies[side].url
+        ))
+    };
+    let await_blocks = |blocks| {
+        let target = node.block() + blocks;
+        eventually(|| "blocks".into(), || node.block() >= target);
+        proxies[0].requests().len()
+    };
+
+    let mut host = start(0);
+    host.expect("waiting for an opponent");
+    let (before, after) = (proxies[0].requests().len(), await_blocks(60));
+    start(1).finish().ok();
+    host.finish().ok();
+    println!("waiting for an opponent: {:.2} requests a block, over 60 blocks", (after - before) as f64 / 60.0);
+    println!(
+        "all other requests, the waits for mining and confirmations too: host {}, guest {}",
+        proxies[0].requests().len() - (after - before),
+        proxies[1].requests().len()
+    );
+}
+
+fn journal() {
+    for finished in [10, 100_000] {
+        let table = Table::new("");
+        table.against_bob(|| table.run(&format!("play {PAPER}")).ok());
+        let journal = rusqlite::Connection::open(table.path("rps/journal.sqlite")).unwrap();
+        journal.execute_batch(&format!(
+            "WITH RECURSIVE copies(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < {finished})
+             INSERT INTO matches SELECT n, created_at, chain_id, origin, contract, player, hex(randomblob(32)), move, hex(randomblob(32)),
+                 stake, against, mine_by, offer_blocks, 2 * n, opponent, exposed_to, result, opponent_move, payout FROM copies, matches;
+             INSERT INTO transactions SELECT NULL, account, hex(randomblob(32)), matches.id, hash, 2 * matches.id, signed, least_gas, open,
+                 gas_used, gas_cost FROM matches, transactions WHERE matches.id > 1 AND match_id = 1;"
+        )).unwrap();
+        drop(journal);
+        let [resume, shell] = ["resume", ""].map(|command| median(41, || _ = table.run(command).ok()));
+        println!("{finished} finished matches: `resume` {resume:.1?}, the shell {shell:.1?} (medians of 41)");
+    }
+}
+
+fn cards() {
+    for players in ["random,greedy", "greedy,greedy", "heuristic,greedy", "search,greedy", "search,heuristic"] {
+        // Not `run`, whose patience is a test's.
+        let output = Home::new()
+            .command(&format!("rps cards --players {players} --games 20000 --seed 1 2>&1"))
+            .output()
+            .unwrap();
+        print!("{}", String::from_utf8_lossy(&output.stdout));
+    }
+}

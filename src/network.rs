@@ -132,7 +132,7 @@ impl Timing {
 
     /// How long a stake may sit in the pool: time for a few replacements, but not for the player to leave.
     pub fn mine_within(&self) -> u64 {
-        self.blocks_in(Duration::from_secs(120)).min(30)
+        self.blocks_in(Duration::from_secs(120)).min(60)
     }
 
     /// The shortest reveal window with room for the confirmations and one retry.
@@ -156,9 +156,9 @@ mod tests {
             let timing = Timing::of(chain_id, measured);
             (timing.default_window(), timing.mine_within(), timing.shortest_safe_window(timing.confirmations))
         };
-        assert_eq!(margins(DEV_CHAIN_ID, None), (600, 30, 3));
+        assert_eq!(margins(DEV_CHAIN_ID, None), (600, 60, 3));
         assert_eq!(margins(11_155_111, Some(Duration::ZERO)), (50, 10, 5));
-        assert_eq!(margins(84_532, None), (300, 30, 7));
+        assert_eq!(margins(84_532, None), (300, 60, 7));
         assert_eq!(margins(421_614, None), (50, 10, 3));
         assert_eq!(margins(77, Some(Duration::from_millis(4900))), (120, 24, 5));
     }

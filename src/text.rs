@@ -1,18 +1,23 @@
 //! Text for people: other people's made safe to show, and numbers made easy to read.
 
-/// Spells out whatever could move the cursor, recolour, hide or reorder text.
+/// Whether it could move the cursor, recolour, hide or reorder text.
+fn is_unsafe(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escape(text: &str, spell: fn(char) -> String) -> String {
+    text.chars().map(|c| if is_unsafe(c) { spell(c) } else { c.to_string() }).collect()
+}
+
+/// Spells out whatever a terminal could act on.
 pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let reorders =
-            matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if c.is_control() || reorders {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
+    escape(text, |c| c.escape_default().to_string())
+}
+
+/// One line of JSON, with the same done in JSON's own escapes. serde escapes only the ASCII controls.
+pub fn printable_json(value: &serde_json::Value) -> String {
+    escape(&value.to_string(), |c| format!("\\u{:04x}", u32::from(c)))
 }
 
 /// [`printable`], cut to a length that suits an error message.

@@ -22,6 +22,8 @@ use crate::{Error, ErrorKind, Result};
 const PAUSES: [u64; 12] = [10, 20, 40, 80, 150, 200, 300, 400, 500, 600, 700, 800];
 /// Tries that time out use up this much before the pauses do.
 const RETRY_LIMIT: Duration = Duration::from_secs(12);
+/// A block that this many backends reject is gone in a reorg, and the caller had better look at the new head.
+const MOST_REJECTIONS: u32 = 8;
 const BLOCK_TIME_SAMPLE: u64 = 20;
 
 /// Takes word of retries and replacements.
@@ -60,7 +62,7 @@ struct Block {
 pub struct Receipt {
     pub transaction_hash: B256,
     pub logs: Vec<Log>,
-    block_number: Option<U64>,
+
     status: U64,
     gas_used: U64,
     effective_gas_price: U128,
@@ -187,9 +189,7 @@ impl Chain {
 
     pub(crate) async fn tip(&self, head: Head) -> Result<u128> {
         match self.ask::<U128>("eth_maxPriorityFeePerGas", json!([])).await {
-            Err(error) if error.kind() == ErrorKind::Refused => {
-                Ok(self.ask::<U128>("eth_gasPrice", json!([])).await?.to::<u128>().saturating_sub(head.base_fee))
-            }
+            Err(_) => Ok(self.ask::<U128>("eth_gasPrice", json!([])).await?.to::<u128>().saturating_sub(head.base_fee)),
             tip => Ok(tip?.to()),
         }
     }
@@ -203,10 +203,9 @@ impl Chain {
         Ok(self.ask::<U64>("eth_estimateGas", json!([request, U64::from(block)])).await?.to())
     }
 
-    /// The receipt, if the transaction is in a block up to `head`. Some rollups give one before that block is sealed.
-    pub(crate) async fn receipt(&self, hash: B256, head: Head) -> Result<Option<Receipt>> {
-        let receipt: Option<Receipt> = self.ask("eth_getTransactionReceipt", json!([hash])).await?;
-        Ok(receipt.filter(|receipt| receipt.block_number.is_some_and(|number| number.to::<u64>() <= head.number)))
+    /// Ask only once a block has spent the nonce: some rollups give a receipt before its block is sealed.
+    pub(crate) async fn receipt(&self, hash: B256) -> Result<Option<Receipt>> {
+        self.ask("eth_getTransactionReceipt", json!([hash])).await
     }
 
     /// An error of kind `Refused` means that the node certainly did not take the transaction.
@@ -254,7 +253,7 @@ async fn ask<T: DeserializeOwned>(
     method: &'static str,
     params: Value,
 ) -> Result<T> {
-    let mut retry = Retry::new(transport, notify);
+    let (mut retry, mut rejections) = (Retry::new(transport, notify), 0);
     loop {
         let why = match transport.request(method, params.clone()).await.map(serde_json::from_value) {
             Ok(Ok(answer)) => return Ok(answer),
@@ -263,7 +262,14 @@ async fn ask<T: DeserializeOwned>(
                 return Err(retry.refusal(Fault::Rejected(why)));
             }
             // A backend that lags rejects a read of a block that it has not seen, each in words of its own.
-            Err(Fault::Unanswered(why) | Fault::Rejected(why)) => why,
+            Err(Fault::Rejected(why)) => {
+                rejections += 1;
+                if rejections == MOST_REJECTIONS {
+                    return Err(retry.refusal(Fault::Rejected(why)).with_kind(ErrorKind::Unreachable));
+                }
+                why
+            }
+            Err(Fault::Unanswered(why)) => why,
             Err(fault) => return Err(retry.refusal(fault)),
         };
         retry.pause(&why).await?;

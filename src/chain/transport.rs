@@ -44,7 +44,7 @@ impl Fault {
             "upstream",
         ];
         let words = message.to_lowercase();
-        if code == 3 || words.contains("revert") {
+        if code == 3 || ["revert", "evm error", "invalid opcode"].iter().any(|sign| words.contains(sign)) {
             let hex = data.as_str().or(data["data"].as_str());
             Self::Reverted(hex.and_then(|hex| hex.parse().ok()).unwrap_or_default())
         } else if code == -32601 {

@@ -91,11 +91,7 @@ impl App {
 
     /// Prints a command's result in the form that was asked for.
     pub fn answer(&self, json: Value, text: impl Display) {
-        if self.options.json {
-            output::say(json)
-        } else {
-            output::say(text)
-        };
+        output::answer(self.options.json, &json, text);
     }
 
     pub fn settings(&self) -> Result<&Settings> {

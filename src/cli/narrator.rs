@@ -68,13 +68,13 @@ impl Narrator {
             Event::Step(entry, sight, step) => (entry, sight, step),
             Event::Trouble(error) => {
                 complain(error);
-                return news("A stake is at risk, so this goes on trying until the deadline.");
+                return news("This goes on trying for as long as a stake is at risk.");
             }
         };
         let commitment = entry.secret.commitment();
         if let Some(replaced) = self.commitment.replace(commitment).filter(|before| *before != commitment) {
             lock(&DRIVEN).remove(&replaced);
-            news("Another transaction of this account took that stake's place: staking afresh.");
+            news("That stake did not get in: staking afresh.");
             self.last = None;
         }
         lock(&DRIVEN).insert(commitment, self.risk(entry, sight));

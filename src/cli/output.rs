@@ -11,6 +11,7 @@ use comfy_table::presets::NOTHING;
 use console::{Term, style};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::text::printable_json;
 use crate::{Error, lock};
 
 /// Set while the shell waits at its prompt, above which all else must appear.
@@ -20,6 +21,14 @@ static SPINNER: Mutex<Option<ProgressBar>> = Mutex::new(None);
 /// A result, on stdout. False if nobody reads it any more.
 pub fn say(text: impl Display) -> bool {
     emit(&mut stdout(), format!("{text}\n"))
+}
+
+pub fn answer(as_json: bool, json: &serde_json::Value, text: impl Display) {
+    if as_json {
+        say(printable_json(json))
+    } else {
+        say(text)
+    };
 }
 
 /// Progress, on stderr.

@@ -13,8 +13,8 @@ use crate::amount::{difference, ether, signed_ether};
 use crate::chain::abi::Rps;
 use crate::duel;
 use crate::journal::{Ending, Scope};
-use crate::play::catch_up;
 use crate::play::step::Place;
+use crate::play::{catch_up, gas_spent};
 use crate::rules::{Moves, Verdict};
 use crate::text::{count, grouped};
 
@@ -86,7 +86,7 @@ pub async fn history(app: &mut App, limit: u32) -> Result<()> {
             (None, _) => ("pending", None, None, None),
             (Some(Ending::Void), _) => ("not_staked", None, None, Some(I256::ZERO)),
         };
-        let (gas, gas_cost) = journal.gas_spent(entry.id)?;
+        let (gas, gas_cost) = gas_spent(&game.chain, &journal, &entry).await?;
         (total, total_gas) = (total + net.unwrap_or_default(), total_gas + gas_cost);
         json.push(json!({
             "index": entry.index, "result": result, "move": raw_name(&game.moves, own), "opponent_move": raw_name(&game.moves, other),

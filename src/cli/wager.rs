@@ -248,11 +248,7 @@ async fn mention_offers(
 
 fn announce(player: &Player, stopped: &Stopped, as_json: bool) -> Result<Value> {
     let (json, text) = results::ending(player, stopped)?;
-    if as_json {
-        output::say(&json)
-    } else {
-        output::say(text)
-    };
+    output::answer(as_json, &json, text);
     Ok(json)
 }
 

@@ -1,8 +1,7 @@
 //! An opponent that plays several matches at once, through the same driver as a person.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
 
 use alloy::primitives::{Address, I256, U256};
 use rand::rngs::StdRng;
@@ -14,7 +13,7 @@ use crate::amount::difference;
 use crate::journal::{Ending, Entry};
 use crate::send::Pace;
 use crate::strategy::Strategy;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, lock};
 
 const MOST_AT_ONCE: usize = 8;
 /// Stakes that fail one after another, as when the money has run out, end the run.
@@ -46,8 +45,15 @@ pub type Watchers = Arc<dyn Fn() -> Box<dyn FnMut(Event) + Send> + Send + Sync>;
 struct Running {
     stake: U256,
     against: Address,
-    /// It is still in its queue, where a second stake would be refused as joining one's own offer.
-    queued: Arc<AtomicBool>,
+    seen: Arc<Mutex<Seen>>,
+}
+
+#[derive(Default)]
+struct Seen {
+    /// Until then it is in its queue, where a second stake would be refused as joining one's own offer.
+    paired: bool,
+    /// Its journal entries: more than one if a stake was tried afresh.
+    entries: BTreeSet<i64>,
 }
 
 impl Bot {
@@ -58,6 +64,7 @@ impl Bot {
             table.start(&self.player, Start::Resume(Box::new(entry)));
         }
         let mut pace = Pace::of(&self.player.game.chain).await?;
+
         let mut rng: StdRng = rand::make_rng();
         let (mut tally, mut failures, mut last_error) = (Tally::default(), 0, None);
         loop {
@@ -82,8 +89,11 @@ impl Bot {
             tokio::select! {
                 Some(joined) = table.drivers.join_next_with_id() => {
                     let (id, stopped) = joined.map_err(Error::failed)?;
-                    table.running.remove(&id);
-                    match stopped.and_then(|stopped| self.count(&stopped.entry, &mut tally)) {
+                    let entries = table.running.remove(&id).map(|ended| lock(&ended.seen).entries.clone());
+                    for entry in entries.into_iter().flatten() {
+                        tally.gas_cost += self.player.account.journal.gas_spent(entry)?.1;
+                    }
+                    match stopped.map(|stopped| self.count(&stopped.entry, &mut tally)) {
                         Ok(()) => failures = 0,
                         // Somebody else took the offer first.
                         Err(error) if error.kind() == ErrorKind::Reverted || self.stake.is_none() => pace.wait().await,
@@ -108,9 +118,10 @@ impl Bot {
     /// A stake and an opponent to play, and whether only to join.
     async fn next_queue(&self, table: &Table) -> Result<Option<(U256, Address, bool)>> {
         let is_free = |stake, against| {
-            !table.running.values().any(|running| {
-                (running.stake, running.against) == (stake, against) && running.queued.load(Ordering::Relaxed)
-            })
+            !table
+                .running
+                .values()
+                .any(|running| (running.stake, running.against) == (stake, against) && !lock(&running.seen).paired)
         };
         if let Some(stake) = self.stake.filter(|stake| is_free(*stake, Address::ZERO)) {
             return Ok(Some((stake, Address::ZERO, false)));
@@ -125,15 +136,13 @@ impl Bot {
         }))
     }
 
-    fn count(&mut self, entry: &Entry, tally: &mut Tally) -> Result<()> {
-        tally.gas_cost += self.player.account.journal.gas_spent(entry.id)?.1;
+    fn count(&mut self, entry: &Entry, tally: &mut Tally) {
         tally.unfinished += u64::from(entry.ending.is_none());
         if let Some(Ending::Settled { opponent_move, payout, .. }) = entry.ending {
             tally.games += u64::from(entry.opponent.is_some());
             tally.net += difference(payout, entry.stake);
             opponent_move.into_iter().for_each(|choice| self.strategy.observe(choice));
         }
-        Ok(())
     }
 }
 
@@ -150,19 +159,19 @@ impl Table {
             Start::New(wager) => (wager.stake, wager.against),
             Start::Resume(entry) => (entry.stake, entry.against),
         };
-        let queued = Arc::new(AtomicBool::new(true));
-        let (player, stop, mut watcher, still_queued) =
-            (player.clone(), self.stop.clone(), (self.watchers)(), queued.clone());
+        let seen: Arc<Mutex<Seen>> = Arc::default();
+        let (player, stop, mut watcher, shared) = (player.clone(), self.stop.clone(), (self.watchers)(), seen.clone());
         let driver = self.drivers.spawn(async move {
             let mut watch = |event: Event| {
-                if let Event::Step(_, sight, _) = event {
-                    still_queued
-                        .store(!matches!(sight.place, Place::Seated(seat) if !seat.is_offer()), Ordering::Relaxed);
+                if let Event::Step(entry, sight, _) = event {
+                    let mut seen = lock(&shared);
+                    seen.paired = matches!(sight.place, Place::Seated(seat) if !seat.is_offer());
+                    seen.entries.insert(entry.id);
                 }
                 watcher(event);
             };
             player.run(start, Goal::Ended, &stop, &mut watch).await
         });
-        self.running.insert(driver.id(), Running { stake, against, queued });
+        self.running.insert(driver.id(), Running { stake, against, seen });
     }
 }

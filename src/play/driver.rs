@@ -15,6 +15,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// However short the windows, a stake at risk is worth this much retrying.
 const LEAST_PATIENCE: Duration = Duration::from_secs(30);
+const SHORT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Where to stop.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +72,7 @@ impl Player {
                 Ok(None) => failing_since = None,
                 Err(error) => {
                     let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
-                    if driver.abandon_stake()? || failing_for >= driver.patience(&error).await? {
+                    if driver.abandon_stake()? || failing_for >= driver.patience(&error, leaving).await? {
                         return Err(error);
                     }
                     // A revert means that the match moved on between the look and the estimate.
@@ -103,7 +104,7 @@ impl Driver<'_> {
         if self.last.replace((sight, step)).is_none_or(|(_, last)| last != step) {
             self.pace.quicken();
         }
-        self.lookout.record(&mut self.entry, &sight, step == Step::Finish, head).await?;
+        self.lookout.record(&mut self.entry, &sight, step == Step::Finish).await?;
         if goal == Goal::Seated && matches!(sight.place, Place::Seated(_)) {
             return Ok(Some(sight));
         }
@@ -156,23 +157,18 @@ impl Driver<'_> {
         Ok(true)
     }
 
-    /// How long to go on failing: until the deadline while a stake is at risk, and else no longer than a request.
-    async fn patience(&self, error: &Error) -> Result<Duration> {
-        let terms = &self.player.game.terms;
-        let (offer, reveal) = (u64::from(self.entry.offer_blocks), u64::from(terms.reveal_blocks));
-        let blocks = match self.last {
+    /// How long to go on failing: until the deadline while a stake is at risk, and else a few seconds.
+    async fn patience(&self, error: &Error, leaving: bool) -> Result<Duration> {
+        let (offer, reveal) = (u64::from(self.entry.offer_blocks), u64::from(self.player.game.terms.reveal_blocks));
+        let blocks = match self.last.map(|(sight, _)| (sight.place, sight.block)) {
             None => reveal,
-            Some((sight, _)) => match sight.place {
-                Place::Pending => self.entry.mine_by.saturating_sub(sight.block) + offer + reveal,
-                Place::Seated(seat) if seat.is_offer() && sight.block <= seat.deadline => {
-                    seat.deadline - sight.block + reveal
-                }
-                Place::Seated(seat) if seat.must_reveal() && sight.block <= seat.deadline => {
-                    seat.deadline - sight.block
-                }
-                _ if error.kind() == ErrorKind::Reverted => 0,
-                _ => return Ok(Duration::ZERO),
-            },
+            Some((Place::Pending, block)) => self.entry.mine_by.saturating_sub(block) + offer + reveal,
+            // Even after the reveal, which a reorg could drop.
+            Some((Place::Seated(seat), block)) if block <= seat.deadline && (seat.must_reveal() || !leaving) => {
+                seat.deadline - block + if seat.is_offer() { reveal } else { 0 }
+            }
+            _ if matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Reverted) => return Ok(SHORT_PATIENCE),
+            _ => return Ok(Duration::ZERO),
         };
         Ok(self.player.game.chain.timing().await?.time_of(blocks).max(LEAST_PATIENCE))
     }

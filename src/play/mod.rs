@@ -12,6 +12,7 @@ use alloy::primitives::{Address, U256};
 use tokio::sync::watch;
 
 pub use self::driver::{Event, Goal, Stopped, Watcher};
+pub use self::sight::gas_spent;
 use self::sight::{Lookout, holds};
 use self::step::{Loss, Place, Step, next_step};
 use crate::chain::Game;
@@ -26,8 +27,8 @@ use crate::{Error, Result};
 
 /// Above a stake's or a reveal's usual estimate, for checking the balance before there is one.
 const USUAL_GAS: u64 = 200_000;
-/// Another process on the same account can take a stake's nonce. A stake that lost it is tried afresh this often.
-const STAKE_TRIES: usize = 3;
+/// A stake can lose its nonce to another process, or be outrun by a busy chain. It is tried afresh this often.
+const STAKE_TRIES: usize = 5;
 
 /// An account at one contract.
 #[derive(Clone)]
@@ -143,7 +144,11 @@ impl Player {
             let stopped = self.drive(entry, Some(flight), goal, stop, watcher).await?;
             let untouched = wager.nonce.is_none() && stopped.entry.index.is_none() && !stop.requested();
             match stopped.sight.place {
-                Place::Gone(Loss::Displaced) if untouched && tries < STAKE_TRIES => tries += 1,
+                // One that sat in the pool until it expired is not sent again unasked: that took a while.
+                Place::Gone(Loss::Expired) if !self.account.journal.attempts_for(stopped.entry.id)?.is_empty() => {
+                    return Err(Loss::Expired.explain());
+                }
+                Place::Gone(_) if untouched && tries < STAKE_TRIES => tries += 1,
                 Place::Gone(loss) => return Err(loss.explain()),
                 _ => return Ok(stopped),
             }
@@ -254,6 +259,6 @@ pub async fn catch_up(game: &Game, journal: &Journal, entry: &mut Entry, confirm
     let head = game.chain.head().await?;
     let mut lookout = Lookout::new(game, journal, confirmations);
     let sight = lookout.look(entry, head).await?;
-    lookout.record(entry, &sight, next_step(entry, &sight, false) == Step::Finish, head).await?;
+    lookout.record(entry, &sight, next_step(entry, &sight, false) == Step::Finish).await?;
     Ok(sight.place)
 }

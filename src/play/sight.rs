@@ -1,9 +1,11 @@
 //! Finding a journal entry's match on the chain, with no log queries.
 
+use alloy::primitives::U256;
+
 use super::step::{Loss, Place, Sight};
 use crate::Result;
 use crate::chain::abi::issued_index;
-use crate::chain::{Game, Head, Receipt, View};
+use crate::chain::{Chain, Game, Head, Receipt, View};
 use crate::journal::{Attempt, Ending, Entry, Journal};
 use crate::matches::{Seat, Status};
 use crate::send::{find_receipt, insist_on_receipt};
@@ -56,7 +58,7 @@ impl<'a> Lookout<'a> {
             return Ok(if hinted.next_block > entry.mine_by { Place::Gone(Loss::Expired) } else { Place::Pending });
         }
 
-        if let Some(receipt) = find_receipt(chain, &attempts, head).await?
+        if let Some(receipt) = find_receipt(chain, &attempts).await?
             && let Some(place) = self.follow(entry, &attempts, &receipt, hinted, head).await?
         {
             return Ok(place);
@@ -65,8 +67,8 @@ impl<'a> Lookout<'a> {
         if let Some(seat) = self.scan(entry, head).await? {
             return Ok(Place::Seated(seat));
         }
-        Ok(match insist_on_receipt(chain, &attempts, head).await? {
-            // If it still disagrees with the contract, a reorg came between the two reads. Look again.
+        Ok(match insist_on_receipt(chain, &attempts).await? {
+            // If it still disagrees with the contract, a block or a reorg came between the reads. Look again.
             Some(receipt) => self.follow(entry, &attempts, &receipt, hinted, head).await?.unwrap_or(Place::Pending),
             // Endpoints forget old receipts. A revealed move shows that the settled match is this one.
             None if entry.index.is_some()
@@ -75,6 +77,8 @@ impl<'a> Lookout<'a> {
             {
                 Place::Seated(hinted.found)
             }
+            // Giving a stake up is the one conclusion that could cost it, so the newest block is asked as well.
+            None if self.scan(entry, chain.head().await?).await?.is_some() => Place::Pending,
             None => Place::Gone(Loss::Displaced),
         })
     }
@@ -120,7 +124,7 @@ impl<'a> Lookout<'a> {
     }
 
     /// Brings the journal up to date with a sight. `finished` also closes the entry.
-    pub async fn record(&self, entry: &mut Entry, sight: &Sight, finished: bool, head: Head) -> Result<()> {
+    pub async fn record(&self, entry: &mut Entry, sight: &Sight, finished: bool) -> Result<()> {
         let before = (entry.index, entry.opponent, entry.ending);
         entry.ending = finished.then_some(Ending::Void);
         if let Place::Seated(seat) = sight.place {
@@ -129,7 +133,7 @@ impl<'a> Lookout<'a> {
             entry.ending = finished.then(|| self.ending(entry, &seat));
         }
         if finished {
-            self.account_for_gas(entry, head).await?;
+            gas_spent(&self.game.chain, self.journal, entry).await?;
         }
         if before != (entry.index, entry.opponent, entry.ending) {
             self.journal.update(entry)?;
@@ -146,26 +150,26 @@ impl<'a> Lookout<'a> {
         };
         Ending::Settled { result: seat.own.status, opponent_move: seat.other.shown, payout }
     }
+}
 
-    /// Fetches the receipts that nobody waited for, because the contract had already shown their effect.
-    async fn account_for_gas(&self, entry: &Entry, head: Head) -> Result<()> {
-        let chain = &self.game.chain;
-        let (mut open, closed): (Vec<_>, Vec<_>) =
-            self.journal.attempts_for(entry.id)?.into_iter().partition(|attempt| attempt.open);
-        // A cancel whose nonce went to the reveal has no receipt to wait for.
-        open.retain(|attempt| {
-            closed.iter().all(|other| other.nonce() != attempt.nonce() || other.intent == attempt.intent)
-        });
-        open.sort_by_key(Attempt::nonce);
-        if open.is_empty() || chain.origin() != entry.origin {
-            return Ok(());
-        }
-        let mined = chain.nonce(entry.scope.player, Some(head.number)).await?;
+/// The gas that a match has used and its price, with the receipts that nobody waited for: the contract had already
+/// shown their effect, or the match had ended.
+pub async fn gas_spent(chain: &Chain, journal: &Journal, entry: &Entry) -> Result<(u64, U256)> {
+    let (mut open, closed): (Vec<_>, Vec<_>) =
+        journal.attempts_for(entry.id)?.into_iter().partition(|attempt| attempt.open);
+    open.sort_by_key(Attempt::nonce);
+    if !open.is_empty() && chain.origin() == entry.origin {
+        let mined = chain.nonce(entry.scope.player, Some(chain.head().await?.number)).await?;
         for attempts in open.chunk_by(|a, b| a.nonce() == b.nonce()).filter(|attempts| attempts[0].nonce() < mined) {
-            self.journal.close(attempts, insist_on_receipt(chain, attempts, head).await?.as_ref())?;
+            // A cancel whose nonce went to the reveal has no receipt to wait for.
+            let receipt = match closed.iter().any(|other| other.nonce() == attempts[0].nonce()) {
+                true => find_receipt(chain, attempts).await?,
+                false => insist_on_receipt(chain, attempts).await?,
+            };
+            journal.close(attempts, receipt.as_ref())?;
         }
-        Ok(())
     }
+    journal.gas_spent(entry.id)
 }
 
 pub fn stake_attempts(journal: &Journal, entry: &Entry) -> Result<Vec<Attempt>> {

@@ -1,5 +1,7 @@
 //! One call on its way into a block: signed, stored, sent, resent and replaced.
 
+use std::time::Duration;
+
 use alloy::consensus::TxEip1559;
 use alloy::primitives::{B256, U256};
 use tokio::time::Instant;
@@ -15,6 +17,7 @@ use crate::{ErrorKind, Result};
 
 /// How many stuck transactions ahead of ours one nudge deals with.
 const MOST_AHEAD: usize = 16;
+const TRAVEL_TIME: Duration = Duration::from_secs(1);
 /// Covers a transfer to oneself, also of an account with EIP-7702 code or on a rollup that charges gas for data.
 const BLANK_GAS: u64 = 200_000;
 
@@ -92,7 +95,7 @@ impl Flight {
             // What became of a stake is read from the contract, which needs no receipt.
             return Ok(Progress::Pending);
         }
-        let receipt = insist_on_receipt(&account.chain, &attempts, head).await?;
+        let receipt = insist_on_receipt(&account.chain, &attempts).await?;
         account.journal.close(&attempts, receipt.as_ref())?;
         self.last_sent = None;
         Ok(receipt.map_or(Progress::Displaced(*last.signed.hash()), Progress::Mined))
@@ -160,16 +163,14 @@ impl Flight {
     /// Helps along a transaction that is not mined yet, and those that hold it up.
     async fn nudge(&mut self, account: &Account, last: &Attempt, mined: u64, head: Head) -> Result<()> {
         let timing = account.chain.timing().await?;
-        let (overdue, due_again) = self.last_sent.map_or((false, true), |sent| {
-            let passed_over = head.number >= sent.block + Timing::RETRY_BLOCKS;
-            // Rollups make blocks faster than a transaction travels.
-            let had_time = account.chain.is_dev() || sent.time.elapsed() >= timing.observed_block_time * 2;
-            (
-                passed_over && had_time || sent.underpriced && sent.time.elapsed() >= timing.observed_block_time / 4,
-                sent.time.elapsed() >= timing.stall() / 2,
-            )
-        });
         let priced_out = fees_of(last).cap < head.base_fee.min(account.fee_ceiling);
+        let (overdue, due_again) = self.last_sent.map_or((false, true), |sent| {
+            let waited = sent.time.elapsed();
+            // Some chains make blocks faster than a transaction travels, and a replacement would only start it afresh.
+            let passed_over = head.number >= sent.block + Timing::RETRY_BLOCKS && waited >= TRAVEL_TIME;
+            let too_cheap = priced_out && head.number > sent.block || sent.underpriced && waited >= TRAVEL_TIME / 4;
+            (passed_over || too_cheap, waited >= timing.stall() / 2)
+        });
         if !(overdue || due_again) {
             return Ok(());
         }

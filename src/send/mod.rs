@@ -155,9 +155,9 @@ impl Account {
 }
 
 /// The receipt of whichever of these attempts was mined.
-pub async fn find_receipt(chain: &Chain, attempts: &[Attempt], head: Head) -> Result<Option<Receipt>> {
+pub async fn find_receipt(chain: &Chain, attempts: &[Attempt]) -> Result<Option<Receipt>> {
     for attempt in attempts.iter().rev() {
-        if let Some(receipt) = chain.receipt(*attempt.signed.hash(), head).await? {
+        if let Some(receipt) = chain.receipt(*attempt.signed.hash()).await? {
             return Ok(Some(receipt));
         }
     }
@@ -165,10 +165,10 @@ pub async fn find_receipt(chain: &Chain, attempts: &[Attempt], head: Head) -> Re
 }
 
 /// [`find_receipt`] for attempts whose nonce is spent: endpoints often answer null for a while.
-pub async fn insist_on_receipt(chain: &Chain, attempts: &[Attempt], head: Head) -> Result<Option<Receipt>> {
+pub async fn insist_on_receipt(chain: &Chain, attempts: &[Attempt]) -> Result<Option<Receipt>> {
     for pause in RECEIPT_PAUSES {
         sleep(Duration::from_millis(pause)).await;
-        if let Some(receipt) = find_receipt(chain, attempts, head).await? {
+        if let Some(receipt) = find_receipt(chain, attempts).await? {
             return Ok(Some(receipt));
         }
     }

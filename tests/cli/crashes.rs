@@ -110,12 +110,12 @@ fn ctrl_c_sees_a_stuck_stake_expire() {
     let mut play = table.start(&format!("play {PAPER}"));
     eventually(|| "the stake".into(), || !proxy.sent::<Rps::makeAmoveWithCall>().is_empty());
     play.signal(Signal::SIGINT);
-    table.node.mine(30);
+    table.node.mine(60);
     play.finish().exits(1).says("not mined in time").says("nothing is staked");
 
     // Mined after all, it starts no match.
     proxy.requests().iter().find(|request| request.sends::<Rps::makeAmoveWithCall>()).unwrap().forward();
-    eventually(|| "its block".into(), || table.node.block() == 32);
+    eventually(|| "its block".into(), || table.node.block() == 62);
     table.expect_money(0, 0, 0);
 }
 

@@ -1,1 +1,102 @@
+//! The commands of the manual, taken from its pages.
 
+use alloy::primitives::Address;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// The fenced blocks of one language.
+fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(checkout().join(page)).unwrap();
+    text.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split_once("```").unwrap().0.to_owned()).collect()
+}
+
+fn commands(page: &str) -> Vec<String> {
+    let joined = blocks(page, "console").concat().replace("\\\n", "");
+    joined.lines().filter_map(|line| line.strip_prefix("$ ")).map(String::from).collect()
+}
+
+#[test]
+fn the_commands_that_need_nothing_run() {
+    for page in ["README.md", "docs/simulator.md", "docs/offline-games.md"] {
+        let home = Home::new();
+        assert!(commands(page).into_iter().map(|command| home.sh(&command).ok()).count() > 2, "{page}");
+    }
+}
+
+#[test]
+fn the_playing_guide_runs() {
+    let (home, guide) = (Home::new(), commands("docs/playing.md"));
+    home.sh(&guide[0]).ok().says("practice table").says("Staked 0.01 ETH");
+
+    let terminals = blocks("docs/playing.md", "sh").remove(0);
+    let [node, alice, bob] = terminals.lines().collect::<Vec<_>>()[..] else { panic!("{terminals}") };
+    let start = |line: &str| Process::piped(home.command(&format!("exec {line}")));
+    // The usual port may be in use on this machine.
+    let mut node = start(&node.replace("rps node", "rps node --port 0"));
+    node.expect("Ctrl-C");
+    [alice, bob].map(start).into_iter().for_each(|mut player| _ = player.finish().ok().says("paper"));
+    node.signal(Signal::SIGINT).finish().ok();
+
+    let table = Table::new("");
+    guide[1..].iter().for_each(|command| _ = table.sh(command).ok());
+    table.expect_money(-9, 8, 0);
+}
+
+#[test]
+fn the_other_side_is_played_by_cast_alone() {
+    for cast_offers in [true, false] {
+        let mut table = Table::new("");
+        table.home.variables.push(("KEY", ALICE_KEY.into()));
+        let cast = || Process::piped(table.command(&format!("set -e\n{}", blocks("docs/contract.md", "sh")[0])));
+        let rps = || table.start(&format!("play {ROCK} --account bob"));
+        let mut host = if cast_offers { cast() } else { rps() };
+        eventually(|| "the offer".into(), || host.has_ended() || table.live().len() == 1);
+        let mut guest = if cast_offers { rps() } else { cast() };
+        guest.finish().ok();
+        host.finish().ok();
+        table.expect_one_win();
+    }
+}
+
+#[test]
+fn the_testnet_guide_is_rehearsed_word_for_word() {
+    let (_anvil, node) = start_anvil(&format!("{SEPOLIA} --block-time 1"));
+    let proxy = Proxy::start(&node, Request::forward);
+    let guide = commands("docs/testnets.md");
+    let [new_wallet, own_endpoint, balance, deploy, play] = &guide[..] else { panic!("{guide:?}") };
+    let type_in = |home: &Home, command: &str, answers: &str| {
+        let mut process = Process::piped(home.command(command));
+        process.send(answers);
+        process
+    };
+    let [(me, my_address), (friend, friends_address)] = ["mine", "theirs"].map(|password| {
+        let mut home = Home::new();
+        home.variables.push(("MY_RPC_URL", proxy.url.clone()));
+        let address: Address = type_in(&home, new_wallet, &format!("{password}\n")).finish().ok().after("me:").parse().unwrap();
+        // From here on the preset's name leads to the proxy, and never to its public URL.
+        home.sh(own_endpoint).ok();
+        (home, address)
+    });
+
+    type_in(&me, deploy, "mine\ny\n").finish().exits(1).says(&my_address.to_string()).says("faucets");
+    [my_address, friends_address].into_iter().for_each(|address| node.set_balance(address, FUNDS));
+    me.sh(balance).ok().says("10000 ETH");
+    type_in(&me, deploy, "mine\nn\n").finish().exits(1).says("Spend about").says("on sepolia");
+    assert!(node.receipts().is_empty());
+    let deployed = type_in(&me, deploy, "mine\ny\n").finish().ok().says("https://sepolia.etherscan.io/address/0x").never_says(API_KEY);
+    assert_eq!(me.json("info")["reveal_blocks"], 50);
+
+    let mut mine = type_in(&me, play, "mine\npaper\ny\n");
+    let invitation = deployed.stdout.lines().last().unwrap();
+    type_in(&friend, invitation, "theirs\nrock\ny\n").finish().ok().says("Stake 0.001 ETH on sepolia");
+    mine.finish().ok().says("paper beats rock").never_says(API_KEY);
+    let contract: Address = deployed.after("Contract:").parse().unwrap();
+    assert_eq!((node.gains([my_address, friends_address]), node.balance(contract)), ([8 * FINNEY / 10, -9 * FINNEY / 10], FINNEY / 10));
+
+    let compiled: Value = me.sh("solc --standard-json < verification/standard-input.json").json();
+    let code = compiled["contracts"]["contracts/RockPaperScissors.sol"]["RockPaperScissors"]["evm"]["bytecode"]["object"].as_str().unwrap();
+    let deployment = node.rpc("eth_getTransactionByHash", json!([node.receipts()[0]["transactionHash"]]));
+    assert!(deployment["input"] == format!("0x{:064}{code}{}", 0, me.read("verification/constructor-arguments.txt")));
+    assert!(blocks("docs/testnets.md", "sh")[0].contains(me.sh("solc --version").after("Version:").trim_end_matches(".Linux.g++")));
+}

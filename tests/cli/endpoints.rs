@@ -237,6 +237,26 @@ fn a_node_that_took_the_transaction_may_still_call_it_known_or_too_low() {
 }
 
 #[test]
+fn a_nonce_from_a_newer_block_than_was_asked_for_loses_nothing() {
+    let mut table = Table::new("");
+    let _proxy = table.behind(|request: &Request| {
+        let mut request = request.clone();
+        if request.method == "eth_getTransactionCount" && request.params[1] != "pending" {
+            request.node.mine(1);
+            request.params[1] = json!("latest");
+        }
+        request.forward()
+    });
+    table.stake(BOB, 10);
+    table.node.automine(false);
+    table.run(&format!("make {PAPER}")).ok();
+    table.run("wallet transfer bob 1finney").ok();
+    table.node.automine(true);
+    table.against_bob(|| table.run("resume").ok());
+    table.expect_money(7, -8, 1);
+}
+
+#[test]
 fn a_refused_send_leaves_its_nonce_to_the_next() {
     let mut table = Table::new("");
     let refusing = AtomicBool::new(true);

@@ -1,1 +1,74 @@
+//! What a release saved, and the contract that it deployed, work in every later one.
 
+use serde_json::json;
+
+use crate::support::*;
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(checkout().join("tests/fixtures/v1").join(name)).unwrap()
+}
+
+fn home_of_version_1() -> Home {
+    let home = Home::new();
+    ["journal.sqlite", "settings.json", "keystores/alice-1"].into_iter().for_each(|name| home.write(&format!("rps/{name}"), fixture(name)));
+    home
+}
+
+/// Alice had won one match, and had an offer of paper open.
+#[test]
+fn a_version_1_home_plays_on_at_a_version_1_contract() {
+    let mut table = Table::new("--fee-bps 1");
+    let data = String::from_utf8(fixture("deployment.hex")).unwrap();
+    table.node.rpc("eth_sendTransactionSync", json!([{"from": DEPLOYER, "to": "0x4e59b44847b379578588920cA78FbF26c0B4956C", "data": data.trim()}]));
+    table.home = home_of_version_1();
+    table.write("password", "version 1");
+    table.home.variables = vec![("ETH_RPC_URL", table.node.url.clone()), ("ETH_PASSWORD", "password".into())];
+
+    let info = table.json("info");
+    assert_eq!([&info["network"], &info["released"]], [&json!("local"), &json!(true)]);
+    table.contract = info["address"].as_str().unwrap().parse().unwrap();
+    let hash = alloy::primitives::keccak256("\x01the secret of an unfinished match");
+    table.send(ALICE, Rps::makeAmoveCall { hash }, 10 * FINNEY);
+    table.against_bob(|| table.run("resume").ok().says("paper beats rock"));
+    table.expect_one_win();
+
+    let first = &table.json("history")["matches"][0];
+    assert_eq!([&first["move"], &first["opponent_move"], &first["opponent"], &first["net"]], ["scissors", "paper", &BOB.to_string(), "8000000000000000"]);
+    assert!(first["gas"].as_u64().unwrap() > 100_000);
+}
+
+#[test]
+fn a_version_1_card_game_replays_even_as_an_editor_saved_it() {
+    let home = Home::new();
+    let record = String::from_utf8(fixture("game.json")).unwrap();
+    for text in [record.clone(), format!("\u{feff}{}", record.replace('\n', "\r\n"))] {
+        home.write("game.json", text);
+        home.run("verify game.json").ok();
+    }
+}
+
+#[test]
+fn settings_may_have_a_bom_and_crlf() {
+    let home = home_of_version_1();
+    home.write("rps/settings.json", format!("\u{feff}{}", home.read("rps/settings.json").replace('\n', "\r\n")));
+    home.run("network list").ok().says("* local");
+}
+
+#[test]
+fn newer_or_damaged_files_are_refused_and_left_unchanged() {
+    let home = home_of_version_1();
+    let sound = home.read("rps/settings.json");
+    for (text, cause) in [(sound.replace("\"version\": 1", "\"version\": 2"), "upgrade"), (sound[..40].into(), "damaged")] {
+        home.write("rps/settings.json", &text);
+        home.run("network use practice").exits(1).says(cause);
+        home.run("demo").ok();
+        assert_eq!(home.read("rps/settings.json"), text);
+    }
+
+    let (table, mut newer) = (Table::new(""), fixture("journal.sqlite"));
+    // SQLite keeps the user's version in bytes 60 to 63.
+    newer[63] = 2;
+    table.write("rps/journal.sqlite", &newer);
+    table.run("resume").exits(1).says("upgrade");
+    assert!(std::fs::read(table.path("rps/journal.sqlite")).unwrap() == newer);
+}

@@ -17,7 +17,7 @@ fn it_completes_takes_commands_while_a_match_runs_and_forgets_secrets() {
     shell.send(&format!("info --private-key {ALICE_KEY}\r")).expect("Minimum").expect(PROMPT);
     shell.send("plya rock\r").expect("unrecognized").expect(PROMPT).send("\x04").finish().ok();
     table.expect_one_win();
-    assert_eq!(table.read("rps/history"), "play --stake 0.01ether\nlobby\nhelp\ntop\n");
+    assert_eq!(table.read("rps/history"), "play --stake 0.01ether\nlobby\ntop\n");
 
     let mut shell = table.start_at_terminal("--account alice");
     shell

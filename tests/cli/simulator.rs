@@ -71,16 +71,28 @@ fn twenty_bots_finish_five_hundred_overlapping_matches_with_the_books_exact() {
     let mut most_at_once = 0;
     while !bots.iter_mut().all(Process::has_ended) {
         let block = table.node.block();
+        bots.iter_mut().for_each(|bot| assert!(!bot.has_ended() || bot.finish().ok().code == Some(0)));
         most_at_once = most_at_once.max(table.live().len());
-        eventually(|| "progress".into(), || table.node.block() > block + 20 || bots.iter_mut().all(Process::has_ended));
+        let last_words: Vec<_> = bots.iter().map(|bot| bot.text().lines().last().map(String::from)).collect();
+        eventually(
+            || format!("progress after {last_words:#?}"),
+            || table.node.block() > block + 20 || bots.iter_mut().all(Process::has_ended),
+        );
     }
     let tallies: Vec<Value> = bots.iter_mut().map(|bot| bot.finish().json()).collect();
 
     let addresses: [Address; 20] = std::array::from_fn(|i| keys[i].address());
-    let gains = table.node.gains(addresses);
-    for ((tally, gain), address) in tallies.iter().zip(gains).zip(addresses) {
+    table.node.await_pool(0);
+    let (gains, receipts) = (table.node.gains(addresses), table.node.receipts());
+    for ((tally, gain), key) in tallies.iter().zip(gains).zip(&keys) {
         assert_eq!((&tally["games"], wei(&tally["net"])), (&json!(50), gain));
-        assert_eq!(table.node.balance(address), FUNDS + gain - wei(&tally["gas_cost"]));
+        let history = table.json(&format!("history --private-key {}", hex::encode(key.to_bytes())));
+        let booked: i128 =
+            history["matches"].as_array().unwrap().iter().map(|entry| i128::from(entry["gas"].as_u64().unwrap())).sum();
+        let played = receipts
+            .iter()
+            .filter(|receipt| receipt["from"] == json!(key.address()) && receipt["to"] == json!(table.contract));
+        assert_eq!(booked, played.map(|receipt| number(&receipt["gasUsed"])).sum::<i128>());
     }
     let fees = table.view(Rps::ownerCollectCall {}).to::<i128>();
     assert_eq!((table.node.balance(table.contract), gains.iter().sum::<i128>()), (fees, -fees));
