@@ -214,6 +214,8 @@ interface IRockPaperScissors {
 
     /// @notice The best players first: at most ten, with no empty rows. Of equal scores at the cut, whoever is
     /// listed stays.
+    // An interface has no code that could confuse the two.
+    // slither-disable-next-line shadowing-local
     function topTen() external view returns (address[] memory players, uint256[] memory points);
 
     /// @notice The fees gathered and not yet collected.

@@ -5,6 +5,8 @@ import {IRockPaperScissors} from "./IRockPaperScissors.sol";
 
 /// @notice The names of the moves, which only clients care about.
 abstract contract MoveNames {
+    // forge lint wants immutables in capitals.
+    // slither-disable-next-line naming-convention
     uint256 internal immutable MOVE_COUNT;
 
     // One slot a name. As strings the longest would take two, and 255 of those pass a transaction's gas cap.
@@ -14,6 +16,8 @@ abstract contract MoveNames {
     constructor(string[] memory names) {
         require(names.length >= 3 && names.length <= 255 && names.length % 2 == 1, IRockPaperScissors.BadMoves());
         MOVE_COUNT = names.length;
+        // Only what the loop has written is read.
+        // slither-disable-next-line uninitialized-local
         bytes32[255] memory seen;
         for (uint256 i = 0; i < names.length; i++) {
             bytes memory name = bytes(names[i]);

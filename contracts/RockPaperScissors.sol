@@ -10,12 +10,15 @@ import {Treasury} from "./Treasury.sol";
 
 /// @notice The course of a match: offer, pairing, reveals, settlement. IRockPaperScissors is the manual.
 contract RockPaperScissors is IRockPaperScissors, Tables, Treasury, Leaderboard, MoveNames {
+    // forge lint wants immutables in capitals.
+    // slither-disable-start naming-convention
     address private immutable FIRST_OWNER;
     uint16 private immutable FEE_BPS;
     uint16 private immutable BOND_BPS;
     uint32 private immutable MOVE_TIME_OUT;
     uint32 private immutable OFFER_TIME_OUT;
     uint96 private immutable MIN_STAKE;
+    // slither-disable-end naming-convention
 
     /// @dev The table of each queue's latest offer. Never cleared, so `_stake` checks what sits there now.
     mapping(bytes32 queue => uint32 number) private _queues;
@@ -31,6 +34,8 @@ contract RockPaperScissors is IRockPaperScissors, Tables, Treasury, Leaderboard,
     ) Treasury(firstOwner) MoveNames(moves) {
         require(feeBps <= 1000 && bondBps <= 5000, BadSettings());
         require(moveTimeOut != 0 && offerTimeOut != 0 && minStake != 0, BadSettings());
+        // Treasury has made it.
+        // slither-disable-next-line missing-zero-check
         FIRST_OWNER = firstOwner;
         FEE_BPS = feeBps;
         BOND_BPS = bondBps;

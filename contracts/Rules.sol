@@ -39,6 +39,7 @@ library Rules {
     /// @dev The move to which `nonce` opens `commitment`, or HIDDEN.
     function open(bytes32 commitment, string calldata nonce, uint256 moveCount) internal pure returns (uint8 move) {
         // One scratch buffer, of which only the first byte changes, makes 255 tries affordable.
+        // slither-disable-next-line assembly
         assembly ("memory-safe") {
             let buffer := mload(0x40)
             let size := add(nonce.length, 1)

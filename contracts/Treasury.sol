@@ -46,6 +46,8 @@ abstract contract Treasury is IRockPaperScissors {
     /// @inheritdoc IRockPaperScissors
     function transferOwnership(address newOwner) external {
         require(msg.sender == owner, NotAllowed());
+        // Zero withdraws the proposal.
+        // slither-disable-next-line missing-zero-check
         pendingOwner = newOwner;
         emit OwnershipTransferStarted(msg.sender, newOwner);
     }
@@ -72,6 +74,7 @@ abstract contract Treasury is IRockPaperScissors {
 
     function _send(address to, uint256 amount, uint256 gasLimit) private returns (bool sent) {
         // Solidity's own call copies the return data, at a cost that the recipient chooses.
+        // slither-disable-next-line assembly
         assembly ("memory-safe") {
             sent := call(gasLimit, to, amount, 0, 0, 0, 0)
         }

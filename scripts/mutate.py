@@ -35,13 +35,13 @@ REMOVABLE = re.compile(r"\s*(require\(|assert\(|revert |emit |_pay\(|_fees |cred
 EQUIVALENT: dict[tuple[str, str], str] = {
     ("Leaderboard.sol", "if (score.points < _floor) return;"): "this check only saves a search",
     ("Leaderboard.sol", "/* if (score.points <= _floor) return; */"): "the same",
-    ("RockPaperScissors.sol", "for (uint256 j = 0; j <= i; j++) {"): "seen[i] is still zero, which no name hashes to",
+    ("MoveNames.sol", "for (uint256 j = 0; j <= i; j++) {"): "seen[i] is still zero, which no name hashes to",
     ("RockPaperScissors.sol", "require(number <= SETTLED, AlreadySettled());"): "a settled entry has more bits set",
     ("RockPaperScissors.sol", "if (entry > SETTLED) {"): "the same",
     ("RockPaperScissors.sol", "if (player >= opponent) (player, opponent) = (opponent, player);"): "they differ",
     ("RockPaperScissors.sol", "if (player <= opponent) (player, opponent) = (opponent, player);"): "any fixed order does",
     ("Rules.sol", "uint256 ahead = own >= other ? own - other : own + moveCount - other;"): "equal moves returned earlier",
-    ("Tables.sol", "assert(number <= SETTLED);"): "it takes 2^31 live matches to get there",
+    ("Tables.sol", "assert(number <= SETTLED);"): "it takes 2^23 live matches to get there",
     ("Tables.sol", "/* assert(number < SETTLED); */"): "the same",
 }
 

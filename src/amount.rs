@@ -3,7 +3,7 @@
 use alloy::primitives::utils::format_units;
 use alloy::primitives::{I256, U256};
 
-use crate::text::excerpt;
+use crate::text::typed;
 use crate::{Error, Result};
 
 const UNITS: [(&str, usize); 6] = [("ether", 18), ("eth", 18), ("finney", 15), ("szabo", 12), ("gwei", 9), ("wei", 0)];
@@ -16,7 +16,7 @@ pub fn is_unit(word: &str) -> bool {
 /// Reads a sum with its unit, such as `0.01ether` or `10000000 gwei`, as wei. It never rounds.
 pub fn parse_amount(text: &str) -> Result<U256> {
     let refuse = |why: &str| {
-        Error::usage(format!("the amount `{}` {why}", excerpt(text)))
+        Error::usage(format!("the amount `{}` {why}", typed(text)))
             .with_hint("write it like 0.01ether, 10finney, 5gwei or 100wei")
     };
     let trimmed = text.trim();

@@ -6,7 +6,7 @@ use std::path::Path;
 use alloy::primitives::Address;
 use serde::{Deserialize, Serialize};
 
-use crate::text::excerpt;
+use crate::text::{excerpt, typed};
 use crate::{Error, Result, files};
 
 const VERSION: u64 = 1;
@@ -69,7 +69,7 @@ impl Settings {
     pub fn find(&self, name: &str) -> Result<Network> {
         let preset = || crate::network::preset_named(name).map(|preset| Network::new(preset.rpc_url, preset.chain_id));
         self.networks.get(name).cloned().or_else(preset).ok_or_else(|| {
-            Error::usage(format!("there is no network named `{}`", excerpt(name)))
+            Error::usage(format!("there is no network named `{}`", typed(name)))
                 .with_hint("see them with `rps network list`, or save one with `rps network add`")
         })
     }

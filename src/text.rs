@@ -29,6 +29,16 @@ pub fn excerpt(text: &str) -> String {
     }
 }
 
+/// A key, a nonce or a URL, typed where it does not belong.
+pub fn looks_secret(word: &str) -> bool {
+    word.contains("://") || word.chars().filter(char::is_ascii_hexdigit).count() >= 60
+}
+
+/// A word of the user's own, for an error message.
+pub fn typed(word: &str) -> String {
+    if looks_secret(word) { "…".into() } else { excerpt(word) }
+}
+
 /// "1 block", "2 blocks".
 pub fn count(n: u64, noun: &str) -> String {
     let ending = if n == 1 {

@@ -41,7 +41,7 @@ impl Queue {
     /// Whether a card of this rank is in it.
     pub fn holds(self, rank: Rank) -> bool {
         // The lowest bit of each place.
-        const PLACES: u128 = u128::MAX / 7 >> 2;
+        const PLACES: u128 = (u128::MAX / 7) >> 2;
         let differs = self.cards ^ (PLACES * u128::from(rank));
         !(differs | differs >> 1 | differs >> 2) & PLACES & ((1 << (3 * self.len)) - 1) != 0
     }

@@ -203,7 +203,7 @@ impl App {
 
     /// The contract, as far as it is known without a node.
     pub fn contract_offline(&self) -> Result<Option<Address>> {
-        let saved = || Some(self.settings().ok()?.networks.get(&self.chosen().ok()?.1?)?.contract?);
+        let saved = || self.settings().ok()?.networks.get(&self.chosen().ok()?.1?)?.contract;
         Ok(self.named_contract()?.or_else(saved))
     }
 

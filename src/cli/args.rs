@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use alloy::primitives::U256;
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::amount::{is_unit, parse_amount};
 use crate::terms::Terms;
+use crate::text::typed;
 
 /// Provably fair two-player games. With no command it opens the shell.
 #[derive(Parser)]
@@ -484,7 +486,14 @@ pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
             joined.push(word);
         }
     }
-    Cli::try_parse_from(joined)
+    Cli::try_parse_from(joined).map_err(|mut error| {
+        for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+            if let Some(ContextValue::String(word)) = error.get(kind) {
+                error.insert(kind, ContextValue::String(typed(word)));
+            }
+        }
+        error
+    })
 }
 
 #[cfg(test)]

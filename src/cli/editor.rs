@@ -14,6 +14,7 @@ use super::args::{Cli, Command};
 use super::{input, output};
 use crate::amount::as_argument;
 use crate::play::Stop;
+use crate::text::looks_secret;
 use crate::{Error, Result, files};
 
 const REMEMBERED: usize = 500;
@@ -80,8 +81,7 @@ impl Editor {
             _ if options.rpc_url.is_some() || options.private_key.is_some() || options.password_file.is_some() => {
                 return;
             }
-            // As long as a key, pasted where it does not belong.
-            _ if line.split_whitespace().any(|word| word.len() >= 64) => return,
+            _ if line.split_whitespace().any(looks_secret) => return,
             _ => line.to_owned(),
         };
         if let Some(Ok(mut file)) = self.history.as_deref().map(files::open_private) {

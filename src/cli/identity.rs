@@ -12,7 +12,7 @@ use crate::chain::Game;
 use crate::journal::Journal;
 use crate::play::Player;
 use crate::send::Account;
-use crate::text::{excerpt, printable};
+use crate::text::{printable, typed};
 use crate::wallet::{self, Wallets, parse_address};
 use crate::{Error, Result, dev_accounts};
 
@@ -45,7 +45,7 @@ pub fn find_wallet(name: &str) -> Result<PathBuf> {
         } else {
             ""
         };
-        Error::failed(format!("there is no account named `{}`{dev_only}", excerpt(name)))
+        Error::failed(format!("there is no account named `{}`{dev_only}", typed(name)))
             .with_hint("see yours with `rps wallet list`, or make one with `rps wallet new`")
     })
 }

@@ -175,6 +175,19 @@ impl Narrator {
         Some(seat.map_or(format!("{what}."), |seat| format!("Index {}: {what}.", seat.index)))
     }
 
+    /// After an error, says what is still at risk.
+    pub fn warn_if_unfinished(&self) {
+        let Some(commitment) = self.commitment else { return };
+        let ended = self
+            .player
+            .account
+            .journal
+            .entry_of(commitment)
+            .is_ok_and(|entry| entry.is_some_and(|entry| entry.ending.is_some()));
+        let risk = lock(&DRIVEN).get(&commitment).cloned().flatten();
+        risk.filter(|_| !ended).into_iter().for_each(warn);
+    }
+
     pub fn invitation(&self, entry: &Entry) -> String {
         let mut command = format!("rps play --stake {}", as_argument(entry.stake));
         if !entry.against.is_zero() {

@@ -11,7 +11,7 @@ use super::practice::Practice;
 use crate::chain::Endpoint;
 use crate::network::{PRESETS, preset_named};
 use crate::settings::Network;
-use crate::text::{excerpt, printable};
+use crate::text::{printable, typed};
 use crate::wallet::parse_address;
 use crate::{Error, Result};
 
@@ -55,8 +55,9 @@ async fn add(app: &mut App, name: &str, chain_id: Option<u64>, explorer: Option<
         || !(1..=64).contains(&name.len())
         || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
     {
-        return Err(Error::usage(format!("`{}` cannot name a network", excerpt(name)))
-            .with_hint("use letters, digits, - and _"));
+        return Err(
+            Error::usage(format!("`{}` cannot name a network", typed(name))).with_hint("use letters, digits, - and _")
+        );
     }
     let known = app.settings()?.find(name).ok();
     let url = app.options.rpc_url.as_ref().or(known.as_ref().map(|known| &known.rpc_url));

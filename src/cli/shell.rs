@@ -34,6 +34,7 @@ struct Shell<'a> {
 
 pub async fn run(app: &mut App, signals: &Signals) -> Result<()> {
     app.background = Some(Background { options: app.options.clone(), stop: Stop::default(), matches: JoinSet::new() });
+    wager::await_node(app).await?;
     let practice = app.target().await?.endpoint.is_none();
     let history = home().ok().filter(|_| !practice).map(|home| home.join("history"));
     let editor = input::at_terminal().then(|| Editor::new(history)).transpose()?;

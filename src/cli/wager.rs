@@ -1,7 +1,7 @@
 //! `play`, `make` and `resume`: the commands that drive matches.
 
 use std::collections::{BTreeMap, HashSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -20,7 +20,7 @@ use crate::network::chain_name;
 use crate::play::step::{Awaited, Place, Step};
 use crate::play::{Event, Goal, Player, Start, Stop, Stopped, Wager, take_stock};
 use crate::text::count;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Asks what is missing, and makes every check that should come before the question whether to spend.
 async fn prepare(app: &mut App, args: WagerArgs, nonce: Option<String>) -> Result<(Target, Player, Wager)> {
@@ -85,8 +85,8 @@ pub async fn play(app: &mut App, args: WagerArgs) -> Result<()> {
 pub async fn make(app: &mut App, args: WagerArgs, nonce: Option<String>) -> Result<()> {
     let (target, player, wager) = prepare(app, args, nonce).await?;
     let mut narrator = Narrator::new(&target, &player, target.chain.timing().await?);
-    let Stopped { entry, sight } =
-        player.run(Start::New(wager), Goal::Seated, &app.stop, &mut |event| narrator.tell(&event)).await?;
+    let seated = player.run(Start::New(wager), Goal::Seated, &app.stop, &mut |event| narrator.tell(&event)).await;
+    let Stopped { entry, sight } = seated.inspect_err(|_| narrator.warn_if_unfinished())?;
     app.made.push(entry.id);
     let risk = narrator.risk(&entry, &sight);
     let Place::Seated(seat) = sight.place else {
@@ -114,8 +114,31 @@ pub async fn make(app: &mut App, args: WagerArgs, nonce: Option<String>) -> Resu
     Ok(())
 }
 
+/// With a stake at risk on the chosen contract, waits for a node that is down, for as long as the usual window.
+pub async fn await_node(app: &mut App) -> Result<()> {
+    let (started, mut said) = (Instant::now(), false);
+    loop {
+        let outcome = async { app.game().await?.0.chain.timing().await }.await;
+        let Some(error) = outcome.err().filter(|error| error.kind() == ErrorKind::Unreachable) else { return Ok(()) };
+        let (contract, unfinished) = (app.contract_offline()?, app.saved_journal()?.unfinished()?);
+        let at_risk = unfinished.iter().any(|entry| Some(entry.scope.contract) == contract);
+        if !at_risk || app.stop.requested() || started.elapsed() > Duration::from_secs(600) {
+            return Err(error);
+        }
+        if !std::mem::replace(&mut said, true) {
+            complain(&error);
+            news("A stake may be at risk, so this goes on trying for ten minutes.");
+        }
+    }
+}
+
 pub async fn resume(app: &mut App) -> Result<()> {
-    let (target, game) = match app.game().await {
+    let (target, game) = match async {
+        await_node(app).await?;
+        app.game().await
+    }
+    .await
+    {
         Ok(found) => found,
         Err(error) => {
             // Where the stakes are matters most when the selected network is not the one.
@@ -191,11 +214,10 @@ async fn follow(
     steps: &watch::Sender<Option<Step>>,
 ) -> Result<Stopped> {
     let neighbours = mention_offers(target, player, steps.subscribe(), narrator.invites);
-    let mut risk = None;
+
     let mut watcher = |event: Event| {
         narrator.tell(&event);
-        if let Event::Step(entry, sight, step) = event {
-            risk = narrator.risk(entry, sight).filter(|_| entry.index.is_some());
+        if let Event::Step(_, _, step) = event {
             steps.send_if_modified(|last| last.replace(step) != Some(step));
         }
     };
@@ -207,7 +229,7 @@ async fn follow(
         Ok(stopped) if stopped.entry.ending.is_none() => {
             Err(left_unfinished(narrator.risk(&stopped.entry, &stopped.sight)))
         }
-        stopped => stopped.inspect_err(|_| risk.into_iter().for_each(warn)),
+        stopped => stopped.inspect_err(|_| narrator.warn_if_unfinished()),
     }
 }
 
@@ -229,7 +251,10 @@ async fn mention_offers(
         let look =
             async { Ok::<_, Error>((player.game.live_seats(chain.head().await?).await?, chain.timing().await?)) };
         // The driver reports a node that is down.
-        let Ok((seats, timing)) = look.await else { continue };
+        let Ok((seats, timing)) = look.await else {
+            tokio::time::sleep(Duration::from_secs(30)).await;
+            continue;
+        };
         let offers = seats.found.iter().filter(|offer| offer.is_open_to(player.account.address(), seats.next_block));
         for offer in offers.filter(|offer| mentioned.insert(offer.index)).take(3) {
             let (who, stake) = (describe(offer.own.player, target), as_argument(offer.stake));

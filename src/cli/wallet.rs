@@ -12,7 +12,7 @@ use super::output::{news, table};
 use super::{input, money};
 use crate::amount::ether;
 use crate::chain::abi::Call;
-use crate::play::reveal_reserve;
+use crate::play::reserve;
 use crate::send::fees::gas_limit;
 use crate::{Error, Result, wallet};
 
@@ -159,7 +159,7 @@ async fn transfer(app: &mut App, to: &str, amount: U256) -> Result<()> {
     } else {
         let head = target.chain.head().await?;
         let fees = account.fees_to_start(head).await?;
-        let gas = fees.cost(gas_limit(21_000, 0)) + reveal_reserve(&account, fees)?;
+        let gas = fees.cost(gas_limit(21_000, 0)) + reserve(&account, fees)?;
         account
             .require_funds(
                 amount.saturating_add(gas),

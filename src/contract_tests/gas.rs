@@ -45,7 +45,8 @@ fn overlapping(bench: &mut Bench, round: u64) -> u64 {
 /// `scripts/gas` prints this table.
 #[test]
 fn the_gas_table_is_the_documented_one() {
-    let rows: [(&str, fn(Fork) -> u64); 8] = [
+    type Measure = fn(Fork) -> u64;
+    let rows: [(&str, Measure); 8] = [
         ("A decided match", |fork| decided(fork, 3)),
         ("The same, offering in turn", hosting_in_turn),
         ("A contract's first match", |fork| Bench::new(fork, &with_moves(3)).play([0, 1], [1, 0])),

@@ -89,15 +89,20 @@ impl Bot {
             tokio::select! {
                 Some(joined) = table.drivers.join_next_with_id() => {
                     let (id, stopped) = joined.map_err(Error::failed)?;
-                    let entries = table.running.remove(&id).map(|ended| lock(&ended.seen).entries.clone());
-                    for entry in entries.into_iter().flatten() {
-                        tally.gas_cost += self.player.account.journal.gas_spent(entry)?.1;
-                    }
-                    match stopped.map(|stopped| self.count(&stopped.entry, &mut tally)) {
-                        Ok(()) => failures = 0,
+                    let entries = table.running.remove(&id).map(|ended| lock(&ended.seen).entries.clone()).unwrap_or_default();
+                    let orphan = self.books(&entries, stopped.is_err() && !table.stop.requested(), &mut tally)?;
+                    orphan.into_iter().for_each(|entry| table.start(&self.player, Start::Resume(Box::new(entry))));
+                    match stopped {
+                        Ok(stopped) => {
+                            self.count(&stopped.entry, &mut tally);
+                            failures = 0;
+                        }
                         // Somebody else took the offer first.
                         Err(error) if error.kind() == ErrorKind::Reverted || self.stake.is_none() => pace.wait().await,
-                        Err(error) => (failures, last_error) = (failures + 1, Some(error)),
+                        Err(error) => {
+                            self.player.game.chain.notify(&format!("A match failed: {error}"));
+                            (failures, last_error) = (failures + 1, Some(error));
+                        }
                     }
                 }
                 () = pace.wait() => {}
@@ -136,8 +141,19 @@ impl Bot {
         }))
     }
 
+    /// Books the entries of a driver that has stopped. With `may_retry`, gives back one that is still unfinished.
+    fn books(&self, entries: &BTreeSet<i64>, may_retry: bool, tally: &mut Tally) -> Result<Option<Entry>> {
+        let journal = &self.player.account.journal;
+        let mut unfinished = journal.unfinished()?.into_iter().find(|entry| entries.contains(&entry.id));
+        let retry = unfinished.take_if(|_| may_retry);
+        tally.unfinished += u64::from(unfinished.is_some());
+        for id in entries.iter().filter(|id| retry.as_ref().is_none_or(|entry| entry.id != **id)) {
+            tally.gas_cost += journal.gas_spent(*id)?.1;
+        }
+        Ok(retry)
+    }
+
     fn count(&mut self, entry: &Entry, tally: &mut Tally) {
-        tally.unfinished += u64::from(entry.ending.is_none());
         if let Some(Ending::Settled { opponent_move, payout, .. }) = entry.ending {
             tally.games += u64::from(entry.opponent.is_some());
             tally.net += difference(payout, entry.stake);

@@ -48,6 +48,9 @@ struct Driver<'a> {
     pace: Pace,
     flight: Option<Flight>,
     last: Option<(Sight, Step)>,
+    last_seen: Instant,
+    /// The node said for certain that it did not take the stake.
+    refused: bool,
 }
 
 impl Player {
@@ -62,7 +65,16 @@ impl Player {
     ) -> Result<Stopped> {
         let lookout = Lookout::new(&self.game, &self.account.journal, self.confirmations);
         let pace = Pace::of(&self.game.chain).await?;
-        let mut driver = Driver { player: self, entry, lookout, pace, flight, last: None };
+        let mut driver = Driver {
+            player: self,
+            entry,
+            lookout,
+            pace,
+            flight,
+            last: None,
+            last_seen: Instant::now(),
+            refused: false,
+        };
         let mut failing_since: Option<Instant> = None;
         let mut said = String::new();
         loop {
@@ -72,7 +84,7 @@ impl Player {
                 Ok(None) => failing_since = None,
                 Err(error) => {
                     let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
-                    if driver.abandon_stake()? || failing_for >= driver.patience(&error, leaving).await? {
+                    if driver.abandon_stake()? || driver.gives_up(&error, failing_for, leaving).await? {
                         return Err(error);
                     }
                     // A revert means that the match moved on between the look and the estimate.
@@ -101,6 +113,7 @@ impl Driver<'_> {
 
         let sight = Sight { stalled: self.pace.stalled(), ..self.lookout.look(&self.entry, head).await? };
         let step = next_step(&self.entry, &sight, leaving);
+        self.last_seen = Instant::now();
         if self.last.replace((sight, step)).is_none_or(|(_, last)| last != step) {
             self.pace.quicken();
         }
@@ -114,7 +127,11 @@ impl Driver<'_> {
         match step {
             Step::Finish | Step::Leave => return Ok(Some(sight)),
             Step::Wait(_) => self.flight = None,
-            Step::Stake => self.push(self.entry.stake_call(), Purpose::Stake(id), head).await?,
+            Step::Stake => {
+                let pushed = self.push(self.entry.stake_call(), Purpose::Stake(id), head).await;
+                self.refused = pushed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Refused);
+                pushed?;
+            }
             Step::Retract => self.retract(head).await?,
             Step::Cancel(index) => self.push(Call::cancel(contract, index), Purpose::Rescue(Some(id)), head).await?,
             Step::Claim(index) => self.push(Call::claim(contract, index), Purpose::Claim(Some(id)), head).await?,
@@ -147,9 +164,14 @@ impl Driver<'_> {
 
     /// After an error, closes the entry if its stake cannot be mined: it was never signed, or was refused outright.
     fn abandon_stake(&mut self) -> Result<bool> {
+        if self.entry.index.is_some() {
+            return Ok(false);
+        }
         let journal = &self.player.account.journal;
-        let staking = self.entry.index.is_none() && matches!(self.last, Some((_, Step::Stake)));
-        if !staking || stake_attempts(journal, &self.entry)?.iter().any(|attempt| attempt.open) {
+        let attempts = stake_attempts(journal, &self.entry)?;
+        let refused =
+            self.refused && attempts.iter().all(|attempt| !attempt.open) && journal.gas_spent(self.entry.id)?.0 == 0;
+        if !attempts.is_empty() && !refused {
             return Ok(false);
         }
         self.entry.ending = Some(Ending::Void);
@@ -157,8 +179,8 @@ impl Driver<'_> {
         Ok(true)
     }
 
-    /// How long to go on failing: until the deadline while a stake is at risk, and else a few seconds.
-    async fn patience(&self, error: &Error, leaving: bool) -> Result<Duration> {
+    /// It goes on failing until the deadline while a stake is at risk, and else a few seconds.
+    async fn gives_up(&self, error: &Error, failing_for: Duration, leaving: bool) -> Result<bool> {
         let (offer, reveal) = (u64::from(self.entry.offer_blocks), u64::from(self.player.game.terms.reveal_blocks));
         let blocks = match self.last.map(|(sight, _)| (sight.place, sight.block)) {
             None => reveal,
@@ -167,10 +189,12 @@ impl Driver<'_> {
             Some((Place::Seated(seat), block)) if block <= seat.deadline && (seat.must_reveal() || !leaving) => {
                 seat.deadline - block + if seat.is_offer() { reveal } else { 0 }
             }
-            _ if matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Reverted) => return Ok(SHORT_PATIENCE),
-            _ => return Ok(Duration::ZERO),
+            _ if matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Reverted) => {
+                return Ok(failing_for >= SHORT_PATIENCE);
+            }
+            _ => return Ok(true),
         };
-        Ok(self.player.game.chain.timing().await?.time_of(blocks).max(LEAST_PATIENCE))
+        Ok(self.last_seen.elapsed() >= self.player.game.chain.timing().await?.time_of(blocks).max(LEAST_PATIENCE))
     }
 }
 

@@ -192,7 +192,7 @@ impl Player {
         };
         let head = game.chain.head().await?;
         let (clock, fees) = tokio::try_join!(game.seat(0, head), account.fees_to_start(head))?;
-        let gas = fees.cost(gas_limit(USUAL_GAS, STAKE_ALLOWANCE)) + reveal_cost(fees) + reveal_reserve(account, fees)?;
+        let gas = fees.cost(gas_limit(USUAL_GAS, STAKE_ALLOWANCE)) + reveal_cost(fees) + reserve(account, fees)?;
         account.require_funds(wager.stake + gas, "the stake, with gas to reveal in every live match,", head).await?;
 
         let entry = account.journal.begin(Entry {
@@ -222,10 +222,14 @@ fn reveal_cost(fees: Fees) -> U256 {
     fees.cost(gas_limit(USUAL_GAS, SETTLE_ALLOWANCE))
 }
 
-/// What the account must keep for the reveals that it still owes, on any contract of this chain.
-pub fn reveal_reserve(account: &Account, fees: Fees) -> Result<U256> {
-    let owes = |entry: &&Entry| entry.scope.chain_id == account.chain.id() && entry.scope.player == account.address();
-    Ok(reveal_cost(fees) * U256::from(account.journal.unfinished()?.iter().filter(owes).count()))
+/// What the account must keep for stakes on their way and reveals that it still owes, on any contract of this chain.
+pub fn reserve(account: &Account, fees: Fees) -> Result<U256> {
+    let mut entries = account.journal.unfinished()?;
+    entries.retain(|entry| entry.scope.chain_id == account.chain.id() && entry.scope.player == account.address());
+    Ok(entries
+        .iter()
+        .map(|entry| reveal_cost(fees) + if entry.index.is_none() { entry.stake } else { U256::ZERO })
+        .sum())
 }
 
 /// A player's matches on one contract.
@@ -238,10 +242,15 @@ pub struct Stock {
 /// The unfinished matches. One that the contract still holds is unfinished whatever the journal says: a deep reorg
 /// can undo an ending.
 pub async fn take_stock(game: &Game, journal: &Journal, player: Address) -> Result<Stock> {
+    let scope = Scope { chain_id: game.chain.id(), contract: game.address, player };
     let mut strangers = Vec::new();
-    for seat in
-        game.live_seats(game.chain.head().await?).await?.found.into_iter().filter(|seat| seat.own.player == player)
-    {
+    let live = match async { game.live_seats(game.chain.head().await?).await }.await {
+        Ok(live) => live.found,
+        // What the journal knows to be unfinished must not wait for a node that is down just now.
+        Err(_) if journal.unfinished()?.iter().any(|entry| entry.scope == scope) => Vec::new(),
+        Err(error) => return Err(error),
+    };
+    for seat in live.into_iter().filter(|seat| seat.own.player == player) {
         match journal.entry_of(seat.own.commitment)?.filter(|entry| holds(entry, &seat)) {
             Some(entry) if entry.ending.is_some() => {
                 journal.update(&Entry { ending: None, index: Some(seat.index), ..entry })?
@@ -250,7 +259,6 @@ pub async fn take_stock(game: &Game, journal: &Journal, player: Address) -> Resu
             None => strangers.push(seat),
         }
     }
-    let scope = Scope { chain_id: game.chain.id(), contract: game.address, player };
     Ok(Stock { entries: journal.unfinished()?.into_iter().filter(|entry| entry.scope == scope).collect(), strangers })
 }
 

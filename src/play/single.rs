@@ -29,6 +29,12 @@ impl Player {
             let turn = async {
                 let head = self.game.chain.head().await?;
                 let view = self.game.seat(index, head).await?;
+                if flight.is_some()
+                    && matches!(action, Action::Show(_))
+                    && matches!(view.found.own.status, Status::Wait | Status::Bad)
+                {
+                    return Err(self.retreat(&view.found).await);
+                }
                 if !is_due(action, &view, self.account.address())? {
                     return Ok(Some(view));
                 }
@@ -58,6 +64,16 @@ impl Player {
             let _ = catch_up(&self.game, journal, &mut entry, self.confirmations).await;
         }
         Ok(view)
+    }
+
+    /// A reorg has undone the pairing after the reveal went out, so anyone could beat the offer.
+    async fn retreat(&self, seat: &Seat) -> Error {
+        let exposed = Error::failed("a reorg undid the pairing after your move went out");
+        self.game.chain.notify(&format!("Warning: {exposed}."));
+        match seat.is_offer() && Box::pin(self.act(seat.index, &Action::Cancel)).await.is_ok() {
+            true => exposed.with_hint("the offer is cancelled, and the stake is back"),
+            false => exposed.with_hint("run `rps resume` at once, to take the stake back"),
+        }
     }
 
     async fn prepare(&self, action: &Action, seat: &Seat, head: Head) -> Result<Flight> {

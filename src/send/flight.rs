@@ -146,10 +146,11 @@ impl Flight {
         // The turn lasts until the node has the transaction, so the next to sign is told the next nonce. If this
         // process dies first, that one takes this nonce, and no gap is left.
         let _turn = account.journal.turn_to_sign(from).await?;
+        let transaction = transaction(account, &self.call, chain.nonce(from, None).await?, gas, fees);
+        // Another process may be driving the same match. No request comes between this check and the store.
         if !self.attempts(account)?.is_empty() {
             return Ok(());
         }
-        let transaction = transaction(account, &self.call, chain.nonce(from, None).await?, gas, fees);
         let (intent, match_id) = (self.call.intent(), self.purpose.match_id());
         let attempt = Attempt { intent, match_id, signed: account.sign(transaction)?, least_gas, open: true };
         account.journal.store(&account.ledger(), &attempt)?;

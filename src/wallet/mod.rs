@@ -10,7 +10,7 @@ use zeroize::Zeroizing;
 
 pub use self::keystore::Keystore;
 use crate::commitment::entropy;
-use crate::text::excerpt;
+use crate::text::{looks_secret, typed};
 use crate::{Error, Result, files};
 
 pub fn parse_key(text: &str) -> Result<PrivateKeySigner> {
@@ -78,8 +78,13 @@ impl Wallets {
     /// Refuses a name that could lead out of the folder.
     pub fn path(&self, name: &str) -> Result<PathBuf> {
         let plain = |c: char| c.is_alphanumeric() || "-_. @".contains(c);
-        if name.is_empty() || name.len() > 128 || name.starts_with('.') || !name.chars().all(plain) {
-            return Err(Error::usage(format!("`{}` cannot name an account", excerpt(name)))
+        if name.is_empty()
+            || name.len() > 128
+            || looks_secret(name)
+            || name.starts_with('.')
+            || !name.chars().all(plain)
+        {
+            return Err(Error::usage(format!("`{}` cannot name an account", typed(name)))
                 .with_hint("use letters, digits, - and _"));
         }
         Ok(self.0.join(name))

@@ -140,6 +140,27 @@ fn escape_codes_in_move_names_never_reach_the_terminal() {
 }
 
 #[test]
+fn a_secret_typed_in_the_wrong_place_is_not_repeated() {
+    let table = Table::new("");
+    for secret in [&ALICE_KEY[2..], &format!("https://node.invalid/{API_KEY}")] {
+        for slip in [
+            "",
+            "show 0",
+            "show",
+            "wallet new",
+            "info --network",
+            "info --contract",
+            "wallet balance --account",
+            "wallet balance --keystore",
+            "play --stake",
+        ] {
+            let output = table.run(&format!("{slip} {secret}")).never_says(&secret[secret.len() - 12..]);
+            assert_ne!(output.code, Some(0));
+        }
+    }
+}
+
+#[test]
 fn a_closed_pipe_is_no_error() {
     let home = Home::new();
     let output = home.sh("(sleep 0.2; rps demo; echo $? >&2; rps completions bash; echo $? >&2) | true");

@@ -19,8 +19,9 @@ fn commands(page: &str) -> Vec<String> {
 #[test]
 fn the_commands_that_need_nothing_run() {
     for page in ["README.md", "docs/simulator.md", "docs/offline-games.md"] {
-        let home = Home::new();
-        assert!(commands(page).into_iter().map(|command| home.sh(&command).ok()).count() > 2, "{page}");
+        let (home, commands) = (Home::new(), commands(page));
+        assert!(commands.len() > 2, "{page}");
+        commands.iter().for_each(|command| _ = home.sh(command).ok());
     }
 }
 
@@ -73,7 +74,8 @@ fn the_testnet_guide_is_rehearsed_word_for_word() {
     let [(me, my_address), (friend, friends_address)] = ["mine", "theirs"].map(|password| {
         let mut home = Home::new();
         home.variables.push(("MY_RPC_URL", proxy.url.clone()));
-        let address: Address = type_in(&home, new_wallet, &format!("{password}\n")).finish().ok().after("me:").parse().unwrap();
+        let address: Address =
+            type_in(&home, new_wallet, &format!("{password}\n")).finish().ok().after("me:").parse().unwrap();
         // From here on the preset's name leads to the proxy, and never to its public URL.
         home.sh(own_endpoint).ok();
         (home, address)
@@ -84,7 +86,11 @@ fn the_testnet_guide_is_rehearsed_word_for_word() {
     me.sh(balance).ok().says("10000 ETH");
     type_in(&me, deploy, "mine\nn\n").finish().exits(1).says("Spend about").says("on sepolia");
     assert!(node.receipts().is_empty());
-    let deployed = type_in(&me, deploy, "mine\ny\n").finish().ok().says("https://sepolia.etherscan.io/address/0x").never_says(API_KEY);
+    let deployed = type_in(&me, deploy, "mine\ny\n")
+        .finish()
+        .ok()
+        .says("https://sepolia.etherscan.io/address/0x")
+        .never_says(API_KEY);
     assert_eq!(me.json("info")["reveal_blocks"], 50);
 
     let mut mine = type_in(&me, play, "mine\npaper\ny\n");
@@ -92,11 +98,20 @@ fn the_testnet_guide_is_rehearsed_word_for_word() {
     type_in(&friend, invitation, "theirs\nrock\ny\n").finish().ok().says("Stake 0.001 ETH on sepolia");
     mine.finish().ok().says("paper beats rock").never_says(API_KEY);
     let contract: Address = deployed.after("Contract:").parse().unwrap();
-    assert_eq!((node.gains([my_address, friends_address]), node.balance(contract)), ([8 * FINNEY / 10, -9 * FINNEY / 10], FINNEY / 10));
+    assert_eq!(
+        (node.gains([my_address, friends_address]), node.balance(contract)),
+        ([8 * FINNEY / 10, -9 * FINNEY / 10], FINNEY / 10)
+    );
 
     let compiled: Value = me.sh("solc --standard-json < verification/standard-input.json").json();
-    let code = compiled["contracts"]["contracts/RockPaperScissors.sol"]["RockPaperScissors"]["evm"]["bytecode"]["object"].as_str().unwrap();
+    let code =
+        compiled["contracts"]["contracts/RockPaperScissors.sol"]["RockPaperScissors"]["evm"]["bytecode"]["object"]
+            .as_str()
+            .unwrap();
     let deployment = node.rpc("eth_getTransactionByHash", json!([node.receipts()[0]["transactionHash"]]));
     assert!(deployment["input"] == format!("0x{:064}{code}{}", 0, me.read("verification/constructor-arguments.txt")));
-    assert!(blocks("docs/testnets.md", "sh")[0].contains(me.sh("solc --version").after("Version:").trim_end_matches(".Linux.g++")));
+    assert!(
+        blocks("docs/testnets.md", "sh")[0]
+            .contains(me.sh("solc --version").after("Version:").trim_end_matches(".Linux.g++"))
+    );
 }

@@ -70,9 +70,41 @@ fn with_a_stake_at_risk_it_outlasts_an_outage() {
     down.store(true, Ordering::Relaxed);
     // With nothing at risk, it gives up.
     table.run("lobby").exits(1).says("503").never_says(API_KEY);
-    play.expect("goes on trying");
+    play.expect("goes on trying").signal(Signal::SIGKILL);
+    let mut resume = table.start("resume");
+    resume.expect("goes on trying");
     down.store(false, Ordering::Relaxed);
-    table.against_bob(|| play.finish().ok());
+    table.against_bob(|| resume.finish().ok());
+    table.expect_one_win();
+}
+
+#[test]
+fn an_error_just_after_the_stake_is_mined_does_not_give_it_up() {
+    let mut table = Table::new("");
+    // With its index not 0, the stake takes one more read to find. That one is denied.
+    table.stake(CAROL, 7);
+    let (mined, denied) = (AtomicBool::new(false), AtomicBool::new(false));
+    let _proxy = table.behind(move |request: &Request| {
+        mined.fetch_or(request.method == "eth_getTransactionReceipt", Ordering::Relaxed);
+        let deny =
+            mined.load(Ordering::Relaxed) && request.method == "eth_call" && !denied.swap(true, Ordering::Relaxed);
+        if deny { Reply::Status(403) } else { request.forward() }
+    });
+    table.run(&format!("make {PAPER}")).ok().says("403").says("Index 2");
+}
+
+#[test]
+fn a_reveal_is_tried_until_the_very_deadline() {
+    let (mut table, _) = paired();
+    table.node.automine(true);
+    let _proxy = table.behind(|request: &Request| match request.transaction() {
+        Some(_) if request.node.block() < 602 => Reply::error(-32000, "rejected by policy"),
+        _ => request.forward(),
+    });
+    let mut resume = table.start("resume");
+    resume.expect("goes on trying");
+    table.node.mine(602 - table.node.block());
+    resume.finish().ok();
     table.expect_one_win();
 }
 

@@ -10,7 +10,9 @@ fn fixture(name: &str) -> Vec<u8> {
 
 fn home_of_version_1() -> Home {
     let home = Home::new();
-    ["journal.sqlite", "settings.json", "keystores/alice-1"].into_iter().for_each(|name| home.write(&format!("rps/{name}"), fixture(name)));
+    ["journal.sqlite", "settings.json", "keystores/alice-1"]
+        .into_iter()
+        .for_each(|name| home.write(&format!("rps/{name}"), fixture(name)));
     home
 }
 
@@ -19,7 +21,10 @@ fn home_of_version_1() -> Home {
 fn a_version_1_home_plays_on_at_a_version_1_contract() {
     let mut table = Table::new("--fee-bps 1");
     let data = String::from_utf8(fixture("deployment.hex")).unwrap();
-    table.node.rpc("eth_sendTransactionSync", json!([{"from": DEPLOYER, "to": "0x4e59b44847b379578588920cA78FbF26c0B4956C", "data": data.trim()}]));
+    table.node.rpc(
+        "eth_sendTransactionSync",
+        json!([{"from": DEPLOYER, "to": "0x4e59b44847b379578588920cA78FbF26c0B4956C", "data": data.trim()}]),
+    );
     table.home = home_of_version_1();
     table.write("password", "version 1");
     table.home.variables = vec![("ETH_RPC_URL", table.node.url.clone()), ("ETH_PASSWORD", "password".into())];
@@ -33,7 +38,10 @@ fn a_version_1_home_plays_on_at_a_version_1_contract() {
     table.expect_one_win();
 
     let first = &table.json("history")["matches"][0];
-    assert_eq!([&first["move"], &first["opponent_move"], &first["opponent"], &first["net"]], ["scissors", "paper", &BOB.to_string(), "8000000000000000"]);
+    assert_eq!(
+        [&first["move"], &first["opponent_move"], &first["opponent"], &first["net"]],
+        ["scissors", "paper", &BOB.to_string(), "8000000000000000"]
+    );
     assert!(first["gas"].as_u64().unwrap() > 100_000);
 }
 
@@ -58,7 +66,9 @@ fn settings_may_have_a_bom_and_crlf() {
 fn newer_or_damaged_files_are_refused_and_left_unchanged() {
     let home = home_of_version_1();
     let sound = home.read("rps/settings.json");
-    for (text, cause) in [(sound.replace("\"version\": 1", "\"version\": 2"), "upgrade"), (sound[..40].into(), "damaged")] {
+    for (text, cause) in
+        [(sound.replace("\"version\": 1", "\"version\": 2"), "upgrade"), (sound[..40].into(), "damaged")]
+    {
         home.write("rps/settings.json", &text);
         home.run("network use practice").exits(1).says(cause);
         home.run("demo").ok();

@@ -58,6 +58,23 @@ fn a_reorg_that_undoes_the_pairing_after_the_reveal_cancels_the_offer() {
 }
 
 #[test]
+fn so_does_a_single_show() {
+    let table = Table::new("");
+    table.run(&format!("make {PAPER}")).ok();
+    table.stake(BOB, 10);
+    table.node.automine(false);
+    let mut show = table.start("show 0");
+    table.node.await_pool(1);
+    behind_its_back(&mut show, || {
+        table.node.rpc("anvil_dropAllTransactions", json!([]));
+        roll_back(&table, 1);
+        table.node.automine(true);
+    });
+    show.finish().exits(1).says("after your move went out").says("the stake is back");
+    table.expect_money(0, 0, 0);
+}
+
+#[test]
 fn a_stake_undone_after_the_reveal_is_never_sent_again() {
     let mut table = Table::new("");
     let proxy = table.behind(Request::forward);
