@@ -109,6 +109,10 @@ impl PublicView {
         self.0.targets()
     }
 
+    pub fn hides_an_order(&self) -> bool {
+        self.0.sides.iter().any(|side| side.unseen > 1)
+    }
+
     /// One of the games that this could be.
     pub fn guess(&self, rng: &mut impl Rng) -> Game {
         let mut game = self.0;

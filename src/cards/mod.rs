@@ -5,4 +5,6 @@ pub mod game;
 pub mod players;
 mod queue;
 pub mod record;
+mod search;
+mod tactics;
 pub mod tournament;

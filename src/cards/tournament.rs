@@ -32,10 +32,13 @@ pub fn play(
         let mut game =
             Game::new(&Deal::derive(&seed.to_string(), &(number / 2).to_string(), penalty_limit), penalty_limit);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ number);
-        let (seat, mut score) = ((number % 2) as usize, Score::default());
+        let (seat, mut players, mut score) = ((number % 2) as usize, players, Score::default());
         while game.end.is_none() {
             let (first_to_move, started) = (game.attacker == seat, Instant::now());
-            game.attack(players[usize::from(!first_to_move)].choose(&game.public_view(), &mut rng));
+            let view = game.public_view();
+            let place = players[usize::from(!first_to_move)].choose(&view, &mut rng);
+            players[usize::from(first_to_move)].watch(&view, place);
+            game.attack(place);
             if first_to_move {
                 (score.decisions, score.thinking) = (score.decisions + 1, score.thinking + started.elapsed());
             }

@@ -26,7 +26,7 @@ impl CardPlayer {
             Self::Random => Some(Computer::Random),
             Self::Greedy => Some(Computer::Greedy),
             Self::Heuristic => Some(Computer::Heuristic),
-            Self::Search => Some(Computer::Search),
+            Self::Search => Some(Computer::Search(Default::default())),
         }
     }
 
@@ -97,18 +97,19 @@ async fn one_game(app: &App, players: [CardPlayer; 2], args: &CardsArgs) -> Resu
     let mut game = Game::new(&record.deal, args.penalties);
     // The computer's dice owe nothing to the deal's seed, unless the whole game is to be repeated.
     let mut rng = args.seed.map_or_else(rand::make_rng, Xoshiro256PlusPlus::seed_from_u64);
-    let table = CardTable::new(&record.players);
+    let (table, mut computers) = (CardTable::new(&record.players), players.map(CardPlayer::computer));
     if text.is_some() {
         say(table.opening(&game));
     }
     while text.is_some() && game.end.is_none() && !app.stop.requested() {
-        let place = match players[game.attacker].computer() {
+        let place = match computers[game.attacker] {
             Some(computer) => computer.choose(&game.public_view(), &mut rng),
             None => match ask_target(app, &table, &game).await {
                 Some(place) => place,
                 None => break,
             },
         };
+        computers[1 - game.attacker].iter_mut().for_each(|computer| computer.watch(&game.public_view(), place));
         let before = game;
         if let Some(attack) = Attack::make(&mut game, place) {
             say(table.narrate(&attack, &before, &game));
