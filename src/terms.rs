@@ -9,6 +9,9 @@ use crate::{Error, Result};
 /// The largest stake that the contract takes.
 pub const MAX_STAKE: U256 = U256::from_limbs([u64::MAX, u32::MAX as u64, 0, 0]);
 
+/// 0.01 ether: the stake of examples and simulations.
+pub const USUAL_STAKE: U256 = U256::from_limbs([10_000_000_000_000_000, 0, 0, 0]);
+
 /// What a contract is deployed with. None of it can change afterwards.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]

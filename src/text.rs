@@ -31,7 +31,7 @@ pub fn excerpt(text: &str) -> String {
 
 /// A key, a nonce or a URL, typed where it does not belong.
 pub fn looks_secret(word: &str) -> bool {
-    word.contains("://") || word.chars().filter(char::is_ascii_hexdigit).count() >= 60
+    word.contains("://") || word.split(|c: char| !c.is_ascii_hexdigit()).any(|digits| digits.len() >= 60)
 }
 
 /// A word of the user's own, for an error message.

@@ -5,10 +5,12 @@ pub mod embedded;
 mod game;
 mod http;
 mod node;
+mod retry;
 pub mod source;
 mod transport;
 
 pub use game::{Game, View};
 pub use http::Endpoint;
-pub use node::{Chain, Head, Notify, Receipt, Sent};
+pub use node::{Chain, Head, Receipt, Sent};
+pub use retry::Notify;
 pub use transport::{Fault, Reply, Transport};

@@ -1,4 +1,4 @@
-//! The requests that this program makes of a node, each retried for a few seconds.
+//! The requests that this program makes of a node.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -9,25 +9,17 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 
-use super::abi::{Call, explain_revert};
+use super::abi::Call;
 use super::embedded::Embedded;
 use super::http::Http;
+use super::retry::{Notify, PAUSES, Retry, ask};
 use super::{Endpoint, Fault, Transport};
 use crate::network::{self, Timing};
 use crate::{Error, ErrorKind, Result};
 
-/// The pauses between tries of one request, in milliseconds.
-const PAUSES: [u64; 12] = [10, 20, 40, 80, 150, 200, 300, 400, 500, 600, 700, 800];
-/// Tries that time out use up this much before the pauses do.
-const RETRY_LIMIT: Duration = Duration::from_secs(12);
-/// A block that this many backends reject is gone in a reorg, and the caller had better look at the new head.
-const MOST_REJECTIONS: u32 = 8;
 const BLOCK_TIME_SAMPLE: u64 = 20;
-
-/// Takes word of retries and replacements.
-pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// A connection to a node, or the embedded chain. Clones share it.
 #[derive(Clone)]
@@ -244,71 +236,5 @@ impl Chain {
 
     async fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Result<T> {
         ask(&*self.0.transport, &self.0.notify, method, params).await
-    }
-}
-
-async fn ask<T: DeserializeOwned>(
-    transport: &dyn Transport,
-    notify: &Notify,
-    method: &'static str,
-    params: Value,
-) -> Result<T> {
-    let (mut retry, mut rejections) = (Retry::new(transport, notify), 0);
-    loop {
-        let why = match transport.request(method, params.clone()).await.map(serde_json::from_value) {
-            Ok(Ok(answer)) => return Ok(answer),
-            Ok(Err(_)) => format!("its answer to {method} is empty or malformed"),
-            Err(Fault::Rejected(why)) if why.to_lowercase().contains("insufficient funds") => {
-                return Err(retry.refusal(Fault::Rejected(why)));
-            }
-            // A backend that lags rejects a read of a block that it has not seen, each in words of its own.
-            Err(Fault::Rejected(why)) => {
-                rejections += 1;
-                if rejections == MOST_REJECTIONS {
-                    return Err(retry.refusal(Fault::Rejected(why)).with_kind(ErrorKind::Unreachable));
-                }
-                why
-            }
-            Err(Fault::Unanswered(why)) => why,
-            Err(fault) => return Err(retry.refusal(fault)),
-        };
-        retry.pause(&why).await?;
-    }
-}
-
-struct Retry<'a> {
-    transport: &'a dyn Transport,
-    notify: &'a Notify,
-    started: Instant,
-    tries: usize,
-}
-
-impl<'a> Retry<'a> {
-    fn new(transport: &'a dyn Transport, notify: &'a Notify) -> Self {
-        Self { transport, notify, started: Instant::now(), tries: 0 }
-    }
-
-    async fn pause(&mut self, why: &str) -> Result<()> {
-        let node = self.transport.name();
-        let Some(pause) = PAUSES.get(self.tries).filter(|_| self.started.elapsed() < RETRY_LIMIT) else {
-            return Err(Error::new(ErrorKind::Unreachable, format!("cannot reach {node}: {why}"))
-                .with_hint("check the URL and your connection, or start a local node with `rps node`"));
-        };
-        if self.tries == 0 {
-            (self.notify)(&format!("Retrying {node}: {why}"));
-        }
-        self.tries += 1;
-        sleep(Duration::from_millis(*pause)).await;
-        Ok(())
-    }
-
-    fn refusal(&self, fault: Fault) -> Error {
-        match fault {
-            Fault::Reverted(data) => explain_revert(&data),
-            Fault::Denied(why) | Fault::Rejected(why) | Fault::Unanswered(why) => {
-                Error::new(ErrorKind::Refused, format!("{} refused the request: {why}", self.transport.name()))
-                    .with_hint("if the cause lies with the endpoint, use another with --rpc-url")
-            }
-        }
     }
 }

@@ -11,7 +11,7 @@ use alloy::signers::local::PrivateKeySigner;
 use serde_json::Value;
 use tokio::task::JoinSet;
 
-use super::args::Options;
+use super::options::Options;
 use super::practice::Practice;
 use super::{input, output};
 use crate::chain::{Chain, Endpoint, Game, Notify};

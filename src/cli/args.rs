@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use alloy::primitives::U256;
-use clap::error::{ContextKind, ContextValue};
+
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::amount::{is_unit, parse_amount};
+use super::options::{Options, amount};
 use crate::terms::Terms;
-use crate::text::typed;
 
 /// Provably fair two-player games. With no command it opens the shell.
 #[derive(Parser)]
@@ -21,48 +20,6 @@ pub struct Cli {
     pub command: Option<Command>,
     #[command(flatten)]
     pub options: Options,
-}
-
-// The variables are read by hand: clap would print their values, and could not rank one flag over another's variable.
-#[derive(Args, Clone, Default, PartialEq, Eq)]
-#[command(next_help_heading = "Common options")]
-pub struct Options {
-    /// The node, over http or https [env: ETH_RPC_URL]
-    #[arg(short, long, global = true, value_name = "URL")]
-    pub rpc_url: Option<String>,
-    /// A saved network or a preset
-    #[arg(long, global = true, value_name = "NAME")]
-    pub network: Option<String>,
-    /// The contract [env: RPS_CONTRACT]
-    #[arg(long, global = true, value_name = "ADDRESS")]
-    pub contract: Option<String>,
-    /// A wallet, or alice or bob on a dev chain [env: ETH_KEYSTORE_ACCOUNT]
-    #[arg(long, global = true, value_name = "NAME")]
-    pub account: Option<String>,
-    /// A keystore file [env: ETH_KEYSTORE]
-    #[arg(long, global = true, value_name = "FILE")]
-    pub keystore: Option<PathBuf>,
-    /// A file with the keystore's password [env: ETH_PASSWORD]
-    #[arg(long, global = true, value_name = "FILE")]
-    pub password_file: Option<PathBuf>,
-    /// A raw key, which other users of this machine can see
-    #[arg(long, global = true, value_name = "HEX")]
-    pub private_key: Option<String>,
-    /// Blocks that a pairing needs before the move is revealed
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=100_000))]
-    pub confirmations: Option<u64>,
-    /// The most to pay for a unit of gas [default: 500gwei]
-    #[arg(long, global = true, value_name = "AMOUNT", value_parser = amount)]
-    pub max_fee: Option<U256>,
-    /// Stake on a contract whose code is not a released version
-    #[arg(long, global = true)]
-    pub trust_contract: bool,
-    /// Do not ask before spending
-    #[arg(short, long, global = true)]
-    pub yes: bool,
-    /// Print the result as one JSON document
-    #[arg(long, global = true)]
-    pub json: bool,
 }
 
 #[derive(Subcommand)]
@@ -465,62 +422,4 @@ pub enum CardPlayer {
     Greedy,
     Heuristic,
     Search,
-}
-
-fn amount(text: &str) -> Result<U256, String> {
-    parse_amount(text).map_err(|error| format!("{error}; {}", error.hint().unwrap_or_default()))
-}
-
-/// Parses the words after `rps`. An amount may come as two: `--stake 0.01 ETH`.
-pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
-    const TAKE_AMOUNTS: [&str; 5] = ["--stake", "--min-stake", "--gas-price", "--max-loss", "--max-fee"];
-    let mut joined = vec!["rps".to_owned()];
-    for word in words {
-        let (before, last) = (&joined[..joined.len() - 1], &joined[joined.len() - 1]);
-        let flag = last.split_once('=').map(|(flag, _)| flag).or(before.last().map(String::as_str));
-        let in_amount = flag.is_some_and(|flag| TAKE_AMOUNTS.contains(&flag))
-            || before.windows(2).any(|pair| pair == ["wallet", "transfer"]);
-        if in_amount && is_unit(&word) && last.ends_with(|c: char| c.is_ascii_digit() || c == '.') {
-            joined.last_mut().expect("it starts with one word").push_str(&word);
-        } else {
-            joined.push(word);
-        }
-    }
-    Cli::try_parse_from(joined).map_err(|mut error| {
-        for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
-            if let Some(ContextValue::String(word)) = error.get(kind) {
-                error.insert(kind, ContextValue::String(typed(word)));
-            }
-        }
-        error
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use clap::CommandFactory;
-
-    use super::*;
-
-    #[test]
-    fn every_command_has_an_example_that_parses() {
-        fn check(command: &clap::Command) {
-            let help =
-                command.get_after_help().unwrap_or_else(|| panic!("{} has no example", command.get_name())).to_string();
-            let example = help.lines().last().unwrap().split_once("rps ").unwrap().1.trim_end_matches(')');
-            assert!(parse(shlex::split(example).unwrap()).is_ok(), "{example}");
-            command.get_subcommands().for_each(check);
-        }
-        check(&Cli::command());
-    }
-
-    #[test]
-    fn a_unit_joins_its_number_only_where_an_amount_goes() {
-        let parsed = |line| parse(shlex::split(line).unwrap()).unwrap().command.unwrap();
-        for line in ["play --stake 2 wei 1", "play 1 --stake=2 WEI", "play 1 --stake '2 wei'"] {
-            assert!(matches!(parsed(line), Command::Play(wager) if wager.stake == U256::from(2)), "{line}");
-        }
-        assert!(matches!(parsed("wallet transfer bob 2 wei"), Command::Wallet(_)));
-        assert!(matches!(parsed("duel 1 wei 2"), Command::Duel { moves, .. } if moves.len() == 3));
-    }
 }

@@ -4,7 +4,7 @@ use clap::CommandFactory;
 
 use super::app::App;
 use super::args::{Cli, Command};
-use super::{bot, cards, demo, deploy, duel, money, network, node, output, sim, steps, views, wager, wallet};
+use super::{bot, cards, demo, deploy, duel, money, network, node, output, resume, sim, steps, views, wager, wallet};
 use crate::play::single::Action;
 use crate::{Error, Result};
 
@@ -33,7 +33,7 @@ pub async fn dispatch(app: &mut App, command: Command) -> Result<()> {
 async fn run(app: &mut App, command: Command) -> Result<()> {
     match command {
         Command::Play(args) => wager::play(app, args).await,
-        Command::Resume => wager::resume(app).await,
+        Command::Resume => resume::run(app).await,
         Command::Make { wager, secret } => wager::make(app, wager, secret).await,
         Command::Show { index, secret } => steps::act(app, index, Action::Show(secret)).await,
         Command::Claim { index } => steps::act(app, index, Action::Claim).await,

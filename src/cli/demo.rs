@@ -12,7 +12,7 @@ use crate::chain::abi::{Call, Rps};
 use crate::chain::embedded::{Fork, GAS_PRICE, Machine, World};
 use crate::commitment::Secret;
 use crate::matches::Seat;
-use crate::terms::Terms;
+use crate::terms::{Terms, USUAL_STAKE as STAKE};
 use crate::text::grouped;
 use crate::{ErrorKind, Result};
 
@@ -20,7 +20,6 @@ const NAMES: [&str; 2] = ["Alice", "Bob"];
 const PLAYERS: [Address; 2] = [Address::repeat_byte(0xA1), Address::repeat_byte(0xB0)];
 const ALICE: usize = 0;
 const BOB: usize = 1;
-const STAKE: U256 = U256::from_limbs([10_000_000_000_000_000, 0, 0, 0]);
 
 struct Stage {
     machine: Machine,

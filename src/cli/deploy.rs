@@ -14,7 +14,7 @@ use crate::amount::{as_argument, ether};
 use crate::chain::{abi, source};
 use crate::send::fees::gas_limit;
 use crate::settings::Network;
-use crate::terms::Terms;
+use crate::terms::{Terms, USUAL_STAKE};
 use crate::text::grouped;
 use crate::{Error, Result};
 
@@ -31,8 +31,9 @@ pub async fn run(app: &mut App, args: TermsArgs, verification: Option<&Path>) ->
     let mut lines = vec![win_table(&moves), format!("Contract: {address}")];
     lines.extend(target.explorer_link(address).map(|link| format!("Explorer: {link}")));
     if target.endpoint.is_some() {
-        let stake =
-            as_argument(terms.min_stake.max(U256::from(10u64.pow(if target.chain.is_dev() { 16 } else { 15 }))));
+        // Faucets give little.
+        let stake = if target.chain.is_dev() { USUAL_STAKE } else { USUAL_STAKE / U256::from(10) };
+        let stake = as_argument(stake.max(terms.min_stake));
         let account = if target.chain.is_dev() { " --account bob" } else { "" };
         lines.push(format!("A friend joins with:\n  rps play --stake {stake}{account} {}", target.flags(address)));
     }

@@ -12,13 +12,16 @@ mod duel;
 mod editor;
 mod identity;
 mod input;
+mod mentions;
 mod money;
 mod narrator;
 mod network;
 mod node;
+mod options;
 mod output;
 mod practice;
 mod results;
+mod resume;
 mod shell;
 mod signals;
 mod sim;
@@ -26,6 +29,7 @@ mod steps;
 mod views;
 mod wager;
 mod wallet;
+mod words;
 
 use std::process::ExitCode;
 
@@ -44,7 +48,7 @@ fn start() -> Result<()> {
     let words = std::env::args_os()
         .skip(1)
         .map(|word| word.into_string().map_err(|_| Error::usage("an argument is not valid UTF-8")));
-    let cli = args::parse(words.collect::<Result<_>>()?).unwrap_or_else(|error| error.exit());
+    let cli = words::parse(words.collect::<Result<_>>()?).unwrap_or_else(|error| error.exit());
     // Matches run on the workers, so a game or a password at the shell's prompt never holds one up.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(Error::failed)?;

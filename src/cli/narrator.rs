@@ -150,7 +150,7 @@ impl Narrator {
         const EXPOSED: &str = "warning: a reorg undid the pairing after your move went out";
         let left = count(left, "block");
         let what = match step {
-            Step::Finish | Step::Leave => return None,
+            Step::Finish | Step::Leave | Step::Abandon => return None,
             Step::Stake => {
                 return Some(format!(
                     "Staking {} on the commitment\n  {}",
@@ -206,7 +206,7 @@ impl Narrator {
     pub fn risk(&self, entry: &Entry, sight: &Sight) -> Option<String> {
         let window = u64::from(self.player.game.terms.reveal_blocks);
         let (what, deadline) = match sight.place {
-            Place::Pending => ("a stake that may yet be mined".to_owned(), sight.next_block + window),
+            Place::Unsigned | Place::Pending => ("a stake that may yet be mined".to_owned(), sight.next_block + window),
             Place::Seated(seat) if !seat.must_reveal() || sight.block > seat.deadline => return None,
             Place::Seated(seat) => {
                 (format!("index {}", seat.index), if seat.is_offer() { sight.block + window } else { seat.deadline })

@@ -11,14 +11,15 @@ use serde_json::json;
 use tokio::process::{Child, Command};
 
 use super::app::{App, Target, home};
-use super::args::{Options, TermsArgs};
+use super::args::TermsArgs;
 use super::deploy::deploy;
+use super::options::Options;
 use super::output::news;
 use crate::amount::as_argument;
 use crate::chain::Endpoint;
 use crate::network::{DEV_CHAIN_ID, Timing};
 use crate::settings::Network;
-use crate::terms::Terms;
+use crate::terms::{Terms, USUAL_STAKE};
 use crate::text::excerpt;
 use crate::{Error, Result, dev_accounts, files};
 
@@ -115,7 +116,7 @@ async fn serve(app: &mut App, port: u16, terms: &Terms) -> Result<()> {
     };
     let (_, address) = deploy(app, &target, terms).await?;
 
-    let stake = as_argument(terms.min_stake.max(alloy::primitives::U256::from(10u64.pow(16))));
+    let stake = as_argument(terms.min_stake.max(USUAL_STAKE));
     let text = format!(
         "A local chain is running at {}, with a block each second.\nContract: {address}\n\n\
          In a second terminal:  rps play --stake {stake} --account alice\n\

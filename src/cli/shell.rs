@@ -3,12 +3,12 @@
 use tokio::task::JoinSet;
 
 use super::app::{App, Background, home};
-use super::args::{self, Command, Options};
+use super::args::{Command, WalletCommand};
 use super::commands::dispatch;
 use super::editor::{Editor, Typed};
 use super::output::{complain, news, warn};
 use super::signals::Signals;
-use super::{input, narrator, wager};
+use super::{input, narrator, resume};
 use crate::play::Stop;
 use crate::text::count;
 use crate::{Error, Result};
@@ -34,7 +34,7 @@ struct Shell<'a> {
 
 pub async fn run(app: &mut App, signals: &Signals) -> Result<()> {
     app.background = Some(Background { options: app.options.clone(), stop: Stop::default(), matches: JoinSet::new() });
-    wager::await_node(app).await?;
+    resume::await_node(app).await?;
     let practice = app.target().await?.endpoint.is_none();
     let history = home().ok().filter(|_| !practice).map(|home| home.join("history"));
     let editor = input::at_terminal().then(|| Editor::new(history)).transpose()?;
@@ -73,7 +73,7 @@ impl Shell<'_> {
         let journal = self.app.journal(&target)?;
         if !crate::play::take_stock(&game, &journal, player).await?.entries.is_empty() {
             news("Picking up your unfinished matches.");
-            wager::resume(self.app).await?;
+            resume::run(self.app).await?;
         }
         Ok(())
     }
@@ -146,7 +146,7 @@ impl Shell<'_> {
         if words == ["?"] {
             words[0] = "help".into();
         }
-        let cli = match args::parse(words) {
+        let cli = match super::words::parse(words) {
             Ok(cli) => cli,
             Err(error) => {
                 let _ = error.print();
@@ -156,7 +156,7 @@ impl Shell<'_> {
         self.editor.iter().for_each(|editor| editor.remember(line, &cli));
         let Some(command) = cli.command else { return true };
         // These two save the flags that they are given, and the shell's own are not meant for that.
-        let saves_flags = matches!(command, Command::Network(_) | Command::Wallet(args::WalletCommand::Import { .. }));
+        let saves_flags = matches!(command, Command::Network(_) | Command::Wallet(WalletCommand::Import { .. }));
         self.app.options = if saves_flags { cli.options } else { cli.options.over(self.app.options.clone()) };
         dispatch(self.app, command).await.inspect_err(complain).is_ok()
     }
@@ -203,27 +203,5 @@ impl Shell<'_> {
             }
         }
         self.risks().await.into_iter().for_each(warn);
-    }
-}
-
-impl Options {
-    /// A command's own options, with the shell's where it gives none. A choice of chain or key is taken whole.
-    fn over(self, mut shell: Self) -> Self {
-        if self.rpc_url.is_some() || self.network.is_some() {
-            (shell.rpc_url, shell.network, shell.contract) = (self.rpc_url, self.network, None);
-        }
-        if self.account.is_some() || self.keystore.is_some() || self.private_key.is_some() {
-            (shell.account, shell.keystore, shell.private_key) = (self.account, self.keystore, self.private_key);
-        }
-        Self {
-            contract: self.contract.or(shell.contract),
-            password_file: self.password_file.or(shell.password_file),
-            confirmations: self.confirmations.or(shell.confirmations),
-            max_fee: self.max_fee.or(shell.max_fee),
-            trust_contract: self.trust_contract || shell.trust_contract,
-            yes: self.yes || shell.yes,
-            json: self.json || shell.json,
-            ..shell
-        }
     }
 }

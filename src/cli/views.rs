@@ -16,6 +16,7 @@ use crate::journal::{Ending, Scope};
 use crate::play::step::Place;
 use crate::play::{catch_up, gas_spent};
 use crate::rules::{Moves, Verdict};
+use crate::terms::USUAL_STAKE;
 use crate::text::{count, grouped};
 
 pub async fn lobby(app: &mut App) -> Result<()> {
@@ -123,7 +124,7 @@ pub async fn history(app: &mut App, limit: u32) -> Result<()> {
 pub async fn info(app: &mut App, stake: Option<U256>) -> Result<()> {
     let (target, game) = app.game().await?;
     let (terms, chain) = (&game.terms, &game.chain);
-    let stake = stake.unwrap_or(U256::from(10u64.pow(16)).max(terms.min_stake));
+    let stake = stake.unwrap_or(USUAL_STAKE.max(terms.min_stake));
     terms.check_stake(stake)?;
     let (head, timing, confirmations) = (chain.head().await?, chain.timing().await?, app.confirmations(&target).await?);
     let owner = game.read(Rps::ownerCall {}, head.number).await?;

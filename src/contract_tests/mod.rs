@@ -10,11 +10,10 @@ use crate::chain::embedded::{Fork, Machine, World};
 use crate::commitment::Secret;
 use crate::matches::{Seat, Status};
 use crate::rules::{Verdict, verdict};
-use crate::terms::Terms;
+use crate::terms::{Terms, USUAL_STAKE as STAKE};
 
 const OWNER: Address = Address::repeat_byte(1);
 const PLAYERS: u8 = 32;
-const STAKE: U256 = U256::from_limbs([10_000_000_000_000_000, 0, 0, 0]);
 
 fn player(number: u8) -> Address {
     Address::repeat_byte(0x10 + number)

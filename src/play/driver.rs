@@ -132,6 +132,7 @@ impl Driver<'_> {
                 self.refused = pushed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Refused);
                 pushed?;
             }
+            Step::Abandon => return Err(Error::failed("interrupted before anything was staked")),
             Step::Retract => self.retract(head).await?,
             Step::Cancel(index) => self.push(Call::cancel(contract, index), Purpose::Rescue(Some(id)), head).await?,
             Step::Claim(index) => self.push(Call::claim(contract, index), Purpose::Claim(Some(id)), head).await?,
@@ -184,7 +185,9 @@ impl Driver<'_> {
         let (offer, reveal) = (u64::from(self.entry.offer_blocks), u64::from(self.player.game.terms.reveal_blocks));
         let blocks = match self.last.map(|(sight, _)| (sight.place, sight.block)) {
             None => reveal,
-            Some((Place::Pending, block)) => self.entry.mine_by.saturating_sub(block) + offer + reveal,
+            Some((Place::Unsigned | Place::Pending, block)) => {
+                self.entry.mine_by.saturating_sub(block) + offer + reveal
+            }
             // Even after the reveal, which a reorg could drop.
             Some((Place::Seated(seat), block)) if block <= seat.deadline && (seat.must_reveal() || !leaving) => {
                 seat.deadline - block + if seat.is_offer() { reveal } else { 0 }

@@ -55,7 +55,11 @@ impl<'a> Lookout<'a> {
             None => false,
         };
         if !spent {
-            return Ok(if hinted.next_block > entry.mine_by { Place::Gone(Loss::Expired) } else { Place::Pending });
+            return Ok(match attempts.is_empty() {
+                _ if hinted.next_block > entry.mine_by => Place::Gone(Loss::Expired),
+                true => Place::Unsigned,
+                false => Place::Pending,
+            });
         }
 
         if let Some(receipt) = find_receipt(chain, &attempts).await?
@@ -110,7 +114,7 @@ impl<'a> Lookout<'a> {
     async fn is_confirmed(&self, entry: &Entry, place: Place, head: Head) -> Result<bool> {
         let earlier = async |index| self.game.confirmed_seat(index, head, self.confirmations).await;
         Ok(match place {
-            Place::Pending => false,
+            Place::Unsigned | Place::Pending => false,
             Place::Seated(seat) if seat.is_offer() => false,
             Place::Seated(seat) => earlier(seat.index).await?.is_some_and(|earlier| confirms(&earlier.found, &seat)),
             Place::Gone(Loss::ChainReset) => true,

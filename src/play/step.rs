@@ -19,6 +19,8 @@ pub struct Sight {
 
 #[derive(Debug, Clone, Copy)]
 pub enum Place {
+    /// The stake is not signed, and still can be.
+    Unsigned,
     /// The stake is not mined, and still can be.
     Pending,
     /// The stake is not in the contract, and never will be.
@@ -38,6 +40,8 @@ pub enum Loss {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     Stake,
+    /// The player is leaving, and nothing has been sent.
+    Abandon,
     /// Keep a stake from being mined: a reorg undid it after its secret went out.
     Retract,
     Cancel(u64),
@@ -64,7 +68,8 @@ pub fn next_step(entry: &Entry, sight: &Sight, leaving: bool) -> Step {
     let exposed = entry.exposed_to.is_some();
     let step = match sight.place {
         Place::Pending if exposed => Step::Retract,
-        Place::Pending => Step::Stake,
+        Place::Unsigned if leaving => Step::Abandon,
+        Place::Unsigned | Place::Pending => Step::Stake,
         Place::Seated(seat) if !seat.is_settled() => next_in_play(&seat, sight, exposed, leaving),
         // Where blocks have stopped there is no reorg to wait out.
         _ if sight.confirmed || sight.stalled => Step::Finish,

@@ -15,7 +15,7 @@ use self::batch::{Arena, Played};
 use self::plan::Planner;
 use crate::chain::embedded::{Fork, GAS_PRICE};
 use crate::strategy::Strategy;
-use crate::terms::{MAX_STAKE, Terms};
+use crate::terms::{MAX_STAKE, Terms, USUAL_STAKE};
 use crate::{Error, Result};
 
 /// A multiple of ten, which is how many outcomes share a storage slot, so that copies cost what one chain would.
@@ -87,7 +87,7 @@ impl Simulation {
             players: players.iter().map(|name| name.as_ref().to_owned()).collect(),
             seed,
             terms: Terms::default(),
-            stake: U256::from(10u64.pow(16)),
+            stake: USUAL_STAKE,
             gas_price: U256::from(GAS_PRICE),
             fork: Fork::Osaka,
         }

@@ -88,6 +88,20 @@ fn a_guest_killed_after_each_request_reaches_the_node() {
 }
 
 #[test]
+fn ctrl_c_before_the_stake_is_signed_stakes_nothing() {
+    let mut table = Table::new("");
+    let proxy = table.behind(|request: &Request| {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        request.forward()
+    });
+    let mut play = table.start(&format!("play {PAPER}"));
+    eventually(|| "a request".into(), || !proxy.requests().is_empty());
+    play.signal(Signal::SIGINT).finish().exits(1).says("before anything was staked");
+    table.run("resume").ok().says("No unfinished");
+    assert_eq!(table.node.block(), 1);
+}
+
+#[test]
 fn ctrl_c_sees_a_pending_stake_mined_and_cancels_it() {
     let table = Table::new("");
     table.node.automine(false);

@@ -1,0 +1,64 @@
+//! From typed words to a command.
+
+use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
+
+use super::args::Cli;
+use crate::amount::is_unit;
+use crate::text::typed;
+
+/// Parses the words after `rps`. An amount may come as two: `--stake 0.01 ETH`.
+pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
+    const TAKE_AMOUNTS: [&str; 5] = ["--stake", "--min-stake", "--gas-price", "--max-loss", "--max-fee"];
+    let mut joined = vec!["rps".to_owned()];
+    for word in words {
+        let (before, last) = (&joined[..joined.len() - 1], &joined[joined.len() - 1]);
+        let flag = last.split_once('=').map(|(flag, _)| flag).or(before.last().map(String::as_str));
+        let in_amount = flag.is_some_and(|flag| TAKE_AMOUNTS.contains(&flag))
+            || before.windows(2).any(|pair| pair == ["wallet", "transfer"]);
+        if in_amount && is_unit(&word) && last.ends_with(|c: char| c.is_ascii_digit() || c == '.') {
+            joined.last_mut().expect("it starts with one word").push_str(&word);
+        } else {
+            joined.push(word);
+        }
+    }
+    Cli::try_parse_from(joined).map_err(|mut error| {
+        for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+            if let Some(ContextValue::String(word)) = error.get(kind) {
+                error.insert(kind, ContextValue::String(typed(word)));
+            }
+        }
+        error
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use alloy::primitives::U256;
+    use clap::CommandFactory;
+
+    use super::*;
+    use crate::cli::args::Command;
+
+    #[test]
+    fn every_command_has_an_example_that_parses() {
+        fn check(command: &clap::Command) {
+            let help =
+                command.get_after_help().unwrap_or_else(|| panic!("{} has no example", command.get_name())).to_string();
+            let example = help.lines().last().unwrap().split_once("rps ").unwrap().1.trim_end_matches(')');
+            assert!(parse(shlex::split(example).unwrap()).is_ok(), "{example}");
+            command.get_subcommands().for_each(check);
+        }
+        check(&Cli::command());
+    }
+
+    #[test]
+    fn a_unit_joins_its_number_only_where_an_amount_goes() {
+        let parsed = |line| parse(shlex::split(line).unwrap()).unwrap().command.unwrap();
+        for line in ["play --stake 2 wei 1", "play 1 --stake=2 WEI", "play 1 --stake '2 wei'"] {
+            assert!(matches!(parsed(line), Command::Play(wager) if wager.stake == U256::from(2)), "{line}");
+        }
+        assert!(matches!(parsed("wallet transfer bob 2 wei"), Command::Wallet(_)));
+        assert!(matches!(parsed("duel 1 wei 2"), Command::Duel { moves, .. } if moves.len() == 3));
+    }
+}
