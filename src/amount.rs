@@ -57,6 +57,12 @@ pub fn ether(wei: U256) -> String {
     format!("{} ETH", decimal(wei, 18))
 }
 
+/// `0.000234 ETH`: three digits, rounded up. The price of gas has many more than anyone wants to read.
+pub fn rough_ether(wei: U256) -> String {
+    let unit = U256::from(10).pow(U256::from(wei.checked_log10().unwrap_or(0).saturating_sub(2)));
+    ether(wei.div_ceil(unit).saturating_mul(unit))
+}
+
 /// `+0.01 ETH` or `-0.01 ETH`.
 pub fn signed_ether(wei: I256) -> String {
     let sign = if wei.is_positive() {
@@ -114,6 +120,12 @@ mod tests {
         ] {
             assert!(parse_amount(text).unwrap_err().to_string().contains(cause), "{text}");
         }
+    }
+
+    #[test]
+    fn a_rough_sum_is_never_too_low() {
+        let shown = [0, 999, 233_020_072_818_882, 10u64.pow(18)].map(|wei| rough_ether(U256::from(wei)));
+        assert_eq!(shown, ["0 ETH", "0.000000000000000999 ETH", "0.000234 ETH", "1 ETH"]);
     }
 
     #[test]

@@ -45,6 +45,7 @@ pub struct Head {
 struct Block {
     number: U64,
     hash: B256,
+    parent_hash: B256,
     timestamp: U64,
     base_fee_per_gas: Option<U128>,
 }
@@ -126,8 +127,13 @@ impl Chain {
 
     pub(crate) async fn refresh_origin(&self) -> Result<B256> {
         if self.is_dev() {
-            let genesis = self.block(json!("0x0")).await?;
-            *crate::lock(&self.0.origin) = genesis.hash;
+            // anvil makes a new block 0 whenever it loads a saved chain, but block 1 still names the first.
+            let block = async |number| self.ask::<Option<Block>>("eth_getBlockByNumber", json!([number, false])).await;
+            let origin = match block("0x1").await? {
+                Some(first) => first.parent_hash,
+                None => block("0x0").await?.map(|genesis| genesis.hash).unwrap_or_default(),
+            };
+            *crate::lock(&self.0.origin) = origin;
         }
         Ok(self.origin())
     }

@@ -10,7 +10,7 @@ use super::args::BotArgs;
 use super::narrator::Narrator;
 use super::output::news;
 use super::results;
-use crate::amount::{ether, signed_ether};
+use crate::amount::{ether, rough_ether, signed_ether};
 use crate::play::bot::Bot;
 use crate::play::step::Step;
 use crate::play::{Event, Stopped};
@@ -61,7 +61,7 @@ pub async fn run(app: &mut App, args: BotArgs) -> Result<()> {
             "Played {}: {}, and {} for gas.",
             count(tally.games, "match"),
             signed_ether(tally.net),
-            ether(tally.gas_cost)
+            rough_ether(tally.gas_cost)
         ),
     );
     if tally.unfinished > 0 {

@@ -10,7 +10,7 @@ use super::args::TermsArgs;
 use super::identity::Role;
 use super::output::{news, warn};
 use super::views::win_table;
-use crate::amount::{as_argument, ether};
+use crate::amount::{as_argument, rough_ether};
 use crate::chain::{abi, source};
 use crate::send::fees::gas_limit;
 use crate::settings::Network;
@@ -59,9 +59,9 @@ pub async fn deploy(app: &mut App, target: &Target, terms: &Terms) -> Result<(Ad
                 tokio::try_join!(chain.estimate(account.address(), &call, head.number), account.fees_to_start(head))?;
             let likely = U256::from(gas) * U256::from(head.base_fee + fees.tip);
             let most = fees.cost(gas_limit(gas, 0));
-            news(format!("Deploying takes {} gas: about {}.", grouped(gas), ether(likely)));
+            news(format!("Deploying takes {} gas: about {}.", grouped(gas), rough_ether(likely)));
             account.require_funds(most, "deploying, should fees rise,", head).await?;
-            app.confirm_spending(target, format!("Spend about {}", ether(likely))).await?;
+            app.confirm_spending(target, format!("Spend about {}", rough_ether(likely))).await?;
             account.complete(call).await?;
         }
     }

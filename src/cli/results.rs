@@ -5,7 +5,7 @@ use console::style;
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::amount::{difference, ether, signed_ether};
+use crate::amount::{difference, ether, rough_ether, signed_ether};
 use crate::journal::Ending;
 use crate::matches::{Seat, Status};
 use crate::play::step::Place;
@@ -67,7 +67,7 @@ pub fn ending(player: &Player, Stopped { entry, sight }: &Stopped) -> Result<(Va
                     "{standing}\nStaked {}, got {}: {net}. Gas: {}.",
                     ether(entry.stake),
                     ether(payout),
-                    ether(gas_cost)
+                    rough_ether(gas_cost)
                 ),
                 payout,
             )

@@ -9,7 +9,7 @@ use super::identity::{describe, nickname};
 use super::output::{self, table};
 use super::results::raw_name;
 use crate::Result;
-use crate::amount::{difference, ether, signed_ether};
+use crate::amount::{difference, ether, rough_ether, signed_ether};
 use crate::chain::abi::Rps;
 use crate::duel;
 use crate::journal::{Ending, Scope};
@@ -114,7 +114,7 @@ pub async fn history(app: &mut App, limit: u32) -> Result<()> {
         true => "No matches yet.".into(),
         false => {
             let header = ["Index", "Stake", "You", "Opponent", "Played", "Result", "Net", "Gas"];
-            format!("{}\nNet {}, and {} for gas.", table(header, rows), signed_ether(total), ether(total_gas))
+            format!("{}\nNet {}, and {} for gas.", table(header, rows), signed_ether(total), rough_ether(total_gas))
         }
     };
     app.answer(json!({"matches": json}), text);

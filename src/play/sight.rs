@@ -45,8 +45,13 @@ impl<'a> Lookout<'a> {
 
     async fn search(&self, entry: &Entry, hinted: &View<Seat>, head: Head) -> Result<Place> {
         let chain = &self.game.chain;
-        let origin = if entry.index.is_some() { chain.refresh_origin().await? } else { chain.origin() };
+        let known = chain.origin();
+        let origin = if entry.index.is_some() { chain.refresh_origin().await? } else { known };
         if origin != entry.origin {
+            let was_here = origin == known && matches!(self.last, Some(Sight { place: Place::Seated(_), .. }));
+            if was_here && hinted.found.is_settled() {
+                return Ok(Place::Seated(hinted.found));
+            }
             return Ok(self.scan(entry, head).await?.map_or(Place::Gone(Loss::ChainReset), Place::Seated));
         }
         let attempts = stake_attempts(self.journal, entry)?;

@@ -15,7 +15,7 @@ use tokio::time::sleep;
 use self::fees::Fees;
 pub use self::flight::{Flight, Progress, Purpose};
 pub use self::pace::Pace;
-use crate::amount::{ether, gwei};
+use crate::amount::{ether, gwei, rough_ether};
 use crate::chain::abi::{self, Call};
 use crate::chain::{Chain, Head, Receipt};
 use crate::journal::{Attempt, Journal};
@@ -134,7 +134,7 @@ impl Account {
             None if self.chain.is_dev() => ", with `rps wallet transfer ADDRESS AMOUNT --account alice`".into(),
             None => String::new(),
         };
-        let (address, short) = (self.address(), ether(needed - balance));
+        let (address, short) = (self.address(), rough_ether(needed - balance));
         Err(Error::failed(format!(
             "not enough funds: the balance of {address} is {}, and {purpose} needs {}",
             ether(balance),

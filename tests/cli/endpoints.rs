@@ -332,7 +332,7 @@ fn deadlines_count_in_the_contracts_blocks_when_the_rpcs_differ() {
         if let Some(tag) = request
             .params
             .get_mut(at)
-            .filter(|tag| tag.as_str().is_some_and(|tag| tag.starts_with("0x") && tag != "0x0"))
+            .filter(|tag| tag.as_str().is_some_and(|tag| tag.starts_with("0x") && tag.len() > 3))
         {
             *tag = json!(quantity(number(tag) - AHEAD));
         }

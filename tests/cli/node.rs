@@ -39,6 +39,30 @@ fn three_terminals_and_a_restart() {
 }
 
 #[test]
+fn a_match_outlasts_restarts() {
+    let home = Home::new();
+    let (mut process, _) = start_node(&home, "");
+    for command in [format!("make {PAPER}"), format!("make {ROCK} --account bob"), "show 0".into()] {
+        home.run(&command).ok();
+    }
+    home.run("show 1 --account bob").ok();
+    // Each start adds a block 0 to the saved chain, and anvil serves any one of them.
+    for _ in 0..4 {
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        process.signal(Signal::SIGINT).finish().ok();
+        process = start_node(&home, "").0;
+    }
+    home.run("resume").ok().says("paper beats rock");
+}
+
+#[test]
+fn a_chain_that_starts_at_a_later_block_is_played_on() {
+    let table = Table::on("--number 1000", "");
+    table.against_bob(|| table.run(&format!("play {PAPER}")).ok());
+    table.expect_one_win();
+}
+
+#[test]
 fn anvil_is_found_in_foundrys_folder_or_else_explained() {
     let mut home = Home::new();
     // Away from the checkout, and so from its pinned tools.

@@ -47,11 +47,11 @@ impl Embedded {
         Ok(match method {
             "eth_chainId" => json!(U64::from(DEV_CHAIN_ID)),
             "eth_maxPriorityFeePerGas" => json!("0x0"),
-            "eth_getBlockByNumber" => {
-                let number = U64::from(blocks.number(&params[0])?);
-                let hash = B256::from(U256::from(number));
-                json!({"number": number, "hash": hash, "timestamp": number, "baseFeePerGas": U64::from(GAS_PRICE)})
-            }
+            "eth_getBlockByNumber" => json!(blocks.number(&params[0]).ok().map(|number| {
+                let [hash, parent] = [number, number.saturating_sub(1)].map(|number| B256::from(U256::from(number)));
+                let (number, base_fee) = (U64::from(number), U64::from(GAS_PRICE));
+                json!({"number": number, "hash": hash, "parentHash": parent, "timestamp": number, "baseFeePerGas": base_fee})
+            })),
             "eth_getBalance" => json!(blocks.state(&params[1])?.balance(parse(&params[0])?)),
             "eth_getTransactionCount" => json!(U64::from(blocks.state(&params[1])?.nonce(parse(&params[0])?))),
             "eth_getCode" => {
