@@ -6,7 +6,7 @@ use std::path::Path;
 use alloy::primitives::Address;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{excerpt, typed};
+use crate::text::typed;
 use crate::{Error, Result, files};
 
 const VERSION: u64 = 1;
@@ -46,8 +46,7 @@ impl Settings {
         };
         let text = files::read_text(path)?;
         let loose: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
-        if loose["version"] != VERSION {
-            let version = excerpt(&loose["version"].to_string());
+        if let Some(version) = loose["version"].as_u64().filter(|version| *version != VERSION) {
             return Err(Error::file("read", path)(format!(
                 "its version is {version}, and this rps knows version {VERSION}"
             ))

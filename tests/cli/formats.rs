@@ -66,8 +66,9 @@ fn settings_may_have_a_bom_and_crlf() {
 fn newer_or_damaged_files_are_refused_and_left_unchanged() {
     let home = home_of_version_1();
     let sound = home.read("rps/settings.json");
+    let with_version = |version| sound.replace("\"version\": 1", &format!("\"version\": {version}"));
     for (text, cause) in
-        [(sound.replace("\"version\": 1", "\"version\": 2"), "upgrade"), (sound[..40].into(), "damaged")]
+        [(with_version("2"), "upgrade"), (with_version("1.0"), "damaged"), (sound[..40].into(), "damaged")]
     {
         home.write("rps/settings.json", &text);
         home.run("network use practice").exits(1).says(cause);
