@@ -10,10 +10,11 @@ pragma solidity ^0.8.28;
 ///
 /// With stake `s`, `fee = 2s * feeBps / 10000` and `bond = s * bondBps / 10000`, both rounded down:
 ///
-///     ending                   winner            loser   owner
-///     both revealed, decided   2s - fee - bond   bond    fee
-///     forfeit                  2s - fee          0       fee
-///     tie or refund            s                 s       0
+/// | ending                 | winner          | loser | owner |
+/// |------------------------|-----------------|-------|-------|
+/// | both revealed, decided | 2s - fee - bond | bond  | fee   |
+/// | forfeit                | 2s - fee        | 0     | fee   |
+/// | tie or refund          | s               | s     | 0     |
 ///
 /// A payment gets 50,000 gas. If it fails it becomes `credit`, so no recipient can block a settlement.
 ///
