@@ -1,5 +1,8 @@
 //! Text for people: other people's made safe to show, and numbers made easy to read.
 
+use textwrap::core::Word;
+use textwrap::{WordSeparator, WordSplitter};
+
 /// Whether it could move the cursor, recolour, hide or reorder text.
 fn is_unsafe(c: char) -> bool {
     c.is_control()
@@ -39,6 +42,24 @@ pub fn typed(word: &str) -> String {
     if looks_secret(word) { "…".into() } else { excerpt(word) }
 }
 
+/// Breaks long lines between words. What is meant for copying stays whole: indented lines, and text in backticks.
+pub fn wrapped(text: &str, width: usize) -> String {
+    fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+        let mut quoted = false;
+        let ends_word = move |c| {
+            quoted ^= c == '`';
+            c == ' ' && !quoted
+        };
+        Box::new(line.split_inclusive(ends_word).map(Word::from))
+    }
+    let options = textwrap::Options::new(width)
+        .word_separator(WordSeparator::Custom(words))
+        .word_splitter(WordSplitter::NoHyphenation)
+        .break_words(false);
+    let wrap = |line: &str| if line.starts_with("  ") { line.into() } else { textwrap::fill(line, &options) };
+    text.split('\n').map(wrap).collect::<Vec<_>>().join("\n")
+}
+
 /// "1 block", "2 blocks".
 pub fn count(n: u64, noun: &str) -> String {
     let ending = if n == 1 {
@@ -63,6 +84,17 @@ mod tests {
     #[test]
     fn escape_codes_become_text_and_other_scripts_stay() {
         assert_eq!(printable("a\x1b[2J\u{9b}\u{202e}\n石"), "a\\u{1b}[2J\\u{9b}\\u{202e}\\n石");
+    }
+
+    #[test]
+    fn wrapping_leaves_whole_what_people_copy() {
+        assert_eq!(
+            wrapped(
+                " hint: send 0x0123456789abcdef more, or `rps resume --max-fee 1gwei` now\n  rps play --stake 1wei",
+                12
+            ),
+            " hint: send\n0x0123456789abcdef\nmore, or\n`rps resume --max-fee 1gwei`\nnow\n  rps play --stake 1wei"
+        );
     }
 
     #[test]

@@ -30,6 +30,7 @@ impl CardTable {
         let name = |seat: usize| match players[seat].as_str() {
             "human" if players[0] == players[1] => format!("Player {}", seat + 1),
             "human" => "You".into(),
+            _ if players[1 - seat] == "human" => "Computer".into(),
             computer if players[0] == players[1] => format!("{computer} {}", seat + 1),
             computer => computer.into(),
         };

@@ -82,6 +82,7 @@ fn write_verification(folder: &Path, owner: Address, terms: &Terms) -> Result<()
         let path = folder.join(name);
         std::fs::write(&path, text).map_err(Error::file("write", &path))?;
     }
-    news(format!("To verify {} with solc {}, see {}.", source::CONTRACT, source::COMPILER, folder.display()));
+    let (contract, compiler) = (source::CONTRACT, source::COMPILER);
+    news(format!("The folder {} has what verifies {contract} with solc {compiler}.", folder.display()));
     Ok(())
 }

@@ -87,6 +87,9 @@ pub fn mention_elsewhere(unfinished: &[Entry], here: Option<Scope>) {
         .for_each(|entry| *places.entry(entry.scope).or_default() += 1);
     for (Scope { chain_id, contract, player }, matches) in places {
         let (matches, chain) = (count(matches, "unfinished match"), chain_name(chain_id));
-        news(format!("Elsewhere in the journal: {matches} of {player}\n  on {chain}, at --contract {contract}"));
+        news(format!(
+            "The journal also has {matches} of {player} on {chain}. If nobody is playing that account, run \
+             `rps resume --contract {contract}` with it there."
+        ));
     }
 }

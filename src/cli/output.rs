@@ -11,7 +11,7 @@ use comfy_table::presets::NOTHING;
 use console::{Term, style};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::text::printable_json;
+use crate::text::{printable_json, wrapped};
 use crate::{Error, lock};
 
 /// Set while the shell waits at its prompt, above which all else must appear.
@@ -33,7 +33,9 @@ pub fn answer(as_json: bool, json: &serde_json::Value, text: impl Display) {
 
 /// Progress, on stderr.
 pub fn news(text: impl Display) {
-    emit(&mut stderr(), format!("{text}\n"));
+    let text = format!("{text}\n");
+    let terminal = Term::stderr().size_checked();
+    emit(&mut stderr(), terminal.map(|(_, columns)| wrapped(&text, columns.into())).unwrap_or(text));
 }
 
 pub fn warn(text: impl Display) {

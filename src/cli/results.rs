@@ -64,7 +64,7 @@ pub fn ending(player: &Player, Stopped { entry, sight }: &Stopped) -> Result<(Va
             (
                 json,
                 format!(
-                    "{standing}\nStaked {}, got {}: {net}. Gas: {}.",
+                    "{standing}\nStaked {}, got {}: net {net}. Gas: {}.",
                     ether(entry.stake),
                     ether(payout),
                     rough_ether(gas_cost)

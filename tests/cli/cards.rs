@@ -50,6 +50,7 @@ fn a_game_is_committed_to_played_recorded_and_any_change_is_named() {
         .says("No card stands there")
         .says("A 0 also captures a 4")
         .says("penalties 0 of 3")
+        .says("Computer: ")
         .never_says("unfinished");
     home.run("verify game.json").ok().says(&output.after("Commitment:")).says(&output.after("Digest:"));
 

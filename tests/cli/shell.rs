@@ -114,3 +114,16 @@ fn colour_is_for_terminals_that_want_it() {
     home.variables.push(("NO_COLOR", "1".into()));
     home.start_at_terminal("demo").finish().never_says("\x1b");
 }
+
+#[test]
+fn long_messages_are_wrapped_for_terminals_alone() {
+    let mut home = Home::new();
+    home.variables.push(("NO_COLOR", "1".into()));
+    let command = format!("sim --players random,{}", "x".repeat(70));
+    let widest = |process: &mut Process| {
+        process.finish().exits(2);
+        process.text().lines().map(|line| line.chars().count()).max().unwrap()
+    };
+    assert!(widest(&mut home.start_at_terminal(&command)) <= 80);
+    assert!(widest(&mut home.start(&command)) > 80);
+}
