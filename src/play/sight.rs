@@ -1,5 +1,7 @@
 //! Finding a journal entry's match on the chain, with no log queries.
 
+use std::ops::Range;
+
 use alloy::primitives::U256;
 
 use super::step::{Loss, Place, Sight};
@@ -16,11 +18,14 @@ pub struct Lookout<'a> {
     journal: &'a Journal,
     confirmations: u64,
     last: Option<Sight>,
+    last_head: u64,
+    /// The blocks at which the seat's latest change is too young to be confirmed.
+    too_young: Range<u64>,
 }
 
 impl<'a> Lookout<'a> {
     pub fn new(game: &'a Game, journal: &'a Journal, confirmations: u64) -> Self {
-        Self { game, journal, confirmations, last: None }
+        Self { game, journal, confirmations, last: None, last_head: 0, too_young: 0..0 }
     }
 
     /// Every read is pinned to `head`, or to a block counted back from it.
@@ -35,12 +40,21 @@ impl<'a> Lookout<'a> {
             true => Place::Seated(hinted.found),
             false => self.search(entry, &hinted, head).await?,
         };
+        self.note_change(place, head);
         // Once the secret is out, asking again whether the same state is confirmed would only spend requests.
         let settled_before = unchanged.is_some_and(|(seat, confirmed)| confirmed && seat.own.shown.is_some());
         let confirmed = self.confirmations <= 1 || settled_before || self.is_confirmed(entry, place, head).await?;
         let sight = Sight { block: hinted.block, next_block: hinted.next_block, place, confirmed, stalled: false };
-        self.last = Some(sight);
+        (self.last, self.last_head) = (Some(sight), head.number);
         Ok(sight)
+    }
+
+    /// What the last look did not show came in a later block. This only saves requests: it never confirms anything.
+    fn note_change(&mut self, place: Place, head: Head) {
+        let (Some(last), Place::Seated(seat)) = (self.last, place) else { return };
+        if head.number > self.last_head && !matches!(last.place, Place::Seated(old) if confirms(&old, &seat)) {
+            self.too_young = head.number..self.last_head.saturating_add(self.confirmations);
+        }
     }
 
     async fn search(&self, entry: &Entry, hinted: &View<Seat>, head: Head) -> Result<Place> {
@@ -120,7 +134,7 @@ impl<'a> Lookout<'a> {
         let earlier = async |index| self.game.confirmed_seat(index, head, self.confirmations).await;
         Ok(match place {
             Place::Unsigned | Place::Pending => false,
-            Place::Seated(seat) if seat.is_offer() => false,
+            Place::Seated(seat) if seat.is_offer() || self.too_young.contains(&head.number) => false,
             Place::Seated(seat) => earlier(seat.index).await?.is_some_and(|earlier| confirms(&earlier.found, &seat)),
             Place::Gone(Loss::ChainReset) => true,
             Place::Gone(Loss::Expired) => earlier(0).await?.is_some_and(|earlier| earlier.next_block > entry.mine_by),

@@ -46,6 +46,29 @@ fn no_nonce_leaves_before_the_confirmations_of_the_pairing_that_lasts() {
 }
 
 #[test]
+fn a_pairing_is_not_asked_about_while_too_young_and_the_reveal_is_no_later_for_it() {
+    let mut table = Table::new("");
+    let proxy = table.behind(Request::forward);
+    let mut play = table.start(&format!("play {PAPER} --confirmations 4"));
+    play.expect("waiting for an opponent");
+    table.stake(BOB, 10);
+    let paired = table.node.block();
+    play.expect("waiting for 4 confirmations");
+    let start = proxy.requests().len();
+    table.node.mine(2);
+    eventually(|| "more looks".into(), || proxy.requests().len() > start + 20);
+    let mut reads = proxy.requests().split_off(start).into_iter().filter(Request::carries::<Rps::getMatchCall>);
+    assert!(reads.all(|read| number(&read.params[1]) >= paired));
+
+    table.node.mine(1);
+    play.expect("waiting for your opponent to reveal");
+    table.reveal(BOB, 1);
+    table.node.mine(3);
+    play.finish().ok();
+    table.expect_one_win();
+}
+
+#[test]
 fn a_reorg_that_undoes_the_pairing_after_the_reveal_cancels_the_offer() {
     let table = Table::new("");
     let mut play = table.start(&format!("play {PAPER}"));
