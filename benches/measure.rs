@@ -83,7 +83,7 @@ fn play() {
     let with_rps = median(21, || {
         let players = [format!("play {PAPER} --account alice"), format!("play {ROCK} --account bob")]
             .map(|command| table.start(&command));
-        players.into_iter().for_each(|mut player| _ = player.finish().ok());
+        players.into_iter().for_each(|mut player| _ = player.finish().ok().says("paired with"));
     });
     let mut index = 2 * 21;
     let with_cast = median(21, || {
@@ -101,7 +101,7 @@ fn play() {
     println!("median of 21 matches: two `rps play` {with_rps:.0?}, four `cast send` {with_cast:.0?}");
 }
 
-/// On Sepolia's chain id with a block each second, so with three confirmations and no quick polling.
+/// On Sepolia's chain id with a block each second, so with no quick polling.
 fn requests() {
     let (_anvil, node) = start_anvil(&format!("{SEPOLIA} --block-time 1"));
     let home = Home::new();
@@ -109,32 +109,42 @@ fn requests() {
     for key in &keys {
         node.set_balance(key.parse::<alloy::signers::local::PrivateKeySigner>().unwrap().address(), FUNDS);
     }
-    let contract =
-        home.json(&format!("deploy --yes --private-key {} --rpc-url {}", keys[0], node.url))["address"].clone();
-    let proxies = [(); 2].map(|()| Proxy::start(&node, Request::forward));
-    let start = |side: usize| {
-        home.start(&format!(
-            "play {ROCK} --yes --contract {contract} --private-key {} --rpc-url {}",
-            keys[side], proxies[side].url
-        ))
+    let as_side = |side: usize, url: &str, command: &str| {
+        home.start(&format!("{command} --yes --private-key {} --rpc-url {url}", keys[side]))
     };
-    let await_blocks = |blocks| {
-        let target = node.block() + blocks;
-        eventually(|| "blocks".into(), || node.block() >= target);
-        proxies[0].requests().len()
-    };
+    let deploy = "deploy --offer-blocks 600 --reveal-blocks 600 --json";
+    let contract = as_side(0, &node.url, deploy).finish().json()["address"].clone();
+    let play = format!("play {ROCK} --contract {contract}");
 
-    let mut host = start(0);
+    let proxy = Proxy::start(&node, Request::forward);
+    let mut host = as_side(0, &proxy.url, &format!("{play} --confirmations 70"));
+    let mut measure = |waiting: &str| {
+        host.expect(waiting);
+        let (before, first) = (proxy.requests().len(), node.block());
+        eventually(|| "blocks".into(), || node.block() >= first + 60);
+        println!("{waiting}: {:.2} a block, over 60 blocks", (proxy.requests().len() - before) as f64 / 60.0);
+    };
+    measure("waiting for an opponent");
+    as_side(1, &node.url, &format!("make {ROCK} --contract {contract}")).finish().ok();
+    measure("waiting for 70 confirmations");
+    measure("waiting for your opponent to reveal");
+    drop(host);
+
+    // Each transaction gets its three confirmations at once, so there is next to no waiting. This comes last,
+    // since it shortens the block time by which the client paces itself.
+    let proxies = [(); 2].map(|()| {
+        Proxy::start(&node, |request| {
+            let reply = request.forward();
+            request.transaction().inspect(|_| request.node.mine(3));
+            reply
+        })
+    });
+    let mut host = as_side(0, &proxies[0].url, &play);
     host.expect("waiting for an opponent");
-    let (before, after) = (proxies[0].requests().len(), await_blocks(60));
-    start(1).finish().ok();
-    host.finish().ok();
-    println!("waiting for an opponent: {:.2} requests a block, over 60 blocks", (after - before) as f64 / 60.0);
-    println!(
-        "all other requests, the waits for mining and confirmations too: host {}, guest {}",
-        proxies[0].requests().len() - (after - before),
-        proxies[1].requests().len()
-    );
+    as_side(1, &proxies[1].url, &play).finish().ok().says("both played rock");
+    host.finish().ok().says("both played rock");
+    let [host, guest] = proxies.map(|proxy| proxy.requests().len());
+    println!("a whole match: host {host}, guest {guest}");
 }
 
 fn journal() {
@@ -150,7 +160,9 @@ fn journal() {
                  gas_used, gas_cost FROM matches, transactions WHERE matches.id > 1 AND match_id = 1;"
         )).unwrap();
         drop(journal);
-        let [resume, shell] = ["resume", ""].map(|command| median(41, || _ = table.run(command).ok()));
+        // Not `run`, which looks for the end only every few milliseconds.
+        let start = |command| assert!(table.command(command).output().unwrap().status.success());
+        let [resume, shell] = ["exec rps resume", "exec rps"].map(|command| median(41, || start(command)));
         println!("{finished} finished matches: `resume` {resume:.1?}, the shell {shell:.1?} (medians of 41)");
     }
 }
