@@ -136,6 +136,23 @@ contract EndingsTest is Table {
         expectMoney(0, 1.9 ether, 0.1 ether);
     }
 
+    /// A hidden move is stored as 255, which the circle would place just ahead of the highest moves.
+    function test_silenceLosesToEachOf255Moves() public {
+        game = deploy(defaults(255));
+        for (uint8 move = 0; move < 255; move++) {
+            uint256 guestShows = pair(ALICE, move, BOB, move);
+            uint256 hostShows = pair(ALICE, move, BOB, move);
+            show(guestShows + 1, BOB);
+            show(hostShows, ALICE);
+            pass(REVEAL_BLOCKS + 1);
+            game.claimAnExpiredMove(guestShows);
+            game.claimAnExpiredMove(hostShows);
+            expectResults(guestShows, Game.Result.lose, Game.Result.win);
+            expectResults(hostShows, Game.Result.win, Game.Result.lose);
+        }
+        expectMoney(255 * 1.9 ether, 255 * 1.9 ether, 510 * 0.1 ether);
+    }
+
     function test_twoSilencesRefundBoth() public {
         pair(ALICE, PAPER, BOB, ROCK);
         pass(REVEAL_BLOCKS + 1);
