@@ -128,10 +128,9 @@ impl Chain {
     pub(crate) async fn refresh_origin(&self) -> Result<B256> {
         if self.is_dev() {
             // anvil makes a new block 0 whenever it loads a saved chain, but block 1 still names the first.
-            let block = async |number| self.ask::<Option<Block>>("eth_getBlockByNumber", json!([number, false])).await;
-            let origin = match block("0x1").await? {
+            let origin = match self.block::<Option<Block>>(json!("0x1")).await? {
                 Some(first) => first.parent_hash,
-                None => block("0x0").await?.map(|genesis| genesis.hash).unwrap_or_default(),
+                None => self.block::<Option<Block>>(json!("0x0")).await?.map_or(B256::ZERO, |genesis| genesis.hash),
             };
             *crate::lock(&self.0.origin) = origin;
         }
@@ -143,10 +142,10 @@ impl Chain {
             if self.is_dev() {
                 return Ok(Timing::of(self.id(), None));
             }
-            let last = self.block(json!("latest")).await?;
+            let last: Block = self.block(json!("latest")).await?;
             // The genesis block's time says nothing about the pace.
             let span = last.number.to::<u64>().saturating_sub(1).min(BLOCK_TIME_SAMPLE);
-            let first = self.block(json!(last.number - U64::from(span))).await?;
+            let first: Block = self.block(json!(last.number - U64::from(span))).await?;
             let elapsed = Duration::from_secs(last.timestamp.saturating_sub(first.timestamp).to());
             Ok(Timing::of(self.id(), elapsed.checked_div(span as u32)))
         };
@@ -155,7 +154,7 @@ impl Chain {
 
     /// The latest block. One older than was seen before is believed only if the node insists.
     pub(crate) async fn head(&self) -> Result<Head> {
-        let mut block = self.block(json!("latest")).await?;
+        let mut block: Block = self.block(json!("latest")).await?;
         for pause in &PAUSES[..4] {
             if block.number.to::<u64>() >= self.0.highest_block.load(Ordering::Relaxed) {
                 break;
@@ -167,7 +166,8 @@ impl Chain {
         Ok(Head { number: block.number.to(), base_fee: block.base_fee_per_gas.unwrap_or_default().to() })
     }
 
-    async fn block(&self, which: Value) -> Result<Block> {
+    /// As a `Block`, a null answer is retried. As an `Option`, it is believed.
+    async fn block<T: DeserializeOwned>(&self, which: Value) -> Result<T> {
         self.ask("eth_getBlockByNumber", json!([which, false])).await
     }
 

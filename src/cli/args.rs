@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use alloy::primitives::U256;
-
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::options::{Options, amount};

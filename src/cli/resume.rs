@@ -35,22 +35,17 @@ pub async fn await_node(app: &mut App) -> Result<()> {
 }
 
 pub async fn run(app: &mut App) -> Result<()> {
-    let (target, game) = match async {
-        await_node(app).await?;
-        app.game().await
-    }
-    .await
-    {
-        Ok(found) => found,
-        Err(error) => {
-            // Where the stakes are matters most when the selected network is not the one.
-            app.saved_journal()
-                .and_then(|journal| journal.unfinished())
-                .into_iter()
-                .for_each(|entries| mention_elsewhere(&entries, None));
-            return Err(error);
-        }
+    let found = match await_node(app).await {
+        Ok(()) => app.game().await,
+        Err(error) => Err(error),
     };
+    // Where the stakes are matters most when the selected network is not the one.
+    if found.is_err()
+        && let Ok(unfinished) = app.saved_journal().and_then(|journal| journal.unfinished())
+    {
+        mention_elsewhere(&unfinished, None);
+    }
+    let (target, game) = found?;
     let player = app.player(&target, game).await?;
     let stock = take_stock(&player.game, &player.account.journal, player.account.address()).await?;
     for seat in stock.strangers.iter().filter(|seat| seat.must_reveal()) {
