@@ -47,7 +47,7 @@ impl Error {
 
     /// For `map_err` on a file operation: "cannot `verb` `path`: why".
     pub(crate) fn file<E: fmt::Display>(verb: &str, path: &std::path::Path) -> impl FnOnce(E) -> Self {
-        move |why| Self::failed(format!("cannot {verb} {}: {why}", crate::text::typed(&path.to_string_lossy())))
+        move |why| Self::failed(format!("cannot {verb} {}: {why}", crate::util::text::typed(&path.to_string_lossy())))
     }
 
     pub(crate) fn with_kind(self, kind: ErrorKind) -> Self {

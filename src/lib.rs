@@ -6,42 +6,29 @@
 
 #![warn(missing_docs)]
 
-mod amount;
-mod cards;
-mod chain;
 mod cli;
-mod commitment;
-#[cfg(test)]
-mod contract_tests;
-mod dev_accounts;
-mod duel;
+mod engine;
 mod error;
-mod files;
-mod journal;
-mod matches;
-mod network;
-mod play;
-mod rules;
-mod send;
-mod settings;
+mod eth;
+mod game;
+mod offline;
 mod sim;
-mod strategy;
-mod terms;
-mod text;
-mod wallet;
+mod store;
+mod util;
+mod wager;
 
 pub use alloy::primitives::{Address, I256, U256};
 
-pub use crate::amount::parse_amount;
-pub use crate::chain::Chain;
-pub use crate::chain::embedded::Fork;
+pub use crate::engine::Account;
 pub use crate::error::{Error, ErrorKind, Result};
-pub use crate::journal::Journal;
-pub use crate::matches::Status;
-pub use crate::play::{Outcome, Player};
-pub use crate::send::Account;
+pub use crate::eth::Chain;
+pub use crate::eth::embedded::Fork;
+pub use crate::game::terms::Terms;
 pub use crate::sim::{Report, Simulation, Standing};
-pub use crate::terms::Terms;
+pub use crate::store::journal::Journal;
+pub use crate::util::amount::parse_amount;
+pub use crate::wager::seat::Status;
+pub use crate::wager::{Outcome, Player};
 
 /// The `rps` binary. It is not part of the library's interface.
 #[doc(hidden)]

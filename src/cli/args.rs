@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use alloy::primitives::U256;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::options::{Options, amount};
-use crate::terms::Terms;
+use super::context::options::{Options, amount};
+use crate::game::terms::Terms;
 
 /// Provably fair two-player games. With no command it opens the shell.
 #[derive(Parser)]

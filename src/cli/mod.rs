@@ -1,40 +1,17 @@
 //! The `rps` program: arguments, the shell, prompts, text and JSON. Nothing outside this module prints.
 
-mod app;
 mod args;
-mod bot;
-mod card_table;
-mod cards;
 mod commands;
-mod demo;
-mod deploy;
-mod duel;
-mod editor;
-mod identity;
-mod input;
-mod mentions;
-mod money;
-mod narrator;
-mod network;
-mod node;
-mod options;
-mod output;
-mod practice;
-mod results;
-mod resume;
+mod context;
 mod shell;
-mod signals;
-mod sim;
-mod steps;
-mod views;
-mod wager;
-mod wallet;
+mod ui;
 mod words;
 
 use std::process::ExitCode;
 
-use self::app::App;
-use self::signals::Signals;
+use self::context::App;
+use self::context::signals::Signals;
+use self::ui::output;
 use crate::{Error, ErrorKind, Result};
 
 /// Runs the program with this process's arguments.

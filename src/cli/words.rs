@@ -4,8 +4,8 @@ use clap::Parser;
 use clap::error::{ContextKind, ContextValue};
 
 use super::args::Cli;
-use crate::amount::is_unit;
-use crate::text::typed;
+use crate::util::amount::is_unit;
+use crate::util::text::typed;
 
 /// Parses the words after `rps`. An amount may come as two: `--stake 0.01 ETH`.
 pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {

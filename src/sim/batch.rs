@@ -6,9 +6,9 @@ use rand::{RngExt, SeedableRng};
 
 use super::Simulation;
 use super::plan::Plan;
-use crate::chain::abi::{Call, Rps};
-use crate::chain::embedded::{Machine, World};
-use crate::commitment::Secret;
+use crate::eth::embedded::{Machine, World};
+use crate::game::commitment::Secret;
+use crate::wager::bindings::{Call, Rps};
 use crate::{Error, Result};
 
 /// What the chain says of one match. Each pair holds the host's value, then the guest's.

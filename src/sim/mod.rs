@@ -13,9 +13,9 @@ use rayon::prelude::*;
 
 use self::batch::{Arena, Played};
 use self::plan::Planner;
-use crate::chain::embedded::{Fork, GAS_PRICE};
-use crate::strategy::Strategy;
-use crate::terms::{MAX_STAKE, Terms, USUAL_STAKE};
+use crate::eth::embedded::{Fork, GAS_PRICE};
+use crate::game::strategy::Strategy;
+use crate::game::terms::{MAX_STAKE, Terms, USUAL_STAKE};
 use crate::{Error, Result};
 
 /// A multiple of ten, which is how many outcomes share a storage slot, so that copies cost what one chain would.

@@ -3,8 +3,8 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-use crate::rules::{Verdict, verdict};
-use crate::strategy::Strategy;
+use crate::game::rules::{Verdict, verdict};
+use crate::game::strategy::Strategy;
 
 /// One match. Each pair holds the host's value, then the guest's.
 #[derive(Clone, Copy)]

@@ -1,0 +1,160 @@
+//! `sim`.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::ops::ControlFlow;
+
+use alloy::primitives::{I256, U256};
+use serde_json::{Value, json};
+
+use crate::cli::args::{ForkName, SimArgs};
+use crate::cli::context::App;
+use crate::cli::ui::output::{progress_bar, table, width};
+use crate::eth::embedded::Fork;
+use crate::game::terms::Terms;
+use crate::sim::{FUNCTIONS, Report, Simulation, Standing};
+use crate::util::amount::{ether, gwei};
+use crate::util::text::{grouped, printable};
+use crate::{Error, Result};
+
+const CHART_ROWS: usize = 5;
+const CHART_MARGIN: usize = 16;
+
+pub fn run(app: &App, args: SimArgs) -> Result<()> {
+    let simulation = Simulation {
+        terms: args.terms.terms(Terms::default().reveal_blocks)?,
+        stake: args.stake,
+        gas_price: args.gas_price,
+        fork: match args.fork {
+            ForkName::Osaka => Fork::Osaka,
+            ForkName::Amsterdam => Fork::Amsterdam,
+        },
+        ..Simulation::new(args.games, &args.players, args.seed)
+    };
+    simulation.check()?;
+    let mut csv = args
+        .csv
+        .as_deref()
+        .map(|path| File::create(path).map(BufWriter::new).map_err(Error::file("write", path)))
+        .transpose()?;
+    // The number keeps a name from being read as a spreadsheet's formula.
+    let header =
+        args.players.iter().zip(1..).map(|(name, number)| format!("\"{number} {}\"", name.replace('"', "\"\"")));
+    let mut written = write_row(&mut csv, "game", header);
+
+    let bar = progress_bar(args.games);
+    let columns = (width().saturating_sub(CHART_MARGIN + 1).clamp(10, 100) as u64).min(args.games);
+    let mut series = vec![Vec::new(); args.players.len()];
+    let report = simulation.run_watched(|report| {
+        let bankrolls = || report.players.iter().map(|player| after_gas(player, &simulation));
+        if report.games * columns / args.games > series[0].len() as u64 {
+            series.iter_mut().zip(bankrolls()).for_each(|(points, bankroll)| points.push(in_ether(bankroll)));
+        }
+        if written.is_ok() {
+            written = write_row(&mut csv, report.games, bankrolls());
+        }
+        if !report.games.is_multiple_of(1024) {
+            return ControlFlow::Continue(());
+        }
+        bar.set_position(report.games);
+        if app.stop.requested() || written.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    drop(bar);
+    if let (Some(path), Some(csv)) = (&args.csv, &mut csv) {
+        written.and_then(|()| csv.flush()).map_err(Error::file("write", path))?;
+    }
+    if report.games < args.games {
+        return Err(Error::failed(format!("interrupted after {} matches", grouped(report.games))));
+    }
+    let charts = report.players.iter().zip(&series).map(|(player, points)| chart(&printable(&player.name), points));
+    app.answer(
+        as_json(&report, &simulation),
+        [summary(&report, &simulation)].into_iter().chain(charts).collect::<Vec<_>>().join("\n\n"),
+    );
+    Ok(())
+}
+
+fn write_row<T: std::fmt::Display>(
+    csv: &mut Option<BufWriter<File>>,
+    first: impl std::fmt::Display,
+    mut cells: impl Iterator<Item = T>,
+) -> std::io::Result<()> {
+    let Some(csv) = csv else { return Ok(()) };
+    write!(csv, "{first}")?;
+    cells.try_for_each(|cell| write!(csv, ",{cell}"))?;
+    writeln!(csv)
+}
+
+fn gas_cost(gas: u64, simulation: &Simulation) -> U256 {
+    U256::from(gas) * simulation.gas_price
+}
+
+fn after_gas(player: &Standing, simulation: &Simulation) -> I256 {
+    player.net - I256::from_raw(gas_cost(player.gas, simulation))
+}
+
+/// For the eye only: every sum that is counted stays in wei.
+fn in_ether(wei: I256) -> f64 {
+    f64::from(wei.unsigned_abs()) / if wei.is_negative() { -1e18 } else { 1e18 }
+}
+
+fn as_json(report: &Report, simulation: &Simulation) -> Value {
+    let players = report.players.iter().map(|player| {
+        let cost = gas_cost(player.gas, simulation).to_string();
+        json!({"name": player.name, "wins": player.wins, "net": player.net.to_string(), "gas": player.gas, "gas_cost": cost})
+    });
+    let players: Vec<Value> = players.collect();
+    json!({"games": report.games, "ties": report.ties, "forfeits": report.forfeits, "fees": report.fees.to_string(), "players": players})
+}
+
+fn summary(report: &Report, simulation: &Simulation) -> String {
+    let players = report.players.iter().map(|player| {
+        let cost = -I256::from_raw(gas_cost(player.gas, simulation));
+        let [net, cost, rest] = [player.net, cost, player.net + cost].map(|wei| format!("{:+.6}", in_ether(wei)));
+        [printable(&player.name), grouped(player.wins), net, cost, rest]
+    });
+    let used = FUNCTIONS.iter().zip(report.usage).filter(|(_, (calls, _))| *calls > 0);
+    let functions = used.map(|(function, (calls, gas))| [function.to_string(), grouped(calls), grouped(gas / calls)]);
+    let match_gas = report.usage.iter().map(|(_, gas)| gas).sum::<u64>() / report.games;
+    let (bond, concession) =
+        (simulation.terms.split(simulation.stake, true).bond, gas_cost(report.concession_gas, simulation));
+    format!(
+        "{} matches at {}: {} ties, {} forfeits. Ether is conserved.\n\n{}\n\n{}\n\n\
+         The owner earns {}: {} a match.\nA match costs {} gas: {} at {}.\n\
+         The bond is {} and a loser's reveal costs {},\nso {}.",
+        grouped(report.games),
+        ether(simulation.stake),
+        grouped(report.ties),
+        grouped(report.forfeits),
+        table(["Player", "Wins", "Net (ETH)", "Gas (ETH)", "After gas"], players),
+        table(["Function", "Calls", "Mean gas"], functions),
+        ether(report.fees),
+        ether(report.fees / U256::from(report.games)),
+        grouped(match_gas),
+        ether(gas_cost(match_gas, simulation)),
+        gwei(simulation.gas_price.saturating_to()),
+        ether(bond),
+        ether(concession),
+        if bond > concession { "revealing pays" } else { "a rational loser stays silent" },
+    )
+}
+
+/// A line of dots between the lowest and the highest bankroll, zero included.
+fn chart(name: &str, points: &[f64]) -> String {
+    let (low, high) = points.iter().fold((0f64, 0f64), |(low, high), point| (low.min(*point), high.max(*point)));
+    let levels = (CHART_ROWS * 3 - 1) as f64;
+    let level = |point: &f64| if high > low { ((high - point) / (high - low) * levels).round() as usize } else { 0 };
+    let rows = (0..CHART_ROWS).map(|row| {
+        let label = [(0, high), (CHART_ROWS - 1, low)]
+            .iter()
+            .find(|(at, _)| *at == row)
+            .map_or(String::new(), |(_, bound)| format!("{bound:+.4}"));
+        let dots: String = points
+            .iter()
+            .map(level)
+            .map(|level| if level / 3 == row { ['˙', '·', '.'][level % 3] } else { ' ' })
+            .collect();
+        format!("{label:>0$} │{1}", CHART_MARGIN - 2, dots.trim_end())
+    });
+    format!("Bankroll of {name}, in ETH after gas\n{}", rows.collect::<Vec<_>>().join("\n"))
+}

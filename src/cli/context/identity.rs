@@ -1,0 +1,189 @@
+//! Which key a command acts with, and unlocking it.
+
+use std::path::{Path, PathBuf};
+
+use alloy::primitives::Address;
+use alloy::signers::local::PrivateKeySigner;
+use zeroize::Zeroizing;
+
+use crate::cli::context::{App, Target, home, variable};
+use crate::cli::ui::input;
+use crate::engine::Account;
+use crate::eth::Game;
+use crate::eth::dev_accounts;
+use crate::store::journal::Journal;
+use crate::store::wallet::{self, Wallets, parse_address};
+use crate::util::text::{printable, typed};
+use crate::wager::Player;
+use crate::{Error, Result};
+
+/// Who acts on a dev chain when no account is named.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Owner,
+    Player,
+}
+
+enum Source {
+    Key(Box<PrivateKeySigner>),
+    Dev(usize),
+    Keystore(PathBuf),
+}
+
+pub fn own_wallets() -> Result<Wallets> {
+    Ok(Wallets(home()?.join("keystores")))
+}
+
+pub fn foundry_wallets() -> Option<Wallets> {
+    Some(Wallets(dirs::home_dir()?.join(".foundry/keystores")))
+}
+
+pub fn find_wallet(name: &str) -> Result<PathBuf> {
+    let found = own_wallets()?.find(name)?.or_else(|| foundry_wallets()?.find(name).ok()?);
+    found.ok_or_else(|| {
+        let dev_only = if dev_accounts::number_of(name).is_some() {
+            ": anvil's well-known keys are for dev chains only"
+        } else {
+            ""
+        };
+        Error::failed(format!("there is no account named `{}`{dev_only}", typed(name)))
+            .with_hint("see yours with `rps wallet list`, or make one with `rps wallet new`")
+    })
+}
+
+/// An address, or on a dev chain one of the named accounts.
+pub fn parse_recipient(text: &str, target: &Target) -> Result<Address> {
+    match dev_accounts::number_of(text).filter(|_| target.chain.is_dev()) {
+        Some(number) => Ok(dev_accounts::named_addresses()[number]),
+        None => parse_address(text),
+    }
+}
+
+/// The address, with its name if it has one here.
+pub fn describe(address: Address, target: &Target) -> String {
+    match nickname(address, target) {
+        Some(name) => format!("{name} ({address})"),
+        None => address.to_string(),
+    }
+}
+
+pub fn nickname(address: Address, target: &Target) -> Option<&'static str> {
+    if target.endpoint.is_none() && address == dev_accounts::addresses()[dev_accounts::PRACTICE_BOT] {
+        return Some("the bot");
+    }
+    let known = target.chain.is_dev().then(dev_accounts::named_addresses)?;
+    Some(dev_accounts::NAMES[known.iter().position(|named| *named == address)?])
+}
+
+impl App {
+    fn source(&self, target: &Target, role: Role) -> Result<Source> {
+        let (options, dev) = (&self.options, target.chain.is_dev());
+        let named = |name: &str| match dev_accounts::number_of(name).filter(|_| dev) {
+            Some(number) => Ok(Source::Dev(number)),
+            None => find_wallet(name).map(Source::Keystore),
+        };
+        let dev_default = Source::Dev(if role == Role::Owner { dev_accounts::DEPLOYER } else { dev_accounts::ALICE });
+        if target.endpoint.is_none() {
+            // Real keys have no business at the practice table.
+            return Ok(options.account.as_deref().and_then(dev_accounts::number_of).map_or(dev_default, Source::Dev));
+        }
+        if let Some(key) = &options.private_key {
+            Ok(Source::Key(Box::new(wallet::parse_key(key)?)))
+        } else if let Some(path) = &options.keystore {
+            Ok(Source::Keystore(path.clone()))
+        } else if let Some(name) = &options.account {
+            named(name)
+        } else if let Some(path) = variable("ETH_KEYSTORE") {
+            Ok(Source::Keystore(path.into()))
+        } else if let Some(name) = variable("ETH_KEYSTORE_ACCOUNT") {
+            named(&name)
+        } else if let Some(name) = self.settings()?.account.as_ref().filter(|_| !dev || role == Role::Player) {
+            find_wallet(name).map(Source::Keystore)
+        } else if dev {
+            Ok(dev_default)
+        } else {
+            Err(Error::failed("no account is chosen")
+                .with_hint("make one with `rps wallet new`, or use --account, --keystore or --private-key"))
+        }
+    }
+
+    /// What to call the account at the shell's prompt.
+    pub fn account_label(&self, target: &Target) -> Result<String> {
+        Ok(match self.source(target, Role::Player)? {
+            Source::Key(key) => key.address().to_string()[..8].to_owned(),
+            Source::Dev(number) => dev_accounts::NAMES[number].to_owned(),
+            Source::Keystore(path) => label_of(&path),
+        })
+    }
+
+    /// It asks for no password if the keystore names its address.
+    pub async fn address(&mut self, target: &Target) -> Result<Address> {
+        if let Source::Keystore(path) = self.source(target, Role::Player)?
+            && let Some(address) = wallet::read_keystore(&path)?.address
+        {
+            return Ok(address);
+        }
+        Ok(self.key(target, Role::Player).await?.address())
+    }
+
+    async fn key(&mut self, target: &Target, role: Role) -> Result<PrivateKeySigner> {
+        Ok(match self.source(target, role)? {
+            Source::Key(key) => *key,
+            Source::Dev(number) => dev_accounts::key(number),
+            Source::Keystore(path) if self.keys.contains_key(&path) => self.keys[&path].clone(),
+            Source::Keystore(path) => {
+                let (key, _) = self.unlock(&path).await?;
+                self.keys.entry(path).or_insert(key).clone()
+            }
+        })
+    }
+
+    /// Gives the key and the password that opened it.
+    pub async fn unlock(&self, path: &Path) -> Result<(PrivateKeySigner, Zeroizing<String>)> {
+        let keystore = wallet::read_keystore(path)?;
+        let password = match self.filed_password()? {
+            Some(password) => password,
+            None => self.ask_password(&format!("Password for {}: ", label_of(path))).await?,
+        };
+        Ok((keystore.decrypt(&password)?, password))
+    }
+
+    pub fn filed_password(&self) -> Result<Option<Zeroizing<String>>> {
+        let path = self.options.password_file.clone().or_else(|| variable("ETH_PASSWORD").map(PathBuf::from));
+        path.map(|path| wallet::read_password(&path)).transpose()
+    }
+
+    pub async fn ask_password(&self, prompt: &str) -> Result<Zeroizing<String>> {
+        input::ask_hidden(prompt, "give the password with --password-file", &self.stop).await
+    }
+
+    pub async fn account(&mut self, target: &Target, role: Role) -> Result<Account> {
+        let journal = self.journal(target)?;
+        self.account_with(target, role, journal).await
+    }
+
+    async fn account_with(&mut self, target: &Target, role: Role, journal: Journal) -> Result<Account> {
+        let mut account = Account::with_key(target.chain.clone(), self.key(target, role).await?, journal)?;
+        account.fee_ceiling = self.options.max_fee.map_or(account.fee_ceiling, |fee| fee.saturating_to());
+        Ok(account)
+    }
+
+    pub async fn player(&mut self, target: &Target, game: Game) -> Result<Player> {
+        let journal = self.journal(target)?;
+        self.player_with(target, game, journal).await
+    }
+
+    pub async fn player_with(&mut self, target: &Target, game: Game, journal: Journal) -> Result<Player> {
+        let account = self.account_with(target, Role::Player, journal).await?;
+        Ok(Player {
+            account,
+            game,
+            confirmations: self.confirmations(target).await?,
+            trust_contract: self.options.trust_contract,
+        })
+    }
+}
+
+fn label_of(keystore: &Path) -> String {
+    printable(&keystore.file_name().unwrap_or_default().to_string_lossy())
+}

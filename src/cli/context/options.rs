@@ -1,0 +1,76 @@
+//! The options that every command takes.
+
+use std::path::PathBuf;
+
+use alloy::primitives::U256;
+use clap::Args;
+
+use crate::util::amount::parse_amount;
+
+// The variables are read by hand: clap would print their values, and could not rank one flag over another's variable.
+#[derive(Args, Clone, Default, PartialEq, Eq)]
+#[command(next_help_heading = "Common options")]
+pub struct Options {
+    /// The node, over http or https [env: ETH_RPC_URL]
+    #[arg(short, long, global = true, value_name = "URL")]
+    pub rpc_url: Option<String>,
+    /// A saved network or a preset
+    #[arg(long, global = true, value_name = "NAME")]
+    pub network: Option<String>,
+    /// The contract [env: RPS_CONTRACT]
+    #[arg(long, global = true, value_name = "ADDRESS")]
+    pub contract: Option<String>,
+    /// A wallet, or alice or bob on a dev chain [env: ETH_KEYSTORE_ACCOUNT]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub account: Option<String>,
+    /// A keystore file [env: ETH_KEYSTORE]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub keystore: Option<PathBuf>,
+    /// A file with the keystore's password [env: ETH_PASSWORD]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub password_file: Option<PathBuf>,
+    /// A raw key, which other users of this machine can see
+    #[arg(long, global = true, value_name = "HEX")]
+    pub private_key: Option<String>,
+    /// Blocks that a pairing needs before the move is revealed
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=100_000))]
+    pub confirmations: Option<u64>,
+    /// The most to pay for a unit of gas [default: 500gwei]
+    #[arg(long, global = true, value_name = "AMOUNT", value_parser = amount)]
+    pub max_fee: Option<U256>,
+    /// Stake on a contract whose code is not a released version
+    #[arg(long, global = true)]
+    pub trust_contract: bool,
+    /// Do not ask before spending
+    #[arg(short, long, global = true)]
+    pub yes: bool,
+    /// Print the result as one JSON document
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Options {
+    /// A command's own options, with the shell's where it gives none. A choice of chain or key is taken whole.
+    pub fn over(self, mut shell: Self) -> Self {
+        if self.rpc_url.is_some() || self.network.is_some() {
+            (shell.rpc_url, shell.network, shell.contract) = (self.rpc_url, self.network, None);
+        }
+        if self.account.is_some() || self.keystore.is_some() || self.private_key.is_some() {
+            (shell.account, shell.keystore, shell.private_key) = (self.account, self.keystore, self.private_key);
+        }
+        Self {
+            contract: self.contract.or(shell.contract),
+            password_file: self.password_file.or(shell.password_file),
+            confirmations: self.confirmations.or(shell.confirmations),
+            max_fee: self.max_fee.or(shell.max_fee),
+            trust_contract: self.trust_contract || shell.trust_contract,
+            yes: self.yes || shell.yes,
+            json: self.json || shell.json,
+            ..shell
+        }
+    }
+}
+
+pub fn amount(text: &str) -> Result<U256, String> {
+    parse_amount(text).map_err(|error| format!("{error}; {}", error.hint().unwrap_or_default()))
+}

@@ -1,0 +1,132 @@
+//! The shell's prompt at a terminal: editing, completion, history, and news above it.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Sender};
+
+use clap::CommandFactory;
+use rustyline::completion::Completer;
+use rustyline::error::ReadlineError;
+use rustyline::history::DefaultHistory;
+use rustyline::{CompletionType, Config, Context, ExternalPrinter};
+
+use crate::cli::args::{Cli, Command};
+use crate::cli::ui::input;
+use crate::cli::ui::output;
+use crate::util::amount::as_argument;
+use crate::util::files;
+use crate::util::text::looks_secret;
+use crate::wager::Stop;
+use crate::{Error, Result};
+
+const REMEMBERED: usize = 500;
+
+pub struct Editor {
+    /// `None` while a thread reads with it.
+    editor: Option<Box<rustyline::Editor<Words, DefaultHistory>>>,
+    printer: Option<Sender<String>>,
+    history: Option<PathBuf>,
+}
+
+pub enum Typed {
+    Line(String),
+    Interrupt,
+    End,
+}
+
+impl Editor {
+    /// `history` is a file with a command on each line.
+    pub fn new(history: Option<PathBuf>) -> Result<Self> {
+        let config = Config::builder()
+            .completion_type(CompletionType::List)
+            .auto_add_history(true)
+            .max_history_size(REMEMBERED)
+            .map_err(Error::failed)?;
+        let mut editor = rustyline::Editor::with_config(config.build()).map_err(Error::failed)?;
+        if let Some(Ok(text)) = history.as_deref().map(std::fs::read_to_string) {
+            text.lines()
+                .filter(|line| !line.contains(char::is_control))
+                .for_each(|line| _ = editor.add_history_entry(line));
+        }
+        // rustyline's printer can block until the next prompt, which a match must never wait for.
+        let printer = editor.create_external_printer().ok().map(|mut printer| {
+            let (sender, receiver) = mpsc::channel();
+            std::thread::spawn(move || receiver.into_iter().for_each(|text| _ = printer.print(text)));
+            sender
+        });
+        Ok(Self { editor: Some(Box::new(editor)), printer, history })
+    }
+
+    pub async fn read(&mut self, prompt: String, moves: Vec<String>, stop: &Stop) -> Typed {
+        let Some(mut editor) = self.editor.take() else { return Typed::End };
+        editor.set_helper(Some(Words { moves }));
+        output::print_above_prompt(self.printer.clone());
+        let read = input::blocking(stop, move || Some((editor.readline(&prompt), editor))).await;
+        output::print_above_prompt(None);
+        let Some((line, editor)) = read else { return Typed::End };
+        self.editor = Some(editor);
+        match line {
+            Ok(line) => Typed::Line(line),
+            Err(ReadlineError::Interrupted) => Typed::Interrupt,
+            Err(_) => Typed::End,
+        }
+    }
+
+    /// Saves a command that parsed, without whatever in it could be secret.
+    pub fn remember(&self, line: &str, cli: &Cli) {
+        let wager = |verb, wager: &crate::cli::args::WagerArgs| format!("{verb} --stake {}", as_argument(wager.stake));
+        let options = &cli.options;
+        let safe = match &cli.command {
+            Some(Command::Play(args)) => wager("play", args),
+            Some(Command::Make { wager: args, .. }) => wager("make", args),
+            Some(Command::Show { index, .. }) => format!("show {index}"),
+            _ if options.rpc_url.is_some() || options.private_key.is_some() || options.password_file.is_some() => {
+                return;
+            }
+            _ if line.split_whitespace().any(looks_secret) => return,
+            _ => line.to_owned(),
+        };
+        if let Some(Ok(mut file)) = self.history.as_deref().map(files::open_private) {
+            // History is a comfort: failing to save it stops nothing.
+            let _ = writeln!(file, "{safe}");
+        }
+    }
+}
+
+/// Completes commands, their flags, and this contract's moves.
+struct Words {
+    moves: Vec<String>,
+}
+
+impl Completer for Words {
+    type Candidate = String;
+
+    fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
+        let start = line[..cursor].rfind(' ').map_or(0, |space| space + 1);
+        let (before, typed) = (&line[..start], line[start..cursor].to_lowercase());
+        let mut root = Cli::command();
+        root.build();
+        let command =
+            before.split_whitespace().fold(&root, |command, word| command.find_subcommand(word).unwrap_or(command));
+        let mut words: Vec<String> = if typed.starts_with('-') {
+            command.get_arguments().filter_map(|arg| Some(format!("--{}", arg.get_long()?))).collect()
+        } else if matches!(command.get_name(), "play" | "make") {
+            self.moves.clone()
+        } else {
+            command
+                .get_subcommands()
+                .map(|sub| sub.get_name().to_owned())
+                .chain(before.is_empty().then(|| "exit".into()))
+                .collect()
+        };
+        words.retain(|word| word.to_lowercase().starts_with(&typed));
+        Ok((start, words.iter().filter_map(|word| Some(format!("{} ", shlex::try_quote(word).ok()?))).collect()))
+    }
+}
+
+impl rustyline::hint::Hinter for Words {
+    type Hint = String;
+}
+impl rustyline::highlight::Highlighter for Words {}
+impl rustyline::validate::Validator for Words {}
+impl rustyline::Helper for Words {}

@@ -1,0 +1,122 @@
+//! Drawing Wall to wall, and putting its moves into words.
+
+use console::style;
+
+use crate::offline::cards::game::{Clash, End, Game, Rank, beats};
+use crate::offline::cards::record::Attack;
+use crate::util::text::count;
+
+pub const RULES: &str = "
+Each player has 20 cards, ranked 0 to 4: three in a wall, the rest in a queue.
+The attacker turns over their front card and picks a card of the other's wall.
+  Higher   captures it, and attacks on. The attacking card leaves the game.
+           A 0 also captures a 4.
+  Lower    joins the back of the defender's queue, and the turn ends.
+  Equal    goes to the back of its own queue, and the next is drawn. Once every
+           card there has tied, a tie counts as a loss.
+Captured cards join the attacker's queue when the turn ends. A wall that falls
+whole costs its owner a penalty. Walls are refilled from their owner's queue.
+You lose at the penalty limit, or when you cannot refill or draw. The game is
+drawn after 40 turns with no capture, or when no queued card beats any wall.";
+
+const LABEL_WIDTH: usize = 22;
+
+pub struct CardTable {
+    names: [String; 2],
+}
+
+impl CardTable {
+    pub fn new(players: &[String; 2]) -> Self {
+        let name = |seat: usize| match players[seat].as_str() {
+            "human" if players[0] == players[1] => format!("Player {}", seat + 1),
+            "human" => "You".into(),
+            _ if players[1 - seat] == "human" => "Computer".into(),
+            computer if players[0] == players[1] => format!("{computer} {}", seat + 1),
+            computer => computer.into(),
+        };
+        Self { names: [name(0), name(1)] }
+    }
+
+    pub fn opening(&self, game: &Game) -> String {
+        format!("First to attack, by lot: {}.", self.names[game.attacker])
+    }
+
+    /// The table from the attacker's chair.
+    pub fn draw(&self, game: &Game) -> String {
+        let (own, other) = (game.attacker, 1 - game.attacker);
+        let places: Vec<String> = game
+            .targets()
+            .iter()
+            .zip(1..)
+            .map(|(card, place)| card.map_or("     ".into(), |_| format!(" ({place}) ")))
+            .collect();
+        let hand = face(Some(game.hand), None);
+        let mut lines = vec![String::new(), row("", places.join(" "))];
+        lines.extend(self.wall(game, other, Some(game.hand)));
+        lines
+            .extend(["", "In hand", ""].into_iter().zip(hand).map(|(label, part)| row(label, format!("      {part}"))));
+        lines.extend(self.wall(game, own, None));
+        lines.join("\n")
+    }
+
+    fn wall(&self, game: &Game, seat: usize, hand: Option<Rank>) -> [String; 3] {
+        let side = &game.sides[seat];
+        let labels = [
+            self.names[seat].clone(),
+            format!("queue {}", side.queue_len()),
+            format!("penalties {} of {}", side.penalties, game.penalty_limit),
+        ];
+        let faces = side.defence.map(|card| face(card, hand));
+        std::array::from_fn(|line| row(&labels[line], faces.each_ref().map(|face| face[line].as_str()).join(" ")))
+    }
+
+    pub fn narrate(&self, attack: &Attack, before: &Game, after: &Game) -> String {
+        let Attack { player, card, target, outcome, .. } = *attack;
+        let what = match outcome {
+            Clash::Capture => style(format!("{card} captures a {target}")).green(),
+            Clash::Tie => style(format!("{card} ties with a {target}, and goes to the back of the queue")).yellow(),
+            Clash::Loss if card == target => {
+                style(format!("{card} ties with a {target} with no other card left to try, and is lost")).red()
+            }
+            Clash::Loss => style(format!("{card} loses to a {target}, and joins the defender's queue")).red(),
+        };
+        let mut text = format!("{}: {what}.", self.names[player]);
+        if after.sides[1 - player].penalties > before.sides[1 - player].penalties {
+            text += &format!("\nThe whole wall has fallen! Penalty for: {}.", self.names[1 - player]);
+        }
+        text
+    }
+
+    pub fn ending(&self, game: &Game) -> String {
+        let won = |winner: usize, how: &str| match self.names[winner].as_str() {
+            "You" => format!("You win: {} {how}.", self.names[1 - winner]),
+            name => format!("{name} wins: {} {how}.", self.names[1 - winner].replace("You", "you")),
+        };
+        let text = match game.end {
+            None => "The game was left unfinished.".into(),
+            Some(End::Penalties(winner)) => {
+                won(winner, &format!("reached {}", count(game.penalty_limit.into(), "penalty point")))
+            }
+            Some(End::Exhaustion(winner)) => won(winner, "ran out of cards"),
+            Some(End::Idle) => "A draw: 40 turns passed with no capture.".into(),
+            Some(End::Deadlock) => "A draw: no queued card can beat either wall.".into(),
+        };
+        style(text).bold().to_string()
+    }
+}
+
+fn row(label: &str, cards: String) -> String {
+    format!("  {label:LABEL_WIDTH$}{cards}").trim_end().to_owned()
+}
+
+/// A card in three lines. A target is coloured by how the card in hand would fare.
+fn face(card: Option<Rank>, hand: Option<Rank>) -> [String; 3] {
+    let Some(rank) = card else { return ["     ", "  ·  ", "     "].map(String::from) };
+    let look = match hand {
+        None => console::Style::new(),
+        Some(hand) if beats(hand, rank) => console::Style::new().green(),
+        Some(hand) if hand == rank => console::Style::new().yellow(),
+        Some(_) => console::Style::new().red(),
+    };
+    ["╭───╮".into(), format!("│ {rank} │"), "╰───╯".into()].map(|part| look.apply_to(part).to_string())
+}

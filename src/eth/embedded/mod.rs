@@ -1,0 +1,179 @@
+//! A chain inside this process that answers the same JSON-RPC as a node, and mines a block for each transaction.
+
+mod machine;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Mutex;
+
+use alloy::consensus::transaction::SignerRecoverable;
+use alloy::consensus::{Transaction, TxEnvelope};
+use alloy::eips::Decodable2718;
+use alloy::primitives::{Address, B256, Bytes, U64, U128, U256};
+use revm::context::TxEnv;
+use revm::context::result::ExecutionResult;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+pub use self::machine::{Fork, Machine, World};
+use super::{Fault, Reply, Transport};
+use crate::eth::dev_accounts;
+use crate::eth::networks::DEV_CHAIN_ID;
+use crate::wager::bindings::Call;
+
+pub const GAS_PRICE: u64 = 1_000_000_000;
+/// Reads go back this many transactions, for counting confirmations.
+const KEPT_STATES: usize = 256;
+
+pub struct Embedded(Mutex<Blocks>);
+
+struct Blocks {
+    head: u64,
+    /// The state after each block that changed it.
+    states: BTreeMap<u64, World>,
+    receipts: HashMap<B256, (u64, Value)>,
+}
+
+impl Embedded {
+    pub fn new() -> Self {
+        let mut world = World::new();
+        for address in dev_accounts::addresses().iter().take(10) {
+            world.fund(*address, U256::from(10u128.pow(22)));
+        }
+        Self(Mutex::new(Blocks { head: 0, states: BTreeMap::from([(0, world)]), receipts: HashMap::new() }))
+    }
+
+    pub fn answer(&self, method: &str, params: &Value) -> Result<Value, Fault> {
+        let mut blocks = crate::lock(&self.0);
+        Ok(match method {
+            "eth_chainId" => json!(U64::from(DEV_CHAIN_ID)),
+            "eth_maxPriorityFeePerGas" => json!("0x0"),
+            "eth_getBlockByNumber" => json!(blocks.number(&params[0]).ok().map(|number| {
+                let [hash, parent] = [number, number.saturating_sub(1)].map(|number| B256::from(U256::from(number)));
+                let (number, base_fee) = (U64::from(number), U64::from(GAS_PRICE));
+                json!({"number": number, "hash": hash, "parentHash": parent, "timestamp": number, "baseFeePerGas": base_fee})
+            })),
+            "eth_getBalance" => json!(blocks.state(&params[1])?.balance(parse(&params[0])?)),
+            "eth_getTransactionCount" => json!(U64::from(blocks.state(&params[1])?.nonce(parse(&params[0])?))),
+            "eth_getCode" => {
+                let account = blocks.state(&params[1])?.account(parse(&params[0])?);
+                json!(
+                    account
+                        .and_then(|account| account.code.as_ref())
+                        .map(|code| code.original_bytes())
+                        .unwrap_or_default()
+                )
+            }
+            "eth_call" => json!(blocks.rehearse(params)?.into_output()),
+            // A call must be given a 64th more than its callees spend.
+            "eth_estimateGas" => json!(U64::from(blocks.rehearse(params)?.gas().total_gas_spent() * 17 / 16)),
+            "eth_getTransactionReceipt" => {
+                json!(blocks.receipts.get(&parse::<B256>(&params[0])?).map(|(_, receipt)| receipt))
+            }
+            "eth_sendRawTransaction" => json!(blocks.mine(&parse(&params[0])?)?),
+            "anvil_mine" => {
+                blocks.head = blocks.head.saturating_add(parse::<U64>(&params[0])?.to());
+                Value::Null
+            }
+            _ => return Err(Fault::Denied(format!("it has no method {method}"))),
+        })
+    }
+
+    /// Undoes the last blocks, as the first half of a reorg.
+    #[cfg(test)]
+    pub fn roll_back(&self, depth: u64) {
+        let mut blocks = crate::lock(&self.0);
+        blocks.head -= depth;
+        let head = blocks.head;
+        blocks.states.retain(|number, _| *number <= head);
+        blocks.receipts.retain(|_, (number, _)| *number <= head);
+    }
+}
+
+impl Transport for Embedded {
+    fn request(&self, method: &'static str, params: Value) -> Reply<'_> {
+        Box::pin(async move { self.answer(method, &params) })
+    }
+
+    fn name(&self) -> String {
+        "the embedded chain".into()
+    }
+}
+
+impl Blocks {
+    fn number(&self, tag: &Value) -> Result<u64, Fault> {
+        match tag.as_str() {
+            Some("latest" | "pending") => Ok(self.head),
+            _ => Some(parse::<U64>(tag)?.to()).filter(|number| *number <= self.head).ok_or_else(unknown_block),
+        }
+    }
+
+    fn state(&self, tag: &Value) -> Result<&World, Fault> {
+        self.states.range(..=self.number(tag)?).next_back().map(|(_, world)| world).ok_or_else(unknown_block)
+    }
+
+    fn rehearse(&self, params: &Value) -> Result<ExecutionResult, Fault> {
+        let (request, tag) = (&params[0], &params[1]);
+        let from: Option<Address> = parse(&request["from"])?;
+        let value: Option<U256> = parse(&request["value"])?;
+        let call = Call {
+            data: parse(&request["data"])?,
+            ..Call::transfer(parse(&request["to"])?, value.unwrap_or_default())
+        };
+        let mut machine = Machine::new(self.state(tag)?.clone(), Fork::Osaka, self.number(tag)?);
+        match machine.rehearse(from.unwrap_or_default(), &call).map_err(Fault::Denied)? {
+            result if result.is_success() => Ok(result),
+            failure => Err(Fault::Reverted(failure.into_output().unwrap_or_default())),
+        }
+    }
+
+    fn mine(&mut self, signed: &Bytes) -> Result<B256, Fault> {
+        let envelope = TxEnvelope::decode_2718_exact(signed).map_err(rejected)?;
+        let transaction = TxEnv {
+            tx_type: envelope.tx_type().into(),
+            caller: envelope.recover_signer().map_err(rejected)?,
+            nonce: envelope.nonce(),
+            kind: envelope.kind(),
+            value: envelope.value(),
+            data: envelope.input().clone(),
+            gas_limit: envelope.gas_limit(),
+            gas_price: envelope.max_fee_per_gas(),
+            gas_priority_fee: envelope.max_priority_fee_per_gas(),
+            chain_id: envelope.chain_id(),
+            ..TxEnv::default()
+        };
+        let mut machine = Machine::new(self.state(&json!("latest"))?.clone(), Fork::Osaka, self.head + 1);
+        let result = machine.apply(transaction, GAS_PRICE).map_err(|why| match why.contains("too low") {
+            true => rejected("nonce too low"),
+            false => rejected(why),
+        })?;
+
+        self.head += 1;
+        self.states.insert(self.head, machine.world().clone());
+        if self.states.len() > KEPT_STATES {
+            self.states.pop_first();
+        }
+        let hash = *envelope.tx_hash();
+        let receipt = json!({
+            "transactionHash": hash,
+            "blockNumber": U64::from(self.head),
+            "status": U64::from(result.is_success()),
+            "gasUsed": U64::from(result.tx_gas_used()),
+            "effectiveGasPrice": U128::from(envelope.effective_gas_price(Some(GAS_PRICE))),
+            "logs": result.logs(),
+        });
+        self.receipts.insert(hash, (self.head, receipt));
+        Ok(hash)
+    }
+}
+
+fn parse<T: DeserializeOwned>(value: &Value) -> Result<T, Fault> {
+    T::deserialize(value).map_err(rejected)
+}
+
+fn rejected(why: impl ToString) -> Fault {
+    Fault::Rejected(why.to_string())
+}
+
+fn unknown_block() -> Fault {
+    rejected("unknown block")
+}

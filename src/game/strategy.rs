@@ -1,0 +1,90 @@
+//! Ways of choosing a move, for the simulator and the bot.
+
+use rand::{Rng, RngExt};
+
+use crate::game::rules::{Moves, Verdict, verdict};
+use crate::util::text::excerpt;
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub enum Strategy {
+    Random,
+    Fixed(u8),
+    Cycle {
+        next: u8,
+    },
+    Learner(Habits),
+    /// Random, and hides a move that has lost.
+    SoreLoser,
+    /// Random, and reveals a move that has lost only if the bond is worth the gas.
+    Rational,
+}
+
+/// How often an opponent followed each move with each other.
+#[derive(Clone)]
+pub struct Habits {
+    follows: Vec<Vec<u32>>,
+    last: u8,
+}
+
+impl Strategy {
+    /// A strategy's name wins over a move's; `fixed:MOVE` reaches any move.
+    pub fn named(name: &str, moves: &Moves) -> Result<Self> {
+        Ok(match name {
+            "random" => Self::Random,
+            "cycle" => Self::Cycle { next: 0 },
+            "learner" => Self::Learner(Habits { follows: vec![vec![0; moves.count()]; moves.count()], last: 0 }),
+            "sore-loser" => Self::SoreLoser,
+            "rational" => Self::Rational,
+            _ => Self::Fixed(moves.find(name.strip_prefix("fixed:").unwrap_or(name)).map_err(|_| {
+                Error::usage(format!("unknown strategy `{}`", excerpt(name))).with_hint(format!(
+                    "choose random, cycle, learner, sore-loser, rational, or a move such as {}",
+                    moves.name(0)
+                ))
+            })? as u8),
+        })
+    }
+
+    pub fn choose(&mut self, move_count: usize, rng: &mut impl Rng) -> u8 {
+        let after = |choice: u8| ((usize::from(choice) + 1) % move_count) as u8;
+        match self {
+            Self::Fixed(choice) => *choice,
+            Self::Cycle { next } => std::mem::replace(next, after(*next)),
+            Self::Learner(habits) => habits.best_reply(rng),
+            Self::Random | Self::SoreLoser | Self::Rational => rng.random_range(0..move_count as u32) as u8,
+        }
+    }
+
+    pub fn observe(&mut self, opponent_move: u8) {
+        if let Self::Learner(Habits { follows, last }) = self
+            && let Some(seen) = follows[usize::from(*last)].get_mut(usize::from(opponent_move))
+        {
+            *seen = seen.saturating_add(1);
+            *last = opponent_move;
+        }
+    }
+
+    pub fn may_hide(&self) -> bool {
+        matches!(self, Self::SoreLoser | Self::Rational)
+    }
+
+    /// Whether it reveals once it has seen that it lost.
+    pub fn concedes(&self, bond_pays_for_gas: bool) -> bool {
+        !self.may_hide() || matches!(self, Self::Rational) && bond_pays_for_gas
+    }
+}
+
+impl Habits {
+    /// A move that beats the likeliest next one.
+    fn best_reply(&self, rng: &mut impl Rng) -> u8 {
+        let seen = &self.follows[usize::from(self.last)];
+        let count = seen.len();
+        // Starting anywhere breaks ties at random.
+        let start = rng.random_range(0..count as u32) as usize;
+        let likeliest = (start..start + count).map(|i| i % count).max_by_key(|&i| seen[i]).unwrap_or(0);
+        (likeliest..likeliest + count)
+            .map(|i| i % count)
+            .find(|&reply| verdict(reply, likeliest, count) == Verdict::Win)
+            .unwrap_or(0) as u8
+    }
+}

@@ -1,0 +1,4 @@
+//! The games that need no chain.
+
+pub mod cards;
+pub mod duel;

@@ -1,0 +1,5 @@
+//! What is saved.
+
+pub mod journal;
+pub mod settings;
+pub mod wallet;

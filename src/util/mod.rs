@@ -1,0 +1,5 @@
+//! Amounts, text and files.
+
+pub mod amount;
+pub mod files;
+pub mod text;
