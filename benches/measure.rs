@@ -4,6 +4,7 @@
 #[path = "../tests/cli/support/mod.rs"]
 mod support;
 
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use alloy::sol_types::SolCall;
@@ -13,8 +14,8 @@ use serde_json::json;
 use support::*;
 
 fn main() {
-    let benchmarks: [(&str, fn()); 5] =
-        [("sim", sim), ("play", play), ("requests", requests), ("journal", journal), ("cards", cards)];
+    let benchmarks: [(&str, fn()); 6] =
+        [("sim", sim), ("play", play), ("requests", requests), ("load", load), ("journal", journal), ("cards", cards)];
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, benchmark) in
         benchmarks.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
@@ -147,6 +148,44 @@ fn requests() {
     println!("a whole match: host {host}, guest {guest}");
 }
 
+/// Many matches of one account, on a chain that is not a dev chain and has a block each second.
+fn load() {
+    let reveal_all = |matches: i128| {
+        let mut table = Table::public(77, "");
+        table.pair(matches);
+        let (first, bucket) = (table.node.block(), Mutex::new((5.0, Instant::now())));
+        let proxy = table.behind(move |request: &Request| {
+            let mut bucket = bucket.lock().unwrap();
+            *bucket = (f64::min(5.0, bucket.0 + bucket.1.elapsed().as_secs_f64() * 5.0), Instant::now());
+            if bucket.0 < 1.0 {
+                return Reply::Status(429);
+            }
+            bucket.0 -= 1.0;
+            drop(bucket);
+            request.forward()
+        });
+        table.node.mine(2);
+        table.node.mine_at_base_fee(GWEI);
+        table.node.rpc("evm_setIntervalMining", json!([1]));
+        let _resume = table.start("resume");
+        let took = timed(|| eventually(|| "the reveals".into(), || table.live().is_empty()));
+        let reveals = table.node.receipts().into_iter().filter(|receipt| number(&receipt["blockNumber"]) > first);
+        let dearest = reveals.map(|receipt| number(&receipt["effectiveGasPrice"])).max().unwrap() as f64 / 1e9;
+        println!("{matches} due at 5 requests a second: mined in {took:.1?}, with {} requests, at up to {dearest:.2} gwei", proxy.requests().len());
+    };
+    [1, 50].into_iter().for_each(reveal_all);
+
+    let mut table = Table::public(77, "");
+    (1..=20).for_each(|stake| _ = table.run(&format!("make paper --stake {stake}finney")).ok());
+    table.node.rpc("evm_setIntervalMining", json!([1]));
+    let proxy = table.behind(Request::forward);
+    let mut resume = table.start("resume");
+    (0..20).for_each(|_| _ = resume.expect("waiting for an opponent"));
+    let (before, first) = (proxy.requests().len(), table.node.block());
+    eventually(|| "blocks".into(), || table.node.block() >= first + 30);
+    println!("20 waiting matches: {:.2} requests a block, over 30 blocks", (proxy.requests().len() - before) as f64 / 30.0);
+}
+
 fn journal() {
     for finished in [10, 100_000] {
         let table = Table::new("");
@@ -156,8 +195,9 @@ fn journal() {
             "WITH RECURSIVE copies(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < {finished})
              INSERT INTO matches SELECT n, created_at, chain_id, origin, contract, player, hex(randomblob(32)), move, hex(randomblob(32)),
                  stake, against, mine_by, offer_blocks, 2 * n, opponent, exposed_to, result, opponent_move, payout FROM copies, matches;
-             INSERT INTO transactions SELECT NULL, account, hex(randomblob(32)), matches.id, hash, 2 * matches.id, signed, least_gas, open,
-                 gas_used, gas_cost FROM matches, transactions WHERE matches.id > 1 AND match_id = 1;"
+             INSERT INTO transactions SELECT NULL, account, hex(randomblob(32)), NULL, hash, 2 * matches.id, signed, least_gas, open,
+                 gas_used, gas_cost, 'match:' || matches.id, signed_at, signed_block FROM matches, transactions
+                 WHERE matches.id > 1 AND owner = 'match:1';"
         )).unwrap();
         drop(journal);
         // Not `run`, which looks for the end only every few milliseconds.

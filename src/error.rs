@@ -12,6 +12,7 @@ pub struct Error {
     kind: ErrorKind,
     cause: String,
     hint: Option<String>,
+    remedy: Option<Remedy>,
 }
 
 /// What sort of failure an [`Error`] is.
@@ -32,9 +33,68 @@ pub enum ErrorKind {
     Failed,
 }
 
+/// A next step that a front end can put in its own terms, such as a flag or a command.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Remedy {
+    ReachNode,
+    OtherEndpoint,
+    RaiseCeiling,
+    OwnKey,
+    OtherAccount,
+    OtherRecipient,
+    /// On a dev chain, where the named accounts have plenty.
+    PlayMoney,
+    Deploy,
+    TrustContract,
+    LongerWindow,
+    RandomSalt,
+    GiveSalt,
+    NameFriend,
+    KnownNetwork,
+    RightPassword,
+    RestoreJournal,
+    FreeDisk,
+    /// The setting with this name, as `Terms` or `Simulation` spells it.
+    Change(&'static str),
+    FindIndex,
+    Resume,
+    See(u64),
+    Claim(u64),
+    Cancel(u64),
+}
+
+impl Remedy {
+    fn words(self) -> &'static str {
+        match self {
+            Self::ReachNode => "check the URL and your connection",
+            Self::OtherEndpoint => "if the cause lies with the endpoint, use another",
+            Self::RaiseCeiling => "wait, or raise the ceiling",
+            Self::OwnKey => "make a key of your own",
+            Self::OtherAccount => "choose the right account",
+            Self::OtherRecipient => "name another recipient",
+            Self::PlayMoney => "send it play money",
+            Self::Deploy => "check the address and the network, or deploy a contract",
+            Self::TrustContract => "check the address",
+            Self::LongerWindow => "use a contract with a longer reveal window",
+            Self::RandomSalt => "use a fresh, random one",
+            Self::GiveSalt | Self::FindIndex => "check the index",
+            Self::NameFriend => "name your friend's address",
+            Self::KnownNetwork => "check its name",
+            Self::RightPassword => "try again",
+            Self::RestoreJournal => "it was left as it is. Restore a copy, or move it aside",
+            Self::FreeDisk => "free some space or fix its permissions",
+            Self::Change(_) => "change that setting",
+            Self::Resume => "resume the match",
+            Self::See(_) => "look at how the match stands",
+            Self::Claim(_) => "claim, to settle it",
+            Self::Cancel(_) => "cancel the offer instead",
+        }
+    }
+}
+
 impl Error {
     pub(crate) fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
-        Self { kind, cause: cause.to_string(), hint: None }
+        Self { kind, cause: cause.to_string(), hint: None, remedy: None }
     }
 
     pub(crate) fn usage(cause: impl fmt::Display) -> Self {
@@ -54,9 +114,21 @@ impl Error {
         Self { kind, ..self }
     }
 
-    pub(crate) fn with_hint(mut self, hint: impl fmt::Display) -> Self {
-        self.hint = Some(hint.to_string());
-        self
+    pub(crate) fn with_hint(self, hint: impl fmt::Display) -> Self {
+        Self { hint: Some(hint.to_string()), ..self }
+    }
+
+    pub(crate) fn with_remedy(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+
+    /// The same error, with more said after its cause.
+    pub(crate) fn and(self, more: impl fmt::Display) -> Self {
+        Self { cause: format!("{}; {more}", self.cause), ..self }
+    }
+
+    pub(crate) fn remedy(&self) -> Option<Remedy> {
+        self.remedy
     }
 
     /// What sort of failure this is.
@@ -66,6 +138,6 @@ impl Error {
 
     /// What to do next, if there is more to say than the cause.
     pub fn hint(&self) -> Option<&str> {
-        self.hint.as_deref()
+        self.hint.as_deref().or(self.remedy.map(Remedy::words))
     }
 }

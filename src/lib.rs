@@ -33,14 +33,3 @@ pub use crate::wager::{Outcome, Player};
 /// The `rps` binary. It is not part of the library's interface.
 #[doc(hidden)]
 pub use crate::cli::main as __main;
-
-/// No value here is left half-changed by a panic, so a poisoned lock is as good as any.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}

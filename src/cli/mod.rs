@@ -8,38 +8,45 @@ mod ui;
 mod words;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
-use self::context::App;
+use self::context::Context;
 use self::context::signals::Signals;
-use self::ui::output;
+use self::ui::Ui;
 use crate::{Error, ErrorKind, Result};
 
 /// Runs the program with this process's arguments.
 pub fn main() -> ExitCode {
-    let Err(error) = start() else { return ExitCode::SUCCESS };
-    output::complain(&error);
-    ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+    let ui = Ui::start();
+    let outcome = run(&ui).inspect_err(|error| ui.complain(error));
+    ui.flush();
+    outcome.map_or_else(
+        |error| ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 }),
+        |()| ExitCode::SUCCESS,
+    )
 }
 
-fn start() -> Result<()> {
+fn run(ui: &Ui) -> Result<()> {
     let words = std::env::args_os()
         .skip(1)
         .map(|word| word.into_string().map_err(|_| Error::usage("an argument is not valid UTF-8")));
     let cli = words::parse(words.collect::<Result<_>>()?).unwrap_or_else(|error| error.exit());
-    // Matches run on the workers, so a game or a password at the shell's prompt never holds one up.
+    ui::log::start(ui, cli.options.verbose);
+    // Engines run on the workers, so a game or a password at the shell's prompt never holds one up.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(Error::failed)?;
     let outcome = runtime.block_on(async {
-        let signals = Signals::listen()?;
-        let mut app = App::new(cli.options, signals.next_command());
+        let mut context = Context::new(cli.options, ui.clone());
+        let signals = Signals::listen(ui.clone(), context.accounts.clone())?;
+        context.stop = signals.next_command();
         let outcome = match cli.command {
-            Some(command) => commands::dispatch(&mut app, command).await,
-            None => shell::run(&mut app, &signals).await,
+            Some(command) => commands::dispatch(&mut context, command).await,
+            None => shell::run(&mut context, &signals).await,
         };
         signals.restore_terminal();
         outcome
     });
     // A thread may still be waiting for a line that will never come.
-    runtime.shutdown_timeout(std::time::Duration::from_millis(100));
+    runtime.shutdown_timeout(Duration::from_millis(100));
     outcome
 }

@@ -38,7 +38,7 @@ mod tests {
     use clap::CommandFactory;
 
     use super::*;
-    use crate::cli::args::Command;
+    use crate::cli::commands::Command;
 
     #[test]
     fn every_command_has_an_example_that_parses() {
@@ -59,6 +59,6 @@ mod tests {
             assert!(matches!(parsed(line), Command::Play(wager) if wager.stake == U256::from(2)), "{line}");
         }
         assert!(matches!(parsed("wallet transfer bob 2 wei"), Command::Wallet(_)));
-        assert!(matches!(parsed("duel 1 wei 2"), Command::Duel { moves, .. } if moves.len() == 3));
+        assert!(matches!(parsed("duel 1 wei 2"), Command::Duel(duel) if duel.moves.len() == 3));
     }
 }

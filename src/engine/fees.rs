@@ -1,16 +1,54 @@
-//! What to offer for gas.
+//! What to offer for gas, and how much gas to ask for.
 
 use alloy::primitives::U256;
 use revm::primitives::eip7825::TX_GAS_LIMIT_CAP;
 
 /// 500 gwei: far above a testnet's usual fee, and a bound on what a lying endpoint can make a player pay.
 pub const DEFAULT_CEILING: u128 = 500_000_000_000;
+/// geth and reth refuse a transaction whose gas could cost more than 1 ether.
+pub const NODE_FEE_CAP: U256 = U256::from_limbs([1_000_000_000_000_000_000, 0, 0, 0]);
 
 /// Wei for each unit of gas.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Fees {
     pub cap: u128,
     pub tip: u128,
+}
+
+/// A gas limit, and how far it may shrink to fit a balance.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Gas {
+    pub wanted: u64,
+    /// Below this the call may run out, so the price's headroom is given up first.
+    pub safe: u64,
+    /// Below this there is no use in sending it.
+    pub least: u64,
+}
+
+impl Gas {
+    /// A rollup may charge gas for the data of even a blank.
+    pub const BLANK: Self = Self { wanted: 200_000, safe: 21_000, least: 21_000 };
+
+    /// The estimate with a tenth to spare, and the allowance.
+    pub fn estimated(estimate: u64, allowance: u64) -> Self {
+        // Osaka refuses a limit over its cap. An estimate over it shows that the chain has none.
+        let cap = if estimate <= TX_GAS_LIMIT_CAP { TX_GAS_LIMIT_CAP } else { u64::MAX };
+        let least = estimate.saturating_add(estimate / 10).min(cap);
+        Self { wanted: least.saturating_add(allowance).min(cap), safe: least, least }
+    }
+
+    /// For a call that cannot wait for an estimate, or whose estimate may be of its cheap path. The allowance alone
+    /// covers its dearest.
+    pub fn urgent(estimate: Option<u64>, allowance: u64) -> Self {
+        const USUAL_REVEAL: u64 = 150_000;
+        let gas = Self::estimated(estimate.unwrap_or(USUAL_REVEAL), allowance);
+        Self { safe: gas.wanted, ..gas }
+    }
+
+    pub fn doubled(self, refused_limit: u64) -> Self {
+        let wanted = self.wanted.max(refused_limit.saturating_mul(2).min(TX_GAS_LIMIT_CAP));
+        Self { wanted, safe: wanted, least: self.least }
+    }
 }
 
 impl Fees {
@@ -23,10 +61,14 @@ impl Fees {
         Self { cap: self.cap.min(ceiling), tip: self.tip.min(ceiling) }
     }
 
-    /// A quarter more, or the market's price if that is higher.
-    pub fn raised(self, market: Self) -> Self {
+    pub fn max(self, other: Self) -> Self {
+        Self { cap: self.cap.max(other.cap), tip: self.tip.max(other.tip) }
+    }
+
+    /// A quarter more.
+    pub fn raised(self) -> Self {
         let raise = |fee: u128| fee.saturating_add(fee / 4 + 1);
-        Self { cap: raise(self.cap).max(market.cap), tip: raise(self.tip).max(market.tip) }
+        Self { cap: raise(self.cap), tip: raise(self.tip) }
     }
 
     /// geth's rule: both parts must rise by 10%.
@@ -38,19 +80,15 @@ impl Fees {
         U256::from(self.cap) * U256::from(gas)
     }
 
-    /// Fits a transaction to what the account can pay: first by giving up its allowance, then by offering less.
-    pub fn fit(self, gas: u64, least_gas: u64, budget: U256) -> (Self, u64) {
-        let affordable_gas = budget.checked_div(U256::from(self.cap)).map_or(gas, |gas| gas.saturating_to());
-        let gas = gas.min(affordable_gas.max(least_gas));
-        (self.at_most((budget / U256::from(gas.max(1))).saturating_to()), gas)
+    /// Fits a transaction to a budget. It gives up, in this order: gas down to the safe limit, the cap down to
+    /// `going_rate`, gas down to the least, and the rest of the cap.
+    pub fn fit(self, gas: Gas, going_rate: u128, budget: U256) -> (Self, u64) {
+        let budget = budget.min(NODE_FEE_CAP);
+        let affordable_at =
+            |price: u128| budget.checked_div(U256::from(price)).map_or(u64::MAX, |gas| gas.saturating_to());
+        let limit = affordable_at(self.cap).max(affordable_at(going_rate).min(gas.safe)).max(gas.least).min(gas.wanted);
+        (self.at_most((budget / U256::from(limit.max(1))).saturating_to()), limit)
     }
-}
-
-/// The estimate with a tenth to spare, and the allowance.
-pub fn gas_limit(estimate: u64, allowance: u64) -> u64 {
-    // Osaka refuses a limit over its cap. An estimate over it shows that the chain has none.
-    let cap = if estimate <= TX_GAS_LIMIT_CAP { TX_GAS_LIMIT_CAP } else { u64::MAX };
-    estimate.saturating_add(estimate / 10).saturating_add(allowance).min(cap)
 }
 
 #[cfg(test)]
@@ -59,28 +97,35 @@ mod tests {
 
     #[test]
     fn only_an_estimate_over_the_osaka_cap_passes_it() {
-        assert_eq!(gas_limit(100_000, 500), 110_500);
-        assert_eq!(gas_limit(16_000_000, 0), 1 << 24);
-        assert_eq!(gas_limit(26_000_000, 0), 28_600_000);
+        let wanted =
+            [(100_000, 500), (16_000_000, 0), (26_000_000, 0)].map(|(gas, more)| Gas::estimated(gas, more).wanted);
+        assert_eq!(wanted, [110_500, 1 << 24, 28_600_000]);
     }
 
     #[test]
-    fn a_short_balance_gives_up_the_allowance_before_the_price() {
-        let fit = |budget: u64| Fees { cap: 10, tip: 8 }.fit(1000, 100, U256::from(budget));
-        assert_eq!(fit(10_000), (Fees { cap: 10, tip: 8 }, 1000));
-        assert_eq!(fit(5_000), (Fees { cap: 10, tip: 8 }, 500));
-        assert_eq!(fit(500), (Fees { cap: 5, tip: 5 }, 100));
+    fn a_short_balance_gives_up_what_matters_least_first() {
+        let gas = Gas { wanted: 1000, safe: 500, least: 100 };
+        let fit = |budget: u64| {
+            let (fees, limit) = Fees { cap: 10, tip: 4 }.fit(gas, 6, U256::from(budget));
+            (fees.cap, limit)
+        };
+        assert_eq!([10_000, 7000, 4000, 1200, 300].map(fit), [(10, 1000), (10, 700), (8, 500), (6, 200), (3, 100)]);
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(crate::util::seeded())]
 
         #[test]
-        fn a_raise_always_replaces(base in 0u128..1 << 40, tip in 0u128..1 << 40, shift in 0..41, new_base in 0u128..1 << 40) {
+        fn a_raise_always_replaces(base in 0u128..1 << 40, tip in 0u128..1 << 40, shift in 0..41) {
             let old = Fees::market(base >> shift, tip >> shift);
-            let new = old.raised(Fees::market(new_base >> shift, 0));
-            assert!(new.can_replace(old) && new.tip <= new.cap && new.cap >= new_base >> shift);
-            assert!(!old.can_replace(old));
+            assert!(old.raised().can_replace(old) && old.raised().tip <= old.raised().cap && !old.can_replace(old));
+        }
+
+        #[test]
+        fn what_is_fitted_is_within_the_budget_and_the_nodes_cap(base in 0u128..1 << 42, estimate in 21_000u64..1 << 25, budget: u64, shift in 0..40) {
+            let (gas, budget) = (Gas::urgent(Some(estimate), 1_500_000), U256::from(budget >> shift));
+            let (fees, limit) = Fees::market(base, 7).fit(gas, base, budget);
+            assert!(fees.cost(limit) <= budget.min(NODE_FEE_CAP) && (gas.least..=gas.wanted).contains(&limit));
         }
     }
 }

@@ -1,41 +1,71 @@
-//! An account that sees its transactions through.
+//! One loop for each account. It reads each block once for all that is in play, owns the nonces and the prices, and
+//! keeps the list of money at risk. A game gives it a [`Task`].
 
+mod backlog;
+mod chore;
+mod confirmations;
+mod courier;
+mod deployment;
+mod errand;
+mod facts;
 pub mod fees;
-mod flight;
+mod funds;
+mod outbox;
 mod pace;
+mod plan;
+pub mod receipts;
+mod task;
+mod worker;
 
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
-use alloy::consensus::{SignableTransaction, TxEip1559};
-use alloy::primitives::{Address, U256};
-use alloy::signers::SignerSync;
+use alloy::primitives::Address;
 use alloy::signers::local::PrivateKeySigner;
-use tokio::time::sleep;
+use tokio::sync::{mpsc, oneshot};
 
-use self::fees::Fees;
-pub use self::flight::{Flight, Progress, Purpose};
-pub use self::pace::Pace;
-use crate::eth::dev_accounts;
-use crate::eth::networks::{chain_name, preset};
-use crate::eth::{Chain, Head, Receipt};
-use crate::game::terms::Terms;
-use crate::store::journal::{Attempt, Journal};
+pub use self::chore::Chore;
+pub use self::confirmations::Confirmations;
+pub use self::deployment::Deployment;
+pub use self::errand::Mined;
+#[cfg(test)]
+pub use self::funds::SETTLING_GAS_OVER_PROBE;
+pub use self::outbox::Delivery;
+pub use self::task::{Halt, Kind, Next, Order, Risk, Round, Task};
+use self::worker::{Job, Message, Worker};
+use crate::error::Remedy;
+use crate::eth::networks::chain_name;
+use crate::eth::{Chain, dev_accounts};
+use crate::store::journal::{Attempt, Journal, Owner, Stake};
 use crate::store::wallet;
-use crate::util::amount::{ether, gwei, rough_ether};
-use crate::wager::bindings::{self as abi, Call};
+use crate::util::lock;
+use crate::util::tasks::{Spawned, Stop};
 use crate::{Error, Result};
 
-/// The pauses, in milliseconds, before asking again for a receipt that should exist.
-const RECEIPT_PAUSES: [u64; 9] = [0, 20, 50, 100, 200, 400, 600, 1000, 1500];
-
-/// A key on a chain. Each transaction that it signs is in the journal before it is sent.
+/// A key on a chain. Each transaction that it signs is in the journal before it is sent. Clones share one engine, so
+/// make one for each key and clone it.
 #[derive(Clone)]
 pub struct Account {
     pub(crate) chain: Chain,
     pub(crate) journal: Journal,
-    /// The most that a unit of gas may cost.
+    /// The most that a unit of gas may cost, in what is started through this clone.
     pub(crate) fee_ceiling: u128,
     key: PrivateKeySigner,
+    engine: Arc<Mutex<Option<Engine>>>,
+    risks: Risks,
+}
+
+/// The loop, and the way to it. It starts with the first task.
+type Engine = (mpsc::UnboundedSender<Message>, Spawned);
+
+/// The stakes that are being driven, with what leaving each now would risk.
+type Risks = Arc<Mutex<BTreeMap<Owner, Option<Risk>>>>;
+
+/// An entry of the list of money at risk.
+pub struct AtRisk {
+    pub stake: Stake,
+    /// This engine is looking after it.
+    pub driven: bool,
 }
 
 impl Account {
@@ -47,12 +77,11 @@ impl Account {
     pub(crate) fn with_key(chain: Chain, key: PrivateKeySigner, journal: Journal) -> Result<Self> {
         if !chain.is_dev() && dev_accounts::addresses().contains(&key.address()) {
             let network = chain_name(chain.id());
-            return Err(Error::failed(format!(
-                "this is one of anvil's well-known keys: on {network} anyone could take its money"
-            ))
-            .with_hint("make your own with `rps wallet new`"));
+            let cause = format!("this is one of anvil's well-known keys: on {network} anyone could take its money");
+            return Err(Error::failed(cause).with_remedy(Remedy::OwnKey));
         }
-        Ok(Self { chain, journal, fee_ceiling: fees::DEFAULT_CEILING, key })
+        let (engine, risks) = Default::default();
+        Ok(Self { chain, journal, fee_ceiling: fees::DEFAULT_CEILING, key, engine, risks })
     }
 
     /// The account's address.
@@ -60,119 +89,82 @@ impl Account {
         self.key.address()
     }
 
-    /// Deploys the contract with this account as its owner. The same owner and terms give the same contract again.
-    pub async fn deploy(&self, terms: &Terms) -> Result<Address> {
-        if let Some(call) = self.deployment(terms).await? {
-            self.complete(call).await?;
-        }
-        Ok(abi::address(self.address(), terms))
+    pub(crate) fn ledger(&self) -> String {
+        ledger(&self.chain, self.address())
     }
 
-    /// The call that deploys the contract, unless it is there already.
-    pub(crate) async fn deployment(&self, terms: &Terms) -> Result<Option<Call>> {
-        terms.check()?;
-        let block = self.chain.head().await?.number;
-        if self.chain.has_code(abi::address(self.address(), terms), block).await? {
-            return Ok(None);
-        }
-        if !self.chain.has_code(abi::DEPLOYER, block).await? {
-            return Err(Error::failed(format!("this chain lacks the standard CREATE2 deployer, {}", abi::DEPLOYER))
-                .with_hint("use a chain that has it, as anvil and the public testnets do"));
-        }
-        Ok(Some(Call::deploy(self.address(), terms)))
-    }
-
-    /// Sends a call that no stake depends on, and waits until it is mined. If a crash cut the same call short, this
-    /// carries that one on and signs no other.
-    pub(crate) async fn complete(&self, call: Call) -> Result<Receipt> {
-        let mut pace = Pace::of(&self.chain).await?;
-        let mut flight = Flight::new(call, Purpose::Errand);
+    /// Hands a task to the engine, with the transactions signed for it before, and waits for its end. The engine
+    /// never waits for `watcher`. Dropping this future drops the task.
+    pub(crate) async fn run<T: Task>(
+        &self,
+        task: T,
+        signed_before: Vec<Attempt>,
+        stop: &Stop,
+        mut watcher: impl FnMut(T::News),
+    ) -> Result<T::Output> {
+        let ((news_sender, mut news), (end_sender, end)) = (mpsc::unbounded_channel(), oneshot::channel());
+        let job = Job::new(task, self.fee_ceiling, stop.clone(), news_sender, end_sender);
+        self.post(Message::Start(job, signed_before));
+        let mut stopping = stop.requested();
         loop {
-            let head = self.chain.head().await?;
-            match flight.advance(self, head).await? {
-                Progress::Pending => pace.wait().await,
-                Progress::Mined(receipt) if receipt.succeeded() => return Ok(receipt),
-                Progress::Mined(receipt) => {
-                    // A fresh estimate usually gives the reason.
-                    self.chain.estimate(self.address(), flight.call(), head.number).await?;
-                    return Err(Error::failed(format!("the transaction {} failed", receipt.transaction_hash))
-                        .with_hint("try again"));
-                }
-                Progress::Displaced(hash) => {
-                    return Err(Error::failed(format!("another transaction of this account took the place of {hash}"))
-                        .with_hint("check on an explorer that it was not mined, then try again"));
+            tokio::select! {
+                item = news.recv() => match item {
+                    Some(item) => watcher(item),
+                    None => return end.await.map_err(|_| Error::failed("the engine has stopped"))?,
+                },
+                () = stop.wait(), if !stopping => {
+                    stopping = true;
+                    self.post(Message::LookNow);
                 }
             }
         }
     }
 
-    /// Whether this very call was signed before, and not seen through.
-    pub(crate) fn is_carrying(&self, call: &Call) -> Result<bool> {
-        Ok(!self.journal.open_attempts(&self.ledger(), call.intent())?.is_empty())
-    }
+    /// Waits until every task that the engine has now has had a round, and so has sent what is due.
+    pub(crate) async fn after_a_round(&self) -> Result<()> {
+        struct Marker;
+        impl Task for Marker {
+            type News = ();
+            type Output = ();
 
-    pub(crate) async fn market_fees(&self, head: Head) -> Result<Fees> {
-        Ok(Fees::market(head.base_fee, self.chain.tip(head).await?).at_most(self.fee_ceiling))
-    }
-
-    /// The market's fees, for a transaction that can as well be left unsent.
-    pub(crate) async fn fees_to_start(&self, head: Head) -> Result<Fees> {
-        if head.base_fee > self.fee_ceiling {
-            let (base_fee, ceiling) = (gwei(head.base_fee), gwei(self.fee_ceiling));
-            return Err(Error::failed(format!("gas costs {base_fee}, over the ceiling of {ceiling}"))
-                .with_hint("wait, or raise it with --max-fee"));
+            fn advance(&mut self, _: &mut Round, _: &mut dyn FnMut(())) -> Result<Next<()>, Halt> {
+                Ok(Next::Done(()))
+            }
         }
-        self.market_fees(head).await
+        self.run(Marker, Vec::new(), &Stop::default(), |()| {}).await
     }
 
-    /// Fails, saying where to get more, unless the balance covers `needed`.
-    pub(crate) async fn require_funds(&self, needed: U256, purpose: &str, head: Head) -> Result<()> {
-        let balance = self.chain.balance(self.address(), head.number).await?;
-        if balance >= needed {
-            return Ok(());
-        }
-        let source = match preset(self.chain.id()) {
-            Some(preset) => format!("; faucets are at {}", preset.faucets),
-            None if self.chain.is_dev() => ", with `rps wallet transfer ADDRESS AMOUNT --account alice`".into(),
-            None => String::new(),
-        };
-        let (address, short) = (self.address(), rough_ether(needed - balance));
-        Err(Error::failed(format!(
-            "not enough funds: the balance of {address} is {}, and {purpose} needs {}",
-            ether(balance),
-            ether(needed)
-        ))
-        .with_hint(format!("send it at least {short}{source}")))
+    fn post(&self, message: Message) {
+        let mut engine = lock(&self.engine);
+        // It ends with the runtime that it was started on, which this account may outlive.
+        engine.take_if(|(inbox, _)| inbox.is_closed());
+        let (inbox, _) = engine.get_or_insert_with(|| {
+            let (inbox, messages) = mpsc::unbounded_channel();
+            let worker = Worker::new(self.chain.clone(), self.journal.clone(), self.key.clone(), self.risks.clone());
+            (inbox, Spawned::new(worker.run(messages)))
+        });
+        let _ = inbox.send(message);
     }
 
-    /// The journal's name for this account's run of nonces.
-    fn ledger(&self) -> String {
-        format!("{}:{}:{}", self.chain.id(), self.chain.origin(), self.address())
+    /// This account's unfinished stakes, in any game and on any contract of this chain.
+    pub(crate) async fn at_risk(&self) -> Result<Vec<AtRisk>> {
+        let here = (self.chain.id(), self.chain.origin(), self.address());
+        let mut stakes = self.journal.off_thread(Journal::stakes).await?;
+        stakes.retain(|stake| (stake.scope.chain_id, stake.origin, stake.scope.player) == here);
+        Ok(stakes.into_iter().map(|stake| AtRisk { driven: self.drives(&stake.owner), stake }).collect())
     }
 
-    fn sign(&self, transaction: TxEip1559) -> Result<alloy::consensus::Signed<TxEip1559>> {
-        let signature = self.key.sign_hash_sync(&transaction.signature_hash()).map_err(Error::failed)?;
-        Ok(transaction.into_signed(signature))
+    pub(crate) fn drives(&self, owner: &Owner) -> bool {
+        lock(&self.risks).contains_key(owner)
+    }
+
+    /// What ending this process now would risk. It waits for nothing.
+    pub(crate) fn risks_of_leaving(&self) -> Vec<Risk> {
+        lock(&self.risks).values().flatten().cloned().collect()
     }
 }
 
-/// The receipt of whichever of these attempts was mined.
-pub async fn find_receipt(chain: &Chain, attempts: &[Attempt]) -> Result<Option<Receipt>> {
-    for attempt in attempts.iter().rev() {
-        if let Some(receipt) = chain.receipt(*attempt.signed.hash()).await? {
-            return Ok(Some(receipt));
-        }
-    }
-    Ok(None)
-}
-
-/// [`find_receipt`] for attempts whose nonce is spent: endpoints often answer null for a while.
-pub async fn insist_on_receipt(chain: &Chain, attempts: &[Attempt]) -> Result<Option<Receipt>> {
-    for pause in RECEIPT_PAUSES {
-        sleep(Duration::from_millis(pause)).await;
-        if let Some(receipt) = find_receipt(chain, attempts).await? {
-            return Ok(Some(receipt));
-        }
-    }
-    Ok(None)
+/// The journal's name for an account's run of nonces.
+pub fn ledger(chain: &Chain, account: Address) -> String {
+    format!("{}:{}:{account}", chain.id(), chain.origin())
 }

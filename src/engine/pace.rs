@@ -1,52 +1,54 @@
-//! How often to look at the chain.
+//! How often to look at the chain, and whether it still moves.
 
-use std::time::Duration;
+use std::collections::VecDeque;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use alloy::primitives::B256;
 use tokio::time::Instant;
 
-use crate::Result;
-use crate::eth::{Chain, Head};
+use crate::eth::{Head, Timing};
 
-const DEV_QUICKEST: Duration = Duration::from_millis(2);
-const DEV_SLOWEST: Duration = Duration::from_millis(200);
-const PUBLIC_QUICKEST: Duration = Duration::from_millis(500);
+const QUICKEST: Duration = Duration::from_millis(2);
+/// Backends that lag give blocks that were seen before, which are no sign of life.
+const REMEMBERED_BLOCKS: usize = 16;
+const CLOCK_ERROR: Duration = Duration::from_secs(30);
 
 pub struct Pace {
-    /// `None` on a dev chain, where requests are free.
-    fixed: Option<Duration>,
-    stall: Duration,
-    pause: Duration,
-    block: u64,
-    block_seen: Instant,
+    /// On a dev chain, where requests are free, it starts short after each event.
+    dev_pause: Duration,
+    recent: VecDeque<B256>,
+    last_new_block: Instant,
 }
 
 impl Pace {
-    pub async fn of(chain: &Chain) -> Result<Self> {
-        let timing = chain.timing().await?;
-        // A look takes two requests, so a little over a block keeps them under two a block.
-        let fixed = (!chain.is_dev()).then(|| (timing.observed_block_time * 5 / 4).max(PUBLIC_QUICKEST));
-        Ok(Self { fixed, stall: timing.stall(), pause: DEV_QUICKEST, block: 0, block_seen: Instant::now() })
+    pub fn new() -> Self {
+        Self { dev_pause: QUICKEST, recent: VecDeque::new(), last_new_block: Instant::now() }
     }
 
     pub fn saw(&mut self, head: Head) {
-        // A backend that lags is no sign of life.
-        if head.number > self.block {
-            (self.block, self.block_seen) = (head.number, Instant::now());
+        if !self.recent.contains(&head.hash) {
+            self.recent.truncate(REMEMBERED_BLOCKS - 1);
+            self.recent.push_front(head.hash);
+            self.last_new_block = Instant::now();
         }
     }
 
-    /// Blocks have stopped coming.
-    pub fn stalled(&self) -> bool {
-        self.block_seen.elapsed() >= self.stall
+    pub fn silence(&self) -> Duration {
+        self.last_new_block.elapsed()
     }
 
-    /// Something happened, and more is likely soon.
     pub fn quicken(&mut self) {
-        self.pause = DEV_QUICKEST;
+        self.dev_pause = QUICKEST;
     }
 
-    pub async fn wait(&mut self) {
-        tokio::time::sleep(self.fixed.unwrap_or(self.pause)).await;
-        self.pause = (self.pause * 5 / 4).min(DEV_SLOWEST);
+    pub fn next_pause(&mut self, timing: Timing) -> Duration {
+        self.dev_pause = (self.dev_pause * 5 / 4).min(timing.poll());
+        if timing.dev { self.dev_pause } else { timing.poll() }
     }
+}
+
+/// How far behind this machine's clock a head is, if that is more than a wrong clock and a slow block explain.
+pub fn lag(head: Head, timing: Timing) -> Option<Duration> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
+    now.checked_sub(Duration::from_secs(head.timestamp)).filter(|age| *age > timing.stall() + CLOCK_ERROR)
 }

@@ -9,34 +9,45 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use super::embedded::Embedded;
-use super::http::Http;
-use super::retry::{Notify, PAUSES, Retry, ask};
-use super::{Endpoint, Fault, Transport};
-use crate::eth::networks::{self as network, Timing};
-use crate::wager::bindings::Call;
-use crate::{Error, ErrorKind, Result};
+use super::prices::KnownPrices;
+use super::rpc::{Manner, PAUSES, Rpc};
+use super::timing::Sample;
+use super::{Call, Endpoint, Fault, Http, Notice, Notify, Sent, Timing, Transport, networks};
+use crate::util::lock;
+use crate::util::tasks::twice;
+use crate::{Error, Result};
 
-const BLOCK_TIME_SAMPLE: u64 = 20;
+/// How far back to measure the block time, and how far if those blocks took only a few seconds.
+const SAMPLE_BLOCKS: [u64; 2] = [20, 600];
+/// A head this far past the last one is asked for again.
+const IMPLAUSIBLE_LEAP: u64 = 1_000_000;
 
 /// A connection to a node, or the embedded chain. Clones share it.
 #[derive(Clone)]
-pub struct Chain(Arc<Connection>);
-
-struct Connection {
-    transport: Arc<dyn Transport>,
-    notify: Notify,
-    id: u64,
-    origin: Mutex<B256>,
-    timing: OnceCell<Timing>,
-    highest_block: AtomicU64,
+pub struct Chain {
+    pub(super) shared: Arc<Connection>,
+    manner: Manner,
 }
 
-#[derive(Debug, Clone, Copy)]
+pub(super) struct Connection {
+    pub rpc: Arc<Rpc>,
+    id: u64,
+    origin: Mutex<B256>,
+    sample: OnceCell<Option<Sample>>,
+    last_block: AtomicU64,
+    /// How often the endpoint refused to carry several reads in one call.
+    pub batch_refusals: AtomicU64,
+    pub prices: KnownPrices,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Head {
     pub number: u64,
+    pub hash: B256,
+    pub timestamp: u64,
     pub base_fee: u128,
 }
 
@@ -48,6 +59,10 @@ struct Block {
     parent_hash: B256,
     timestamp: U64,
     base_fee_per_gas: Option<U128>,
+    /// Arbitrum's: what a contract sees as `block.number`.
+    l1_block_number: Option<U64>,
+    #[serde(default)]
+    transactions: Vec<B256>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -78,51 +93,91 @@ impl Receipt {
     }
 }
 
-/// What became of a signed transaction that was handed to the node.
-pub enum Sent {
-    /// It is in the pool, or its nonce is spent.
-    Taken,
-    Underpriced,
-}
-
 impl Chain {
     /// Connects to a node over http or https.
     pub async fn connect(rpc_url: &str) -> Result<Self> {
-        Self::at(Endpoint::parse(rpc_url)?, Arc::new(|_| {})).await
+        Self::over(vec![Arc::new(Http::new(Endpoint::parse(rpc_url)?, None)?)], Arc::new(|_| {})).await
     }
 
     /// Starts a chain in this process, on which anvil's ten well-known accounts have play money.
     pub async fn embedded() -> Result<Self> {
-        Self::over(Arc::new(Embedded::new()), Arc::new(|_| {})).await
+        Self::over(vec![Arc::new(Embedded::new())], Arc::new(|_| {})).await
     }
 
-    pub(crate) async fn at(endpoint: Endpoint, notify: Notify) -> Result<Self> {
-        Self::over(Arc::new(Http::new(endpoint)?), notify).await
-    }
-
-    pub(crate) async fn over(transport: Arc<dyn Transport>, notify: Notify) -> Result<Self> {
-        let id: U64 = ask(&*transport, &notify, "eth_chainId", json!([])).await?;
-        let (origin, timing, highest_block) = Default::default();
-        let chain = Self(Arc::new(Connection { transport, notify, id: id.to(), origin, timing, highest_block }));
+    /// The first transport is asked first, and the others are its backups.
+    pub(crate) async fn over(transports: Vec<Arc<dyn Transport>>, notify: Notify) -> Result<Self> {
+        let (rpc, manner) = (Arc::new(Rpc::new(transports, notify)), Manner::default());
+        let id: U64 = rpc.ask(manner, "eth_chainId", json!([])).await?.map_err(|_| unexpected_revert())?;
+        let id = *rpc.chain_id.get_or_init(|| id.to());
+        let (origin, sample, last_block, batch_refusals, prices) = Default::default();
+        let shared = Arc::new(Connection { rpc, id, origin, sample, last_block, batch_refusals, prices });
+        let chain = Self { shared, manner };
         chain.refresh_origin().await?;
         Ok(chain)
     }
 
+    /// Says which backups are of no use now, so that the player does not first learn it in need.
+    pub(crate) async fn check_backups(&self) {
+        let rpc = &self.shared.rpc;
+        let check = async |link| {
+            let fault = match timeout(self.optional_wait(), rpc.identify(link)).await {
+                Ok(Ok(id)) if id == self.id() => return,
+                Ok(Ok(id)) => Fault::Denied(format!("it serves chain {id}, not chain {}", self.id())),
+                Ok(Err(fault)) => fault,
+                Err(_) => Fault::Unanswered("it is silent".into()),
+            };
+            self.warn(rpc.explain(link, &fault).and("going on without it"));
+        };
+        futures_util::future::join_all(rpc.others().map(check)).await;
+    }
+
+    /// The same connection, for requests that no deadline depends on.
+    pub(crate) fn in_background(&self) -> Self {
+        Self { manner: Manner { background: true, ..self.manner }, ..self.clone() }
+    }
+
+    /// The same connection, for requests that the caller can do without.
+    pub(crate) fn optional(&self) -> Self {
+        Self { manner: Manner { optional: true, ..self.manner }, ..self.clone() }
+    }
+
+    /// How long something that a reveal can do without may hold it up.
+    pub(crate) fn optional_wait(&self) -> Duration {
+        Duration::from_secs(1) + self.shared.rpc.latency() * 4
+    }
+
+    /// While this is held, background requests yield.
+    pub(crate) async fn right_of_way(&self) -> impl Sized {
+        self.shared.rpc.right_of_way().await
+    }
+
     pub(crate) fn id(&self) -> u64 {
-        self.0.id
+        self.shared.id
     }
 
     pub(crate) fn is_dev(&self) -> bool {
-        network::is_dev(self.id())
+        networks::is_dev(self.id())
     }
 
-    pub(crate) fn notify(&self, news: &str) {
-        (self.0.notify)(news);
+    pub(crate) fn node_name(&self) -> String {
+        self.shared.rpc.name(self.shared.rpc.current())
+    }
+
+    pub(crate) fn try_next_endpoint(&self) {
+        self.shared.rpc.move_on_from(self.shared.rpc.current());
+    }
+
+    pub(crate) fn tell(&self, news: impl Into<String>) {
+        (self.shared.rpc.notify)(Notice::Progress(news.into()));
+    }
+
+    pub(crate) fn warn(&self, trouble: Error) {
+        (self.shared.rpc.notify)(Notice::Warning(trouble));
     }
 
     /// Tells one life of a dev chain from the next: its genesis hash. It is zero on other chains.
     pub(crate) fn origin(&self) -> B256 {
-        *crate::lock(&self.0.origin)
+        *lock(&self.shared.origin)
     }
 
     pub(crate) async fn refresh_origin(&self) -> Result<B256> {
@@ -132,38 +187,58 @@ impl Chain {
                 Some(first) => first.parent_hash,
                 None => self.block::<Option<Block>>(json!("0x0")).await?.map_or(B256::ZERO, |genesis| genesis.hash),
             };
-            *crate::lock(&self.0.origin) = origin;
+            *lock(&self.shared.origin) = origin;
         }
         Ok(self.origin())
     }
 
     pub(crate) async fn timing(&self) -> Result<Timing> {
-        let measure = async || {
-            if self.is_dev() {
-                return Ok(Timing::of(self.id(), None));
-            }
-            let last: Block = self.block(json!("latest")).await?;
-            // The genesis block's time says nothing about the pace.
-            let span = last.number.to::<u64>().saturating_sub(1).min(BLOCK_TIME_SAMPLE);
-            let first: Block = self.block(json!(last.number - U64::from(span))).await?;
-            let elapsed = Duration::from_secs(last.timestamp.saturating_sub(first.timestamp).to());
-            Ok(Timing::of(self.id(), elapsed.checked_div(span as u32)))
-        };
-        self.0.timing.get_or_try_init(measure).await.copied()
+        let sample = self.shared.sample.get_or_try_init(|| twice(|| self.sample())).await?;
+        Ok(Timing { latency: self.shared.rpc.latency(), ..Timing::of(self.id(), *sample) })
     }
 
-    /// The latest block. One older than was seen before is believed only if the node insists.
+    /// A dev chain's blocks come when its user says, so their times tell nothing.
+    async fn sample(&self) -> Result<Option<Sample>> {
+        if self.is_dev() {
+            return Ok(None);
+        }
+        let last: Block = self.block(json!("latest")).await?;
+        let counts_ethereums_blocks = last.l1_block_number.is_some_and(|number| number != last.number);
+        let mut sample = Sample { blocks: 0, seconds: 0, counts_ethereums_blocks };
+        for span in SAMPLE_BLOCKS {
+            // The genesis block's time says nothing about the pace.
+            let blocks = last.number.to::<u64>().saturating_sub(1).min(span);
+            if blocks == sample.blocks || sample.is_precise() {
+                break;
+            }
+            let Some::<Block>(first) = self.block(json!(last.number - U64::from(blocks))).await? else { break };
+            sample = Sample { blocks, seconds: last.timestamp.saturating_sub(first.timestamp).to(), ..sample };
+        }
+        Ok(Some(sample))
+    }
+
+    /// The latest block. One that is older than the last, or absurdly newer, is believed only if the node insists.
     pub(crate) async fn head(&self) -> Result<Head> {
         let mut block: Block = self.block(json!("latest")).await?;
         for pause in &PAUSES[..4] {
-            if block.number.to::<u64>() >= self.0.highest_block.load(Ordering::Relaxed) {
+            let last = self.shared.last_block.load(Ordering::Relaxed);
+            if last == 0 || (last..last.saturating_add(IMPLAUSIBLE_LEAP)).contains(&block.number.to()) {
                 break;
             }
             sleep(Duration::from_millis(*pause)).await;
             block = self.block(json!("latest")).await?;
         }
-        self.0.highest_block.store(block.number.to(), Ordering::Relaxed);
-        Ok(Head { number: block.number.to(), base_fee: block.base_fee_per_gas.unwrap_or_default().to() })
+        self.shared.last_block.store(block.number.to(), Ordering::Relaxed);
+        let base_fee = block.base_fee_per_gas.unwrap_or_default().to();
+        Ok(Head { number: block.number.to(), hash: block.hash, timestamp: block.timestamp.to(), base_fee })
+    }
+
+    pub(crate) async fn hash_of(&self, block: u64) -> Result<B256> {
+        Ok(self.block::<Block>(json!(U64::from(block))).await?.hash)
+    }
+
+    pub(crate) async fn transactions_in(&self, block: u64) -> Result<Vec<B256>> {
+        Ok(self.block::<Block>(json!(U64::from(block))).await?.transactions)
     }
 
     /// As a `Block`, a null answer is retried. As an `Option`, it is believed.
@@ -179,68 +254,61 @@ impl Chain {
         Ok(!self.ask::<Bytes>("eth_getCode", json!([address, U64::from(block)])).await?.is_empty())
     }
 
-    /// How many of the account's transactions were mined by `block`, or with `None`, are mined or in the pool.
-    pub(crate) async fn nonce(&self, address: Address, block: Option<u64>) -> Result<u64> {
-        let block = block.map_or(json!("pending"), |number| json!(U64::from(number)));
-        Ok(self.ask::<U64>("eth_getTransactionCount", json!([address, block])).await?.to())
+    /// How many of the account's transactions were mined by `block`.
+    pub(crate) async fn mined_count(&self, address: Address, block: u64) -> Result<u64> {
+        Ok(self.ask::<U64>("eth_getTransactionCount", json!([address, U64::from(block)])).await?.to())
     }
 
-    pub(crate) async fn tip(&self, head: Head) -> Result<u128> {
-        match self.ask::<U128>("eth_maxPriorityFeePerGas", json!([])).await {
-            Err(_) => Ok(self.ask::<U128>("eth_gasPrice", json!([])).await?.to::<u128>().saturating_sub(head.base_fee)),
-            tip => Ok(tip?.to()),
-        }
+    /// How many are mined or in the pool. Endpoints often have this stale, and some too high.
+    pub(crate) async fn pooled_count(&self, address: Address) -> Result<u64> {
+        Ok(self.ask::<U64>("eth_getTransactionCount", json!([address, "pending"])).await?.to())
     }
 
-    pub(crate) async fn call(&self, to: Address, data: Vec<u8>, block: u64) -> Result<Bytes> {
-        self.ask("eth_call", json!([{"to": to, "data": Bytes::from(data)}, U64::from(block)])).await
+    pub(crate) async fn call(&self, call: &Call, block: u64) -> Result<Bytes> {
+        self.rehearse("eth_call", None, call, block).await
     }
 
     pub(crate) async fn estimate(&self, from: Address, call: &Call, block: u64) -> Result<u64> {
-        let request = json!({"from": from, "to": call.to, "value": call.value, "data": call.data});
-        Ok(self.ask::<U64>("eth_estimateGas", json!([request, U64::from(block)])).await?.to())
+        Ok(self.rehearse::<U64>("eth_estimateGas", Some(from), call, block).await?.to())
+    }
+
+    async fn rehearse<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        from: Option<Address>,
+        call: &Call,
+        block: u64,
+    ) -> Result<T> {
+        let params = call_params(from, call, json!(U64::from(block)));
+        self.shared.rpc.ask(self.manner, method, params).await?.map_err(|data| call.reverted(&data))
     }
 
     /// Ask only once a block has spent the nonce: some rollups give a receipt before its block is sealed.
     pub(crate) async fn receipt(&self, hash: B256) -> Result<Option<Receipt>> {
-        self.ask("eth_getTransactionReceipt", json!([hash])).await
+        let receipt: Option<Receipt> = self.ask("eth_getTransactionReceipt", json!([hash])).await?;
+        Ok(receipt.filter(|receipt| receipt.transaction_hash == hash))
     }
 
-    /// An error of kind `Refused` means that the node certainly did not take the transaction.
-    pub(crate) async fn send(&self, signed: &Bytes) -> Result<Sent> {
-        const SPENT: [&str; 5] =
-            ["already known", "already imported", "alreadyknown", "known transaction", "nonce too low"];
-        const CHEAP: [&str; 4] = ["underpriced", "base fee", "basefee", "fee too low"];
-        let mut retry = Retry::new(&*self.0.transport, &self.0.notify);
-        loop {
-            let fault = match self.0.transport.request("eth_sendRawTransaction", json!([signed])).await {
-                Ok(_) => return Ok(Sent::Taken),
-                Err(fault) => fault,
-            };
-            if let Fault::Rejected(why) | Fault::Unanswered(why) = &fault {
-                let says = |signs: &[&str]| signs.iter().any(|sign| why.to_lowercase().contains(sign));
-                if says(&SPENT) {
-                    return Ok(Sent::Taken);
-                } else if says(&CHEAP) {
-                    return Ok(Sent::Underpriced);
-                }
-            }
-            match fault {
-                Fault::Unanswered(why) => retry.pause(&why).await?,
-                // An earlier try may have gone through.
-                _ if retry.tries > 0 => return Err(Error::new(ErrorKind::Unreachable, retry.refusal(fault))),
-                _ => return Err(Error::new(ErrorKind::Refused, retry.refusal(fault))),
-            }
-        }
+    pub(crate) async fn send(&self, signed: Bytes, everywhere: bool) -> Sent {
+        self.shared.rpc.send(signed, everywhere).await
     }
 
-    /// Not retried, since a lost reply would mine twice.
-    pub(crate) async fn mine(&self, blocks: u64) -> Result<()> {
-        let reply = self.0.transport.request("anvil_mine", json!([U64::from(blocks)])).await;
-        reply.map(drop).map_err(|fault| Retry::new(&*self.0.transport, &self.0.notify).refusal(fault))
+    pub(super) async fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Result<T> {
+        self.shared.rpc.ask(self.manner, method, params).await?.map_err(|_| unexpected_revert())
     }
+}
 
-    async fn ask<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Result<T> {
-        ask(&*self.0.transport, &self.0.notify, method, params).await
+pub(super) fn call_params(from: Option<Address>, call: &Call, block: Value) -> Value {
+    let mut request = json!({"data": call.data});
+    if let Some(to) = call.to.to() {
+        request["to"] = json!(to);
     }
+    if let Some(from) = from {
+        (request["from"], request["value"]) = (json!(from), json!(call.value));
+    }
+    json!([request, block])
+}
+
+fn unexpected_revert() -> Error {
+    Error::new(crate::ErrorKind::Refused, "the node says that a plain read reverts")
 }

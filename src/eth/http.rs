@@ -1,78 +1,37 @@
-//! JSON-RPC over HTTP. A URL may hold an API key, so nothing here lets more than its host out.
+//! JSON-RPC over HTTP.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
-use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, StatusCode, Url};
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::{Client, StatusCode};
 use serde_json::{Value, json};
 
-use super::{Fault, Reply, Transport};
-use crate::util::text::excerpt;
+use super::{Endpoint, Fault, Reply, Transport};
+use crate::util::lock;
 use crate::{Error, Result};
 
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
+/// Short, so that a lost request costs little of a window. It doubles with each time-out.
+const FIRST_TIMEOUT: Duration = Duration::from_secs(5);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REPLY_BYTES: usize = 16 << 20;
-
-/// An RPC URL. It has no `Display`: use [`Endpoint::host`].
-#[derive(Clone, PartialEq, Eq)]
-pub struct Endpoint(Url);
-
-impl Endpoint {
-    pub fn parse(text: &str) -> Result<Self> {
-        let text = text.trim();
-        let url = if text.starts_with("localhost:") || text.starts_with("127.0.0.1:") {
-            Url::parse(&format!("http://{text}"))
-        } else {
-            Url::parse(text)
-        };
-        url.ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(Self).ok_or_else(|| {
-            Error::usage("the RPC URL is not an http or https URL").with_hint("for example: http://127.0.0.1:8545")
-        })
-    }
-
-    /// The scheme, host and port.
-    pub fn host(&self) -> String {
-        self.0.origin().ascii_serialization()
-    }
-
-    /// The whole URL, for the settings file alone.
-    pub fn expose(&self) -> &str {
-        self.0.as_str()
-    }
-
-    pub fn is_loopback(&self) -> bool {
-        matches!(self.0.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
-    }
-
-    /// The URL, if it cannot hold a key and so may go into an invitation.
-    pub fn shareable(&self) -> Option<String> {
-        let by_address = self.is_loopback() || self.0.domain().is_none();
-        (by_address && self.private_parts().next().is_none()).then(|| self.host())
-    }
-
-    fn private_parts(&self) -> impl Iterator<Item = &str> {
-        let parts = [self.0.username(), self.0.password().unwrap_or(""), self.0.path(), self.0.query().unwrap_or("")];
-        parts.into_iter().flat_map(|part| part.split(['/', '&', '='])).filter(|part| !part.is_empty())
-    }
-
-    /// Some endpoints quote the key in their errors.
-    fn scrub(&self, message: &str) -> String {
-        let keys = self.private_parts().filter(|part| part.len() > 3);
-        excerpt(&keys.fold(message.to_owned(), |message, key| message.replace(key, "…")))
-    }
-}
 
 pub struct Http {
     endpoint: Endpoint,
     client: Client,
+    /// The user's own time-out, which never changes.
+    chosen_timeout: Option<Duration>,
+    timeout: Mutex<Duration>,
 }
 
 impl Http {
-    pub fn new(endpoint: Endpoint) -> Result<Self> {
+    pub fn new(endpoint: Endpoint, chosen_timeout: Option<Duration>) -> Result<Self> {
         // It fails only if the program that embeds us chose a provider already, which serves as well.
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds minutes faster than aws-lc")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut client = Client::builder().timeout(REQUEST_TIMEOUT).redirect(reqwest::redirect::Policy::none());
+        let mut client = Client::builder()
+            .user_agent(concat!("rps/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none());
         if endpoint.0.scheme() == "http" {
             // Loading the system's certificates would take longer than a whole local match.
             client = client.tls_certs_only([]);
@@ -81,14 +40,21 @@ impl Http {
             client = client.no_proxy();
         }
         let client = client.build().map_err(|why| Error::failed(format!("cannot set up HTTP: {}", root_cause(why))))?;
-        Ok(Self { endpoint, client })
+        Ok(Self { endpoint, client, chosen_timeout, timeout: Mutex::new(FIRST_TIMEOUT) })
     }
 
     async fn post(&self, method: &str, params: Value) -> Result<Value, Fault> {
-        let lost = |why| Fault::Unanswered(self.endpoint.scrub(&root_cause(why)));
+        let (timeout, started) = (self.chosen_timeout.unwrap_or(*lock(&self.timeout)), std::time::Instant::now());
+        let lost = |why: reqwest::Error| {
+            if !why.is_timeout() {
+                return Fault::Unanswered(self.endpoint.scrub(&root_cause(why)));
+            }
+            *lock(&self.timeout) = timeout.saturating_mul(2).min(LONGEST_TIMEOUT);
+            Fault::Unanswered(format!("it timed out after {timeout:.0?}"))
+        };
         let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
         let post = self.client.post(self.endpoint.0.clone()).header(CONTENT_TYPE, "application/json");
-        let mut response = post.body(request).send().await.map_err(lost)?;
+        let mut response = post.timeout(timeout).body(request).send().await.map_err(lost)?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
             body.extend_from_slice(&chunk);
@@ -96,16 +62,35 @@ impl Http {
                 return Err(Fault::Denied("its reply is over 16 MiB".into()));
             }
         }
+        // It shrinks again slowly, so that an outage does not make every later lost request cost a minute.
+        *lock(&self.timeout) =
+            (timeout - timeout / 16).max(started.elapsed() * 2).clamp(FIRST_TIMEOUT, LONGEST_TIMEOUT);
 
-        let status = response.status();
-        let mut reply: Value = serde_json::from_slice(&body).unwrap_or_default();
-        if status.is_server_error() || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT) {
-            Err(Fault::Unanswered(format!("HTTP {status}")))
-        } else if let Some(code) = reply["error"]["code"].as_i64() {
-            let message = self.endpoint.scrub(reply["error"]["message"].as_str().unwrap_or("no reason given"));
-            Err(Fault::from_error(code, message, &reply["error"]["data"]))
+        let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.trim().parse().ok());
+        self.interpret(response.status(), seconds.map(Duration::from_secs), &body)
+    }
+
+    fn interpret(&self, status: StatusCode, retry_after: Option<Duration>, body: &[u8]) -> Result<Value, Fault> {
+        let mut reply: Value = serde_json::from_slice(body).unwrap_or_default();
+        let error = &reply["error"];
+        let stated = error["message"].as_str().or(error.as_str()).or(reply["message"].as_str());
+        let with_reason = || {
+            let text = stated.or(str::from_utf8(body).ok().filter(|text| !text.contains('<'))).unwrap_or_default();
+            format!("HTTP {status}: {}", self.endpoint.scrub(text)).trim_end_matches([':', ' ']).to_owned()
+        };
+        let busy = status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT;
+        if status == StatusCode::TOO_MANY_REQUESTS || busy && retry_after.is_some() {
+            Err(Fault::Limited(with_reason(), retry_after))
+        } else if busy {
+            Err(Fault::Unanswered(with_reason()))
+        } else if let Some(code) = error["code"].as_i64().filter(|_| !matches!(status.as_u16(), 401..=403)) {
+            let message = self.endpoint.scrub(stated.unwrap_or("no reason given"));
+            Err(match Fault::from_error(code, message, &error["data"]) {
+                Fault::Limited(why, _) => Fault::Limited(why, retry_after),
+                fault => fault,
+            })
         } else if !status.is_success() {
-            Err(Fault::Denied(format!("HTTP {status}")))
+            Err(Fault::Denied(with_reason()))
         } else {
             reply.get_mut("result").map(Value::take).ok_or(Fault::Unanswered("its reply is not JSON-RPC".into()))
         }
@@ -129,20 +114,4 @@ fn root_cause(error: reqwest::Error) -> String {
         cause = deeper;
     }
     cause.to_string()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_key_is_hidden_wherever_the_url_holds_it() {
-        for url in ["http://127.0.0.1:1/v3/KEY123", "http://127.0.0.1:1?key=KEY123", "http://me:KEY123@127.0.0.1:1"] {
-            let endpoint = Endpoint::parse(url).unwrap();
-            assert_eq!(endpoint.host(), "http://127.0.0.1:1");
-            assert_eq!(endpoint.scrub("bad KEY123"), "bad …");
-            assert_eq!(endpoint.shareable(), None);
-        }
-        assert_eq!(Endpoint::parse("localhost:1").unwrap().shareable().unwrap(), "http://localhost:1");
-    }
 }

@@ -1,15 +1,28 @@
-//! Talking to a chain: a node over HTTP or the embedded one, and the contract on it.
+//! Talking to a chain, over HTTP or inside this process. Nothing here knows a game.
 
+mod call;
 mod chain;
+pub mod create2;
 pub mod dev_accounts;
+mod dev_chain;
 pub mod embedded;
+mod endpoint;
 mod http;
 pub mod networks;
-mod retry;
+pub mod prices;
+mod refusal;
+mod rpc;
+mod throttle;
+mod timing;
 mod transport;
+mod views;
 
-pub use crate::wager::contract::{Game, View};
-pub use chain::{Chain, Head, Receipt, Sent};
-pub use http::Endpoint;
-pub use retry::Notify;
+pub use call::Call;
+pub use chain::{Chain, Head, Receipt};
+pub use endpoint::Endpoint;
+pub use http::Http;
+pub use refusal::Refusal;
+pub use rpc::{Notice, Notify, Sent};
+pub use timing::Timing;
 pub use transport::{Fault, Reply, Transport};
+pub use views::{Query, Testimony};

@@ -1,8 +1,10 @@
 //! One JSON-RPC request, and the ways in which it fails.
 
 use std::pin::Pin;
+use std::time::Duration;
 
 use alloy::primitives::Bytes;
+use alloy::rpc::json_rpc::ErrorPayload;
 use serde_json::Value;
 
 pub type Reply<'a> = Pin<Box<dyn Future<Output = Result<Value, Fault>> + Send + 'a>>;
@@ -14,11 +16,13 @@ pub trait Transport: Send + Sync {
     fn name(&self) -> String;
 }
 
-/// The texts are safe to show.
+/// The texts are safe to show. None of these proves that the node did not act on the request.
 #[derive(Debug, Clone)]
 pub enum Fault {
-    /// No answer, or one that says to try later. The node may have acted on the request.
+    /// No answer, or one that says to try later.
     Unanswered(String),
+    /// The endpoint wants fewer requests, and may have said how long to wait.
+    Limited(String, Option<Duration>),
     /// The endpoint does not serve this client or this method.
     Denied(String),
     /// The call reverted, with this data.
@@ -28,31 +32,33 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// Sorts a JSON-RPC error object. Nodes agree on little but the words.
+    /// Sorts a JSON-RPC error object. Nodes agree on little but the words, so a wrong guess must cost only time.
     pub fn from_error(code: i64, message: String, data: &Value) -> Self {
-        const PASSING: [&str; 11] = [
-            "rate limit",
-            "limit exceeded",
-            "limit reached",
-            "too many",
-            "capacity",
-            "timeout",
-            "timed out",
-            "try again",
-            "unavailable",
-            "internal",
-            "upstream",
-        ];
+        const PASSING: [&str; 7] =
+            ["capacity", "timeout", "timed out", "try again", "unavailable", "internal", "upstream"];
         let words = message.to_lowercase();
-        if code == 3 || ["revert", "evm error", "invalid opcode"].iter().any(|sign| words.contains(sign)) {
+        let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
+        // alloy counts a backend that lags among the rate limits.
+        let limited = words != "header not found"
+            && ErrorPayload::<()> { code, message: words.clone().into(), data: None }.is_retry_err();
+        if code == 3 || says(&["revert", "evm error", "invalid opcode"]) {
             let hex = data.as_str().or(data["data"].as_str());
             Self::Reverted(hex.and_then(|hex| hex.parse().ok()).unwrap_or_default())
         } else if code == -32601 {
             Self::Denied(message)
-        } else if matches!(code, 429 | -32005 | -32603) || PASSING.iter().any(|sign| words.contains(sign)) {
+        } else if limited {
+            Self::Limited(message, None)
+        } else if code == -32603 || says(&PASSING) {
             Self::Unanswered(message)
         } else {
             Self::Rejected(message)
+        }
+    }
+
+    pub fn reason(&self) -> &str {
+        match self {
+            Self::Unanswered(why) | Self::Limited(why, _) | Self::Denied(why) | Self::Rejected(why) => why,
+            Self::Reverted(_) => "it reverts",
         }
     }
 }

@@ -5,45 +5,47 @@ use rand::TryRng;
 use rand::rngs::SysRng;
 use sha3::{Digest, Keccak256};
 
+use crate::error::Remedy;
 use crate::{Error, Result};
 
 /// Anything shorter is found by trying candidates against the commitment.
-const MIN_NONCE_CHARS: usize = 32;
-/// The gas set aside for a reveal covers a nonce of this size, tried with 255 moves.
-pub const MAX_NONCE_BYTES: usize = 256;
+const MIN_SALT_CHARS: usize = 32;
+/// The gas set aside for a reveal covers a salt of this size, tried with 255 moves.
+pub const MAX_SALT_BYTES: usize = 256;
 
 /// What opens a commitment. It has no `Debug`, so that it cannot slip into a log.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Secret {
     pub choice: u8,
-    pub nonce: String,
+    /// The contract and the commands call it the nonce.
+    pub salt: String,
 }
 
 impl Secret {
     pub fn random(choice: u8) -> Result<Self> {
-        Ok(Self { choice, nonce: hex::encode(entropy::<32>()?) })
+        Ok(Self { choice, salt: hex::encode(entropy::<32>()?) })
     }
 
-    pub fn chosen(choice: u8, nonce: String) -> Result<Self> {
-        let problem = if nonce.chars().count() < MIN_NONCE_CHARS {
-            format!("a secret under {MIN_NONCE_CHARS} characters is too short: it could be guessed from the commitment")
-        } else if nonce.len() > MAX_NONCE_BYTES {
-            format!("a secret over {MAX_NONCE_BYTES} bytes is too long")
+    pub fn chosen(choice: u8, salt: String) -> Result<Self> {
+        let problem = if salt.chars().count() < MIN_SALT_CHARS {
+            format!("a secret under {MIN_SALT_CHARS} characters is too short: it could be guessed from the commitment")
+        } else if salt.len() > MAX_SALT_BYTES {
+            format!("a secret over {MAX_SALT_BYTES} bytes is too long")
         } else {
-            return Ok(Self { choice, nonce });
+            return Ok(Self { choice, salt });
         };
-        Err(Error::usage(problem).with_hint("leave out --secret to get a random one"))
+        Err(Error::usage(problem).with_remedy(Remedy::RandomSalt))
     }
 
-    /// The secret with this nonce that opens `commitment`, if there is one.
-    pub fn opening(commitment: B256, nonce: &str) -> Option<Self> {
+    /// The secret with this salt that opens `commitment`, if there is one.
+    pub fn opening(commitment: B256, salt: &str) -> Option<Self> {
         (0..u8::MAX)
-            .map(|choice| Self { choice, nonce: nonce.to_owned() })
+            .map(|choice| Self { choice, salt: salt.to_owned() })
             .find(|secret| secret.commitment() == commitment)
     }
 
     pub fn commitment(&self) -> B256 {
-        B256::new(Keccak256::new().chain_update([self.choice]).chain_update(&self.nonce).finalize().into())
+        B256::new(Keccak256::new().chain_update([self.choice]).chain_update(&self.salt).finalize().into())
     }
 }
 
@@ -60,14 +62,14 @@ mod tests {
 
     #[test]
     fn the_documented_example() {
-        let commitment = Secret { choice: 1, nonce: "abc".into() }.commitment();
+        let commitment = Secret { choice: 1, salt: "abc".into() }.commitment();
         assert_eq!(commitment.to_string(), "0xe6d33e5bd34fcfb4e928db45bfe62c08223f4600666ce13df6372bd5f88b0433");
         assert_eq!(Secret::opening(commitment, "abc").map(|secret| secret.choice), Some(1));
         assert!(Secret::opening(commitment, "abd").is_none());
     }
 
     #[test]
-    fn a_chosen_nonce_has_32_characters_to_256_bytes() {
+    fn a_chosen_salt_has_32_characters_to_256_bytes() {
         let accepted =
             ["é".repeat(31), "a".repeat(32), "a".repeat(256), "a".repeat(257)].map(|n| Secret::chosen(0, n).is_ok());
         assert_eq!(accepted, [false, true, true, false]);

@@ -2,6 +2,7 @@
 
 use alloy::primitives::U256;
 
+use crate::error::Remedy;
 use crate::game::rules::Moves;
 use crate::util::text::excerpt;
 use crate::{Error, Result};
@@ -55,29 +56,31 @@ impl Terms {
     /// Refuses what the constructor would, and says why.
     pub(crate) fn check(&self) -> Result<Moves> {
         let moves = Moves::new(self.moves.clone())?;
-        let problem = if moves.count() > 255 {
-            format!("{} moves are too many: a contract has at most 255", moves.count())
+        let (setting, problem) = if moves.count() > 255 {
+            ("moves", format!("{} moves are too many: a contract has at most 255", moves.count()))
         } else if let Some(name) = self.moves.iter().find(|name| !(1..=32).contains(&name.len())) {
-            format!("the move `{}` has {} bytes: a name has 1 to 32", excerpt(name), name.len())
+            ("moves", format!("the move `{}` has {} bytes: a name has 1 to 32", excerpt(name), name.len()))
         } else if self.fee_bps > 1000 {
-            "the fee is too high: --fee-bps is at most 1000, which is 10%".to_owned()
+            ("fee_bps", "the fee is too high: it is at most 1000, which is 10%".to_owned())
         } else if self.bond_bps > 5000 {
-            "the bond is too high: --bond-bps is at most 5000, which is 50%".to_owned()
-        } else if self.reveal_blocks == 0 || self.offer_blocks == 0 {
-            "--reveal-blocks and --offer-blocks are at least 1".to_owned()
+            ("bond_bps", "the bond is too high: it is at most 5000, which is 50%".to_owned())
+        } else if self.reveal_blocks == 0 {
+            ("reveal_blocks", "the reveal window is at least 1 block".to_owned())
+        } else if self.offer_blocks == 0 {
+            ("offer_blocks", "an offer lives at least 1 block".to_owned())
         } else if self.min_stake.is_zero() || self.min_stake > MAX_STAKE {
-            "--min-stake is at least 1wei and under 2^96 wei".to_owned()
+            ("min_stake", "the smallest stake is at least 1wei and under 2^96 wei".to_owned())
         } else {
             return Ok(moves);
         };
-        Err(Error::usage(problem))
+        Err(Error::usage(problem).with_remedy(Remedy::Change(setting)))
     }
 
     pub(crate) fn check_stake(&self, stake: U256) -> Result<()> {
         let minimum = crate::util::amount::as_argument(self.min_stake);
         if stake < self.min_stake {
             Err(Error::usage(format!("the stake is under this contract's minimum of {minimum}"))
-                .with_hint(format!("use --stake {minimum} or more")))
+                .with_hint(format!("stake {minimum} or more")))
         } else if stake > MAX_STAKE {
             Err(Error::usage("the stake is over the contract's maximum of 2^96 - 1 wei").with_hint("stake less"))
         } else {

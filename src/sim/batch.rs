@@ -6,9 +6,10 @@ use rand::{RngExt, SeedableRng};
 
 use super::Simulation;
 use super::plan::Plan;
+use crate::eth::Call;
 use crate::eth::embedded::{Machine, World};
 use crate::game::commitment::Secret;
-use crate::wager::bindings::{Call, Rps};
+use crate::wager::bindings::{self, Rps};
 use crate::{Error, Result};
 
 /// What the chain says of one match. Each pair holds the host's value, then the guest's.
@@ -43,13 +44,14 @@ impl<'a> Arena<'a> {
             world.fund(address_of(player), U256::from(u128::MAX));
         }
         let mut machine = Machine::new(world, simulation.fork, 1);
-        let (contract, _) = machine.deploy(Address::repeat_byte(1), &simulation.terms)?;
+        let owner = Address::repeat_byte(1);
+        let (contract, _) = machine.deploy(owner, &bindings::creation_code(owner, &simulation.terms))?;
         Ok(Self { simulation, world: machine.world().clone(), block: 1, contract, next_index: 0 })
     }
 
     /// The gas of a loser's reveal, once the contract's storage is in use.
     pub fn concession_gas(&self) -> Result<u64> {
-        let plan = Plan { players: [0, 1], moves: [1, 0], first_to_reveal: 0, second_reveals: true, nonce_seed: 0 };
+        let plan = Plan { players: [0, 1], moves: [1, 0], first_to_reveal: 0, second_reveals: true, salt_seed: 0 };
         let (played, _) = self.play(&[plan, plan])?;
         Ok((played[1].gas[1] - played[1].usage[1].1).into())
     }
@@ -73,8 +75,8 @@ impl<'a> Arena<'a> {
     fn play_one(&self, machine: &mut Machine, plan: &Plan, index: u64) -> Result<Played> {
         let holders = [address_of(plan.players[0]), address_of(plan.players[1]), self.contract];
         let before = holders.map(|holder| machine.world().balance(holder));
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(plan.nonce_seed);
-        let secrets = plan.moves.map(|choice| Secret { choice, nonce: hex::encode(rng.random::<[u8; 32]>()) });
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(plan.salt_seed);
+        let secrets = plan.moves.map(|choice| Secret { choice, salt: hex::encode(rng.random::<[u8; 32]>()) });
 
         let mut played = Played { players: plan.players, ..Played::default() };
         let mut send = |machine: &mut Machine, side: usize, function: usize, call: Call| -> Result<()> {
@@ -84,16 +86,16 @@ impl<'a> Arena<'a> {
             Ok(())
         };
         for (side, secret) in secrets.iter().enumerate() {
-            send(machine, side, side, Call::open_stake(self.contract, self.simulation.stake, secret.commitment()))?;
+            send(machine, side, side, bindings::open_stake(self.contract, self.simulation.stake, secret.commitment()))?;
         }
-        let reveal = |side: usize| Call::reveal(self.contract, index + side as u64, &secrets[side].nonce);
+        let reveal = |side: usize| bindings::reveal(self.contract, index + side as u64, &secrets[side].salt);
         let first = usize::from(plan.first_to_reveal);
         send(machine, first, 2, reveal(first))?;
         if plan.second_reveals {
             send(machine, 1 - first, 2, reveal(1 - first))?;
         } else {
             machine.pass(u64::from(self.simulation.terms.reveal_blocks) + 1);
-            send(machine, first, 3, Call::claim(self.contract, index))?;
+            send(machine, first, 3, bindings::claim(self.contract, index))?;
         }
         machine.pass(1);
 

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use self::batch::{Arena, Played};
 use self::plan::Planner;
+use crate::error::Remedy;
 use crate::eth::embedded::{Fork, GAS_PRICE};
 use crate::game::strategy::Strategy;
 use crate::game::terms::{MAX_STAKE, Terms, USUAL_STAKE};
@@ -104,12 +105,12 @@ impl Simulation {
         self.terms.check_stake(self.stake)?;
         let strategies = self.players.iter().map(|name| Strategy::named(name, &moves)).collect::<Result<Vec<_>>>()?;
         if !(1..=MAX_GAMES).contains(&self.games) {
-            Err(Error::usage("--games must be from 1 to a billion"))
+            Err(Error::usage("the number of matches must be from 1 to a billion").with_remedy(Remedy::Change("games")))
         } else if !(2..=MAX_PLAYERS).contains(&strategies.len()) {
-            Err(Error::usage(format!("--players takes 2 to {MAX_PLAYERS} strategies"))
-                .with_hint("for example: --players random,cycle"))
+            Err(Error::usage(format!("a simulation takes 2 to {MAX_PLAYERS} strategies"))
+                .with_remedy(Remedy::Change("players")))
         } else if self.gas_price > MAX_STAKE {
-            Err(Error::usage("--gas-price must be under 2^96 wei"))
+            Err(Error::usage("the price of gas must be under 2^96 wei").with_remedy(Remedy::Change("gas_price")))
         } else {
             Ok(strategies)
         }

@@ -13,7 +13,7 @@ pub struct Plan {
     pub moves: [u8; 2],
     pub first_to_reveal: u8,
     pub second_reveals: bool,
-    pub nonce_seed: u64,
+    pub salt_seed: u64,
 }
 
 pub struct Planner {
@@ -55,6 +55,6 @@ impl Iterator for Planner {
         let players = [pair[0].0, pair[1].0];
         // The host pays more gas, so they take turns at it.
         pair.swap(0, 1);
-        Some(Plan { players, moves, first_to_reveal: first as u8, second_reveals, nonce_seed: self.rng.random() })
+        Some(Plan { players, moves, first_to_reveal: first as u8, second_reveals, salt_seed: self.rng.random() })
     }
 }

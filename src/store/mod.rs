@@ -1,5 +1,6 @@
 //! What is saved.
 
 pub mod journal;
+pub mod saved_chain;
 pub mod settings;
 pub mod wallet;

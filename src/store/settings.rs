@@ -5,12 +5,23 @@ use std::path::Path;
 
 use alloy::primitives::Address;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
+use crate::error::Remedy;
 use crate::util::files;
 use crate::util::text::typed;
 use crate::{Error, Result};
 
-const VERSION: u64 = 1;
+/// The first takes a version 1 file to version 2, and so on. The file itself changes only when a setting does.
+const MIGRATIONS: [fn(&mut Value); 1] = [add_backup_urls];
+const VERSION: u64 = MIGRATIONS.len() as u64 + 1;
+
+fn add_backup_urls(settings: &mut Value) {
+    let networks = settings.get_mut("networks").and_then(Value::as_object_mut);
+    for network in networks.into_iter().flat_map(|networks| networks.values_mut()).filter_map(Value::as_object_mut) {
+        network.insert("backup_urls".into(), json!([]));
+    }
+}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,6 +39,7 @@ pub struct Settings {
 #[serde(deny_unknown_fields)]
 pub struct Network {
     pub rpc_url: String,
+    pub backup_urls: Vec<String>,
     pub chain_id: u64,
     pub contract: Option<Address>,
     pub confirmations: Option<u64>,
@@ -40,20 +52,26 @@ impl Settings {
         if !path.exists() {
             return Ok(Self::default());
         }
-        // serde's message can quote a value, which may be a URL with its key.
-        let damaged = |why: serde_json::Error| {
-            Error::file("read", path)(format!("the settings are damaged near line {}", why.line()))
+        let damaged = |why: String| {
+            Error::file("read", path)(format!("the settings are damaged: {why}"))
                 .with_hint("mend the file, or move it aside; it was not changed")
         };
-        let text = files::read_text(path)?;
-        let loose: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
-        if let Some(version) = loose["version"].as_u64().filter(|version| *version != VERSION) {
-            return Err(Error::file("read", path)(format!(
-                "its version is {version}, and this rps knows version {VERSION}"
-            ))
-            .with_hint("upgrade rps; the file was not changed"));
+        // serde's messages can quote a value, which may be a URL with its key.
+        let mut file: Value = serde_json::from_str(&files::read_text(path)?)
+            .map_err(|why| damaged(format!("they are not JSON near line {}", why.line())))?;
+        match file["version"].as_u64() {
+            Some(version @ 1..=VERSION) => MIGRATIONS[version as usize - 1..].iter().for_each(|step| step(&mut file)),
+            Some(version @ 1..) => {
+                let why = format!("its version is {version}, and this rps knows up to version {VERSION}");
+                return Err(Error::file("read", path)(why).with_hint("upgrade rps; the file was not changed"));
+            }
+            _ => return Err(damaged("their version is missing or malformed".into())),
         }
-        serde_json::from_str(&text).map_err(damaged)
+        serde_json::from_value(file).map_err(|why| {
+            let why = why.to_string();
+            let names_no_value = why.starts_with("missing field") || why.starts_with("unknown field");
+            damaged(if names_no_value { typed(&why) } else { "a value has the wrong form".into() })
+        })
     }
 
     /// Applies a change to the file as it is now, so that another process's changes are kept.
@@ -62,7 +80,7 @@ impl Settings {
         turn.lock().map_err(Error::file("lock", path))?;
         let mut settings = Self { version: VERSION, ..Self::load(path)? };
         change(&mut settings);
-        files::replace(path, &format!("{:#}\n", serde_json::json!(settings)))
+        files::replace(path, &format!("{:#}\n", json!(settings)))
     }
 
     /// A saved network, or else a preset.
@@ -70,14 +88,20 @@ impl Settings {
         let preset =
             || crate::eth::networks::preset_named(name).map(|preset| Network::new(preset.rpc_url, preset.chain_id));
         self.networks.get(name).cloned().or_else(preset).ok_or_else(|| {
-            Error::usage(format!("there is no network named `{}`", typed(name)))
-                .with_hint("see them with `rps network list`, or save one with `rps network add`")
+            Error::usage(format!("there is no network named `{}`", typed(name))).with_remedy(Remedy::KnownNetwork)
         })
     }
 }
 
 impl Network {
     pub fn new(rpc_url: &str, chain_id: u64) -> Self {
-        Self { rpc_url: rpc_url.to_owned(), chain_id, contract: None, confirmations: None, explorer: None }
+        Self {
+            rpc_url: rpc_url.to_owned(),
+            backup_urls: Vec::new(),
+            chain_id,
+            contract: None,
+            confirmations: None,
+            explorer: None,
+        }
     }
 }

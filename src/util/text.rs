@@ -2,6 +2,34 @@
 
 use textwrap::core::Word;
 use textwrap::{WordSeparator, WordSplitter};
+use zeroize::Zeroizing;
+
+use crate::{Error, Result};
+
+/// UTF-8, or what a byte-order mark says, as Windows writes one.
+pub fn decode(bytes: &[u8]) -> Result<Zeroizing<String>> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let text = Zeroizing::new(text.into_owned());
+    if malformed { Err(Error::failed("its encoding is not UTF-8: save it as UTF-8")) } else { Ok(text) }
+}
+
+/// Without the white space, the invisible marks and the pair of quotes that come along with pasted text.
+pub fn unpasted(text: &str) -> &str {
+    fn trim(text: &str) -> &str {
+        text.trim_matches(|c: char| {
+            c.is_whitespace()
+                || matches!(c, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}')
+        })
+    }
+    let text = trim(text);
+    let quotes = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
+    quotes.into_iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close)).map_or(text, trim)
+}
+
+/// One word of a command that someone is to paste into a shell.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(&printable(word)).map(String::from).unwrap_or_default()
+}
 
 /// Whether it could move the cursor, recolour, hide or reorder text.
 fn is_unsafe(c: char) -> bool {
@@ -32,7 +60,7 @@ pub fn excerpt(text: &str) -> String {
     }
 }
 
-/// A key, a nonce or a URL, typed where it does not belong.
+/// A key, a salt or a URL, typed where it does not belong.
 pub fn looks_secret(word: &str) -> bool {
     word.contains("://") || word.split(|c: char| !c.is_ascii_hexdigit()).any(|digits| digits.len() >= 60)
 }
@@ -95,6 +123,22 @@ mod tests {
             ),
             " hint: send\n0x0123456789abcdef\nmore, or\n`rps resume --max-fee 1gwei`\nnow\n  rps play --stake 1wei"
         );
+    }
+
+    #[test]
+    fn bytes_become_text_as_their_mark_says() {
+        for bytes in [&b"p\xc3\xa4"[..], b"\xef\xbb\xbfp\xc3\xa4", b"\xff\xfep\0\xe4\0", b"\xfe\xff\0p\0\xe4"] {
+            assert_eq!(decode(bytes).unwrap().as_str(), "pä");
+        }
+        assert!(decode(b"p\xe4").is_err());
+    }
+
+    #[test]
+    fn what_comes_along_with_a_paste_is_dropped() {
+        for text in ["a b\r", "\"a b\"\r", " 'a b' ", "\u{200b}a b\u{a0}", "“a b”", "\u{feff}`a b`"] {
+            assert_eq!(unpasted(text), "a b");
+        }
+        assert_eq!(unpasted("'a b"), "'a b");
     }
 
     #[test]

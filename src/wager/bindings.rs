@@ -1,21 +1,20 @@
-//! The contract's bindings, its creation code, and its errors in words.
+//! The match contract's calls, its creation code, and its errors in words.
 
 use std::sync::LazyLock;
 
-use alloy::primitives::{Address, B256, Bytes, Log, U256, Uint, address, hex, keccak256};
+use alloy::primitives::{Address, B256, Log, U256, Uint, hex};
 use alloy::sol_types::{SolCall, SolEvent, SolInterface, SolValue};
 
-pub use self::bindings::IRockPaperScissors as Rps;
+pub use self::generated::IRockPaperScissors as Rps;
+use super::seat::{Seat, Side, Status};
+use crate::Error;
+use crate::error::Remedy;
+use crate::eth::{Call, create2};
 use crate::game::terms::Terms;
-use crate::wager::seat::{Seat, Side, Status};
-use crate::{Error, ErrorKind};
 
-mod bindings {
+mod generated {
     alloy::sol!("contracts/IRockPaperScissors.sol");
 }
-
-/// The standard CREATE2 deployer.
-pub const DEPLOYER: Address = address!("0x4e59b44847b379578588920cA78FbF26c0B4956C");
 
 /// The creation code of every released version, newest first. A client must keep playing on them all.
 static RELEASES: LazyLock<[Vec<u8>; 1]> = LazyLock::new(|| {
@@ -28,72 +27,36 @@ static RELEASES: LazyLock<[Vec<u8>; 1]> = LazyLock::new(|| {
 pub const STAKE_ALLOWANCE: u64 = 1_000_000;
 pub const SETTLE_ALLOWANCE: u64 = 1_500_000;
 
-/// A transaction that is not yet priced or signed.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Call {
-    pub to: Address,
-    pub value: U256,
-    pub data: Bytes,
-    pub allowance: u64,
+pub fn call(contract: Address, call: &impl SolCall) -> Call {
+    Call::new(contract, call, explain_revert)
 }
 
-impl Call {
-    pub fn new(contract: Address, call: &impl SolCall) -> Self {
-        Self { to: contract, value: U256::ZERO, data: call.abi_encode().into(), allowance: 0 }
-    }
+/// Plain `makeAmove`, which has no `mineBy` and so is not for real money.
+pub fn open_stake(contract: Address, value: U256, hash: B256) -> Call {
+    call(contract, &Rps::makeAmoveCall { hash }).paying(value)
+}
 
-    pub fn transfer(to: Address, value: U256) -> Self {
-        Self { to, value, data: Bytes::new(), allowance: 0 }
-    }
+/// `against` is zero for the open queue.
+pub fn stake(contract: Address, value: U256, hash: B256, against: Address, mine_by: u64, offer_blocks: u32) -> Call {
+    let mine_by = Uint::saturating_from(mine_by);
+    let stake = Rps::makeAmoveWithCall { hash, opponent: against, mineBy: mine_by, offerBlocks: offer_blocks };
+    call(contract, &stake).paying(value).allowing(STAKE_ALLOWANCE)
+}
 
-    pub fn deploy(owner: Address, terms: &Terms) -> Self {
-        let salted = [B256::ZERO.as_slice(), &RELEASES[0], &constructor_arguments(owner, terms)].concat();
-        Self { data: salted.into(), ..Self::transfer(DEPLOYER, U256::ZERO) }
-    }
+pub fn reveal(contract: Address, index: u64, salt: &str) -> Call {
+    call(contract, &Rps::showMyMoveCall { index: U256::from(index), nonce: salt.to_owned() }).allowing(SETTLE_ALLOWANCE)
+}
 
-    /// Plain `makeAmove`, which has no `mineBy` and so is not for real money.
-    pub fn open_stake(contract: Address, value: U256, hash: B256) -> Self {
-        Self { value, ..Self::new(contract, &Rps::makeAmoveCall { hash }) }
-    }
+pub fn claim(contract: Address, index: u64) -> Call {
+    call(contract, &Rps::claimAnExpiredMoveCall { index: U256::from(index) }).allowing(SETTLE_ALLOWANCE)
+}
 
-    /// `against` is zero for the open queue.
-    pub fn stake(
-        contract: Address,
-        value: U256,
-        hash: B256,
-        against: Address,
-        mine_by: u64,
-        offer_blocks: u32,
-    ) -> Self {
-        let call = Rps::makeAmoveWithCall {
-            hash,
-            opponent: against,
-            mineBy: Uint::saturating_from(mine_by),
-            offerBlocks: offer_blocks,
-        };
-        Self { value, allowance: STAKE_ALLOWANCE, ..Self::new(contract, &call) }
-    }
+pub fn cancel(contract: Address, index: u64) -> Call {
+    call(contract, &Rps::cancelMoveCall { index: U256::from(index) }).allowing(SETTLE_ALLOWANCE)
+}
 
-    pub fn reveal(contract: Address, index: u64, nonce: &str) -> Self {
-        Self::settling(contract, &Rps::showMyMoveCall { index: U256::from(index), nonce: nonce.to_owned() })
-    }
-
-    pub fn claim(contract: Address, index: u64) -> Self {
-        Self::settling(contract, &Rps::claimAnExpiredMoveCall { index: U256::from(index) })
-    }
-
-    pub fn cancel(contract: Address, index: u64) -> Self {
-        Self::settling(contract, &Rps::cancelMoveCall { index: U256::from(index) })
-    }
-
-    fn settling(contract: Address, call: &impl SolCall) -> Self {
-        Self { allowance: SETTLE_ALLOWANCE, ..Self::new(contract, call) }
-    }
-
-    /// The same for every signing of this call, whatever its nonce and fees.
-    pub fn intent(&self) -> B256 {
-        keccak256((self.to, self.value, self.data.clone()).abi_encode_packed())
-    }
+pub fn get_match(index: u64) -> Rps::getMatchCall {
+    Rps::getMatchCall { index: U256::from(index) }
 }
 
 pub fn constructor_arguments(owner: Address, terms: &Terms) -> Vec<u8> {
@@ -109,15 +72,15 @@ pub fn constructor_arguments(owner: Address, terms: &Terms) -> Vec<u8> {
     .abi_encode_params()
 }
 
-/// Where each released version lands with these settings, newest first.
-pub fn addresses(owner: Address, terms: &Terms) -> impl Iterator<Item = Address> {
-    let arguments = constructor_arguments(owner, terms);
-    RELEASES.iter().map(move |code| DEPLOYER.create2_from_code(B256::ZERO, [code.as_slice(), &arguments].concat()))
+/// The newest release, with these settings.
+pub fn creation_code(owner: Address, terms: &Terms) -> Vec<u8> {
+    [RELEASES[0].as_slice(), &constructor_arguments(owner, terms)].concat()
 }
 
-/// Where [`Call::deploy`] puts the contract.
-pub fn address(owner: Address, terms: &Terms) -> Address {
-    addresses(owner, terms).next().expect("there is a release")
+/// Whether some released version lands at `address` with these settings.
+pub fn is_release(address: Address, owner: Address, terms: &Terms) -> bool {
+    let arguments = constructor_arguments(owner, terms);
+    RELEASES.iter().any(|code| create2::address(&[code.as_slice(), &arguments].concat()) == address)
 }
 
 /// The index that a stake's logs report. Other logs may come first.
@@ -159,40 +122,33 @@ impl Rps::Match {
     }
 }
 
-pub fn explain_revert(data: &[u8]) -> Error {
+fn explain_revert(data: &[u8]) -> Option<Error> {
     use Rps::IRockPaperScissorsErrors as E;
-    const LOOK: &str = "see how the match stands with `rps see INDEX`";
-    const SETTINGS: &str = "see the limits with `rps deploy --help`";
     const AGAIN: &str = "nothing was staked; play again";
-    let deadline = |what: &str, block: U256| format!("{what} block {block}");
-    let (cause, hint) = match E::abi_decode(data) {
-        Ok(E::BadMoves(_)) => ("the moves are not an odd number of distinct names".into(), SETTINGS),
-        Ok(E::BadSettings(_)) => ("a setting is out of range".into(), SETTINGS),
-        Ok(E::ZeroAddress(_)) => ("the zero address cannot be used".into(), "name another address"),
-        Ok(E::PlainTransfer(_)) => ("ether is accepted only as a stake".into(), "use `rps play`"),
-        Ok(E::StakeOutOfRange(_)) => ("the stake is out of range".into(), "see the minimum with `rps info`"),
-        Ok(E::MinedTooLate(_)) => ("the stake was not mined in time".into(), AGAIN),
-        Ok(E::SelfOpponent(_)) => ("you cannot play against yourself".into(), "name another address"),
-        Ok(E::OwnOffer(_)) => (
-            "your own offer is already waiting at this stake".into(),
-            "carry on with `rps resume`, cancel it, or use another stake or --account",
-        ),
-        Ok(E::CopiedCommitment(_)) => ("the commitment is a copy of the opponent's".into(), AGAIN),
-        Ok(E::NoOffer(_)) => ("the offer is gone".into(), AGAIN),
-        Ok(E::UnknownIndex(_)) => ("no match has this index".into(), "find yours with `rps history`"),
-        Ok(E::AlreadySettled(_)) => ("the match has ended".into(), LOOK),
-        Ok(E::NotPaired(_)) => ("nobody has joined yet".into(), LOOK),
-        Ok(E::AlreadyPaired(_)) => ("somebody has joined the offer".into(), "reveal with `rps resume`"),
-        Ok(E::AlreadyShown(_)) => ("this move is already revealed".into(), LOOK),
-        Ok(E::WrongNonce(_)) => ("the secret does not open the commitment".into(), "check the secret and the index"),
-        Ok(E::TooLate(late)) => (deadline("too late: the time to reveal ended with", late.deadline), LOOK),
-        Ok(E::TooEarly(early)) => (deadline("too early: a claim must wait until after", early.deadline), LOOK),
-        Ok(E::NotAllowed(_)) => {
-            ("this account is not allowed to do that".into(), "choose the right one with --account")
+    let refuses = |cause: &str| Error::failed(format!("the contract refuses: {cause}"));
+    Some(match E::abi_decode(data).ok()? {
+        E::BadMoves(_) => refuses("the moves are not an odd number of distinct names"),
+        E::BadSettings(_) => refuses("a setting is out of range"),
+        E::ZeroAddress(_) => refuses("the zero address cannot be used").with_hint("name another address"),
+        E::PlainTransfer(_) => refuses("ether is accepted only as a stake").with_hint("play a match instead"),
+        E::StakeOutOfRange(_) => refuses("the stake is out of range").with_remedy(Remedy::Change("stake")),
+        E::MinedTooLate(_) => refuses("the stake was not mined in time").with_hint(AGAIN),
+        E::SelfOpponent(_) => refuses("you cannot play against yourself").with_remedy(Remedy::NameFriend),
+        E::OwnOffer(_) => refuses("your own offer is already waiting at this stake").with_remedy(Remedy::Resume),
+        E::CopiedCommitment(_) => refuses("the commitment is a copy of the opponent's").with_hint(AGAIN),
+        E::NoOffer(_) => refuses("the offer is gone").with_hint(AGAIN),
+        E::UnknownIndex(_) => refuses("no match has this index").with_remedy(Remedy::FindIndex),
+        E::AlreadySettled(_) => refuses("the match has ended"),
+        E::NotPaired(_) => refuses("nobody has joined yet").with_remedy(Remedy::Resume),
+        E::AlreadyPaired(_) => refuses("somebody has joined the offer").with_remedy(Remedy::Resume),
+        E::AlreadyShown(_) => refuses("this move is already revealed"),
+        E::WrongNonce(_) => {
+            refuses("the secret does not open the commitment").with_hint("check the secret and the index")
         }
-        Ok(E::NoCredit(_)) => ("this account has no credit".into(), "choose the right one with --account"),
-        Ok(E::WithdrawalFailed(_)) => ("the recipient does not accept ether".into(), "name another with --to"),
-        Err(_) => ("it gives no reason that this program knows".into(), "check the address"),
-    };
-    Error::new(ErrorKind::Reverted, format!("the contract refuses: {cause}")).with_hint(hint)
+        E::TooLate(late) => refuses(&format!("too late: the time to reveal ended with block {}", late.deadline)),
+        E::TooEarly(early) => refuses(&format!("too early: a claim must wait until after block {}", early.deadline)),
+        E::NotAllowed(_) => refuses("this account is not allowed to do that").with_remedy(Remedy::OtherAccount),
+        E::NoCredit(_) => refuses("this account has no credit").with_remedy(Remedy::OtherAccount),
+        E::WithdrawalFailed(_) => refuses("the recipient does not accept ether").with_remedy(Remedy::OtherRecipient),
+    })
 }

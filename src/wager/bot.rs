@@ -1,23 +1,29 @@
-//! An opponent that plays several matches at once, through the same driver as a person.
+//! An opponent that plays several matches at once, through the same engine as a person.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex};
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use alloy::primitives::{Address, I256, U256};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use rand::rngs::StdRng;
-use tokio::task::{Id, JoinSet};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep, sleep_until};
 
-use super::step::Place;
-use super::{Event, Goal, Player, Start, Stop, Stopped, Wager};
-use crate::engine::Pace;
+use super::offers::Offers;
+use super::records::Unfinished;
+use super::seat::Seat;
+use super::{Ending, Goal, Player, Progress, Start, Stopped, Wager};
 use crate::game::strategy::Strategy;
-use crate::store::journal::{Ending, Entry};
 use crate::util::amount::difference;
-use crate::{Error, ErrorKind, Result, lock};
+use crate::util::tasks::Stop;
+use crate::{Error, ErrorKind, Result};
 
 const MOST_AT_ONCE: usize = 8;
-/// Stakes that fail one after another, as when the money has run out, end the run.
+/// Stakes that fail one after another, as when the money has run out, end the run. An outage does not.
 const MOST_FAILURES: u32 = 5;
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
+const BETWEEN_LOOKS_AT_OFFERS: Duration = Duration::from_millis(50);
 
 pub struct Bot {
     pub player: Player,
@@ -34,160 +40,222 @@ pub struct Tally {
     pub games: u64,
     pub net: I256,
     pub gas_cost: U256,
-    /// Left for `resume`, because the bot was stopped.
+    /// Left unfinished, because the bot was stopped.
     pub unfinished: u64,
 }
 
-/// Makes the watcher for one match.
-pub type Watchers = Arc<dyn Fn() -> Box<dyn FnMut(Event) + Send> + Send + Sync>;
+/// About the match with this number, which counts the bot's matches.
+pub enum BotNews<'a> {
+    Progress(u64, &'a Progress),
+    Stopped(u64, &'a Result<Stopped>),
+}
+
+enum Input {
+    Progress(u64, Box<Progress>),
+    Offers(Vec<Seat>),
+    Reopened(Vec<Unfinished>),
+}
 
 /// A match that is being driven.
 struct Running {
     stake: U256,
     against: Address,
-    seen: Arc<Mutex<Seen>>,
+    /// Until then it is in its queue, where a second stake would be refused as joining one's own offer.
+    paired: bool,
+    /// More than one if a stake was tried afresh.
+    entries: BTreeSet<i64>,
 }
 
 #[derive(Default)]
-struct Seen {
-    /// Until then it is in its queue, where a second stake would be refused as joining one's own offer.
-    paired: bool,
-    /// Its journal entries: more than one if a stake was tried afresh.
-    entries: BTreeSet<i64>,
+struct Session {
+    running: BTreeMap<u64, Running>,
+    started: u64,
+    offers: Vec<Seat>,
+    /// The offer that each match was started for, so that it is not joined twice.
+    joining: BTreeMap<u64, u64>,
+    tally: Tally,
+    failures: u32,
 }
 
 impl Bot {
     /// Plays until a limit is reached or `stop` is asked, and then sees its matches out.
-    pub async fn run(mut self, stop: &Stop, watchers: Watchers) -> Result<Tally> {
-        let mut table = Table { drivers: JoinSet::new(), running: HashMap::new(), watchers, stop: Stop::default() };
-        for entry in self.player.unfinished().await? {
-            table.start(&self.player, Start::Resume(Box::new(entry)));
-        }
-        let mut pace = Pace::of(&self.player.game.chain).await?;
-
-        let mut rng: StdRng = rand::make_rng();
-        let (mut tally, mut failures, mut last_error) = (Tally::default(), 0, None);
+    pub async fn run(mut self, stop: &Stop, mut watcher: impl FnMut(BotNews)) -> Result<Tally> {
+        let (player, winding_down, (sender, mut inputs)) =
+            (self.player.clone(), Stop::default(), mpsc::unbounded_channel());
+        let mut to_start: Vec<Start> =
+            player.unfinished().await?.into_iter().map(|known| Start::Resume(Box::new(known))).collect();
+        let known = to_start
+            .iter()
+            .filter_map(|start| if let Start::Resume(known) = start { Some(known.entry.id) } else { None });
+        let mut lookout = std::pin::pin!(follow_offers(&player, self.stake, known.collect(), &sender));
+        let (mut session, mut matches, mut rng) = (Session::default(), FuturesUnordered::new(), rand::make_rng());
+        let (mut next_start, mut last_error) = (Instant::now(), None);
         loop {
-            if stop.requested() || failures >= MOST_FAILURES {
-                table.stop.request();
+            if stop.requested() || session.failures >= MOST_FAILURES {
+                winding_down.request();
             }
-            let may_start = !table.stop.requested() && self.within_limits(&tally, &table);
-            if !may_start && table.running.is_empty() {
-                return last_error.filter(|_| failures >= MOST_FAILURES).map_or(Ok(tally), Err);
+            for start in to_start.drain(..) {
+                let (number, player, stop, sender) = (session.add(&start), &player, &winding_down, &sender);
+                let watcher = move |progress| _ = sender.send(Input::Progress(number, Box::new(progress)));
+                matches.push(async move { (number, player.run(start, Goal::Ended, stop, watcher).await) });
             }
-            if may_start && table.running.len() < MOST_AT_ONCE {
-                match self.next_queue(&table).await {
-                    Ok(Some((stake, against, join_only))) => {
-                        let choice = self.strategy.choose(self.player.game.moves.count(), &mut rng);
-                        table.start(&self.player, Start::New(Wager { choice, nonce: None, stake, against, join_only }));
-                        pace.quicken();
-                    }
-                    Ok(None) => {}
-                    Err(error) => (failures, last_error) = (failures + 1, Some(error)),
-                }
+            let may_start = !winding_down.requested() && self.is_within_limits(&session);
+            if !may_start && session.running.is_empty() {
+                return last_error.filter(|_| session.failures >= MOST_FAILURES).map_or(Ok(session.tally), Err);
+            }
+            let is_pausing = Instant::now() < next_start;
+            if may_start
+                && !is_pausing
+                && let Some(wager) = self.next_wager(&mut session, &mut rng)
+            {
+                to_start.push(Start::New(wager));
+                continue;
             }
             tokio::select! {
-                Some(joined) = table.drivers.join_next_with_id() => {
-                    let (id, stopped) = joined.map_err(Error::failed)?;
-                    let entries = table.running.remove(&id).map(|ended| lock(&ended.seen).entries.clone()).unwrap_or_default();
-                    let orphan = self.books(&entries, stopped.is_err() && !table.stop.requested(), &mut tally)?;
-                    orphan.into_iter().for_each(|entry| table.start(&self.player, Start::Resume(Box::new(entry))));
-                    match stopped {
-                        Ok(stopped) => {
-                            self.count(&stopped.entry, &mut tally);
-                            failures = 0;
-                        }
-                        // Somebody else took the offer first.
-                        Err(error) if error.kind() == ErrorKind::Reverted || self.stake.is_none() => pace.wait().await,
-                        Err(error) => {
-                            self.player.game.chain.notify(&format!("A match failed: {error}"));
-                            (failures, last_error) = (failures + 1, Some(error));
-                        }
+                biased;
+                Some(input) = inputs.recv() => to_start.extend(session.take_in(input, &mut watcher)),
+                Some((number, stopped)) = matches.next() => {
+                    while let Ok(input) = inputs.try_recv() {
+                        to_start.extend(session.take_in(input, &mut watcher));
+                    }
+                    watcher(BotNews::Stopped(number, &stopped));
+                    let may_retry = stopped.is_err() && !winding_down.requested();
+                    to_start.extend(self.book(&mut session, number, &stopped, may_retry).await?);
+                    // A revert means that somebody else took the offer first.
+                    if let Some(error) = stopped.err().filter(|error| error.kind() != ErrorKind::Reverted) {
+                        let is_outage = matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
+                        session.failures += u32::from(!is_outage && self.stake.is_some());
+                        (next_start, last_error) = (Instant::now() + PAUSE_AFTER_FAILURE, Some(error));
                     }
                 }
-                () = pace.wait() => {}
-                () = stop.wait(), if !table.stop.requested() => {}
+                error = &mut lookout => return Err(error),
+                () = sleep_until(next_start), if is_pausing => {}
+                () = stop.wait(), if !winding_down.requested() => {}
             }
         }
     }
 
     /// Counts every running match as played and lost, so that no limit can be overshot.
-    fn within_limits(&self, tally: &Tally, table: &Table) -> bool {
-        let at_risk =
-            table.running.values().map(|running| running.stake).sum::<U256>() + self.stake.unwrap_or_default();
+    fn is_within_limits(&self, Session { running, tally, .. }: &Session) -> bool {
+        let at_risk = running.values().map(|running| running.stake).sum::<U256>() + self.stake.unwrap_or_default();
         let worst = difference(at_risk + tally.gas_cost, tally.net.into_raw());
-        self.max_games.is_none_or(|most| tally.games + (table.running.len() as u64) < most)
+        self.max_games.is_none_or(|most| tally.games + (running.len() as u64) < most)
             && self.max_loss.is_none_or(|most| worst.is_negative() || worst.into_raw() <= most)
     }
 
-    /// A stake and an opponent to play, and whether only to join.
-    async fn next_queue(&self, table: &Table) -> Result<Option<(U256, Address, bool)>> {
+    fn next_wager(&mut self, session: &mut Session, rng: &mut StdRng) -> Option<Wager> {
         let is_free = |stake, against| {
-            !table
+            session
                 .running
                 .values()
-                .any(|running| (running.stake, running.against) == (stake, against) && !lock(&running.seen).paired)
+                .all(|running| running.paired || (running.stake, running.against) != (stake, against))
         };
-        if let Some(stake) = self.stake.filter(|stake| is_free(*stake, Address::ZERO)) {
-            return Ok(Some((stake, Address::ZERO, false)));
+        if session.running.len() >= MOST_AT_ONCE {
+            return None;
         }
-        let game = &self.player.game;
-        let seats = game.live_seats(game.chain.head().await?).await?;
-        Ok(seats.found.iter().find_map(|offer| {
-            let against = if offer.other.player.is_zero() { Address::ZERO } else { offer.own.player };
-            let wanted = offer.is_open_to(self.player.account.address(), seats.next_block)
-                && self.stake.is_none_or(|stake| stake == offer.stake);
-            (wanted && is_free(offer.stake, against)).then_some((offer.stake, against, true))
-        }))
+        let (stake, against, join_only) = match self.stake.filter(|stake| is_free(*stake, Address::ZERO)) {
+            Some(stake) => (stake, Address::ZERO, false),
+            None => {
+                let queue_of =
+                    |offer: &Seat| if offer.other.player.is_zero() { Address::ZERO } else { offer.own.player };
+                let is_untried = |offer: &&Seat| !session.joining.values().any(|index| *index == offer.index);
+                let offer =
+                    *session.offers.iter().filter(is_untried).find(|offer| is_free(offer.stake, queue_of(offer)))?;
+                session.joining.insert(session.started, offer.index);
+                (offer.stake, queue_of(&offer), true)
+            }
+        };
+        let choice = self.strategy.choose(self.player.contract.moves.count(), rng);
+        Some(Wager { choice, salt: None, stake, against, join_only })
     }
 
-    /// Books the entries of a driver that has stopped. With `may_retry`, gives back one that is still unfinished.
-    fn books(&self, entries: &BTreeSet<i64>, may_retry: bool, tally: &mut Tally) -> Result<Option<Entry>> {
-        let journal = &self.player.account.journal;
-        let mut unfinished = journal.unfinished()?.into_iter().find(|entry| entries.contains(&entry.id));
+    /// Counts a match that has stopped. With `may_retry`, gives it back if it is still unfinished.
+    async fn book(
+        &mut self,
+        session: &mut Session,
+        number: u64,
+        stopped: &Result<Stopped>,
+        may_retry: bool,
+    ) -> Result<Option<Start>> {
+        let entries = session.running.remove(&number).map(|running| running.entries).unwrap_or_default();
+        if let Some(index) = session.joining.remove(&number) {
+            session.offers.retain(|offer| {
+                offer.index != index || stopped.as_ref().is_err_and(|error| error.kind() != ErrorKind::Reverted)
+            });
+        }
+        if let Ok(Stopped { last: Progress { entry, .. }, .. }) = stopped {
+            session.failures = 0;
+            if let Some(Ending::Settled { opponent_move, payout, .. }) = entry.ending {
+                session.tally.games += u64::from(entry.opponent.is_some());
+                session.tally.net += difference(payout, entry.stake);
+                opponent_move.into_iter().for_each(|choice| self.strategy.observe(choice));
+            }
+        }
+        let has_ended = stopped.as_ref().is_ok_and(|stopped| stopped.last.entry.ending.is_some());
+        let unfinished = if has_ended { Vec::new() } else { self.player.unfinished().await.unwrap_or_default() };
+        let mut unfinished = unfinished.into_iter().find(|unfinished| entries.contains(&unfinished.entry.id));
         let retry = unfinished.take_if(|_| may_retry);
-        tally.unfinished += u64::from(unfinished.is_some());
-        for id in entries.iter().filter(|id| retry.as_ref().is_none_or(|entry| entry.id != **id)) {
-            tally.gas_cost += journal.gas_spent(*id)?.1;
+        session.tally.unfinished += u64::from(unfinished.is_some());
+        for id in entries.into_iter().filter(|id| retry.as_ref().is_none_or(|retry| retry.entry.id != *id)) {
+            let owner = super::Entry::owner_of(id);
+            let spent = self.player.account.journal.off_thread(move |journal| journal.gas_spent(&owner)).await;
+            session.tally.gas_cost += spent.unwrap_or_default().1;
         }
-        Ok(retry)
-    }
-
-    fn count(&mut self, entry: &Entry, tally: &mut Tally) {
-        if let Some(Ending::Settled { opponent_move, payout, .. }) = entry.ending {
-            tally.games += u64::from(entry.opponent.is_some());
-            tally.net += difference(payout, entry.stake);
-            opponent_move.into_iter().for_each(|choice| self.strategy.observe(choice));
-        }
+        Ok(retry.map(|unfinished| Start::Resume(Box::new(unfinished))))
     }
 }
 
-struct Table {
-    drivers: JoinSet<Result<Stopped>>,
-    running: HashMap<Id, Running>,
-    watchers: Watchers,
-    stop: Stop,
-}
-
-impl Table {
-    fn start(&mut self, player: &Player, start: Start) {
-        let (stake, against) = match &start {
-            Start::New(wager) => (wager.stake, wager.against),
-            Start::Resume(entry) => (entry.stake, entry.against),
+impl Session {
+    fn add(&mut self, start: &Start) -> u64 {
+        let (stake, against, entries) = match start {
+            Start::New(wager) => (wager.stake, wager.against, BTreeSet::new()),
+            Start::Resume(unfinished) => {
+                (unfinished.entry.stake, unfinished.entry.against, [unfinished.entry.id].into())
+            }
         };
-        let seen: Arc<Mutex<Seen>> = Arc::default();
-        let (player, stop, mut watcher, shared) = (player.clone(), self.stop.clone(), (self.watchers)(), seen.clone());
-        let driver = self.drivers.spawn(async move {
-            let mut watch = |event: Event| {
-                if let Event::Step(entry, sight, _) = event {
-                    let mut seen = lock(&shared);
-                    seen.paired = matches!(sight.place, Place::Seated(seat) if !seat.is_offer());
-                    seen.entries.insert(entry.id);
-                }
-                watcher(event);
-            };
-            player.run(start, Goal::Ended, &stop, &mut watch).await
-        });
-        self.running.insert(driver.id(), Running { stake, against, seen });
+        self.running.insert(self.started, Running { stake, against, paired: false, entries });
+        self.started += 1;
+        self.started - 1
     }
+
+    /// Gives the matches that are to be started.
+    fn take_in(&mut self, input: Input, watcher: &mut impl FnMut(BotNews)) -> Vec<Start> {
+        match input {
+            Input::Offers(offers) => self.offers = offers,
+            Input::Reopened(reopened) => {
+                return reopened.into_iter().map(|found| Start::Resume(Box::new(found))).collect();
+            }
+            Input::Progress(number, progress) => {
+                if let Some(running) = self.running.get_mut(&number) {
+                    running.paired = progress.seen.seat().is_some_and(|seat| !seat.is_offer());
+                    running.entries.insert(progress.entry.id);
+                }
+                watcher(BotNews::Progress(number, &progress));
+            }
+        }
+        Vec::new()
+    }
+}
+
+/// Scans the contract once, then follows its offers. It ends only if the engine does.
+async fn follow_offers(
+    player: &Player,
+    stake: Option<U256>,
+    known: Vec<i64>,
+    inputs: &mpsc::UnboundedSender<Input>,
+) -> Error {
+    let start = async || {
+        let survey = player.survey(&known).await?;
+        let _ = inputs.send(Input::Reopened(survey.reopened));
+        Offers::from_now(player, stake, survey.offers).await
+    };
+    let offers = loop {
+        match start().await {
+            Ok(offers) => break offers,
+            Err(_) => sleep(PAUSE_AFTER_FAILURE).await,
+        }
+    };
+    let Err(error) =
+        offers.watch(player, BETWEEN_LOOKS_AT_OFFERS, |offers| _ = inputs.send(Input::Offers(offers))).await;
+    error
 }

@@ -1,34 +1,43 @@
-//! Reading a deployed contract.
+//! Reading a deployed match contract.
 
 use std::sync::Arc;
 
 use alloy::primitives::{Address, U256};
 use alloy::sol_types::SolCall;
+use tokio::sync::Mutex;
 
-use super::bindings::{self as abi, Rps};
+use super::Ending;
+use super::bindings::{self, Rps};
+use super::seat::{Seat, Status};
+use crate::engine::{Halt, Round};
+use crate::error::Remedy;
 use crate::eth::networks::chain_name;
-use crate::eth::{Chain, Head};
+use crate::eth::{Chain, Head, Query};
 use crate::game::rules::Moves;
 use crate::game::terms::Terms;
-use crate::wager::seat::Seat;
 use crate::{Error, ErrorKind, Result};
 
 /// About 3M gas for a full page, which endpoints allow a call.
 const PAGE_SIZE: u32 = 200;
 /// A contract that is not ours could page for ever.
 const MAX_PAGES: u32 = 5_000;
+/// A long scan moves on to a newer block after this many pages, before the node prunes the old one.
+const PAGES_AT_ONE_BLOCK: u32 = 20;
 /// A fresh deployment can be missing from a backend that lags.
-const TRIES_TO_FIND: usize = 4;
+const TRIES_TO_FIND: usize = 6;
 
 #[derive(Clone)]
-pub struct Game {
+pub struct Contract {
     pub chain: Chain,
     pub address: Address,
     pub terms: Arc<Terms>,
     pub moves: Arc<Moves>,
     /// The address proves that this is a released version, in its proper starting state.
-    pub genuine: bool,
+    pub is_release: bool,
+    last_scan: Arc<Mutex<Option<Scan>>>,
 }
+
+type Scan = (Head, Vec<Seat>);
 
 /// What a view returned, with the clock that deadlines count in.
 #[derive(Debug, Clone, Copy)]
@@ -41,70 +50,81 @@ pub struct View<T> {
 }
 
 impl<T> View<T> {
-    fn new(found: T, block: U256, rpc_block: u64) -> Self {
+    pub fn new(found: T, block: U256, rpc_block: u64) -> Self {
         let block: u64 = block.saturating_to();
         // Where the contract's number is not the RPC's, many blocks share it.
         Self { found, block, next_block: block.saturating_add(u64::from(block == rpc_block)) }
     }
 }
 
-impl Game {
+impl Contract {
     pub async fn open(chain: Chain, address: Address) -> Result<Self> {
-        let mut answer = Ok(Default::default());
-        for _ in 0..TRIES_TO_FIND {
-            answer = chain.call(address, Rps::settingsCall {}.abi_encode(), chain.head().await?.number).await;
-            if !answer.as_ref().is_ok_and(|answer| answer.is_empty()) {
-                break;
+        let mut opened = Self::read_settings(&chain, address).await;
+        for _ in 1..TRIES_TO_FIND {
+            match &opened {
+                Ok(contract) if contract.is_release => break,
+                Err(error) if error.kind() != ErrorKind::Failed => break,
+                _ => opened = Self::read_settings(&chain, address).await,
             }
         }
+        opened
+    }
+
+    async fn read_settings(chain: &Chain, address: Address) -> Result<Self> {
         let network = chain_name(chain.id());
-        let stranger = || {
+        let not_ours = || {
             Error::failed(format!("the contract at {address} on {network} is not an rps contract"))
                 .with_hint("check the address and the network")
         };
-        let settings = match answer {
+        let settings = match chain.read_constant(&Query::new(address, &Rps::settingsCall {})).await {
             Ok(answer) if answer.is_empty() => {
-                return Err(Error::failed(format!("there is no contract at {address} on {network}"))
-                    .with_hint("check the address and the network, or deploy one with `rps deploy`"));
+                let cause = format!("there is no contract at {address} on {network}");
+                return Err(Error::failed(cause).with_remedy(Remedy::Deploy));
             }
-            Ok(answer) => Rps::settingsCall::abi_decode_returns(&answer).map_err(|_| stranger())?,
-            Err(error) if error.kind() == ErrorKind::Reverted => return Err(stranger()),
+            Ok(answer) => Rps::settingsCall::abi_decode_returns(&answer).map_err(|_| not_ours())?,
+            Err(error) if error.kind() == ErrorKind::Reverted => return Err(not_ours()),
             Err(error) => return Err(error),
         };
-        let (owner, terms) = (settings.firstOwner, Terms::from(settings));
-        let moves = terms.check().map_err(|_| stranger())?;
-        let genuine = abi::addresses(owner, &terms).any(|released| released == address);
-        Ok(Self { chain, address, terms: Arc::new(terms), moves: Arc::new(moves), genuine })
+        let (first_owner, terms) = (settings.firstOwner, Arc::new(Terms::from(settings)));
+        let moves = Arc::new(terms.check().map_err(|_| not_ours())?);
+        let is_release = bindings::is_release(address, first_owner, &terms);
+        Ok(Self { chain: chain.clone(), address, terms, moves, is_release, last_scan: Arc::default() })
+    }
+
+    pub fn in_background(&self) -> Self {
+        Self { chain: self.chain.in_background(), ..self.clone() }
     }
 
     pub async fn read<C: SolCall>(&self, call: C, block: u64) -> Result<C::Return> {
-        self.try_read(call, block).await?.ok_or_else(|| {
-            Error::new(ErrorKind::Unreachable, format!("the contract at {} does not answer", self.address))
-                .with_hint("the node may lag, or have been reset; try again")
-        })
+        self.chain.read(self.address, call, block).await
     }
 
-    /// `None` if the contract is not there at that block.
-    async fn try_read<C: SolCall>(&self, call: C, block: u64) -> Result<Option<C::Return>> {
-        Ok(C::abi_decode_returns(&self.chain.call(self.address, call.abi_encode(), block).await?).ok())
+    pub async fn seat(&self, index: u64, block: u64) -> Result<View<Seat>> {
+        let answer = self.read(bindings::get_match(index), block).await?;
+        Ok(View::new(answer.found.seat(index), answer.blockNumber, block))
     }
 
-    pub async fn seat(&self, index: u64, head: Head) -> Result<View<Seat>> {
-        let answer = self.read(Rps::getMatchCall { index: U256::from(index) }, head.number).await?;
-        Ok(View::new(answer.found.seat(index), answer.blockNumber, head.number))
+    pub fn seat_in(&self, round: &mut Round, index: u64) -> Result<View<Seat>, Halt> {
+        let answer = round.view(self.address, &bindings::get_match(index))?;
+        Ok(View::new(answer.found.seat(index), answer.blockNumber, round.head.number))
     }
 
-    /// The seat as it was in the newest block that has `confirmations`, counting itself.
-    pub async fn confirmed_seat(&self, index: u64, head: Head, confirmations: u64) -> Result<Option<View<Seat>>> {
-        let Some(block) = head.number.checked_sub(confirmations.saturating_sub(1)) else { return Ok(None) };
-        let answer = self.try_read(Rps::getMatchCall { index: U256::from(index) }, block).await?;
-        Ok(answer.map(|answer| View::new(answer.found.seat(index), answer.blockNumber, block)))
+    /// One request carries many.
+    pub async fn seats(&self, indices: &[u64], block: u64) -> Result<Vec<View<Seat>>> {
+        let queries: Vec<Query> =
+            indices.iter().map(|index| Query::new(self.address, &bindings::get_match(*index))).collect();
+        let answers = self.chain.read_many(&queries, block).await?;
+        let seat = |((index, query), answer): ((&u64, &Query), &alloy::primitives::Bytes)| {
+            let answer = query.decode::<Rps::getMatchCall>(answer)?;
+            Ok(View::new(answer.found.seat(*index), answer.blockNumber, block))
+        };
+        indices.iter().zip(&queries).zip(&answers).map(seat).collect()
     }
 
-    /// Every issued seat of every unsettled match, in order.
-    pub async fn live_seats(&self, head: Head) -> Result<View<Vec<Seat>>> {
+    /// Every issued seat of every unsettled match, in order. It takes a request for each 200 that were ever live at once.
+    pub async fn live_seats(&self, mut head: Head) -> Result<View<Vec<Seat>>> {
         let (mut seats, mut cursor) = (Vec::new(), 0);
-        for _ in 0..MAX_PAGES {
+        for page in 1..=MAX_PAGES {
             let answer = self.read(Rps::liveMatchesCall { cursor, limit: PAGE_SIZE }, head.number).await?;
             for found in &answer.page {
                 let host = found.seat(found.index.saturating_to());
@@ -116,11 +136,37 @@ impl Game {
                 return Ok(View::new(seats, answer.blockNumber, head.number));
             }
             cursor = answer.next;
+            // A live match never changes its place in the list, so none is missed.
+            if page % PAGES_AT_ONE_BLOCK == 0 {
+                head = Some(self.chain.head().await?).filter(|newer| newer.number > head.number).unwrap_or(head);
+            }
         }
         Err(Error::failed("the contract lists over a million live matches"))
     }
 
-    pub async fn credit(&self, account: Address, head: Head) -> Result<U256> {
-        self.read(Rps::creditCall { account }, head.number).await
+    /// Searches that run at the same block share one scan.
+    pub async fn find_live(&self, head: Head, wanted: impl Fn(&Seat) -> bool) -> Result<Option<Seat>> {
+        let mut last_scan = self.last_scan.lock().await;
+        last_scan.take_if(|(scanned, _)| scanned.hash != head.hash);
+        let (_, seats) = match &mut *last_scan {
+            Some(scan) => scan,
+            none => none.insert((head, self.live_seats(head).await?.found)),
+        };
+        Ok(seats.iter().copied().find(wanted))
+    }
+
+    pub async fn credit(&self, account: Address, block: u64) -> Result<U256> {
+        self.read(Rps::creditCall { account }, block).await
+    }
+
+    /// For a settled seat.
+    pub fn ending(&self, seat: &Seat, stake: U256) -> Ending {
+        let split = self.terms.split(stake, seat.own.shown.is_some() && seat.other.shown.is_some());
+        let payout = match seat.own.status {
+            Status::Win => split.prize,
+            Status::Lose => split.bond,
+            _ => stake,
+        };
+        Ending::Settled { result: seat.own.status, opponent_move: seat.other.shown, payout }
     }
 }

@@ -1,21 +1,20 @@
-//! Carrying out the next step, again and again, until a match ends.
+//! The task that carries one match of the journal to its end: observe, decide, and order the step's call.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use tokio::time::Instant;
-
-use super::sight::{Lookout, stake_attempts};
-use super::step::{Loss, Place, Sight, Step, next_step};
-use super::{Player, Stop};
-use crate::engine::{Flight, Pace, Purpose};
-use crate::eth::Head;
-use crate::store::journal::{Ending, Entry};
-use crate::wager::bindings::Call;
-use crate::{Error, ErrorKind, Result};
+use super::locate::{Location, Search};
+use super::records::stake_attempts;
+use super::seat::Seat;
+use super::step::{Absence, Awaited, Observation, Place, Step, next_step};
+use super::{Contract, Ending, Entry, Player, View, bindings};
+use crate::engine::{Chore, Confirmations, Halt, Kind, Next, Order, Risk, Round, Task};
+use crate::error::Remedy;
+use crate::eth::{Call, Timing};
+use crate::store::journal::{Journal, Owner};
+use crate::{Error, Result};
 
 /// However short the windows, a stake at risk is worth this much retrying.
 const LEAST_PATIENCE: Duration = Duration::from_secs(30);
-const SHORT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// Where to stop.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,190 +24,316 @@ pub enum Goal {
     Ended,
 }
 
-/// What the driver tells whoever watches.
-pub enum Event<'a> {
-    /// It is about to take this step. Sent at every look, changed or not.
-    Step(&'a Entry, &'a Sight, Step),
-    /// It failed, and goes on trying because a stake is at risk.
-    Trouble(&'a Error),
-}
-
-pub type Watcher<'a> = &'a mut (dyn FnMut(Event) + Send);
-
-/// Where the driver stopped.
-pub struct Stopped {
+/// How a match stands. The driver tells it whenever it changes.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Progress {
     pub entry: Entry,
-    pub sight: Sight,
+    pub seen: Observation,
+    pub step: Step,
+    pub risk: Option<Risk>,
 }
 
-struct Driver<'a> {
-    player: &'a Player,
+pub struct Driver {
+    contract: Contract,
+    journal: Journal,
     entry: Entry,
-    lookout: Lookout<'a>,
-    pace: Pace,
-    flight: Option<Flight>,
-    last: Option<(Sight, Step)>,
-    last_seen: Instant,
-    /// The node said for certain that it did not take the stake.
-    refused: bool,
+    goal: Goal,
+    timing: Timing,
+    needed_confirmations: u64,
+    confirmations: Confirmations<Seat>,
+    last: Option<Progress>,
+    leaving: bool,
+
+    /// Where to look first.
+    index: Option<u64>,
+    searching: Option<Chore<(Search, Result<Location>)>>,
+    /// The look at which the last search began, and what it found.
+    searched_at: Option<u64>,
+    location: Option<Location>,
+    /// The block at which a search first found the stake absent.
+    absent_since: Option<u64>,
+    pairing_was_confirmed: bool,
+    /// Reading whether another process has revealed.
+    recalling: Option<Chore<Result<Option<Entry>>>>,
 }
 
-impl Player {
-    /// An error leaves the entry unfinished, unless it is certain that nothing was staked.
-    pub(crate) async fn drive(
-        &self,
-        entry: Entry,
-        flight: Option<Flight>,
-        goal: Goal,
-        stop: &Stop,
-        watcher: Watcher<'_>,
-    ) -> Result<Stopped> {
-        let lookout = Lookout::new(&self.game, &self.account.journal, self.confirmations);
-        let pace = Pace::of(&self.game.chain).await?;
-        let mut driver = Driver {
-            player: self,
+impl Driver {
+    pub fn new(player: &Player, entry: Entry, goal: Goal) -> Self {
+        let (searching, searched_at, location, absent_since, recalling, last) = Default::default();
+        Self {
+            contract: player.contract.clone(),
+            journal: player.account.journal.clone(),
+            goal,
+            timing: player.timing,
+            needed_confirmations: player.confirmations,
+            confirmations: player.fresh_confirmations(),
+            last,
+            leaving: false,
+            index: entry.index,
             entry,
-            lookout,
-            pace,
-            flight,
-            last: None,
-            last_seen: Instant::now(),
-            refused: false,
-        };
-        let mut failing_since: Option<Instant> = None;
-        let mut said = String::new();
-        loop {
-            let leaving = stop.requested();
-            match driver.turn(goal, leaving, watcher).await {
-                Ok(Some(sight)) => return Ok(Stopped { entry: driver.entry, sight }),
-                Ok(None) => failing_since = None,
-                Err(error) => {
-                    let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
-                    if driver.abandon_stake()? || driver.gives_up(&error, failing_for, leaving).await? {
-                        return Err(error);
-                    }
-                    // A revert means that the match moved on between the look and the estimate.
-                    if error.kind() != ErrorKind::Reverted && said != error.to_string() {
-                        said = error.to_string();
-                        watcher(Event::Trouble(&error));
-                    }
-                }
-            }
-            tokio::select! {
-                () = driver.pace.wait() => {}
-                () = stop.wait(), if !leaving => {}
-            }
+            searching,
+            searched_at,
+            location,
+            absent_since,
+            pairing_was_confirmed: false,
+            recalling,
         }
+    }
+
+    /// `None` while a search is under way.
+    fn observe(&mut self, round: &mut Round) -> Result<Option<Observation>, Halt> {
+        self.take_in_chores(round)?;
+        let view = self.contract.seat_in(round, self.index.unwrap_or(0))?;
+        let Some(place) = self.place(round, &view)? else { return Ok(None) };
+        let seat = if let Place::Seated(seat) = place { Some(seat) } else { None };
+        let milestone = seat.and_then(Seat::milestone);
+        self.confirmations.note(round.head, milestone);
+
+        // Once the secret is out, asking again whether the same state is confirmed would only spend requests.
+        let is_settled_matter = self.last.as_ref().is_some_and(|Progress { seen, .. }| {
+            seen.confirmed && seen.seat().and_then(Seat::milestone) == milestone && self.entry.exposed_to.is_some()
+        });
+        let confirmed = match (place, milestone) {
+            (Place::Absent(_), _) => self.absence_is_confirmed(round),
+            (_, None) => false,
+            (_, Some(_)) if is_settled_matter => true,
+            (_, Some(Seat { index, .. })) => {
+                let milestone_of = |answer: bindings::Rps::getMatchReturn| answer.found.seat(index).milestone();
+                self.confirmations.check(round, self.contract.address, &bindings::get_match(index), milestone_of)?
+            }
+        };
+        Ok(Some(Observation {
+            block: view.block,
+            next_block: view.next_block,
+            place,
+            confirmed,
+            stalled: round.stalled,
+        }))
+    }
+
+    fn take_in_chores(&mut self, round: &mut Round) -> Result<(), Halt> {
+        if let Some(Ok(Some(stored))) = Chore::collect(&mut self.recalling) {
+            self.entry.exposed_to = self.entry.exposed_to.or(stored.exposed_to);
+        }
+        let Some((search, location)) = Chore::collect(&mut self.searching) else { return Ok(()) };
+        if let Some(receipt) = search.receipt {
+            round.save(move |database| {
+                search.attempts.iter().try_for_each(|attempt| attempt.close(database, Some(&receipt)))
+            });
+        }
+        round.eventful = true;
+        let location = self.location.insert(location.map_err(Halt::Trouble)?);
+        if let Location::Live(index) | Location::Ended(Seat { index, .. }) = location {
+            self.index = Some(*index);
+        }
+        let is_absent = matches!(location, Location::Absent(..));
+        self.absent_since = self.absent_since.or(Some(round.head.number)).filter(|_| is_absent);
+        Ok(())
+    }
+
+    fn place(&mut self, round: &mut Round, view: &View<Seat>) -> Result<Option<Place>, Halt> {
+        let seat = view.found;
+        if self.entry.is_live_at(&seat) {
+            (self.location, self.searching) = (None, None);
+            return Ok(Some(Place::Seated(seat)));
+        }
+        // A pairing with several confirmations keeps its index, and an ending with as many is read twice.
+        let ended_as_watched = self.pairing_was_confirmed && self.needed_confirmations > 1 && seat.own.shown.is_some();
+        let was_found_ended = matches!(self.location, Some(Location::Ended(ended)) if ended == seat);
+        if self.entry.could_have_ended_as(&seat) && (ended_as_watched || was_found_ended) {
+            return Ok(Some(Place::Seated(seat)));
+        }
+
+        let delivery = round.delivery(&self.entry.stake_call());
+        let is_spent = match delivery.nonce() {
+            Some(nonce) => round.mined_count()? > nonce,
+            None => false,
+        };
+        let is_new_here = self.index.is_none() && self.entry.origin == self.contract.chain.origin();
+        let is_known_unmined = is_new_here || matches!(self.location, Some(Location::NotMined));
+        if is_known_unmined && !is_spent && view.next_block <= self.entry.mine_by {
+            return Ok(Some(if delivery.attempts.is_empty() { Place::Unsigned } else { Place::Pending }));
+        }
+
+        let absence = match self.location {
+            // An expired stake that was mined after all may have been in time, on another branch.
+            Some(Location::Absent(absence, _)) if absence != Absence::Expired || !is_spent => Some(absence),
+            _ => None,
+        };
+        let is_over = absence.is_some() && self.absence_is_confirmed(round);
+        if !is_over && self.searching.is_none() && self.searched_at != Some(round.look) {
+            let is_first = is_new_here && is_spent && self.searched_at.is_none();
+            self.searched_at = Some(round.look);
+            self.search(round, is_first, seat.is_settled() && self.index.is_some());
+        }
+        Ok(absence.map(Place::Absent))
+    }
+
+    fn search(&mut self, round: &Round, by_receipt_first: bool, seems_ended: bool) {
+        let (delivery, journal, head) = (round.delivery(&self.entry.stake_call()), self.journal.clone(), round.head);
+        let mut search = Search {
+            contract: if seems_ended { self.contract.in_background() } else { self.contract.clone() },
+            entry: self.entry.clone(),
+            attempts: delivery.attempts,
+            rivals: delivery.rivals,
+            confirmations: self.needed_confirmations,
+            was_seen_live: self.last.as_ref().is_some_and(|last| last.seen.seat().is_some()),
+            receipt: None,
+        };
+        self.searching = Some(round.chore(async move {
+            if search.attempts.is_empty() {
+                // Another process may have signed it.
+                search.attempts = stake_attempts(&search.contract, &journal, &search.entry).await.unwrap_or_default();
+            }
+            let location =
+                if by_receipt_first { search.by_receipt_first(head).await } else { search.thoroughly(head).await };
+            (search, location)
+        }));
+    }
+
+    /// By an old state, or where those are pruned, by the blocks that have come since.
+    fn absence_is_confirmed(&self, round: &Round) -> bool {
+        let has_lasted =
+            self.absent_since.is_some_and(|since| round.head.number >= since + 2 * self.needed_confirmations);
+        matches!(self.location, Some(Location::Absent(_, confirmed)) if confirmed || has_lasted)
+    }
+
+    /// Brings the entry up to date with what was seen, and with the step that is about to be taken.
+    fn record(&mut self, round: &mut Round, seen: &Observation, step: Step) {
+        let mut entry = self.entry.clone();
+        entry.ending = matches!(step, Step::Finish | Step::Abandon).then_some(Ending::Void);
+        if let Some(seat) = seen.seat() {
+            entry.index = Some(seat.index);
+            entry.opponent = seat.is_paired().then_some(seat.other.player).or(entry.opponent);
+            entry.ending = (step == Step::Finish).then(|| self.contract.ending(&seat, entry.stake));
+            let is_exposed = matches!(step, Step::Reveal(_)) || seat.is_paired() && seat.own.shown.is_some();
+            entry.exposed_to = entry.exposed_to.or(is_exposed.then_some(seat.other.commitment));
+        }
+        self.store(round, entry);
+    }
+
+    fn store(&mut self, round: &mut Round, entry: Entry) {
+        if entry != self.entry {
+            self.entry = entry.clone();
+            round.save(move |database| entry.update(database));
+        }
+    }
+
+    fn carry_out(&mut self, round: &mut Round, progress: Progress) -> Result<Next<Progress>, Halt> {
+        let (contract, owner, seen) = (self.contract.address, Some(self.entry.owner()), progress.seen);
+        let time_left = progress.risk.as_ref().map_or(Duration::MAX, |risk| risk.time_left);
+        let order = |call, kind| Order::new(call, kind, owner.clone()).within(time_left);
+        let order = match progress.step {
+            Step::Finish | Step::Leave => return Ok(Next::Done(progress)),
+            Step::Abandon => return Err(Halt::Failed(Error::failed("interrupted before anything was staked"))),
+            Step::Stake => order(self.entry.stake_call(), Kind::Stake),
+            Step::Retract => match round.delivery(&self.entry.stake_call()).nonce() {
+                Some(nonce) => Order { displaces: Some(nonce), ..order(Call::blank(), Kind::Rescue) },
+                None => return Ok(Next::Wait),
+            },
+            Step::Cancel(index) => order(bindings::cancel(contract, index), Kind::Rescue),
+            Step::Reveal(index) => order(bindings::reveal(contract, index, &self.entry.secret.salt), Kind::Rescue),
+            Step::Claim(index) => order(bindings::claim(contract, index), Kind::Claim),
+            Step::Wait(awaited) => {
+                let needs_a_block = seen.seat().is_some_and(|seat| needs_a_block(round, awaited, &seat, seen.block));
+                return Ok(round.block_if_stalled(owner).filter(|_| needs_a_block).map_or(Next::Wait, Next::Send));
+            }
+        };
+        let Some(obstacle) = round.delivery(&order.call).obstacle().cloned() else { return Ok(Next::Send(order)) };
+        match (order.kind, seen.place) {
+            (Kind::Stake, Place::Unsigned) => {
+                self.store(round, Entry { ending: Some(Ending::Void), ..self.entry.clone() });
+                Err(Halt::Failed(obstacle))
+            }
+            // A refused stake may have gone out all the same. It is followed until it expires, if blocks come.
+            (Kind::Stake, _) if seen.stalled => {
+                Err(Halt::Failed(obstacle.and("the stake may yet be mined").with_remedy(Remedy::Resume)))
+            }
+            (Kind::Claim, _) => Err(Halt::Failed(obstacle)),
+            _ => Ok(Next::Send(order)),
+        }
+    }
+
+    /// By when the player must be back, counting from the earliest possible pairing.
+    fn risk(&self, seen: &Observation) -> Option<Risk> {
+        let window = u64::from(self.contract.terms.reveal_blocks);
+        let (index, deadline) = match seen.place {
+            Place::Unsigned | Place::Pending => (None, seen.next_block.saturating_add(window)),
+            Place::Seated(seat) if !seat.must_reveal() || seen.block > seat.deadline => return None,
+            Place::Seated(seat) => {
+                (Some(seat.index), if seat.is_offer() { seen.block + window } else { seat.deadline })
+            }
+            Place::Absent(_) => return None,
+        };
+        Some(Risk { amount: self.entry.stake, index, deadline, time_left: self.timing.time_of(deadline - seen.block) })
     }
 }
 
-impl Driver<'_> {
-    /// One look and one step. Gives the last sight once the goal is reached.
-    async fn turn(&mut self, goal: Goal, leaving: bool, watcher: Watcher<'_>) -> Result<Option<Sight>> {
-        let head = self.player.game.chain.head().await?;
-        self.pace.saw(head);
-        // Another process may have revealed since.
-        let stored = self.player.account.journal.entry_of(self.entry.secret.commitment())?;
-        self.entry.exposed_to = stored.and_then(|stored| stored.exposed_to).or(self.entry.exposed_to);
+impl Task for Driver {
+    type News = Progress;
+    type Output = Progress;
 
-        let sight = Sight { stalled: self.pace.stalled(), ..self.lookout.look(&self.entry, head).await? };
-        let step = next_step(&self.entry, &sight, leaving);
-        self.last_seen = Instant::now();
-        if self.last.replace((sight, step)).is_none_or(|(_, last)| last != step) {
-            self.pace.quicken();
+    fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Progress)) -> Result<Next<Progress>, Halt> {
+        let Some(seen) = self.observe(round)? else { return Ok(Next::Wait) };
+        let is_paired = |seen: &Observation| seen.seat().is_some_and(|seat| seat.is_paired() || seat.is_settled());
+        let pairing_was_undone = self.last.as_ref().is_some_and(|last| is_paired(&last.seen)) && !is_paired(&seen);
+        if pairing_was_undone && self.entry.exposed_to.is_none() {
+            let (journal, commitment) = (self.journal.clone(), self.entry.secret.commitment());
+            self.recalling = Some(
+                round.chore(async move { journal.off_thread(move |journal| journal.match_with(commitment)).await }),
+            );
         }
-        self.lookout.record(&mut self.entry, &sight, step == Step::Finish).await?;
-        if goal == Goal::Seated && matches!(sight.place, Place::Seated(_)) {
-            return Ok(Some(sight));
-        }
-        watcher(Event::Step(&self.entry, &sight, step));
+        (self.leaving, self.timing) = (round.leaving, round.timing);
+        self.pairing_was_confirmed = is_paired(&seen) && (seen.confirmed || self.pairing_was_confirmed);
 
-        let (contract, id) = (self.entry.scope.contract, self.entry.id);
-        match step {
-            Step::Finish | Step::Leave => return Ok(Some(sight)),
-            Step::Wait(_) => self.flight = None,
-            Step::Stake => {
-                let pushed = self.push(self.entry.stake_call(), Purpose::Stake(id), head).await;
-                self.refused = pushed.as_ref().is_err_and(|error| error.kind() == ErrorKind::Refused);
-                pushed?;
-            }
-            Step::Abandon => return Err(Error::failed("interrupted before anything was staked")),
-            Step::Retract => self.retract(head).await?,
-            Step::Cancel(index) => self.push(Call::cancel(contract, index), Purpose::Rescue(Some(id)), head).await?,
-            Step::Claim(index) => self.push(Call::claim(contract, index), Purpose::Claim(Some(id)), head).await?,
-            Step::Reveal(index) => {
-                if let (None, Place::Seated(seat)) = (self.entry.exposed_to, sight.place) {
-                    let exposed = Entry { exposed_to: Some(seat.other.commitment), ..self.entry.clone() };
-                    self.player.account.journal.update(&exposed)?;
-                    self.entry = exposed;
-                }
-                self.push(Call::reveal(contract, index, &self.entry.secret.nonce), Purpose::Rescue(Some(id)), head)
-                    .await?;
-            }
+        let step = next_step(&seen, self.entry.exposed_to.is_some(), round.leaving);
+        self.record(round, &seen, step);
+        let progress = Progress { entry: self.entry.clone(), seen, step, risk: self.risk(&seen) };
+        let last = self.last.replace(progress.clone());
+        if last.as_ref().is_none_or(|last| last.step != step) {
+            tracing::debug!(entry = self.entry.id, block = seen.block, confirmed = seen.confirmed, ?step, "decided");
+            round.eventful = true;
         }
-        Ok(None)
+        if self.goal == Goal::Seated && seen.seat().is_some() {
+            return Ok(Next::Done(progress));
+        }
+        if last.as_ref() != Some(&progress) {
+            tell(progress.clone());
+        }
+        // An undone stake is not sent again until the journal has said whether its secret is out.
+        if step == Step::Stake && self.recalling.is_some() { Ok(Next::Wait) } else { self.carry_out(round, progress) }
     }
 
-    /// The next look says what came of it.
-    async fn push(&mut self, call: Call, purpose: Purpose, head: Head) -> Result<()> {
-        self.flight.take_if(|flight| *flight.call() != call);
-        let flight = self.flight.get_or_insert_with(|| Flight::new(call, purpose));
-        flight.advance(&self.player.account, head).await.map(drop)
-    }
-
-    async fn retract(&mut self, head: Head) -> Result<()> {
-        let account = &self.player.account;
-        let Some(stake) = stake_attempts(&account.journal, &self.entry)?.pop() else { return Ok(()) };
-        let blank = Flight::displacing(account, &stake)?;
-        self.push(blank.call().clone(), Purpose::Rescue(Some(self.entry.id)), head).await
-    }
-
-    /// After an error, closes the entry if its stake cannot be mined: it was never signed, or was refused outright.
-    fn abandon_stake(&mut self) -> Result<bool> {
-        if self.entry.index.is_some() {
-            return Ok(false);
-        }
-        let journal = &self.player.account.journal;
-        let attempts = stake_attempts(journal, &self.entry)?;
-        let refused =
-            self.refused && attempts.iter().all(|attempt| !attempt.open) && journal.gas_spent(self.entry.id)?.0 == 0;
-        if !attempts.is_empty() && !refused {
-            return Ok(false);
-        }
-        self.entry.ending = Some(Ending::Void);
-        journal.update(&self.entry)?;
-        Ok(true)
-    }
-
-    /// It goes on failing until the deadline while a stake is at risk, and else a few seconds.
-    async fn gives_up(&self, error: &Error, failing_for: Duration, leaving: bool) -> Result<bool> {
-        let (offer, reveal) = (u64::from(self.entry.offer_blocks), u64::from(self.player.game.terms.reveal_blocks));
-        let blocks = match self.last.map(|(sight, _)| (sight.place, sight.block)) {
+    fn patience(&self) -> Duration {
+        let (offer, reveal) = (u64::from(self.entry.offer_blocks), u64::from(self.contract.terms.reveal_blocks));
+        let blocks = match self.last.as_ref().map(|last| (last.seen.place, last.seen.block)) {
             None => reveal,
             Some((Place::Unsigned | Place::Pending, block)) => {
                 self.entry.mine_by.saturating_sub(block) + offer + reveal
             }
             // Even after the reveal, which a reorg could drop.
-            Some((Place::Seated(seat), block)) if block <= seat.deadline && (seat.must_reveal() || !leaving) => {
+            Some((Place::Seated(seat), block)) if block <= seat.deadline && (seat.must_reveal() || !self.leaving) => {
                 seat.deadline - block + if seat.is_offer() { reveal } else { 0 }
             }
-            _ if matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Reverted) => {
-                return Ok(failing_for >= SHORT_PATIENCE);
-            }
-            _ => return Ok(true),
+            _ => return Duration::ZERO,
         };
-        Ok(self.last_seen.elapsed() >= self.player.game.chain.timing().await?.time_of(blocks).max(LEAST_PATIENCE))
+        self.timing.time_of(blocks).max(LEAST_PATIENCE)
+    }
+
+    fn stake(&self) -> Option<(Owner, Option<Risk>)> {
+        Some((self.entry.owner(), self.last.as_ref().and_then(|last| last.risk.clone())))
     }
 }
 
-impl Loss {
-    pub fn explain(self) -> Error {
-        let cause = match self {
-            Self::Expired => "the stake was not mined in time",
-            Self::Reverted => "the contract refused the stake when it was mined",
-            Self::Displaced => "another transaction of this account took the stake's place",
-            Self::ChainReset => "the node was reset, and the match is not on its new chain",
-        };
-        Error::failed(cause).with_hint("nothing is staked; play again")
+/// Whether what is awaited can come only with another block. `block` is the contract's number.
+pub fn needs_a_block(round: &Round, awaited: Awaited, seat: &Seat, block: u64) -> bool {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let head_age = now.saturating_sub(Duration::from_secs(round.head.timestamp));
+    // A chain that counts Ethereum's blocks shows that a deadline has passed only in its own next one.
+    let deadline_is_hidden = head_age > round.timing.time_of(seat.deadline.saturating_sub(block) + 2);
+    match awaited {
+        Awaited::Confirmations => !round.timing.on_demand,
+        Awaited::Opponent | Awaited::Reveal => round.timing.on_demand && deadline_is_hidden,
+        Awaited::Finality => false,
     }
 }

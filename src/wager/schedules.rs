@@ -1,30 +1,36 @@
-//! The driver and its next-step function under seeded schedules of crashes, delays, lost replies and reorgs, on the
-//! embedded chain and a paused clock.
+//! The engine with several matches at once, under seeded schedules of crashes, delays, unclear replies and reorgs, on
+//! the embedded chain and a paused clock.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use alloy::consensus::transaction::SignerRecoverable;
 use alloy::consensus::{Transaction, TxEnvelope};
 use alloy::eips::Decodable2718;
-use alloy::primitives::{Bytes, U64, hex};
+use alloy::primitives::{Address, B256, Bytes, U64, U256};
 use alloy::sol_types::SolCall;
+use futures_util::future::join_all;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::*;
-use crate::eth::dev_accounts;
+use super::bindings::{self, Rps};
+use super::seat::Status;
+use super::{Contract, Ending, Goal, Player, Start, Wager};
+use crate::engine::Account;
 use crate::eth::embedded::Embedded;
-use crate::eth::{Chain, Fault, Reply, Transport};
+use crate::eth::{Chain, Fault, Reply, Transport, create2, dev_accounts};
+use crate::game::commitment::Secret;
 use crate::game::terms::Terms;
-use crate::lock;
-use crate::wager::bindings::{self as abi, Call, Rps};
+use crate::store::journal::Journal;
+use crate::util::lock;
+use crate::util::tasks::Stop;
 
-const SCHEDULES: u64 = 2000;
+/// Each player has this many matches at once, each at a stake of its own.
+const MATCHES: u64 = 3;
 const CONFIRMATIONS: u64 = 3;
 const BLOCK_TIME: Duration = Duration::from_millis(300);
 
@@ -44,8 +50,8 @@ struct State {
     highest: u64,
     reorgs: u64,
     calm: bool,
-    /// The pairing has had its confirmations at some time.
-    confirmed: bool,
+    /// The commitments whose pairing has had its confirmations at some time.
+    confirmed: BTreeSet<B256>,
 }
 
 impl Weather {
@@ -94,18 +100,28 @@ impl Weather {
         state.highest = state.highest.max(self.head());
     }
 
-    fn paired_with_confirmations(&self) -> bool {
-        let call = Call::new(self.contract, &Rps::liveMatchesCall { cursor: 0, limit: 9 });
-        let params = json!([{"to": call.to, "data": call.data}, U64::from(self.head() + 1 - CONFIRMATIONS)]);
+    fn paired_with_confirmations(&self) -> Vec<B256> {
+        let call = bindings::call(self.contract, &Rps::liveMatchesCall { cursor: 0, limit: 9 });
+        let params = json!([{"to": self.contract, "data": call.data}, U64::from(self.head() + 1 - CONFIRMATIONS)]);
         let answer: Bytes = serde_json::from_value(self.chain.answer("eth_call", &params).unwrap()).unwrap();
-        Rps::liveMatchesCall::abi_decode_returns(&answer).unwrap().page.iter().any(|found| found.seat(0).is_paired())
+        let live = Rps::liveMatchesCall::abi_decode_returns(&answer).unwrap().page;
+        live.iter().filter(|found| found.seat(0).is_paired()).flat_map(|found| found.commitments).collect()
+    }
+
+    /// The salt that a transaction or an estimate carries.
+    fn salt_in(request: &Value) -> Option<String> {
+        let signed =
+            || Some(TxEnvelope::decode_2718_exact(&request.as_str()?.parse::<Bytes>().ok()?).ok()?.input().clone());
+        let data = request["data"].as_str().and_then(|data| data.parse().ok()).or_else(signed)?;
+        Some(Rps::showMyMoveCall::abi_decode(&data).ok()?.nonce)
     }
 
     fn answer(&self, method: &str, mut params: Value) -> Result<Value, Fault> {
         let state = &mut *lock(&self.state);
-        let reveals = params[0].to_string().contains(&hex::encode(Rps::showMyMoveCall::SELECTOR));
-        // The deployment, in the calm at the start, holds the selector too.
-        assert!(!reveals || state.confirmed || state.calm, "a nonce left before the pairing had its confirmations");
+        if let Some(salt) = Self::salt_in(&params[0]) {
+            let is_confirmed = |choice| state.confirmed.contains(&Secret { choice, salt: salt.clone() }.commitment());
+            assert!([0, 1].into_iter().any(is_confirmed), "a salt left before the pairing had its confirmations");
+        }
         let fault = if state.calm { u32::MAX } else { state.rng.random_range(0..20) };
         let answer = match method {
             _ if fault == 0 => return Err(Fault::Unanswered("lost on the way there".into())),
@@ -116,13 +132,17 @@ impl Weather {
             }
             "eth_getTransactionCount" if params[1] == "pending" => {
                 let sender = serde_json::from_value(params[0].clone()).unwrap();
-                Ok(json!(U64::from(
-                    (self.mined(sender)..).find(|nonce| !state.pool.contains_key(&(sender, *nonce))).unwrap()
-                )))
+                let pooled = (self.mined(sender)..).find(|nonce| !state.pool.contains_key(&(sender, *nonce))).unwrap();
+                Ok(json!(U64::from(match fault {
+                    2 => self.mined(sender).saturating_sub(1),
+                    3 => pooled + 2,
+                    _ => pooled,
+                })))
             }
+            "eth_sendRawTransaction" if fault == 2 => Err(Fault::Rejected("words that nobody knows".into())),
             "eth_sendRawTransaction" => {
                 Self::accept(state, serde_json::from_value(params[0].clone()).unwrap());
-                Ok(Value::Null)
+                if fault == 3 { Err(Fault::Rejected("relayed, and then this".into())) } else { Ok(Value::Null) }
             }
             _ => self.chain.answer(method, &params),
         };
@@ -146,114 +166,132 @@ impl Transport for Weather {
     }
 }
 
+fn stake_of(number: u64) -> U256 {
+    U256::from((number + 1) * 10u64.pow(16))
+}
+
+/// A new process: a new engine, with nothing but the journal.
+async fn start(contract: &Contract, account: usize, journal: &Journal) -> Player {
+    let account = Account::with_key(contract.chain.clone(), dev_accounts::key(account), journal.clone()).unwrap();
+    let mut player = Player::at(account, contract.clone()).await.unwrap();
+    player.confirmations = CONFIRMATIONS;
+    player
+}
+
 /// Plays until a crash, then resumes until nothing is unfinished. Gives the number of crashes.
-async fn survive(player: &Player, wager: Wager, mut rng: ChaCha8Rng) -> u64 {
-    let mut crashes = 0;
-    let mut start = Some(Start::New(wager));
+async fn survive(contract: &Contract, account: usize, journal: &Journal, mut rng: ChaCha8Rng) -> u64 {
+    let wager = |number| Wager {
+        choice: account as u8 - 1,
+        salt: None,
+        stake: stake_of(number),
+        against: Address::ZERO,
+        join_only: false,
+    };
+    let (mut crashes, mut starts): (u64, Vec<Start>) = (0, (0..MATCHES).map(wager).map(Start::New).collect());
     loop {
-        let life = Duration::from_millis(rng.random_range(0..4000 + 200 * crashes));
-        let stop = Stop::default();
-        if rng.random_ratio(1, 12) {
+        let (life, stop) = (Duration::from_millis(rng.random_range(0..5000 + 200 * crashes)), Stop::default());
+        if rng.random_ratio(1, 20) {
             stop.request();
         }
-        let run = async {
-            let start = match start.take() {
-                Some(start) => start,
-                None => Start::Resume(Box::new(player.account.journal.unfinished().unwrap().pop()?)),
-            };
-            Some(player.run(start, Goal::Ended, &stop, &mut |_| {}).await)
-        };
-        match timeout(life, run).await {
-            Ok(None) => return crashes,
-            Ok(Some(_)) => {}
-            Err(_) => crashes += 1,
+        let player = start(contract, account, journal).await;
+        starts.extend(
+            player.unfinished().await.unwrap().into_iter().map(|unfinished| Start::Resume(Box::new(unfinished))),
+        );
+        if starts.is_empty() {
+            return crashes;
         }
+        let matches = starts.drain(..).map(|start| player.run(start, Goal::Ended, &stop, |_| {}));
+        crashes += u64::from(timeout(life, join_all(matches)).await.is_err());
     }
 }
 
 /// Gives how many crashes, reorgs and decided matches the schedule had.
 async fn run_schedule(seed: u64) -> [u64; 3] {
-    let terms = Terms { reveal_blocks: 200, offer_blocks: 40, ..Terms::default() };
-    let (stake, contract) = (U256::from(10u64.pow(16)), abi::address(dev_accounts::addresses()[0], &terms));
+    let terms = Terms { reveal_blocks: 300, offer_blocks: 60, ..Terms::default() };
+    let address = create2::address(&bindings::creation_code(dev_accounts::addresses()[0], &terms));
     let rng = |stream| ChaCha8Rng::seed_from_u64(seed * 3 + stream);
-    let state = State {
-        rng: rng(2),
-        pool: BTreeMap::new(),
-        recent: VecDeque::new(),
-        highest: 0,
-        reorgs: 0,
-        calm: true,
-        confirmed: false,
-    };
-    let weather = Arc::new(Weather { chain: Embedded::new(), contract, state: Mutex::new(state) });
+    let (pool, recent, highest, reorgs, confirmed) = Default::default();
+    let state = State { rng: rng(2), pool, recent, highest, reorgs, calm: true, confirmed };
+    let weather = Arc::new(Weather { chain: Embedded::new(), contract: address, state: Mutex::new(state) });
     let miner = weather.clone();
     let mining = tokio::spawn(async move {
         loop {
             miner.tick();
             if !lock(&miner.state).calm {
                 let confirmed = miner.paired_with_confirmations();
-                lock(&miner.state).confirmed |= confirmed;
+                lock(&miner.state).confirmed.extend(confirmed);
             }
             sleep(BLOCK_TIME).await;
         }
     });
 
-    let account = async |number| {
-        let chain = Chain::over(weather.clone(), Arc::new(|_| {})).await.unwrap();
-        Account::with_key(chain, dev_accounts::key(number), Journal::in_memory().unwrap()).unwrap()
-    };
-    account(0).await.deploy(&terms).await.unwrap();
+    let connect = async || Chain::over(vec![weather.clone()], Arc::new(|_| {})).await.unwrap();
+    let journals = [(); 3].map(|()| Journal::in_memory().unwrap());
+    Account::with_key(connect().await, dev_accounts::key(0), journals[0].clone())
+        .unwrap()
+        .deploy(&terms)
+        .await
+        .unwrap();
     sleep(BLOCK_TIME * 6).await;
-    let seat = async |number| Player {
-        confirmations: CONFIRMATIONS,
-        ..Player::new(account(number).await, contract).await.unwrap()
-    };
-    let players = [seat(1).await, seat(2).await];
-    let wager = |choice| Wager { choice, nonce: None, stake, against: Address::ZERO, join_only: false };
+    let open = async || Contract::open(connect().await, address).await.unwrap();
+    let (contract, other) = (open().await, open().await);
 
     lock(&weather.state).calm = false;
-    let both = async { tokio::join!(survive(&players[0], wager(0), rng(0)), survive(&players[1], wager(1), rng(1))) };
-    let crashes = timeout(Duration::from_secs(600), both).await.unwrap_or_else(|_| panic!("seed {seed} never ends"));
+    let both =
+        async { tokio::join!(survive(&contract, 1, &journals[1], rng(0)), survive(&other, 2, &journals[2], rng(1))) };
+    let crashes = timeout(Duration::from_secs(900), both).await.unwrap_or_else(|_| panic!("seed {seed} never ends"));
     // Whatever is still in the pool gets its chance to do harm.
     lock(&weather.state).calm = true;
-    sleep(BLOCK_TIME * 8).await;
+    sleep(BLOCK_TIME * 12).await;
 
-    let (game, mut decided) = (&players[0].game, 0);
-    let head = game.chain.head().await.unwrap();
-    assert!(game.live_seats(head).await.unwrap().found.is_empty(), "seed {seed} forgot a stake");
-    for (player, (result, payout)) in players.iter().zip([(Status::Lose, 1u64), (Status::Win, 18)]) {
-        let mut staked = player.account.journal.history(player.scope(), 9).unwrap();
-        staked.retain(|entry| entry.ending != Some(Ending::Void));
-        match staked.iter().map(|entry| entry.ending).collect::<Vec<_>>()[..] {
-            [] | [Some(Ending::Settled { result: Status::Refunded, .. })] => {}
-            [Some(Ending::Settled { result: actual, opponent_move: Some(_), payout: paid })] => {
-                assert_eq!((actual, paid), (result, U256::from(payout * 10u64.pow(15))), "seed {seed}");
-                decided += 1;
+    let head = contract.chain.head().await.unwrap();
+    assert!(contract.live_seats(head).await.unwrap().found.is_empty(), "seed {seed} forgot a stake");
+    let (mut decided, mut fees) = (0, U256::ZERO);
+    for stake in (0..MATCHES).map(stake_of) {
+        let tenth = stake / U256::from(10);
+        let was_decided = |(account, result, tenths): (usize, Status, u64)| {
+            let scope = super::records::scope(&contract, dev_accounts::addresses()[account]);
+            let entries =
+                journals[account].latest_matches(scope, 99).unwrap().into_iter().filter(|entry| entry.stake == stake);
+            let endings: Vec<_> =
+                entries.map(|entry| entry.ending).filter(|ending| *ending != Some(Ending::Void)).collect();
+            match endings[..] {
+                [] | [Some(Ending::Settled { result: Status::Refunded, .. })] => false,
+                [Some(Ending::Settled { result: actual, opponent_move: Some(_), payout })] => {
+                    assert_eq!((actual, payout), (result, tenth * U256::from(tenths)), "seed {seed}");
+                    true
+                }
+                _ => panic!("seed {seed} ended in {endings:?}"),
             }
-            ref endings => panic!("seed {seed} ended in {endings:?}"),
-        }
+        };
+        let [rock, paper] = [(1, Status::Lose, 1), (2, Status::Win, 18)].map(was_decided);
+        assert_eq!(rock, paper, "seed {seed}: the journals disagree");
+        (decided, fees) = (decided + u64::from(rock), fees + tenth * U256::from(rock));
     }
-    let kept = game.chain.balance(contract, head.number).await.unwrap();
-    assert!(
-        [(0, 0), (2, 10u64.pow(15))].contains(&(decided, kept.to())),
-        "seed {seed}: the journals disagree with the contract"
-    );
+    assert_eq!(contract.chain.balance(address, head.number).await.unwrap(), fees, "seed {seed}");
     assert!(!mining.is_finished());
-    [crashes.0 + crashes.1, lock(&weather.state).reorgs, decided / 2]
+    [crashes.0 + crashes.1, lock(&weather.state).reorgs, decided]
+}
+
+fn run_schedules(seeds: std::ops::Range<u64>) {
+    let run = |seed| {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+        runtime.unwrap().block_on(run_schedule(seed))
+    };
+    let count = seeds.end - seeds.start;
+    let [crashes, reorgs, decided] =
+        seeds.into_par_iter().map(run).reduce(|| [0; 3], |a, b| [0, 1, 2].map(|i| a[i] + b[i]));
+    println!("{count} schedules: {crashes} crashes, {reorgs} reorgs, {decided} decided matches");
+    assert!(crashes > 2 * count && reorgs > 2 * count && decided > count * MATCHES / 3);
 }
 
 #[test]
 fn no_schedule_loses_forgets_or_doubles_a_stake() {
-    let run = |seed| {
-        tokio::runtime::Builder::new_current_thread()
-            .enable_time()
-            .start_paused(true)
-            .build()
-            .unwrap()
-            .block_on(run_schedule(seed))
-    };
-    let [crashes, reorgs, decided] =
-        (0..SCHEDULES).into_par_iter().map(run).reduce(|| [0; 3], |a, b| [0, 1, 2].map(|i| a[i] + b[i]));
-    println!("{SCHEDULES} schedules: {crashes} crashes, {reorgs} reorgs, {decided} decided matches");
-    assert!(crashes > 2 * SCHEDULES && reorgs > 2 * SCHEDULES && decided > SCHEDULES / 2);
+    run_schedules(0..100);
+}
+
+#[test]
+#[ignore = "long"]
+fn nor_do_two_thousand_more() {
+    run_schedules(100..2100);
 }

@@ -84,6 +84,14 @@ impl Seat {
         (self.is_offer() || self.is_paired()) && self.own.shown.is_none()
     }
 
+    /// What of this seat must not be undone, once it has its confirmations: a pairing, with its own reveal if there
+    /// is one, or an ending.
+    pub fn milestone(self) -> Option<Self> {
+        let paired = Status::OpponentNotShowed;
+        let (own, other) = (Side { status: paired, ..self.own }, Side { shown: None, status: paired, ..self.other });
+        if self.is_paired() { Some(Self { own, other, ..self }) } else { self.is_settled().then_some(self) }
+    }
+
     /// The same match from the other seat.
     pub fn opposite(self) -> Self {
         Self { index: self.index ^ 1, own: self.other, other: self.own, ..self }

@@ -1,159 +1,239 @@
-//! One step of a match, asked for by its index: reveal, claim or cancel.
+//! One step of any match, asked for by its index: reveal, claim or cancel.
 
-use super::sight::{confirms, holds};
-use super::{Player, catch_up};
-use crate::engine::{Flight, Pace, Purpose};
-use crate::eth::{Head, View};
+use std::time::Duration;
+
+use alloy::primitives::Address;
+
+use super::driver::needs_a_block;
+use super::records::catch_up;
+use super::seat::{Seat, Status};
+use super::step::{Awaited, Observation, Place, Step, next_step};
+use super::{Contract, Entry, Player, View, bindings};
+use crate::engine::{Confirmations, Halt, Kind, Next, Order, Round, Task};
+use crate::error::Remedy;
 use crate::game::commitment::Secret;
-use crate::store::journal::Entry;
+use crate::util::tasks::Stop;
 use crate::util::text::count;
-use crate::wager::bindings::Call;
-use crate::wager::seat::{Seat, Status};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
+#[derive(Clone)]
 pub enum Action {
-    /// With the journal's nonce, or with this one.
+    /// With the journal's salt, or with this one.
     Show(Option<String>),
     Claim,
     Cancel,
 }
 
+struct Single {
+    contract: Contract,
+    caller: Address,
+    /// The seat as it was when the step was asked for.
+    asked_of: Seat,
+    action: Action,
+    salt: String,
+    entry: Option<Entry>,
+    needed_confirmations: u64,
+    confirmations: Confirmations<Seat>,
+    exposed: bool,
+    /// A reorg has undone the pairing after the reveal went out, so anyone could beat the offer.
+    retreating: bool,
+    last_step: Option<Step>,
+    time_left: Duration,
+}
+
 impl Player {
-    /// Gives the seat once the chain is as asked, whoever's transaction made it so.
-    pub(crate) async fn act(&self, index: u64, action: &Action) -> Result<View<Seat>> {
-        let mut pace = Pace::of(&self.game.chain).await?;
-        let mut flight: Option<Flight> = None;
-        // While a reveal or a cancel is under way, a stake is at risk until then.
-        let mut keep_trying_until = tokio::time::Instant::now();
-        let view = loop {
-            let turn = async {
-                let head = self.game.chain.head().await?;
-                let view = self.game.seat(index, head).await?;
-                if flight.is_some()
-                    && matches!(action, Action::Show(_))
-                    && matches!(view.found.own.status, Status::Wait | Status::Bad)
-                {
-                    return Err(self.retreat(&view.found).await);
-                }
-                if !is_due(action, &view, self.account.address())? {
-                    return Ok(Some(view));
-                }
-                let blocks_left = view.found.deadline.saturating_sub(view.block);
-                keep_trying_until = tokio::time::Instant::now() + self.game.chain.timing().await?.time_of(blocks_left);
-                let flight = match &mut flight {
-                    Some(flight) => flight,
-                    None => flight.insert(self.prepare(action, &view.found, head).await?),
-                };
-                flight.advance(&self.account, head).await.map(|_| None)
-            };
-            match turn.await {
-                Ok(Some(view)) => break view,
-                Ok(None) => {}
-                Err(error)
-                    if error.kind() == ErrorKind::Unreachable && tokio::time::Instant::now() < keep_trying_until => {}
-                Err(error) => return Err(error),
+    /// Gives the seat once the chain is as asked, whoever's transaction made it so. `watcher` hears each new step.
+    pub(crate) async fn act(&self, index: u64, action: Action, watcher: impl FnMut(Step)) -> Result<View<Seat>> {
+        let (Self { account, contract, .. }, caller) = (self, self.account.address());
+        let view = contract.seat(index, contract.chain.head().await?.number).await?;
+        let seat = view.found;
+        let is_due = is_due(&action, &view, caller)?;
+        let stored = account.journal.off_thread(move |journal| journal.match_with(seat.own.commitment)).await;
+        let entry = match stored {
+            // Whoever has the salt, or needs none, is not held up by the journal.
+            Err(error) if is_due && matches!(action, Action::Show(None)) => return Err(error),
+            Err(error) => {
+                account.chain.warn(error.and("going on without it"));
+                None
             }
-            pace.wait().await;
+            Ok(stored) => stored.filter(|entry| entry.is_live_at(&seat)),
         };
-        let journal = &self.account.journal;
-        // The step is done whatever comes of the bookkeeping, which `resume` and `history` repeat.
-        if let Ok(Some(mut entry)) = journal.entry_at(self.game.address, index)
-            && entry.scope == self.scope()
-            && entry.ending.is_none()
-        {
-            let _ = catch_up(&self.game, journal, &mut entry, self.confirmations).await;
+        let salt = if is_due { salt_for(&action, &seat, entry.as_ref())? } else { String::new() };
+
+        let single = Single {
+            contract: contract.clone(),
+            caller,
+            asked_of: seat,
+            action,
+            salt,
+            exposed: entry.as_ref().is_some_and(|entry| entry.exposed_to.is_some()) || seat.own.shown.is_some(),
+            entry: entry.clone(),
+            needed_confirmations: self.confirmations,
+            confirmations: self.fresh_confirmations(),
+            retreating: false,
+            last_step: None,
+            time_left: self.timing.time_of(seat.deadline.saturating_sub(view.block)),
+        };
+        let view = account.run(single, Vec::new(), &Stop::default(), watcher).await?;
+        if let Some(entry) = entry.filter(|entry| entry.scope == self.scope()) {
+            // The step is done whatever comes of the bookkeeping, which is repeated elsewhere.
+            let mut entry = Entry { index: Some(index), ..entry };
+            let _ = catch_up(contract, &account.journal, &mut entry, self.confirmations).await;
         }
         Ok(view)
     }
+}
 
-    /// A reorg has undone the pairing after the reveal went out, so anyone could beat the offer.
-    async fn retreat(&self, seat: &Seat) -> Error {
-        let exposed = Error::failed("a reorg undid the pairing after your move went out");
-        self.game.chain.notify(&format!("Warning: {exposed}."));
-        match seat.is_offer() && Box::pin(self.act(seat.index, &Action::Cancel)).await.is_ok() {
-            true => exposed.with_hint("the offer is cancelled, and the stake is back"),
-            false => exposed.with_hint("run `rps resume` at once, to take the stake back"),
+fn salt_for(action: &Action, seat: &Seat, entry: Option<&Entry>) -> Result<String> {
+    let index = seat.index;
+    let salt = match (action, entry) {
+        (Action::Claim | Action::Cancel, _) => return Ok(String::new()),
+        (Action::Show(Some(salt)), _) => salt,
+        (Action::Show(None), Some(entry)) => &entry.secret.salt,
+        (Action::Show(None), None) => {
+            let cause = format!("the journal has no secret for index {index}, which {} staked", seat.own.player);
+            return Err(Error::failed(cause).with_remedy(Remedy::GiveSalt));
+        }
+    };
+    let wrong = || {
+        Error::failed(format!("the secret does not open the commitment of index {index}"))
+            .with_hint("check both; nothing was sent")
+    };
+    Secret::opening(seat.own.commitment, salt).map(|secret| secret.salt).ok_or_else(wrong)
+}
+
+impl Single {
+    /// A reveal takes the steps of any match. The other two need no confirmations.
+    fn step(&mut self, round: &mut Round, view: &View<Seat>) -> Result<Step, Halt> {
+        let (seat, index) = (view.found, view.found.index);
+        let is_same_stake = seat.is_settled() || seat.own.commitment == self.asked_of.own.commitment;
+        if self.exposed && matches!(self.action, Action::Show(_)) && (seat.is_offer() || !is_same_stake) {
+            let undone = Error::failed("a reorg undid the pairing after your move went out");
+            if !is_same_stake || seat.own.player != self.caller {
+                return Err(Halt::Failed(
+                    undone.and("the stake must be taken back at once").with_remedy(Remedy::Resume),
+                ));
+            }
+            if !std::mem::replace(&mut self.retreating, true) {
+                self.contract.chain.warn(undone);
+            }
+            return Ok(Step::Cancel(index));
+        }
+        if self.retreating && seat.is_settled() && seat.own.shown.is_none() {
+            let undone = Error::failed("a reorg undid the pairing after your move went out");
+            return Err(Halt::Failed(undone.with_hint("the offer is cancelled, and the stake is back")));
+        }
+        if !is_same_stake {
+            let cause = format!("a reorg has given index {index} to another stake");
+            return Err(Halt::Failed(Error::failed(cause).with_remedy(Remedy::Resume)));
+        }
+
+        let is_due = is_due(&self.action, view, self.caller).map_err(Halt::Failed)?;
+        match self.action {
+            Action::Claim | Action::Cancel if !is_due => return Ok(Step::Finish),
+            Action::Claim => return Ok(Step::Claim(index)),
+            Action::Cancel => return Ok(Step::Cancel(index)),
+            Action::Show(_) => self.confirmations.note(round.head, seat.milestone()),
+        }
+        let milestone_of = |answer: bindings::Rps::getMatchReturn| answer.found.seat(index).milestone();
+        let confirmed =
+            self.confirmations.check(round, self.contract.address, &bindings::get_match(index), milestone_of)?;
+        let (place, stalled) = (Place::Seated(seat), round.stalled);
+        let seen = Observation { block: view.block, next_block: view.next_block, place, confirmed, stalled };
+        Ok(match is_due {
+            true => next_step(&seen, self.exposed, false),
+            false if confirmed || stalled => Step::Finish,
+            false => Step::Wait(Awaited::Finality),
+        })
+    }
+}
+
+impl Task for Single {
+    type News = Step;
+    type Output = View<Seat>;
+
+    fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Step)) -> Result<Next<View<Seat>>, Halt> {
+        let (contract, index) = (self.contract.address, self.asked_of.index);
+        let view = self.contract.seat_in(round, index)?;
+        let step = self.step(round, &view)?;
+        self.time_left = round.timing.time_of(view.found.deadline.saturating_sub(view.block));
+        if self.last_step.replace(step) != Some(step) {
+            tracing::debug!(index, block = view.block, ?step, "decided");
+            round.eventful = true;
+            tell(step);
+        }
+        let owner = self.entry.as_ref().filter(|entry| entry.scope.player == self.caller).map(Entry::owner);
+        let (call, kind) = match step {
+            Step::Claim(_) => (bindings::claim(contract, index), Kind::Claim),
+            Step::Cancel(_) => (bindings::cancel(contract, index), Kind::Rescue),
+            Step::Reveal(_) => {
+                if let Some(entry) = self.entry.clone().filter(|_| !self.exposed) {
+                    let exposed = Entry { exposed_to: Some(view.found.other.commitment), index: Some(index), ..entry };
+                    round.save(move |database| exposed.update(database));
+                }
+                self.exposed = true;
+                (bindings::reveal(contract, index, &self.salt), Kind::Rescue)
+            }
+            Step::Wait(Awaited::Confirmations) if round.stalled && round.timing.dev => {
+                let confirmations = count(self.needed_confirmations, "confirmation");
+                let cause =
+                    format!("too early: the pairing does not have its {confirmations}, and no blocks are coming");
+                return Err(Halt::Failed(Error::failed(cause).with_remedy(Remedy::Resume)));
+            }
+            Step::Wait(awaited) => {
+                let block =
+                    round.block_if_stalled(owner).filter(|_| needs_a_block(round, awaited, &view.found, view.block));
+                return Ok(block.map_or(Next::Wait, Next::Send));
+            }
+            _ => return Ok(Next::Done(view)),
+        };
+        match round.delivery(&call).obstacle() {
+            Some(obstacle) if !matches!(self.action, Action::Show(_)) => Err(Halt::Failed(obstacle.clone())),
+            _ => Ok(Next::Send(Order::new(call, kind, owner).within(self.time_left))),
         }
     }
 
-    async fn prepare(&self, action: &Action, seat: &Seat, head: Head) -> Result<Flight> {
-        let (journal, contract, index) = (&self.account.journal, self.game.address, seat.index);
-        let entry = journal.entry_of(seat.own.commitment)?.filter(|entry| holds(entry, seat));
-        let id = entry.as_ref().filter(|entry| entry.scope == self.scope()).map(|entry| entry.id);
-        let nonce = match (action, &entry) {
-            (Action::Claim, _) => return Ok(Flight::new(Call::claim(contract, index), Purpose::Claim(id))),
-            (Action::Cancel, _) => return Ok(Flight::new(Call::cancel(contract, index), Purpose::Rescue(id))),
-            (Action::Show(Some(nonce)), _) => nonce,
-            (Action::Show(None), Some(entry)) => &entry.secret.nonce,
-            (Action::Show(None), None) => {
-                return Err(Error::failed(format!(
-                    "the journal has no secret for index {index}, which {} staked",
-                    seat.own.player
-                ))
-                .with_hint("check the index with `rps history`, or give the secret with --secret"));
-            }
-        };
-        if Secret::opening(seat.own.commitment, nonce).is_none() {
-            return Err(Error::failed(format!("the secret does not open the commitment of index {index}"))
-                .with_hint("check both; nothing was sent"));
-        }
-        let earlier = self.game.confirmed_seat(index, head, self.confirmations).await?;
-        if !earlier.is_some_and(|earlier| confirms(&earlier.found, seat)) {
-            let confirmations = count(self.confirmations, "confirmation");
-            return Err(Error::failed(format!(
-                "too early: the pairing does not have its {confirmations} yet, and a reorg could expose the move"
-            ))
-            .with_hint("try again in a few blocks, or let `rps resume` wait for them"));
-        }
-        let call = Call::reveal(contract, index, nonce);
-        if let Some(entry) = entry {
-            journal.update(&Entry { exposed_to: Some(seat.other.commitment), index: Some(index), ..entry })?;
-        }
-        Ok(Flight::new(call, Purpose::Rescue(id)))
+    fn patience(&self) -> Duration {
+        if matches!(self.action, Action::Claim) { Duration::ZERO } else { self.time_left }
     }
 }
 
 /// False if the chain is as asked already; an error if the contract would refuse.
-fn is_due(action: &Action, view: &View<Seat>, caller: alloy::primitives::Address) -> Result<bool> {
+fn is_due(action: &Action, view: &View<Seat>, caller: Address) -> Result<bool> {
     let Seat { index, deadline, own, other, .. } = view.found;
     let seat = &view.found;
-    let (cause, hint) = match action {
-        _ if own.status == Status::Bad => {
-            (format!("no match has the index {index}"), "find yours with `rps history`".into())
-        }
+    let (cause, remedy) = match action {
+        _ if own.status == Status::Bad => (format!("no match has the index {index}"), Remedy::FindIndex),
         Action::Show(_) if own.shown.is_some() => return Ok(false),
         Action::Claim if seat.is_settled() => return Ok(false),
         Action::Cancel if seat.is_settled() && other.status == Status::Bad => return Ok(false),
         _ if seat.is_settled() => {
-            (format!("too late: the match has ended ({})", own.status.name()), format!("see it with `rps see {index}`"))
+            (format!("too late: the match has ended ({})", own.status.name()), Remedy::See(index))
         }
 
-        Action::Show(_) if seat.is_offer() => (
-            "too early: no opponent has joined yet, and a revealed move could be beaten".into(),
-            "`rps resume` waits for one, and then reveals".into(),
-        ),
-        Action::Show(_) if view.next_block > deadline => (
-            format!("too late: the time to reveal ended with block {deadline}"),
-            format!("settle it with `rps claim {index}`"),
-        ),
+        Action::Show(_) if seat.is_offer() => {
+            ("too early: no opponent has joined yet, and a revealed move could be beaten".into(), Remedy::Resume)
+        }
+        Action::Show(_) if view.next_block > deadline => {
+            (format!("too late: the time to reveal ended with block {deadline}"), Remedy::Claim(index))
+        }
         Action::Claim if view.block <= deadline => (
             format!(
                 "too early: a claim must wait until after block {deadline}, {} from now",
                 count(deadline - view.block + 1, "block")
             ),
-            match seat.is_offer() {
-                true => format!("take the offer back now with `rps cancel {index}`"),
-                false => "`rps resume` waits, and then claims".into(),
-            },
+            if seat.is_offer() { Remedy::Cancel(index) } else { Remedy::Resume },
         ),
         Action::Cancel if seat.is_paired() => (
-            "too late to cancel: an opponent has joined".into(),
-            format!("reveal by block {deadline} with `rps resume`, or the stake is forfeit"),
+            format!(
+                "too late to cancel: an opponent has joined, and a move not revealed by block {deadline} is forfeit"
+            ),
+            Remedy::Resume,
         ),
         Action::Cancel if own.player != caller => {
-            (format!("the offer belongs to {}", own.player), "choose that account with --account".into())
+            (format!("the offer belongs to {}", own.player), Remedy::OtherAccount)
         }
         _ => return Ok(true),
     };
-    Err(Error::failed(cause).with_hint(hint))
+    Err(Error::failed(cause).with_remedy(remedy))
 }

@@ -27,7 +27,7 @@ fn wrong_usage() {
             ("play rock --stake 1", 2, "no unit", "0.01ether"),
             ("play rock --stake 0,5ether", 2, "comma", "0.01ether"),
             ("play rock --stake -1ether", 2, "sign", "0.01ether"),
-            ("play rock --stake 1wei", 2, "minimum", "--stake 0.0001ether"),
+            ("play rock --stake 1wei", 2, "minimum", "stake 0.0001ether or more"),
             ("play rock --stake 99999999999ether", 2, "maximum", "stake less"),
             ("play rock --stake 1ether --against alice", 2, "yourself", "friend"),
             (
@@ -66,7 +66,7 @@ fn too_early_too_late_and_not_yours() {
             ("claim 0", 1, "601 blocks from now", "rps cancel 0"),
             ("cancel 0 --account bob", 1, "belongs to", "--account"),
             ("claim 7", 1, "no match has the index 7", "rps history"),
-            ("secret 7", 1, "no secret", "rps history"),
+            ("secret 7", 1, "no secret", "rps secret"),
             ("play rock --stake 0.01ether", 1, "your own offer", "rps resume"),
             (&format!("make rock --stake 1ether --secret {secret}"), 2, "used before", "leave out --secret"),
         ],
@@ -92,7 +92,7 @@ fn no_node_no_contract_and_no_money() {
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     table.run(&format!("make {ROCK}")).ok();
     // Enough for a second stake and its gas, but not for the first one's reveal as well.
-    table.node.set_balance(ALICE, 32 * FINNEY);
+    table.node.set_balance(ALICE, 25 * FINNEY);
     expect_refusals(
         &table,
         &[
@@ -100,7 +100,7 @@ fn no_node_no_contract_and_no_money() {
             (&format!("lobby --contract {BOB}"), 1, "no contract", "rps deploy"),
             ("lobby --contract 0x4e59b44847b379578588920cA78FbF26c0B4956C", 1, "contract at", "check the address"),
             ("play rock --stake 0.022ether", 1, &ALICE.to_string(), "send it at least"),
-            ("wallet transfer bob 0.031ether", 1, "reveals still due", "send it at least"),
+            ("wallet transfer bob 0.0245ether", 1, "reveals still due", "send it at least"),
             ("play rock --stake 0.002ether --confirmations 599", 1, "too short", "--reveal-blocks"),
             ("play rock --stake 0.002ether --max-fee 1wei", 1, "ceiling", "--max-fee"),
             ("play rock --stake 1ether --account carol", 1, "no account named", "rps wallet new"),
@@ -134,7 +134,8 @@ fn escape_codes_in_move_names_never_reach_the_terminal() {
     for command in
         ["rules", "info", "history", "see 0", "secret 0", "play 9 --stake 1ether", "rules --json", "info --json"]
     {
-        table.run(command).never_says("\x1b").never_says("\x07").never_says("\r").never_says("\u{9b}");
+        let output = table.run(command).exits(if command.starts_with("play") { 2 } else { 0 });
+        output.never_says("\x1b").never_says("\x07").never_says("\r").never_says("\u{9b}");
     }
     table.expect_one_win();
 }

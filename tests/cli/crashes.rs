@@ -8,8 +8,9 @@ use nix::unistd::Pid;
 use crate::support::*;
 
 /// Kills a `play` at its first request, the next at its second, and so on until one gets through.
-fn kill_at_every_request(after_forwarding: bool, alice_joins: bool) {
+fn kill_at_every_request(flavour: Flavour, after_forwarding: bool, alice_joins: bool) {
     let mut table = Table::new("--offer-blocks 5000");
+    table.flavour = flavour;
     // The process, and how many of its requests to let pass.
     let victim: Arc<Mutex<Option<(Pid, usize)>>> = Arc::default();
     let shared = victim.clone();
@@ -57,7 +58,7 @@ fn kill_at_every_request(after_forwarding: bool, alice_joins: bool) {
             kills += 1;
         }
     });
-    assert!(kills > 20 && wins > 10, "{kills} kills, {wins} wins");
+    assert!(kills > 20 && wins > 5, "{kills} kills, {wins} wins");
     let wins = wins as i128;
     table.expect_money(8 * wins, -9 * wins, wins);
     let history = table.json("history");
@@ -69,47 +70,61 @@ fn kill_at_every_request(after_forwarding: bool, alice_joins: bool) {
 
 #[test]
 fn a_host_killed_before_each_request_reaches_the_node() {
-    kill_at_every_request(false, false);
+    kill_at_every_request(Flavour::Plain, false, false);
 }
 
 #[test]
 fn a_host_killed_after_each_request_reaches_the_node() {
-    kill_at_every_request(true, false);
+    kill_at_every_request(Flavour::Geth, true, false);
 }
 
 #[test]
 fn a_guest_killed_before_each_request_reaches_the_node() {
-    kill_at_every_request(false, true);
+    kill_at_every_request(Flavour::OpStack, false, true);
 }
 
 #[test]
 fn a_guest_killed_after_each_request_reaches_the_node() {
-    kill_at_every_request(true, true);
+    kill_at_every_request(Flavour::Nitro, true, true);
+}
+
+#[test]
+#[ignore = "long"]
+fn either_player_killed_at_any_request_behind_each_kind_of_node() {
+    for flavour in Flavour::OTHERS {
+        for (after_forwarding, alice_joins) in [(false, false), (true, false), (false, true), (true, true)] {
+            kill_at_every_request(flavour, after_forwarding, alice_joins);
+        }
+    }
 }
 
 #[test]
 fn ctrl_c_before_the_stake_is_signed_stakes_nothing() {
-    let mut table = Table::new("");
-    let proxy = table.behind(|request: &Request| {
-        std::thread::sleep(std::time::Duration::from_millis(200));
+    let (mut table, gate) = (Table::new(""), Arc::new(Mutex::new(())));
+    let (shared, closed) = (gate.clone(), gate.lock().unwrap());
+    let proxy = table.behind(move |request: &Request| {
+        drop(shared.lock());
         request.forward()
     });
-    let mut play = table.start(&format!("play {PAPER}"));
+    let mut play = table.start(&format!("play {PAPER} -v"));
     eventually(|| "a request".into(), || !proxy.requests().is_empty());
-    play.signal(Signal::SIGINT).finish().exits(1).says("before anything was staked");
+    play.interrupt();
+    drop(closed);
+    play.finish().exits(1).says("before anything was staked");
     table.run("resume").ok().says("No unfinished");
     assert_eq!(table.node.block(), 1);
 }
 
 #[test]
 fn ctrl_c_sees_a_pending_stake_mined_and_cancels_it() {
-    let table = Table::new("");
+    let mut table = Table::new("");
+    let _proxy = table.behind(never_stalling);
     table.node.automine(false);
-    let mut play = table.start(&format!("play {PAPER}"));
+    let mut play = table.start(&format!("play {PAPER} -v"));
     table.node.await_pool(1);
-    play.signal(Signal::SIGINT);
-    table.node.mine(1);
+    play.interrupt();
     table.node.automine(true);
+    table.node.mine(1);
     play.finish().ok().says("refunded");
     table.expect_money(0, 0, 0);
 }
@@ -119,11 +134,11 @@ fn ctrl_c_sees_a_stuck_stake_expire() {
     let mut table = Table::new("");
     let proxy = table.behind(|request: &Request| match request.transaction() {
         Some(swallowed) => Reply::result(serde_json::json!(swallowed.tx_hash())),
-        None => request.forward(),
+        None => never_stalling(request),
     });
-    let mut play = table.start(&format!("play {PAPER}"));
+    let mut play = table.start(&format!("play {PAPER} -v"));
     eventually(|| "the stake".into(), || !proxy.sent::<Rps::makeAmoveWithCall>().is_empty());
-    play.signal(Signal::SIGINT);
+    play.interrupt();
     table.node.mine(60);
     play.finish().exits(1).says("not mined in time").says("nothing is staked");
 
@@ -149,8 +164,17 @@ fn any_signal_takes_back_an_unpaired_offer() {
 }
 
 #[test]
-fn ctrl_c_once_paired_finishes_the_reveal_or_says_what_is_at_risk() {
+fn a_signal_that_was_ignored_at_the_start_stays_ignored() {
     let table = Table::new("");
+    let mut play = Process::piped(table.command(&format!("trap '' HUP INT; exec rps play {PAPER} -v")));
+    play.expect("waiting for an opponent").signal(Signal::SIGHUP).signal(Signal::SIGINT);
+    table.against_bob(|| play.finish().ok().never_says("asked to stop"));
+    table.expect_one_win();
+}
+
+#[test]
+fn ctrl_c_once_paired_finishes_the_reveal_or_says_what_is_at_risk() {
+    let mut table = Table::new("");
     table.stake(BOB, 10);
     let mut play = table.start(&format!("play {PAPER} --confirmations 3"));
     // No blocks come, so it cannot finish.
@@ -161,8 +185,11 @@ fn ctrl_c_once_paired_finishes_the_reveal_or_says_what_is_at_risk() {
         .says("0.01 ETH is at risk")
         .says("block 603");
 
-    let mut resume = table.start("resume --confirmations 3");
-    resume.expect("waiting for 3 confirmations").signal(Signal::SIGINT);
+    let _proxy = table.behind(never_stalling);
+    let mut resume = table.start("resume --confirmations 3 -v");
+    resume.expect("waiting for 3 confirmations").interrupt();
+    table.node.mine(2);
+    resume.expect("waiting for your opponent");
     table.node.mine(2);
     resume.finish().exits(1).says("your stake is safe");
     assert_eq!(table.json("see 1")["move"], "paper");

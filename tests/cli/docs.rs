@@ -91,7 +91,7 @@ fn the_testnet_guide_is_rehearsed_word_for_word() {
         .ok()
         .says("https://sepolia.etherscan.io/address/0x")
         .never_says(API_KEY);
-    assert_eq!(me.json("info")["reveal_blocks"], 50);
+    assert_eq!(me.json("info")["reveal_blocks"], 600);
 
     let mut mine = type_in(&me, play, "mine\npaper\ny\n");
     let invitation = deployed.stdout.lines().last().unwrap();

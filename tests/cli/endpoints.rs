@@ -11,7 +11,9 @@ use crate::support::*;
 
 /// Answers as a backend two blocks behind would.
 fn lag(request: &Request) -> Reply {
-    let behind = (request.node.block() - 2).max(0);
+    let head = Request { method: "eth_getBlockByNumber".into(), params: json!(["latest", false]), ..request.clone() };
+    let Reply::Json(head) = head.forward() else { return Reply::HangUp };
+    let behind = number(&head["result"]["number"]) - 2;
     let mut request = request.clone();
     let at = usize::from(request.method != "eth_getBlockByNumber");
     match request.params.get(at).and_then(Value::as_str) {
@@ -37,11 +39,11 @@ fn fail_a_third(seed: u64) -> impl Rule {
     }
 }
 
-#[test]
-fn a_third_of_all_requests_fail() {
-    let mut table = Table::new("");
+fn play_while_a_third_fail(seeds: std::ops::Range<u64>) {
+    let (mut table, count) = (Table::new(""), (seeds.end - seeds.start) as usize);
     table.node.mine(3);
-    for seed in 0..8 {
+    for seed in seeds {
+        table.flavour = Flavour::OTHERS[seed as usize % 3];
         let proxy = table.behind(fail_a_third(seed));
         let players = [format!("play {PAPER} --account alice"), format!("play {ROCK} --account bob")]
             .map(|command| table.start(&command));
@@ -53,8 +55,19 @@ fn a_third_of_all_requests_fail() {
                 .all(|request| !request.method.contains("Logs") && !request.method.contains("Filter"))
         );
     }
-    table.expect_money(8 * 8, -9 * 8, 8);
-    assert_eq!([ALICE, BOB].map(|player| table.stakes_of(player)), [8, 8]);
+    table.expect_money(8 * count as i128, -9 * count as i128, count as i128);
+    assert_eq!([ALICE, BOB].map(|player| table.stakes_of(player)), [count; 2]);
+}
+
+#[test]
+fn a_third_of_all_requests_fail() {
+    play_while_a_third_fail(0..3);
+}
+
+#[test]
+#[ignore = "long"]
+fn a_third_of_all_requests_fail_in_more_ways() {
+    play_while_a_third_fail(3..15);
 }
 
 #[test]
@@ -135,20 +148,6 @@ fn paired() -> (Table, Proxy) {
     (table, proxy)
 }
 
-/// Mines a block now and then, each with this base fee, until the process ends.
-fn mine_until_done(table: &Table, process: &mut Process, base_fee: i128) -> Output {
-    eventually(
-        || "the match to end".into(),
-        || {
-            table.node.rpc("anvil_setNextBlockBaseFeePerGas", json!([quantity(base_fee)]));
-            table.node.mine(1);
-            std::thread::sleep(std::time::Duration::from_millis(200));
-            process.has_ended()
-        },
-    );
-    process.finish().ok()
-}
-
 #[test]
 fn a_dropped_reveal_is_sent_again() {
     let (table, proxy) = paired();
@@ -171,7 +170,7 @@ fn a_tenfold_base_fee_is_met_by_a_replacement() {
     let (table, proxy) = paired();
     let mut resume = table.start("resume");
     table.node.await_pool(1);
-    mine_until_done(&table, &mut resume, 10_000_000_000).says("replacing it");
+    table.mine_until_done(&mut resume, 10_000_000_000).says("replacing it");
     let sent = proxy.sent::<Rps::showMyMoveCall>();
     assert!(sent.len() > 1);
     for (old, new) in sent.iter().zip(&sent[1..]) {
@@ -192,13 +191,12 @@ fn fees_stop_at_the_ceiling() {
     eventually(
         || "the ceiling".into(),
         || {
-            table.node.rpc("anvil_setNextBlockBaseFeePerGas", json!([quantity(10_000_000_000)]));
-            table.node.mine(1);
+            table.node.mine_at_base_fee(10 * GWEI);
             std::thread::sleep(std::time::Duration::from_millis(100));
             resume.text().contains("ceiling of 4 gwei")
         },
     );
-    mine_until_done(&table, &mut resume, 1_000_000_000);
+    table.mine_until_done(&mut resume, 1_000_000_000);
     assert_eq!(proxy.sent::<Rps::showMyMoveCall>().iter().map(Transaction::max_fee_per_gas).max(), Some(4_000_000_000));
     table.expect_one_win();
 }
@@ -208,7 +206,7 @@ fn a_reveal_gives_up_its_allowance_rather_than_the_stake() {
     let (table, _proxy) = paired();
     // A third of what the whole gas limit would take.
     table.node.set_balance(ALICE, FINNEY);
-    mine_until_done(&table, &mut table.start("resume"), 1_000_000_000).says("paper beats rock");
+    table.mine_until_done(&mut table.start("resume"), 1_000_000_000).says("paper beats rock");
     assert_eq!(table.node.balance(table.contract), FINNEY);
 }
 
@@ -223,14 +221,12 @@ fn mine_only_generous(table: &Table, process: &mut Process, least_tip: i128) -> 
             {
                 return true;
             }
-            table.node.rpc("evm_setBlockGasLimit", json!([quantity(20_000)]));
-            table.node.mine(1);
-            table.node.rpc("evm_setBlockGasLimit", json!([quantity(30_000_000)]));
+            table.node.mine_full_block();
             std::thread::sleep(std::time::Duration::from_millis(100));
             false
         },
     );
-    mine_until_done(table, process, 1_000_000)
+    table.mine_until_done(process, 1_000_000)
 }
 
 #[test]
@@ -289,16 +285,18 @@ fn a_nonce_from_a_newer_block_than_was_asked_for_loses_nothing() {
 }
 
 #[test]
-fn a_refused_send_leaves_its_nonce_to_the_next() {
+fn a_stake_that_is_always_refused_is_never_sent_by_a_later_command() {
     let mut table = Table::new("");
-    let refusing = AtomicBool::new(true);
+    let refusing = Arc::new(AtomicBool::new(true));
+    let shared = refusing.clone();
     let _proxy = table.behind(move |request: &Request| match request.transaction() {
-        Some(_) if refusing.swap(false, Ordering::Relaxed) => Reply::error(-32000, "rejected by policy"),
+        Some(_) if shared.load(Ordering::Relaxed) => Reply::error(-32000, "rejected by policy"),
         _ => request.forward(),
     });
-    table.run(&format!("play {PAPER}")).exits(1).says("rejected by policy");
+    table.run(&format!("play {PAPER}")).exits(1).says("rejected by policy").says("may yet be mined");
+    refusing.store(false, Ordering::Relaxed);
     table.against_bob(|| table.run(&format!("play {PAPER}")).ok());
-    table.run("resume").ok().says("No unfinished");
+    table.run("resume").ok().says("is not in the contract");
     table.expect_one_win();
 }
 
@@ -324,24 +322,9 @@ fn processes_that_share_an_account_take_turns() {
 
 #[test]
 fn deadlines_count_in_the_contracts_blocks_when_the_rpcs_differ() {
-    const AHEAD: i128 = 50_000_000;
     let mut table = Table::new("--reveal-blocks 9");
-    let _proxy = table.behind(|request: &Request| {
-        let mut request = request.clone();
-        let at = usize::from(request.method != "eth_getBlockByNumber");
-        if let Some(tag) = request
-            .params
-            .get_mut(at)
-            .filter(|tag| tag.as_str().is_some_and(|tag| tag.starts_with("0x") && tag.len() > 3))
-        {
-            *tag = json!(quantity(number(tag) - AHEAD));
-        }
-        let Reply::Json(mut reply) = request.forward() else { return Reply::HangUp };
-        for field in ["/result/number", "/result/blockNumber"] {
-            reply.pointer_mut(field).into_iter().for_each(|block| *block = json!(quantity(number(block) + AHEAD)));
-        }
-        Reply::Json(reply)
-    });
+    table.flavour = Flavour::Nitro;
+    let _proxy = table.behind(Request::forward);
     table.stake(BOB, 10);
     let mut play = table.start(&format!("play {PAPER}"));
     play.expect("by block 12: 9 blocks left").expect("waiting for your opponent");

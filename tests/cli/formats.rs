@@ -45,6 +45,48 @@ fn a_version_1_home_plays_on_at_a_version_1_contract() {
     assert!(first["gas"].as_u64().unwrap() > 100_000);
 }
 
+/// A program that was written against the first release. It is compiled with the tests, and run here.
+mod first_example {
+    include!("../fixtures/v1/example.rs");
+
+    #[test]
+    fn still_plays() {
+        main().unwrap();
+    }
+}
+
+#[test]
+fn a_version_1_journal_is_migrated_with_every_row_and_its_old_writer_can_go_on() {
+    let (home, journal) = (home_of_version_1(), "rps/journal.sqlite");
+    let old_process = rusqlite::Connection::open(home.path(journal)).unwrap();
+    let column = |query: &str| -> Vec<String> {
+        old_process.prepare(query).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    };
+    let rows = "SELECT concat_ws(' ', commitment, move, nonce, seat, result) FROM matches
+                UNION ALL SELECT concat_ws(' ', hash, hex(signed), gas_used) FROM transactions";
+    let (before, owners) = (column(rows), column("SELECT 'match:' || match_id FROM transactions WHERE match_id"));
+    assert!(before.len() > 4);
+
+    rps::Journal::open(&home.path(journal)).unwrap();
+    assert_eq!((column(rows), column("SELECT owner FROM transactions WHERE owner NOT NULL")), (before, owners));
+    assert_eq!(column("SELECT owner FROM stakes"), ["match:2"]);
+    let insert = "INSERT INTO transactions (account, intent, match_id, hash, nonce, signed, least_gas) VALUES ('', '', 2, 'new', 9, x'', 1)";
+    old_process.execute(insert, []).unwrap();
+    assert_eq!(column("SELECT owner FROM transactions WHERE hash = 'new'"), ["match:2"]);
+}
+
+#[test]
+fn version_1_settings_are_migrated_when_one_of_them_changes() {
+    let home = home_of_version_1();
+    let mut expected: serde_json::Value = serde_json::from_slice(&fixture("settings.json")).unwrap();
+    home.run("network list").ok();
+    assert_eq!(home.read("rps/settings.json").as_bytes(), fixture("settings.json"));
+
+    home.run("network use local --backup-url localhost:1").ok();
+    (expected["version"], expected["networks"]["local"]["backup_urls"]) = (json!(2), json!(["http://localhost:1/"]));
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&home.read("rps/settings.json")).unwrap(), expected);
+}
+
 #[test]
 fn a_version_1_card_game_replays_even_as_an_editor_saved_it() {
     let home = Home::new();
@@ -68,7 +110,7 @@ fn newer_or_damaged_files_are_refused_and_left_unchanged() {
     let sound = home.read("rps/settings.json");
     let with_version = |version| sound.replace("\"version\": 1", &format!("\"version\": {version}"));
     for (text, cause) in
-        [(with_version("2"), "upgrade"), (with_version("1.0"), "damaged"), (sound[..40].into(), "damaged")]
+        [(with_version("3"), "upgrade"), (with_version("1.0"), "damaged"), (sound[..40].into(), "damaged")]
     {
         home.write("rps/settings.json", &text);
         home.run("network use practice").exits(1).says(cause);
@@ -78,7 +120,7 @@ fn newer_or_damaged_files_are_refused_and_left_unchanged() {
 
     let (table, mut newer) = (Table::new(""), fixture("journal.sqlite"));
     // SQLite keeps the user's version in bytes 60 to 63.
-    newer[63] = 2;
+    newer[63] = 99;
     table.write("rps/journal.sqlite", &newer);
     table.run("resume").exits(1).says("upgrade");
     assert!(std::fs::read(table.path("rps/journal.sqlite")).unwrap() == newer);

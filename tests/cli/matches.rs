@@ -113,7 +113,7 @@ fn friends_play_past_a_stranger_at_the_same_stake() {
     table.stake(CAROL, 10);
     let mut alice = table.start(&format!("play {PAPER} --against {BOB}"));
     alice.expect(&format!("--against {ALICE} --account bob")).expect("waits at 0.01 ETH");
-    table.run("lobby --account bob").says("to you").says("open");
+    table.run("lobby --account bob").ok().says("to you").says("open");
     table.run(&format!("play {ROCK} --account bob --against alice")).ok();
     alice.finish().ok();
     table.expect_money(8, -9, 11);
@@ -127,7 +127,7 @@ fn one_step_at_a_time() {
     let made = table.json(&format!("make {PAPER} --secret '{secret}'"));
     assert_eq!(made, json!({"index": 0, "commitment": alloy::primitives::keccak256(format!("\x01{secret}"))}));
     assert_eq!(table.json("secret 0"), json!({"move": "paper", "nonce": secret}));
-    table.run("history").says("wait").never_says("paper");
+    table.run("history").ok().says("wait").never_says("paper");
     table.run(&format!("make {ROCK} --account bob")).ok();
     assert_eq!(table.json("secret 1")["nonce"].as_str().unwrap().len(), 64);
 

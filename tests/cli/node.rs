@@ -74,3 +74,43 @@ fn anvil_is_found_in_foundrys_folder_or_else_explained() {
     std::os::unix::fs::symlink(tool("anvil"), home.path(".foundry/bin/anvil")).unwrap();
     start_node(&home, "").0.signal(Signal::SIGHUP).finish().ok();
 }
+
+#[test]
+fn the_chain_is_small_at_rest_and_one_that_anvil_saved_plain_still_opens() {
+    let home = Home::new();
+    let (mut process, node) = start_node(&home, "");
+    home.run("chain mine 600").ok();
+    let blocks = node.block();
+    process.signal(Signal::SIGINT).finish().ok();
+    let bytes: i128 = home.sh("find . -type f -exec cat {} + | wc -c").ok().stdout.trim().parse().unwrap();
+    let fixed: i128 = home.sh("cat rps/journal* | wc -c").ok().stdout.trim().parse().unwrap();
+    assert!(blocks > 600 && (bytes - fixed) * 86_400 / blocks < 50_000_000, "{bytes} bytes for {blocks} blocks");
+
+    home.sh("gunzip rps/node/state.json.gz").ok();
+    assert!(start_node(&home, "").1.block() >= blocks);
+}
+
+#[test]
+fn a_missing_deployer_is_added() {
+    let table = Table::on("--disable-default-create2-deployer", "");
+    table.against_bob(|| table.run(&format!("play {PAPER}")).ok());
+    table.expect_one_win();
+
+    // Off dev chains, by the one transaction that creates it anywhere.
+    let (_anvil, node) = start_anvil("--disable-default-create2-deployer --chain-id 77");
+    node.set_balance(DANA, FUNDS);
+    let deploy = format!("deploy --private-key {DANA_KEY} --rpc-url {}", node.url);
+    Home::new().feed(&deploy, "n\n").exits(1).says("Spend 0.01 ETH");
+    assert_eq!(node.block(), 0);
+    Home::new().feed(&deploy, "y\ny\n").ok().says("Contract: 0x");
+    assert_eq!(node.gains([DANA]), [-10 * FINNEY]);
+}
+
+#[test]
+fn a_failed_deployment_names_its_cause() {
+    for (anvil, cause) in [("--hardfork shanghai", "older than the Cancun"), ("--gas-limit 2000000", "gas cap")] {
+        let (_anvil, node) = start_anvil(anvil);
+        Home::new().run(&format!("deploy --rpc-url {}", node.url)).exits(1).says(cause);
+        assert_eq!(node.block(), 0);
+    }
+}

@@ -109,10 +109,10 @@ fn with_nothing_configured_it_is_a_practice_table_that_saves_nothing() {
 #[test]
 fn colour_is_for_terminals_that_want_it() {
     let mut home = Home::new();
-    home.start_at_terminal("demo").finish().says("\x1b[1m");
-    home.run("demo").never_says("\x1b");
+    home.start_at_terminal("demo").finish().ok().says("\x1b[1m");
+    home.run("demo").ok().never_says("\x1b");
     home.variables.push(("NO_COLOR", "1".into()));
-    home.start_at_terminal("demo").finish().never_says("\x1b");
+    home.start_at_terminal("demo").finish().ok().never_says("\x1b");
 }
 
 #[test]

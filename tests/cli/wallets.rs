@@ -113,16 +113,106 @@ fn flags_outrank_variables_which_outrank_the_selection() {
     let proxy = Proxy::start(&first.node, Request::forward);
     home.run(&format!("network add first --rpc-url {} --contract {}", proxy.url, first.contract)).ok();
     home.run("network use first").ok();
-    home.run("network list").says("* first").says("arbitrum-sepolia").never_says(API_KEY);
+    home.run("network list").says("* first").ok().says("arbitrum-sepolia").never_says(API_KEY);
     assert_eq!(home.path("rps/settings.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    home.run("info").says("a, b, c").never_says(API_KEY);
+    home.run("info").ok().says("a, b, c").never_says(API_KEY);
 
     home.variables = second.variables.clone();
-    home.run("info").says("x, y, z");
-    home.run(&format!("info --network first --contract {}", first.contract)).says("a, b, c");
+    home.run("info").ok().says("x, y, z");
+    home.run(&format!("info --network first --contract {}", first.contract)).ok().says("a, b, c");
     home.variables = vec![("ETH_KEYSTORE", "missing".into())];
     assert_eq!(home.json("wallet balance --account bob")["address"], BOB.to_string());
 
     home.run("network use practice").ok();
     home.run("").ok().says("practice table");
+}
+
+#[test]
+fn nothing_that_is_pasted_at_a_hidden_prompt_is_left_for_the_shell() {
+    let (home, on_lines) = (Home::new(), PHRASE.replace(' ', "\r"));
+    let import = |name: &str| {
+        let mut process = home.sh_at_terminal(&format!(
+            "rps wallet import {name} --mnemonic-index 1; echo Next:; read -r rest; echo \"[$rest]\""
+        ));
+        process.expect("(hidden): ");
+        process
+    };
+    let finish = |process: &mut Process| {
+        process.expect("New password: ").send("plum\rstray\r").expect("Once more: ").send("plum\rstray\rmore");
+        process
+            .expect("Next:")
+            .send("\r")
+            .expect("[]")
+            .finish()
+            .ok()
+            .says(&ALICE.to_string())
+            .never_says("test")
+            .never_says("stray");
+    };
+    finish(import("pasted").send(&format!("{on_lines}\r")));
+
+    let mut typed = import("typed");
+    for half in ["test test test test test test\r", "test test test test test junk\r"] {
+        typed.send(half).expect("empty line (hidden): ");
+    }
+    finish(typed.send("\r"));
+
+    let piped = format!("{}\n\nplum\n", PHRASE.replace(' ', "\r\n"));
+    assert_eq!(home.feed("wallet import piped --json", &piped).json()["address"], DEPLOYER.to_string());
+}
+
+#[test]
+fn a_password_opens_what_cast_ethers_or_the_first_release_made_of_it() {
+    let table = Table::new("");
+    let utf16: Vec<u8> = "\u{feff}plum\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let cases: [(&str, &[u8]); 5] = [
+        ("plum", b"plum \r\n"),
+        ("plum ", b"plum \r\n"),
+        ("80m2", "80m²\n".as_bytes()),
+        ("plum", &utf16),
+        ("a\nb", b"a\nb\n"),
+    ];
+    for (number, (password, file)) in cases.into_iter().enumerate() {
+        table.sh(&format!("cast wallet import {number} --private-key {ALICE_KEY} --unsafe-password '{password}'")).ok();
+        table.write("password", file);
+        let opened = table.json(&format!("wallet balance --account {number} --password-file=~/password"));
+        assert_eq!(opened["address"], ALICE.to_string());
+    }
+    table.write("password", b"pl\xfcm");
+    table.run("wallet balance --account 0 --password-file password").exits(1).says("save it as UTF-8");
+}
+
+#[test]
+fn a_new_wallet_takes_its_password_file_as_cast_does_and_never_quietly_has_none() {
+    let home = Home::new();
+    home.write("password", "\nplum\n");
+    home.run("wallet new me --password-file password").exits(1).says("starts with a blank line");
+    home.write("password", "plum \r\n");
+    home.run("wallet new me --password-file password").ok().never_says("warning");
+    home.sh("cast wallet address --keystore rps/keystores/me --password-file password").ok();
+    home.feed("wallet new bare", "\n").ok().says("the password is empty");
+}
+
+#[test]
+fn variables_from_a_dotenv_file_work_with_their_quotes_and_carriage_returns() {
+    let mut table = Table::new("");
+    table.write("key.json", pbkdf2_keystore().to_string());
+    table.write("password", "pässword");
+    let files = [
+        ("ETH_KEYSTORE", "key.json"),
+        ("ETH_PASSWORD", "~/password"),
+        ("RPS_HOME", "elsewhere"),
+        ("ETH_RPC_TIMEOUT", "9"),
+    ];
+    table.home.variables.extend(files.map(|(name, value)| (name, value.into())));
+    table.home.variables.iter_mut().for_each(|(_, value)| *value = format!("\"{value}\"\r"));
+    table.run("withdraw").ok().says("no credit");
+    assert!(table.path("elsewhere/journal.sqlite").exists());
+}
+
+#[test]
+fn a_printed_command_can_be_pasted() {
+    let home = Home::new();
+    let saved = home.run("cards --players greedy,greedy --record \"it's \\$mine.json\"").ok();
+    home.sh(saved.stdout.rsplit('`').nth(1).unwrap()).ok().says("The record holds");
 }

@@ -1,15 +1,16 @@
 //! `cards`: one game at the table, or a tournament.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use serde_json::json;
 
-use crate::cli::args::{CardPlayer, CardsArgs};
-use crate::cli::context::App;
+use crate::cli::args::path;
+use crate::cli::context::Context;
 use crate::cli::ui::card_table::{CardTable, RULES};
-use crate::cli::ui::input::ask;
-use crate::cli::ui::output::{progress_bar, say};
+use crate::cli::ui::layout::progress_bar;
 use crate::offline::cards::deal::sha256;
 use crate::offline::cards::game::Game;
 use crate::offline::cards::players::Computer;
@@ -17,8 +18,36 @@ use crate::offline::cards::record::{Attack, Record};
 use crate::offline::cards::tournament;
 use crate::offline::duel::proof::fresh_key;
 use crate::util::files;
-use crate::util::text::grouped;
+use crate::util::text::{grouped, quoted};
 use crate::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The penalty points that lose the game
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    pub penalties: u8,
+    /// Who plays
+    #[arg(long, value_name = "A,B", value_enum, value_delimiter = ',', default_value = "human,search")]
+    pub players: Vec<CardPlayer>,
+    /// Play a tournament of this many games between computers
+    #[arg(long, value_name = "N", conflicts_with = "record", value_parser = clap::value_parser!(u64).range(1..=1_000_000_000))]
+    pub games: Option<u64>,
+    /// Repeat a tournament or a game. Whoever knows it can work out the deal
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// Save the game, for `rps verify`
+    #[arg(long, value_name = "FILE", value_parser = path)]
+    pub record: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum CardPlayer {
+    Human,
+    Random,
+    Greedy,
+    Heuristic,
+    Search,
+}
 
 impl CardPlayer {
     fn computer(self) -> Option<Computer> {
@@ -36,14 +65,17 @@ impl CardPlayer {
     }
 }
 
-pub async fn run(app: &App, args: CardsArgs) -> Result<()> {
+pub async fn run(context: &Context, args: Args) -> Result<()> {
     let players: [CardPlayer; 2] =
         args.players.as_slice().try_into().map_err(|_| {
             Error::usage("--players takes exactly two").with_hint("for example: --players human,search")
         })?;
-    match (players.map(CardPlayer::computer), args.games.or((app.options.json && args.record.is_none()).then_some(1))) {
-        (_, None) => one_game(app, players, &args).await,
-        ([Some(first), Some(second)], Some(games)) => run_tournament(app, players, [first, second], games, &args),
+    match (
+        players.map(CardPlayer::computer),
+        args.games.or((context.options.json && args.record.is_none()).then_some(1)),
+    ) {
+        (_, None) => one_game(context, players, &args).await,
+        ([Some(first), Some(second)], Some(games)) => run_tournament(context, players, [first, second], games, &args),
         _ => {
             Err(Error::usage("--games and --json are for computers only")
                 .with_hint("for example: --players search,greedy"))
@@ -52,13 +84,13 @@ pub async fn run(app: &App, args: CardsArgs) -> Result<()> {
 }
 
 fn run_tournament(
-    app: &App,
+    context: &Context,
     players: [CardPlayer; 2],
     computers: [Computer; 2],
     games: u64,
-    args: &CardsArgs,
+    args: &Args,
 ) -> Result<()> {
-    let (bar, stop) = (progress_bar(games), &app.stop);
+    let (bar, stop) = (progress_bar(games), &context.stop);
     let score = tournament::play(computers, games, args.seed.unwrap_or(0), args.penalties, || {
         bar.inc(1);
         !stop.requested()
@@ -68,29 +100,29 @@ fn run_tournament(
     let [first, second] = players.map(CardPlayer::name);
     let [wins, draws, losses] = [score.wins, score.draws, score.losses]
         .map(|n| format!("{} ({:.1}%)", grouped(n), n as f64 * 100.0 / games as f64));
-    app.answer(
+    context.answer(
         json!({"games": games, "wins": score.wins, "draws": score.draws, "losses": score.losses}),
         format!(
             "{first} against {second}, {} games with seats swapped:\nwins {wins}, draws {draws}, losses {losses}",
             grouped(games)
         ),
     );
-    crate::cli::ui::output::news(format!(
+    context.ui.news(format!(
         "{first} took {:.3} ms a decision.",
         score.thinking.as_secs_f64() * 1e3 / score.decisions.max(1) as f64
     ));
     Ok(())
 }
 
-async fn one_game(app: &App, players: [CardPlayer; 2], args: &CardsArgs) -> Result<()> {
+async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> Result<()> {
     if let Some(path) = &args.record {
         // Better to learn now than after the game.
         std::fs::OpenOptions::new().append(true).create(true).open(path).map_err(Error::file("write", path))?;
     }
     let seed = args.seed.map_or_else(fresh_key, |seed| Ok(sha256(&seed.to_string())))?;
-    say(format!("Wall to wall. The computer commits to its seed:\nCommitment: {}", sha256(&seed)));
+    context.ui.say(format!("Wall to wall. The computer commits to its seed:\nCommitment: {}", sha256(&seed)));
     let text = match players.contains(&CardPlayer::Human) {
-        true => ask("Type anything to mix into the shuffle: ", &app.stop).await,
+        true => context.ui.ask("Type anything to mix into the shuffle: ", &context.stop).await,
         false => Some(String::new()),
     };
     let mut record =
@@ -100,12 +132,12 @@ async fn one_game(app: &App, players: [CardPlayer; 2], args: &CardsArgs) -> Resu
     let mut rng = args.seed.map_or_else(rand::make_rng, Xoshiro256PlusPlus::seed_from_u64);
     let (table, mut computers) = (CardTable::new(&record.players), players.map(CardPlayer::computer));
     if text.is_some() {
-        say(table.opening(&game));
+        context.ui.say(table.opening(&game));
     }
-    while text.is_some() && game.end.is_none() && !app.stop.requested() {
+    while text.is_some() && game.end.is_none() && !context.stop.requested() {
         let place = match computers[game.attacker] {
             Some(computer) => computer.choose(&game.public_view(), &mut rng),
-            None => match ask_target(app, &table, &game).await {
+            None => match ask_target(context, &table, &game).await {
                 Some(place) => place,
                 None => break,
             },
@@ -113,34 +145,35 @@ async fn one_game(app: &App, players: [CardPlayer; 2], args: &CardsArgs) -> Resu
         computers[1 - game.attacker].iter_mut().for_each(|computer| computer.watch(&game.public_view(), place));
         let before = game;
         if let Some(attack) = Attack::make(&mut game, place) {
-            say(table.narrate(&attack, &before, &game));
+            context.ui.say(table.narrate(&attack, &before, &game));
             record.attacks.push(attack);
         }
     }
     record.finish(&game);
-    say(format!("\n{}\nSeed:   {}\nDigest: {}", table.ending(&game), record.seed, record.digest));
+    context.ui.say(format!("\n{}\nSeed:   {}\nDigest: {}", table.ending(&game), record.seed, record.digest));
     if let Some(path) = &args.record {
         files::replace(path, &format!("{:#}\n", json!(record)))?;
-        say(format!("Saved. Check it with `rps verify {}`.", path.display()));
+        context.ui.say(format!("Saved. Check it with `rps verify {}`.", quoted(&path.to_string_lossy())));
     }
     Ok(())
 }
 
 /// `None` if the player leaves.
-async fn ask_target(app: &App, table: &CardTable, game: &Game) -> Option<usize> {
-    say(table.draw(game));
+async fn ask_target(context: &Context, table: &CardTable, game: &Game) -> Option<usize> {
+    context.ui.say(table.draw(game));
     let standing: Vec<String> =
         (1..=3).filter(|place| game.targets()[place - 1].is_some()).map(|place| place.to_string()).collect();
     let choices = standing.join(", ");
     loop {
-        let answer = ask(&format!("Attack which place ({choices})? ? for rules, q to quit: "), &app.stop).await?;
+        let answer =
+            context.ui.ask(&format!("Attack which place ({choices})? ? for rules, q to quit: "), &context.stop).await?;
         match answer.trim().to_lowercase().as_str() {
             "q" | "quit" | "exit" => return None,
-            "?" | "help" => say(format!("{RULES}\n{}", table.draw(game))),
+            "?" | "help" => context.ui.say(format!("{RULES}\n{}", table.draw(game))),
             typed if standing.iter().any(|place| place == typed) => {
                 return typed.parse::<usize>().ok().map(|place| place - 1);
             }
-            _ => say(format!("No card stands there. Type the number above one: {choices}.")),
+            _ => context.ui.say(format!("No card stands there. Type the number above one: {choices}.")),
         };
     }
 }

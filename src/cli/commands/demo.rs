@@ -1,25 +1,47 @@
 //! `demo`: one match, narrated. Every figure is read from the contract as it runs.
 
 use alloy::primitives::{Address, B256, U256, hex};
+use clap::ValueEnum;
 use console::style;
 use serde_json::json;
 
-use crate::cli::args::Scenario;
-use crate::cli::context::App;
-use crate::cli::ui::output::table;
+use crate::cli::context::Context;
+use crate::cli::ui::layout::table;
+use crate::eth::Call;
 use crate::eth::embedded::{Fork, GAS_PRICE, Machine, World};
 use crate::game::commitment::Secret;
 use crate::game::terms::{Terms, USUAL_STAKE as STAKE};
 use crate::util::amount::{ether, gwei};
 use crate::util::text::grouped;
-use crate::wager::bindings::{Call, Rps};
+use crate::wager::bindings::{self, Rps};
 use crate::wager::seat::Seat;
 use crate::{ErrorKind, Result};
 
 const NAMES: [&str; 2] = ["Alice", "Bob"];
 const PLAYERS: [Address; 2] = [Address::repeat_byte(0xA1), Address::repeat_byte(0xB0)];
+const OWNER: Address = Address::repeat_byte(1);
 const ALICE: usize = 0;
 const BOB: usize = 1;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, value_enum, default_value = "win")]
+    scenario: Scenario,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Scenario {
+    /// Both reveal, and one wins
+    Win,
+    /// Both play the same move
+    Tie,
+    /// The loser never reveals
+    Silent,
+    /// The second player copies the first one's commitment
+    Copied,
+    /// The loser tries to reveal another move
+    Changed,
+}
 
 struct Stage {
     machine: Machine,
@@ -30,12 +52,12 @@ struct Stage {
     scenes: usize,
 }
 
-pub fn run(app: &App, scenario: Scenario) -> Result<()> {
+pub fn run(context: &Context, Args { scenario }: Args) -> Result<()> {
     let mut world = World::new();
     // With exactly the stake, and gas counted apart, a balance at the end is the payout.
     PLAYERS.into_iter().for_each(|player| world.fund(player, STAKE));
     let (mut machine, terms) = (Machine::new(world, Fork::Osaka, 1), Terms::default());
-    let (contract, _) = machine.deploy(Address::repeat_byte(1), &terms)?;
+    let (contract, _) = machine.deploy(OWNER, &bindings::creation_code(OWNER, &terms))?;
     let mut stage = Stage { machine, contract, terms, gas: [0; 2], story: Vec::new(), scenes: 0 };
     stage.play(scenario)?;
 
@@ -55,7 +77,7 @@ pub fn run(app: &App, scenario: Scenario) -> Result<()> {
     ));
     stage.story.push("\nOther endings: rps demo --scenario win|tie|silent|copied|changed".into());
     let payouts = payouts.map(|payout| payout.to_string());
-    app.answer(
+    context.answer(
         json!({"results": results, "payouts": payouts, "fee": fee.to_string(), "gas": gas}),
         stage.story.join("\n").trim_start(),
     );
@@ -78,15 +100,15 @@ impl Stage {
         self.tell(format!("They are paired. Each knows only their own move, and neither can change it.\nBoth must reveal by block {deadline}."));
 
         self.scene("Alice reveals");
-        self.reveal(ALICE, &alice.nonce)?;
+        self.reveal(ALICE, &alice.salt)?;
         self.tell("Now Bob knows both moves, and Alice still knows only her own.");
         if scenario == Scenario::Silent {
             self.scene("Bob sees that he has lost, and goes silent");
             self.tell("Alice claims the pot at once.");
-            self.send(ALICE, "claimAnExpiredMove", Call::claim(self.contract, 0))?;
+            self.send(ALICE, "claimAnExpiredMove", bindings::claim(self.contract, 0))?;
             self.machine.pass(deadline + 1 - self.machine.block());
             self.tell(format!("At block {} she claims again. Bob's silence costs him the bond.", self.machine.block()));
-            return self.send(ALICE, "claimAnExpiredMove", Call::claim(self.contract, 0)).map(drop);
+            return self.send(ALICE, "claimAnExpiredMove", bindings::claim(self.contract, 0)).map(drop);
         }
         if scenario == Scenario::Changed {
             let better = Secret::random(2)?;
@@ -95,13 +117,13 @@ impl Stage {
                 "He needs a nonce with which scissors gives his old hash. This try gives\n{}",
                 better.commitment()
             ));
-            self.reveal(BOB, &better.nonce)?;
+            self.reveal(BOB, &better.salt)?;
         }
         self.scene("Bob reveals");
         if scenario != Scenario::Tie {
             self.tell("He has lost, but revealing gets him the bond back.");
         }
-        self.reveal(BOB, &bob.nonce)
+        self.reveal(BOB, &bob.salt)
     }
 
     fn commit(&mut self, who: usize, secret: &Secret) -> Result<()> {
@@ -111,8 +133,8 @@ impl Stage {
             self.terms.moves[usize::from(secret.choice)],
             secret.choice
         ));
-        self.tell(format!("  {}", secret.nonce));
-        let text = hex::encode(&secret.nonce);
+        self.tell(format!("  {}", secret.salt));
+        let text = hex::encode(&secret.salt);
         self.tell(format!(
             "The bytes hashed are the move's number, then the nonce as text:\n  {:02x} {}\n     {}",
             secret.choice,
@@ -128,11 +150,11 @@ impl Stage {
     }
 
     fn stake(&mut self, who: usize, commitment: B256) -> Result<()> {
-        self.send(who, "makeAmove", Call::open_stake(self.contract, STAKE, commitment)).map(drop)
+        self.send(who, "makeAmove", bindings::open_stake(self.contract, STAKE, commitment)).map(drop)
     }
 
-    fn reveal(&mut self, who: usize, nonce: &str) -> Result<()> {
-        if self.send(who, "showMyMove", Call::reveal(self.contract, who as u64, nonce))? {
+    fn reveal(&mut self, who: usize, salt: &str) -> Result<()> {
+        if self.send(who, "showMyMove", bindings::reveal(self.contract, who as u64, salt))? {
             let seat = self.seat()?;
             let found =
                 [seat.own.shown, seat.other.shown][who].map(|choice| self.terms.moves[usize::from(choice)].clone());

@@ -1,82 +1,169 @@
-//! From a parsed command to the code that runs it.
+//! The list of commands, and the way from each to its handler.
 
 mod bot;
 mod cards;
+mod chain;
+mod completions;
 mod demo;
 mod deploy;
 mod duel;
-mod money;
+mod history;
+mod info;
+mod lobby;
+mod make;
 mod network;
 mod node;
-mod play;
+mod owner;
+pub mod play;
 pub mod resume;
+mod rules;
+mod secret;
 mod sim;
 mod steps;
-mod views;
-mod wallet;
+mod top;
+mod verify;
+pub mod wallet;
+mod withdraw;
 
-use clap::CommandFactory;
+use clap::Subcommand;
 
-use crate::cli::args::{Cli, Command};
-use crate::cli::context::App;
-use crate::cli::ui::output;
-use crate::wager::single::Action;
+use super::context::Context;
+use crate::wager::Action;
 use crate::{Error, Result};
 
-pub async fn dispatch(app: &mut App, command: Command) -> Result<()> {
+#[derive(Subcommand)]
+pub enum Command {
+    /// Play a match: commit, wait, reveal, and settle or claim
+    #[command(after_help = "Example:\n  rps play rock --stake 0.01ether --account alice")]
+    Play(play::Args),
+    /// Carry every unfinished match to its end
+    #[command(after_help = "Example:\n  rps resume --account alice")]
+    Resume,
+    /// Commit only, and come back to reveal
+    #[command(after_help = "Example:\n  rps make rock --stake 0.01ether")]
+    Make(make::Args),
+    /// Reveal a move
+    #[command(after_help = "Example:\n  rps show 0")]
+    Show(steps::ShowArgs),
+    /// Settle a match whose deadline has passed
+    #[command(after_help = "Example:\n  rps claim 0")]
+    Claim(steps::Args),
+    /// Take back an offer that nobody has joined
+    #[command(after_help = "Example:\n  rps cancel 0")]
+    Cancel(steps::Args),
+    /// Show how a match stands
+    #[command(after_help = "Example:\n  rps see 0")]
+    See(steps::Args),
+    /// Print a move and its nonce, to reveal from elsewhere
+    #[command(after_help = "Example:\n  rps secret 0")]
+    Secret(secret::Args),
+    /// List the live offers, and challenges to you
+    #[command(after_help = "Example:\n  rps lobby")]
+    Lobby,
+    /// Show the top ten
+    #[command(after_help = "Example:\n  rps top")]
+    Top,
+    /// List your matches, with their net result and gas
+    #[command(after_help = "Example:\n  rps history --limit 5")]
+    History(history::Args),
+    /// Show the chain, the settings and what each ending pays
+    #[command(after_help = "Example:\n  rps info --stake 0.05ether")]
+    Info(info::Args),
+    /// Show which move beats which
+    #[command(after_help = "Example:\n  rps rules")]
+    Rules,
+    /// Take out money that the contract could not deliver
+    #[command(after_help = "Example:\n  rps withdraw")]
+    Withdraw(withdraw::Args),
+    /// Run a local chain with the contract on it (needs anvil)
+    #[command(after_help = "Example:\n  rps node --reveal-blocks 30")]
+    Node(node::Args),
+    /// Deploy the contract and select it
+    #[command(after_help = "Example:\n  rps deploy rock Spock paper lizard scissors --fee-bps 100")]
+    Deploy(deploy::Args),
+    /// The contract's fees and ownership
+    #[command(subcommand, after_help = "Example:\n  rps owner collect")]
+    Owner(owner::Command),
+    /// Encrypted keys, which cast reads too
+    #[command(subcommand, after_help = "Example:\n  rps wallet new me")]
+    Wallet(wallet::Command),
+    /// Saved networks and presets
+    #[command(subcommand, after_help = "Example:\n  rps network use sepolia")]
+    Network(network::Command),
+    /// Ask the chain itself, or mine on a dev chain
+    #[command(subcommand, after_help = "Example:\n  rps chain mine 601")]
+    Chain(chain::Command),
+    /// Be an opponent for whoever comes
+    #[command(after_help = "Example:\n  rps bot --stake 0.01ether --max-games 10 --account bob")]
+    Bot(bot::Args),
+    /// Learn commit-reveal from one narrated match
+    #[command(after_help = "Example:\n  rps demo --scenario copied")]
+    Demo(demo::Args),
+    /// Simulate many matches on the real bytecode
+    #[command(after_help = "Example:\n  rps sim --games 100000 --players learner,cycle,sore-loser --seed 1")]
+    Sim(sim::Args),
+    /// Play one round against the computer, proved fair by HMAC
+    #[command(after_help = "Example:\n  rps duel rock paper scissors")]
+    Duel(duel::Args),
+    /// Play the card game Wall to wall
+    #[command(
+        after_help = "Examples:\n  rps cards --record game.json\n  rps cards --players heuristic,greedy --games 1000 --seed 1"
+    )]
+    Cards(cards::Args),
+    /// Check a duel's HMAC, or replay a saved card game
+    #[command(
+        after_help = "Examples:\n  rps verify --hmac 9ED6...8507 --key BD9B...80A2 --move rock\n  rps verify game.json"
+    )]
+    Verify(verify::Args),
+    /// Print tab completions for your shell
+    #[command(after_help = "Example:\n  source <(rps completions bash)")]
+    Completions(completions::Args),
+}
+
+pub async fn dispatch(context: &mut Context, command: Command) -> Result<()> {
+    use Command::*;
     // These heed Ctrl-C themselves, having something to wind down. Any other can simply be dropped.
-    let winds_down = matches!(
-        command,
-        Command::Play(_)
-            | Command::Make { .. }
-            | Command::Resume
-            | Command::Bot(_)
-            | Command::Node { .. }
-            | Command::Duel { .. }
-            | Command::Cards(_)
-    );
-    let stop = app.stop.clone();
+    let winds_down = matches!(command, Play(_) | Make(_) | Resume | Bot(_) | Node(_) | Duel(_) | Cards(_));
+    let stop = context.stop.clone();
     tokio::select! {
         biased;
-        outcome = Box::pin(run(app, command)) => outcome,
+        outcome = Box::pin(run(context, command)) => outcome,
         () = stop.wait(), if !winds_down => {
             Err(Error::failed("interrupted").with_hint("if a transaction was on its way, the same command sees it through"))
         }
     }
 }
 
-async fn run(app: &mut App, command: Command) -> Result<()> {
+async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
-        Command::Play(args) => play::play(app, args).await,
-        Command::Resume => resume::run(app).await,
-        Command::Make { wager, secret } => play::make(app, wager, secret).await,
-        Command::Show { index, secret } => steps::act(app, index, Action::Show(secret)).await,
-        Command::Claim { index } => steps::act(app, index, Action::Claim).await,
-        Command::Cancel { index } => steps::act(app, index, Action::Cancel).await,
-        Command::See { index } => steps::see(app, index).await,
-        Command::Secret { index } => steps::secret(app, index).await,
-        Command::Lobby => views::lobby(app).await,
-        Command::Top => views::top(app).await,
-        Command::History { limit } => views::history(app, limit).await,
-        Command::Info { stake } => views::info(app, stake).await,
-        Command::Rules => views::rules(app).await,
-        Command::Withdraw { to } => money::withdraw(app, to).await,
-        Command::Node { port, reset, terms } => node::run(app, port, reset, terms).await,
-        Command::Deploy { terms, verification } => deploy::run(app, terms, verification.as_deref()).await,
-        Command::Owner(command) => money::owner(app, command).await,
-        Command::Wallet(command) => wallet::run(app, command).await,
-        Command::Network(command) => network::run(app, command).await,
-        Command::Chain(command) => money::chain(app, command).await,
-        Command::Bot(args) => bot::run(app, args).await,
-        Command::Demo { scenario } => demo::run(app, scenario),
-        Command::Sim(args) => sim::run(app, args),
-        Command::Duel { moves, hash } => duel::duel(app, moves, hash.into()).await,
-        Command::Cards(args) => cards::run(app, args).await,
-        Command::Verify(args) => duel::verify(app, args),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "rps", &mut script);
-            output::say(String::from_utf8_lossy(&script));
+        Command::Play(args) => play::run(context, args).await,
+        Command::Resume => resume::run(context).await,
+        Command::Make(args) => make::run(context, args).await,
+        Command::Show(args) => steps::act(context, args.index, Action::Show(args.secret)).await,
+        Command::Claim(args) => steps::act(context, args.index, Action::Claim).await,
+        Command::Cancel(args) => steps::act(context, args.index, Action::Cancel).await,
+        Command::See(args) => steps::see(context, args.index).await,
+        Command::Secret(args) => secret::run(context, args).await,
+        Command::Lobby => lobby::run(context).await,
+        Command::Top => top::run(context).await,
+        Command::History(args) => history::run(context, args).await,
+        Command::Info(args) => info::run(context, args).await,
+        Command::Rules => rules::run(context).await,
+        Command::Withdraw(args) => withdraw::run(context, args).await,
+        Command::Node(args) => node::run(context, args).await,
+        Command::Deploy(args) => deploy::run(context, args).await,
+        Command::Owner(command) => owner::run(context, command).await,
+        Command::Wallet(command) => wallet::run(context, command).await,
+        Command::Network(command) => network::run(context, command).await,
+        Command::Chain(command) => chain::run(context, command).await,
+        Command::Bot(args) => bot::run(context, args).await,
+        Command::Demo(args) => demo::run(context, args),
+        Command::Sim(args) => sim::run(context, args),
+        Command::Duel(args) => duel::run(context, args).await,
+        Command::Cards(args) => cards::run(context, args).await,
+        Command::Verify(args) => verify::run(context, args),
+        Command::Completions(args) => {
+            completions::run(context, args);
             Ok(())
         }
     }

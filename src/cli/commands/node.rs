@@ -10,23 +10,33 @@ use nix::unistd::Pid;
 use serde_json::json;
 use tokio::process::{Child, Command};
 
+use super::deploy::deploy;
 use crate::cli::args::TermsArgs;
-use crate::cli::commands::deploy::deploy;
 use crate::cli::context::options::Options;
-use crate::cli::context::{App, Target, home};
-use crate::cli::ui::output::news;
-use crate::eth::Endpoint;
-use crate::eth::dev_accounts;
-use crate::eth::networks::{DEV_CHAIN_ID, Timing};
+use crate::cli::context::{Context, Target, Venue, home};
+use crate::eth::networks::DEV_CHAIN_ID;
+use crate::eth::{Endpoint, Timing, dev_accounts};
 use crate::game::terms::{Terms, USUAL_STAKE};
+use crate::store::saved_chain::SavedChain;
 use crate::store::settings::Network;
 use crate::util::amount::as_argument;
-use crate::util::files;
 use crate::util::text::excerpt;
 use crate::{Error, Result};
 
-pub async fn run(app: &mut App, port: u16, reset: bool, args: TermsArgs) -> Result<()> {
-    let terms = args.terms(Timing::of(DEV_CHAIN_ID, None).default_window())?;
+#[derive(clap::Args)]
+pub struct Args {
+    /// 0 picks a free one
+    #[arg(long, default_value_t = 8545)]
+    port: u16,
+    /// Start a new chain instead of the saved one
+    #[arg(long)]
+    reset: bool,
+    #[command(flatten)]
+    terms: TermsArgs,
+}
+
+pub async fn run(context: &mut Context, Args { port, reset, terms }: Args) -> Result<()> {
+    let terms = terms.terms(Timing::of(DEV_CHAIN_ID, None).default_window())?;
     let anvil = find_anvil()?;
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
         .and_then(|probe| probe.local_addr())
@@ -35,18 +45,13 @@ pub async fn run(app: &mut App, port: u16, reset: bool, args: TermsArgs) -> Resu
             Error::failed(format!("cannot listen on port {port}: {why}"))
                 .with_hint("stop what is using it, or choose another with --port")
         })?;
-    let state = home()?.join("node/state.json");
-    let running = files::open_private(&state.with_extension("lock"))?;
-    running.try_lock().map_err(|_| {
-        Error::failed("another `rps node` is using this saved chain").with_hint("stop it, or set another RPS_HOME")
-    })?;
-    if reset && state.exists() {
-        std::fs::remove_file(&state).map_err(Error::file("remove", &state))?;
-    }
+    let in_use =
+        || Error::failed("another `rps node` is using this saved chain").with_hint("stop it, or set another RPS_HOME");
+    let saved = SavedChain::open(&home::path("node")?, reset)?.ok_or_else(in_use)?;
 
-    let log = state.with_file_name("anvil.log");
-    let mut child = start(&anvil, port, &state, &log)?;
-    let stop = app.stop.clone();
+    let log = saved.state.with_file_name("anvil.log");
+    let mut child = start(&anvil, port, &saved.state, &log)?;
+    let stop = context.stop.clone();
     let outcome = tokio::select! {
         biased;
         () = stop.wait() => Ok(()),
@@ -55,13 +60,14 @@ pub async fn run(app: &mut App, port: u16, reset: bool, args: TermsArgs) -> Resu
             Err(Error::failed(format!("anvil stopped: {}", excerpt(said.lines().next().unwrap_or("it gave no reason"))))
                 .with_hint("if its saved chain is damaged, `rps node --reset` starts a new one"))
         }
-        failure = serve(app, port, &terms) => failure,
+        failure = serve(context, port, &terms) => failure,
     };
     // On SIGTERM anvil saves its chain before it exits.
     if let Some(id) = child.id() {
         let _ = kill(Pid::from_raw(id.cast_signed()), Signal::SIGTERM);
         let _ = child.wait().await;
-        news("Stopped. The chain is saved.");
+        saved.put_away()?;
+        context.ui.news("Stopped. The chain is saved.");
     }
     outcome
 }
@@ -81,7 +87,9 @@ fn find_anvil() -> Result<PathBuf> {
 
 fn start(anvil: &Path, port: u16, state: &Path, log: &Path) -> Result<Child> {
     let mut command = Command::new(anvil);
-    command.args(["--host", "127.0.0.1", "--block-time", "1", "--mixed-mining", "--state-interval", "10", "--silent"]);
+    command.args(["--host", "127.0.0.1", "--block-time", "1", "--mixed-mining", "--silent"]);
+    // Unless told to prune them, anvil keeps every old state on disk.
+    command.args(["--prune-history", "256", "--state-interval", "60"]);
     command.args(["--port", &port.to_string(), "--state"]).arg(state);
     command
         .stdin(Stdio::null())
@@ -98,25 +106,25 @@ fn start(anvil: &Path, port: u16, state: &Path, log: &Path) -> Result<Child> {
 }
 
 /// Returns only on failure.
-async fn serve(app: &mut App, port: u16, terms: &Terms) -> Result<()> {
+async fn serve(context: &mut Context, port: u16, terms: &Terms) -> Result<()> {
     while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
     let endpoint = Endpoint::parse(&format!("http://127.0.0.1:{port}"))?;
-    let chain = app.connect(&endpoint).await?;
+    let chain = context.connect(&endpoint, &[]).await?;
     chain.refresh_origin().await?;
     let target = Target {
         network: Network::new(endpoint.expose(), chain.id()),
         chain,
         name: "local".into(),
-        endpoint: Some(endpoint.clone()),
+        venue: Venue::Node { endpoint: endpoint.clone(), backups: Vec::new() },
     };
-    app.options = Options {
+    context.options = Options {
         account: Some(dev_accounts::NAMES[dev_accounts::DEPLOYER].into()),
-        json: app.options.json,
+        json: context.options.json,
         ..Options::default()
     };
-    let (_, address) = deploy(app, &target, terms).await?;
+    let (_, address) = deploy(context, &target, terms).await?;
 
     let stake = as_argument(terms.min_stake.max(USUAL_STAKE));
     let text = format!(
@@ -126,6 +134,6 @@ async fn serve(app: &mut App, port: u16, terms: &Terms) -> Result<()> {
          `rps --account alice` opens the shell instead. Ctrl-C stops the chain.",
         endpoint.host()
     );
-    app.answer(json!({"rpc_url": endpoint.host(), "address": address.to_string()}), text);
+    context.answer(json!({"rpc_url": endpoint.host(), "address": address.to_string()}), text);
     std::future::pending().await
 }

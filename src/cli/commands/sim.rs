@@ -3,13 +3,15 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use alloy::primitives::{I256, U256};
+use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use crate::cli::args::{ForkName, SimArgs};
-use crate::cli::context::App;
-use crate::cli::ui::output::{progress_bar, table, width};
+use crate::cli::args::{TermsArgs, amount, path};
+use crate::cli::context::Context;
+use crate::cli::ui::layout::{progress_bar, table, width};
 use crate::eth::embedded::Fork;
 use crate::game::terms::Terms;
 use crate::sim::{FUNCTIONS, Report, Simulation, Standing};
@@ -20,7 +22,40 @@ use crate::{Error, Result};
 const CHART_ROWS: usize = 5;
 const CHART_MARGIN: usize = 16;
 
-pub fn run(app: &App, args: SimArgs) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many matches
+    #[arg(long, value_name = "N", default_value_t = 10_000)]
+    pub games: u64,
+    /// random, cycle, learner, sore-loser, rational, or a move
+    #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "random,random")]
+    pub players: Vec<String>,
+    /// The same seed gives the same result
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// Each player's stake in each match
+    #[arg(long, value_name = "AMOUNT", value_parser = amount, default_value = "0.01ether", allow_hyphen_values = true)]
+    pub stake: U256,
+    /// The price of a unit of gas
+    #[arg(long, value_name = "AMOUNT", value_parser = amount, default_value = "1gwei", allow_hyphen_values = true)]
+    pub gas_price: U256,
+    /// Whose gas prices apply
+    #[arg(long, value_enum, default_value = "osaka")]
+    pub fork: ForkName,
+    /// Write each bankroll after each match, in wei after gas
+    #[arg(long, value_name = "FILE", value_parser = path)]
+    pub csv: Option<PathBuf>,
+    #[command(flatten)]
+    pub terms: TermsArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ForkName {
+    Osaka,
+    Amsterdam,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
     let simulation = Simulation {
         terms: args.terms.terms(Terms::default().reveal_blocks)?,
         stake: args.stake,
@@ -57,7 +92,7 @@ pub fn run(app: &App, args: SimArgs) -> Result<()> {
             return ControlFlow::Continue(());
         }
         bar.set_position(report.games);
-        if app.stop.requested() || written.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if context.stop.requested() || written.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     drop(bar);
     if let (Some(path), Some(csv)) = (&args.csv, &mut csv) {
@@ -67,7 +102,7 @@ pub fn run(app: &App, args: SimArgs) -> Result<()> {
         return Err(Error::failed(format!("interrupted after {} matches", grouped(report.games))));
     }
     let charts = report.players.iter().zip(&series).map(|(player, points)| chart(&printable(&player.name), points));
-    app.answer(
+    context.answer(
         as_json(&report, &simulation),
         [summary(&report, &simulation)].into_iter().chain(charts).collect::<Vec<_>>().join("\n\n"),
     );

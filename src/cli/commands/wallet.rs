@@ -1,48 +1,90 @@
 //! `wallet`.
 
+use std::io::IsTerminal;
+
 use alloy::primitives::U256;
 use alloy::signers::local::PrivateKeySigner;
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use crate::cli::args::WalletCommand;
-use crate::cli::commands::money;
-use crate::cli::context::App;
-use crate::cli::context::identity::{Role, describe, find_wallet, foundry_wallets, own_wallets, parse_recipient};
-use crate::cli::ui::input;
-use crate::cli::ui::output::{news, table};
-use crate::engine::fees::gas_limit;
+use super::chain;
+use crate::cli::args::amount;
+use crate::cli::context::Context;
+use crate::cli::context::home::{foundry_wallets, own_wallets};
+use crate::cli::context::identity::{Role, find_wallet};
+use crate::cli::ui::layout::table;
+use crate::engine::Account;
+use crate::engine::fees::Gas;
+use crate::eth::Call;
 use crate::store::wallet;
 use crate::util::amount::ether;
-use crate::wager::bindings::Call;
-use crate::wager::reserve;
+use crate::util::text::quoted;
+use crate::wager::records::with_reserve_released;
 use crate::{Error, Result};
 
-pub async fn run(app: &mut App, command: WalletCommand) -> Result<()> {
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make a key and encrypt it
+    #[command(after_help = "Example:\n  rps wallet new me")]
+    New {
+        #[arg(default_value = "default")]
+        name: String,
+    },
+    /// Take a key or a mnemonic at a hidden prompt, or the file of --keystore
+    #[command(after_help = "Examples:\n  rps wallet import me\n  rps wallet import me --keystore key.json")]
+    Import {
+        #[arg(default_value = "default")]
+        name: String,
+        /// Which of the mnemonic's accounts
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        mnemonic_index: u32,
+    },
+    /// List the wallets
+    #[command(after_help = "Example:\n  rps wallet list")]
+    List,
+    /// Choose the wallet to use without --account
+    #[command(after_help = "Example:\n  rps wallet default me")]
+    Default { name: String },
+    /// Delete a wallet from rps's own folder
+    #[command(after_help = "Example:\n  rps wallet remove old")]
+    Remove { name: String },
+    /// Show the account's address and balance
+    #[command(after_help = "Example:\n  rps wallet balance --account me")]
+    Balance,
+    /// Send ether
+    #[command(after_help = "Example:\n  rps wallet transfer 0x70997970C51812dc3A010C7d01b50e0d17dc79C8 0.05ether")]
+    Transfer {
+        address: String,
+        #[arg(value_parser = amount, allow_hyphen_values = true)]
+        amount: U256,
+    },
+}
+
+pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
-        WalletCommand::New { name } => {
+        Command::New { name } => {
             require_free(&name)?;
-            let password = new_password(app).await?;
-            store(app, &name, &wallet::random_key()?, &password)
+            let password = new_password(context).await?;
+            store(context, &name, &wallet::random_key()?, &password)
         }
-        WalletCommand::Import { name, mnemonic_index } => import(app, &name, mnemonic_index).await,
-        WalletCommand::List => list(app),
-        WalletCommand::Default { name } => {
+        Command::Import { name, mnemonic_index } => import(context, &name, mnemonic_index).await,
+        Command::List => list(context),
+        Command::Default { name } => {
             find_wallet(&name)?;
-            app.save(|settings| settings.account = Some(name.clone()))?;
-            if let Some(background) = &mut app.background {
+            context.home.save(|settings| settings.account = Some(name.clone()))?;
+            if let Some(background) = &mut context.background {
                 let options = &mut background.options;
                 (options.account, options.keystore, options.private_key) = (Some(name.clone()), None, None);
             }
-            app.answer(json!({"name": name}), format!("{name} is now the default account."));
+            context.answer(json!({"name": name}), format!("{name} is now the default account."));
             Ok(())
         }
-        WalletCommand::Remove { name } => remove(app, &name).await,
-        WalletCommand::Balance => {
-            let target = app.target().await?;
-            money::balance(app, &target, None).await
+        Command::Remove { name } => remove(context, &name).await,
+        Command::Balance => {
+            let target = context.target().await?;
+            chain::balance(context, &target, None).await
         }
-        WalletCommand::Transfer { address, amount } => transfer(app, &address, amount).await,
+        Command::Transfer { address, amount } => transfer(context, &address, amount).await,
     }
 }
 
@@ -54,57 +96,67 @@ fn require_free(name: &str) -> Result<()> {
     }
 }
 
-async fn new_password(app: &App) -> Result<Zeroizing<String>> {
-    if let Some(password) = app.filed_password()? {
-        return Ok(password);
-    }
-    let password = app.ask_password("New password: ").await?;
-    if std::io::IsTerminal::is_terminal(&std::io::stdin()) && password != app.ask_password("Once more: ").await? {
-        return Err(Error::failed("the two passwords differ").with_hint("nothing was saved; try again"));
+async fn new_password(context: &Context) -> Result<Zeroizing<String>> {
+    let password = match context.filed_password()? {
+        Some(filed) if filed.has_more_lines && filed.for_new_keystore().is_empty() => {
+            return Err(Error::failed("the password file starts with a blank line, so the key would have no password")
+                .with_hint("put the password on its first line; nothing was saved"));
+        }
+        Some(filed) => {
+            if filed.has_more_lines {
+                context
+                    .ui
+                    .warn("only the password file's first line is the password; cast would take all of its lines");
+            }
+            filed.for_new_keystore().clone()
+        }
+        None => {
+            let typed = context.ask_password("New password: ").await?;
+            if std::io::stdin().is_terminal() && typed != context.ask_password("Once more: ").await? {
+                return Err(Error::failed("the two passwords differ").with_hint("nothing was saved; try again"));
+            }
+            typed
+        }
+    };
+    if password.is_empty() {
+        context.ui.warn("the password is empty, so anyone who can read the wallet's file has its key");
     }
     Ok(password)
 }
 
-async fn import(app: &mut App, name: &str, mnemonic_index: u32) -> Result<()> {
+async fn import(context: &mut Context, name: &str, mnemonic_index: u32) -> Result<()> {
     require_free(name)?;
-    let (key, password) = if let Some(path) = &app.options.keystore {
-        app.unlock(path).await?
+    let (key, password) = if let Some(path) = &context.options.keystore {
+        context.unlock(path).await?
     } else {
-        let typed = match &app.options.private_key {
+        let typed = match &context.options.private_key {
             Some(key) => Zeroizing::new(key.clone()),
-            None => {
-                input::ask_hidden(
-                    "Private key or mnemonic (hidden): ",
-                    "type it, or give a file with --keystore",
-                    &app.stop,
-                )
-                .await?
-            }
+            None => context.ui.ask_key_or_phrase(&context.stop).await?,
         };
-        (wallet::parse_key_or_phrase(&typed, mnemonic_index)?, new_password(app).await?)
+        (wallet::parse_key_or_phrase(&typed, mnemonic_index)?, new_password(context).await?)
     };
-    store(app, name, &key, &password)
+    store(context, name, &key, &password)
 }
 
-fn store(app: &mut App, name: &str, key: &PrivateKeySigner, password: &str) -> Result<()> {
+fn store(context: &mut Context, name: &str, key: &PrivateKeySigner, password: &str) -> Result<()> {
     let wallets = own_wallets()?;
-    app.settings()?;
+    context.home.settings()?;
     wallets.add(name, key, password)?;
-    app.save(|settings| _ = settings.account.get_or_insert_with(|| name.to_owned()))?;
+    context.home.save(|settings| _ = settings.account.get_or_insert_with(|| name.to_owned()))?;
     let path = wallets.path(name)?;
-    app.answer(
+    context.answer(
         json!({"name": name, "address": key.address().to_string(), "path": path.to_string_lossy()}),
         format!("{name}: {}", key.address()),
     );
-    news(format!(
+    context.ui.news(format!(
         "Saved in {}\nKeep a copy of that file, and its password: nothing else can recover the key.",
         path.display()
     ));
     Ok(())
 }
 
-fn list(app: &App) -> Result<()> {
-    let default = &app.settings()?.account;
+fn list(context: &Context) -> Result<()> {
+    let default = &context.home.settings()?.account;
     let (mut json, mut rows) = (Vec::new(), Vec::new());
     for (wallets, folder) in [(Some(own_wallets()?), "rps"), (foundry_wallets(), "foundry")] {
         for name in wallets.iter().flat_map(wallet::Wallets::names) {
@@ -123,58 +175,69 @@ fn list(app: &App) -> Result<()> {
     } else {
         table(["", "Name", "Address", "Folder"], rows)
     };
-    app.answer(json!({"wallets": json}), text);
+    context.answer(json!({"wallets": json}), text);
     Ok(())
 }
 
-async fn remove(app: &mut App, name: &str) -> Result<()> {
+async fn remove(context: &mut Context, name: &str) -> Result<()> {
     let path = own_wallets()?.find(name)?.ok_or_else(|| {
         Error::failed(format!("rps's own folder has no wallet named {name}"))
             .with_hint("see `rps wallet list`; Foundry's keystores are never removed")
     })?;
-    let address = wallet::read_keystore(&path).ok().and_then(|keystore| keystore.address);
-    let unfinished = app.saved_journal().and_then(|journal| journal.unfinished()).unwrap_or_default();
-    if unfinished.iter().any(|entry| Some(entry.scope.player) == address) {
+    let unchecked =
+        |error: Error| error.and(format!("so {name} cannot be checked for unfinished matches, and is kept"));
+    let stakes = context.home.journal().and_then(|journal| journal.stakes()).map_err(unchecked)?;
+    let address = match wallet::read_keystore(&path).map(|keystore| keystore.address) {
+        // cast leaves the address out of its files.
+        Ok(None) if !stakes.is_empty() => Some(context.unlock(&path).await?.0.address()),
+        address => address.ok().flatten(),
+    };
+    if stakes.iter().any(|stake| Some(stake.scope.player) == address) {
         return Err(Error::failed(format!("{name} has unfinished matches, whose money would be lost"))
-            .with_hint("finish them with `rps resume` first"));
+            .with_hint(format!("finish them with `rps resume --account {}` first", quoted(name))));
     }
-    if !app.options.yes {
-        input::confirm(&format!("Delete {name}? Without a copy, its money is lost for ever."), &app.stop).await?;
+    if !context.options.yes {
+        context
+            .ui
+            .confirm(&format!("Delete {name}? Without a copy, its money is lost for ever."), &context.stop)
+            .await?;
     }
-    app.save(|settings| _ = settings.account.take_if(|default| default == name))?;
+    context.home.save(|settings| _ = settings.account.take_if(|default| default == name))?;
     std::fs::remove_file(&path).map_err(Error::file("remove", &path))?;
-    app.keys.remove(&path);
-    app.answer(json!({"name": name}), format!("Removed {name}."));
+    context.keys.remove(&path);
+    context.answer(json!({"name": name}), format!("Removed {name}."));
     Ok(())
 }
 
-async fn transfer(app: &mut App, to: &str, amount: U256) -> Result<()> {
-    let target = app.target().await?;
-    let to = parse_recipient(to, &target)?;
+async fn transfer(context: &mut Context, to: &str, amount: U256) -> Result<()> {
+    let target = context.target().await?;
+    let to = target.parse_person(to)?;
     if to.is_zero() {
         return Err(Error::usage("ether sent to the zero address is lost").with_hint("check the address"));
     }
-    let account = app.account(&target, Role::Player).await?;
+    let account = context.account(&target, Role::Player).await?;
     let call = Call::transfer(to, amount);
-    if account.is_carrying(&call)? {
-        news("The same transfer was cut short earlier: seeing that one through, and sending no other.");
+    let earlier = account.cut_short(&call).await?;
+    if earlier.is_empty() {
+        with_reserve_released(&account, || check_funds(&account, &call)).await?;
+        context.confirm_spending(&target, format!("Send {} to {to}", ether(amount))).await?;
     } else {
-        let head = target.chain.head().await?;
-        let fees = account.fees_to_start(head).await?;
-        let gas = fees.cost(gas_limit(21_000, 0)) + reserve(&account, fees)?;
-        account
-            .require_funds(
-                amount.saturating_add(gas),
-                "the transfer, with gas for it and for any reveals still due,",
-                head,
-            )
-            .await?;
-        app.confirm_spending(&target, format!("Send {} to {to}", ether(amount))).await?;
+        context.ui.news("The same transfer was cut short earlier: seeing that one through, and sending no other.");
     }
-    let hash = account.complete(call).await?.transaction_hash;
-    app.answer(
+    let hash = account.carry_on(call, earlier).await?.hash;
+    context.answer(
         json!({"transaction": hash}),
-        format!("Sent {} to {}.\nTransaction: {hash}", ether(amount), describe(to, &target)),
+        format!("Sent {} to {}.\nTransaction: {hash}", ether(amount), target.describe(to)),
     );
     Ok(())
+}
+
+async fn check_funds(account: &Account, transfer: &Call) -> Result<()> {
+    const PURPOSE: &str = "the transfer, with gas for it and for any reveals still due,";
+    let quote = account.quote(0, account.chain.head().await?).await?;
+    let needed = transfer.value.saturating_add(account.reserve(&quote).await?);
+    // A node gives no estimate for more than the balance.
+    account.require_funds(&quote, needed, PURPOSE)?;
+    let gas = account.chain.estimate(account.address(), transfer, quote.head.number).await?;
+    account.require_funds(&quote, needed.saturating_add(quote.most(Gas::estimated(gas, 0).wanted)), PURPOSE)
 }

@@ -1,20 +1,21 @@
 //! Which key a command acts with, and unlocking it.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use alloy::primitives::Address;
 use alloy::signers::local::PrivateKeySigner;
 use zeroize::Zeroizing;
 
-use crate::cli::context::{App, Target, home, variable};
-use crate::cli::ui::input;
+use super::home::{foundry_wallets, own_wallets};
+use super::options::{path_variable, variable};
+use super::{Context, Target};
 use crate::engine::Account;
-use crate::eth::Game;
 use crate::eth::dev_accounts;
 use crate::store::journal::Journal;
-use crate::store::wallet::{self, Wallets, parse_address};
+use crate::store::wallet::{self, Password};
 use crate::util::text::{printable, typed};
-use crate::wager::Player;
+use crate::wager::{Contract, Player};
 use crate::{Error, Result};
 
 /// Who acts on a dev chain when no account is named.
@@ -24,18 +25,13 @@ pub enum Role {
     Player,
 }
 
+/// By keystore, so that a password is asked once.
+pub type UnlockedKeys = HashMap<PathBuf, PrivateKeySigner>;
+
 enum Source {
     Key(Box<PrivateKeySigner>),
     Dev(usize),
     Keystore(PathBuf),
-}
-
-pub fn own_wallets() -> Result<Wallets> {
-    Ok(Wallets(home()?.join("keystores")))
-}
-
-pub fn foundry_wallets() -> Option<Wallets> {
-    Some(Wallets(dirs::home_dir()?.join(".foundry/keystores")))
 }
 
 pub fn find_wallet(name: &str) -> Result<PathBuf> {
@@ -51,31 +47,7 @@ pub fn find_wallet(name: &str) -> Result<PathBuf> {
     })
 }
 
-/// An address, or on a dev chain one of the named accounts.
-pub fn parse_recipient(text: &str, target: &Target) -> Result<Address> {
-    match dev_accounts::number_of(text).filter(|_| target.chain.is_dev()) {
-        Some(number) => Ok(dev_accounts::named_addresses()[number]),
-        None => parse_address(text),
-    }
-}
-
-/// The address, with its name if it has one here.
-pub fn describe(address: Address, target: &Target) -> String {
-    match nickname(address, target) {
-        Some(name) => format!("{name} ({address})"),
-        None => address.to_string(),
-    }
-}
-
-pub fn nickname(address: Address, target: &Target) -> Option<&'static str> {
-    if target.endpoint.is_none() && address == dev_accounts::addresses()[dev_accounts::PRACTICE_BOT] {
-        return Some("the bot");
-    }
-    let known = target.chain.is_dev().then(dev_accounts::named_addresses)?;
-    Some(dev_accounts::NAMES[known.iter().position(|named| *named == address)?])
-}
-
-impl App {
+impl Context {
     fn source(&self, target: &Target, role: Role) -> Result<Source> {
         let (options, dev) = (&self.options, target.chain.is_dev());
         let named = |name: &str| match dev_accounts::number_of(name).filter(|_| dev) {
@@ -83,7 +55,7 @@ impl App {
             None => find_wallet(name).map(Source::Keystore),
         };
         let dev_default = Source::Dev(if role == Role::Owner { dev_accounts::DEPLOYER } else { dev_accounts::ALICE });
-        if target.endpoint.is_none() {
+        if target.is_practice() {
             // Real keys have no business at the practice table.
             return Ok(options.account.as_deref().and_then(dev_accounts::number_of).map_or(dev_default, Source::Dev));
         }
@@ -93,11 +65,11 @@ impl App {
             Ok(Source::Keystore(path.clone()))
         } else if let Some(name) = &options.account {
             named(name)
-        } else if let Some(path) = variable("ETH_KEYSTORE") {
-            Ok(Source::Keystore(path.into()))
+        } else if let Some(path) = path_variable("ETH_KEYSTORE") {
+            Ok(Source::Keystore(path))
         } else if let Some(name) = variable("ETH_KEYSTORE_ACCOUNT") {
             named(&name)
-        } else if let Some(name) = self.settings()?.account.as_ref().filter(|_| !dev || role == Role::Player) {
+        } else if let Some(name) = self.home.settings()?.account.as_ref().filter(|_| !dev || role == Role::Player) {
             find_wallet(name).map(Source::Keystore)
         } else if dev {
             Ok(dev_default)
@@ -143,44 +115,46 @@ impl App {
         let keystore = wallet::read_keystore(path)?;
         let password = match self.filed_password()? {
             Some(password) => password,
-            None => self.ask_password(&format!("Password for {}: ", label_of(path))).await?,
+            None => Password::typed(self.ask_password(&format!("Password for {}: ", label_of(path))).await?),
         };
-        Ok((keystore.decrypt(&password)?, password))
+        keystore.unlock(&password)
     }
 
-    pub fn filed_password(&self) -> Result<Option<Zeroizing<String>>> {
-        let path = self.options.password_file.clone().or_else(|| variable("ETH_PASSWORD").map(PathBuf::from));
-        path.map(|path| wallet::read_password(&path)).transpose()
+    pub fn filed_password(&self) -> Result<Option<Password>> {
+        let path = self.options.password_file.clone().or_else(|| path_variable("ETH_PASSWORD"));
+        path.map(|path| Password::read(&path)).transpose()
     }
 
     pub async fn ask_password(&self, prompt: &str) -> Result<Zeroizing<String>> {
-        input::ask_hidden(prompt, "give the password with --password-file", &self.stop).await
+        self.ui.ask_hidden(prompt, "give the password with --password-file", &self.stop).await
     }
 
     pub async fn account(&mut self, target: &Target, role: Role) -> Result<Account> {
-        let journal = self.journal(target)?;
-        self.account_with(target, role, journal).await
+        let (journal, key) = (self.journal(target)?, self.key(target, role).await?);
+        Ok(self.with_ceiling(self.accounts.open(target, key, journal)?))
     }
 
-    async fn account_with(&mut self, target: &Target, role: Role, journal: Journal) -> Result<Account> {
-        let mut account = Account::with_key(target.chain.clone(), self.key(target, role).await?, journal)?;
+    /// For when the journal cannot be opened. What it signs is not saved.
+    pub async fn account_without_journal(&mut self, target: &Target) -> Result<Account> {
+        let key = self.key(target, Role::Player).await?;
+        Ok(self.with_ceiling(Account::with_key(target.chain.clone(), key, Journal::in_memory()?)?))
+    }
+
+    fn with_ceiling(&self, mut account: Account) -> Account {
         account.fee_ceiling = self.options.max_fee.map_or(account.fee_ceiling, |fee| fee.saturating_to());
-        Ok(account)
+        account
     }
 
-    pub async fn player(&mut self, target: &Target, game: Game) -> Result<Player> {
-        let journal = self.journal(target)?;
-        self.player_with(target, game, journal).await
+    pub async fn player(&mut self, target: &Target, contract: Contract) -> Result<Player> {
+        let account = self.account(target, Role::Player).await?;
+        self.player_with(target, contract, account).await
     }
 
-    pub async fn player_with(&mut self, target: &Target, game: Game, journal: Journal) -> Result<Player> {
-        let account = self.account_with(target, Role::Player, journal).await?;
-        Ok(Player {
-            account,
-            game,
-            confirmations: self.confirmations(target).await?,
-            trust_contract: self.options.trust_contract,
-        })
+    pub async fn player_with(&self, target: &Target, contract: Contract, account: Account) -> Result<Player> {
+        let mut player = Player::at(account, contract).await?;
+        (player.confirmations, player.trust_contract) =
+            (self.confirmations(target).await?, self.options.trust_contract);
+        Ok(player)
     }
 }
 

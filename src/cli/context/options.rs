@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use alloy::primitives::U256;
 use clap::Args;
 
-use crate::util::amount::parse_amount;
+use crate::cli::args::{amount, path};
+use crate::util::text::unpasted;
 
 // The variables are read by hand: clap would print their values, and could not rank one flag over another's variable.
 #[derive(Args, Clone, Default, PartialEq, Eq)]
@@ -14,6 +15,9 @@ pub struct Options {
     /// The node, over http or https [env: ETH_RPC_URL]
     #[arg(short, long, global = true, value_name = "URL")]
     pub rpc_url: Option<String>,
+    /// A further node, to fail over to and to check against; it can be repeated
+    #[arg(long, global = true, value_name = "URL")]
+    pub backup_url: Vec<String>,
     /// A saved network or a preset
     #[arg(long, global = true, value_name = "NAME")]
     pub network: Option<String>,
@@ -24,10 +28,10 @@ pub struct Options {
     #[arg(long, global = true, value_name = "NAME")]
     pub account: Option<String>,
     /// A keystore file [env: ETH_KEYSTORE]
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", value_parser = path)]
     pub keystore: Option<PathBuf>,
     /// A file with the keystore's password [env: ETH_PASSWORD]
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", value_parser = path)]
     pub password_file: Option<PathBuf>,
     /// A raw key, which other users of this machine can see
     #[arg(long, global = true, value_name = "HEX")]
@@ -47,6 +51,9 @@ pub struct Options {
     /// Print the result as one JSON document
     #[arg(long, global = true)]
     pub json: bool,
+    /// Log requests and decisions to stderr [env: RUST_LOG]
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
 }
 
 impl Options {
@@ -54,11 +61,13 @@ impl Options {
     pub fn over(self, mut shell: Self) -> Self {
         if self.rpc_url.is_some() || self.network.is_some() {
             (shell.rpc_url, shell.network, shell.contract) = (self.rpc_url, self.network, None);
+            shell.backup_url.clear();
         }
         if self.account.is_some() || self.keystore.is_some() || self.private_key.is_some() {
             (shell.account, shell.keystore, shell.private_key) = (self.account, self.keystore, self.private_key);
         }
         Self {
+            backup_url: [self.backup_url, shell.backup_url].concat(),
             contract: self.contract.or(shell.contract),
             password_file: self.password_file.or(shell.password_file),
             confirmations: self.confirmations.or(shell.confirmations),
@@ -71,6 +80,13 @@ impl Options {
     }
 }
 
-pub fn amount(text: &str) -> Result<U256, String> {
-    parse_amount(text).map_err(|error| format!("{error}; {}", error.hint().unwrap_or_default()))
+/// Without the quotes and the carriage return that a `.env` file can leave on it.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| unpasted(&value).to_owned()).filter(|value| !value.is_empty())
+}
+
+/// A path that exists just as it is given stays as it is: an earlier version may have put a journal there.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    let given = std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)?;
+    if given.exists() || given.to_str().is_none() { Some(given) } else { path(&variable(name)?).ok() }
 }

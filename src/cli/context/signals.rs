@@ -2,13 +2,17 @@
 
 use std::io::stdin;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
+use nix::libc;
 use nix::sys::termios::{SetArg, Termios, tcgetattr, tcsetattr};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::cli::ui::narrator;
-use crate::wager::Stop;
-use crate::{Error, Result, lock};
+use super::Accounts;
+use crate::cli::ui::{Ui, narrator};
+use crate::util::lock;
+use crate::util::tasks::Stop;
+use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Signals {
@@ -19,30 +23,32 @@ pub struct Signals {
 }
 
 impl Signals {
-    pub fn listen() -> Result<Self> {
-        let listen = |kind| signal(kind).map_err(|why| Error::failed(format!("cannot listen for signals: {why}")));
-        let (mut interrupt, mut terminate, mut hangup) =
-            (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
-        let signals = Self {
-            command: Arc::default(),
-            process: Stop::default(),
-            terminal: Arc::new(Mutex::new(tcgetattr(stdin()).ok())),
-        };
-        let shared = signals.clone();
-        tokio::spawn(async move {
-            loop {
-                tokio::select! {
-                    _ = interrupt.recv() => if lock(&shared.command).requested() {
-                        narrator::warn_of_risks();
-                        shared.restore_terminal();
-                        std::process::exit(1);
-                    },
-                    _ = terminate.recv() => shared.process.request(),
-                    _ = hangup.recv() => shared.process.request(),
-                }
-                lock(&shared.command).request();
+    pub fn listen(ui: Ui, accounts: Accounts) -> Result<Self> {
+        let terminal = Arc::new(Mutex::new(tcgetattr(stdin()).ok()));
+        let signals = Self { command: Arc::default(), process: Stop::default(), terminal };
+        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+            // Whoever started us under nohup, or in a script's background, wants us to play on.
+            if is_ignored(kind) {
+                continue;
             }
-        });
+            let mut received =
+                signal(kind).map_err(|why| Error::failed(format!("cannot listen for signals: {why}")))?;
+            let (signals, ui, accounts) = (signals.clone(), ui.clone(), accounts.clone());
+            tokio::spawn(async move {
+                while received.recv().await.is_some() {
+                    if kind != SignalKind::interrupt() {
+                        signals.process.request();
+                    } else if lock(&signals.command).requested() {
+                        accounts.risks_of_leaving().iter().for_each(|risk| ui.warn(narrator::at_risk(risk)));
+                        ui.flush_within(Duration::from_secs(1));
+                        signals.restore_terminal();
+                        std::process::exit(1);
+                    }
+                    lock(&signals.command).request();
+                    tracing::debug!("asked to stop");
+                }
+            });
+        }
         Ok(signals)
     }
 
@@ -65,5 +71,13 @@ impl Signals {
         {
             let _ = tcsetattr(stdin(), SetArg::TCSANOW, saved);
         }
+    }
+}
+
+fn is_ignored(kind: SignalKind) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(kind.as_raw_value(), std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
     }
 }

@@ -10,13 +10,13 @@ use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, ExternalPrinter};
 
-use crate::cli::args::{Cli, Command};
-use crate::cli::ui::input;
-use crate::cli::ui::output;
+use crate::cli::args::Cli;
+use crate::cli::commands::{Command, play};
+use crate::cli::ui::{Ui, input};
 use crate::util::amount::as_argument;
 use crate::util::files;
+use crate::util::tasks::Stop;
 use crate::util::text::looks_secret;
-use crate::wager::Stop;
 use crate::{Error, Result};
 
 const REMEMBERED: usize = 500;
@@ -48,7 +48,7 @@ impl Editor {
                 .filter(|line| !line.contains(char::is_control))
                 .for_each(|line| _ = editor.add_history_entry(line));
         }
-        // rustyline's printer can block until the next prompt, which a match must never wait for.
+        // rustyline's printer can block until the next prompt, and the prompt waits for ours.
         let printer = editor.create_external_printer().ok().map(|mut printer| {
             let (sender, receiver) = mpsc::channel();
             std::thread::spawn(move || receiver.into_iter().for_each(|text| _ = printer.print(text)));
@@ -57,12 +57,12 @@ impl Editor {
         Ok(Self { editor: Some(Box::new(editor)), printer, history })
     }
 
-    pub async fn read(&mut self, prompt: String, moves: Vec<String>, stop: &Stop) -> Typed {
+    pub async fn read(&mut self, ui: &Ui, prompt: String, moves: Vec<String>, stop: &Stop) -> Typed {
         let Some(mut editor) = self.editor.take() else { return Typed::End };
         editor.set_helper(Some(Words { moves }));
-        output::print_above_prompt(self.printer.clone());
+        ui.print_above_prompt(self.printer.clone());
         let read = input::blocking(stop, move || Some((editor.readline(&prompt), editor))).await;
-        output::print_above_prompt(None);
+        ui.print_above_prompt(None);
         let Some((line, editor)) = read else { return Typed::End };
         self.editor = Some(editor);
         match line {
@@ -74,13 +74,17 @@ impl Editor {
 
     /// Saves a command that parsed, without whatever in it could be secret.
     pub fn remember(&self, line: &str, cli: &Cli) {
-        let wager = |verb, wager: &crate::cli::args::WagerArgs| format!("{verb} --stake {}", as_argument(wager.stake));
+        let wager = |verb, wager: &play::Args| format!("{verb} --stake {}", as_argument(wager.stake));
         let options = &cli.options;
         let safe = match &cli.command {
             Some(Command::Play(args)) => wager("play", args),
-            Some(Command::Make { wager: args, .. }) => wager("make", args),
-            Some(Command::Show { index, .. }) => format!("show {index}"),
-            _ if options.rpc_url.is_some() || options.private_key.is_some() || options.password_file.is_some() => {
+            Some(Command::Make(args)) => wager("make", &args.wager),
+            Some(Command::Show(args)) => format!("show {}", args.index),
+            _ if options.rpc_url.is_some()
+                || !options.backup_url.is_empty()
+                || options.private_key.is_some()
+                || options.password_file.is_some() =>
+            {
                 return;
             }
             _ if line.split_whitespace().any(looks_secret) => return,

@@ -4,17 +4,15 @@ mod editor;
 
 use tokio::task::JoinSet;
 
-use crate::cli::args::{Command, WalletCommand};
-use crate::cli::commands::dispatch;
-use crate::cli::commands::resume;
-use crate::cli::context::signals::Signals;
-use crate::cli::context::{App, Background, home};
-use crate::cli::shell::editor::{Editor, Typed};
-use crate::cli::ui::input;
-use crate::cli::ui::narrator;
-use crate::cli::ui::output::{complain, news, warn};
+use self::editor::{Editor, Typed};
+use super::commands::{Command, dispatch, resume, wallet};
+use super::context::signals::Signals;
+use super::context::{Background, Context, home};
+use super::ui::{Ui, input, log, narrator};
+use super::words;
+use crate::util::tasks::Stop;
 use crate::util::text::count;
-use crate::wager::Stop;
+use crate::wager::records;
 use crate::{Error, Result};
 
 const PRACTICE_WELCOME: &str = "\
@@ -30,23 +28,25 @@ To play a person here, run `rps node` and follow its two lines. For a testnet:
 ";
 
 struct Shell<'a> {
-    app: &'a mut App,
+    context: &'a mut Context,
+    ui: Ui,
     signals: &'a Signals,
     editor: Option<Editor>,
     failures: u64,
 }
 
-pub async fn run(app: &mut App, signals: &Signals) -> Result<()> {
-    app.background = Some(Background { options: app.options.clone(), stop: Stop::default(), matches: JoinSet::new() });
-    resume::await_node(app).await?;
-    let practice = app.target().await?.endpoint.is_none();
-    let history = home().ok().filter(|_| !practice).map(|home| home.join("history"));
+pub async fn run(context: &mut Context, signals: &Signals) -> Result<()> {
+    context.background =
+        Some(Background { options: context.options.clone(), stop: Stop::default(), matches: JoinSet::new() });
+    resume::await_node(context).await?;
+    let practice = context.target().await?.is_practice();
+    let history = home::path("history").ok().filter(|_| !practice);
     let editor = input::at_terminal().then(|| Editor::new(history)).transpose()?;
-    let mut shell = Shell { app, signals, editor, failures: 0 };
+    let mut shell = Shell { ui: context.ui.clone(), context, signals, editor, failures: 0 };
     if practice {
-        news(PRACTICE_WELCOME);
+        shell.ui.news(PRACTICE_WELCOME);
     } else if let Err(error) = shell.greet().await {
-        complain(&error);
+        shell.ui.complain(&error);
     }
     let waits_for_matches = shell.take_commands().await;
     shell.leave(waits_for_matches).await;
@@ -61,23 +61,25 @@ pub async fn run(app: &mut App, signals: &Signals) -> Result<()> {
 
 impl Shell<'_> {
     fn background(&mut self) -> &mut Background {
-        self.app.background.as_mut().expect("the shell set it")
+        self.context.background.as_mut().expect("the shell set it")
     }
 
     /// Says where this is, and picks up unfinished matches.
     async fn greet(&mut self) -> Result<()> {
-        let (target, game) = self.app.game().await?;
-        news(format!(
+        let (target, contract) = self.context.contract().await?;
+        self.ui.news(format!(
             "On {}, at the contract {}.\nTry `play --stake 0.01ether`, `lobby` or `help`.",
-            target.name, game.address
+            target.name, contract.address
         ));
-        self.app.account_label(&target)?;
+        self.context.account_label(&target)?;
         // Unlocking takes a password, which someone who only looks should not be asked.
-        let player = self.app.address(&target).await?;
-        let journal = self.app.journal(&target)?;
-        if !crate::wager::take_stock(&game, &journal, player).await?.entries.is_empty() {
-            news("Picking up your unfinished matches.");
-            resume::run(self.app).await?;
+        let player = self.context.address(&target).await?;
+        let journal = self.context.journal(&target)?;
+        let has_unfinished = !records::unfinished(&contract, &journal, player).await?.is_empty()
+            || !records::survey(&contract, &journal, player, &[]).await?.reopened.is_empty();
+        if has_unfinished {
+            self.ui.news("Picking up your unfinished matches.");
+            resume::run(self.context).await?;
         }
         Ok(())
     }
@@ -86,31 +88,31 @@ impl Shell<'_> {
     async fn take_commands(&mut self) -> bool {
         let mut warned = false;
         loop {
-            self.app.options = self.background().options.clone();
-            self.app.stop = self.signals.next_command();
+            self.context.options = self.background().options.clone();
+            self.context.stop = self.signals.next_command();
             let line = match self.read().await {
                 Typed::Line(line) => line,
                 Typed::Interrupt => {
-                    news("Type `exit` to leave.");
+                    self.ui.news("Type `exit` to leave.");
                     continue;
                 }
-                Typed::End if self.editor.is_none() => return !self.app.stop.requested(),
+                Typed::End if self.editor.is_none() => return !self.context.stop.requested(),
                 Typed::End => "exit".into(),
             };
             match line.trim() {
                 "exit" | "quit" => {
                     let risks = self.risks().await;
-                    if risks.is_empty() || warned || self.editor.is_none() || self.app.stop.requested() {
+                    if risks.is_empty() || warned || self.editor.is_none() || self.context.stop.requested() {
                         return false;
                     }
-                    risks.into_iter().for_each(warn);
-                    news("Type `exit` again to cancel open offers, reveal what is due, and leave.");
+                    risks.into_iter().for_each(|risk| self.ui.warn(risk));
+                    self.ui.news("Type `exit` again to cancel open offers, reveal what is due, and leave.");
                     warned = true;
                 }
                 line => {
                     warned = false;
                     self.failures += u64::from(!self.execute(line).await);
-                    if self.editor.is_none() && self.app.stop.requested() {
+                    if self.editor.is_none() && self.context.stop.requested() {
                         return false;
                     }
                 }
@@ -120,19 +122,21 @@ impl Shell<'_> {
 
     async fn read(&mut self) -> Typed {
         if self.editor.is_none() {
-            return input::next_line(&self.app.stop).await.map_or(Typed::End, Typed::Line);
+            return input::next_line(&self.context.stop).await.map_or(Typed::End, Typed::Line);
         }
-        let prompt = match self.app.target().await {
-            Ok(target) => format!("{}@{}> ", self.app.account_label(&target).unwrap_or("nobody".into()), target.name),
+        let prompt = match self.context.target().await {
+            Ok(target) => {
+                format!("{}@{}> ", self.context.account_label(&target).unwrap_or("nobody".into()), target.name)
+            }
             Err(error) => {
-                complain(&error);
+                self.ui.complain(&error);
                 "offline> ".into()
             }
         };
-        let moves = if prompt == "offline> " { None } else { self.app.game().await.ok() };
-        let moves = moves.map(|(_, game)| game.moves.names().collect()).unwrap_or_default();
+        let moves = if prompt == "offline> " { None } else { self.context.contract().await.ok() };
+        let moves = moves.map(|(_, contract)| contract.moves.names().collect()).unwrap_or_default();
         match &mut self.editor {
-            Some(editor) => editor.read(prompt, moves, &self.app.stop).await,
+            Some(editor) => editor.read(&self.ui, prompt, moves, &self.context.stop).await,
             None => Typed::End,
         }
     }
@@ -140,7 +144,7 @@ impl Shell<'_> {
     /// False if it failed.
     async fn execute(&mut self, line: &str) -> bool {
         let Some(mut words) = shlex::split(line) else {
-            complain(&Error::usage("a quote is not closed"));
+            self.ui.complain(&Error::usage("a quote is not closed"));
             return false;
         };
         // People paste the commands that rps prints.
@@ -150,49 +154,43 @@ impl Shell<'_> {
         if words == ["?"] {
             words[0] = "help".into();
         }
-        let cli = match crate::cli::words::parse(words) {
+        let cli = match words::parse(words) {
             Ok(cli) => cli,
             Err(error) => {
+                self.ui.flush();
                 let _ = error.print();
                 return !error.use_stderr();
             }
         };
         self.editor.iter().for_each(|editor| editor.remember(line, &cli));
+        log::start(&self.ui, cli.options.verbose);
         let Some(command) = cli.command else { return true };
         // These two save the flags that they are given, and the shell's own are not meant for that.
-        let saves_flags = matches!(command, Command::Network(_) | Command::Wallet(WalletCommand::Import { .. }));
-        self.app.options = if saves_flags { cli.options } else { cli.options.over(self.app.options.clone()) };
-        dispatch(self.app, command).await.inspect_err(complain).is_ok()
+        let saves_flags = matches!(command, Command::Network(_) | Command::Wallet(wallet::Command::Import { .. }));
+        self.context.options = if saves_flags { cli.options } else { cli.options.over(self.context.options.clone()) };
+        dispatch(self.context, command).await.inspect_err(|error| self.ui.complain(error)).is_ok()
     }
 
     /// What leaving now would put at risk, the matches that were only committed too.
     async fn risks(&mut self) -> Vec<String> {
-        let mut risks = narrator::risks();
-        match self.app.target().await {
-            Ok(target) if target.endpoint.is_none() => risks.clear(),
-            Ok(target) => {
-                let unfinished = self.app.journal(&target).and_then(|journal| journal.unfinished()).unwrap_or_default();
-                let made_here =
-                    unfinished.iter().filter(|entry| self.app.made.contains(&entry.id) && entry.exposed_to.is_none());
-                risks.extend(made_here.filter(|entry| !narrator::is_driven(entry)).map(|entry| {
-                    format!(
-                        "the stake at index {} is at risk until it is revealed or cancelled: run `rps resume`",
-                        entry.index.unwrap_or_default()
-                    )
-                }));
-            }
-            Err(_) => {}
+        let mut risks: Vec<String> = self.context.accounts.risks_of_leaving().iter().map(narrator::at_risk).collect();
+        for account in self.context.accounts.real() {
+            let listed = account.at_risk().await.unwrap_or_default();
+            let left_for_later = listed.iter().filter(|at_risk| !at_risk.driven && !at_risk.stake.revealed);
+            risks.extend(left_for_later.filter_map(|at_risk| at_risk.stake.index).map(|index| {
+                format!("the stake at index {index} is at risk until it is revealed or cancelled: run `rps resume`")
+            }));
         }
         risks
     }
 
     async fn leave(&mut self, waits_for_matches: bool) {
         let (stop, practice) =
-            (self.app.stop.clone(), self.app.target().await.is_ok_and(|target| target.endpoint.is_none()));
+            (self.context.stop.clone(), self.context.target().await.is_ok_and(|target| target.is_practice()));
         if !waits_for_matches && self.editor.is_none() {
-            narrator::warn_of_risks();
+            self.context.accounts.risks_of_leaving().iter().for_each(|risk| self.ui.warn(narrator::at_risk(risk)));
         }
-        let background = self.app.background.as_mut().expect("the shell set it");
+        let background = self.context.background.as_mut().expect("the shell set it");
         // No block comes by itself at the practice table, so there is nothing to wait for.
         if !waits_for_matches || practice {
             background.stop.request();
@@ -206,6 +204,6 @@ impl Shell<'_> {
                 () = stop.wait(), if !background.stop.requested() => background.stop.request(),
             }
         }
-        self.risks().await.into_iter().for_each(warn);
+        self.risks().await.into_iter().for_each(|risk| self.ui.warn(risk));
     }
 }

@@ -1,13 +1,16 @@
 //! Asking the user, at a terminal or through a pipe.
 
-use std::io::{BufRead, IsTerminal, Read, Write, stderr, stdin, stdout};
+use std::io::{BufRead, IsTerminal, Read, stdin, stdout};
 
 use rustyline::DefaultEditor;
 use tokio::task::spawn_blocking;
 use zeroize::Zeroizing;
 
-use crate::cli::ui::output::emit;
-use crate::wager::Stop;
+use super::Ui;
+use super::hidden::HiddenInput;
+use super::printer::Stream;
+use crate::store::wallet::{is_start_of_phrase, parse_key_or_phrase};
+use crate::util::tasks::Stop;
 use crate::{Error, Result};
 
 /// The rest of a longer line is dropped.
@@ -31,43 +34,87 @@ pub async fn next_line(stop: &Stop) -> Option<String> {
     .await
 }
 
-/// Asks as part of a game, whose prompts belong to its output.
-pub async fn ask(prompt: &str, stop: &Stop) -> Option<String> {
-    ask_on(&mut stdout(), prompt, stop).await
-}
-
-async fn ask_on(stream: &mut dyn Write, prompt: &str, stop: &Stop) -> Option<String> {
-    if at_terminal() {
-        let prompt = prompt.to_owned();
-        return blocking(stop, move || DefaultEditor::new().ok()?.readline(&prompt).ok()).await;
+impl Ui {
+    /// Asks as part of a game, whose prompts belong to its output.
+    pub async fn ask(&self, prompt: &str, stop: &Stop) -> Option<String> {
+        self.ask_on(Stream::Results, prompt, stop).await
     }
-    if !emit(stream, prompt.to_owned()) {
-        return None;
-    }
-    let line = next_line(stop).await;
-    // A pipe does not echo the user's Enter.
-    if !stdin().is_terminal() || line.is_none() {
-        emit(stream, "\n".into());
-    }
-    line
-}
 
-/// Asks without echo. `instead` says how to give the answer where nobody can be asked.
-pub async fn ask_hidden(prompt: &str, instead: &str, stop: &Stop) -> Result<Zeroizing<String>> {
-    let answer = if stdin().is_terminal() {
-        let prompt = prompt.to_owned();
-        blocking(stop, move || rpassword::prompt_password(prompt).ok()).await
-    } else {
-        ask_on(&mut stderr(), prompt, stop).await
-    };
-    answer.map(Zeroizing::new).ok_or_else(|| Error::usage("no answer was given").with_hint(instead))
-}
+    async fn ask_on(&self, stream: Stream, prompt: &str, stop: &Stop) -> Option<String> {
+        if at_terminal() {
+            self.flush();
+            let prompt = prompt.to_owned();
+            return blocking(stop, move || DefaultEditor::new().ok()?.readline(&prompt).ok()).await;
+        }
+        self.write(stream, prompt.to_owned());
+        if !self.flush() {
+            return None;
+        }
+        let line = next_line(stop).await;
+        // A pipe does not echo the user's Enter.
+        if !stdin().is_terminal() || line.is_none() {
+            self.write(stream, "\n".into());
+        }
+        line
+    }
 
-pub async fn confirm(question: &str, stop: &Stop) -> Result<()> {
-    let answer = ask_on(&mut stderr(), &format!("{question} [y/N] "), stop).await.unwrap_or_default();
-    match answer.trim().to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ => Err(Error::failed("not confirmed, so nothing was done").with_hint("answer y, or add --yes")),
+    /// Asks for one line without echo. `instead` says how to give the answer where nobody can be asked.
+    pub async fn ask_hidden(&self, prompt: &str, instead: &str, stop: &Stop) -> Result<Zeroizing<String>> {
+        let first_line = |typed: Zeroizing<String>| Zeroizing::new(typed.lines().next().unwrap_or_default().to_owned());
+        let answer = match stdin().is_terminal() {
+            true => self.hidden(stop, prompt, |input, prompt| input.ask(prompt)).await.map(first_line),
+            false => self.ask_on(Stream::News, prompt, stop).await.map(Zeroizing::new),
+        };
+        answer.ok_or_else(|| Error::usage("no answer was given").with_hint(instead))
+    }
+
+    /// Asks for a key, or a phrase on any number of lines. One that does not come at once ends with an empty line,
+    /// since its first twelve words can be a valid phrase too.
+    pub async fn ask_key_or_phrase(&self, stop: &Stop) -> Result<Zeroizing<String>> {
+        const PROMPT: &str = "Private key or mnemonic (hidden): ";
+        let at_terminal = |input: &HiddenInput, prompt: &str| {
+            let mut text = input.ask(prompt)?;
+            let mut is_whole =
+                text.ends_with('\n') && (!is_start_of_phrase(&text) || parse_key_or_phrase(&text, 0).is_ok());
+            while !is_whole {
+                let more = input.ask("Go on, and end with an empty line (hidden): ")?;
+                is_whole = more.trim().is_empty();
+                text.push_str(&more);
+            }
+            Some(text)
+        };
+        let through_a_pipe = async {
+            let mut text = Zeroizing::new(self.ask_on(Stream::News, PROMPT, stop).await?);
+            let has_more_lines = is_start_of_phrase(&text) && parse_key_or_phrase(&text, 0).is_err();
+            while has_more_lines
+                && let Some(more) = next_line(stop).await.map(Zeroizing::new).filter(|more| !more.trim().is_empty())
+            {
+                text.extend(["\n", &more]);
+            }
+            Some(text)
+        };
+        let answer =
+            if stdin().is_terminal() { self.hidden(stop, PROMPT, at_terminal).await } else { through_a_pipe.await };
+        answer.ok_or_else(|| Error::usage("no answer was given").with_hint("type it, or give a file with --keystore"))
+    }
+
+    async fn hidden(
+        &self,
+        stop: &Stop,
+        prompt: &str,
+        read: impl FnOnce(&HiddenInput, &str) -> Option<Zeroizing<String>> + Send + 'static,
+    ) -> Option<Zeroizing<String>> {
+        self.flush();
+        let (stop, prompt) = (stop.clone(), prompt.to_owned());
+        spawn_blocking(move || read(&HiddenInput::open(stop)?, &prompt)).await.ok()?
+    }
+
+    pub async fn confirm(&self, question: &str, stop: &Stop) -> Result<()> {
+        let answer = self.ask_on(Stream::News, &format!("{question} [y/N] "), stop).await.unwrap_or_default();
+        match answer.trim().to_lowercase().as_str() {
+            "y" | "yes" => Ok(()),
+            _ => Err(Error::failed("not confirmed, so nothing was done").with_hint("answer y, or add --yes")),
+        }
     }
 }
 

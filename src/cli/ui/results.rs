@@ -4,14 +4,12 @@ use alloy::primitives::U256;
 use console::style;
 use serde_json::{Value, json};
 
-use crate::Result;
 use crate::game::rules::Moves;
-use crate::store::journal::Ending;
 use crate::util::amount::{difference, ether, rough_ether, signed_ether};
 use crate::util::text::count;
 use crate::wager::seat::{Seat, Status};
 use crate::wager::step::Place;
-use crate::wager::{Player, Stopped};
+use crate::wager::{Ending, Progress, Stopped};
 
 /// A name for JSON, which has its own escapes.
 pub fn raw_name(moves: &Moves, choice: Option<u8>) -> Value {
@@ -55,11 +53,11 @@ pub fn standing(moves: &Moves, seat: &Seat, block: u64) -> (Value, String) {
 }
 
 /// For a match that the driver has finished.
-pub fn ending(player: &Player, Stopped { entry, sight }: &Stopped) -> Result<(Value, String)> {
-    let (gas, gas_cost) = player.account.journal.gas_spent(entry.id)?;
-    let (mut json, text, payout) = match (sight.place, entry.ending) {
+pub fn ending(moves: &Moves, stopped: &Stopped) -> (Value, String) {
+    let (Progress { entry, seen, .. }, (gas, gas_cost)) = (&stopped.last, stopped.gas);
+    let (mut json, text, payout) = match (seen.place, entry.ending) {
         (Place::Seated(seat), Some(Ending::Settled { payout, .. })) => {
-            let (json, standing) = standing(&player.game.moves, &seat, sight.block);
+            let (json, standing) = standing(moves, &seat, seen.block);
             let net = signed_ether(difference(payout, entry.stake));
             (
                 json,
@@ -73,16 +71,19 @@ pub fn ending(player: &Player, Stopped { entry, sight }: &Stopped) -> Result<(Va
             )
         }
         (place, _) => {
-            let why =
-                if let Place::Gone(loss) = place { loss.explain().to_string() } else { "it was not mined".into() };
+            let why = if let Place::Absent(absence) = place {
+                absence.explain().to_string()
+            } else {
+                "it was not mined".into()
+            };
             let json = json!({"index": null, "result": Status::Bad.name(), "opponent_move": null});
             (json, format!("A stake of {} is not in the contract: {why}.", ether(entry.stake)), U256::ZERO)
         }
     };
-    json["move"] = raw_name(&player.game.moves, Some(entry.secret.choice));
+    json["move"] = raw_name(moves, Some(entry.secret.choice));
     json["stake"] = json!(entry.stake.to_string());
     json["payout"] = json!(payout.to_string());
     json["gas"] = json!(gas);
     json["gas_cost"] = json!(gas_cost.to_string());
-    Ok((json, text))
+    (json, text)
 }

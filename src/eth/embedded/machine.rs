@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use alloy::primitives::map::{AddressMap, HashMap};
-use alloy::primitives::{Address, B256, TxKind, U256, bytes};
+use alloy::primitives::{Address, B256, U256};
 use alloy::sol_types::SolCall;
 use revm::context::result::ExecutionResult;
 use revm::context::{CfgEnv, TxEnv};
@@ -13,9 +13,9 @@ use revm::primitives::hardfork::SpecId;
 use revm::state::{Account, AccountInfo, Bytecode};
 use revm::{Context, Database, DatabaseCommit, ExecuteCommitEvm, ExecuteEvm, MainBuilder, MainContext};
 
+use crate::eth::Call;
+use crate::eth::create2::{self, DEPLOYER, DEPLOYER_CODE};
 use crate::eth::networks::DEV_CHAIN_ID;
-use crate::game::terms::Terms;
-use crate::wager::bindings::{self as abi, Call, DEPLOYER, explain_revert};
 use crate::{Error, Result};
 
 /// Whose gas prices apply.
@@ -39,7 +39,7 @@ impl World {
     /// Empty but for the CREATE2 deployer.
     pub fn new() -> Self {
         let mut world = Self::default();
-        world.set_code(DEPLOYER, bytes!("7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffe03601600081602082378035828234f58015156039578182fd5b8082525050506014600cf3"));
+        world.set_code(DEPLOYER, DEPLOYER_CODE);
         world
     }
 
@@ -140,25 +140,26 @@ impl Machine {
 
     /// Runs a call with free gas. A revert is an error.
     pub fn send(&mut self, from: Address, call: &Call) -> Result<ExecutionResult> {
-        succeeded(self.apply(self.unsigned(from, call), 0))
+        succeeded(call, self.apply(self.unsigned(from, call), 0))
     }
 
     pub fn read<C: SolCall>(&mut self, contract: Address, call: &C) -> Result<C::Return> {
-        let output = succeeded(self.rehearse(Address::ZERO, &Call::new(contract, call)))?.into_output();
+        let call = Call::new(contract, call, |_| None);
+        let output = succeeded(&call, self.rehearse(Address::ZERO, &call))?.into_output();
         C::abi_decode_returns(&output.unwrap_or_default()).map_err(Error::failed)
     }
 
     /// Gives the contract's address and the gas used.
-    pub fn deploy(&mut self, owner: Address, terms: &Terms) -> Result<(Address, u64)> {
-        let gas = self.send(owner, &Call::deploy(owner, terms))?.tx_gas_used();
-        Ok((abi::address(owner, terms), gas))
+    pub fn deploy(&mut self, from: Address, creation_code: &[u8]) -> Result<(Address, u64)> {
+        let gas = self.send(from, &create2::deployment(creation_code))?.tx_gas_used();
+        Ok((create2::address(creation_code), gas))
     }
 
     fn unsigned(&self, from: Address, call: &Call) -> TxEnv {
         TxEnv {
             caller: from,
             nonce: self.world().nonce(from),
-            kind: TxKind::Call(call.to),
+            kind: call.to,
             value: call.value,
             data: call.data.clone(),
             gas_limit: self.gas_limit,
@@ -168,9 +169,9 @@ impl Machine {
     }
 }
 
-fn succeeded(outcome: Result<ExecutionResult, String>) -> Result<ExecutionResult> {
+fn succeeded(call: &Call, outcome: Result<ExecutionResult, String>) -> Result<ExecutionResult> {
     match outcome.map_err(Error::failed)? {
         result if result.is_success() => Ok(result),
-        failure => Err(explain_revert(&failure.into_output().unwrap_or_default())),
+        failure => Err(call.reverted(&failure.into_output().unwrap_or_default())),
     }
 }

@@ -15,10 +15,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use self::machine::{Fork, Machine, World};
-use super::{Fault, Reply, Transport};
+use super::{Call, Fault, Reply, Transport};
 use crate::eth::dev_accounts;
 use crate::eth::networks::DEV_CHAIN_ID;
-use crate::wager::bindings::Call;
+use crate::util::lock;
 
 pub const GAS_PRICE: u64 = 1_000_000_000;
 /// Reads go back this many transactions, for counting confirmations.
@@ -31,6 +31,8 @@ struct Blocks {
     /// The state after each block that changed it.
     states: BTreeMap<u64, World>,
     receipts: HashMap<B256, (u64, Value)>,
+    /// The first block of each branch that a reorg began.
+    forks: Vec<u64>,
 }
 
 impl Embedded {
@@ -39,16 +41,21 @@ impl Embedded {
         for address in dev_accounts::addresses().iter().take(10) {
             world.fund(*address, U256::from(10u128.pow(22)));
         }
-        Self(Mutex::new(Blocks { head: 0, states: BTreeMap::from([(0, world)]), receipts: HashMap::new() }))
+        Self(Mutex::new(Blocks {
+            head: 0,
+            states: BTreeMap::from([(0, world)]),
+            receipts: HashMap::new(),
+            forks: Vec::new(),
+        }))
     }
 
     pub fn answer(&self, method: &str, params: &Value) -> Result<Value, Fault> {
-        let mut blocks = crate::lock(&self.0);
+        let mut blocks = lock(&self.0);
         Ok(match method {
             "eth_chainId" => json!(U64::from(DEV_CHAIN_ID)),
             "eth_maxPriorityFeePerGas" => json!("0x0"),
             "eth_getBlockByNumber" => json!(blocks.number(&params[0]).ok().map(|number| {
-                let [hash, parent] = [number, number.saturating_sub(1)].map(|number| B256::from(U256::from(number)));
+                let [hash, parent] = [number, number.saturating_sub(1)].map(|number| blocks.hash(number));
                 let (number, base_fee) = (U64::from(number), U64::from(GAS_PRICE));
                 json!({"number": number, "hash": hash, "parentHash": parent, "timestamp": number, "baseFeePerGas": base_fee})
             })),
@@ -81,9 +88,10 @@ impl Embedded {
     /// Undoes the last blocks, as the first half of a reorg.
     #[cfg(test)]
     pub fn roll_back(&self, depth: u64) {
-        let mut blocks = crate::lock(&self.0);
+        let mut blocks = lock(&self.0);
         blocks.head -= depth;
         let head = blocks.head;
+        blocks.forks.push(head + 1);
         blocks.states.retain(|number, _| *number <= head);
         blocks.receipts.retain(|_, (number, _)| *number <= head);
     }
@@ -100,6 +108,12 @@ impl Transport for Embedded {
 }
 
 impl Blocks {
+    /// No real hash, but like one it differs between branches.
+    fn hash(&self, number: u64) -> B256 {
+        let branch = self.forks.iter().rposition(|first| *first <= number).map_or(0, |fork| fork + 1);
+        U256::from_limbs([number, branch as u64, 0, 0]).into()
+    }
+
     fn number(&self, tag: &Value) -> Result<u64, Fault> {
         match tag.as_str() {
             Some("latest" | "pending") => Ok(self.head),
@@ -115,10 +129,8 @@ impl Blocks {
         let (request, tag) = (&params[0], &params[1]);
         let from: Option<Address> = parse(&request["from"])?;
         let value: Option<U256> = parse(&request["value"])?;
-        let call = Call {
-            data: parse(&request["data"])?,
-            ..Call::transfer(parse(&request["to"])?, value.unwrap_or_default())
-        };
+        let to: Option<Address> = parse(&request["to"])?;
+        let call = Call::raw(to.into(), value.unwrap_or_default(), parse(&request["data"])?);
         let mut machine = Machine::new(self.state(tag)?.clone(), Fork::Osaka, self.number(tag)?);
         match machine.rehearse(from.unwrap_or_default(), &call).map_err(Fault::Denied)? {
             result if result.is_success() => Ok(result),

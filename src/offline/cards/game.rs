@@ -263,7 +263,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(crate::util::seeded())]
 
         #[test]
         fn every_game_ends_and_only_a_capturing_card_leaves(seed: u64, limit in 1u8..6) {

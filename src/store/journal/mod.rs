@@ -1,154 +1,126 @@
-//! What must outlive a crash: each match's secret, and each signed transaction.
+//! What must outlive a crash: each game's secrets, and each signed transaction. A game keeps its own rows.
 
-mod attempts;
-mod entries;
+mod open;
+mod stakes;
+mod transactions;
+mod turn;
 
-use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use alloy::primitives::Address;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
-use tokio::sync::OwnedMutexGuard;
+use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 
-pub use self::attempts::Attempt;
-pub use self::entries::{Ending, Entry, Scope};
-use crate::util::files;
+pub use self::stakes::{Owner, Scope, Stake};
+pub use self::transactions::Attempt;
+pub use self::turn::Turn;
+use crate::error::Remedy;
+use crate::util::lock;
+use crate::util::text::{excerpt, printable};
 use crate::{Error, ErrorKind, Result};
-
-const VERSION: i64 = 1;
-/// "rpsj"
-const APPLICATION_ID: i64 = 0x7270_736a;
-/// A turn lasts a few requests. A process that holds it longer is suspended, and must not hold up a reveal.
-const TURN_PATIENCE: Duration = Duration::from_secs(20);
 
 /// The record of matches and transactions. Several processes may share one; within a process, share clones.
 #[derive(Clone)]
 pub struct Journal(Arc<Store>);
 
 struct Store {
-    database: Mutex<Connection>,
+    database: Mutex<Database>,
     path: Option<PathBuf>,
+    /// Stands in for the lock file of a journal in memory.
     signing: Arc<tokio::sync::Mutex<()>>,
 }
 
-/// The right to pick an account's next nonce, until it is dropped or the process dies.
-pub struct Turn {
-    _among_processes: Option<File>,
-    _among_tasks: Option<OwnedMutexGuard<()>>,
+enum Database {
+    Live(Connection),
+    /// In memory, of a file that could be read but not opened for writing.
+    Copy(Connection),
 }
 
 impl Journal {
     /// Opens the SQLite file at `path`, or creates it with mode 0600. A damaged one is an error, and is left as it is.
+    /// One that is locked, or on a full or read-only disk, still gives up its secrets, but takes no new stake.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::open_file(path).map_err(|error| match error.hint() {
-            Some(_) => error.with_kind(ErrorKind::Journal),
-            None => unwritable(Some(path), error),
-        })
-    }
-
-    fn open_file(path: &Path) -> Result<Self> {
-        // Processes that start together would race to lay the file out.
-        let setup = files::open_private(&path.with_extension("lock"))?;
-        setup.lock().map_err(Error::file("lock", path))?;
-        if !path.exists() {
-            files::open_private(path)?;
-            files::sync_folder_of(path).map_err(Error::file("write", path))?;
-        }
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        Self::prepare(Connection::open_with_flags(path, flags), Some(path))
+        let database = match open::file(path) {
+            Ok(connection) => Database::Live(connection),
+            Err(error) if error.remedy() == Some(Remedy::FreeDisk) => Database::Copy(open::copy(path).ok_or(error)?),
+            Err(error) => return Err(error),
+        };
+        Ok(Self::over(database, Some(path.to_owned())))
     }
 
     /// A journal that ends with the process, for play money.
     pub fn in_memory() -> Result<Self> {
-        Self::prepare(Connection::open_in_memory(), None)
+        Ok(Self::over(Database::Live(open::memory()?), None))
     }
 
-    fn prepare(database: rusqlite::Result<Connection>, path: Option<&Path>) -> Result<Self> {
-        let database = Mutex::new(database.map_err(|error| explain(path, &error))?);
-        let journal = Self(Arc::new(Store { database, path: path.map(Path::to_owned), signing: Arc::default() }));
-        let identity = journal.with(|database| {
-            database.busy_timeout(Duration::from_secs(10))?;
-            database.pragma_update(None, "synchronous", "FULL")?;
-            database.pragma_update(None, "fullfsync", true)?;
-            let query =
-                "SELECT * FROM pragma_application_id, pragma_user_version, (SELECT count(*) FROM sqlite_schema)";
-            database.query_row(query, [], |row| <(i64, i64, i64)>::try_from(row))
-        })?;
-        match identity {
-            (APPLICATION_ID, VERSION, _) => {}
-            (0, 0, 0) => journal.with(|database| {
-                database.execute_batch(&format!(
-                    "PRAGMA journal_mode = WAL; BEGIN; {}
-                     PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}; COMMIT;",
-                    include_str!("schema.sql")
-                ))
-            })?,
-            (APPLICATION_ID, version, _) if version > VERSION => {
-                let cause = format!("{} has version {version}, from a newer rps", name(path));
-                return Err(Error::failed(cause).with_hint("upgrade rps; the file was not changed"));
-            }
-            _ => return Err(damaged(path, "it is not an rps journal")),
+    fn over(database: Database, path: Option<PathBuf>) -> Self {
+        Self(Arc::new(Store { database: Mutex::new(database), path, signing: Arc::default() }))
+    }
+
+    pub(crate) fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let (Database::Live(connection) | Database::Copy(connection)) = &*lock(&self.0.database);
+        work(connection).map_err(|error| explain(self.0.path.as_deref(), &error))
+    }
+
+    /// All of `work` is durable when this returns, or none of it.
+    pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let (mut database, path) = (lock(&self.0.database), self.0.path.as_deref());
+        if let (Database::Copy(_), Some(path)) = (&*database, path) {
+            *database = Database::Live(open::file(path)?);
         }
-        Ok(journal)
-    }
-
-    fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        work(&crate::lock(&self.0.database)).map_err(|error| explain(self.0.path.as_deref(), &error))
-    }
-
-    pub(crate) async fn turn_to_sign(&self, account: Address) -> Result<Turn> {
-        let Some(path) = &self.0.path else {
-            return Ok(Turn { _among_processes: None, _among_tasks: Some(self.0.signing.clone().lock_owned().await) });
+        let (Database::Live(connection) | Database::Copy(connection)) = &mut *database;
+        let write = || {
+            let batch = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let outcome = work(&batch)?;
+            batch.commit().map(|()| outcome)
         };
-        let path = path.with_file_name("turns").join(format!("{account:x}"));
-        let file = files::open_private(&path).map_err(|why| unwritable(self.0.path.as_deref(), why))?;
-        let started = tokio::time::Instant::now();
-        while started.elapsed() < TURN_PATIENCE {
-            match file.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(5)).await,
-                Err(TryLockError::Error(why)) => return Err(unwritable(self.0.path.as_deref(), why)),
-            }
+        write().map_err(|error| explain(path, &error))
+    }
+
+    /// For async code: the disk or a lock can hold a thread for seconds, and a reveal may be waiting for that thread.
+    pub(crate) async fn off_thread<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if self.0.path.is_none() {
+            return work(self);
         }
-        Ok(Turn { _among_processes: Some(file), _among_tasks: None })
+        let journal = self.clone();
+        tokio::task::spawn_blocking(move || work(&journal)).await.map_err(Error::failed)?
     }
 }
 
 fn name(path: Option<&Path>) -> String {
-    path.map_or("the journal".into(), |path| format!("the journal {}", path.display()))
+    path.map_or("the journal".into(), |path| format!("the journal {}", printable(&path.to_string_lossy())))
 }
 
 fn damaged(path: Option<&Path>, why: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Journal, format!("{} is damaged: {why}", name(path))).with_hint(
-        "it was left as it is. Restore a copy, or move it aside; `rps show INDEX --secret NONCE` reveals without it",
-    )
+    Error::new(ErrorKind::Journal, format!("{} is damaged: {why}", name(path))).with_remedy(Remedy::RestoreJournal)
+}
+
+fn unwritable(path: Option<&Path>, why: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Journal, format!("cannot write {}: {why}", name(path))).with_remedy(Remedy::FreeDisk)
 }
 
 fn explain(path: Option<&Path>, error: &rusqlite::Error) -> Error {
     match error.sqlite_error_code() {
         None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) => {
-            damaged(path, crate::util::text::excerpt(&error.to_string()))
+            damaged(path, excerpt(&error.to_string()))
         }
+        Some(ErrorCode::DatabaseBusy) => unwritable(path, "another program has locked it"),
         Some(_) => unwritable(path, error),
     }
 }
 
-fn unwritable(path: Option<&Path>, why: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Journal, format!("cannot write {}: {why}", name(path)))
-        .with_hint("free some space or fix its permissions, or choose another folder with RPS_HOME")
-}
-
-fn unreadable(column: &str) -> rusqlite::Error {
+pub fn unreadable(column: &str) -> rusqlite::Error {
     rusqlite::Error::InvalidColumnType(0, column.to_owned(), rusqlite::types::Type::Text)
 }
 
-fn optional<T: FromStr>(row: &Row, column: &str) -> rusqlite::Result<Option<T>> {
+/// A value that is stored as text.
+pub fn optional<T: FromStr>(row: &Row, column: &str) -> rusqlite::Result<Option<T>> {
     row.get::<_, Option<String>>(column)?.map(|text| text.parse().map_err(|_| unreadable(column))).transpose()
 }
 
-fn required<T: FromStr>(row: &Row, column: &str) -> rusqlite::Result<T> {
+pub fn required<T: FromStr>(row: &Row, column: &str) -> rusqlite::Result<T> {
     optional(row, column)?.ok_or_else(|| unreadable(column))
 }

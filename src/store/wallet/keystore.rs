@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 use sha2::Sha256;
 use zeroize::Zeroizing;
 
+use super::Password;
+use crate::error::Remedy;
 use crate::game::commitment::entropy;
 use crate::util::text::excerpt;
 use crate::{Error, Result};
@@ -108,14 +110,20 @@ impl Keystore {
         Ok(Self { address, kdf, salt: bytes(params, "salt")?, iv, ciphertext, mac })
     }
 
-    pub fn decrypt(&self, password: &str) -> Result<PrivateKeySigner> {
-        let derived = self.kdf.derive(password, &self.salt)?;
-        if mac(&derived, &self.ciphertext) != self.mac.as_slice() {
-            return Err(Error::failed("wrong password")
-                .with_hint("try again; --password-file and ETH_PASSWORD name a file that holds it"));
+    /// Gives the key, and the reading of the password that opened it.
+    pub fn unlock(&self, password: &Password) -> Result<(PrivateKeySigner, Zeroizing<String>)> {
+        for reading in password.readings() {
+            let derived = self.kdf.derive(&reading, &self.salt)?;
+            if mac(&derived, &self.ciphertext) == self.mac.as_slice() {
+                return Ok((self.decrypt(&derived)?, reading));
+            }
         }
+        Err(Error::failed("wrong password").with_remedy(Remedy::RightPassword))
+    }
+
+    fn decrypt(&self, derived: &[u8; 32]) -> Result<PrivateKeySigner> {
         let mut plain = Zeroizing::new(self.ciphertext.clone());
-        cipher(&derived, &self.iv).apply_keystream(&mut plain);
+        cipher(derived, &self.iv).apply_keystream(&mut plain);
         let key = left_pad::<32>(&plain).and_then(|key| PrivateKeySigner::from_slice(&*key).ok());
         // The MAC does not cover the IV, so only the address can show that it is damaged.
         key.filter(|key| self.address.is_none_or(|address| address == key.address())).ok_or_else(|| {

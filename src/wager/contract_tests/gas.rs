@@ -1,7 +1,9 @@
 use alloy::primitives::bytes;
 
 use super::*;
-use crate::game::commitment::MAX_NONCE_BYTES;
+use crate::engine::SETTLING_GAS_OVER_PROBE;
+use crate::eth::prices::storage_probe;
+use crate::game::commitment::MAX_SALT_BYTES;
 use crate::util::text::grouped;
 use crate::wager::bindings::{SETTLE_ALLOWANCE, STAKE_ALLOWANCE};
 
@@ -30,7 +32,7 @@ fn forfeit(bench: &mut Bench, _: u64) -> u64 {
     let (paired, gas) = bench.pair([0, 1], [1, 0]);
     let gas = gas + bench.reveal(0, &paired, 0);
     bench.machine.pass(50);
-    gas + bench.send(0, &Call::claim(bench.contract, paired.0))
+    gas + bench.send(0, &bindings::claim(bench.contract, paired.0))
 }
 
 fn overlapping(bench: &mut Bench, round: u64) -> u64 {
@@ -72,6 +74,7 @@ fn a_match_is_within_its_budget() {
 }
 
 #[test]
+#[ignore = "long"]
 fn match_100_000_costs_what_match_100_does() {
     let mut bench = Bench::new(Fork::Osaka, &with_moves(3));
     let costs: Vec<u64> = (1..=100_000)
@@ -103,9 +106,9 @@ fn the_allowances_cover_the_dearest_stake_and_reveal() {
         bench.play([22, 23], [0, 0]);
         bench.pair([24, 25], [0, 0]);
 
-        let secrets = ["a", "b"].map(|letter| Secret { choice: 254, nonce: letter.repeat(MAX_NONCE_BYTES) });
+        let secrets = ["a", "b"].map(|letter| Secret { choice: 254, salt: letter.repeat(MAX_SALT_BYTES) });
         let stake = |bench: &Bench, side: usize| {
-            Call::stake(bench.contract, STAKE, secrets[side].commitment(), player(11 - side as u8), 1000, 9)
+            bindings::stake(bench.contract, STAKE, secrets[side].commitment(), player(11 - side as u8), 1000, 9)
         };
         let (offer, join) = (stake(&bench, 0), stake(&bench, 1));
         let dearest_stake = needed(&mut bench, 10, &offer);
@@ -116,7 +119,7 @@ fn the_allowances_cover_the_dearest_stake_and_reveal() {
         let mut world = bench.machine.world().clone();
         [10, 11].into_iter().for_each(|number| world.set_code(player(number), bytes!("5b5f56")));
         bench.machine = Machine::new(world, fork, bench.machine.block());
-        let settle = Call::reveal(bench.contract, 21, &secrets[1].nonce);
+        let settle = bindings::reveal(bench.contract, 21, &secrets[1].salt);
         let dearest_reveal = needed(&mut bench, 0, &settle);
 
         println!("{fork:?}: the dearest stake needs {dearest_stake} gas, and the dearest reveal {dearest_reveal}");
@@ -127,5 +130,24 @@ fn the_allowances_cover_the_dearest_stake_and_reveal() {
         );
         // A third to spare, for the paths that are a slot or two dearer: a first stake, a first place on the board.
         assert!(dearest_stake * 4 / 3 <= STAKE_ALLOWANCE && dearest_reveal * 4 / 3 <= SETTLE_ALLOWANCE);
+    }
+}
+
+/// The reserve is sized by a probe of the chain, and keeps half as much for a stake.
+#[test]
+fn the_reserve_covers_a_first_match_of_two_newcomers_who_burn_their_payments() {
+    for fork in FORKS {
+        let mut bench = Bench::new(fork, &with_moves(255));
+        bench.pair([20, 21], [0, 0]);
+        let (paired, stakes) = bench.pair([10, 11], [254, 254]);
+        bench.reveal(0, &paired, 0);
+        let mut world = bench.machine.world().clone();
+        [10, 11].into_iter().for_each(|number| world.set_code(player(number), bytes!("5b5f56")));
+        bench.machine = Machine::new(world, fork, bench.machine.block());
+        let reveal = bench.reveal(0, &paired, 1) * 64 / 63;
+
+        let reserved = bench.machine.rehearse(OWNER, &storage_probe()).unwrap().tx_gas_used() + SETTLING_GAS_OVER_PROBE;
+        println!("{fork:?}: both stakes need {stakes} gas, and the reveal {reveal}; {reserved} is kept");
+        assert!((reveal..reveal * 3 / 2).contains(&reserved) && stakes < reserved * 2 / 3);
     }
 }

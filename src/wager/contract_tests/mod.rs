@@ -5,11 +5,12 @@ mod model;
 
 use alloy::primitives::{Address, U256, hex, keccak256};
 
+use crate::eth::Call;
 use crate::eth::embedded::{Fork, Machine, World};
 use crate::game::commitment::Secret;
 use crate::game::rules::{Verdict, verdict};
 use crate::game::terms::{Terms, USUAL_STAKE as STAKE};
-use crate::wager::bindings::{Call, Rps};
+use crate::wager::bindings::{self, Rps};
 use crate::wager::seat::{Seat, Status};
 
 const OWNER: Address = Address::repeat_byte(1);
@@ -44,7 +45,7 @@ impl Bench {
         let mut world = World::new();
         (0..PLAYERS).map(player).chain([OWNER]).for_each(|account| world.fund(account, U256::from(10u128.pow(24))));
         let mut machine = Machine::new(world, fork, 1);
-        let (contract, deployment_gas) = machine.deploy(OWNER, terms).unwrap();
+        let (contract, deployment_gas) = machine.deploy(OWNER, &bindings::creation_code(OWNER, terms)).unwrap();
         Self { machine, contract, deployment_gas, offers: 0, secrets: 0 }
     }
 
@@ -56,20 +57,22 @@ impl Bench {
 
     fn secret(&mut self, choice: u8) -> Secret {
         self.secrets += 1;
-        Secret { choice, nonce: hex::encode(keccak256(self.secrets.to_be_bytes())) }
+        Secret { choice, salt: hex::encode(keccak256(self.secrets.to_be_bytes())) }
     }
 
     fn pair(&mut self, players: [u8; 2], moves: [u8; 2]) -> (Paired, u64) {
         let secrets = moves.map(|choice| self.secret(choice));
         let gas = (0..2)
-            .map(|side| self.send(players[side], &Call::open_stake(self.contract, STAKE, secrets[side].commitment())))
+            .map(|side| {
+                self.send(players[side], &bindings::open_stake(self.contract, STAKE, secrets[side].commitment()))
+            })
             .sum();
         self.offers += 1;
         ((2 * (self.offers - 1), secrets), gas)
     }
 
     fn reveal(&mut self, from: u8, (index, secrets): &Paired, side: usize) -> u64 {
-        self.send(from, &Call::reveal(self.contract, index + side as u64, &secrets[side].nonce))
+        self.send(from, &bindings::reveal(self.contract, index + side as u64, &secrets[side].salt))
     }
 
     fn play(&mut self, players: [u8; 2], moves: [u8; 2]) -> u64 {

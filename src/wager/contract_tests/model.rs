@@ -83,7 +83,7 @@ impl Model {
         let m =
             self.live(index).filter(|m| m.seats.len() == 2 && block <= m.deadline && m.shown[index % 2].is_none())?;
         let secret = &m.seats[index % 2].1;
-        (secret.nonce == nonce && secret.choice < MOVES).then_some(())?;
+        (secret.salt == nonce && secret.choice < MOVES).then_some(())?;
         m.shown[index % 2] = Some(secret.choice);
         if !m.shown.contains(&None) {
             self.settle(index / 2);
@@ -175,17 +175,18 @@ fn random_call(model: &mut Model, bench: &mut Bench, rng: &mut ChaCha8Rng) -> (u
             let named = rng.random_ratio(1, 5).then(|| who ^ rng.random_range(0..2));
             let (mine_by, offer_blocks) = (model.block + 3 - rng.random_range(0..5), rng.random_range(0..9));
             let (value, hash): (U256, B256) = (U256::from(stake), secret.commitment());
-            let call = Call::stake(contract, value, hash, named.map(player).unwrap_or_default(), mine_by, offer_blocks);
+            let call =
+                bindings::stake(contract, value, hash, named.map(player).unwrap_or_default(), mine_by, offer_blocks);
             (who, call, model.stake(who, secret, stake, named, mine_by, offer_blocks.into()).is_some())
         }
         5..17 => {
-            let nonce = seat.filter(|_| rng.random_ratio(19, 20)).map(|(_, secret)| secret.nonce).unwrap_or_default();
-            (who, Call::reveal(contract, index as u64, &nonce), model.reveal(index, &nonce).is_some())
+            let nonce = seat.filter(|_| rng.random_ratio(19, 20)).map(|(_, secret)| secret.salt).unwrap_or_default();
+            (who, bindings::reveal(contract, index as u64, &nonce), model.reveal(index, &nonce).is_some())
         }
-        17..19 => (who, Call::claim(contract, index as u64), model.claim(index).is_some()),
+        17..19 => (who, bindings::claim(contract, index as u64), model.claim(index).is_some()),
         _ => {
             let who = seat.filter(|_| rng.random()).map_or(who, |(host, _)| host);
-            (who, Call::cancel(contract, index as u64), model.cancel(who, index).is_some())
+            (who, bindings::cancel(contract, index as u64), model.cancel(who, index).is_some())
         }
     }
 }

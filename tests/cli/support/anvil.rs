@@ -10,6 +10,9 @@ pub const ALICE: Address = address!("0x70997970C51812dc3A010C7d01b50e0d17dc79C8"
 pub const BOB: Address = address!("0x3C44CdDdB6a900fa2b585dd299e03d12FA4293BC");
 pub const CAROL: Address = address!("0x90F79bf6EB2c4f870365E785982E1f101E93b906");
 pub const ALICE_KEY: &str = "0x59c6995e998f97a5a0044966f0945389dc9e86dae88c7a8412f4603b6b78690d";
+/// Not a well-known key, and so accepted off dev chains.
+pub const DANA_KEY: &str = "0x1111111111111111111111111111111111111111111111111111111111111111";
+pub const DANA: Address = address!("0x19E7E376E7C213B7E7e7e46cc70A5dD086DAff2A");
 pub const FUNDS: i128 = 10_000 * 10i128.pow(18);
 pub const SEPOLIA: &str = "--chain-id 11155111";
 
@@ -63,6 +66,18 @@ impl Node {
 
     pub fn mine(&self, blocks: i128) {
         self.rpc("anvil_mine", json!([quantity(blocks)]));
+    }
+
+    /// A block with no room for any transaction.
+    pub fn mine_full_block(&self) {
+        self.rpc("evm_setBlockGasLimit", json!([quantity(20_000)]));
+        self.mine(1);
+        self.rpc("evm_setBlockGasLimit", json!([quantity(30_000_000)]));
+    }
+
+    pub fn mine_at_base_fee(&self, wei: i128) {
+        self.rpc("anvil_setNextBlockBaseFeePerGas", json!([quantity(wei)]));
+        self.mine(1);
     }
 
     pub fn automine(&self, on: bool) {

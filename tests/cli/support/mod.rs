@@ -1,4 +1,5 @@
 mod anvil;
+mod flavour;
 mod process;
 mod proxy;
 mod table;
@@ -7,12 +8,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use anvil::*;
+pub use flavour::*;
 pub use process::*;
 pub use proxy::*;
 pub use table::*;
 
 /// Long enough that only a hang reaches it.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(45);
 
 pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))

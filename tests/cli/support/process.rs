@@ -18,11 +18,13 @@ use super::{checkout, eventually};
 pub struct Home {
     folder: TempDir,
     pub variables: Vec<(&'static str, String)>,
+    /// Added to every command that `start` runs.
+    pub flags: String,
 }
 
 impl Home {
     pub fn new() -> Self {
-        Self { folder: TempDir::new().unwrap(), variables: Vec::new() }
+        Self { folder: TempDir::new().unwrap(), variables: Vec::new(), flags: String::new() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -50,11 +52,20 @@ impl Home {
             .env("RPS_HOME", self.path("rps"))
             .env("TERM", "xterm");
         command.envs(self.variables.clone());
+        // SAFETY: the call is safe between fork and exec. The tests may have been started with these ignored.
+        unsafe {
+            command.pre_exec(|| {
+                for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
+                    nix::sys::signal::signal(signal, nix::sys::signal::SigHandler::SigDfl)?;
+                }
+                Ok(())
+            });
+        }
         command
     }
 
     pub fn start(&self, arguments: &str) -> Process {
-        Process::piped(self.command(&format!("exec rps {arguments}")))
+        Process::piped(self.command(&format!("exec rps {arguments} {}", self.flags)))
     }
 
     pub fn run(&self, arguments: &str) -> Output {
@@ -76,12 +87,16 @@ impl Home {
 
     /// Starts it on a pseudo-terminal of 80 columns, where stdout and stderr are one.
     pub fn start_at_terminal(&self, arguments: &str) -> Process {
+        self.sh_at_terminal(&format!("exec rps {arguments}"))
+    }
+
+    pub fn sh_at_terminal(&self, line: &str) -> Process {
         let pty = openpty(&Winsize { ws_row: 40, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 }, None).unwrap();
         // Unlike the originals, clones are closed on exec.
         let (master, slave) =
             (File::from(pty.master.try_clone().unwrap()), || Stdio::from(pty.slave.try_clone().unwrap()));
         drop(pty.master);
-        let mut command = self.command(&format!("exec rps {arguments}"));
+        let mut command = self.command(line);
         command.stdin(slave()).stdout(slave()).stderr(slave());
         // SAFETY: both calls are safe between fork and exec.
         unsafe {
@@ -139,6 +154,11 @@ impl Process {
     pub fn signal(&mut self, signal: Signal) -> &mut Self {
         nix::sys::signal::kill(self.id(), signal).unwrap();
         self
+    }
+
+    /// Ctrl-C, for a process started with `-v`. It returns once the process has taken note.
+    pub fn interrupt(&mut self) -> &mut Self {
+        self.signal(Signal::SIGINT).expect("asked to stop")
     }
 
     pub fn send(&mut self, text: &str) -> &mut Self {

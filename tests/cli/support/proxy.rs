@@ -1,17 +1,16 @@
-//! A loopback endpoint in front of anvil that behaves as public ones do: no logs, no filters, and geth's pool rules.
+//! A loopback endpoint in front of anvil that behaves as public ones do: no logs, no filters, and a strict pool.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
-use alloy::consensus::transaction::SignerRecoverable;
 use alloy::consensus::{Transaction, TxEnvelope};
 use alloy::eips::Decodable2718;
-use alloy::primitives::{Bytes, hex};
+use alloy::primitives::{Bytes, hex, keccak256};
 use alloy::sol_types::SolCall;
 use serde_json::{Value, json};
 
-use super::{Node, number};
+use super::{Flavour, Node};
 
 /// It is part of the proxy's URL, and must never be printed.
 pub const API_KEY: &str = "5ecre7-api-key";
@@ -25,12 +24,16 @@ pub struct Request {
     pub number: usize,
     pub method: String,
     pub params: Value,
+    pub user_agent: Option<String>,
     pub node: Node,
+    pub flavour: Flavour,
 }
 
 pub enum Reply {
     Json(Value),
     Status(u16),
+    /// A status, further header lines, and a body.
+    Http(u16, &'static str, String),
     HangUp,
 }
 
@@ -63,35 +66,28 @@ impl Request {
     }
 
     pub fn forward(&self) -> Reply {
-        if let Some(refusal) = self.transaction().and_then(|transaction| self.geth_refusal(&transaction)) {
-            return Reply::error(-32000, refusal);
-        }
-        self.node.reply(&self.method, &self.params).map_or(Reply::HangUp, Reply::Json)
+        self.flavour.answer(self)
     }
 
-    fn geth_refusal(&self, new: &TxEnvelope) -> Option<&'static str> {
-        let from = json!(new.recover_signer().unwrap());
-        if i128::from(new.nonce())
-            < number(&self.node.reply("eth_getTransactionCount", &json!([from, "latest"]))?["result"])
-        {
-            return Some("nonce too low");
+    pub fn asks_for_the_head(&self) -> bool {
+        self.method == "eth_getBlockByNumber" && self.params[0] == "latest"
+    }
+
+    /// Forwards it, and changes the result.
+    pub fn altered(&self, alter: impl FnOnce(&mut Value)) -> Reply {
+        let mut reply = self.forward();
+        if let Reply::Json(Value::Object(reply)) = &mut reply {
+            reply.get_mut("result").filter(|result| !result.is_null()).map(alter);
         }
-        let old = self
-            .node
-            .pool()
-            .into_iter()
-            .find(|old| old["from"] == from && number(&old["nonce"]) == new.nonce().into())?;
-        let raised =
-            |field: &str, fee: u128| fee as i128 > number(&old[field]) && fee as i128 * 10 >= number(&old[field]) * 11;
-        if old["hash"] == json!(new.tx_hash()) {
-            Some("already known")
-        } else if raised("maxFeePerGas", new.max_fee_per_gas())
-            && raised("maxPriorityFeePerGas", new.priority_fee_or_price())
-        {
-            None
-        } else {
-            Some("replacement transaction underpriced")
-        }
+        reply
+    }
+}
+
+/// A rule under which each look finds a new block hash, so that the client never concludes that blocks have stopped.
+pub fn never_stalling(request: &Request) -> Reply {
+    match request.asks_for_the_head() {
+        true => request.altered(|head| head["hash"] = json!(keccak256(request.number.to_string()))),
+        false => request.forward(),
     }
 }
 
@@ -102,6 +98,10 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn start(node: &Node, rule: impl Rule) -> Self {
+        Self::acting_as(Flavour::Plain, node, rule)
+    }
+
+    pub fn acting_as(flavour: Flavour, node: &Node, rule: impl Rule) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let proxy =
             Self { url: format!("http://{}/v3/{API_KEY}", listener.local_addr().unwrap()), requests: Arc::default() };
@@ -109,7 +109,7 @@ impl Proxy {
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let (node, rule, requests) = (node.clone(), rule.clone(), requests.clone());
-                std::thread::spawn(move || serve(stream, &node, &*rule, &requests));
+                std::thread::spawn(move || serve(stream, &node, flavour, &*rule, &requests));
             }
         });
         proxy
@@ -129,7 +129,13 @@ impl Proxy {
 }
 
 /// A bare HTTP/1.1 loop, since a test must be able to hang up in mid-request.
-fn serve(mut stream: TcpStream, node: &Node, rule: &impl Rule, requests: &Mutex<Vec<Request>>) -> Option<()> {
+fn serve(
+    mut stream: TcpStream,
+    node: &Node,
+    flavour: Flavour,
+    rule: &impl Rule,
+    requests: &Mutex<Vec<Request>>,
+) -> Option<()> {
     let mut reader = BufReader::new(stream.try_clone().ok()?);
     loop {
         let headers: Vec<String> =
@@ -143,20 +149,23 @@ fn serve(mut stream: TcpStream, node: &Node, rule: &impl Rule, requests: &Mutex<
                 number: requests.len(),
                 method: body["method"].as_str()?.into(),
                 params: body["params"].clone(),
+                user_agent: headers.iter().find_map(|header| Some(header.strip_prefix("user-agent: ")?.into())),
                 node: node.clone(),
+                flavour,
             };
             requests.push(request.clone());
             request
         };
         let unsupported = ["Logs", "Filter", "Sync", "subscribe"].iter().any(|word| request.method.contains(word));
         let reply = if unsupported { Reply::error(-32601, "method not supported") } else { rule(&request) };
-        let (status, body) = match reply {
-            Reply::Json(json) => (200, json.to_string()),
-            Reply::Status(status) => (status, format!("<html>no service for {API_KEY}</html>")),
+        let (status, more, body) = match reply {
+            Reply::Json(json) => (200, "", json.to_string()),
+            Reply::Status(status) => (status, "", format!("<html>no service for {API_KEY}</html>")),
+            Reply::Http(status, more, body) => (status, more, body),
             Reply::HangUp => return None,
         };
         stream
-            .write_all(format!("HTTP/1.1 {status} X\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
+            .write_all(format!("HTTP/1.1 {status} X\r\n{more}content-length: {}\r\n\r\n{body}", body.len()).as_bytes())
             .ok()?;
     }
 }

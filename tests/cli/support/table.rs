@@ -14,6 +14,7 @@ mod bindings {
 
 /// 0.001 ether. The usual stake is ten, of which a winner gains eight and a loser who reveals loses nine.
 pub const FINNEY: i128 = 10i128.pow(15);
+pub const GWEI: i128 = 10i128.pow(9);
 pub const ROCK: &str = "rock --stake 0.01ether";
 pub const PAPER: &str = "paper --stake 0.01ether";
 
@@ -22,6 +23,10 @@ pub struct Table {
     pub node: Node,
     pub home: Home,
     pub contract: Address,
+    /// Whom the binary plays as, unless it is told otherwise.
+    pub player: Address,
+    /// What its proxies act as.
+    pub flavour: Flavour,
     _anvil: Process,
 }
 
@@ -39,16 +44,58 @@ impl Table {
     }
 
     pub fn on(anvil: &str, deploy: &str) -> Self {
-        let ((_anvil, node), mut home) = (start_anvil(anvil), Home::new());
+        Self::over(start_anvil(anvil), Home::new(), ALICE, deploy)
+    }
+
+    /// Not a dev chain: Dana plays, and the first 21 blocks were a second apart.
+    pub fn public(chain_id: u64, deploy: &str) -> Self {
+        let start = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() - 22;
+        let ((anvil, node), mut home) =
+            (start_anvil(&format!("--chain-id {chain_id} --timestamp {start}")), Home::new());
+        node.rpc("anvil_setBlockTimestampInterval", json!([1]));
+        node.mine(21);
+        node.set_balance(DANA, FUNDS);
+        home.flags = format!("--yes --private-key {DANA_KEY}");
+        Self::over((anvil, node), home, DANA, deploy)
+    }
+
+    fn over((_anvil, node): (Process, Node), mut home: Home, player: Address, deploy: &str) -> Self {
         home.variables.push(("ETH_RPC_URL", node.url.clone()));
         let contract = home.json(&format!("deploy {deploy}"))["address"].as_str().unwrap().parse().unwrap();
         home.variables.push(("RPS_CONTRACT", format!("{contract}")));
-        Self { node, home, contract, _anvil }
+        Self { node, home, contract, player, flavour: Flavour::Plain, _anvil }
+    }
+
+    /// Bob offers rock at 10, 20, 30… finneys and reveals, and the player has joined each with paper.
+    pub fn pair(&self, matches: i128) {
+        for number in 0..matches {
+            self.stake(BOB, 10 * (number + 1));
+            self.run(&format!("make paper --stake {}finney", 10 * (number + 1))).ok();
+            self.reveal(BOB, 2 * number as u64);
+        }
+    }
+
+    /// The player has won all the matches of `pair`.
+    #[track_caller]
+    pub fn expect_wins(&self, matches: i128) {
+        let tens = matches * (matches + 1) / 2;
+        self.expect_money(8 * tens, -9 * tens, tens);
+    }
+
+    /// Mines a block now and then, each with this base fee, until the process ends.
+    pub fn mine_until_done(&self, process: &mut Process, base_fee: i128) -> Output {
+        let mine = || {
+            self.node.mine_at_base_fee(base_fee);
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            process.has_ended()
+        };
+        eventually(|| "the match to end".into(), mine);
+        process.finish().ok()
     }
 
     /// From now on the binary reaches the node through a proxy.
     pub fn behind(&mut self, rule: impl Rule) -> Proxy {
-        let proxy = Proxy::start(&self.node, rule);
+        let proxy = Proxy::acting_as(self.flavour, &self.node, rule);
         self.home.variables.push(("ETH_RPC_URL", proxy.url.clone()));
         proxy
     }
@@ -123,20 +170,20 @@ impl Table {
         logs.as_array().unwrap().len()
     }
 
-    /// Checks to the wei, in finneys: Alice's and Bob's gains before gas, and what the contract holds.
+    /// Checks to the wei, in finneys: the player's and Bob's gains before gas, and what the contract holds.
     #[track_caller]
     pub fn expect_money(&self, alice: i128, bob: i128, held: i128) {
         assert_eq!(
-            (self.node.gains([ALICE, BOB]), self.node.balance(self.contract)),
+            (self.node.gains([self.player, BOB]), self.node.balance(self.contract)),
             ([alice * FINNEY, bob * FINNEY], held * FINNEY)
         );
     }
 
-    /// Alice's paper beat Bob's rock, and she staked once.
+    /// The player's paper beat Bob's rock, and was staked once.
     #[track_caller]
     pub fn expect_one_win(&self) {
         self.expect_money(8, -9, 1);
-        assert_eq!(self.stakes_of(ALICE), 1);
+        assert_eq!(self.stakes_of(self.player), 1);
     }
 }
 

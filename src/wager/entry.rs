@@ -1,23 +1,17 @@
 //! The journal's matches.
 
 use alloy::primitives::{Address, B256, U256};
-use rusqlite::{Params, Row, params};
+use rusqlite::{Connection, Params, Row, params};
 
-use super::{Journal, optional, required, unreadable};
+use super::bindings;
+use super::seat::{Seat, Status};
+use crate::error::Remedy;
+use crate::eth::Call;
 use crate::game::commitment::Secret;
-use crate::wager::bindings::Call;
-use crate::wager::seat::Status;
+use crate::store::journal::{Journal, Owner, Scope, optional, required, unreadable};
 use crate::{Error, Result};
 
-/// One account on one contract.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Scope {
-    pub chain_id: u64,
-    pub contract: Address,
-    pub player: Address,
-}
-
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Entry {
     pub id: i64,
     pub scope: Scope,
@@ -30,7 +24,7 @@ pub struct Entry {
     /// Where the match was last seen. Only the commitment says whether it still is there.
     pub index: Option<u64>,
     pub opponent: Option<Address>,
-    /// The opponent's commitment when the nonce first left this machine.
+    /// The opponent's commitment when the salt first left this machine.
     pub exposed_to: Option<B256>,
     pub ending: Option<Ending>,
 }
@@ -48,7 +42,7 @@ pub enum Ending {
 
 impl Entry {
     pub fn stake_call(&self) -> Call {
-        Call::stake(
+        bindings::stake(
             self.scope.contract,
             self.stake,
             self.secret.commitment(),
@@ -58,8 +52,46 @@ impl Entry {
         )
     }
 
+    pub fn owner(&self) -> Owner {
+        Self::owner_of(self.id)
+    }
+
+    pub fn owner_of(id: i64) -> Owner {
+        Owner::new("match", id)
+    }
+
+    /// An index proves nothing: a reorg or a reset node can give it to another match.
+    pub fn is_live_at(&self, seat: &Seat) -> bool {
+        (seat.is_offer() || seat.is_paired())
+            && seat.own.player == self.scope.player
+            && seat.own.commitment == self.secret.commitment()
+    }
+
+    /// A settled seat keeps no commitment, so this alone does not make it ours.
+    pub fn could_have_ended_as(&self, seat: &Seat) -> bool {
+        seat.is_settled() && seat.own.shown.is_none_or(|shown| shown == self.secret.choice)
+    }
+
+    /// Stores what has been learnt. It never forgets that a salt went out, or who the opponent was.
+    pub fn update(&self, database: &Connection) -> rusqlite::Result<()> {
+        let (result, opponent_move, payout) = match self.ending {
+            None => (None, None, None),
+            Some(Ending::Void) => (Some("void"), None, None),
+            Some(Ending::Settled { result, opponent_move, payout }) => {
+                (Some(result.name()), opponent_move, Some(text(payout)))
+            }
+        };
+        let (index, opponent, exposed_to) = (self.index.map(text), self.opponent.map(text), self.exposed_to.map(text));
+        database.execute(
+            "UPDATE matches SET seat = ?, opponent = coalesce(?, opponent), exposed_to = coalesce(exposed_to, ?),
+             result = ?, opponent_move = ?, payout = ? WHERE id = ?",
+            params![index, opponent, exposed_to, result, opponent_move, payout, self.id],
+        )?;
+        Ok(())
+    }
+
     fn read(row: &Row) -> rusqlite::Result<Self> {
-        let secret = Secret { choice: row.get("move")?, nonce: row.get("nonce")? };
+        let secret = Secret { choice: row.get("move")?, salt: row.get("nonce")? };
         if secret.commitment() != required::<B256>(row, "commitment")? {
             return Err(unreadable("nonce"));
         }
@@ -77,11 +109,7 @@ impl Entry {
         };
         Ok(Self {
             id: row.get("id")?,
-            scope: Scope {
-                chain_id: required(row, "chain_id")?,
-                contract: required(row, "contract")?,
-                player: required(row, "player")?,
-            },
+            scope: Scope::read(row)?,
             origin: required(row, "origin")?,
             secret,
             stake: required(row, "stake")?,
@@ -102,70 +130,40 @@ fn text(value: impl ToString) -> String {
 
 impl Journal {
     /// Stores a new match, and gives it its id.
-    pub(crate) fn begin(&self, entry: Entry) -> Result<Entry> {
-        let id = self.with(|database| {
+    pub(crate) fn add_match(&self, entry: Entry) -> Result<Entry> {
+        let id = self.write(|database| {
             let inserted = database.execute(
                 "INSERT INTO matches (chain_id, contract, player, origin, commitment, move, nonce, stake, against, mine_by,
                  offer_blocks) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                 params![
                     text(entry.scope.chain_id), text(entry.scope.contract), text(entry.scope.player), text(entry.origin),
-                    text(entry.secret.commitment()), entry.secret.choice, entry.secret.nonce, text(entry.stake),
+                    text(entry.secret.commitment()), entry.secret.choice, entry.secret.salt, text(entry.stake),
                     text(entry.against), text(entry.mine_by), entry.offer_blocks,
                 ],
             )?;
             Ok((inserted == 1).then(|| database.last_insert_rowid()))
         })?;
         let reused = || {
-            Error::usage("this secret was used before, and could give the move away")
-                .with_hint("leave out --secret to get a fresh one")
+            Error::usage("this secret was used before, and could give the move away").with_remedy(Remedy::RandomSalt)
         };
         Ok(Entry { id: id.ok_or_else(reused)?, ..entry })
     }
 
-    /// Stores what has been learnt of a match. It never forgets that a nonce went out, or who the opponent was.
-    pub(crate) fn update(&self, entry: &Entry) -> Result<()> {
-        let (result, opponent_move, payout) = match entry.ending {
-            None => (None, None, None),
-            Some(Ending::Void) => (Some("void"), None, None),
-            Some(Ending::Settled { result, opponent_move, payout }) => {
-                (Some(result.name()), opponent_move, Some(text(payout)))
-            }
-        };
-        self.with(|database| {
-            database.execute(
-                "UPDATE matches SET seat = ?, opponent = coalesce(?, opponent), exposed_to = coalesce(exposed_to, ?),
-                 result = ?, opponent_move = ?, payout = ? WHERE id = ?",
-                params![
-                    entry.index.map(text),
-                    entry.opponent.map(text),
-                    entry.exposed_to.map(text),
-                    result,
-                    opponent_move,
-                    payout,
-                    entry.id
-                ],
-            )
-        })?;
-        Ok(())
-    }
-
-    pub(crate) fn unfinished(&self) -> Result<Vec<Entry>> {
+    pub(crate) fn unfinished_matches(&self) -> Result<Vec<Entry>> {
         self.entries("INDEXED BY unfinished_matches WHERE result IS NULL ORDER BY id", [])
     }
 
-    pub(crate) fn entry_of(&self, commitment: B256) -> Result<Option<Entry>> {
+    pub(crate) fn match_with(&self, commitment: B256) -> Result<Option<Entry>> {
         Ok(self.entries("WHERE commitment = ?", [text(commitment)])?.pop())
     }
 
-    /// The latest match that was seen at this index.
-    pub(crate) fn entry_at(&self, contract: Address, index: u64) -> Result<Option<Entry>> {
-        Ok(self
-            .entries("WHERE contract = ? AND seat = ? ORDER BY id DESC LIMIT 1", [text(contract), text(index)])?
-            .pop())
+    /// The matches that were last seen at this index, on any chain, newest first.
+    pub(crate) fn matches_at(&self, contract: Address, index: u64) -> Result<Vec<Entry>> {
+        self.entries("WHERE contract = ? AND seat = ? ORDER BY id DESC", [text(contract), text(index)])
     }
 
     /// Newest first.
-    pub(crate) fn history(&self, scope: Scope, limit: u32) -> Result<Vec<Entry>> {
+    pub(crate) fn latest_matches(&self, scope: Scope, limit: u32) -> Result<Vec<Entry>> {
         self.entries(
             "WHERE chain_id = ? AND contract = ? AND player = ? ORDER BY id DESC LIMIT ?",
             params![text(scope.chain_id), text(scope.contract), text(scope.player), limit],
@@ -173,7 +171,7 @@ impl Journal {
     }
 
     fn entries(&self, clause: &'static str, values: impl Params) -> Result<Vec<Entry>> {
-        self.with(|database| {
+        self.read(|database| {
             database.prepare(&format!("SELECT * FROM matches {clause}"))?.query_map(values, Entry::read)?.collect()
         })
     }

@@ -1,0 +1,63 @@
+//! `chain`.
+
+use serde_json::json;
+
+use crate::cli::context::{Context, Target};
+use crate::util::amount::{ether, gwei};
+use crate::{Error, Result};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show the latest block's number
+    #[command(after_help = "Example:\n  rps chain block")]
+    Block,
+    /// Show what a unit of gas costs now
+    #[command(after_help = "Example:\n  rps chain gas-price")]
+    GasPrice,
+    /// Show an address's balance
+    #[command(after_help = "Example:\n  rps chain balance 0x70997970C51812dc3A010C7d01b50e0d17dc79C8")]
+    Balance {
+        /// [default: this account]
+        address: Option<String>,
+    },
+    /// Mine empty blocks on a dev chain, to reach a deadline
+    #[command(after_help = "Example:\n  rps chain mine 601")]
+    Mine {
+        #[arg(default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=100_000))]
+        blocks: u64,
+    },
+}
+
+pub async fn run(context: &mut Context, command: Command) -> Result<()> {
+    let target = context.target().await?;
+    let chain = &target.chain;
+    match command {
+        Command::Block => {}
+        Command::Mine { blocks } if chain.is_dev() => chain.mine(blocks).await?,
+        Command::Mine { .. } => {
+            return Err(Error::failed(format!("{} is not a dev chain, so it cannot be told to mine", target.name))
+                .with_hint("wait for its blocks"));
+        }
+        Command::GasPrice => {
+            let head = chain.head().await?;
+            let price = head.base_fee.saturating_add(chain.tip(head).await?);
+            context.answer(json!({"gas_price": price.to_string()}), gwei(price));
+            return Ok(());
+        }
+        Command::Balance { address } => return balance(context, &target, address).await,
+    }
+    let block = chain.head().await?.number;
+    context.answer(json!({"block": block}), block);
+    Ok(())
+}
+
+pub async fn balance(context: &mut Context, target: &Target, address: Option<String>) -> Result<()> {
+    let address = match address {
+        Some(text) => target.parse_person(&text)?,
+        None => context.address(target).await?,
+    };
+    let balance = target.chain.balance(address, target.chain.head().await?.number).await?;
+    let text = format!("{} has {} on {}.", target.describe(address), ether(balance), target.name);
+    context.answer(json!({"address": address.to_string(), "balance": balance.to_string()}), text);
+    Ok(())
+}

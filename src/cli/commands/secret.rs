@@ -1,0 +1,129 @@
+//! `secret`. It is needed most when the node is of no use, so the node only ever helps.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use crate::cli::context::Context;
+use crate::cli::context::selection::Aim;
+use crate::cli::ui::results::raw_name;
+use crate::eth::networks::chain_name;
+use crate::game::rules::Moves;
+use crate::util::amount::ether;
+use crate::util::text::printable;
+use crate::wager::{Contract, Entry};
+use crate::{Error, ErrorKind, Result};
+
+const WAIT_FOR_NODE: Duration = Duration::from_secs(6);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Left out, it prints those of every unfinished match here
+    index: Option<u64>,
+}
+
+pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
+    let mut chain_id = None;
+    let asked = timeout(WAIT_FOR_NODE, with_node(context, index, &mut chain_id)).await;
+    let (entries, contract) = match asked.unwrap_or_else(|_| Err(Error::failed("the node is too slow"))) {
+        Ok((entries, contract)) => (entries, Some(contract)),
+        Err(error) if matches!(error.kind(), ErrorKind::Usage | ErrorKind::Journal) => return Err(error),
+        Err(error) => {
+            let aim = context.aim()?;
+            if aim.contracts.is_empty() {
+                return Err(error);
+            }
+            context.ui.warn(error.and("this is from the journal alone, which has the move's number only"));
+            (from_journal(context, Aim { chain_id: aim.chain_id.or(chain_id), ..aim }, index)?, None)
+        }
+    };
+    let moves = contract.as_ref().map(|contract| &*contract.moves);
+    match (index, entries.as_slice()) {
+        (Some(index), []) => {
+            return Err(Error::failed(format!("the journal has no secret for index {index}"))
+                .with_hint("`rps secret` alone lists those of your unfinished matches"));
+        }
+        (Some(_), [entry]) if contract.is_some() || entry.index == index => {
+            if contract.is_none() {
+                context.ui.news(format!(
+                    "It is for the contract {} on {}.",
+                    entry.scope.contract,
+                    chain_name(entry.scope.chain_id)
+                ));
+            }
+            let (json, text) = secret_of(entry, moves);
+            context.answer(json, text);
+        }
+        _ => list(context, &entries, moves),
+    }
+    Ok(())
+}
+
+async fn with_node(
+    context: &mut Context,
+    index: Option<u64>,
+    chain_id: &mut Option<u64>,
+) -> Result<(Vec<Entry>, Contract)> {
+    *chain_id = Some(context.target().await?.chain.id());
+    let (target, contract) = context.contract().await?;
+    let (journal, chain) = (context.journal(&target)?, &contract.chain);
+    let mut entries = match index {
+        None => journal.unfinished_matches()?,
+        Some(index) => match contract.seat(index, chain.head().await?.number).await?.found {
+            seat if seat.is_settled() => {
+                let at_index = journal.matches_at(contract.address, index)?.into_iter();
+                at_index
+                    .filter(|entry| (entry.scope.chain_id, entry.origin) == (chain.id(), chain.origin()))
+                    .take(1)
+                    .collect()
+            }
+            // While the match is live, its commitment says whose it is.
+            seat => journal.match_with(seat.own.commitment)?.into_iter().collect(),
+        },
+    };
+    entries.retain(|entry| (entry.scope.chain_id, entry.scope.contract) == (chain.id(), contract.address));
+    Ok((entries, contract))
+}
+
+/// The match that was last seen at `index`, or else the unfinished ones that could be there.
+fn from_journal(context: &mut Context, aim: Aim, index: Option<u64>) -> Result<Vec<Entry>> {
+    let journal = context.home.journal()?;
+    let mut entries = journal.unfinished_matches()?;
+    entries.retain(|entry| index.is_none() || entry.index.is_none());
+    for (contract, index) in aim.contracts.iter().filter_map(|contract| Some((*contract, index?))) {
+        entries.extend(journal.matches_at(contract, index)?);
+    }
+    entries.retain(|entry| aim.admits(entry.scope));
+    let place = |entry: &Entry| (entry.scope.chain_id, entry.scope.contract);
+    if let Some(other) = entries.iter().find(|entry| place(entry) != place(&entries[0])) {
+        let places =
+            [&entries[0], other].map(|entry| format!("{} on chain {}", entry.scope.contract, entry.scope.chain_id));
+        return Err(Error::failed(format!("without the node, that could mean {} or {}", places[0], places[1])).with_hint(
+            "name a network with --network, and its contract; `rps network add NAME --chain-id ID --rpc-url URL` needs no node",
+        ));
+    }
+    let seen_there = entries.iter().position(|entry| index.is_some() && entry.index == index);
+    Ok(seen_there.map(|newest| vec![entries.swap_remove(newest)]).unwrap_or(entries))
+}
+
+fn secret_of(Entry { secret, .. }: &Entry, moves: Option<&Moves>) -> (Value, String) {
+    let number = json!((u16::from(secret.choice) + 1).to_string());
+    let name = moves.map_or(number, |moves| raw_name(moves, Some(secret.choice)));
+    let text = format!("move:  {}\nnonce: {}", printable(name.as_str().unwrap_or_default()), printable(&secret.salt));
+    (json!({"move": name, "nonce": secret.salt}), text)
+}
+
+fn list(context: &Context, entries: &[Entry], moves: Option<&Moves>) {
+    let describe = |entry: &Entry| {
+        let ((mut json, secret), commitment) = (secret_of(entry, moves), entry.secret.commitment());
+        (json["index"], json["commitment"], json["stake"]) =
+            (json!(entry.index), json!(commitment), json!(entry.stake.to_string()));
+        let index = entry.index.map_or("Index not known".into(), |index| format!("Index {index}"));
+        let (stake, chain) = (ether(entry.stake), chain_name(entry.scope.chain_id));
+        (json, format!("{index}: {stake} on {chain}, with the commitment\n  {commitment}\n{secret}"))
+    };
+    let (json, texts): (Vec<Value>, Vec<String>) = entries.iter().map(describe).unzip();
+    let text = if texts.is_empty() { "No unfinished matches here.".into() } else { texts.join("\n\n") };
+    context.answer(json!({"matches": json}), text);
+}

@@ -1,0 +1,52 @@
+//! The folder where settings, wallets and the journal are kept.
+
+use std::path::PathBuf;
+
+use super::options::path_variable;
+use crate::store::journal::Journal;
+use crate::store::settings::Settings;
+use crate::store::wallet::Wallets;
+use crate::{Error, Result};
+
+pub struct Home {
+    /// As read at the start, with this process's own changes. Only commands that need them see an error.
+    settings: Result<Settings>,
+    journal: Option<Journal>,
+}
+
+pub fn path(name: &str) -> Result<PathBuf> {
+    let folder = path_variable("RPS_HOME").or_else(|| Some(dirs::data_dir()?.join("rps")));
+    Ok(folder.ok_or_else(|| Error::failed("there is no data folder").with_hint("set RPS_HOME"))?.join(name))
+}
+
+pub fn own_wallets() -> Result<Wallets> {
+    path("keystores").map(Wallets)
+}
+
+pub fn foundry_wallets() -> Option<Wallets> {
+    Some(Wallets(dirs::home_dir()?.join(".foundry/keystores")))
+}
+
+impl Home {
+    pub fn open() -> Self {
+        Self { settings: path("settings.json").and_then(|path| Settings::load(&path)), journal: None }
+    }
+
+    pub fn settings(&self) -> Result<&Settings> {
+        self.settings.as_ref().map_err(Error::clone)
+    }
+
+    pub fn save(&mut self, change: impl Fn(&mut Settings)) -> Result<()> {
+        Settings::change(&path("settings.json")?, &change)?;
+        self.settings.iter_mut().for_each(change);
+        Ok(())
+    }
+
+    pub fn journal(&mut self) -> Result<Journal> {
+        let journal = match self.journal.take() {
+            Some(journal) => journal,
+            None => Journal::open(&path("journal.sqlite")?)?,
+        };
+        Ok(self.journal.insert(journal).clone())
+    }
+}

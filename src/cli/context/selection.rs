@@ -1,0 +1,224 @@
+//! Which network and contract a command uses: flags outrank variables, and variables the saved selection.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use alloy::primitives::Address;
+
+use super::options::{Options, variable};
+use super::practice::Practice;
+use super::{Background, Context, Target, Venue};
+use crate::eth::networks::{chain_name, is_dev};
+use crate::eth::{Chain, Endpoint, Http, Transport};
+use crate::store::journal::{Journal, Scope};
+use crate::store::settings::Network;
+use crate::store::wallet::parse_address;
+use crate::util::text::quoted;
+use crate::wager::Contract;
+use crate::{Error, Result};
+
+#[derive(Default)]
+pub struct Connections {
+    pub practice: Option<Practice>,
+    chains: Vec<(Venue, Chain)>,
+    contracts: Vec<(Venue, Contract)>,
+}
+
+enum Choice {
+    Practice,
+    /// With the URL that outranks its own, if there is one.
+    Saved(String, Option<String>),
+    Url(String),
+}
+
+/// Where a command is aimed, as far as that is known without the node.
+pub struct Aim {
+    pub chain_id: Option<u64>,
+    pub contracts: Vec<Address>,
+}
+
+impl Aim {
+    pub fn admits(&self, scope: Scope) -> bool {
+        self.chain_id.is_none_or(|id| id == scope.chain_id) && self.contracts.contains(&scope.contract)
+    }
+}
+
+impl Context {
+    fn choice(&self) -> Result<Choice> {
+        let Options { rpc_url, network, .. } = &self.options;
+        Ok(match (rpc_url.clone(), network.clone(), variable("ETH_RPC_URL")) {
+            (None, Some(name), _) if name == Practice::NAME => Choice::Practice,
+            (url, Some(name), _) => Choice::Saved(name, url),
+            (Some(url), None, _) | (None, None, Some(url)) => Choice::Url(url),
+            (None, None, None) => {
+                self.home.settings()?.network.clone().map_or(Choice::Practice, |name| Choice::Saved(name, None))
+            }
+        })
+    }
+
+    pub async fn target(&mut self) -> Result<Target> {
+        let (url, saved) = match self.choice()? {
+            Choice::Practice => return self.practice_table().await,
+            Choice::Saved(name, url) => {
+                let network = self.home.settings()?.find(&name)?;
+                (url.unwrap_or(network.rpc_url.clone()), Some((name, network)))
+            }
+            Choice::Url(url) => (url, None),
+        };
+        let endpoint = Endpoint::parse(&url)?;
+        let saved_backups = saved.clone().or_else(|| self.saved_with(&endpoint)).map(|(_, saved)| saved.backup_urls);
+        let mut backups = Vec::new();
+        for url in self.options.backup_url.iter().chain(saved_backups.iter().flatten()) {
+            backups
+                .extend(Some(Endpoint::parse(url)?).filter(|backup| *backup != endpoint && !backups.contains(backup)));
+        }
+        let chain = self.connect(&endpoint, &backups).await?;
+        let (name, network) = match saved {
+            Some((name, saved)) => {
+                require_chain(&chain, saved.chain_id, &name)?;
+                (name, saved)
+            }
+            None => self.recognise(&endpoint, chain.id()),
+        };
+        let network = Network { rpc_url: endpoint.expose().to_owned(), ..network };
+        Ok(Target { chain, name, venue: Venue::Node { endpoint, backups }, network })
+    }
+
+    /// The selected one comes last.
+    fn saved_networks(&self) -> Vec<(String, Network)> {
+        let Ok(settings) = self.home.settings() else { return Vec::new() };
+        let mut saved: Vec<_> = settings.networks.clone().into_iter().collect();
+        saved.sort_by_key(|(name, _)| settings.network.as_ref() == Some(name));
+        saved
+    }
+
+    fn saved_with(&self, endpoint: &Endpoint) -> Option<(String, Network)> {
+        let has_it = |network: &Network| Endpoint::parse(&network.rpc_url).is_ok_and(|saved| saved == *endpoint);
+        self.saved_networks().into_iter().rfind(|(_, network)| has_it(network))
+    }
+
+    /// For a bare URL: the saved network with that URL, or else one on that chain.
+    fn recognise(&self, endpoint: &Endpoint, chain_id: u64) -> (String, Network) {
+        let is_on_chain = |(_, network): &(String, Network)| network.chain_id == chain_id;
+        let saved = self.saved_with(endpoint).filter(is_on_chain);
+        saved.or_else(|| self.saved_networks().into_iter().rfind(is_on_chain)).unwrap_or_else(|| {
+            let name = if is_dev(chain_id) { "local".into() } else { chain_name(chain_id).replace(' ', "-") };
+            (name, Network::new(endpoint.expose(), chain_id))
+        })
+    }
+
+    pub fn aim(&self) -> Result<Aim> {
+        let saved = match self.choice()? {
+            Choice::Practice => None,
+            Choice::Saved(name, _) => Some(self.home.settings()?.find(&name)?),
+            Choice::Url(url) => self.saved_with(&Endpoint::parse(&url)?).map(|(_, network)| network),
+        };
+        let chain_id = saved.as_ref().map(|network| network.chain_id);
+        // A URL that is not saved could lead to any network that is.
+        let networks =
+            saved.map_or_else(|| self.saved_networks().into_iter().map(|(_, any)| any).collect(), |saved| vec![saved]);
+        let saved_contracts = || networks.iter().filter_map(|network: &Network| network.contract).collect();
+        Ok(Aim { chain_id, contracts: self.named_contract()?.map_or_else(saved_contracts, |named| vec![named]) })
+    }
+
+    async fn practice_table(&mut self) -> Result<Target> {
+        if self.background.is_none() {
+            return Err(Error::failed("no network is selected").with_hint(
+                "start a local one with `rps node`, name one with --network or --rpc-url, or practise with `rps` alone",
+            ));
+        }
+        let practice = match self.connections.practice.take() {
+            Some(practice) => practice,
+            None => Practice::open(&self.ui).await?,
+        };
+        let Practice { chain, contract, .. } = self.connections.practice.insert(practice);
+        let network = Network { contract: Some(*contract), ..Network::new("", chain.id()) };
+        Ok(Target { chain: chain.clone(), name: Practice::NAME.into(), venue: Venue::Practice, network })
+    }
+
+    pub async fn connect(&mut self, endpoint: &Endpoint, backups: &[Endpoint]) -> Result<Chain> {
+        let venue = Venue::Node { endpoint: endpoint.clone(), backups: backups.to_vec() };
+        if let Some((_, chain)) = self.connections.chains.iter().find(|(known, _)| *known == venue) {
+            return Ok(chain.clone());
+        }
+        let timeout = chosen_timeout()?;
+        let transport = |endpoint: &Endpoint| Ok(Arc::new(Http::new(endpoint.clone(), timeout)?) as Arc<dyn Transport>);
+        let transports = [endpoint].into_iter().chain(backups).map(transport).collect::<Result<_>>()?;
+        let chain = Chain::over(transports, self.ui.notify()).await?;
+        chain.check_backups().await;
+        self.connections.chains.push((venue, chain.clone()));
+        Ok(chain)
+    }
+
+    /// The contract that a flag or the variable names.
+    fn named_contract(&self) -> Result<Option<Address>> {
+        let named = self.options.contract.clone().or_else(|| variable("RPS_CONTRACT"));
+        named.map(|address| parse_address(&address)).transpose()
+    }
+
+    pub async fn contract(&mut self) -> Result<(Target, Contract)> {
+        let named = self.named_contract()?;
+        let target = self.target().await?;
+        let address = named.or(target.network.contract).ok_or_else(|| {
+            Error::failed(format!("no contract is selected on {}", target.name))
+                .with_hint("deploy one with `rps deploy`, or name one with --contract")
+        })?;
+        let contracts = &mut self.connections.contracts;
+        if let Some((_, known)) =
+            contracts.iter().find(|(venue, known)| *venue == target.venue && known.address == address)
+        {
+            return Ok((target, known.clone()));
+        }
+        let contract = Contract::open(target.chain.clone(), address).await?;
+        contracts.push((target.venue.clone(), contract.clone()));
+        Ok((target, contract))
+    }
+
+    /// The practice table has a journal of its own.
+    pub fn journal(&mut self, target: &Target) -> Result<Journal> {
+        match &self.connections.practice {
+            Some(practice) if target.is_practice() => Ok(practice.journal.clone()),
+            _ => self.home.journal(),
+        }
+    }
+
+    pub async fn confirmations(&self, target: &Target) -> Result<u64> {
+        let chosen = self.options.confirmations.or(target.network.confirmations);
+        Ok(chosen.unwrap_or(target.chain.timing().await?.confirmations).max(1))
+    }
+
+    /// Makes this the network and contract of later commands, here and in new processes.
+    pub fn select(&mut self, name: &str, network: &Network) -> Result<()> {
+        self.home.save(|settings| {
+            settings.networks.insert(name.to_owned(), network.clone());
+            settings.network = Some(name.to_owned());
+        })?;
+        self.follow_selection(name, network.contract);
+        Ok(())
+    }
+
+    /// A selection made in the shell outranks the flags and variables that the shell was started with.
+    pub fn follow_selection(&mut self, name: &str, contract: Option<Address>) {
+        if let Some(Background { options, .. }) = &mut self.background {
+            (options.rpc_url, options.backup_url, options.network) = (None, Vec::new(), Some(name.to_owned()));
+            options.contract = contract.map(|address| address.to_string());
+        }
+    }
+}
+
+pub fn require_chain(chain: &Chain, expected: u64, name: &str) -> Result<()> {
+    if chain.id() == expected {
+        return Ok(());
+    }
+    Err(Error::failed(format!("wrong chain id: {name} is chain {expected}, but the node serves chain {}", chain.id()))
+        .with_hint(format!("give it the right URL with `rps network add {} --rpc-url URL`", quoted(name))))
+}
+
+fn chosen_timeout() -> Result<Option<Duration>> {
+    let seconds =
+        |text: String| text.parse().ok().filter(|seconds| (1..=86_400).contains(seconds)).map(Duration::from_secs);
+    let wrong = || {
+        Error::usage("ETH_RPC_TIMEOUT is not a whole number of seconds, from 1 to 86400").with_hint("for example: 45")
+    };
+    variable("ETH_RPC_TIMEOUT").map(|text| seconds(text).ok_or_else(wrong)).transpose()
+}

@@ -1,0 +1,79 @@
+//! Reading from a terminal without echo. All of a paste is taken, so that none is left for the shell and its history.
+
+use std::fs::OpenOptions;
+use std::io::{Stdin, Write, stderr, stdin};
+use std::os::fd::AsFd;
+
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::termios::{LocalFlags, SetArg, SpecialCharacterIndices, Termios, tcgetattr, tcsetattr};
+use zeroize::Zeroizing;
+
+use crate::util::tasks::Stop;
+
+/// A paste is over after this many milliseconds of quiet.
+const QUIET: u16 = 100;
+const MAX_BYTES: usize = 1 << 16;
+const CTRL_D: u8 = 4;
+const CTRL_U: u8 = 21;
+const BACKSPACES: [u8; 2] = [8, 127];
+
+/// Echo is off while this lives.
+pub struct HiddenInput {
+    terminal: Stdin,
+    saved: Termios,
+    stop: Stop,
+}
+
+impl HiddenInput {
+    pub fn open(stop: Stop) -> Option<Self> {
+        let (terminal, saved) = (stdin(), tcgetattr(stdin()).ok()?);
+        let mut quiet = saved.clone();
+        quiet.local_flags -= LocalFlags::ECHO | LocalFlags::ICANON;
+        quiet.control_chars[SpecialCharacterIndices::VMIN as usize] = 1;
+        quiet.control_chars[SpecialCharacterIndices::VTIME as usize] = 0;
+        tcsetattr(&terminal, SetArg::TCSANOW, &quiet).ok()?;
+        Some(Self { terminal, saved, stop })
+    }
+
+    /// Gives a line with its ending, and whatever was pasted along with it. `None` if the user gives up.
+    pub fn ask(&self, prompt: &str) -> Option<Zeroizing<String>> {
+        show(prompt);
+        let typed = self.read();
+        show("\n");
+        typed.map(|bytes| Zeroizing::new(String::from_utf8_lossy(&bytes).into_owned()))
+    }
+
+    fn read(&self) -> Option<Zeroizing<Vec<u8>>> {
+        let (mut typed, mut key) = (Zeroizing::new(Vec::with_capacity(MAX_BYTES)), [0]);
+        while !self.stop.requested() {
+            match poll(&mut [PollFd::new(self.terminal.as_fd(), PollFlags::POLLIN)], QUIET) {
+                Ok(0) if typed.contains(&b'\n') => return Some(typed),
+                Ok(0) | Err(nix::errno::Errno::EINTR) => continue,
+                _ => nix::unistd::read(&self.terminal, &mut key).ok().filter(|length| *length == 1)?,
+            };
+            match key[0] {
+                CTRL_D if typed.is_empty() => return None,
+                CTRL_U => typed.clear(),
+                // A character's later bytes go with it.
+                key if BACKSPACES.contains(&key) => while typed.pop().is_some_and(|byte| byte & 0xC0 == 0x80) {},
+                b'\r' | b'\n' => typed.push(b'\n'),
+                key if typed.len() < MAX_BYTES => typed.push(key),
+                _ => {}
+            }
+        }
+        None
+    }
+}
+
+impl Drop for HiddenInput {
+    fn drop(&mut self) {
+        // This also discards what has not been read.
+        let _ = tcsetattr(&self.terminal, SetArg::TCSAFLUSH, &self.saved);
+    }
+}
+
+/// On the terminal itself, even if stderr goes elsewhere.
+fn show(text: &str) {
+    let written = OpenOptions::new().write(true).open("/dev/tty").and_then(|mut tty| tty.write_all(text.as_bytes()));
+    let _ = written.or_else(|_| stderr().write_all(text.as_bytes()));
+}

@@ -1,0 +1,36 @@
+//! Tables and bars.
+
+use comfy_table::Table;
+use comfy_table::presets::NOTHING;
+use console::Term;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::game::rules::Moves;
+use crate::offline::duel;
+
+/// It draws nothing off a terminal.
+pub fn progress_bar(games: u64) -> ProgressBar {
+    let look = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} games, {eta} left")
+        .expect("the template is valid");
+    ProgressBar::new(games).with_style(look).with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+pub fn width() -> usize {
+    let declared = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    Term::stdout().size_checked().map(|(_, columns)| columns.into()).or(declared).unwrap_or(80)
+}
+
+/// Aligned columns, under a header if it has any text.
+pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table.load_style(NOTHING).add_rows(rows);
+    if header != [""; N] {
+        table.set_header(header);
+    }
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 1)));
+    table.trim_fmt()
+}
+
+pub fn win_table(moves: &Moves) -> String {
+    duel::table::pages(moves, width()).collect::<Vec<_>>().join("\n")
+}

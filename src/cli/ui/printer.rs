@@ -1,0 +1,188 @@
+//! All that reaches the terminal. One thread writes it, so a paused or closed terminal holds up no reveal.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fmt::Display;
+use std::io::{IsTerminal, Write, stderr, stdout};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use console::{Term, style};
+use indicatif::ProgressBar;
+use serde_json::Value;
+
+use super::hints::hint;
+use crate::Error;
+use crate::eth::{Notice, Notify};
+use crate::util::lock;
+use crate::util::text::{printable_json, wrapped};
+
+/// While nobody reads, news past this many lines is dropped. Results never are.
+const MOST_QUEUED: usize = 10_000;
+const BETWEEN_REPEATS: Duration = Duration::from_secs(15);
+
+#[derive(Clone)]
+pub struct Ui {
+    queue: Sender<Output>,
+    queued: Arc<AtomicUsize>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Results,
+    News,
+}
+
+enum Output {
+    Text(Stream, String),
+    /// Asks whether the last text was written.
+    Receipt(Sender<bool>),
+    /// While the shell waits at its prompt, all else must appear above that.
+    AbovePrompt(Option<Sender<String>>),
+    Spinner(Option<String>),
+}
+
+impl Ui {
+    pub fn start() -> Self {
+        let ((queue, outputs), queued) = (mpsc::channel(), Arc::<AtomicUsize>::default());
+        let shared = queued.clone();
+        std::thread::spawn(move || print(&outputs, &shared));
+        Self { queue, queued }
+    }
+
+    fn push(&self, output: Output) {
+        self.queued.fetch_add(1, Ordering::Relaxed);
+        let _ = self.queue.send(output);
+    }
+
+    /// Waits until all so far is written. False if nobody reads it any more.
+    pub fn flush(&self) -> bool {
+        self.flush_within(Duration::MAX)
+    }
+
+    pub fn flush_within(&self, patience: Duration) -> bool {
+        let (sender, receipt) = mpsc::channel();
+        self.push(Output::Receipt(sender));
+        receipt.recv_timeout(patience).unwrap_or(false)
+    }
+
+    pub fn write(&self, stream: Stream, text: String) {
+        if matches!(stream, Stream::Results) || self.queued.load(Ordering::Relaxed) < MOST_QUEUED {
+            self.push(Output::Text(stream, text));
+        }
+    }
+
+    /// A line of a game, on stdout. It waits for the terminal, and is false if nobody reads it any more.
+    pub fn say(&self, text: impl Display) -> bool {
+        self.write(Stream::Results, format!("{text}\n"));
+        self.flush()
+    }
+
+    /// A result, on stdout.
+    pub fn answer(&self, as_json: bool, json: &Value, text: impl Display) {
+        let line = if as_json { printable_json(json) } else { text.to_string() };
+        self.write(Stream::Results, line + "\n");
+    }
+
+    /// Progress, on stderr.
+    pub fn news(&self, text: impl Display) {
+        let text = format!("{text}\n");
+        let terminal = Term::stderr().size_checked();
+        self.write(Stream::News, terminal.map(|(_, columns)| wrapped(&text, columns.into())).unwrap_or(text));
+    }
+
+    pub fn warn(&self, text: impl Display) {
+        self.news(format!("{} {text}", style("warning:").for_stderr().yellow().bold()));
+    }
+
+    /// An error that the command goes on after.
+    pub fn warn_of(&self, trouble: &Error) {
+        self.warn(trouble);
+        self.hint(trouble);
+    }
+
+    pub fn complain(&self, error: &Error) {
+        self.news(format!("{} {error}", style("error:").for_stderr().red().bold()));
+        self.hint(error);
+    }
+
+    fn hint(&self, error: &Error) {
+        if let Some(hint) = hint(error) {
+            self.news(format!("{} {hint}", style(" hint:").for_stderr().cyan()));
+        }
+    }
+
+    /// Tells of retries and troubles, but not of the same one again and again.
+    pub fn notify(&self) -> Notify {
+        let (ui, said) = (self.clone(), Mutex::<HashMap<String, Instant>>::default());
+        Arc::new(move |notice| {
+            let text = match &notice {
+                Notice::Progress(news) => news.clone(),
+                Notice::Warning(trouble) => trouble.to_string(),
+            };
+            let mut said = lock(&said);
+            said.retain(|_, when| when.elapsed() < BETWEEN_REPEATS);
+            if let Entry::Vacant(unsaid) = said.entry(text) {
+                unsaid.insert(Instant::now());
+                match notice {
+                    Notice::Progress(news) => ui.news(style(news).for_stderr().dim()),
+                    Notice::Warning(trouble) => ui.warn_of(&trouble),
+                }
+            }
+        })
+    }
+
+    pub fn print_above_prompt(&self, printer: Option<Sender<String>>) {
+        self.flush();
+        self.push(Output::AbovePrompt(printer));
+    }
+
+    /// `None` off a terminal.
+    pub fn spinner(&self) -> Option<Spinner> {
+        stderr().is_terminal().then(|| Spinner(self.clone())).inspect(|spinner| spinner.show(String::new()))
+    }
+}
+
+/// A line that is rewritten in place, until this is dropped.
+pub struct Spinner(Ui);
+
+impl Spinner {
+    pub fn show(&self, text: String) {
+        self.0.push(Output::Spinner(Some(text)));
+    }
+}
+
+impl Drop for Spinner {
+    fn drop(&mut self) {
+        self.0.push(Output::Spinner(None));
+    }
+}
+
+fn print(outputs: &Receiver<Output>, queued: &AtomicUsize) {
+    let (mut above_prompt, mut spinner, mut written) = (None::<Sender<String>>, None::<ProgressBar>, true);
+    for output in outputs {
+        queued.fetch_sub(1, Ordering::Relaxed);
+        match output {
+            Output::Text(stream, text) => {
+                let write = |to: &mut dyn Write| to.write_all(text.as_bytes()).and_then(|()| to.flush()).is_ok();
+                let write =
+                    || if matches!(stream, Stream::Results) { write(&mut stdout()) } else { write(&mut stderr()) };
+                written = match (&above_prompt, &spinner) {
+                    (Some(printer), _) => printer.send(text.clone()).is_ok(),
+                    (None, Some(spinner)) => spinner.suspend(write),
+                    (None, None) => write(),
+                };
+            }
+            Output::Receipt(sender) => _ = sender.send(written),
+            Output::AbovePrompt(printer) => above_prompt = printer,
+            Output::Spinner(None) => spinner.take().iter().for_each(ProgressBar::finish_and_clear),
+            Output::Spinner(Some(text)) => {
+                let spinner = spinner.get_or_insert_with(ProgressBar::new_spinner);
+                spinner.enable_steady_tick(Duration::from_millis(120));
+                spinner.set_message(text);
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The engine's writes to the journal. They are made in order and beside the loop, and kept until they succeed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rusqlite::Connection;
+use tokio::time::Instant;
+
+use super::chore::{Alarm, Chore};
+use crate::store::journal::Journal;
+use crate::{Error, Result};
+
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+
+type Write = Arc<dyn Fn(&Connection) -> rusqlite::Result<()> + Send + Sync>;
+
+/// A write's place in the order.
+#[derive(Clone, Copy)]
+pub struct Ticket(usize);
+
+pub struct Backlog {
+    journal: Journal,
+    alarm: Alarm,
+    unsaved: Vec<Write>,
+    saved_count: usize,
+    /// Gives how many it tried, and what came of that.
+    writing: Option<Chore<(usize, Result<()>)>>,
+    last_start: Instant,
+    /// With the count of writes up to the last that it concerns.
+    failure: Option<(usize, Error)>,
+}
+
+impl Backlog {
+    pub fn new(journal: Journal, alarm: Alarm) -> Self {
+        let (unsaved, saved_count, writing, failure) = Default::default();
+        Self { journal, alarm, unsaved, saved_count, writing, last_start: Instant::now(), failure }
+    }
+
+    pub fn push(&mut self, write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + Sync + 'static) -> Ticket {
+        self.unsaved.push(Arc::new(write));
+        self.latest()
+    }
+
+    pub fn latest(&self) -> Ticket {
+        Ticket(self.saved_count + self.unsaved.len())
+    }
+
+    /// `None` until it has been tried.
+    pub fn outcome(&self, Ticket(place): Ticket) -> Option<Result<()>> {
+        if place <= self.saved_count {
+            return Some(Ok(()));
+        }
+        self.failure.as_ref().filter(|(tried, _)| place <= *tried).map(|(_, error)| Err(error.clone()))
+    }
+
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref().map(|(_, error)| error)
+    }
+
+    /// Takes in what has been written, and starts on the rest.
+    pub fn advance(&mut self) {
+        if let Some(written) = Chore::collect(&mut self.writing) {
+            self.record(written);
+        }
+        let is_worth_trying = self.outcome(self.latest()).is_none() || self.last_start.elapsed() >= PAUSE_AFTER_FAILURE;
+        if self.writing.is_none() && !self.unsaved.is_empty() && is_worth_trying {
+            let (journal, writes) = (self.journal.clone(), self.unsaved.clone());
+            let count = writes.len();
+            let write_all = move |database: &Connection| writes.iter().try_for_each(|write| write(database));
+            let work = async move { (count, journal.off_thread(|journal| journal.write(write_all)).await) };
+            (self.writing, self.last_start) = (Some(Chore::start(&self.alarm, work)), Instant::now());
+        }
+    }
+
+    /// Whether everything is on disk by `deadline`.
+    pub async fn flush(&mut self, deadline: Instant) -> bool {
+        while self.outcome(self.latest()).is_none() {
+            self.advance();
+            let patience = deadline.saturating_duration_since(Instant::now());
+            let Some(written) = Chore::collect_within(&mut self.writing, patience).await else { break };
+            self.record(written);
+        }
+        self.unsaved.is_empty()
+    }
+
+    fn record(&mut self, (count, outcome): (usize, Result<()>)) {
+        self.failure = outcome.err().map(|error| (self.saved_count + count, error));
+        if self.failure.is_none() {
+            self.unsaved.drain(..count);
+            self.saved_count += count;
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Work that may be slow, and so must not be done in the loop: estimates, receipts, scans and the disk.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{Notify, oneshot};
+
+use crate::util::tasks::Spawned;
+
+/// Begins a round.
+pub type Alarm = Arc<Notify>;
+
+/// Dropping it ends the work.
+pub struct Chore<T> {
+    outcome: oneshot::Receiver<T>,
+    _work: Spawned,
+}
+
+impl<T: Send + 'static> Chore<T> {
+    pub(super) fn start(alarm: &Alarm, work: impl Future<Output = T> + Send + 'static) -> Self {
+        let ((sender, outcome), alarm) = (oneshot::channel(), alarm.clone());
+        let work = Spawned::new(async move {
+            let _ = sender.send(work.await);
+            alarm.notify_one();
+        });
+        Self { outcome, _work: work }
+    }
+
+    /// Takes the outcome of a chore that has ended, and empties its place.
+    pub fn collect(place: &mut Option<Self>) -> Option<T> {
+        let outcome = place.as_mut()?.outcome.try_recv().ok()?;
+        *place = None;
+        Some(outcome)
+    }
+
+    pub(super) async fn collect_within(place: &mut Option<Self>, patience: Duration) -> Option<T> {
+        let outcome = tokio::time::timeout(patience, &mut place.as_mut()?.outcome).await.ok()?;
+        *place = None;
+        outcome.ok()
+    }
+}

@@ -1,0 +1,110 @@
+//! Whether what a view shows is deep enough in the chain to act on.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use alloy::primitives::Address;
+use alloy::sol_types::SolCall;
+use tokio::time::Instant;
+
+use super::{Halt, Round};
+use crate::eth::{Chain, Head, Query, Testimony};
+use crate::{Error, Result};
+
+/// A backup that lags is waited for, but one that has stopped must not cost the stake.
+const LONGEST_WAIT_FOR_BACKUP: Duration = Duration::from_secs(60);
+
+/// Follows one state `S` from look to look.
+pub struct Confirmations<S> {
+    chain: Chain,
+    /// Blocks, the state's own included.
+    needed: u64,
+    wait_for_backup: Duration,
+    sighting: Option<Sighting<S>>,
+    last_head: Option<u64>,
+}
+
+/// Since when a state has been seen at every look.
+struct Sighting<S> {
+    state: S,
+    head: Head,
+    time: Instant,
+    /// The blocks at which it cannot be deep enough. This only saves requests.
+    too_young: Range<u64>,
+    disputed: bool,
+}
+
+impl<S: PartialEq> Confirmations<S> {
+    /// `window` is the time that there is to act in.
+    pub fn new(chain: Chain, needed: u64, window: Duration) -> Self {
+        let wait_for_backup = (window / 4).min(LONGEST_WAIT_FOR_BACKUP);
+        Self { chain, needed, wait_for_backup, sighting: None, last_head: None }
+    }
+
+    /// Call it at every look, with `None` if there is nothing to confirm.
+    pub fn note(&mut self, head: Head, state: Option<S>) {
+        if self.sighting.as_ref().map(|sighting| &sighting.state) != state.as_ref() {
+            // What the last look did not show came in a later block.
+            let before = self.last_head.filter(|last| *last < head.number);
+            let too_young = before.map_or(0..0, |last| head.number..last.saturating_add(self.needed));
+            let time = Instant::now();
+            self.sighting = state.map(|state| Sighting { state, head, time, too_young, disputed: false });
+        }
+        self.last_head = Some(head.number);
+    }
+
+    /// Whether the state last noted has its confirmations, and no backup denies it. `state_of` finds it in a view.
+    pub fn check<C: SolCall>(
+        &mut self,
+        round: &mut Round,
+        contract: Address,
+        call: &C,
+        state_of: impl Fn(C::Return) -> Option<S>,
+    ) -> Result<bool, Halt> {
+        let Some(sighting) = &mut self.sighting else { return Ok(false) };
+        let (query, head) = (Query::new(contract, call), round.head);
+        let state = &sighting.state;
+        let shows_it = |answer: &[u8]| query.decode::<C>(answer).ok().and_then(&state_of).as_ref() == Some(state);
+
+        // Where blocks come on demand they may never come, and time stands in for them.
+        let has_aged = round.timing.on_demand && sighting.time.elapsed() >= round.timing.time_to_confirm(self.needed);
+        let block = if has_aged { Some(head.number) } else { head.number.checked_sub(self.needed.saturating_sub(1)) };
+        let Some(block) = block.filter(|_| has_aged || !sighting.too_young.contains(&head.number)) else {
+            return Ok(false);
+        };
+        let is_deep = match round.facts.earlier_view(&query, block)? {
+            Some(answer) => shows_it(&answer),
+            // The node has pruned that state. It is enough that the block where we saw it is still in the chain.
+            None if sighting.head.number <= block => match round.facts.hash_of(sighting.head.number)? {
+                Some(hash) if hash != sighting.head.hash => {
+                    sighting.head = head;
+                    false
+                }
+                hash => hash.is_some(),
+            },
+            None => false,
+        };
+        if !is_deep || !self.chain.has_backups() {
+            return Ok(is_deep);
+        }
+
+        let may_catch_up = sighting.time.elapsed() < self.wait_for_backup;
+        for (backup, testimony) in round.facts.testimonies(&query, block)? {
+            match testimony {
+                Testimony::Answer(answer) if !shows_it(&answer) => {
+                    if !std::mem::replace(&mut sighting.disputed, true) {
+                        let cause = format!("{} and {backup} disagree about block {block}", self.chain.node_name());
+                        self.chain.warn(
+                            Error::failed(cause)
+                                .with_hint("what they disagree on is not confirmed; leave out the one that is wrong"),
+                        );
+                    }
+                    return Ok(false);
+                }
+                Testimony::Behind(answer) if may_catch_up && !shows_it(&answer) => return Ok(false),
+                _ => {}
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,312 @@
+//! Carrying out a round's orders: gathering what a plan needs, saving what it signs, and sending.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use alloy::primitives::{B256, U256};
+use alloy::signers::local::PrivateKeySigner;
+use tokio::time::{Instant, timeout};
+
+use super::backlog::Backlog;
+use super::chore::{Alarm, Chore};
+use super::outbox::{Outbox, Position, Setback, Want};
+use super::plan::{MOST_UNKNOWN, Market, Plan, Planner};
+use super::{Kind, Order, ledger};
+use crate::eth::{Chain, Head, Notice, Sent, Timing};
+use crate::store::journal::{Attempt, Journal, Owner, Turn};
+use crate::{Error, ErrorKind, Result};
+
+/// How long the disk, or another process's turn, may hold up a round.
+const DISK_PATIENCE: Duration = Duration::from_millis(500);
+/// A turn lasts a few requests. A process that keeps it longer is suspended.
+const TURN_PATIENCE: Duration = Duration::from_secs(20);
+/// If the node will not suggest a tip.
+const USUAL_TIP: u128 = 1_000_000_000;
+
+/// One look at the chain.
+#[derive(Clone, Copy)]
+pub struct Look {
+    /// Counts from 1.
+    pub number: u64,
+    pub head: Head,
+    pub timing: Timing,
+    pub mined_count: u64,
+}
+
+#[derive(Default)]
+struct Estimate {
+    gas: Option<u64>,
+    asking: Option<Chore<Result<u64>>>,
+}
+
+pub struct Courier {
+    chain: Chain,
+    journal: Journal,
+    key: PrivateKeySigner,
+    alarm: Alarm,
+    pub outbox: Outbox,
+    pub backlog: Backlog,
+    estimates: BTreeMap<B256, Estimate>,
+    last_tip: u128,
+    waiting_for_turn_since: Option<Instant>,
+}
+
+impl Courier {
+    pub fn new(chain: Chain, journal: Journal, key: PrivateKeySigner, alarm: Alarm) -> Self {
+        let (backlog, (outbox, estimates)) = (Backlog::new(journal.clone(), alarm.clone()), Default::default());
+        Self {
+            chain,
+            journal,
+            key,
+            alarm,
+            outbox,
+            backlog,
+            estimates,
+            last_tip: USUAL_TIP,
+            waiting_for_turn_since: None,
+        }
+    }
+
+    pub fn keep_only(&mut self, intents: &BTreeSet<B256>) {
+        self.outbox.keep_only(intents);
+        self.estimates.retain(|intent, _| intents.contains(intent));
+    }
+
+    /// When something that failed is to be tried again.
+    pub fn next_retry(&self) -> Option<Instant> {
+        let refusals = self.outbox.slots.values().filter_map(|slot| Some(&slot.refusal.as_ref()?.1));
+        let retries = refusals.chain(self.outbox.setbacks.values()).map(Setback::retry_at);
+        let turn = self.waiting_for_turn_since.map(|_| Instant::now() + Duration::from_millis(20));
+        retries.filter(|time| *time > Instant::now()).chain(turn).min()
+    }
+
+    /// Each order comes with its fee ceiling. Gives whether anything was sent.
+    pub async fn deliver(&mut self, mut orders: Vec<(Order, u128)>, held: &[B256], look: Look) -> bool {
+        orders.sort_by_key(|(order, _)| (order.kind, order.time_left));
+        let mut wants: Vec<Want> =
+            orders.into_iter().filter_map(|(order, ceiling)| self.prepare(order, ceiling, look)).collect();
+        let mut to_send = self.release_saved(&wants);
+        let mut turn = None;
+        if wants.iter().any(|want| self.needs_work(want, look)) {
+            let urgent = wants.iter().any(Want::is_rescue);
+            if let Some((taken, others)) = self.take_turn(&wants, look, urgent).await {
+                turn = taken;
+                self.outbox.adopt(others, look.head);
+                let plan = self.plan(&mut wants, held, look, urgent).await;
+                to_send.extend(self.save(plan, &wants).await);
+            }
+        } else {
+            self.waiting_for_turn_since = None;
+        }
+        // The turn lasts until the node has them, so that the next to sign is told the next nonce.
+        let sent_any = self.send(to_send, look.head).await;
+        drop(turn);
+        sent_any
+    }
+
+    /// `None` if there is nothing to do about it in this round.
+    fn prepare(&mut self, order: Order, ceiling: u128, look: Look) -> Option<Want> {
+        let intent = order.call.intent();
+        let position = self.outbox.position(&order, intent, look.mined_count);
+        let mut want = Want { order, intent, ceiling, position, estimate: None };
+        let estimate = self.estimates.entry(intent).or_default();
+        match Chore::collect(&mut estimate.asking) {
+            Some(Ok(gas)) => estimate.gas = Some(gas),
+            Some(Err(error)) if !matches!(position, Position::Waiting(_)) && !want.is_rescue() => {
+                self.outbox.set_back(intent, error)
+            }
+            _ => {}
+        }
+
+        let mut wants_fresh_estimate = false;
+        if let Position::Spent(nonce) = position {
+            let slot = self
+                .outbox
+                .slots
+                .get_mut(&nonce)
+                .filter(|_| !want.order.kind.happens_once() && want.order.displaces.is_none())?;
+            // Its nonce is spent and the game still wants it, so it failed or was displaced. One look could mislead.
+            if slot.spent_at_look.is_none() {
+                (slot.spent_at_look, estimate.gas, wants_fresh_estimate) = (Some(look.number), None, true);
+            } else if slot.spent_at_look < Some(look.number) {
+                want.position = Position::Unsigned;
+            }
+        }
+        let is_pausing = self.outbox.setbacks.get(&intent).is_some_and(|setback| Instant::now() < setback.retry_at());
+        if is_pausing && want.position == Position::Unsigned {
+            estimate.gas = None;
+            return None;
+        }
+        wants_fresh_estimate |= match want.position {
+            Position::Unsigned => !want.is_rescue() && estimate.gas.is_none(),
+            Position::Waiting(nonce) => {
+                let slot = &self.outbox.slots[&nonce];
+                slot.refusal.is_some() && slot.due(look.head, look.timing, ceiling).is_some()
+            }
+            Position::Spent(_) => false,
+        };
+        if wants_fresh_estimate && estimate.asking.is_none() && !want.is_blank() {
+            let (chain, from, call) = (self.chain.clone(), self.key.address(), want.order.call.clone());
+            let asking = async move { chain.estimate(from, &call, look.head.number).await };
+            estimate.asking = Some(Chore::start(&self.alarm, asking));
+        }
+        want.estimate = estimate.gas;
+        Some(want)
+    }
+
+    fn needs_work(&self, want: &Want, look: Look) -> bool {
+        match want.position {
+            Position::Unsigned => want.estimate.is_some() || want.is_rescue() || want.is_blank(),
+            Position::Waiting(nonce) => {
+                let slot = &self.outbox.slots[&nonce];
+                slot.unsaved.is_none() && slot.due(look.head, look.timing, want.ceiling).is_some()
+            }
+            Position::Spent(_) => false,
+        }
+    }
+
+    /// Gives the nonces that were waiting for the disk, and now may go. One that it failed, or that would hold up a
+    /// rescue, is taken back.
+    fn release_saved(&mut self, wants: &[Want]) -> BTreeMap<u64, bool> {
+        let rescue_is_due = wants.iter().any(|want| want.is_rescue() && want.position == Position::Unsigned);
+        let unsaved: Vec<_> =
+            self.outbox.slots.iter().filter_map(|(nonce, slot)| Some((*nonce, slot.unsaved?))).collect();
+        let mut released = BTreeMap::new();
+        for (nonce, ticket) in unsaved {
+            match self.backlog.outcome(ticket) {
+                Some(Ok(())) => _ = released.insert(nonce, false),
+                None if !rescue_is_due => {}
+                failure => {
+                    let Some(attempt) = self.outbox.withdraw(nonce) else { continue };
+                    // Twice, since a second try would only wait as long again.
+                    for error in failure.and_then(Result::err).into_iter().cycle().take(2) {
+                        self.outbox.set_back(attempt.intent, error);
+                    }
+                    self.backlog.push(move |database| attempt.delete(database));
+                }
+            }
+        }
+        released
+    }
+
+    /// Gives the turn if it was free, and what other processes have signed. `None` means to wait for them.
+    async fn take_turn(&mut self, wants: &[Want], look: Look, urgent: bool) -> Option<(Option<Turn>, Vec<Attempt>)> {
+        let (account, ledger) = (self.key.address(), ledger(&self.chain, self.key.address()));
+        // Another process may have signed the same stake, and seen it mined, since this one began.
+        let is_new_stake = |want: &&Want| want.order.kind == Kind::Stake && want.position == Position::Unsigned;
+        let owners: Vec<Owner> =
+            wants.iter().filter(is_new_stake).filter_map(|want| want.order.owner.clone()).collect();
+        let taking = self.journal.off_thread(move |journal| {
+            let turn = journal.take_turn(account, DISK_PATIENCE / 2);
+            let owned = owners.iter().map(|owner| journal.attempts_for(&ledger, owner));
+            let others = owned.chain([journal.open_attempts_from(&ledger, look.mined_count)]);
+            Ok((turn, others.flatten().flatten().collect::<Vec<_>>()))
+        });
+        let (turn, mut others) = timeout(DISK_PATIENCE, taking).await.ok().and_then(Result::ok).unwrap_or_default();
+        let waited = self.waiting_for_turn_since.get_or_insert_with(Instant::now).elapsed();
+        if turn.is_none() && !urgent && waited < TURN_PATIENCE {
+            return None;
+        }
+        self.waiting_for_turn_since = None;
+        // What this process has taken back may not be deleted yet.
+        if self.backlog.outcome(self.backlog.latest()).is_none_or(|outcome| outcome.is_err()) {
+            others.retain(|attempt| !self.estimates.contains_key(&attempt.intent));
+        }
+        Some((turn, others))
+    }
+
+    async fn plan(&mut self, wants: &mut [Want], held: &[B256], look: Look, urgent: bool) -> Plan {
+        let data_bytes = wants.iter().map(|want| want.order.call.data.len()).max().unwrap_or(0);
+        let market = self.survey(look, data_bytes, urgent).await;
+        // Another process may have signed the same calls, and the survey may have put the count right.
+        for want in wants.iter_mut() {
+            want.position = match self.outbox.position(&want.order, want.intent, market.mined_count) {
+                Position::Spent(_) if want.position == Position::Unsigned && !want.order.kind.happens_once() => {
+                    Position::Unsigned
+                }
+                position => position,
+            };
+        }
+        Planner { outbox: &mut self.outbox, key: &self.key, market, plan: Plan::default() }.make(wants, held)
+    }
+
+    /// Each figure has a stand-in, so a rescue waits only briefly for any.
+    async fn survey(&mut self, look: Look, data_bytes: usize, urgent: bool) -> Market {
+        async fn within<T>(patience: Duration, request: impl Future<Output = Result<T>>) -> Option<T> {
+            timeout(patience, request).await.ok()?.ok()
+        }
+        let (chain, account, Look { head, timing, mut mined_count, .. }) =
+            (self.chain.optional(), self.key.address(), look);
+        let patience = chain.optional_wait() * if urgent { 2 } else { 5 };
+        let (pooled_count, tip, balance, l1_fee) = tokio::join!(
+            within(patience, chain.pooled_count(account)),
+            within(patience, chain.tip(head)),
+            within(patience, chain.balance(account, head.number)),
+            within(patience, chain.l1_fee(data_bytes, head)),
+        );
+        let agree = |mined: u64, pooled: u64| {
+            mined.abs_diff(pooled) <= (MOST_UNKNOWN + self.outbox.slots.range(mined..).count()) as u64
+        };
+        if pooled_count.is_some_and(|pooled| !agree(mined_count, pooled)) {
+            mined_count = within(patience, chain.mined_count(account, head.number)).await.unwrap_or(mined_count);
+        }
+        let pooled_count = pooled_count.filter(|pooled| agree(mined_count, *pooled)).unwrap_or(mined_count);
+        self.last_tip = tip.unwrap_or(self.last_tip);
+        let (l1_fee, balance) = (l1_fee.unwrap_or_default(), balance.unwrap_or(U256::MAX));
+        Market { chain_id: chain.id(), head, timing, tip: self.last_tip, l1_fee, balance, mined_count, pooled_count }
+    }
+
+    /// Gives what may be sent now.
+    async fn save(&mut self, plan: Plan, wants: &[Want]) -> BTreeMap<u64, bool> {
+        let Plan { signed, mut to_send, notices } = plan;
+        for notice in notices {
+            match notice {
+                Notice::Progress(news) => self.chain.tell(news),
+                Notice::Warning(trouble) => self.chain.warn(trouble),
+            }
+        }
+        let mut goes_unsaved = false;
+        for (attempt, must_be_saved) in signed {
+            let (nonce, ledger) = (attempt.nonce(), ledger(&self.chain, self.key.address()));
+            let ticket = self.backlog.push(move |database| attempt.insert(database, &ledger));
+            goes_unsaved |= !must_be_saved;
+            if must_be_saved && let Some(slot) = self.outbox.slots.get_mut(&nonce) {
+                slot.unsaved = Some(ticket);
+                to_send.remove(&nonce);
+            }
+        }
+        if !self.backlog.flush(Instant::now() + DISK_PATIENCE).await && goes_unsaved {
+            let slow = || Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
+            self.chain.warn(self.backlog.failure().cloned().unwrap_or_else(slow).and("sending from memory"));
+        }
+        for want in wants.iter().filter(|want| want.is_rescue()) {
+            if let Some(setback) = self.outbox.setbacks.get(&want.intent) {
+                self.chain.warn(setback.error.clone().and("this goes on trying"));
+            }
+        }
+        to_send.extend(self.release_saved(&[]));
+        to_send
+    }
+
+    async fn send(&mut self, to_send: BTreeMap<u64, bool>, head: Head) -> bool {
+        for (nonce, for_rescue) in &to_send {
+            let Some(slot) = self.outbox.slots.get_mut(nonce) else { continue };
+            slot.unsaved = None;
+            let sent = self.chain.send(slot.last().bytes(), *for_rescue).await;
+            (slot.last_sent, slot.sendings) = (Some((head.number, Instant::now())), slot.sendings + 1);
+            let earlier = slot.refusal.take().map(|(_, setback)| setback);
+            let Sent::Refused(refusal, error) = sent else { continue };
+            tracing::debug!(nonce, ?refusal, "refused");
+            let is_unreachable = error.kind() == ErrorKind::Unreachable;
+            match earlier {
+                None => self.chain.tell(format!("Retrying the transaction with nonce {nonce}: {error}")),
+                Some(_) => self.chain.warn(error.clone().and("this goes on trying in other ways")),
+            }
+            slot.refusal = Some((refusal, Setback::after(earlier.as_ref(), error)));
+            if is_unreachable {
+                break;
+            }
+        }
+        !to_send.is_empty()
+    }
+}

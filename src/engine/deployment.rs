@@ -1,0 +1,140 @@
+//! Putting a contract on a chain through the CREATE2 deployer, and saying why when that cannot be done.
+
+use std::time::Duration;
+
+use alloy::primitives::{Address, U256};
+use revm::bytecode::opcode::{MCOPY, PUSH0, STOP};
+use tokio::time::{Instant, sleep};
+
+use super::fees::Gas;
+use super::{Account, Mined};
+use crate::eth::create2::{self, Bootstrap, DEPLOYER, DEPLOYER_CODE};
+use crate::eth::{Call, Refusal, Sent};
+use crate::util::tasks::twice;
+use crate::util::text::grouped;
+use crate::{Error, ErrorKind, Result};
+
+/// A backend that lags can lack a contract for a few blocks.
+const BLOCKS_TO_APPEAR: u32 = 5;
+
+pub struct Deployment<'a> {
+    account: &'a Account,
+    creation_code: Vec<u8>,
+}
+
+impl<'a> Deployment<'a> {
+    pub fn new(account: &'a Account, creation_code: Vec<u8>) -> Self {
+        Self { account, creation_code }
+    }
+
+    pub fn address(&self) -> Address {
+        create2::address(&self.creation_code)
+    }
+
+    pub async fn is_done(&self) -> Result<bool> {
+        self.exists(self.address()).await
+    }
+
+    /// Fails if the chain cannot run the contract. If it lacks the deployer, gives what adding that costs.
+    pub async fn check_chain(&self) -> Result<Option<U256>> {
+        let chain = &self.account.chain;
+        let uses_cancun = Call::script(vec![PUSH0, PUSH0, PUSH0, MCOPY, STOP]);
+        let tried = chain.optional().call(&uses_cancun, chain.head().await?.number).await;
+        if tried.is_err_and(|error| error.kind() == ErrorKind::Reverted) {
+            return Err(Error::failed(
+                "this chain is older than the Cancun upgrade, whose instructions the contract uses",
+            )
+            .with_hint("use a newer chain, or start the node with a later hardfork"));
+        }
+        let cost = if chain.is_dev() { U256::ZERO } else { bootstrap_cost() };
+        Ok((!self.exists(DEPLOYER).await?).then_some(cost))
+    }
+
+    pub async fn add_deployer(&self) -> Result<()> {
+        let (account, chain) = (self.account, &self.account.chain);
+        if chain.is_dev() && chain.set_code(DEPLOYER, &DEPLOYER_CODE).await.is_ok() {
+            // Reads are pinned to a block, and the next is the first that is sure to have it.
+            return chain.mine(1).await;
+        }
+        let cannot = |why: String| {
+            Error::failed(format!("this chain lacks the standard CREATE2 deployer, {DEPLOYER}, and {why}"))
+                .with_hint("use a chain that has it, as anvil and the public testnets do")
+        };
+        // Its transaction has one chance, and ether sent to its sender never comes back, so all is checked first.
+        let head = chain.head().await?;
+        let gas = chain.estimate(account.address(), &Bootstrap::call(), head.number).await?;
+        if gas > Bootstrap::GAS
+            || head.base_fee > Bootstrap::GAS_PRICE
+            || chain.mined_count(Bootstrap::SENDER, head.number).await? > 0
+        {
+            return Err(cannot("the one transaction that creates it cannot be mined here".into()));
+        }
+        match chain.send(Bootstrap::signed(), false).await {
+            Sent::Taken => {}
+            Sent::Refused(Refusal::TooCostly, _) => {
+                account.complete(Call::transfer(Bootstrap::SENDER, bootstrap_cost())).await?;
+                chain.send(Bootstrap::signed(), true).await;
+            }
+            Sent::Refused(_, error) => return Err(cannot(error.to_string())),
+        }
+        if self.appears(DEPLOYER).await? { Ok(()) } else { Err(cannot("its transaction was not mined".into())) }
+    }
+
+    /// Gives the gas and what it is likely to cost. It fails unless the balance covers a rise in fees as well.
+    pub async fn quote(&self) -> Result<(u64, U256)> {
+        let (account, call) = (self.account, create2::deployment(&self.creation_code));
+        twice(|| async {
+            let head = account.chain.head().await?;
+            let (gas, quote) = tokio::join!(
+                account.chain.estimate(account.address(), &call, head.number),
+                account.quote(call.data.len(), head)
+            );
+            let (gas, quote) = (gas.map_err(explain_estimate)?, quote?);
+            let needed = quote.most(Gas::estimated(gas, 0).wanted) + account.reserve(&quote).await?;
+            account.require_funds(&quote, needed, "deploying, should fees rise,").map(|()| (gas, quote.likely(gas)))
+        })
+        .await
+    }
+
+    pub async fn send(&self) -> Result<Mined> {
+        let mined = self.account.complete(create2::deployment(&self.creation_code)).await?;
+        if mined.receipt.is_none() && !self.appears(self.address()).await? {
+            return Err(
+                Error::failed(format!("the transaction {} made no contract", mined.hash)).with_hint("try again")
+            );
+        }
+        Ok(mined)
+    }
+
+    async fn exists(&self, address: Address) -> Result<bool> {
+        let chain = &self.account.chain;
+        chain.has_code(address, chain.head().await?.number).await
+    }
+
+    async fn appears(&self, address: Address) -> Result<bool> {
+        let deadline =
+            Instant::now() + self.account.chain.timing().await?.poll().max(Duration::from_secs(1)) * BLOCKS_TO_APPEAR;
+        while !self.exists(address).await? {
+            if Instant::now() >= deadline {
+                return Ok(false);
+            }
+            sleep(Duration::from_millis(500)).await;
+        }
+        Ok(true)
+    }
+}
+
+fn bootstrap_cost() -> U256 {
+    U256::from(Bootstrap::GAS_PRICE) * U256::from(Bootstrap::GAS)
+}
+
+/// The deployer reverts with no reason. The settings and the fork were checked, which leaves gas.
+fn explain_estimate(error: Error) -> Error {
+    if error.kind() != ErrorKind::Reverted && !error.to_string().to_lowercase().contains("gas") {
+        return error;
+    }
+    let cap = grouped(revm::primitives::eip7825::TX_GAS_LIMIT_CAP);
+    Error::failed("deploying needs more gas than this node's gas cap allows one transaction").with_hint(format!(
+        "raise the node's block gas limit, or its cap on a transaction (often {cap}), or use another endpoint"
+    ))
+}

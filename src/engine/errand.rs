@@ -1,0 +1,137 @@
+//! A call that no stake depends on: a transfer, a deployment, or the owner's business.
+
+use std::time::Duration;
+
+use alloy::primitives::{Address, B256};
+
+use super::receipts::{self, InBlocks, USUAL_WAIT};
+use super::{Account, Chore, Delivery, Halt, Kind, Next, Order, Round, Task};
+use crate::eth::{Call, Chain, Receipt};
+use crate::store::journal::Attempt;
+use crate::util::tasks::Stop;
+use crate::{Error, ErrorKind, Result};
+
+/// A transaction that is in a block.
+pub struct Mined {
+    pub hash: B256,
+    /// Some endpoints give none. Only the contract's state then says that the call succeeded.
+    pub receipt: Option<Receipt>,
+}
+
+enum Fate {
+    /// The nonce only seemed spent.
+    Waiting,
+    Mined(Mined),
+    Displaced,
+    Unknown,
+}
+
+struct Errand {
+    chain: Chain,
+    account: Address,
+    call: Call,
+    inquiry: Option<Chore<Result<Fate>>>,
+}
+
+impl Account {
+    /// Sends a call whose effect the contract shows, and waits until it is mined. If an earlier run left the same call
+    /// in the pool, that one is seen through; if it has been mined since, it is no part of this one.
+    pub(crate) async fn complete(&self, call: Call) -> Result<Mined> {
+        let mut earlier = self.cut_short(&call).await?;
+        if !earlier.is_empty() {
+            let mined_count = self.chain.mined_count(self.address(), self.chain.head().await?.number).await?;
+            let spent: Vec<Attempt> = earlier.extract_if(.., |attempt| attempt.nonce() < mined_count).collect();
+            let close = move |database: &_| spent.iter().try_for_each(|attempt| attempt.close(database, None));
+            self.journal.off_thread(|journal| journal.write(close)).await?;
+        }
+        self.carry_on(call, earlier).await
+    }
+
+    /// The signings of this very call that were never seen through.
+    pub(crate) async fn cut_short(&self, call: &Call) -> Result<Vec<Attempt>> {
+        let (ledger, intent) = (self.ledger(), call.intent());
+        self.journal.off_thread(move |journal| journal.open_attempts_of(&ledger, intent)).await
+    }
+
+    /// Sees `earlier` through, mined or not, and signs the call anew only if there is none.
+    pub(crate) async fn carry_on(&self, call: Call, earlier: Vec<Attempt>) -> Result<Mined> {
+        let errand = Errand { chain: self.chain.clone(), account: self.address(), call: call.clone(), inquiry: None };
+        let mined = self.run(errand, earlier, &Stop::default(), |()| {}).await?;
+        if mined.receipt.as_ref().is_some_and(|receipt| !receipt.succeeded()) {
+            // A fresh estimate usually gives the reason.
+            self.chain.estimate(self.address(), &call, self.chain.head().await?.number).await?;
+            return Err(Error::failed(format!("the transaction {} failed", mined.hash)).with_hint("try again"));
+        }
+        Ok(mined)
+    }
+}
+
+impl Task for Errand {
+    type News = ();
+    type Output = Mined;
+
+    fn advance(&mut self, round: &mut Round, _: &mut dyn FnMut(())) -> Result<Next<Mined>, Halt> {
+        let (delivery, mined_count) = (round.delivery(&self.call), round.mined_count()?);
+        let Some(last) = delivery.attempts.last().filter(|last| last.nonce() < mined_count) else {
+            self.inquiry = None;
+            return match delivery.obstacle().cloned() {
+                None => Ok(Next::Send(Order::new(self.call.clone(), Kind::Errand, None))),
+                Some(error) if delivery.attempts.is_empty() => Err(Halt::Failed(error)),
+                Some(error) => {
+                    Err(Halt::Failed(error.and("it may yet be mined, and the same call again sees it through")))
+                }
+            };
+        };
+        let (hash, attempts) = (last.hash(), delivery.attempts.clone());
+        let ending = match Chore::collect(&mut self.inquiry).transpose().map_err(Halt::Trouble)? {
+            Some(Fate::Mined(mined)) => Ok(mined),
+            Some(Fate::Displaced) => {
+                Err(Error::failed(format!("another transaction of this account took the place of {hash}"))
+                    .with_hint("try again"))
+            }
+            Some(Fate::Unknown) => {
+                let cause = format!("the nonce of {hash} is spent, but the node cannot say by which transaction");
+                Err(Error::new(ErrorKind::Unreachable, cause)
+                    .with_hint("it was probably mined: look it up on an explorer before you repeat it"))
+            }
+            Some(Fate::Waiting) => return Ok(Next::Wait),
+            None => {
+                if self.inquiry.is_none() {
+                    self.inquiry =
+                        Some(round.chore(inquire(self.chain.clone(), self.account, delivery, round.head.number)));
+                }
+                return Ok(Next::Wait);
+            }
+        };
+        let receipt = ending.as_ref().ok().and_then(|mined| mined.receipt.clone());
+        round.save(move |database| attempts.iter().try_for_each(|attempt| attempt.close(database, receipt.as_ref())));
+        ending.map(Next::Done).map_err(Halt::Failed)
+    }
+}
+
+/// A missing receipt proves nothing. Only a rival's receipt, or blocks that twice lack the hash, show a displacement.
+async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) -> Result<Fate> {
+    let Delivery { attempts, rivals, .. } = &delivery;
+    let by_receipt = |receipt: Receipt| Fate::Mined(Mined { hash: receipt.transaction_hash, receipt: Some(receipt) });
+    if let Some(receipt) = receipts::find(&chain, attempts, Duration::from_millis(200)).await {
+        return Ok(by_receipt(receipt));
+    }
+    let (mut head, mut absences) = (head, 0);
+    for _ in 0..2 {
+        head = head.max(chain.head().await?.number);
+        if Some(chain.mined_count(account, head).await?) <= delivery.nonce() {
+            return Ok(Fate::Waiting);
+        }
+        if receipts::find(&chain, rivals, Duration::ZERO).await.is_some() {
+            return Ok(Fate::Displaced);
+        }
+        let in_blocks = receipts::search_blocks(&chain, attempts, head).await;
+        match (receipts::find(&chain, attempts, USUAL_WAIT).await, in_blocks) {
+            (Some(receipt), _) => return Ok(by_receipt(receipt)),
+            (None, InBlocks::Found(hash)) => return Ok(Fate::Mined(Mined { hash, receipt: None })),
+            (None, InBlocks::Absent) => absences += 1,
+            (None, InBlocks::Unknown) => {}
+        }
+    }
+    Ok(if absences == 2 { Fate::Displaced } else { Fate::Unknown })
+}

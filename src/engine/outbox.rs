@@ -1,0 +1,236 @@
+//! The account's signed transactions by nonce, and what has become of each.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use alloy::primitives::{B256, U256};
+use tokio::time::Instant;
+
+use super::backlog::Ticket;
+use super::fees::Fees;
+use super::{Kind, Order};
+use crate::Error;
+use crate::eth::{Call, Head, Refusal, Timing};
+use crate::store::journal::Attempt;
+
+/// What another process signed this lately is taken to be on its way, whatever the node's count says.
+const RECENTLY_SIGNED: Duration = Duration::from_secs(10);
+const PAUSE_PER_SETBACK: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub struct Outbox {
+    pub slots: BTreeMap<u64, Slot>,
+    /// By intent: why an order could not be signed.
+    pub setbacks: BTreeMap<B256, Setback>,
+}
+
+/// One nonce.
+#[derive(Default)]
+pub struct Slot {
+    /// Oldest first, and never empty. They can be of different calls.
+    pub attempts: Vec<Attempt>,
+    pub last_sent: Option<(u64, Instant)>,
+    /// How often it has been sent.
+    pub sendings: u32,
+    pub refusal: Option<(Refusal, Setback)>,
+    /// It has not left this machine, and must not until this is written.
+    pub unsaved: Option<Ticket>,
+    /// The look at which its nonce was first seen spent.
+    pub spent_at_look: Option<u64>,
+    reserved_until: Option<Instant>,
+}
+
+/// A run of failures.
+#[derive(Clone)]
+pub struct Setback {
+    pub count: u32,
+    pub error: Error,
+    time: Instant,
+}
+
+impl Setback {
+    pub fn after(earlier: Option<&Self>, error: Error) -> Self {
+        Self { count: earlier.map_or(0, |earlier| earlier.count) + 1, error, time: Instant::now() }
+    }
+
+    pub fn retry_at(&self) -> Instant {
+        self.time + (PAUSE_PER_SETBACK * self.count).min(LONGEST_PAUSE)
+    }
+}
+
+/// What has been done about a call.
+#[derive(Default)]
+pub struct Delivery {
+    /// Its signings at its latest nonce.
+    pub attempts: Vec<Attempt>,
+    /// Other calls that were signed with that nonce.
+    pub rivals: Vec<Attempt>,
+    setback: Option<Setback>,
+}
+
+impl Delivery {
+    pub fn nonce(&self) -> Option<u64> {
+        self.attempts.last().map(Attempt::nonce)
+    }
+
+    /// Why it is not getting through, once that is more than one odd reply, and each answer to a refusal is tried.
+    pub fn obstacle(&self) -> Option<&Error> {
+        let enough = if self.attempts.is_empty() { 2 } else { 6 };
+        self.setback.as_ref().filter(|setback| setback.count >= enough).map(|setback| &setback.error)
+    }
+}
+
+/// Where an order stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Position {
+    Unsigned,
+    Waiting(u64),
+    Spent(u64),
+}
+
+/// Why a slot needs attention.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Due {
+    /// The node may not have it.
+    Unheard,
+    /// Blocks go by without it.
+    PassedOver,
+    /// With how many times running.
+    Refused(Refusal, u32),
+}
+
+impl Slot {
+    pub fn last(&self) -> &Attempt {
+        self.attempts.last().expect("a slot is made for an attempt")
+    }
+
+    pub fn last_of(&self, intent: B256) -> Option<&Attempt> {
+        self.attempts.iter().rfind(|attempt| attempt.intent == intent)
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.last().intent == Call::blank().intent()
+    }
+
+    pub fn is_reserved(&self) -> bool {
+        self.reserved_until.is_some_and(|until| Instant::now() < until)
+    }
+
+    /// The most that it can take from the balance.
+    pub fn cost(&self) -> U256 {
+        let transaction = self.last().signed.tx();
+        fees_of(self.last()).cost(transaction.gas_limit).saturating_add(transaction.value)
+    }
+
+    pub fn due(&self, head: Head, timing: Timing, ceiling: u128) -> Option<Due> {
+        let priced_out = fees_of(self.last()).cap < head.base_fee.min(ceiling);
+        let Some((block, time)) = self.last_sent else {
+            return Some(if priced_out { Due::PassedOver } else { Due::Unheard });
+        };
+        let has_had_its_chance = head.number >= block + Timing::RETRY_BLOCKS && time.elapsed() >= Timing::TRAVEL_TIME;
+        match &self.refusal {
+            Some((refusal, setback)) => {
+                (Instant::now() >= setback.retry_at()).then_some(Due::Refused(*refusal, setback.count))
+            }
+            None if has_had_its_chance || priced_out && head.number > block => Some(Due::PassedOver),
+            None => (time.elapsed() >= timing.stall() / 2).then_some(Due::Unheard),
+        }
+    }
+}
+
+impl Outbox {
+    pub fn add(&mut self, attempt: Attempt) -> &mut Slot {
+        let slot = self.slots.entry(attempt.nonce()).or_default();
+        if slot.attempts.last().is_some_and(|last| last.intent != attempt.intent) {
+            (slot.refusal, slot.sendings, slot.reserved_until) = (None, 0, None);
+        }
+        slot.attempts.retain(|known| known.hash() != attempt.hash());
+        slot.attempts.push(attempt);
+        slot
+    }
+
+    /// Takes in what an earlier run, or another process, signed.
+    pub fn adopt(&mut self, attempts: Vec<Attempt>, head: Head) {
+        for attempt in attempts {
+            let known = self.slots.get(&attempt.nonce()).map(|slot| slot.attempts.as_slice()).unwrap_or_default();
+            if known.iter().any(|known| known.hash() == attempt.hash()) {
+                continue;
+            }
+            let reserved_until = Instant::now() + RECENTLY_SIGNED.saturating_sub(attempt.age());
+            let slot = self.add(attempt);
+            slot.reserved_until = Some(reserved_until);
+            // The other's replacement counts as ours, or two processes would raise the price twice as fast.
+            slot.last_sent = slot.last_sent.map(|_| (head.number, Instant::now()));
+        }
+    }
+
+    /// Takes back the last attempt at a nonce, which was never sent.
+    pub fn withdraw(&mut self, nonce: u64) -> Option<Attempt> {
+        let slot = self.slots.get_mut(&nonce)?;
+        let attempt = slot.unsaved.take().and_then(|_| slot.attempts.pop());
+        self.slots.retain(|_, slot| !slot.attempts.is_empty());
+        attempt
+    }
+
+    /// The journal has the rest, should they get in the way.
+    pub fn keep_only(&mut self, intents: &BTreeSet<B256>) {
+        self.slots.retain(|_, slot| slot.attempts.iter().any(|attempt| intents.contains(&attempt.intent)));
+        self.setbacks.retain(|intent, _| intents.contains(intent));
+    }
+
+    pub fn set_back(&mut self, intent: B256, error: Error) {
+        let setback = Setback::after(self.setbacks.get(&intent), error);
+        self.setbacks.insert(intent, setback);
+    }
+
+    fn latest_with(&self, intent: B256) -> Option<(u64, &Slot)> {
+        self.slots.iter().rfind(|(_, slot)| slot.last_of(intent).is_some()).map(|(nonce, slot)| (*nonce, slot))
+    }
+
+    pub fn position(&self, order: &Order, intent: B256, mined_count: u64) -> Position {
+        let is_live = |(nonce, slot): &(&u64, &Slot)| {
+            slot.last().intent == intent && order.displaces.is_none_or(|displaced| displaced == **nonce)
+        };
+        match (self.latest_with(intent), order.displaces) {
+            (_, Some(nonce)) if nonce < mined_count => Position::Spent(nonce),
+            (Some((nonce, _)), None) if nonce < mined_count => Position::Spent(nonce),
+            (Some((nonce, _)), _) if order.kind.happens_once() => Position::Waiting(nonce),
+            _ => self
+                .slots
+                .range(mined_count..)
+                .find(is_live)
+                .map_or(Position::Unsigned, |(nonce, _)| Position::Waiting(*nonce)),
+        }
+    }
+
+    pub fn delivery(&self, intent: B256) -> Delivery {
+        let setback = self.setbacks.get(&intent).cloned();
+        let Some((_, slot)) = self.latest_with(intent) else { return Delivery { setback, ..Delivery::default() } };
+        let (attempts, rivals) = slot.attempts.iter().cloned().partition(|attempt| attempt.intent == intent);
+        Delivery { attempts, rivals, setback: slot.refusal.clone().map(|(_, refusal)| refusal).or(setback) }
+    }
+}
+
+/// An order, as the engine works on it in one round.
+pub struct Want {
+    pub order: Order,
+    pub intent: B256,
+    pub ceiling: u128,
+    pub position: Position,
+    pub estimate: Option<u64>,
+}
+
+impl Want {
+    pub fn is_rescue(&self) -> bool {
+        self.order.kind == Kind::Rescue
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.intent == Call::blank().intent()
+    }
+}
+
+pub fn fees_of(attempt: &Attempt) -> Fees {
+    Fees { cap: attempt.signed.tx().max_fee_per_gas, tip: attempt.signed.tx().max_priority_fee_per_gas }
+}

@@ -1,0 +1,99 @@
+//! Finding out what became of a transaction whose nonce is spent.
+
+use std::time::Duration;
+
+use alloy::primitives::{Address, B256, U256};
+use tokio::time::{Instant, sleep};
+
+use super::ledger;
+use crate::Result;
+use crate::eth::{Chain, Receipt};
+use crate::store::journal::{Attempt, Journal, Owner};
+
+/// Endpoints often answer null for a while.
+pub const USUAL_WAIT: Duration = Duration::from_secs(4);
+/// More blocks than this are not searched for a hash.
+const MOST_BLOCKS: u64 = 256;
+/// A receipt that is still missing by then is not coming.
+const GIVEN_UP_AFTER: Duration = Duration::from_secs(3600);
+
+/// The receipt of whichever of these was mined, asked for again until `patience` is up. An endpoint's refusal says no
+/// more than its null does.
+pub async fn find(chain: &Chain, attempts: &[Attempt], patience: Duration) -> Option<Receipt> {
+    let (chain, started, mut pause) = (chain.optional(), Instant::now(), Duration::from_millis(20));
+    loop {
+        for attempt in attempts.iter().rev() {
+            if let Ok(Some(receipt)) = chain.receipt(attempt.hash()).await {
+                return Some(receipt);
+            }
+        }
+        if attempts.is_empty() || started.elapsed() + pause > patience {
+            return None;
+        }
+        sleep(pause).await;
+        pause = (pause * 2).min(Duration::from_secs(1));
+    }
+}
+
+/// What the blocks since a signing say, for when there is no receipt.
+pub enum InBlocks {
+    Found(B256),
+    Absent,
+    Unknown,
+}
+
+pub async fn search_blocks(chain: &Chain, attempts: &[Attempt], head: u64) -> InBlocks {
+    let signed_block = attempts.first().and_then(|first| first.signed_block).filter(|block| *block <= head);
+    // A reorg can put it a little before the block that it was signed at.
+    let Some(first) = signed_block.map(|block| block.saturating_sub(2)) else { return InBlocks::Unknown };
+    let mut saw_any = false;
+    for block in (first..=head).take(MOST_BLOCKS as usize) {
+        let Ok(hashes) = chain.transactions_in(block).await else { return InBlocks::Unknown };
+        if let Some(mined) = attempts.iter().find(|attempt| hashes.contains(&attempt.hash())) {
+            return InBlocks::Found(mined.hash());
+        }
+        saw_any |= !hashes.is_empty();
+    }
+    if saw_any && head - first < MOST_BLOCKS { InBlocks::Absent } else { InBlocks::Unknown }
+}
+
+/// Books the receipts that nobody waited for, and gives the gas that an owner's transactions used, and its price.
+pub async fn book(
+    chain: &Chain,
+    journal: &Journal,
+    account: Address,
+    owner: Owner,
+    patience: Duration,
+) -> Result<(u64, U256)> {
+    let (chain, ledger, key) = (chain.in_background().optional(), ledger(chain, account), owner.clone());
+    let mut attempts = journal.off_thread(move |journal| journal.attempts_for(&ledger, &key)).await?;
+    attempts.sort_by_key(Attempt::nonce);
+    let mut booked = Vec::new();
+    for rivals in
+        attempts.chunk_by(|a, b| a.nonce() == b.nonce()).filter(|rivals| rivals.iter().any(|rival| rival.open))
+    {
+        let mut receipt = find(&chain, rivals, Duration::ZERO).await;
+        let is_spent = async || {
+            Ok::<_, crate::Error>(chain.mined_count(account, chain.head().await?.number).await? > rivals[0].nonce())
+        };
+        if receipt.is_none() && is_spent().await.unwrap_or(false) {
+            receipt = find(&chain, rivals, patience).await;
+        } else if receipt.is_none() {
+            continue;
+        }
+        if receipt.is_some() || rivals.iter().all(|rival| rival.age() > GIVEN_UP_AFTER) {
+            booked.extend(rivals.iter().map(|rival| (rival.clone(), receipt.clone())));
+        }
+    }
+    journal
+        .off_thread(move |journal| {
+            if !booked.is_empty() {
+                // The figures are a comfort, and the next reading books them again.
+                let _ = journal.write(|database| {
+                    booked.iter().try_for_each(|(attempt, receipt)| attempt.close(database, receipt.as_ref()))
+                });
+            }
+            journal.gas_spent(&owner)
+        })
+        .await
+}

@@ -1,0 +1,148 @@
+//! What a game gives the engine, and what it sees in a round.
+
+use std::time::Duration;
+
+use alloy::primitives::{Address, U256};
+use alloy::sol_types::SolCall;
+use rusqlite::Connection;
+
+use super::backlog::Backlog;
+use super::chore::{Alarm, Chore};
+use super::facts::Facts;
+use super::outbox::{Delivery, Outbox};
+use crate::Error;
+use crate::eth::{Call, Head, Query, Timing};
+use crate::store::journal::Owner;
+
+pub trait Task: Send + 'static {
+    type News: Send;
+    type Output: Send;
+
+    /// Looks, and decides. It does no I/O: a fact that the round lacks halts it, and it runs again once the engine
+    /// has fetched what all tasks lack. So it changes nothing until it has every fact.
+    fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Self::News)) -> Result<Next<Self::Output>, Halt>;
+
+    /// For how long after its last good look it is worth trying again. It is zero if no stake is at risk.
+    fn patience(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    /// The stake that it looks after, and what leaving now would risk.
+    fn stake(&self) -> Option<(Owner, Option<Risk>)> {
+        None
+    }
+}
+
+pub enum Next<T> {
+    Wait,
+    /// Say so in every round, for as long as the call is wanted.
+    Send(Order),
+    Done(T),
+}
+
+pub enum Halt {
+    /// A fact is on its way.
+    Missing,
+    /// This look failed, and the next may not.
+    Trouble(Error),
+    Failed(Error),
+}
+
+/// Money that is lost unless the player acts by a deadline.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Risk {
+    pub amount: U256,
+    /// `None` for a stake that may yet be mined.
+    pub index: Option<u64>,
+    /// In the contract's blocks.
+    pub deadline: u64,
+    pub time_left: Duration,
+}
+
+/// The most urgent first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// A stake depends on it. It waits for no estimate and no disk, and pushes others out of its way.
+    Rescue,
+    Stake,
+    /// It can wait, and does no harm if it is mined twice.
+    Claim,
+    Errand,
+}
+
+impl Kind {
+    /// It moves money, so it only ever has one nonce, and is on disk before it is sent.
+    pub fn happens_once(self) -> bool {
+        matches!(self, Self::Stake | Self::Errand)
+    }
+}
+
+#[derive(Clone)]
+pub struct Order {
+    pub call: Call,
+    pub kind: Kind,
+    pub owner: Option<Owner>,
+    /// How long it has to be mined in.
+    pub time_left: Duration,
+    /// It must take this nonce, so that what has it now can never be mined.
+    pub displaces: Option<u64>,
+}
+
+impl Order {
+    pub fn new(call: Call, kind: Kind, owner: Option<Owner>) -> Self {
+        Self { call, kind, owner, time_left: Duration::MAX, displaces: None }
+    }
+
+    pub fn within(self, time_left: Duration) -> Self {
+        Self { time_left, ..self }
+    }
+}
+
+/// One block, as every task sees it.
+pub struct Round<'a> {
+    /// Counts the requests for the latest block. Rounds that a chore begins share the last one.
+    pub look: u64,
+    pub head: Head,
+    pub timing: Timing,
+    /// Blocks have stopped coming.
+    pub stalled: bool,
+    /// The player has asked this task to stop.
+    pub leaving: bool,
+    pub(super) facts: &'a mut Facts,
+    pub(super) outbox: &'a Outbox,
+    pub(super) backlog: &'a mut Backlog,
+    pub(super) alarm: &'a Alarm,
+    /// Something happened, and more is likely soon.
+    pub eventful: bool,
+}
+
+impl Round<'_> {
+    pub fn view<C: SolCall>(&mut self, contract: Address, call: &C) -> Result<C::Return, Halt> {
+        let query = Query::new(contract, call);
+        query.decode::<C>(&self.facts.view(&query)?).map_err(Halt::Trouble)
+    }
+
+    /// How many of the account's transactions are mined.
+    pub fn mined_count(&mut self) -> Result<u64, Halt> {
+        self.facts.mined_count()
+    }
+
+    pub fn delivery(&self, call: &Call) -> Delivery {
+        self.outbox.delivery(call.intent())
+    }
+
+    /// A transaction that only makes a block, for a chain that makes none by itself. A dev chain's user does that.
+    pub fn block_if_stalled(&self, owner: Option<Owner>) -> Option<Order> {
+        (self.stalled && !self.timing.dev).then(|| Order::new(Call::blank(), Kind::Claim, owner))
+    }
+
+    /// The engine tries to have this on disk before it sends anything more, and before it reports the task's end.
+    pub fn save(&mut self, write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + Sync + 'static) {
+        self.backlog.push(write);
+    }
+
+    /// Starts slow work beside the loop. Its end begins another round.
+    pub fn chore<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> Chore<T> {
+        Chore::start(self.alarm, work)
+    }
+}

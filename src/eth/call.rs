@@ -1,0 +1,61 @@
+//! A transaction that is not yet priced or signed.
+
+use alloy::primitives::{Address, B256, Bytes, TxKind, U256, keccak256};
+use alloy::sol_types::{SolCall, SolValue};
+
+use crate::{Error, ErrorKind};
+
+/// Puts a contract's revert data into words, if it knows them.
+pub type Explain = fn(&[u8]) -> Option<Error>;
+
+#[derive(Clone)]
+pub struct Call {
+    pub to: TxKind,
+    pub value: U256,
+    pub data: Bytes,
+    /// Gas on top of the estimate, for a call that can take a dearer path once mined.
+    pub allowance: u64,
+    explain: Explain,
+}
+
+impl Call {
+    pub fn new(contract: Address, call: &impl SolCall, explain: Explain) -> Self {
+        Self { explain, ..Self::raw(contract.into(), U256::ZERO, call.abi_encode().into()) }
+    }
+
+    pub fn raw(to: TxKind, value: U256, data: Bytes) -> Self {
+        Self { to, value, data, allowance: 0, explain: |_| None }
+    }
+
+    pub fn transfer(to: Address, value: U256) -> Self {
+        Self::raw(to.into(), value, Bytes::new())
+    }
+
+    /// It only spends a nonce. It is not sent to the account itself, which may have code.
+    pub fn blank() -> Self {
+        Self::transfer(Address::ZERO, U256::ZERO)
+    }
+
+    /// Code to run as a constructor, in a call or an estimate.
+    pub fn script(code: Vec<u8>) -> Self {
+        Self::raw(TxKind::Create, U256::ZERO, code.into())
+    }
+
+    pub fn paying(self, value: U256) -> Self {
+        Self { value, ..self }
+    }
+
+    pub fn allowing(self, allowance: u64) -> Self {
+        Self { allowance, ..self }
+    }
+
+    /// The same for every signing of this call, whatever its nonce and fees. The journal stores it.
+    pub fn intent(&self) -> B256 {
+        keccak256((self.to.into_to().unwrap_or_default(), self.value, self.data.clone()).abi_encode_packed())
+    }
+
+    pub fn reverted(&self, data: &[u8]) -> Error {
+        let unknown = || Error::failed("the recipient refuses, and gives no reason that this program knows");
+        (self.explain)(data).unwrap_or_else(|| unknown().with_hint("check the address")).with_kind(ErrorKind::Reverted)
+    }
+}

@@ -1,0 +1,40 @@
+//! The powers of a dev chain. anvil and Hardhat have the same ones under different names.
+
+use std::time::Duration;
+
+use alloy::primitives::{Address, Bytes, U64};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::rpc::Manner;
+use super::{Chain, Fault};
+use crate::Result;
+
+impl Chain {
+    /// Mines in steps short enough for a request's time-out.
+    pub(crate) async fn mine(&self, blocks: u64) -> Result<()> {
+        let (mut left, mut step) = (blocks, 200);
+        while left > 0 {
+            let (started, now) = (Instant::now(), left.min(step));
+            self.command(["anvil_mine", "hardhat_mine"], json!([U64::from(now)])).await?;
+            left -= now;
+            step = if started.elapsed() < Duration::from_millis(300) { step * 2 } else { step.div_ceil(2) };
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn set_code(&self, address: Address, code: &Bytes) -> Result<()> {
+        self.command(["anvil_setCode", "hardhat_setCode"], json!([address, code])).await
+    }
+
+    /// Not retried, since a lost reply would do it twice.
+    async fn command(&self, [anvil, hardhat]: [&'static str; 2], params: Value) -> Result<()> {
+        let (rpc, manner) = (&self.shared.rpc, Manner::default());
+        let link = rpc.current();
+        let reply = match rpc.request(link, manner, anvil, params.clone()).await {
+            Err(Fault::Denied(_) | Fault::Rejected(_)) => rpc.request(link, manner, hardhat, params).await,
+            reply => reply,
+        };
+        reply.map(drop).map_err(|fault| rpc.explain(link, &fault))
+    }
+}

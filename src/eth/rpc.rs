@@ -1,0 +1,282 @@
+//! The one retry policy: a request is tried for a few seconds, at each endpoint in turn, within its budget.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use alloy::primitives::{Bytes, U64};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::sync::{RwLock, RwLockReadGuard, mpsc};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tracing::debug;
+
+use super::throttle::{LONGEST_PAUSE, Throttle};
+use super::{Fault, Refusal, Transport};
+use crate::error::Remedy;
+use crate::util::lock;
+use crate::{Error, ErrorKind, Result};
+
+/// The pauses between tries of one request, in milliseconds.
+pub const PAUSES: [u64; 12] = [10, 20, 40, 80, 150, 200, 300, 400, 500, 600, 700, 800];
+/// Tries that time out use up this much before the pauses do.
+const RETRY_LIMIT: Duration = Duration::from_secs(12);
+/// A block that this many backends reject is gone in a reorg, and the caller had better look at the new head.
+const MOST_REJECTIONS: usize = 8;
+/// For a request that the caller can do without, or will repeat.
+const FEW_TRIES: usize = 3;
+/// Background requests yield to urgent ones for this long each, so that they are slowed and never starved.
+const LONGEST_YIELD: Duration = Duration::from_secs(1);
+
+/// Word of retries, replacements and troubles that are being dealt with.
+pub enum Notice {
+    Progress(String),
+    Warning(Error),
+}
+
+/// It must not block.
+pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
+
+/// How a request is made.
+#[derive(Clone, Copy, Default)]
+pub struct Manner {
+    /// It gets what urgent work leaves of the budget.
+    pub background: bool,
+    /// It is tried only a few times, and quietly.
+    pub optional: bool,
+}
+
+/// What the node said of a signed transaction. Only the account's nonce tells what became of it.
+pub enum Sent {
+    Taken,
+    Refused(Refusal, Error),
+}
+
+pub struct Rpc {
+    links: Vec<Link>,
+    /// The link that answered last.
+    current: AtomicUsize,
+    pub chain_id: OnceLock<u64>,
+    pub notify: Notify,
+    latency: Mutex<Option<Duration>>,
+    /// Urgent work holds it shared.
+    right_of_way: RwLock<()>,
+    background_lane: tokio::sync::Mutex<()>,
+}
+
+struct Link {
+    transport: Arc<dyn Transport>,
+    throttle: Mutex<Throttle>,
+    chain_id: OnceLock<u64>,
+}
+
+impl Rpc {
+    pub fn new(transports: Vec<Arc<dyn Transport>>, notify: Notify) -> Self {
+        let link = |transport| Link { transport, throttle: Mutex::new(Throttle::new()), chain_id: OnceLock::new() };
+        let (current, chain_id, latency, right_of_way, background_lane) = Default::default();
+        let links = transports.into_iter().map(link).collect();
+        Self { links, current, chain_id, notify, latency, right_of_way, background_lane }
+    }
+
+    pub fn current(&self) -> usize {
+        self.current.load(Ordering::Relaxed)
+    }
+
+    pub fn others(&self) -> impl Iterator<Item = usize> {
+        let current = self.current();
+        (0..self.links.len()).filter(move |link| *link != current)
+    }
+
+    pub fn name(&self, link: usize) -> String {
+        self.links[link].transport.name()
+    }
+
+    /// Makes the endpoint after `link` the one to ask first.
+    pub fn move_on_from(&self, link: usize) {
+        self.current.store((link + 1) % self.links.len(), Ordering::Relaxed);
+    }
+
+    /// The running mean of an answered request's time.
+    pub fn latency(&self) -> Duration {
+        lock(&self.latency).unwrap_or_default()
+    }
+
+    pub async fn right_of_way(&self) -> RwLockReadGuard<'_, ()> {
+        self.right_of_way.read().await
+    }
+
+    /// A revert is an answer: it is the inner error, with its data.
+    pub async fn ask<T: DeserializeOwned>(
+        &self,
+        manner: Manner,
+        method: &'static str,
+        params: Value,
+    ) -> Result<Result<T, Bytes>> {
+        let (mut link, started) = (self.current(), Instant::now());
+        let (mut tries, mut rejections, mut denials) = (0, 0, 0);
+        loop {
+            let fault = match self.request(link, manner, method, params.clone()).await.map(serde_json::from_value) {
+                Ok(Ok(answer)) => return Ok(Ok(answer)),
+                Ok(Err(_)) => Fault::Unanswered(format!("its answer to {method} is empty or malformed")),
+                Err(Fault::Reverted(data)) => return Ok(Err(data)),
+                Err(fault) => fault,
+            };
+            tries += 1;
+            // A backend that lags rejects a read of a block that it has not seen, each in words of its own.
+            rejections += usize::from(matches!(fault, Fault::Rejected(_)));
+            denials += usize::from(match fault {
+                Fault::Limited(_, wait) => wait > Some(LONGEST_PAUSE),
+                _ => matches!(fault, Fault::Denied(_)),
+            });
+            let has_answered_alike = rejections == MOST_REJECTIONS || denials == 2 * self.links.len();
+            let is_spared = manner.optional && tries >= FEW_TRIES.max(self.links.len()) && !is_limited(&fault);
+            let is_out_of_time = started.elapsed() > RETRY_LIMIT && tries >= 2 * self.links.len();
+            let must_stay_away = denials >= self.links.len() && is_limited(&fault);
+            if has_answered_alike || is_spared || is_out_of_time || must_stay_away || tries > PAUSES.len() {
+                return Err(self.explain(link, &fault));
+            }
+            if tries == 1 && !manner.optional {
+                (self.notify)(Notice::Progress(format!("Retrying {}: {}", self.name(link), fault.reason())));
+            }
+            // One method that an endpoint lacks or rejects is no reason to leave it.
+            if !manner.optional && !matches!(fault, Fault::Rejected(_)) {
+                self.move_on_from(link);
+            }
+            link = (link + 1) % self.links.len();
+            sleep(Duration::from_millis(PAUSES[tries - 1])).await;
+        }
+    }
+
+    /// One try at one endpoint.
+    pub async fn request(
+        &self,
+        link: usize,
+        manner: Manner,
+        method: &'static str,
+        params: Value,
+    ) -> Result<Value, Fault> {
+        if let Some(expected) = self.chain_id.get().filter(|_| self.links.len() > 1) {
+            let served = match self.links[link].chain_id.get() {
+                Some(served) => *served,
+                None => self.identify(link).await?,
+            };
+            if served != *expected {
+                return Err(Fault::Denied(format!("it serves chain {served}, not chain {expected}")));
+            }
+        }
+        self.within_budget(link, manner, method, params).await
+    }
+
+    pub async fn identify(&self, link: usize) -> Result<u64, Fault> {
+        let id = self.within_budget(link, Manner::default(), "eth_chainId", json!([])).await?;
+        let id: U64 = serde_json::from_value(id).map_err(|_| Fault::Unanswered("it gives no chain id".into()))?;
+        Ok(*self.links[link].chain_id.get_or_init(|| id.to()))
+    }
+
+    async fn within_budget(
+        &self,
+        link: usize,
+        manner: Manner,
+        method: &'static str,
+        params: Value,
+    ) -> Result<Value, Fault> {
+        let Link { transport, throttle, .. } = &self.links[link];
+        let mut lane = None;
+        if manner.background && lock(throttle).is_limiting() {
+            lane = Some(self.background_lane.lock().await);
+            let urgent_work_done = async {
+                while self.right_of_way.try_write().is_err() {
+                    sleep(Duration::from_millis(20)).await;
+                }
+            };
+            let _ = timeout(LONGEST_YIELD, urgent_work_done).await;
+        }
+        while let Err(later) = { lock(throttle).admit() } {
+            sleep_until(later).await;
+        }
+        drop(lane);
+
+        let started = Instant::now();
+        let reply = transport.request(method, params).await;
+        let took = started.elapsed();
+        // Never the parameters or the result, which can hold a salt.
+        debug!(method, ?took, to = transport.name(), fault = reply.as_ref().err().map(Fault::reason), "request");
+        match reply {
+            Err(Fault::Limited(_, wait)) => lock(throttle).refused(wait),
+            Err(Fault::Unanswered(_)) => {}
+            _ => lock(throttle).served(),
+        }
+        if reply.is_ok() && !manner.background {
+            let mut latency = lock(&self.latency);
+            *latency = Some(latency.map_or(took, |mean| (mean * 3 + took) / 4));
+        }
+        reply
+    }
+
+    /// With `everywhere`, each endpoint gets it at once, and the first to take it ends the wait.
+    pub async fn send(self: &Arc<Self>, signed: Bytes, everywhere: bool) -> Sent {
+        let current = self.current();
+        if !everywhere || self.links.len() == 1 {
+            let sent = self.send_to(current, &signed).await;
+            if matches!(sent, Sent::Refused(Refusal::Unclear, _)) {
+                self.move_on_from(current);
+            }
+            return sent;
+        }
+        let (sender, mut answers) = mpsc::unbounded_channel();
+        for link in 0..self.links.len() {
+            let (rpc, signed, sender) = (self.clone(), signed.clone(), sender.clone());
+            tokio::spawn(async move { sender.send(rpc.send_to(link, &signed).await) });
+        }
+        drop(sender);
+        let mut first = answers.recv().await.unwrap_or(Sent::Taken);
+        // An endpoint that hangs must not hold up the answer to another's refusal.
+        while matches!(first, Sent::Refused(..))
+            && let Ok(Some(next)) = timeout(Duration::from_secs(1), answers.recv()).await
+        {
+            if !matches!(next, Sent::Refused(Refusal::Unclear, _)) {
+                first = next;
+            }
+        }
+        first
+    }
+
+    async fn send_to(&self, link: usize, signed: &Bytes) -> Sent {
+        let mut tries = 0;
+        loop {
+            let reply = self.request(link, Manner::default(), "eth_sendRawTransaction", json!([signed])).await;
+            let Err(fault) = reply else { return Sent::Taken };
+            tries += 1;
+            let may_retry = match fault {
+                Fault::Limited(..) => tries < PAUSES.len(),
+                Fault::Unanswered(_) => tries < FEW_TRIES && self.links.len() == 1,
+                _ => false,
+            };
+            match Refusal::of(fault.reason()) {
+                Refusal::Known => return Sent::Taken,
+                Refusal::Unclear if may_retry => sleep(Duration::from_millis(PAUSES[tries])).await,
+                refusal => return Sent::Refused(refusal, self.explain(link, &fault)),
+            }
+        }
+    }
+
+    pub fn explain(&self, link: usize, fault: &Fault) -> Error {
+        let (node, why) = (self.name(link), fault.reason());
+        match fault {
+            Fault::Unanswered(_) => {
+                Error::new(ErrorKind::Unreachable, format!("cannot reach {node}: {why}")).with_remedy(Remedy::ReachNode)
+            }
+            Fault::Limited(_, wait) => {
+                let wait = wait.map(|wait| format!(", and asks for a pause of {wait:.0?}")).unwrap_or_default();
+                Error::new(ErrorKind::Unreachable, format!("{node} limits requests{wait}: {why}"))
+                    .with_remedy(Remedy::OtherEndpoint)
+            }
+            _ => Error::new(ErrorKind::Refused, format!("{node} refused the request: {why}"))
+                .with_remedy(Remedy::OtherEndpoint),
+        }
+    }
+}
+
+fn is_limited(fault: &Fault) -> bool {
+    matches!(fault, Fault::Limited(..))
+}

@@ -1,0 +1,64 @@
+//! The money at risk, in whatever game.
+
+use alloy::primitives::{Address, B256, U256};
+use rusqlite::Row;
+
+use super::{Journal, optional, required};
+use crate::Result;
+
+/// One account on one contract.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Scope {
+    pub chain_id: u64,
+    pub contract: Address,
+    pub player: Address,
+}
+
+impl Scope {
+    pub fn read(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self {
+            chain_id: required(row, "chain_id")?,
+            contract: required(row, "contract")?,
+            player: required(row, "player")?,
+        })
+    }
+}
+
+/// The row of a game that a stake and its transactions belong to.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Owner(pub(super) String);
+
+impl Owner {
+    pub fn new(game: &str, row: i64) -> Self {
+        Self(format!("{game}:{row}"))
+    }
+}
+
+/// A stake whose game has not been seen to end.
+#[derive(Debug, Clone)]
+pub struct Stake {
+    pub owner: Owner,
+    pub scope: Scope,
+    pub origin: B256,
+    pub amount: U256,
+    /// Where the contract holds it. `None` until it is seen mined.
+    pub index: Option<u64>,
+    /// The player has done their part.
+    pub revealed: bool,
+}
+
+impl Journal {
+    pub(crate) fn stakes(&self) -> Result<Vec<Stake>> {
+        let stake = |row: &Row| {
+            Ok(Stake {
+                owner: Owner(row.get("owner")?),
+                scope: Scope::read(row)?,
+                origin: required(row, "origin")?,
+                amount: required(row, "stake")?,
+                index: optional(row, "seat")?,
+                revealed: row.get("revealed")?,
+            })
+        };
+        self.read(|database| database.prepare("SELECT * FROM stakes")?.query_map([], stake)?.collect())
+    }
+}

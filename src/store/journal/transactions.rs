@@ -1,0 +1,141 @@
+//! The journal's signed transactions. `ledger` names one account's run of nonces on one life of a chain.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use alloy::consensus::{Signed, TxEip1559};
+use alloy::primitives::{B256, Bytes, U256};
+use rusqlite::{Connection, Params, Row, params};
+
+use super::{Journal, Owner, optional, required, unreadable};
+use crate::Result;
+use crate::eth::Receipt;
+
+/// One signing of a call.
+#[derive(Clone)]
+pub struct Attempt {
+    pub intent: B256,
+    pub owner: Option<Owner>,
+    pub signed: Signed<TxEip1559>,
+    /// The gas limit may shrink to this, if the balance cannot cover more.
+    pub least_gas: u64,
+    /// It may yet be mined, for all that is known.
+    pub open: bool,
+    pub signed_at: SystemTime,
+    /// The latest block at the signing. Version 1 did not keep it.
+    pub signed_block: Option<u64>,
+}
+
+impl Attempt {
+    pub fn nonce(&self) -> u64 {
+        self.signed.tx().nonce
+    }
+
+    pub fn hash(&self) -> B256 {
+        *self.signed.hash()
+    }
+
+    pub fn age(&self) -> Duration {
+        self.signed_at.elapsed().unwrap_or_default()
+    }
+
+    pub fn bytes(&self) -> Bytes {
+        let mut bytes = Vec::new();
+        self.signed.eip2718_encode(&mut bytes);
+        bytes.into()
+    }
+
+    fn read(row: &Row) -> rusqlite::Result<Self> {
+        let bytes: Vec<u8> = row.get("signed")?;
+        Ok(Self {
+            intent: required(row, "intent")?,
+            owner: row.get::<_, Option<String>>("owner")?.map(Owner),
+            signed: Signed::eip2718_decode(&mut bytes.as_slice()).map_err(|_| unreadable("signed"))?,
+            least_gas: row.get::<_, i64>("least_gas")?.cast_unsigned(),
+            open: row.get("open")?,
+            signed_at: UNIX_EPOCH + Duration::from_secs(row.get::<_, Option<u32>>("signed_at")?.unwrap_or(0).into()),
+            signed_block: row.get::<_, Option<i64>>("signed_block")?.map(i64::cast_unsigned),
+        })
+    }
+
+    pub fn insert(&self, database: &Connection, ledger: &str) -> rusqlite::Result<()> {
+        let signed_at = self.signed_at.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        database.execute(
+            "INSERT INTO transactions (account, intent, owner, hash, nonce, signed, least_gas, signed_at, signed_block)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                ledger,
+                self.intent.to_string(),
+                self.owner.as_ref().map(|owner| &owner.0),
+                self.hash().to_string(),
+                self.nonce().cast_signed(),
+                self.bytes().as_ref(),
+                self.least_gas.cast_signed(),
+                signed_at.cast_signed(),
+                self.signed_block.map(u64::cast_signed),
+            ],
+        )?;
+        Ok(())
+    }
+
+    /// For one that never left this machine.
+    pub fn delete(&self, database: &Connection) -> rusqlite::Result<()> {
+        let key = [self.intent.to_string(), self.hash().to_string()];
+        database.execute("DELETE FROM transactions WHERE intent = ? AND hash = ?", key).map(drop)
+    }
+
+    /// Records that the nonce is spent, and what that cost if `receipt` is this attempt's.
+    pub fn close(&self, database: &Connection, receipt: Option<&Receipt>) -> rusqlite::Result<()> {
+        let receipt = receipt.filter(|receipt| receipt.transaction_hash == self.hash());
+        database.execute(
+            "UPDATE transactions SET open = 0, gas_used = coalesce(?, gas_used), gas_cost = coalesce(?, gas_cost)
+             WHERE intent = ? AND hash = ?",
+            params![
+                receipt.map(|receipt| receipt.gas_used().cast_signed()),
+                receipt.map(|receipt| receipt.cost().to_string()),
+                self.intent.to_string(),
+                self.hash().to_string(),
+            ],
+        )?;
+        Ok(())
+    }
+}
+
+impl Journal {
+    /// Oldest first, as are the next two.
+    pub(crate) fn open_attempts_of(&self, ledger: &str, intent: B256) -> Result<Vec<Attempt>> {
+        let clause = "INDEXED BY transactions_by_intent WHERE intent = ? AND account = ? AND open";
+        self.attempts(clause, params![intent.to_string(), ledger])
+    }
+
+    pub(crate) fn open_attempts_from(&self, ledger: &str, nonce: u64) -> Result<Vec<Attempt>> {
+        self.attempts(
+            "INDEXED BY open_transactions WHERE account = ? AND nonce >= ? AND open",
+            params![ledger, nonce.cast_signed()],
+        )
+    }
+
+    pub(crate) fn attempts_for(&self, ledger: &str, owner: &Owner) -> Result<Vec<Attempt>> {
+        self.attempts("INDEXED BY transactions_by_owner WHERE owner = ? AND account = ?", params![owner.0, ledger])
+    }
+
+    /// The gas that an owner's mined transactions used, and its price in wei.
+    pub(crate) fn gas_spent(&self, owner: &Owner) -> Result<(u64, U256)> {
+        self.read(|database| {
+            let query =
+                "SELECT DISTINCT hash, gas_used, gas_cost FROM transactions WHERE owner = ? AND gas_used NOT NULL";
+            let mut mined = database.prepare(query)?;
+            let mut rows = mined.query([&owner.0])?;
+            let (mut gas, mut cost) = (0u64, U256::ZERO);
+            while let Some(row) = rows.next()? {
+                gas = gas.saturating_add(row.get::<_, i64>("gas_used")?.cast_unsigned());
+                cost += optional::<U256>(row, "gas_cost")?.unwrap_or_default();
+            }
+            Ok((gas, cost))
+        })
+    }
+
+    fn attempts(&self, clause: &'static str, values: impl Params) -> Result<Vec<Attempt>> {
+        let query = format!("SELECT * FROM transactions {clause} ORDER BY id");
+        self.read(|database| database.prepare(&query)?.query_map(values, Attempt::read)?.collect())
+    }
+}

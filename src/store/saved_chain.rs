@@ -1,0 +1,52 @@
+//! The chain of `rps node`. anvil saves 1.7 kB for each block, even an empty one, so at rest its file is compressed.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use flate2::Compression;
+use flate2::read::{GzDecoder, GzEncoder};
+
+use crate::util::files;
+use crate::{Error, Result};
+
+/// While this lives, no other process uses the chain.
+pub struct SavedChain {
+    /// What anvil reads and writes. If it is there at the start, it is the newer: from a crash, or from rps 0.1.
+    pub state: PathBuf,
+    compressed: PathBuf,
+    _lock: File,
+}
+
+impl SavedChain {
+    /// `None` if it is in use.
+    pub fn open(folder: &Path, reset: bool) -> Result<Option<Self>> {
+        let (state, compressed) = (folder.join("state.json"), folder.join("state.json.gz"));
+        let lock = files::open_private(&state.with_extension("lock"))?;
+        if lock.try_lock().is_err() {
+            return Ok(None);
+        }
+        if reset {
+            remove(&state).and_then(|()| remove(&compressed))?;
+        } else if !state.exists() && compressed.exists() {
+            let file = File::open(&compressed).map_err(Error::file("read", &compressed))?;
+            files::replace_from(&state, GzDecoder::new(file))
+                .map_err(|error| error.and("the saved chain may be damaged"))?;
+        }
+        Ok(Some(Self { state, compressed, _lock: lock }))
+    }
+
+    /// For when anvil has saved and stopped.
+    pub fn put_away(self) -> Result<()> {
+        let Ok(file) = File::open(&self.state) else { return Ok(()) };
+        files::replace_from(&self.compressed, GzEncoder::new(file, Compression::fast()))?;
+        remove(&self.state)
+    }
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(why) if why.kind() != ErrorKind::NotFound => Err(Error::file("remove", path)(why)),
+        _ => Ok(()),
+    }
+}

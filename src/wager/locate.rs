@@ -1,0 +1,154 @@
+//! Finding a stake that is not where the journal last saw it, with no log queries. Giving a stake up is the one
+//! conclusion that could cost it, so that never rests on one reply.
+
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use super::bindings::issued_index;
+use super::seat::Seat;
+use super::step::Absence;
+use super::{Contract, Entry};
+use crate::Result;
+use crate::engine::receipts::{self, InBlocks, USUAL_WAIT};
+use crate::eth::{Head, Receipt};
+use crate::store::journal::Attempt;
+
+pub enum Location {
+    /// Its commitment was at this index, or its receipt says so.
+    Live(u64),
+    Ended(Seat),
+    NotMined,
+    /// With whether that has its confirmations.
+    Absent(Absence, bool),
+}
+
+pub struct Search {
+    pub contract: Contract,
+    pub entry: Entry,
+    /// The stake's signings.
+    pub attempts: Vec<Attempt>,
+    /// Other calls that were signed with its nonce.
+    pub rivals: Vec<Attempt>,
+    pub confirmations: u64,
+    /// This process has seen the match live.
+    pub was_seen_live: bool,
+    pub receipt: Option<Receipt>,
+}
+
+impl Search {
+    /// For a stake whose nonce has just been seen spent. The caller checks the index that this gives.
+    pub async fn by_receipt_first(&mut self, head: Head) -> Result<Location> {
+        self.ask_for_receipt(Duration::ZERO).await;
+        match self.receipt.as_ref().and_then(|receipt| issued_index(self.contract.address, &receipt.logs)) {
+            Some(index) => Ok(Location::Live(index)),
+            None => self.thoroughly(head).await,
+        }
+    }
+
+    pub async fn thoroughly(&mut self, head: Head) -> Result<Location> {
+        let chain = self.contract.chain.clone();
+        let known_origin = chain.origin();
+        let origin = if self.entry.index.is_some() { chain.refresh_origin().await? } else { known_origin };
+        if origin != self.entry.origin {
+            return self.on_another_chain(head, origin == known_origin && self.was_seen_live).await;
+        }
+        if !self.is_spent(head.number).await? {
+            return Ok(match self.has_expired(head.number).await? {
+                true => {
+                    Location::Absent(Absence::Expired, self.has_expired(self.confirmed(head)).await.unwrap_or(false))
+                }
+                false => Location::NotMined,
+            });
+        }
+
+        self.ask_for_receipt(Duration::ZERO).await;
+        if let Some(location) = self.follow_receipt(head).await? {
+            return Ok(location);
+        }
+        // The contract's list is the authority: a stake that is not on it is not at risk.
+        if let Some(seat) = self.contract.find_live(head, |seat| self.entry.is_live_at(seat)).await? {
+            return Ok(Location::Live(seat.index));
+        }
+        let rival = receipts::find(&chain, &self.rivals, Duration::ZERO).await;
+        if rival.is_none() {
+            self.ask_for_receipt(USUAL_WAIT).await;
+        }
+        let head = Some(chain.head().await?).filter(|newer| newer.number > head.number).unwrap_or(head);
+        if let Some(location) = self.follow_receipt(head).await? {
+            return Ok(location);
+        }
+        if let Some(seat) = self.contract.live_seats(head).await?.found.iter().find(|seat| self.entry.is_live_at(seat))
+        {
+            return Ok(Location::Live(seat.index));
+        }
+        if !self.is_spent(head.number).await? {
+            return Ok(Location::NotMined);
+        }
+        self.not_live(head, rival.is_some()).await
+    }
+
+    /// The nonce is spent, the stake is not live, and no receipt leads to it.
+    async fn not_live(&self, head: Head, rival_was_mined: bool) -> Result<Location> {
+        let absence = match &self.receipt {
+            // It still disagrees with the contract, so a block or a reorg came between the reads.
+            Some(receipt) if receipt.succeeded() => return Ok(Location::NotMined),
+            Some(_) => Absence::Reverted,
+            None if rival_was_mined => Absence::Displaced,
+            None => match receipts::search_blocks(&self.contract.chain, &self.attempts, head.number).await {
+                InBlocks::Absent => Absence::Displaced,
+                // Endpoints forget old receipts, and some give none.
+                _ => match self.ended_where_last_seen(head).await? {
+                    Some(seat) => return Ok(Location::Ended(seat)),
+                    None => Absence::Untraced,
+                },
+            },
+        };
+        Ok(Location::Absent(absence, self.is_spent(self.confirmed(head)).await.unwrap_or(false)))
+    }
+
+    /// A dev chain that was reset, or another node with the same contract.
+    async fn on_another_chain(&self, head: Head, was_here: bool) -> Result<Location> {
+        if was_here && let Some(seat) = self.ended_where_last_seen(head).await? {
+            return Ok(Location::Ended(seat));
+        }
+        let seat = self.contract.find_live(head, |seat| self.entry.is_live_at(seat)).await?;
+        Ok(seat.map_or(Location::Absent(Absence::ChainReset, true), |seat| Location::Live(seat.index)))
+    }
+
+    async fn ended_where_last_seen(&self, head: Head) -> Result<Option<Seat>> {
+        let Some(index) = self.entry.index else { return Ok(None) };
+        Ok(Some(self.contract.seat(index, head.number).await?.found)
+            .filter(|seat| self.entry.could_have_ended_as(seat)))
+    }
+
+    /// Where the receipt leads, unless the contract disagrees.
+    async fn follow_receipt(&self, head: Head) -> Result<Option<Location>> {
+        let index = self.receipt.as_ref().and_then(|receipt| issued_index(self.contract.address, &receipt.logs));
+        let Some(index) = index else { return Ok(None) };
+        let seat = self.contract.seat(index, head.number).await?.found;
+        let ended = self.entry.could_have_ended_as(&seat).then_some(Location::Ended(seat));
+        Ok(self.entry.is_live_at(&seat).then_some(Location::Live(index)).or(ended))
+    }
+
+    /// A reveal may be due, so an endpoint that is slow with receipts is not waited for.
+    async fn ask_for_receipt(&mut self, patience: Duration) {
+        let chain = &self.contract.chain;
+        let asking = receipts::find(chain, &self.attempts, patience);
+        self.receipt = timeout(patience + chain.optional_wait(), asking).await.ok().flatten();
+    }
+
+    async fn is_spent(&self, block: u64) -> Result<bool> {
+        let Some(last) = self.attempts.last() else { return Ok(false) };
+        Ok(self.contract.chain.mined_count(self.entry.scope.player, block).await? > last.nonce())
+    }
+
+    async fn has_expired(&self, block: u64) -> Result<bool> {
+        Ok(self.contract.seat(0, block).await?.next_block > self.entry.mine_by)
+    }
+
+    /// The newest block that has its confirmations.
+    fn confirmed(&self, head: Head) -> u64 {
+        head.number.saturating_sub(self.confirmations.saturating_sub(1))
+    }
+}

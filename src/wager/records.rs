@@ -1,0 +1,155 @@
+//! Keeping the journal's matches in step with the chain. Nothing here sends, or needs a key.
+
+use alloy::primitives::Address;
+
+use super::locate::{Location, Search};
+use super::seat::Seat;
+use super::{Contract, Ending, Entry};
+use crate::Result;
+use crate::engine::{Account, ledger};
+use crate::store::journal::{Attempt, Journal, Scope};
+
+/// A match to carry on, with its signed transactions.
+pub struct Unfinished {
+    pub entry: Entry,
+    pub attempts: Vec<Attempt>,
+}
+
+/// What the contract's list of live matches adds to the journal.
+#[derive(Default)]
+pub struct Survey {
+    /// The journal had closed them, but a deep reorg can undo an ending.
+    pub reopened: Vec<Unfinished>,
+    /// The player's seats whose secret this journal lacks.
+    pub secretless: Vec<Seat>,
+    pub offers: Vec<Seat>,
+}
+
+pub fn scope(contract: &Contract, player: Address) -> Scope {
+    Scope { chain_id: contract.chain.id(), contract: contract.address, player }
+}
+
+/// It asks nothing of the node.
+pub async fn unfinished(contract: &Contract, journal: &Journal, player: Address) -> Result<Vec<Unfinished>> {
+    let (scope, ledger) = (scope(contract, player), ledger(&contract.chain, player));
+    let load = move |journal: &Journal| {
+        let entries = journal.unfinished_matches()?.into_iter().filter(|entry| entry.scope == scope);
+        entries.map(|entry| with_attempts(journal, &ledger, entry)).collect()
+    };
+    journal.off_thread(load).await
+}
+
+fn with_attempts(journal: &Journal, ledger: &str, entry: Entry) -> Result<Unfinished> {
+    let (mut attempts, stake) = (journal.attempts_for(ledger, &entry.owner())?, entry.stake_call().intent());
+    // A stake's closed ones too: a reorg can undo it, and it must never get a second nonce.
+    attempts.retain(|attempt| attempt.open || attempt.intent == stake);
+    Ok(Unfinished { entry, attempts })
+}
+
+pub async fn stake_attempts(contract: &Contract, journal: &Journal, entry: &Entry) -> Result<Vec<Attempt>> {
+    let (ledger, owner, stake) =
+        (ledger(&contract.chain, entry.scope.player), entry.owner(), entry.stake_call().intent());
+    let attempts = journal.off_thread(move |journal| journal.attempts_for(&ledger, &owner)).await?;
+    Ok(attempts.into_iter().filter(|attempt| attempt.intent == stake).collect())
+}
+
+/// Scans the contract, which can take many requests. It leaves alone the entries with the `known` ids.
+pub async fn survey(contract: &Contract, journal: &Journal, player: Address, known: &[i64]) -> Result<Survey> {
+    let (contract, mut survey) = (contract.in_background(), Survey::default());
+    let live = contract.live_seats(contract.chain.head().await?).await?.found;
+    for seat in live.iter().copied().filter(|seat| seat.own.player == player) {
+        let entry = journal.off_thread(move |journal| journal.match_with(seat.own.commitment)).await?;
+        let Some(entry) = entry.filter(|entry| entry.is_live_at(&seat)) else {
+            survey.secretless.push(seat);
+            continue;
+        };
+        let is_closed = entry.ending.is_some() && !known.contains(&entry.id);
+        // It may have ended while the scan ran.
+        if is_closed && entry.is_live_at(&contract.seat(seat.index, contract.chain.head().await?.number).await?.found) {
+            let (entry, ledger) =
+                (Entry { ending: None, index: Some(seat.index), ..entry }, ledger(&contract.chain, player));
+            let reopen = move |journal: &Journal| {
+                // It is played from memory if this fails, and the next survey finds it again.
+                let _ = journal.write(|database| entry.update(database));
+                with_attempts(journal, &ledger, entry)
+            };
+            survey.reopened.push(journal.off_thread(reopen).await?);
+        }
+    }
+    survey.offers = live.into_iter().filter(Seat::is_offer).collect();
+    Ok(survey)
+}
+
+/// Looks at an unfinished match once, and closes it if its ending has its confirmations. Gives its seat.
+pub async fn catch_up(
+    contract: &Contract,
+    journal: &Journal,
+    entry: &mut Entry,
+    confirmations: u64,
+) -> Result<Option<Seat>> {
+    let (head, before) = (contract.chain.head().await?, entry.clone());
+    let mut seat = contract.seat(entry.index.unwrap_or(0), head.number).await?.found;
+    if !entry.is_live_at(&seat) {
+        let attempts = stake_attempts(contract, journal, entry).await?;
+        let (contract, searched) = (contract.clone(), entry.clone());
+        let mut search = Search {
+            contract,
+            entry: searched,
+            attempts,
+            rivals: Vec::new(),
+            confirmations,
+            was_seen_live: false,
+            receipt: None,
+        };
+        match search.thoroughly(head).await? {
+            Location::Live(index) => seat = search.contract.seat(index, head.number).await?.found,
+            Location::Ended(ended) => {
+                let deep = search.contract.seat(ended.index, head.number.saturating_sub(confirmations - 1)).await;
+                entry.ending =
+                    deep.is_ok_and(|deep| deep.found == ended).then(|| search.contract.ending(&ended, entry.stake));
+                seat = ended;
+            }
+            Location::Absent(_, true) => entry.ending = Some(Ending::Void),
+            Location::Absent(..) | Location::NotMined => return Ok(None),
+        }
+    }
+    let seat = Some(seat).filter(|_| entry.ending != Some(Ending::Void));
+    if let Some(seat) = seat {
+        entry.index = Some(seat.index);
+        entry.opponent = seat.is_paired().then_some(seat.other.player).or(entry.opponent);
+    }
+    if *entry != before {
+        let entry = entry.clone();
+        // What was learnt can be learnt again.
+        let _ = journal.off_thread(move |journal| journal.write(|database| entry.update(database))).await;
+    }
+    Ok(seat)
+}
+
+/// Closes the account's matches that ended while nobody watched, on any contract, which frees their gas reserve.
+pub async fn release_ended(account: &Account) -> Result<()> {
+    let (chain, journal) = (&account.chain, &account.journal);
+    let idle: Vec<_> = account.at_risk().await?.into_iter().filter(|at_risk| !at_risk.driven).collect();
+    for mut entry in journal.off_thread(Journal::unfinished_matches).await? {
+        if idle.iter().any(|at_risk| at_risk.stake.owner == entry.owner()) {
+            let contract = Contract::open(chain.clone(), entry.scope.contract).await?;
+            catch_up(&contract, journal, &mut entry, chain.timing().await?.confirmations).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Runs a check of the balance. If it fails, what may be to blame is put right, and it runs again.
+pub async fn with_reserve_released<T, F: Future<Output = Result<T>>>(
+    account: &Account,
+    check: impl Fn() -> F,
+) -> Result<T> {
+    match check().await {
+        Err(error) if !matches!(error.kind(), crate::ErrorKind::Unreachable | crate::ErrorKind::Journal) => {
+            // The second check says what is wrong, if anything still is.
+            let _ = release_ended(account).await;
+            check().await
+        }
+        outcome => outcome,
+    }
+}
