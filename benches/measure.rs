@@ -171,7 +171,10 @@ fn load() {
         let took = timed(|| eventually(|| "the reveals".into(), || table.live().is_empty()));
         let reveals = table.node.receipts().into_iter().filter(|receipt| number(&receipt["blockNumber"]) > first);
         let dearest = reveals.map(|receipt| number(&receipt["effectiveGasPrice"])).max().unwrap() as f64 / 1e9;
-        println!("{matches} due at 5 requests a second: mined in {took:.1?}, with {} requests, at up to {dearest:.2} gwei", proxy.requests().len());
+        println!(
+            "{matches} due at 5 requests a second: mined in {took:.1?}, with {} requests, at up to {dearest:.2} gwei",
+            proxy.requests().len()
+        );
     };
     [1, 50].into_iter().for_each(reveal_all);
 
@@ -183,7 +186,10 @@ fn load() {
     (0..20).for_each(|_| _ = resume.expect("waiting for an opponent"));
     let (before, first) = (proxy.requests().len(), table.node.block());
     eventually(|| "blocks".into(), || table.node.block() >= first + 30);
-    println!("20 waiting matches: {:.2} requests a block, over 30 blocks", (proxy.requests().len() - before) as f64 / 30.0);
+    println!(
+        "20 waiting matches: {:.2} requests a block, over 30 blocks",
+        (proxy.requests().len() - before) as f64 / 30.0
+    );
 }
 
 fn journal() {

@@ -131,6 +131,11 @@ impl Error {
         self.remedy
     }
 
+    /// The node gave no answer, and has had its tries.
+    pub(crate) fn is_outage(&self) -> bool {
+        self.kind == ErrorKind::Unreachable && self.remedy.is_some()
+    }
+
     /// What sort of failure this is.
     pub fn kind(&self) -> ErrorKind {
         self.kind

@@ -93,7 +93,7 @@ impl<S: PartialEq> Confirmations<S> {
             match testimony {
                 Testimony::Answer(answer) if !shows_it(&answer) => {
                     if !std::mem::replace(&mut sighting.disputed, true) {
-                        let cause = format!("{} and {backup} disagree about block {block}", self.chain.node_name());
+                        let cause = format!("the endpoints disagree about block {block}: {backup} has it otherwise");
                         self.chain.warn(
                             Error::failed(cause)
                                 .with_hint("what they disagree on is not confirmed; leave out the one that is wrong"),

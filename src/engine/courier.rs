@@ -9,11 +9,12 @@ use tokio::time::{Instant, timeout};
 
 use super::backlog::Backlog;
 use super::chore::{Alarm, Chore};
+use super::funds::SETTLING_GAS_OVER_PROBE;
 use super::outbox::{Outbox, Position, Setback, Want};
 use super::plan::{MOST_UNKNOWN, Market, Plan, Planner};
 use super::{Kind, Order, ledger};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
-use crate::store::journal::{Attempt, Journal, Owner, Turn};
+use crate::store::journal::{Attempt, Journal, Owner, Stake, Turn};
 use crate::{Error, ErrorKind, Result};
 
 /// How long the disk, or another process's turn, may hold up a round.
@@ -22,6 +23,15 @@ const DISK_PATIENCE: Duration = Duration::from_millis(500);
 const TURN_PATIENCE: Duration = Duration::from_secs(20);
 /// If the node will not suggest a tip.
 const USUAL_TIP: u128 = 1_000_000_000;
+/// The storage probe's gas at Osaka prices, if this process has not measured it.
+const USUAL_STORAGE_GAS: u64 = 240_000;
+
+/// What the journal says of the account, other processes included.
+#[derive(Default)]
+struct Shared {
+    attempts: Vec<Attempt>,
+    reveals_owed: usize,
+}
 
 /// One look at the chain.
 #[derive(Clone, Copy)]
@@ -72,6 +82,11 @@ impl Courier {
         self.estimates.retain(|intent, _| intents.contains(intent));
     }
 
+    /// There is nothing to sign.
+    pub fn rest(&mut self) {
+        self.waiting_for_turn_since = None;
+    }
+
     /// When something that failed is to be tried again.
     pub fn next_retry(&self) -> Option<Instant> {
         let refusals = self.outbox.slots.values().filter_map(|slot| Some(&slot.refusal.as_ref()?.1));
@@ -86,17 +101,27 @@ impl Courier {
         let mut wants: Vec<Want> =
             orders.into_iter().filter_map(|(order, ceiling)| self.prepare(order, ceiling, look)).collect();
         let mut to_send = self.release_saved(&wants);
+        wants.retain(|want| !matches!(want.position, Position::Waiting(_)) || self.outbox.has(want.intent));
         let mut turn = None;
         if wants.iter().any(|want| self.needs_work(want, look)) {
-            let urgent = wants.iter().any(Want::is_rescue);
-            if let Some((taken, others)) = self.take_turn(&wants, look, urgent).await {
-                turn = taken;
-                self.outbox.adopt(others, look.head);
-                let plan = self.plan(&mut wants, held, look, urgent).await;
+            let (taken, shared) = self.take_turn(&wants, look).await;
+            // Money moves only once it is known what other processes have signed. A rescue cannot wait for that.
+            let waited = self.waiting_for_turn_since.get_or_insert_with(Instant::now).elapsed();
+            let may_sign_anything = shared.is_some() && (taken.is_some() || waited >= TURN_PATIENCE);
+            if may_sign_anything {
+                self.rest();
+            } else {
+                wants.retain(|want| want.position != Position::Unsigned || !want.order.kind.happens_once());
+            }
+            if wants.iter().any(|want| may_sign_anything || want.is_rescue() || waited >= TURN_PATIENCE) {
+                let Shared { attempts, reveals_owed } = shared.unwrap_or_default();
+                self.outbox.adopt(attempts, look.head);
+                let plan = self.plan(&mut wants, held, look, reveals_owed).await;
                 to_send.extend(self.save(plan, &wants).await);
+                turn = taken;
             }
         } else {
-            self.waiting_for_turn_since = None;
+            self.rest();
         }
         // The turn lasts until the node has them, so that the next to sign is told the next nonce.
         let sent_any = self.send(to_send, look.head).await;
@@ -189,35 +214,36 @@ impl Courier {
         released
     }
 
-    /// Gives the turn if it was free, and what other processes have signed. `None` means to wait for them.
-    async fn take_turn(&mut self, wants: &[Want], look: Look, urgent: bool) -> Option<(Option<Turn>, Vec<Attempt>)> {
-        let (account, ledger) = (self.key.address(), ledger(&self.chain, self.key.address()));
+    /// Gives the turn if it was free, and what the journal says if it answered in time.
+    async fn take_turn(&mut self, wants: &[Want], look: Look) -> (Option<Turn>, Option<Shared>) {
+        let (chain_id, account, ledger) =
+            (self.chain.id(), self.key.address(), ledger(&self.chain, self.key.address()));
         // Another process may have signed the same stake, and seen it mined, since this one began.
         let is_new_stake = |want: &&Want| want.order.kind == Kind::Stake && want.position == Position::Unsigned;
         let owners: Vec<Owner> =
             wants.iter().filter(is_new_stake).filter_map(|want| want.order.owner.clone()).collect();
-        let taking = self.journal.off_thread(move |journal| {
-            let turn = journal.take_turn(account, DISK_PATIENCE / 2);
+        let read = move |journal: &Journal| {
             let owned = owners.iter().map(|owner| journal.attempts_for(&ledger, owner));
-            let others = owned.chain([journal.open_attempts_from(&ledger, look.mined_count)]);
-            Ok((turn, others.flatten().flatten().collect::<Vec<_>>()))
-        });
-        let (turn, mut others) = timeout(DISK_PATIENCE, taking).await.ok().and_then(Result::ok).unwrap_or_default();
-        let waited = self.waiting_for_turn_since.get_or_insert_with(Instant::now).elapsed();
-        if turn.is_none() && !urgent && waited < TURN_PATIENCE {
-            return None;
+            let attempts =
+                owned.chain([journal.open_attempts_from(&ledger, look.mined_count)]).collect::<Result<Vec<_>>>()?;
+            let owes =
+                |stake: &&Stake| !stake.revealed && (stake.scope.chain_id, stake.scope.player) == (chain_id, account);
+            Ok(Shared { attempts: attempts.concat(), reveals_owed: journal.stakes()?.iter().filter(owes).count() })
+        };
+        let taking =
+            self.journal.off_thread(move |journal| Ok((journal.take_turn(account, DISK_PATIENCE / 2), read(journal))));
+        let Ok(Ok((turn, shared))) = timeout(DISK_PATIENCE, taking).await else { return (None, None) };
+        if let Err::<_, Error>(error) = &shared {
+            let unsigned =
+                wants.iter().filter(|want| want.position == Position::Unsigned && want.order.kind.happens_once());
+            unsigned.for_each(|want| self.outbox.set_back(want.intent, error.clone()));
         }
-        self.waiting_for_turn_since = None;
-        // What this process has taken back may not be deleted yet.
-        if self.backlog.outcome(self.backlog.latest()).is_none_or(|outcome| outcome.is_err()) {
-            others.retain(|attempt| !self.estimates.contains_key(&attempt.intent));
-        }
-        Some((turn, others))
+        (turn, shared.ok())
     }
 
-    async fn plan(&mut self, wants: &mut [Want], held: &[B256], look: Look, urgent: bool) -> Plan {
+    async fn plan(&mut self, wants: &mut [Want], held: &[B256], look: Look, reveals_owed: usize) -> Plan {
         let data_bytes = wants.iter().map(|want| want.order.call.data.len()).max().unwrap_or(0);
-        let market = self.survey(look, data_bytes, urgent).await;
+        let market = Market { reveals_owed, ..self.survey(look, data_bytes, wants.iter().any(Want::is_rescue)).await };
         // Another process may have signed the same calls, and the survey may have put the count right.
         for want in wants.iter_mut() {
             want.position = match self.outbox.position(&want.order, want.intent, market.mined_count) {
@@ -253,7 +279,19 @@ impl Courier {
         let pooled_count = pooled_count.filter(|pooled| agree(mined_count, *pooled)).unwrap_or(mined_count);
         self.last_tip = tip.unwrap_or(self.last_tip);
         let (l1_fee, balance) = (l1_fee.unwrap_or_default(), balance.unwrap_or(U256::MAX));
-        Market { chain_id: chain.id(), head, timing, tip: self.last_tip, l1_fee, balance, mined_count, pooled_count }
+        let settling_gas = chain.known_storage_gas().unwrap_or(USUAL_STORAGE_GAS) + SETTLING_GAS_OVER_PROBE;
+        Market {
+            chain_id: chain.id(),
+            head,
+            timing,
+            tip: self.last_tip,
+            l1_fee,
+            balance,
+            mined_count,
+            pooled_count,
+            settling_gas,
+            reveals_owed: 0,
+        }
     }
 
     /// Gives what may be sent now.

@@ -28,6 +28,7 @@ pub use self::chore::Chore;
 pub use self::confirmations::Confirmations;
 pub use self::deployment::Deployment;
 pub use self::errand::Mined;
+pub use self::funds::Quote;
 #[cfg(test)]
 pub use self::funds::SETTLING_GAS_OVER_PROBE;
 pub use self::outbox::Delivery;

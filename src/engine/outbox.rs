@@ -23,6 +23,8 @@ pub struct Outbox {
     pub slots: BTreeMap<u64, Slot>,
     /// By intent: why an order could not be signed.
     pub setbacks: BTreeMap<B256, Setback>,
+    /// Hashes that the journal may still have, until their deletion is written.
+    withdrawn: BTreeSet<B256>,
 }
 
 /// One nonce.
@@ -154,7 +156,7 @@ impl Outbox {
     pub fn adopt(&mut self, attempts: Vec<Attempt>, head: Head) {
         for attempt in attempts {
             let known = self.slots.get(&attempt.nonce()).map(|slot| slot.attempts.as_slice()).unwrap_or_default();
-            if known.iter().any(|known| known.hash() == attempt.hash()) {
+            if self.withdrawn.contains(&attempt.hash()) || known.iter().any(|known| known.hash() == attempt.hash()) {
                 continue;
             }
             let reserved_until = Instant::now() + RECENTLY_SIGNED.saturating_sub(attempt.age());
@@ -170,6 +172,7 @@ impl Outbox {
         let slot = self.slots.get_mut(&nonce)?;
         let attempt = slot.unsaved.take().and_then(|_| slot.attempts.pop());
         self.slots.retain(|_, slot| !slot.attempts.is_empty());
+        self.withdrawn.extend(attempt.as_ref().map(Attempt::hash));
         attempt
     }
 
@@ -182,6 +185,10 @@ impl Outbox {
     pub fn set_back(&mut self, intent: B256, error: Error) {
         let setback = Setback::after(self.setbacks.get(&intent), error);
         self.setbacks.insert(intent, setback);
+    }
+
+    pub fn has(&self, intent: B256) -> bool {
+        self.latest_with(intent).is_some()
     }
 
     fn latest_with(&self, intent: B256) -> Option<(u64, &Slot)> {

@@ -36,6 +36,9 @@ pub struct Market {
     pub balance: U256,
     pub mined_count: u64,
     pub pooled_count: u64,
+    /// The gas of the dearest reveal.
+    pub settling_gas: u64,
+    pub reveals_owed: usize,
 }
 
 #[derive(Default)]
@@ -53,6 +56,7 @@ struct Draft {
     intent: B256,
     owner: Option<Owner>,
     gas: Gas,
+    is_rescue: bool,
 }
 
 impl Draft {
@@ -63,18 +67,24 @@ impl Draft {
             estimate if want.is_rescue() => Gas::urgent(estimate, allowance),
             estimate => Gas::estimated(estimate?, allowance),
         };
-        Some(Self { call: want.order.call.clone(), intent: want.intent, owner: want.order.owner.clone(), gas })
+        Some(Self {
+            call: want.order.call.clone(),
+            intent: want.intent,
+            owner: want.order.owner.clone(),
+            gas,
+            is_rescue: want.is_rescue(),
+        })
     }
 
     fn again(attempt: &Attempt) -> Self {
         let (transaction, least) = (attempt.signed.tx(), attempt.least_gas);
         let call = Call::raw(transaction.to, transaction.value, transaction.input.clone());
         let gas = Gas { wanted: transaction.gas_limit, safe: least, least };
-        Self { call, intent: attempt.intent, owner: attempt.owner.clone(), gas }
+        Self { call, intent: attempt.intent, owner: attempt.owner.clone(), gas, is_rescue: false }
     }
 
     fn blank() -> Self {
-        Self { call: Call::blank(), intent: Call::blank().intent(), owner: None, gas: Gas::BLANK }
+        Self { call: Call::blank(), intent: Call::blank().intent(), owner: None, gas: Gas::BLANK, is_rescue: true }
     }
 }
 
@@ -240,7 +250,7 @@ impl Planner<'_> {
     /// Gets one of the account's own transactions out of the way: at a higher price, or else by a blank.
     fn make_way(&mut self, nonce: u64, old: &Attempt, draft: Draft, pressure: Pressure) {
         let offer = self.outbidding(old).at_most(pressure.ceiling);
-        let (fees, _) = self.fit(offer, draft.gas, self.room(nonce, &draft, true));
+        let (fees, _) = self.fit_replacement(nonce, old, &draft, offer);
         let raising_is_futile =
             !fees.can_replace(fees_of(old)) || !self.can_be_mined(fees, offer) || pressure.refusals >= 3;
         if pressure.rescue && raising_is_futile && offer.can_replace(fees_of(old)) {
@@ -293,12 +303,7 @@ impl Planner<'_> {
 
     fn raise(&mut self, nonce: u64, old: &Attempt, draft: Draft, ceiling: u128) {
         let offer = self.outbidding(old).at_most(ceiling);
-        // A replacement is worth nothing unless its cap rises, so it gives up gas first.
-        let going_rate = self.going_rate().max(fees_of(old).raised().cap);
-        let beside_others = self.room(nonce, &draft, false);
-        let room =
-            if beside_others >= offer.cost(draft.gas.least) { beside_others } else { self.room(nonce, &draft, true) };
-        let (fees, limit) = offer.fit(draft.gas, going_rate, room);
+        let (fees, limit) = self.fit_replacement(nonce, old, &draft, offer);
         let stuck = format!("transaction with nonce {nonce} is not mined");
         if fees.can_replace(fees_of(old)) {
             if self.sign(nonce, draft, (fees, limit), false).is_ok() {
@@ -313,7 +318,7 @@ impl Planner<'_> {
     }
 
     fn sign(&mut self, nonce: u64, draft: Draft, (fees, gas_limit): (Fees, u64), must_be_saved: bool) -> Result<()> {
-        let Draft { call, intent, owner, gas } = draft;
+        let Draft { call, intent, owner, gas, .. } = draft;
         let transaction = TxEip1559 {
             chain_id: self.market.chain_id,
             nonce,
@@ -358,6 +363,22 @@ impl Planner<'_> {
 
     fn fit(&self, offer: Fees, gas: Gas, budget: U256) -> (Fees, u64) {
         offer.fit(gas, self.going_rate(), budget)
+    }
+
+    /// A replacement is worth nothing unless its cap rises, so it gives up gas first: but not what a reveal may need,
+    /// while its price can be mined at all. What is no rescue leaves the reveals' gas alone.
+    fn fit_replacement(&self, nonce: u64, old: &Attempt, draft: &Draft, offer: Fees) -> (Fees, u64) {
+        let Market { settling_gas, reveals_owed, head, .. } = self.market;
+        let (mut gas, beside_others) = (draft.gas, self.room(nonce, draft, false));
+        let mut room =
+            if beside_others >= offer.cost(gas.least) { beside_others } else { self.room(nonce, draft, true) };
+        if !draft.is_rescue {
+            room = room
+                .saturating_sub(U256::from(self.going_rate()) * U256::from(settling_gas) * U256::from(reveals_owed));
+        } else if draft.call.allowance > 0 && fees_of(old).cap >= head.base_fee {
+            gas.least = gas.least.max(settling_gas.min(old.signed.tx().gas_limit));
+        }
+        offer.fit(gas, self.going_rate().max(fees_of(old).raised().cap), room)
     }
 
     /// Whether fitting has left it a price that a block can take, or at least all that was offered.

@@ -146,7 +146,7 @@ impl Worker {
     }
 
     pub async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>) {
-        let (chain, alarm) = (self.chain.clone(), self.alarm.clone());
+        let alarm = self.alarm.clone();
         loop {
             let is_playing = self.jobs.iter().any(|job| job.ended.is_none());
             tokio::select! {
@@ -164,7 +164,6 @@ impl Worker {
             self.courier.backlog.advance();
             self.tidy();
             if self.jobs.iter().any(|job| job.ended.is_none()) {
-                let _first_in_line = chain.right_of_way().await;
                 self.round().await;
                 self.courier.backlog.advance();
                 self.tidy();
@@ -206,24 +205,24 @@ impl Worker {
     }
 
     async fn round(&mut self) {
-        let is_new_look = Instant::now() >= self.next_look;
+        let looked_at = Instant::now();
+        let is_new_look = looked_at >= self.next_look;
         if is_new_look && let Err(error) = self.look().await {
             (0..self.jobs.len()).for_each(|job| self.trouble(job, error.clone()));
             (self.facts, self.next_look) = (None, Instant::now() + PAUSE_AFTER_TROUBLE);
         }
         let Some((mut facts, timing)) = self.facts.take() else { return };
-        let looked_at = Instant::now();
         let (orders, held, mut eventful) = self.decide(&mut facts, timing, is_new_look).await;
-        if !orders.is_empty() {
-            eventful |= self.deliver(orders, &held, &mut facts, timing).await;
-        }
+        // Looking takes at most half of a slow endpoint's time.
+        let rested_at = Instant::now() + looked_at.elapsed().min(timing.poll());
+        eventful |= self.deliver(orders, &held, &mut facts, timing).await;
         self.facts = Some((facts, timing));
 
         if eventful {
             self.pace.quicken();
         }
         if is_new_look || eventful && timing.dev {
-            self.next_look = looked_at + self.pace.next_pause(timing);
+            self.next_look = rested_at.max(looked_at + self.pace.next_pause(timing));
         }
         let after_trouble = self.jobs.iter().any(|job| job.troubles > 0).then(|| looked_at + PAUSE_AFTER_TROUBLE);
         self.next_look = self.courier.next_retry().into_iter().chain(after_trouble).fold(self.next_look, Instant::min);
@@ -299,6 +298,12 @@ impl Worker {
     }
 
     async fn deliver(&mut self, orders: Vec<(Order, u128)>, held: &[B256], facts: &mut Facts, timing: Timing) -> bool {
+        if orders.is_empty() {
+            self.courier.rest();
+            return false;
+        }
+        let chain = self.chain.clone();
+        let _first_in_line = chain.right_of_way().await;
         if matches!(facts.mined_count(), Err(Halt::Missing)) {
             facts.fetch_missing(&self.chain, self.account).await;
         }

@@ -65,6 +65,10 @@ impl Chain {
         Ok(getL1FeeCall::abi_decode_returns(&answer).unwrap_or_default().saturating_mul(U256::from(2)))
     }
 
+    pub(crate) fn known_storage_gas(&self) -> Option<u64> {
+        self.shared.prices.storage_gas.get().copied()
+    }
+
     /// The gas of [`storage_probe`] here. Forks differ fivefold in it, and Arbitrum charges for data in gas.
     pub(crate) async fn storage_gas(&self, from: Address, head: Head) -> Option<u64> {
         let (chain, probe) = (self.optional(), storage_probe());

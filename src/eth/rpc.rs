@@ -25,6 +25,8 @@ const RETRY_LIMIT: Duration = Duration::from_secs(12);
 const MOST_REJECTIONS: usize = 8;
 /// For a request that the caller can do without, or will repeat.
 const FEW_TRIES: usize = 3;
+/// A reveal that another endpoint would take may be waiting behind this transaction.
+const WAIT_WITH_BACKUPS: Duration = Duration::from_secs(3);
 /// Background requests yield to urgent ones for this long each, so that they are slowed and never starved.
 const LONGEST_YIELD: Duration = Duration::from_secs(1);
 
@@ -82,6 +84,10 @@ impl Rpc {
         self.current.load(Ordering::Relaxed)
     }
 
+    pub fn links(&self) -> std::ops::Range<usize> {
+        0..self.links.len()
+    }
+
     pub fn others(&self) -> impl Iterator<Item = usize> {
         let current = self.current();
         (0..self.links.len()).filter(move |link| *link != current)
@@ -130,7 +136,8 @@ impl Rpc {
             });
             let has_answered_alike = rejections == MOST_REJECTIONS || denials == 2 * self.links.len();
             let is_spared = manner.optional && tries >= FEW_TRIES.max(self.links.len()) && !is_limited(&fault);
-            let is_out_of_time = started.elapsed() > RETRY_LIMIT && tries >= 2 * self.links.len();
+            let is_out_of_time =
+                started.elapsed() > RETRY_LIMIT && tries >= 2 * self.links.len() && !is_limited(&fault);
             let must_stay_away = denials >= self.links.len() && is_limited(&fault);
             if has_answered_alike || is_spared || is_out_of_time || must_stay_away || tries > PAUSES.len() {
                 return Err(self.explain(link, &fault));
@@ -216,8 +223,13 @@ impl Rpc {
     /// With `everywhere`, each endpoint gets it at once, and the first to take it ends the wait.
     pub async fn send(self: &Arc<Self>, signed: Bytes, everywhere: bool) -> Sent {
         let current = self.current();
-        if !everywhere || self.links.len() == 1 {
-            let sent = self.send_to(current, &signed).await;
+        if self.links.len() == 1 {
+            return self.send_to(current, &signed).await;
+        }
+        if !everywhere {
+            let silent =
+                |_| Sent::Refused(Refusal::Unclear, self.explain(current, &Fault::Unanswered("it is silent".into())));
+            let sent = timeout(WAIT_WITH_BACKUPS, self.send_to(current, &signed)).await.unwrap_or_else(silent);
             if matches!(sent, Sent::Refused(Refusal::Unclear, _)) {
                 self.move_on_from(current);
             }

@@ -95,7 +95,7 @@ impl Chain {
         (answers.len() == queries.len()).then_some(answers)
     }
 
-    /// Asks every endpoint but the one in use. Each answer comes with the endpoint's name.
+    /// Asks every endpoint, since any of them may have given the answer that is being checked. Each answer comes with the endpoint's name.
     pub(crate) async fn hear_backups(&self, query: &Query, block: u64) -> Vec<(String, Testimony)> {
         let rpc = &self.shared.rpc;
         let ask = async |link, block| -> Result<Bytes, Fault> {
@@ -112,10 +112,10 @@ impl Chain {
             };
             (rpc.name(link), timeout(self.optional_wait() * 2, testimony).await.unwrap_or(Testimony::Silent))
         };
-        join_all(rpc.others().map(hear)).await
+        join_all(rpc.links().map(hear)).await
     }
 
     pub(crate) fn has_backups(&self) -> bool {
-        self.shared.rpc.others().next().is_some()
+        self.shared.rpc.links().len() > 1
     }
 }

@@ -3,7 +3,7 @@
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
-use crate::{ErrorKind, Result};
+use crate::Result;
 
 /// The player's wish to leave, shared with whatever must heed it.
 #[derive(Clone, Default)]
@@ -39,10 +39,10 @@ impl Drop for Spawned {
     }
 }
 
-/// For work whose failure may rest on one absurd reply. A node that is out of reach has had its tries already.
+/// For work whose failure may rest on one absurd reply.
 pub async fn twice<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
     match work().await {
-        Err(error) if error.kind() != ErrorKind::Unreachable => work().await,
+        Err(error) if !error.is_outage() => work().await,
         outcome => outcome,
     }
 }

@@ -107,7 +107,7 @@ impl Driver {
             next_block: view.next_block,
             place,
             confirmed,
-            stalled: round.stalled,
+            stalled: round.stalled && round.timing.dev,
         }))
     }
 
@@ -195,28 +195,31 @@ impl Driver {
     fn absence_is_confirmed(&self, round: &Round) -> bool {
         let has_lasted =
             self.absent_since.is_some_and(|since| round.head.number >= since + 2 * self.needed_confirmations);
-        matches!(self.location, Some(Location::Absent(_, confirmed)) if confirmed || has_lasted)
+        matches!(self.location, Some(Location::Absent(_, confirmed)) if confirmed || has_lasted || round.stalled && round.timing.on_demand)
     }
 
     /// Brings the entry up to date with what was seen, and with the step that is about to be taken.
     fn record(&mut self, round: &mut Round, seen: &Observation, step: Step) {
         let mut entry = self.entry.clone();
-        entry.ending = matches!(step, Step::Finish | Step::Abandon).then_some(Ending::Void);
+        entry.ending = (step == Step::Finish).then_some(Ending::Void);
         if let Some(seat) = seen.seat() {
             entry.index = Some(seat.index);
             entry.opponent = seat.is_paired().then_some(seat.other.player).or(entry.opponent);
             entry.ending = (step == Step::Finish).then(|| self.contract.ending(&seat, entry.stake));
-            let is_exposed = matches!(step, Step::Reveal(_)) || seat.is_paired() && seat.own.shown.is_some();
+            let is_about_to_reveal = matches!(step, Step::Reveal(_)) && self.goal == Goal::Ended;
+            let is_exposed = is_about_to_reveal || seat.is_paired() && seat.own.shown.is_some();
             entry.exposed_to = entry.exposed_to.or(is_exposed.then_some(seat.other.commitment));
         }
-        self.store(round, entry);
-    }
-
-    fn store(&mut self, round: &mut Round, entry: Entry) {
         if entry != self.entry {
             self.entry = entry.clone();
             round.save(move |database| entry.update(database));
         }
+    }
+
+    fn abandon(&self, round: &mut Round, why: Error) -> Halt {
+        let entry = self.entry.clone();
+        round.save(move |database| entry.abandon(database));
+        Halt::Failed(why)
     }
 
     fn carry_out(&mut self, round: &mut Round, progress: Progress) -> Result<Next<Progress>, Halt> {
@@ -225,7 +228,7 @@ impl Driver {
         let order = |call, kind| Order::new(call, kind, owner.clone()).within(time_left);
         let order = match progress.step {
             Step::Finish | Step::Leave => return Ok(Next::Done(progress)),
-            Step::Abandon => return Err(Halt::Failed(Error::failed("interrupted before anything was staked"))),
+            Step::Abandon => return Err(self.abandon(round, Error::failed("interrupted before anything was staked"))),
             Step::Stake => order(self.entry.stake_call(), Kind::Stake),
             Step::Retract => match round.delivery(&self.entry.stake_call()).nonce() {
                 Some(nonce) => Order { displaces: Some(nonce), ..order(Call::blank(), Kind::Rescue) },
@@ -235,18 +238,15 @@ impl Driver {
             Step::Reveal(index) => order(bindings::reveal(contract, index, &self.entry.secret.salt), Kind::Rescue),
             Step::Claim(index) => order(bindings::claim(contract, index), Kind::Claim),
             Step::Wait(awaited) => {
-                let needs_a_block = seen.seat().is_some_and(|seat| needs_a_block(round, awaited, &seat, seen.block));
+                let needs_a_block = needs_a_block(round, awaited, &seen);
                 return Ok(round.block_if_stalled(owner).filter(|_| needs_a_block).map_or(Next::Wait, Next::Send));
             }
         };
         let Some(obstacle) = round.delivery(&order.call).obstacle().cloned() else { return Ok(Next::Send(order)) };
         match (order.kind, seen.place) {
-            (Kind::Stake, Place::Unsigned) => {
-                self.store(round, Entry { ending: Some(Ending::Void), ..self.entry.clone() });
-                Err(Halt::Failed(obstacle))
-            }
+            (Kind::Stake, Place::Unsigned) => Err(self.abandon(round, obstacle)),
             // A refused stake may have gone out all the same. It is followed until it expires, if blocks come.
-            (Kind::Stake, _) if seen.stalled => {
+            (Kind::Stake, _) if round.stalled => {
                 Err(Halt::Failed(obstacle.and("the stake may yet be mined").with_remedy(Remedy::Resume)))
             }
             (Kind::Claim, _) => Err(Halt::Failed(obstacle)),
@@ -311,13 +311,15 @@ impl Task for Driver {
             Some((Place::Unsigned | Place::Pending, block)) => {
                 self.entry.mine_by.saturating_sub(block) + offer + reveal
             }
+            Some((Place::Seated(seat), _)) if seat.is_settled() && !self.leaving => reveal,
             // Even after the reveal, which a reorg could drop.
             Some((Place::Seated(seat), block)) if block <= seat.deadline && (seat.must_reveal() || !self.leaving) => {
                 seat.deadline - block + if seat.is_offer() { reveal } else { 0 }
             }
             _ => return Duration::ZERO,
         };
-        self.timing.time_of(blocks).max(LEAST_PATIENCE)
+        // The block time is rounded down, and an outage may be the chain's own.
+        self.timing.time_of(blocks.saturating_mul(2)).max(LEAST_PATIENCE)
     }
 
     fn stake(&self) -> Option<(Owner, Option<Risk>)> {
@@ -325,15 +327,14 @@ impl Task for Driver {
     }
 }
 
-/// Whether what is awaited can come only with another block. `block` is the contract's number.
-pub fn needs_a_block(round: &Round, awaited: Awaited, seat: &Seat, block: u64) -> bool {
+/// Whether what is awaited can come only with another block.
+pub fn needs_a_block(round: &Round, awaited: Awaited, seen: &Observation) -> bool {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let head_age = now.saturating_sub(Duration::from_secs(round.head.timestamp));
     // A chain that counts Ethereum's blocks shows that a deadline has passed only in its own next one.
-    let deadline_is_hidden = head_age > round.timing.time_of(seat.deadline.saturating_sub(block) + 2);
+    let hides_deadline = |seat: Seat| head_age > round.timing.time_of(seat.deadline.saturating_sub(seen.block) + 2);
     match awaited {
-        Awaited::Confirmations => !round.timing.on_demand,
-        Awaited::Opponent | Awaited::Reveal => round.timing.on_demand && deadline_is_hidden,
-        Awaited::Finality => false,
+        Awaited::Confirmations | Awaited::Finality => !round.timing.on_demand,
+        Awaited::Opponent | Awaited::Reveal => round.timing.on_demand && seen.seat().is_some_and(hides_deadline),
     }
 }

@@ -83,11 +83,18 @@ impl Entry {
         };
         let (index, opponent, exposed_to) = (self.index.map(text), self.opponent.map(text), self.exposed_to.map(text));
         database.execute(
-            "UPDATE matches SET seat = ?, opponent = coalesce(?, opponent), exposed_to = coalesce(exposed_to, ?),
+            "UPDATE matches SET seat = coalesce(?, seat), opponent = coalesce(?, opponent), exposed_to = coalesce(exposed_to, ?),
              result = ?, opponent_move = ?, payout = ? WHERE id = ?",
             params![index, opponent, exposed_to, result, opponent_move, payout, self.id],
         )?;
         Ok(())
+    }
+
+    /// Closes an entry whose stake was never signed, unless another process has signed it.
+    pub fn abandon(&self, database: &Connection) -> rusqlite::Result<()> {
+        let abandon = "UPDATE matches SET result = 'void' WHERE id = ?1 AND seat IS NULL
+                       AND NOT EXISTS (SELECT * FROM transactions WHERE owner = 'match:' || ?1)";
+        database.execute(abandon, [self.id]).map(drop)
     }
 
     fn read(row: &Row) -> rusqlite::Result<Self> {

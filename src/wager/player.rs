@@ -10,11 +10,11 @@ use super::records::{self, Survey, Unfinished, stake_attempts};
 use super::seat::{Seat, Status};
 use super::step::{Absence, Place};
 use super::{Contract, Ending, Entry, Goal, Progress};
-use crate::engine::{Account, Confirmations, receipts};
+use crate::engine::{Account, Confirmations, Quote, receipts};
 use crate::error::Remedy;
 use crate::eth::Timing;
 use crate::game::commitment::Secret;
-use crate::store::journal::Scope;
+use crate::store::journal::{Journal, Scope};
 use crate::util::lock;
 use crate::util::tasks::Stop;
 use crate::util::text::count;
@@ -232,7 +232,7 @@ impl Player {
             Some(salt) => Secret::chosen(wager.choice, salt.clone())?,
             None => Secret::random(wager.choice)?,
         };
-        let (block, origin) = tokio::try_join!(
+        let ((block, quote), origin) = tokio::try_join!(
             records::with_reserve_released(account, || self.check_funds_and_state(wager.stake)),
             contract.chain.refresh_origin()
         )?;
@@ -251,11 +251,26 @@ impl Player {
             ending: None,
         };
         // A journal that has garbled one secret is not trusted with another.
-        account.journal.off_thread(|journal| journal.unfinished_matches().and_then(|_| journal.add_match(entry))).await
+        let add = |journal: &Journal| journal.unfinished_matches().and_then(|_| journal.add_match(entry));
+        let entry = account.journal.off_thread(add).await?;
+        // Another stake may have passed the same check meanwhile. The reserve now counts both.
+        if let Err(error) = self.require_funds(&quote, U256::ZERO).await {
+            account.journal.off_thread(move |journal| journal.write(|database| entry.abandon(database))).await?;
+            return Err(error);
+        }
+        Ok(entry)
     }
 
-    /// Gives the contract's block number.
-    async fn check_funds_and_state(&self, stake: U256) -> Result<u64> {
+    /// `unlisted` is what the reserve does not count yet.
+    async fn require_funds(&self, quote: &Quote, unlisted: U256) -> Result<()> {
+        // The dearest stake takes about half the gas of the dearest reveal.
+        let staking = quote.most(self.account.settling_gas(quote.head).await / 2);
+        let needed = unlisted + staking + self.account.reserve(quote).await?;
+        self.account.require_funds(quote, needed, "the stake, with gas to reveal in every live match,")
+    }
+
+    /// Gives the contract's block number, and the prices that it checked at.
+    async fn check_funds_and_state(&self, stake: U256) -> Result<(u64, Quote)> {
         let (account, chain) = (&self.account, &self.account.chain);
         let head = chain.head().await?;
         let keeps_old_state = async {
@@ -270,15 +285,13 @@ impl Player {
             keeps_old_state
         );
         let (clock, quote) = (clock?, quote?);
-        // The dearest stake takes about half the gas of the dearest reveal.
-        let gas = quote.most(settling_gas / 2) + quote.most(settling_gas) + account.reserve(&quote).await?;
-        account.require_funds(&quote, stake + gas, "the stake, with gas to reveal in every live match,")?;
+        self.require_funds(&quote, stake + quote.most(settling_gas)).await?;
         if !keeps_old_state {
             let (node, blocks) = (chain.node_name(), count(self.confirmations, "block"));
             let cause =
                 format!("{node} keeps no state {blocks} deep, so confirmations count from when rps sees the pairing");
             chain.warn(Error::failed(cause).with_hint(format!("if you leave, come back {blocks} sooner")));
         }
-        Ok(clock.block)
+        Ok((clock.block, quote))
     }
 }

@@ -145,7 +145,7 @@ pub async fn with_reserve_released<T, F: Future<Output = Result<T>>>(
     check: impl Fn() -> F,
 ) -> Result<T> {
     match check().await {
-        Err(error) if !matches!(error.kind(), crate::ErrorKind::Unreachable | crate::ErrorKind::Journal) => {
+        Err(error) if !error.is_outage() => {
             // The second check says what is wrong, if anything still is.
             let _ = release_ended(account).await;
             check().await

@@ -30,7 +30,7 @@ struct Single {
     /// The seat as it was when the step was asked for.
     asked_of: Seat,
     action: Action,
-    salt: String,
+    salt: Result<String>,
     entry: Option<Entry>,
     needed_confirmations: u64,
     confirmations: Confirmations<Seat>,
@@ -58,7 +58,11 @@ impl Player {
             }
             Ok(stored) => stored.filter(|entry| entry.is_live_at(&seat)),
         };
-        let salt = if is_due { salt_for(&action, &seat, entry.as_ref())? } else { String::new() };
+        // A reveal that is mined already needs its salt only if a reorg drops it.
+        let salt = salt_for(&action, &seat, entry.as_ref());
+        if is_due {
+            salt.clone()?;
+        }
 
         let single = Single {
             contract: contract.clone(),
@@ -82,6 +86,11 @@ impl Player {
         }
         Ok(view)
     }
+}
+
+fn observation(round: &Round, view: &View<Seat>, confirmed: bool) -> Observation {
+    let (place, stalled) = (Place::Seated(view.found), round.stalled && round.timing.dev);
+    Observation { block: view.block, next_block: view.next_block, place, confirmed, stalled }
 }
 
 fn salt_for(action: &Action, seat: &Seat, entry: Option<&Entry>) -> Result<String> {
@@ -138,11 +147,10 @@ impl Single {
         let milestone_of = |answer: bindings::Rps::getMatchReturn| answer.found.seat(index).milestone();
         let confirmed =
             self.confirmations.check(round, self.contract.address, &bindings::get_match(index), milestone_of)?;
-        let (place, stalled) = (Place::Seated(seat), round.stalled);
-        let seen = Observation { block: view.block, next_block: view.next_block, place, confirmed, stalled };
+        let seen = observation(round, view, confirmed);
         Ok(match is_due {
             true => next_step(&seen, self.exposed, false),
-            false if confirmed || stalled => Step::Finish,
+            false if confirmed || seen.stalled => Step::Finish,
             false => Step::Wait(Awaited::Finality),
         })
     }
@@ -156,7 +164,9 @@ impl Task for Single {
         let (contract, index) = (self.contract.address, self.asked_of.index);
         let view = self.contract.seat_in(round, index)?;
         let step = self.step(round, &view)?;
-        self.time_left = round.timing.time_of(view.found.deadline.saturating_sub(view.block));
+        if !view.found.is_settled() {
+            self.time_left = round.timing.time_of(view.found.deadline.saturating_sub(view.block));
+        }
         if self.last_step.replace(step) != Some(step) {
             tracing::debug!(index, block = view.block, ?step, "decided");
             round.eventful = true;
@@ -167,12 +177,13 @@ impl Task for Single {
             Step::Claim(_) => (bindings::claim(contract, index), Kind::Claim),
             Step::Cancel(_) => (bindings::cancel(contract, index), Kind::Rescue),
             Step::Reveal(_) => {
+                let salt = self.salt.clone().map_err(Halt::Failed)?;
                 if let Some(entry) = self.entry.clone().filter(|_| !self.exposed) {
                     let exposed = Entry { exposed_to: Some(view.found.other.commitment), index: Some(index), ..entry };
                     round.save(move |database| exposed.update(database));
                 }
                 self.exposed = true;
-                (bindings::reveal(contract, index, &self.salt), Kind::Rescue)
+                (bindings::reveal(contract, index, &salt), Kind::Rescue)
             }
             Step::Wait(Awaited::Confirmations) if round.stalled && round.timing.dev => {
                 let confirmations = count(self.needed_confirmations, "confirmation");
@@ -181,8 +192,9 @@ impl Task for Single {
                 return Err(Halt::Failed(Error::failed(cause).with_remedy(Remedy::Resume)));
             }
             Step::Wait(awaited) => {
-                let block =
-                    round.block_if_stalled(owner).filter(|_| needs_a_block(round, awaited, &view.found, view.block));
+                let block = round
+                    .block_if_stalled(owner)
+                    .filter(|_| needs_a_block(round, awaited, &observation(round, &view, false)));
                 return Ok(block.map_or(Next::Wait, Next::Send));
             }
             _ => return Ok(Next::Done(view)),
@@ -194,7 +206,7 @@ impl Task for Single {
     }
 
     fn patience(&self) -> Duration {
-        if matches!(self.action, Action::Claim) { Duration::ZERO } else { self.time_left }
+        if matches!(self.action, Action::Claim) { Duration::ZERO } else { self.time_left * 2 }
     }
 }
 

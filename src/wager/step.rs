@@ -13,7 +13,7 @@ pub struct Observation {
     pub place: Place,
     /// The pairing, the settlement or the stake's failure has its confirmations.
     pub confirmed: bool,
-    /// Blocks have stopped coming.
+    /// It is a dev chain, and makes no blocks by itself. Elsewhere, silence may be the endpoint's.
     pub stalled: bool,
 }
 

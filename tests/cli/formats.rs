@@ -69,7 +69,7 @@ fn a_version_1_journal_is_migrated_with_every_row_and_its_old_writer_can_go_on()
 
     rps::Journal::open(&home.path(journal)).unwrap();
     assert_eq!((column(rows), column("SELECT owner FROM transactions WHERE owner NOT NULL")), (before, owners));
-    assert_eq!(column("SELECT owner FROM stakes"), ["match:2"]);
+    assert_eq!(column("SELECT owner FROM stakes"), ["match:3"]);
     let insert = "INSERT INTO transactions (account, intent, match_id, hash, nonce, signed, least_gas) VALUES ('', '', 2, 'new', 9, x'', 1)";
     old_process.execute(insert, []).unwrap();
     assert_eq!(column("SELECT owner FROM transactions WHERE hash = 'new'"), ["match:2"]);

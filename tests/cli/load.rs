@@ -133,6 +133,19 @@ fn the_journal_and_the_turn_to_sign_are_locked_while_it_waits() {
 }
 
 #[test]
+fn a_transfer_that_the_journal_never_takes_is_not_sent_and_harms_no_match() {
+    let table = Table::new("");
+    let mut shell = table.start("");
+    shell.send(&format!("play {PAPER}\n")).expect("waiting for an opponent");
+    let journal = rusqlite::Connection::open(table.path("rps/journal.sqlite")).unwrap();
+    journal.execute_batch("BEGIN IMMEDIATE").unwrap();
+    shell.send("wallet transfer bob 1finney\n").expect("another program has locked it");
+    drop(journal);
+    table.against_bob(|| shell.finish().exits(1).says("paper beats rock"));
+    table.expect_one_win();
+}
+
+#[test]
 fn a_journal_that_is_full_or_locked_from_the_start_still_reveals() {
     let table = Table::new("");
     table.pair(1);

@@ -23,6 +23,29 @@ fn a_faucets_drip_is_enough_to_stake_and_the_reserve_ends_with_the_match() {
 }
 
 #[test]
+fn two_stakes_at_once_do_not_both_count_on_the_same_reserve() {
+    let mut table = Table::new("");
+    table.node.mine_at_base_fee(GWEI);
+    table.node.set_balance(ALICE, 22 * FINNEY);
+    table.stake(BOB, 10);
+    table.stake(CAROL, 11);
+    // Neither gets its prices until both have asked.
+    let both = std::sync::Barrier::new(2);
+    let asked = std::sync::atomic::AtomicU32::new(0);
+    let _proxy = table.behind(move |request: &Request| {
+        if request.method == "eth_getBalance" && asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 2 {
+            both.wait();
+        }
+        request.forward()
+    });
+    table.node.automine(false);
+    let mut makes = [10, 11].map(|stake| table.start(&format!("make paper --stake {stake}finney")));
+    eventually(|| "a refusal".into(), || makes.iter().any(|make| make.text().contains("not enough funds")));
+    assert!(table.node.pool().len() < 2);
+    makes.iter_mut().for_each(|make| _ = make.signal(Signal::SIGKILL));
+}
+
+#[test]
 fn a_transfer_is_checked_at_what_it_really_costs() {
     let table = Table::new("");
     // It fills a storage slot when it is paid, which takes as much gas again as a plain transfer.

@@ -114,3 +114,28 @@ fn time_outs_grow_unless_the_user_has_set_one() {
     runs[2].finish().exits(1).says("timed out after 1s");
     table.sh("ETH_RPC_TIMEOUT=soon rps chain block").exits(2).says("whole number of seconds");
 }
+
+#[test]
+fn a_show_that_finds_the_reveal_mined_sends_it_again_after_a_reorg() {
+    let mut table = Table::new("");
+    table.run(&format!("make {PAPER}")).ok();
+    table.stake(BOB, 10);
+    table.node.mine(3);
+    table.run("show 0").ok();
+    let _proxy = table.behind(never_stalling);
+    let mut show = table.start("show 0 --confirmations 3");
+    show.expect("revealed; waiting");
+    table.node.rpc("anvil_rollback", json!([1]));
+    table.mine_until_done(&mut show, GWEI).says("paper is revealed");
+}
+
+#[test]
+fn off_dev_chains_silence_is_not_taken_for_confirmations_even_by_a_player_who_is_leaving() {
+    let mut table = Table::public(77, "");
+    table.pair(1);
+    let _proxy = table.behind(Request::forward);
+    let (block, mut resume) = (table.node.block(), table.start("resume -v"));
+    resume.expect("waiting for 3 confirmations").interrupt().finish().ok().says("paper beats rock");
+    // One blank confirmed the pairing, and two the ending.
+    assert_eq!(table.node.block(), block + 4);
+}

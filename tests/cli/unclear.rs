@@ -63,7 +63,6 @@ fn the_pending_count_is_stale_or_inflated() {
             true => request.altered(|count| *count = json!(quantity((number(count) + error).max(0)))),
             false => request.forward(),
         });
-        table.node.rpc("evm_setIntervalMining", json!([1]));
         table.stake(BOB, 10);
         table.run(&format!("make {PAPER}")).ok();
         table.reveal(BOB, 0);
