@@ -6,7 +6,7 @@ use std::time::Duration;
 use rusqlite::Connection;
 use tokio::time::Instant;
 
-use super::chore::{Alarm, Chore};
+use super::chore::{Chore, Wakeup};
 use crate::store::journal::Journal;
 use crate::{Error, Result};
 
@@ -20,7 +20,7 @@ pub struct Ticket(usize);
 
 pub struct Backlog {
     journal: Journal,
-    alarm: Alarm,
+    wakeup: Wakeup,
     unsaved: Vec<Write>,
     saved_count: usize,
     /// Gives how many it tried, and what came of that.
@@ -31,9 +31,9 @@ pub struct Backlog {
 }
 
 impl Backlog {
-    pub fn new(journal: Journal, alarm: Alarm) -> Self {
+    pub fn new(journal: Journal, wakeup: Wakeup) -> Self {
         let (unsaved, saved_count, writing, failure) = Default::default();
-        Self { journal, alarm, unsaved, saved_count, writing, last_start: Instant::now(), failure }
+        Self { journal, wakeup, unsaved, saved_count, writing, last_start: Instant::now(), failure }
     }
 
     pub fn push(&mut self, write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + Sync + 'static) -> Ticket {
@@ -68,7 +68,7 @@ impl Backlog {
             let count = writes.len();
             let write_all = move |database: &Connection| writes.iter().try_for_each(|write| write(database));
             let work = async move { (count, journal.off_thread(|journal| journal.write(write_all)).await) };
-            (self.writing, self.last_start) = (Some(Chore::start(&self.alarm, work)), Instant::now());
+            (self.writing, self.last_start) = (Some(Chore::start(&self.wakeup, work)), Instant::now());
         }
     }
 

@@ -8,7 +8,7 @@ use tokio::sync::{Notify, oneshot};
 use crate::util::tasks::Spawned;
 
 /// Begins a round.
-pub type Alarm = Arc<Notify>;
+pub type Wakeup = Arc<Notify>;
 
 /// Dropping it ends the work.
 pub struct Chore<T> {
@@ -17,11 +17,11 @@ pub struct Chore<T> {
 }
 
 impl<T: Send + 'static> Chore<T> {
-    pub(super) fn start(alarm: &Alarm, work: impl Future<Output = T> + Send + 'static) -> Self {
-        let ((sender, outcome), alarm) = (oneshot::channel(), alarm.clone());
+    pub(super) fn start(wakeup: &Wakeup, work: impl Future<Output = T> + Send + 'static) -> Self {
+        let ((sender, outcome), wakeup) = (oneshot::channel(), wakeup.clone());
         let work = Spawned::new(async move {
             let _ = sender.send(work.await);
-            alarm.notify_one();
+            wakeup.notify_one();
         });
         Self { outcome, _work: work }
     }

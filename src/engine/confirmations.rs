@@ -8,7 +8,7 @@ use alloy::sol_types::SolCall;
 use tokio::time::Instant;
 
 use super::{Halt, Round};
-use crate::eth::{Chain, Head, Query, Testimony};
+use crate::eth::{BackupAnswer, Chain, Head, Query};
 use crate::{Error, Result};
 
 /// A backup that lags is waited for, but one that has stopped must not cost the stake.
@@ -89,9 +89,9 @@ impl<S: PartialEq> Confirmations<S> {
         }
 
         let may_catch_up = sighting.time.elapsed() < self.wait_for_backup;
-        for (backup, testimony) in round.facts.testimonies(&query, block)? {
-            match testimony {
-                Testimony::Answer(answer) if !shows_it(&answer) => {
+        for (backup, backup_answer) in round.facts.backup_answers(&query, block)? {
+            match backup_answer {
+                BackupAnswer::AtBlock(answer) if !shows_it(&answer) => {
                     if !std::mem::replace(&mut sighting.disputed, true) {
                         let cause = format!("the endpoints disagree about block {block}: {backup} has it otherwise");
                         self.chain.warn(
@@ -101,7 +101,7 @@ impl<S: PartialEq> Confirmations<S> {
                     }
                     return Ok(false);
                 }
-                Testimony::Behind(answer) if may_catch_up && !shows_it(&answer) => return Ok(false),
+                BackupAnswer::Behind(answer) if may_catch_up && !shows_it(&answer) => return Ok(false),
                 _ => {}
             }
         }

@@ -54,7 +54,7 @@ impl<'a> Deployment<'a> {
         let (account, chain) = (self.account, &self.account.chain);
         if chain.is_dev() && chain.set_code(DEPLOYER, &DEPLOYER_CODE).await.is_ok() {
             // Reads are pinned to a block, and the next is the first that is sure to have it.
-            return chain.mine(1).await;
+            return chain.mine(1, drop).await;
         }
         let cannot = |why: String| {
             Error::failed(format!("this chain lacks the standard CREATE2 deployer, {DEPLOYER}, and {why}"))

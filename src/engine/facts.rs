@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 
 use super::Halt;
 use crate::Result;
-use crate::eth::{Chain, Head, Query, Testimony};
+use crate::eth::{BackupAnswer, Chain, Head, Query};
 
 /// Answers by question, and the questions that have none yet.
 struct Known<Q, A> {
@@ -47,7 +47,7 @@ pub struct Facts {
     views: Known<(u64, Query), Result<Bytes>>,
     mined_count: Known<(), Result<u64>>,
     hashes: Known<u64, Option<B256>>,
-    testimonies: Known<(u64, Query), Vec<(String, Testimony)>>,
+    backup_answers: Known<(u64, Query), Vec<(String, BackupAnswer)>>,
 }
 
 impl Facts {
@@ -72,8 +72,8 @@ impl Facts {
         self.hashes.get(block)
     }
 
-    pub fn testimonies(&mut self, query: &Query, block: u64) -> Result<Vec<(String, Testimony)>, Halt> {
-        self.testimonies.get((block, query.clone()))
+    pub fn backup_answers(&mut self, query: &Query, block: u64) -> Result<Vec<(String, BackupAnswer)>, Halt> {
+        self.backup_answers.get((block, query.clone()))
     }
 
     pub async fn fetch_missing(&mut self, chain: &Chain, account: Address) {
@@ -95,7 +95,7 @@ impl Facts {
             views,
             self.mined_count.fetch(|()| chain.mined_count(account, head)),
             self.hashes.fetch(|block| async move { optional.hash_of(block).await.ok() }),
-            self.testimonies.fetch(|(block, query)| async move { chain.hear_backups(&query, block).await }),
+            self.backup_answers.fetch(|(block, query)| async move { chain.ask_every_endpoint(&query, block).await }),
         );
     }
 }

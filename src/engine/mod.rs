@@ -4,7 +4,6 @@
 mod backlog;
 mod chore;
 mod confirmations;
-mod courier;
 mod deployment;
 mod errand;
 mod facts;
@@ -14,6 +13,7 @@ mod outbox;
 mod pace;
 mod plan;
 pub mod receipts;
+mod sender;
 mod task;
 mod worker;
 

@@ -7,7 +7,7 @@ use alloy::sol_types::SolCall;
 use rusqlite::Connection;
 
 use super::backlog::Backlog;
-use super::chore::{Alarm, Chore};
+use super::chore::{Chore, Wakeup};
 use super::facts::Facts;
 use super::outbox::{Delivery, Outbox};
 use crate::Error;
@@ -111,7 +111,7 @@ pub struct Round<'a> {
     pub(super) facts: &'a mut Facts,
     pub(super) outbox: &'a Outbox,
     pub(super) backlog: &'a mut Backlog,
-    pub(super) alarm: &'a Alarm,
+    pub(super) wakeup: &'a Wakeup,
     /// Something happened, and more is likely soon.
     pub eventful: bool,
 }
@@ -143,6 +143,6 @@ impl Round<'_> {
 
     /// Starts slow work beside the loop. Its end begins another round.
     pub fn chore<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> Chore<T> {
-        Chore::start(self.alarm, work)
+        Chore::start(self.wakeup, work)
     }
 }

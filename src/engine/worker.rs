@@ -10,10 +10,10 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 
 use super::backlog::Ticket;
-use super::chore::Alarm;
-use super::courier::{Courier, Look};
+use super::chore::Wakeup;
 use super::facts::Facts;
 use super::pace::{Pace, lag};
+use super::sender::{Look, Sender};
 use super::{Halt, Next, Order, Risk, Risks, Round, Task};
 use crate::error::Remedy;
 use crate::eth::{Chain, Timing};
@@ -125,8 +125,8 @@ pub struct Worker {
     chain: Chain,
     account: Address,
     risks: Risks,
-    alarm: Alarm,
-    courier: Courier,
+    wakeup: Wakeup,
+    sender: Sender,
     jobs: Vec<Job>,
     pace: Pace,
     /// `None` if the last look failed.
@@ -138,15 +138,15 @@ pub struct Worker {
 
 impl Worker {
     pub fn new(chain: Chain, journal: Journal, key: PrivateKeySigner, risks: Risks) -> Self {
-        let (account, alarm) = (key.address(), Alarm::default());
-        let courier = Courier::new(chain.clone(), journal, key, alarm.clone());
+        let (account, wakeup) = (key.address(), Wakeup::default());
+        let sender = Sender::new(chain.clone(), journal, key, wakeup.clone());
         let (jobs, facts, looks, has_warned_of_silence) = Default::default();
         let (pace, next_look) = (Pace::new(), Instant::now());
-        Self { chain, account, risks, alarm, courier, jobs, pace, facts, looks, next_look, has_warned_of_silence }
+        Self { chain, account, risks, wakeup, sender, jobs, pace, facts, looks, next_look, has_warned_of_silence }
     }
 
     pub async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>) {
-        let alarm = self.alarm.clone();
+        let wakeup = self.wakeup.clone();
         loop {
             let is_playing = self.jobs.iter().any(|job| job.ended.is_none());
             tokio::select! {
@@ -156,16 +156,16 @@ impl Worker {
                     None => return,
                 },
                 () = sleep_until(self.next_look), if is_playing => {}
-                () = alarm.notified() => {}
+                () = wakeup.notified() => {}
             }
             while let Ok(message) = inbox.try_recv() {
                 self.receive(message);
             }
-            self.courier.backlog.advance();
+            self.sender.backlog.advance();
             self.tidy();
             if self.jobs.iter().any(|job| job.ended.is_none()) {
                 self.round().await;
-                self.courier.backlog.advance();
+                self.sender.backlog.advance();
                 self.tidy();
             }
         }
@@ -180,7 +180,7 @@ impl Worker {
             self.forget_unowned();
             job.intents = signed_before.iter().map(|attempt| attempt.intent).collect();
             let head = self.facts.as_ref().map(|(facts, _)| facts.head).unwrap_or_default();
-            self.courier.outbox.adopt(signed_before, head);
+            self.sender.outbox.adopt(signed_before, head);
             self.jobs.push(job);
         }
         self.pace.quicken();
@@ -189,7 +189,7 @@ impl Worker {
 
     /// Lets go of the tasks that are over, and brings the list of money at risk up to date.
     fn tidy(&mut self) {
-        let backlog = &self.courier.backlog;
+        let backlog = &self.sender.backlog;
         let is_over =
             |job: &mut Job| job.task.is_abandoned() || job.ended.is_some_and(|end| backlog.outcome(end).is_some());
         let over: Vec<Job> = self.jobs.extract_if(.., is_over).collect();
@@ -201,7 +201,7 @@ impl Worker {
     }
 
     fn forget_unowned(&mut self) {
-        self.courier.keep_only(&self.jobs.iter().flat_map(|job| job.intents.iter().copied()).collect());
+        self.sender.keep_only(&self.jobs.iter().flat_map(|job| job.intents.iter().copied()).collect());
     }
 
     async fn round(&mut self) {
@@ -225,7 +225,7 @@ impl Worker {
             self.next_look = rested_at.max(looked_at + self.pace.next_pause(timing));
         }
         let after_trouble = self.jobs.iter().any(|job| job.troubles > 0).then(|| looked_at + PAUSE_AFTER_TROUBLE);
-        self.next_look = self.courier.next_retry().into_iter().chain(after_trouble).fold(self.next_look, Instant::min);
+        self.next_look = self.sender.next_retry().into_iter().chain(after_trouble).fold(self.next_look, Instant::min);
     }
 
     async fn look(&mut self) -> Result<()> {
@@ -265,10 +265,20 @@ impl Worker {
         let mut undecided: Vec<usize> = (0..self.jobs.len()).filter(|job| self.jobs[*job].ended.is_none()).collect();
         while !undecided.is_empty() {
             for place in std::mem::take(&mut undecided) {
-                let (job, Courier { outbox, backlog, .. }) = (&mut self.jobs[place], &mut self.courier);
-                let (head, leaving, alarm) = (facts.head, job.stop.requested(), &self.alarm);
-                let mut round =
-                    Round { look: self.looks, head, timing, stalled, leaving, facts, outbox, backlog, alarm, eventful };
+                let (job, Sender { outbox, backlog, .. }) = (&mut self.jobs[place], &mut self.sender);
+                let (head, leaving, wakeup) = (facts.head, job.stop.requested(), &self.wakeup);
+                let mut round = Round {
+                    look: self.looks,
+                    head,
+                    timing,
+                    stalled,
+                    leaving,
+                    facts,
+                    outbox,
+                    backlog,
+                    wakeup,
+                    eventful,
+                };
                 let next = job.task.advance(&mut round);
                 eventful = round.eventful;
                 if next.is_ok() {
@@ -299,7 +309,7 @@ impl Worker {
 
     async fn deliver(&mut self, orders: Vec<(Order, u128)>, held: &[B256], facts: &mut Facts, timing: Timing) -> bool {
         if orders.is_empty() {
-            self.courier.rest();
+            self.sender.rest();
             return false;
         }
         let chain = self.chain.clone();
@@ -309,13 +319,13 @@ impl Worker {
         }
         match facts.mined_count() {
             Ok(mined_count) => {
-                self.courier
+                self.sender
                     .deliver(orders, held, Look { number: self.looks, head: facts.head, timing, mined_count })
                     .await
             }
             Err(Halt::Trouble(error) | Halt::Failed(error)) => {
                 self.chain.warn(error.clone());
-                orders.iter().for_each(|(order, _)| self.courier.outbox.set_back(order.call.intent(), error.clone()));
+                orders.iter().for_each(|(order, _)| self.sender.outbox.set_back(order.call.intent(), error.clone()));
                 false
             }
             Err(Halt::Missing) => false,
@@ -330,6 +340,6 @@ impl Worker {
 
     fn fail(&mut self, place: usize, error: Error) {
         self.jobs[place].task.fail(error);
-        self.jobs[place].ended = Some(self.courier.backlog.latest());
+        self.jobs[place].ended = Some(self.sender.backlog.latest());
     }
 }

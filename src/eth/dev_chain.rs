@@ -12,12 +12,13 @@ use crate::Result;
 
 impl Chain {
     /// Mines in steps short enough for a request's time-out.
-    pub(crate) async fn mine(&self, blocks: u64) -> Result<()> {
-        let (mut left, mut step) = (blocks, 200);
+    pub(crate) async fn mine(&self, blocks: u64, after_step: impl Fn(u64)) -> Result<()> {
+        let (mut left, mut step) = (blocks, 50);
         while left > 0 {
             let (started, now) = (Instant::now(), left.min(step));
             self.command(["anvil_mine", "hardhat_mine"], json!([U64::from(now)])).await?;
             left -= now;
+            after_step(now);
             step = if started.elapsed() < Duration::from_millis(300) { step * 2 } else { step.div_ceil(2) };
         }
         Ok(())

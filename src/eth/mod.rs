@@ -25,4 +25,4 @@ pub use refusal::Refusal;
 pub use rpc::{Notice, Notify, Sent};
 pub use timing::Timing;
 pub use transport::{Fault, Reply, Transport};
-pub use views::{Query, Testimony};
+pub use views::{BackupAnswer, Query};

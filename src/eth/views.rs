@@ -49,8 +49,8 @@ impl Query {
 
 /// What a backup says of a view at one block.
 #[derive(Clone)]
-pub enum Testimony {
-    Answer(Bytes),
+pub enum BackupAnswer {
+    AtBlock(Bytes),
     /// It lacks the block, and this is its latest state.
     Behind(Bytes),
     Silent,
@@ -96,7 +96,7 @@ impl Chain {
     }
 
     /// Asks every endpoint, since any of them may have given the answer that is being checked. Each answer comes with the endpoint's name.
-    pub(crate) async fn hear_backups(&self, query: &Query, block: u64) -> Vec<(String, Testimony)> {
+    pub(crate) async fn ask_every_endpoint(&self, query: &Query, block: u64) -> Vec<(String, BackupAnswer)> {
         let rpc = &self.shared.rpc;
         let ask = async |link, block| -> Result<Bytes, Fault> {
             let answer =
@@ -104,13 +104,13 @@ impl Chain {
             serde_json::from_value(answer).map_err(|_| Fault::Unanswered(String::new()))
         };
         let hear = async |link| {
-            let testimony = async {
+            let backup_answer = async {
                 match ask(link, json!(U64::from(block))).await {
-                    Ok(answer) => Testimony::Answer(answer),
-                    Err(_) => ask(link, json!("latest")).await.map_or(Testimony::Silent, Testimony::Behind),
+                    Ok(answer) => BackupAnswer::AtBlock(answer),
+                    Err(_) => ask(link, json!("latest")).await.map_or(BackupAnswer::Silent, BackupAnswer::Behind),
                 }
             };
-            (rpc.name(link), timeout(self.optional_wait() * 2, testimony).await.unwrap_or(Testimony::Silent))
+            (rpc.name(link), timeout(self.optional_wait() * 2, backup_answer).await.unwrap_or(BackupAnswer::Silent))
         };
         join_all(rpc.links().map(hear)).await
     }

@@ -87,7 +87,7 @@ impl Bot {
         let known = to_start
             .iter()
             .filter_map(|start| if let Start::Resume(known) = start { Some(known.entry.id) } else { None });
-        let mut lookout = std::pin::pin!(follow_offers(&player, self.stake, known.collect(), &sender));
+        let mut following = std::pin::pin!(follow_offers(&player, self.stake, known.collect(), &sender));
         let (mut session, mut matches, mut rng) = (Session::default(), FuturesUnordered::new(), rand::make_rng());
         let (mut next_start, mut last_error) = (Instant::now(), None);
         loop {
@@ -128,7 +128,7 @@ impl Bot {
                         (next_start, last_error) = (Instant::now() + PAUSE_AFTER_FAILURE, Some(error));
                     }
                 }
-                error = &mut lookout => return Err(error),
+                error = &mut following => return Err(error),
                 () = sleep_until(next_start), if is_pausing => {}
                 () = stop.wait(), if !winding_down.requested() => {}
             }

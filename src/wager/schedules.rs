@@ -35,7 +35,7 @@ const CONFIRMATIONS: u64 = 3;
 const BLOCK_TIME: Duration = Duration::from_millis(300);
 
 /// The embedded chain behind a pool and a bad endpoint.
-struct Weather {
+struct FaultyNode {
     chain: Embedded,
     contract: Address,
     state: Mutex<State>,
@@ -49,12 +49,12 @@ struct State {
     recent: VecDeque<Option<Bytes>>,
     highest: u64,
     reorgs: u64,
-    calm: bool,
+    behaves: bool,
     /// The commitments whose pairing has had its confirmations at some time.
     confirmed: BTreeSet<B256>,
 }
 
-impl Weather {
+impl FaultyNode {
     fn number(&self, method: &str, params: Value, field: Option<&str>) -> u64 {
         let answer = self.chain.answer(method, &params).unwrap();
         serde_json::from_value::<U64>(field.map_or(answer.clone(), |field| answer[field].clone())).unwrap().to()
@@ -76,8 +76,8 @@ impl Weather {
     /// One block, perhaps after a reorg that is shallower than the confirmations.
     fn tick(&self) {
         let state = &mut *lock(&self.state);
-        let stormy = |state: &mut State, odds| !state.calm && state.rng.random_ratio(1, odds);
-        if self.head() == state.highest && stormy(state, 6) {
+        let misbehaves = |state: &mut State, odds| !state.behaves && state.rng.random_ratio(1, odds);
+        if self.head() == state.highest && misbehaves(state, 6) {
             let depth = state.rng.random_range(1..CONFIRMATIONS).min(state.recent.len() as u64);
             self.chain.roll_back(depth);
             state.reorgs += 1;
@@ -90,8 +90,9 @@ impl Weather {
         state.pool.retain(|(sender, nonce), _| *nonce >= self.mined(*sender));
         let ready: Vec<_> =
             state.pool.keys().copied().filter(|(sender, nonce)| *nonce == self.mined(*sender)).collect();
-        let chosen = (!ready.is_empty() && !stormy(state, 3)).then(|| ready[state.rng.random_range(0..ready.len())]);
-        let signed = chosen.and_then(|key| state.pool.remove(&key)).filter(|_| !stormy(state, 8));
+        let chosen =
+            (!ready.is_empty() && !misbehaves(state, 3)).then(|| ready[state.rng.random_range(0..ready.len())]);
+        let signed = chosen.and_then(|key| state.pool.remove(&key)).filter(|_| !misbehaves(state, 8));
         let mined = signed.filter(|signed| self.chain.answer("eth_sendRawTransaction", &json!([signed])).is_ok());
         if mined.is_none() {
             self.chain.answer("anvil_mine", &json!(["0x1"])).unwrap();
@@ -122,7 +123,7 @@ impl Weather {
             let is_confirmed = |choice| state.confirmed.contains(&Secret { choice, salt: salt.clone() }.commitment());
             assert!([0, 1].into_iter().any(is_confirmed), "a salt left before the pairing had its confirmations");
         }
-        let fault = if state.calm { u32::MAX } else { state.rng.random_range(0..20) };
+        let fault = if state.behaves { u32::MAX } else { state.rng.random_range(0..20) };
         let answer = match method {
             _ if fault == 0 => return Err(Fault::Unanswered("lost on the way there".into())),
             "eth_getTransactionReceipt" if fault < 6 => Ok(Value::Null),
@@ -150,7 +151,7 @@ impl Weather {
     }
 }
 
-impl Transport for Weather {
+impl Transport for FaultyNode {
     fn request(&self, method: &'static str, params: Value) -> Reply<'_> {
         Box::pin(async move {
             // The pauses are where a crash can fall: before the node acts, and after.
@@ -162,7 +163,7 @@ impl Transport for Weather {
     }
 
     fn name(&self) -> String {
-        "the weather".into()
+        "the faulty node".into()
     }
 }
 
@@ -211,13 +212,13 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
     let address = create2::address(&bindings::creation_code(dev_accounts::addresses()[0], &terms));
     let rng = |stream| ChaCha8Rng::seed_from_u64(seed * 3 + stream);
     let (pool, recent, highest, reorgs, confirmed) = Default::default();
-    let state = State { rng: rng(2), pool, recent, highest, reorgs, calm: true, confirmed };
-    let weather = Arc::new(Weather { chain: Embedded::new(), contract: address, state: Mutex::new(state) });
-    let miner = weather.clone();
+    let state = State { rng: rng(2), pool, recent, highest, reorgs, behaves: true, confirmed };
+    let node = Arc::new(FaultyNode { chain: Embedded::new(), contract: address, state: Mutex::new(state) });
+    let miner = node.clone();
     let mining = tokio::spawn(async move {
         loop {
             miner.tick();
-            if !lock(&miner.state).calm {
+            if !lock(&miner.state).behaves {
                 let confirmed = miner.paired_with_confirmations();
                 lock(&miner.state).confirmed.extend(confirmed);
             }
@@ -225,7 +226,7 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
         }
     });
 
-    let connect = async || Chain::over(vec![weather.clone()], Arc::new(|_| {})).await.unwrap();
+    let connect = async || Chain::over(vec![node.clone()], Arc::new(|_| {})).await.unwrap();
     let journals = [(); 3].map(|()| Journal::in_memory().unwrap());
     Account::with_key(connect().await, dev_accounts::key(0), journals[0].clone())
         .unwrap()
@@ -236,12 +237,12 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
     let open = async || Contract::open(connect().await, address).await.unwrap();
     let (contract, other) = (open().await, open().await);
 
-    lock(&weather.state).calm = false;
+    lock(&node.state).behaves = false;
     let both =
         async { tokio::join!(survive(&contract, 1, &journals[1], rng(0)), survive(&other, 2, &journals[2], rng(1))) };
     let crashes = timeout(Duration::from_secs(900), both).await.unwrap_or_else(|_| panic!("seed {seed} never ends"));
     // Whatever is still in the pool gets its chance to do harm.
-    lock(&weather.state).calm = true;
+    lock(&node.state).behaves = true;
     sleep(BLOCK_TIME * 12).await;
 
     let head = contract.chain.head().await.unwrap();
@@ -270,7 +271,7 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
     }
     assert_eq!(contract.chain.balance(address, head.number).await.unwrap(), fees, "seed {seed}");
     assert!(!mining.is_finished());
-    [crashes.0 + crashes.1, lock(&weather.state).reorgs, decided]
+    [crashes.0 + crashes.1, lock(&node.state).reorgs, decided]
 }
 
 fn run_schedules(seeds: std::ops::Range<u64>) {

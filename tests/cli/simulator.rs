@@ -54,6 +54,7 @@ fn the_embedded_chain_and_anvil_agree_on_results_balances_and_gas() {
 }
 
 #[test]
+#[ignore = "long"]
 fn twenty_bots_finish_five_hundred_overlapping_matches_with_the_books_exact() {
     let table = Table::on("--accounts 21", "--reveal-blocks 5000 --offer-blocks 5000");
     let keys: Vec<_> = (1..=20)

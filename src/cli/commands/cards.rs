@@ -90,7 +90,7 @@ fn run_tournament(
     games: u64,
     args: &Args,
 ) -> Result<()> {
-    let (bar, stop) = (progress_bar(games), &context.stop);
+    let (bar, stop) = (progress_bar(games, "games"), &context.stop);
     let score = tournament::play(computers, games, args.seed.unwrap_or(0), args.penalties, || {
         bar.inc(1);
         !stop.requested()

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::cli::context::{Context, Target};
+use crate::cli::ui::layout::progress_bar;
 use crate::util::amount::{ether, gwei};
 use crate::{Error, Result};
 
@@ -33,7 +34,10 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     let chain = &target.chain;
     match command {
         Command::Block => {}
-        Command::Mine { blocks } if chain.is_dev() => chain.mine(blocks).await?,
+        Command::Mine { blocks } if chain.is_dev() => {
+            let bar = progress_bar(blocks, "blocks");
+            chain.mine(blocks, |mined| bar.inc(mined)).await?;
+        }
         Command::Mine { .. } => {
             return Err(Error::failed(format!("{} is not a dev chain, so it cannot be told to mine", target.name))
                 .with_hint("wait for its blocks"));

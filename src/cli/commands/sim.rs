@@ -77,7 +77,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         args.players.iter().zip(1..).map(|(name, number)| format!("\"{number} {}\"", name.replace('"', "\"\"")));
     let mut written = write_row(&mut csv, "game", header);
 
-    let bar = progress_bar(args.games);
+    let bar = progress_bar(args.games, "games");
     let columns = (width().saturating_sub(CHART_MARGIN + 1).clamp(10, 100) as u64).min(args.games);
     let mut series = vec![Vec::new(); args.players.len()];
     let report = simulation.run_watched(|report| {

@@ -9,10 +9,11 @@ use crate::game::rules::Moves;
 use crate::offline::duel;
 
 /// It draws nothing off a terminal.
-pub fn progress_bar(games: u64) -> ProgressBar {
-    let look = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} games, {eta} left")
-        .expect("the template is valid");
-    ProgressBar::new(games).with_style(look).with_finish(indicatif::ProgressFinish::AndClear)
+pub fn progress_bar(length: u64, things: &str) -> ProgressBar {
+    let look =
+        ProgressStyle::with_template(&format!("{{wide_bar}} {{human_pos}}/{{human_len}} {things}, {{eta}} left"))
+            .expect("the template is valid");
+    ProgressBar::new(length).with_style(look).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 pub fn width() -> usize {

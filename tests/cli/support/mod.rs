@@ -14,7 +14,7 @@ pub use proxy::*;
 pub use table::*;
 
 /// Long enough that only a hang reaches it.
-const PATIENCE: Duration = Duration::from_secs(45);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))

@@ -8,7 +8,7 @@ use alloy::signers::local::PrivateKeySigner;
 use tokio::time::{Instant, timeout};
 
 use super::backlog::Backlog;
-use super::chore::{Alarm, Chore};
+use super::chore::{Chore, Wakeup};
 use super::funds::SETTLING_GAS_OVER_PROBE;
 use super::outbox::{Outbox, Position, Setback, Want};
 use super::plan::{MOST_UNKNOWN, Market, Plan, Planner};
@@ -49,11 +49,11 @@ struct Estimate {
     asking: Option<Chore<Result<u64>>>,
 }
 
-pub struct Courier {
+pub struct Sender {
     chain: Chain,
     journal: Journal,
     key: PrivateKeySigner,
-    alarm: Alarm,
+    wakeup: Wakeup,
     pub outbox: Outbox,
     pub backlog: Backlog,
     estimates: BTreeMap<B256, Estimate>,
@@ -61,14 +61,14 @@ pub struct Courier {
     waiting_for_turn_since: Option<Instant>,
 }
 
-impl Courier {
-    pub fn new(chain: Chain, journal: Journal, key: PrivateKeySigner, alarm: Alarm) -> Self {
-        let (backlog, (outbox, estimates)) = (Backlog::new(journal.clone(), alarm.clone()), Default::default());
+impl Sender {
+    pub fn new(chain: Chain, journal: Journal, key: PrivateKeySigner, wakeup: Wakeup) -> Self {
+        let (backlog, (outbox, estimates)) = (Backlog::new(journal.clone(), wakeup.clone()), Default::default());
         Self {
             chain,
             journal,
             key,
-            alarm,
+            wakeup,
             outbox,
             backlog,
             estimates,
@@ -173,7 +173,7 @@ impl Courier {
         if wants_fresh_estimate && estimate.asking.is_none() && !want.is_blank() {
             let (chain, from, call) = (self.chain.clone(), self.key.address(), want.order.call.clone());
             let asking = async move { chain.estimate(from, &call, look.head.number).await };
-            estimate.asking = Some(Chore::start(&self.alarm, asking));
+            estimate.asking = Some(Chore::start(&self.wakeup, asking));
         }
         want.estimate = estimate.gas;
         Some(want)
