@@ -1,4 +1,4 @@
-"""Changes each comparison, guard and payment of the contract in turn, and lists the changes that no test notices."""
+"""Changes each comparison, guard and payment of the contracts in turn, and lists the changes that no test notices."""
 
 import re
 import shutil
@@ -29,7 +29,10 @@ SWAPS: dict[str, list[str]] = {
     "PAYMENT_GAS))": ["gasleft()))"],
     "gasleft())": ["PAYMENT_GAS)"],
 }
-REMOVABLE = re.compile(r"\s*(require\(|assert\(|revert |emit |_pay\(|_fees |credit\[|if \(.*\) .*;|table\.phase = )")
+REMOVABLE = re.compile(
+    r"\s*(require\(|assert\(|revert |emit |_pay\(|_fees|_setStatus\(|_check\(|Turns\.judge|credit\["
+    r"|if \(.*\) .*;|table\.(phase|statuses) = )"
+)
 
 # Mutants that behave as the original does, each with the reason.
 EQUIVALENT: dict[tuple[str, str], str] = {
@@ -59,13 +62,15 @@ def mutants(line: str) -> Iterator[str]:
 
 
 def forge(folder: Path, *args: str) -> bool:
-    command = ["forge", *args, "--skip", "Proofs"]
+    command = ["forge", *args]
     return subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode == 0
 
 
-def tests_pass(folder: Path) -> bool:
-    quick = forge(folder, "test", "--no-match-contract", "Invariants")
-    return quick and forge(folder, "test", "--match-contract", "Invariants", "--fail-fast")
+def tests_pass(folder: Path, source: str) -> bool:
+    """Only the series' own tests use the series' own files."""
+    paths = ["--match-path", "tests/contracts/series/*"] if source.startswith(("Series", "Turns")) else []
+    quick = forge(folder, "test", *paths, "--no-match-contract", "Invariants", "--fail-fast")
+    return quick and forge(folder, "test", *paths, "--match-contract", "Invariants", "--fail-fast")
 
 
 def main(only: list[str]) -> int:
@@ -75,7 +80,7 @@ def main(only: list[str]) -> int:
         shutil.copy("foundry.toml", folder)
         for source in ("contracts", "tests/contracts"):
             shutil.copytree(source, folder / source)
-        if not tests_pass(folder):
+        if not tests_pass(folder, ""):
             sys.exit("the tests fail before any mutation")
         for path in sorted((folder / "contracts").glob("*.sol")):
             lines = path.read_text().split("\n")
@@ -87,7 +92,7 @@ def main(only: list[str]) -> int:
                     path.write_text("\n".join([*lines[:number], mutant, *lines[number + 1 :]]))
                     if not forge(folder, "build"):
                         verdict = "invalid"
-                    elif not tests_pass(folder):
+                    elif not tests_pass(folder, path.name):
                         verdict = "killed"
                     else:
                         verdict = "equivalent" if (path.name, mutant.strip()) in EQUIVALENT else "SURVIVED"

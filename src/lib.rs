@@ -12,6 +12,8 @@ mod error;
 mod eth;
 mod game;
 mod offline;
+#[cfg(test)]
+mod series;
 mod sim;
 mod store;
 mod util;

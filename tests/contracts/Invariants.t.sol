@@ -2,28 +2,8 @@
 pragma solidity ^0.8.28;
 
 import {Crowd} from "./support/Crowd.sol";
+import {Fuzzed} from "./support/Fuzzed.sol";
 import {Mob} from "./support/Mob.sol";
-
-abstract contract Fuzzed {
-    struct FuzzSelector {
-        address addr;
-        bytes4[] selectors;
-    }
-
-    address internal target;
-    /// A selector that is listed twice is called twice as often.
-    bytes4[] internal actions;
-
-    function targetContracts() external view returns (address[] memory targets) {
-        targets = new address[](1);
-        targets[0] = target;
-    }
-
-    function targetSelectors() external view returns (FuzzSelector[] memory targets) {
-        targets = new FuzzSelector[](1);
-        targets[0] = FuzzSelector({addr: target, selectors: actions});
-    }
-}
 
 contract CrowdInvariants is Fuzzed {
     function setUp() public {

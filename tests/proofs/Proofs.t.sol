@@ -4,7 +4,7 @@ pragma solidity ^0.8.28;
 import {IRockPaperScissors as Game} from "../../contracts/IRockPaperScissors.sol";
 import {RockPaperScissors} from "../../contracts/RockPaperScissors.sol";
 import {Rules} from "../../contracts/Rules.sol";
-import {VM} from "./support/Vm.sol";
+import {VM} from "../contracts/support/Vm.sol";
 
 /// Symbolic checks, which halmos proves for every value that the assumptions allow.
 contract Proofs {
