@@ -9,6 +9,7 @@ mod errand;
 mod facts;
 pub mod fees;
 mod funds;
+mod market;
 mod outbox;
 mod pace;
 mod plan;

@@ -125,8 +125,12 @@ impl Slot {
         fees_of(self.last()).cost(transaction.gas_limit).saturating_add(transaction.value)
     }
 
+    pub fn is_priced_out(&self, head: Head, ceiling: u128) -> bool {
+        fees_of(self.last()).cap < head.base_fee.min(ceiling)
+    }
+
     pub fn due(&self, head: Head, timing: Timing, ceiling: u128) -> Option<Due> {
-        let priced_out = fees_of(self.last()).cap < head.base_fee.min(ceiling);
+        let priced_out = self.is_priced_out(head, ceiling);
         let Some((block, time)) = self.last_sent else {
             return Some(if priced_out { Due::PassedOver } else { Due::Unheard });
         };

@@ -10,8 +10,9 @@ use tokio::time::{Instant, timeout};
 use super::backlog::Backlog;
 use super::chore::{Chore, Wakeup};
 use super::funds::SETTLING_GAS_OVER_PROBE;
+use super::market::Market;
 use super::outbox::{Outbox, Position, Setback, Want};
-use super::plan::{MOST_UNKNOWN, Market, Plan, Planner};
+use super::plan::{MOST_UNKNOWN, Plan, Planner};
 use super::{Kind, Order, ledger};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
 use crate::store::journal::{Attempt, Journal, Owner, Stake, Turn};
@@ -282,6 +283,7 @@ impl Sender {
         let settling_gas = chain.known_storage_gas().unwrap_or(USUAL_STORAGE_GAS) + SETTLING_GAS_OVER_PROBE;
         Market {
             chain_id: chain.id(),
+            account,
             head,
             timing,
             tip: self.last_tip,

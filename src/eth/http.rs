@@ -1,7 +1,7 @@
 //! JSON-RPC over HTTP.
 
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Client, StatusCode};
@@ -66,8 +66,8 @@ impl Http {
         *lock(&self.timeout) =
             (timeout - timeout / 16).max(started.elapsed() * 2).clamp(FIRST_TIMEOUT, LONGEST_TIMEOUT);
 
-        let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.trim().parse().ok());
-        self.interpret(response.status(), seconds.map(Duration::from_secs), &body)
+        let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| pause_in(value.to_str().ok()?.trim()));
+        self.interpret(response.status(), retry_after, &body)
     }
 
     fn interpret(&self, status: StatusCode, retry_after: Option<Duration>, body: &[u8]) -> Result<Value, Fault> {
@@ -105,6 +105,12 @@ impl Transport for Http {
     fn name(&self) -> String {
         format!("the node at {}", self.endpoint.host())
     }
+}
+
+/// Seconds, or a date.
+fn pause_in(header: &str) -> Option<Duration> {
+    let until_date = || httpdate::parse_http_date(header).ok()?.duration_since(SystemTime::now()).ok();
+    header.parse().ok().map(Duration::from_secs).or_else(until_date)
 }
 
 fn root_cause(error: reqwest::Error) -> String {

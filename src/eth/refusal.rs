@@ -14,6 +14,11 @@ pub enum Refusal {
 }
 
 impl Refusal {
+    /// What to take the `count`th unclear refusal running for: chance at first, then each cause in turn.
+    pub fn guess(count: u32) -> Self {
+        [Self::TooLittleGas, Self::Unclear, Self::TooCheap, Self::TooCostly][count as usize % 4]
+    }
+
     pub fn of(message: &str) -> Self {
         let words: String = message.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
         let signs: [(Self, &[&str]); 4] = [

@@ -13,7 +13,7 @@ use crate::engine::{Confirmations, Halt, Kind, Next, Order, Round, Task};
 use crate::error::Remedy;
 use crate::game::commitment::Secret;
 use crate::util::tasks::Stop;
-use crate::util::text::count;
+use crate::util::text::{count, unpasted};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -108,7 +108,8 @@ fn salt_for(action: &Action, seat: &Seat, entry: Option<&Entry>) -> Result<Strin
         Error::failed(format!("the secret does not open the commitment of index {index}"))
             .with_hint("check both; nothing was sent")
     };
-    Secret::opening(seat.own.commitment, salt).map(|secret| secret.salt).ok_or_else(wrong)
+    let opening = |salt| Secret::opening(seat.own.commitment, salt);
+    opening(salt.as_str()).or_else(|| opening(unpasted(salt))).map(|secret| secret.salt).ok_or_else(wrong)
 }
 
 impl Single {

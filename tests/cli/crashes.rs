@@ -270,7 +270,7 @@ fn a_damaged_journal_is_left_alone_and_the_secret_still_reveals() {
         }
         assert!(std::fs::read(&path).unwrap() == damaged);
     }
-    table.run(&format!("show 0 --secret {nonce}")).ok().says("going on without it").says("paper beats rock");
+    table.run(&format!("show 0 --secret ' {nonce}'")).ok().says("going on without it").says("paper beats rock");
     table.expect_one_win();
 }
 

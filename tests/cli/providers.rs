@@ -29,6 +29,9 @@ fn it_names_itself_heeds_retry_after_and_passes_on_the_providers_reason() {
     table.run("chain block").exits(1).says("has expired").never_says(API_KEY).never_says("\x1b");
     let _proxy = table.behind(|_: &Request| Reply::Http(429, "retry-after: 3600\r\n", "come back later".into()));
     table.run("chain block").exits(1).says("a pause of 3600s").says("come back later");
+    let _proxy =
+        table.behind(|_: &Request| Reply::Http(503, "retry-after: Fri, 01 Jan 2100 00:00:00 GMT\r\n", String::new()));
+    table.run("chain block").exits(1).says("asks for a pause");
 }
 
 #[test]

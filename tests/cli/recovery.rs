@@ -23,6 +23,8 @@ fn secret_works_behind_any_failing_endpoint() {
         let secret = table.json(&format!("secret 0 --rpc-url {}", Proxy::start(&table.node, fault).url));
         assert_eq!([&secret["move"], &secret["nonce"]], [&"2".into(), &salt]);
     }
+    table.write("rps/settings.json", "damaged");
+    assert_eq!(table.sh("ETH_RPC_URL= RPS_CONTRACT= rps secret 0 --json").json()["nonce"], salt);
 }
 
 #[test]

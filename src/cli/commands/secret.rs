@@ -30,9 +30,10 @@ pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
         Ok((entries, contract)) => (entries, Some(contract)),
         Err(error) if matches!(error.kind(), ErrorKind::Usage | ErrorKind::Journal) => return Err(error),
         Err(error) => {
-            let aim = context.aim()?;
+            // Where the settings are of no help either, the journal's own stakes say where to look.
+            let mut aim = context.aim().unwrap_or(Aim { chain_id: None, contracts: Vec::new() });
             if aim.contracts.is_empty() {
-                return Err(error);
+                aim.contracts = context.home.journal()?.stakes()?.iter().map(|stake| stake.scope.contract).collect();
             }
             context.ui.warn(error.and("this is from the journal alone, which has the move's number only"));
             (from_journal(context, Aim { chain_id: aim.chain_id.or(chain_id), ..aim }, index)?, None)

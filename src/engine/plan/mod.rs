@@ -8,12 +8,13 @@ use alloy::primitives::{B256, U256};
 use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 
-use super::fees::{Fees, Gas, NODE_FEE_CAP};
-use super::funds::{over_ceiling, short_of};
-use super::outbox::{Due, Outbox, Position, Slot, Want, fees_of};
+use super::fees::Fees;
+use super::funds::over_ceiling;
+use super::market::{Draft, Market};
+use super::outbox::{Due, Outbox, Position, Want, fees_of};
 use crate::error::Remedy;
-use crate::eth::{Call, Head, Notice, Refusal, Timing};
-use crate::store::journal::{Attempt, Owner};
+use crate::eth::{Notice, Refusal};
+use crate::store::journal::Attempt;
 use crate::util::amount::gwei;
 use crate::{Error, Result};
 
@@ -23,23 +24,9 @@ pub const MOST_UNKNOWN: usize = 16;
 const MOST_BLIND_RAISE: u128 = 3;
 /// What is not a rescue waits through this many sendings before it offers a blank for a nonce that it does not know.
 const SENDINGS_BEFORE_BLANK: u32 = 3;
-
-/// The chain as it is in this round.
-#[derive(Clone, Copy)]
-pub struct Market {
-    pub chain_id: u64,
-    pub head: Head,
-    pub timing: Timing,
-    pub tip: u128,
-    pub l1_fee: U256,
-    /// `U256::MAX` if the node would not say.
-    pub balance: U256,
-    pub mined_count: u64,
-    pub pooled_count: u64,
-    /// The gas of the dearest reveal.
-    pub settling_gas: u64,
-    pub reveals_owed: usize,
-}
+/// One refusal may be chance. At the second, what is ahead may be the cause, and at the third it goes.
+const REFUSALS_BEFORE_PUSHING: u32 = 2;
+const REFUSALS_BEFORE_DISPLACING: u32 = 3;
 
 #[derive(Default)]
 pub struct Plan {
@@ -48,44 +35,6 @@ pub struct Plan {
     /// By nonce: whether a rescue depends on it.
     pub to_send: BTreeMap<u64, bool>,
     pub notices: Vec<Notice>,
-}
-
-/// A transaction but for its price.
-struct Draft {
-    call: Call,
-    intent: B256,
-    owner: Option<Owner>,
-    gas: Gas,
-    is_rescue: bool,
-}
-
-impl Draft {
-    fn of(want: &Want) -> Option<Self> {
-        let allowance = want.order.call.allowance;
-        let gas = match want.estimate {
-            _ if want.is_blank() => Gas::BLANK,
-            estimate if want.is_rescue() => Gas::urgent(estimate, allowance),
-            estimate => Gas::estimated(estimate?, allowance),
-        };
-        Some(Self {
-            call: want.order.call.clone(),
-            intent: want.intent,
-            owner: want.order.owner.clone(),
-            gas,
-            is_rescue: want.is_rescue(),
-        })
-    }
-
-    fn again(attempt: &Attempt) -> Self {
-        let (transaction, least) = (attempt.signed.tx(), attempt.least_gas);
-        let call = Call::raw(transaction.to, transaction.value, transaction.input.clone());
-        let gas = Gas { wanted: transaction.gas_limit, safe: least, least };
-        Self { call, intent: attempt.intent, owner: attempt.owner.clone(), gas, is_rescue: false }
-    }
-
-    fn blank() -> Self {
-        Self { call: Call::blank(), intent: Call::blank().intent(), owner: None, gas: Gas::BLANK, is_rescue: true }
-    }
 }
 
 /// How hard the transactions behind a nonce are pushing.
@@ -111,58 +60,82 @@ pub struct Planner<'a> {
 impl Planner<'_> {
     /// `wants` has the most urgent first. `held` has the calls of tasks that could not look in this round.
     pub fn make(mut self, wants: &[Want], held: &[B256]) -> Plan {
-        let mined_count = self.market.mined_count;
+        self.help_the_signed(wants);
+        self.sign_the_rest(wants, held);
+        self.plan
+    }
+
+    /// From the last nonce to the first, so that each knows what it holds up.
+    fn help_the_signed(&mut self, wants: &[Want]) {
+        let waiting_at = |want: &Want| if let Position::Waiting(nonce) = want.position { Some(nonce) } else { None };
         let waiting: BTreeMap<u64, &Want> =
-            wants.iter().rev().filter_map(|want| Some((self.own_nonce(want)?, want))).collect();
-        let last = wants
-            .iter()
-            .filter_map(|want| if let Position::Waiting(nonce) = want.position { Some(nonce) } else { None })
-            .max();
-        let mut pressure = Pressure::default();
+            wants.iter().rev().filter_map(|want| Some((waiting_at(want)?, want))).collect();
+        let (first, last) = (self.market.mined_count, waiting.keys().next_back().copied().unwrap_or(0));
         // An absurd nonce must not make this a long walk.
-        let end = last.map_or(0, |last| last.saturating_add(1));
-        let near = end.min(mined_count.saturating_add((self.outbox.slots.len() + MOST_UNKNOWN) as u64));
-        for nonce in (mined_count..near).chain(waiting.range(near..).map(|(nonce, _)| *nonce)).rev() {
-            match (waiting.get(&nonce), wants.iter().find(|want| want.position == Position::Waiting(nonce))) {
-                (Some(want), _) => self.push(nonce, want, &mut pressure),
-                (None, gave_way) => {
+        let near = last.min(first.saturating_add((self.outbox.slots.len() + MOST_UNKNOWN) as u64));
+        let mut pressure = Pressure::default();
+        for nonce in (first..near).chain(waiting.range(near..).map(|(nonce, _)| *nonce)).rev() {
+            match wants.iter().find(|want| waiting_at(want) == Some(nonce) && !self.gives_way(nonce, want)) {
+                Some(want) => self.push(nonce, want, &mut pressure),
+                None => {
                     // Its own turn comes once its rival is mined or dropped.
-                    if let Some(want) = gave_way.filter(|_| !pressure.any) {
+                    if let Some(want) = waiting.get(&nonce).filter(|_| !pressure.any) {
                         pressure = Pressure { any: true, held_up: true, ceiling: want.ceiling, ..pressure };
                     }
                     self.clear(nonce, pressure);
                 }
             }
         }
-
-        let unsigned: Vec<&Want> = wants.iter().filter(|want| want.position == Position::Unsigned).collect();
-        let mut free = self.market.pooled_count.max(mined_count);
-        for (place, want) in unsigned.iter().enumerate() {
-            let is_taken = |nonce: &u64, slot: &Slot| {
-                slot.is_reserved()
-                    || held.contains(&slot.last().intent)
-                    || wants.iter().any(|want| want.position == Position::Waiting(*nonce))
-            };
-            while self.plan.to_send.contains_key(&free)
-                || self.outbox.slots.get(&free).is_some_and(|slot| is_taken(&free, slot))
-            {
-                free += 1;
-            }
-            let sharers = unsigned[place..].iter().filter(|want| want.is_rescue()).count().max(1);
-            if let Err(error) = self.launch(want, want.order.displaces.unwrap_or(free), sharers) {
-                self.outbox.set_back(want.intent, error);
-            }
-        }
-        self.plan
     }
 
-    /// Where an order's own transaction is the one to see through. It does not bid against a later one of this
-    /// account that the node has, since that may be a reveal.
-    fn own_nonce(&self, want: &Want) -> Option<u64> {
-        let Position::Waiting(nonce) = want.position else { return None };
+    fn sign_the_rest(&mut self, wants: &[Want], held: &[B256]) {
+        let unsigned: Vec<&Want> = wants.iter().filter(|want| want.position == Position::Unsigned).collect();
+        let mut free = self.market.pooled_count.max(self.market.mined_count);
+        for (place, want) in unsigned.iter().enumerate() {
+            while self.is_taken(free, wants, held) {
+                free += 1;
+            }
+            let (nonce, sharers) =
+                (want.order.displaces.unwrap_or(free), unsigned[place..].iter().filter(|want| want.is_rescue()));
+            match self.launch(want, nonce, sharers.count().max(1)) {
+                Ok(()) if want.is_rescue() => self.reprice_the_hopeless(nonce, want.ceiling),
+                Ok(()) => {}
+                Err(error) => self.outbox.set_back(want.intent, error),
+            }
+        }
+    }
+
+    /// Whether a nonce that the node does not count is in use all the same.
+    fn is_taken(&self, nonce: u64, wants: &[Want], held: &[B256]) -> bool {
+        let is_spoken_for =
+            self.outbox.slots.get(&nonce).is_some_and(|slot| slot.is_reserved() || held.contains(&slot.last().intent));
+        is_spoken_for
+            || self.plan.to_send.contains_key(&nonce)
+            || wants.iter().any(|want| want.position == Position::Waiting(nonce))
+    }
+
+    /// A new rescue does not wait to be passed over behind what the base fee rules out.
+    fn reprice_the_hopeless(&mut self, rescue: u64, ceiling: u128) {
+        let Market { mined_count, pooled_count, head, .. } = self.market;
+        let pooled_ahead =
+            self.outbox.slots.range(mined_count..).take_while(|(nonce, _)| **nonce < rescue.min(pooled_count));
+        let hopeless = pooled_ahead
+            .filter(|(nonce, slot)| slot.is_priced_out(head, ceiling) && !self.plan.to_send.contains_key(nonce));
+        for old in hopeless.map(|(_, slot)| slot.last().clone()).collect::<Vec<_>>() {
+            self.make_way(
+                old.nonce(),
+                &old,
+                Draft::again(&old),
+                Pressure { rescue: true, ceiling, ..Pressure::default() },
+            );
+        }
+    }
+
+    /// An order does not bid against a later transaction of this account that the node may have: that may be a reveal.
+    fn gives_way(&self, nonce: u64, want: &Want) -> bool {
         let slot = &self.outbox.slots[&nonce];
         let rival_is_live = slot.is_reserved() || slot.is_blank() || nonce < self.market.pooled_count;
-        (slot.last().intent == want.intent || !rival_is_live).then_some(nonce)
+        slot.last().intent != want.intent && rival_is_live
     }
 
     fn launch(&mut self, want: &Want, nonce: u64, sharers: usize) -> Result<()> {
@@ -172,14 +145,19 @@ impl Planner<'_> {
             return Err(over_ceiling(base_fee, want.ceiling));
         }
         let displaced = want.order.displaces.and_then(|nonce| self.outbox.slots.get(&nonce));
-        let offer = displaced.map_or(self.market_fees(), |slot| self.outbidding(slot.last())).at_most(want.ceiling);
-        let mut fitted = self.fit(offer, draft.gas, self.room(nonce, &draft, false) / U256::from(sharers));
-        if want.is_rescue() && !self.can_be_mined(fitted.0, offer) {
+        let offer =
+            displaced.map_or(self.market.fees(), |slot| self.market.outbidding(slot.last())).at_most(want.ceiling);
+        let mut fitted = self.market.fit(
+            offer,
+            draft.gas,
+            self.market.room_beside(self.outbox, nonce, &draft) / U256::from(sharers),
+        );
+        if want.is_rescue() && !self.market.can_be_mined(fitted.0, offer) {
             // What stands in its way makes room once the node refuses this.
-            fitted = self.fit(offer, draft.gas, self.room(nonce, &draft, true));
+            fitted = self.market.fit(offer, draft.gas, self.market.room_alone(&draft));
         }
-        if !self.can_be_mined(fitted.0, offer) {
-            return Err(self.unaffordable(&draft, offer));
+        if !self.market.can_be_mined(fitted.0, offer) {
+            return Err(self.market.unaffordable(&draft, offer));
         }
         self.outbox.setbacks.remove(&want.intent);
         self.sign(nonce, draft, fitted, want.order.kind.happens_once())?;
@@ -209,7 +187,7 @@ impl Planner<'_> {
                 any: true,
                 held_up: pressure.held_up
                     || due == Due::PassedOver
-                    || refusals >= 2
+                    || refusals >= REFUSALS_BEFORE_PUSHING
                     || sendings >= SENDINGS_BEFORE_BLANK,
                 rescue: pressure.rescue || want.is_rescue(),
                 sendings: pressure.sendings.max(sendings),
@@ -243,16 +221,17 @@ impl Planner<'_> {
             Some(slot) if is_pooled || slot.is_reserved() && !pressure.held_up => {}
             None if is_pooled && !may_displace => {}
             // A gap. What the journal has there is not sent: whoever signed it may be gone.
-            _ => self.fill(nonce, self.market_fees(), pressure),
+            _ => self.fill(nonce, self.market.fees(), pressure),
         }
     }
 
     /// Gets one of the account's own transactions out of the way: at a higher price, or else by a blank.
     fn make_way(&mut self, nonce: u64, old: &Attempt, draft: Draft, pressure: Pressure) {
-        let offer = self.outbidding(old).at_most(pressure.ceiling);
-        let (fees, _) = self.fit_replacement(nonce, old, &draft, offer);
-        let raising_is_futile =
-            !fees.can_replace(fees_of(old)) || !self.can_be_mined(fees, offer) || pressure.refusals >= 3;
+        let offer = self.market.outbidding(old).at_most(pressure.ceiling);
+        let (fees, _) = self.market.fit_replacement(self.outbox, nonce, old, &draft, offer);
+        let raising_is_futile = !fees.can_replace(fees_of(old))
+            || !self.market.can_be_mined(fees, offer)
+            || pressure.refusals >= REFUSALS_BEFORE_DISPLACING;
         if pressure.rescue && raising_is_futile && offer.can_replace(fees_of(old)) {
             return self.fill(nonce, offer, pressure);
         }
@@ -265,7 +244,7 @@ impl Planner<'_> {
 
     fn fill(&mut self, nonce: u64, offer: Fees, pressure: Pressure) {
         let draft = Draft::blank();
-        let fitted = self.fit(offer.at_most(pressure.ceiling), draft.gas, self.room(nonce, &draft, true));
+        let fitted = self.market.fit(offer.at_most(pressure.ceiling), draft.gas, self.market.room_alone(&draft));
         if self.sign(nonce, draft, fitted, false).is_ok() {
             self.tell(format!("Nonce {nonce} holds things up: filling it with a blank transaction."));
             self.plan.to_send.insert(nonce, pressure.rescue);
@@ -274,36 +253,35 @@ impl Planner<'_> {
 
     /// Signs whatever differs from `old` in the way that `due` calls for. If nothing does, `old` is sent again.
     fn renew(&mut self, nonce: u64, old: &Attempt, draft: Draft, due: Due, ceiling: u128) {
-        let (fees, limit, room) = (fees_of(old), old.signed.tx().gas_limit, self.room(nonce, &draft, true));
+        let (fees, limit, room) = (fees_of(old), old.signed.tx().gas_limit, self.market.room_alone(&draft));
         let smaller = |steps: u32| {
             (0..steps.min(16)).fold(fees.cost(limit).min(room), |cost, _| cost * U256::from(3) / U256::from(4))
         };
+        let may_raise_blindly = fees.cap < self.market.fees().cap.saturating_mul(MOST_BLIND_RAISE);
         let fitted = match due {
             Due::Unheard if self.outbox.slots[&nonce].sendings == 0 => return,
             Due::Unheard => {
                 return self.tell(format!("The transaction with nonce {nonce} is not mined yet: sending it again."));
             }
             Due::PassedOver | Due::Refused(Refusal::TooCheap, _) => return self.raise(nonce, old, draft, ceiling),
-            Due::Refused(Refusal::TooCostly, _) => self.fit(fees, draft.gas, smaller(1)),
-            Due::Refused(Refusal::TooLittleGas, _) => self.fit(fees, draft.gas.doubled(limit), room),
-            // Words that we do not know: the same again, then each of the others in turn.
-            Due::Refused(_, count) => match count % 4 {
-                2 if fees.cap < self.market_fees().cap.saturating_mul(MOST_BLIND_RAISE) => {
-                    return self.raise(nonce, old, draft, ceiling);
-                }
-                3 => self.fit(fees, draft.gas, smaller(1 + count / 4 * 2)),
-                0 => self.fit(fees, draft.gas.doubled(draft.gas.wanted), room),
+            Due::Refused(Refusal::TooCostly, _) => self.market.fit(fees, draft.gas, smaller(1)),
+            Due::Refused(Refusal::TooLittleGas, _) => self.market.fit(fees, draft.gas.doubled(limit), room),
+            Due::Refused(_, count) => match Refusal::guess(count) {
+                Refusal::TooCheap if may_raise_blindly => return self.raise(nonce, old, draft, ceiling),
+                // Smaller with each time round.
+                Refusal::TooCostly => self.market.fit(fees, draft.gas, smaller(count / 2)),
+                Refusal::TooLittleGas => self.market.fit(fees, draft.gas.doubled(draft.gas.wanted), room),
                 _ => return,
             },
         };
-        if self.can_be_mined(fitted.0, fees) && fitted != (fees, limit) {
+        if self.market.can_be_mined(fitted.0, fees) && fitted != (fees, limit) {
             let _ = self.sign(nonce, draft, fitted, false);
         }
     }
 
     fn raise(&mut self, nonce: u64, old: &Attempt, draft: Draft, ceiling: u128) {
-        let offer = self.outbidding(old).at_most(ceiling);
-        let (fees, limit) = self.fit_replacement(nonce, old, &draft, offer);
+        let offer = self.market.outbidding(old).at_most(ceiling);
+        let (fees, limit) = self.market.fit_replacement(self.outbox, nonce, old, &draft, offer);
         let stuck = format!("transaction with nonce {nonce} is not mined");
         if fees.can_replace(fees_of(old)) {
             if self.sign(nonce, draft, (fees, limit), false).is_ok() {
@@ -313,7 +291,7 @@ impl Planner<'_> {
             let cause = format!("the {stuck}, and its fee is at the ceiling of {}", gwei(ceiling));
             self.plan.notices.push(Notice::Warning(Error::failed(cause).with_remedy(Remedy::RaiseCeiling)));
         } else {
-            self.plan.notices.push(Notice::Warning(self.unaffordable(&draft, offer)));
+            self.plan.notices.push(Notice::Warning(self.market.unaffordable(&draft, offer)));
         }
     }
 
@@ -347,67 +325,10 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn market_fees(&self) -> Fees {
-        Fees::market(self.market.head.base_fee, self.market.tip)
-    }
-
-    fn outbidding(&self, old: &Attempt) -> Fees {
-        fees_of(old).raised().max(self.market_fees())
-    }
-
-    /// A price that outlasts two full blocks.
-    fn going_rate(&self) -> u128 {
-        let base_fee = self.market.head.base_fee;
-        base_fee.saturating_add(base_fee / 4).saturating_add(self.market.tip)
-    }
-
-    fn fit(&self, offer: Fees, gas: Gas, budget: U256) -> (Fees, u64) {
-        offer.fit(gas, self.going_rate(), budget)
-    }
-
-    /// A replacement is worth nothing unless its cap rises, so it gives up gas first: but not what a reveal may need,
-    /// while its price can be mined at all. What is no rescue leaves the reveals' gas alone.
-    fn fit_replacement(&self, nonce: u64, old: &Attempt, draft: &Draft, offer: Fees) -> (Fees, u64) {
-        let Market { settling_gas, reveals_owed, head, .. } = self.market;
-        let (mut gas, beside_others) = (draft.gas, self.room(nonce, draft, false));
-        let mut room =
-            if beside_others >= offer.cost(gas.least) { beside_others } else { self.room(nonce, draft, true) };
-        if !draft.is_rescue {
-            room = room
-                .saturating_sub(U256::from(self.going_rate()) * U256::from(settling_gas) * U256::from(reveals_owed));
-        } else if draft.call.allowance > 0 && fees_of(old).cap >= head.base_fee {
-            gas.least = gas.least.max(settling_gas.min(old.signed.tx().gas_limit));
-        }
-        offer.fit(gas, self.going_rate().max(fees_of(old).raised().cap), room)
-    }
-
-    /// Whether fitting has left it a price that a block can take, or at least all that was offered.
-    fn can_be_mined(&self, fitted: Fees, offer: Fees) -> bool {
-        fitted.cap >= self.market.head.base_fee.max(1).min(offer.cap)
-    }
-
-    /// What is left for a transaction's gas, beside the account's others or `alone`. A sixteenth stays back, for
-    /// charges that a node adds to its check and does not quote.
-    fn room(&self, nonce: u64, draft: &Draft, alone: bool) -> U256 {
-        let others = self.outbox.slots.range(self.market.mined_count..).filter(|(other, _)| !alone && **other != nonce);
-        let costs = others.map(|(_, slot)| slot.cost()).chain([draft.call.value]);
-        let left =
-            costs.fold(self.market.balance, |left, cost| left.saturating_sub(cost.saturating_add(self.market.l1_fee)));
-        left - left / U256::from(16)
-    }
-
-    fn unaffordable(&self, draft: &Draft, offer: Fees) -> Error {
-        let Market { chain_id, balance, l1_fee, head, .. } = self.market;
-        if U256::from(head.base_fee) * U256::from(draft.gas.least) > NODE_FEE_CAP {
-            let cause =
-                format!("at {}, this transaction's gas could cost over 1 ETH, which nodes refuse", gwei(head.base_fee));
-            return Error::failed(cause).with_hint("wait for gas to get cheaper");
-        }
-        let needed = draft.call.value.saturating_add(offer.cost(draft.gas.safe)).saturating_add(l1_fee);
-        short_of(chain_id, self.key.address(), balance, needed, "this transaction")
-    }
-
     fn tell(&mut self, news: String) {
         self.plan.notices.push(Notice::Progress(news));
     }
 }
+
+#[cfg(test)]
+mod tests;

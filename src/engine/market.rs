@@ -1,0 +1,141 @@
+//! Pricing one transaction for the chain and the balance as they are.
+
+use alloy::primitives::{Address, B256, U256};
+
+use super::fees::{Fees, Gas, NODE_FEE_CAP};
+use super::funds::short_of;
+use super::outbox::{Outbox, Want, fees_of};
+use crate::Error;
+use crate::eth::{Call, Head, Timing};
+use crate::store::journal::{Attempt, Owner};
+use crate::util::amount::gwei;
+
+/// A transaction but for its price.
+pub struct Draft {
+    pub call: Call,
+    pub intent: B256,
+    pub owner: Option<Owner>,
+    pub gas: Gas,
+    pub is_rescue: bool,
+}
+
+impl Draft {
+    pub fn of(want: &Want) -> Option<Self> {
+        let allowance = want.order.call.allowance;
+        let gas = match want.estimate {
+            _ if want.is_blank() => Gas::BLANK,
+            estimate if want.is_rescue() => Gas::urgent(estimate, allowance),
+            estimate => Gas::estimated(estimate?, allowance),
+        };
+        Some(Self {
+            call: want.order.call.clone(),
+            intent: want.intent,
+            owner: want.order.owner.clone(),
+            gas,
+            is_rescue: want.is_rescue(),
+        })
+    }
+
+    pub fn again(attempt: &Attempt) -> Self {
+        let (transaction, least) = (attempt.signed.tx(), attempt.least_gas);
+        let call = Call::raw(transaction.to, transaction.value, transaction.input.clone());
+        let gas = Gas { wanted: transaction.gas_limit, safe: least, least };
+        Self { call, intent: attempt.intent, owner: attempt.owner.clone(), gas, is_rescue: false }
+    }
+
+    pub fn blank() -> Self {
+        Self { call: Call::blank(), intent: Call::blank().intent(), owner: None, gas: Gas::BLANK, is_rescue: true }
+    }
+}
+
+/// The chain as it is in this round.
+#[derive(Clone, Copy)]
+pub struct Market {
+    pub chain_id: u64,
+    pub account: Address,
+    pub head: Head,
+    pub timing: Timing,
+    pub tip: u128,
+    pub l1_fee: U256,
+    /// `U256::MAX` if the node would not say.
+    pub balance: U256,
+    pub mined_count: u64,
+    pub pooled_count: u64,
+    /// The gas of the dearest reveal.
+    pub settling_gas: u64,
+    pub reveals_owed: usize,
+}
+
+impl Market {
+    pub fn fees(&self) -> Fees {
+        Fees::market(self.head.base_fee, self.tip)
+    }
+
+    pub fn outbidding(&self, old: &Attempt) -> Fees {
+        fees_of(old).raised().max(self.fees())
+    }
+
+    /// A price that outlasts two full blocks.
+    fn going_rate(&self) -> u128 {
+        let base_fee = self.head.base_fee;
+        base_fee.saturating_add(base_fee / 4).saturating_add(self.tip)
+    }
+
+    pub fn fit(&self, offer: Fees, gas: Gas, budget: U256) -> (Fees, u64) {
+        offer.fit(gas, self.going_rate(), budget)
+    }
+
+    /// A replacement is worth nothing unless its cap rises, so it gives up gas first: but not what a reveal may need,
+    /// while its price can be mined at all. What is no rescue leaves the reveals' gas alone.
+    pub fn fit_replacement(
+        &self,
+        outbox: &Outbox,
+        nonce: u64,
+        old: &Attempt,
+        draft: &Draft,
+        offer: Fees,
+    ) -> (Fees, u64) {
+        let Market { settling_gas, reveals_owed, head, .. } = *self;
+        let (mut gas, beside_others) = (draft.gas, self.room_beside(outbox, nonce, draft));
+        let mut room = if beside_others >= offer.cost(gas.least) { beside_others } else { self.room_alone(draft) };
+        if !draft.is_rescue {
+            room = room
+                .saturating_sub(U256::from(self.going_rate()) * U256::from(settling_gas) * U256::from(reveals_owed));
+        } else if draft.call.allowance > 0 && fees_of(old).cap >= head.base_fee {
+            gas.least = gas.least.max(settling_gas.min(old.signed.tx().gas_limit));
+        }
+        offer.fit(gas, self.going_rate().max(fees_of(old).raised().cap), room)
+    }
+
+    /// Whether fitting has left it a price that a block can take, or at least all that was offered.
+    pub fn can_be_mined(&self, fitted: Fees, offer: Fees) -> bool {
+        fitted.cap >= self.head.base_fee.max(1).min(offer.cap)
+    }
+
+    /// What is left for a transaction's gas once the account's others are paid for.
+    pub fn room_beside(&self, outbox: &Outbox, nonce: u64, draft: &Draft) -> U256 {
+        let others = outbox.slots.range(self.mined_count..).filter(|(other, _)| **other != nonce);
+        self.room_after(others.map(|(_, slot)| slot.cost()).chain([draft.call.value]))
+    }
+
+    pub fn room_alone(&self, draft: &Draft) -> U256 {
+        self.room_after([draft.call.value].into_iter())
+    }
+
+    /// A sixteenth stays back, for charges that a node adds to its check and does not quote.
+    fn room_after(&self, costs: impl Iterator<Item = U256>) -> U256 {
+        let left = costs.fold(self.balance, |left, cost| left.saturating_sub(cost.saturating_add(self.l1_fee)));
+        left - left / U256::from(16)
+    }
+
+    pub fn unaffordable(&self, draft: &Draft, offer: Fees) -> Error {
+        let Market { chain_id, balance, l1_fee, head, .. } = *self;
+        if U256::from(head.base_fee) * U256::from(draft.gas.least) > NODE_FEE_CAP {
+            let cause =
+                format!("at {}, this transaction's gas could cost over 1 ETH, which nodes refuse", gwei(head.base_fee));
+            return Error::failed(cause).with_hint("wait for gas to get cheaper");
+        }
+        let needed = draft.call.value.saturating_add(offer.cost(draft.gas.safe)).saturating_add(l1_fee);
+        short_of(chain_id, self.account, balance, needed, "this transaction")
+    }
+}
