@@ -170,12 +170,12 @@ impl Driver {
     }
 
     fn search(&mut self, round: &Round, by_receipt_first: bool, seems_ended: bool) {
-        let (delivery, journal, head) = (round.delivery(&self.entry.stake_call()), self.journal.clone(), round.head);
+        let (delivery, head) = (round.delivery(&self.entry.stake_call()), round.head);
         let mut search = Search {
             contract: if seems_ended { self.contract.in_background() } else { self.contract.clone() },
             entry: self.entry.clone(),
             attempts: delivery.attempts,
-            rivals: delivery.rivals,
+            journal: self.journal.clone(),
             confirmations: self.needed_confirmations,
             was_seen_live: self.last.as_ref().is_some_and(|last| last.seen.seat().is_some()),
             receipt: None,
@@ -183,7 +183,8 @@ impl Driver {
         self.searching = Some(round.chore(async move {
             if search.attempts.is_empty() {
                 // Another process may have signed it.
-                search.attempts = stake_attempts(&search.contract, &journal, &search.entry).await.unwrap_or_default();
+                search.attempts =
+                    stake_attempts(&search.contract, &search.journal, &search.entry).await.unwrap_or_default();
             }
             let location =
                 if by_receipt_first { search.by_receipt_first(head).await } else { search.thoroughly(head).await };

@@ -10,9 +10,10 @@ use super::seat::Seat;
 use super::step::Absence;
 use super::{Contract, Entry};
 use crate::Result;
+use crate::engine::ledger;
 use crate::engine::receipts::{self, InBlocks, USUAL_WAIT};
 use crate::eth::{Head, Receipt};
-use crate::store::journal::Attempt;
+use crate::store::journal::{Attempt, Journal};
 
 pub enum Location {
     /// Its commitment was at this index, or its receipt says so.
@@ -25,11 +26,10 @@ pub enum Location {
 
 pub struct Search {
     pub contract: Contract,
+    pub journal: Journal,
     pub entry: Entry,
     /// The stake's signings.
     pub attempts: Vec<Attempt>,
-    /// Other calls that were signed with its nonce.
-    pub rivals: Vec<Attempt>,
     pub confirmations: u64,
     /// This process has seen the match live.
     pub was_seen_live: bool,
@@ -70,7 +70,7 @@ impl Search {
         if let Some(seat) = self.contract.find_live(head, |seat| self.entry.is_live_at(seat)).await? {
             return Ok(Location::Live(seat.index));
         }
-        let rival = receipts::find(&chain, &self.rivals, Duration::ZERO).await;
+        let rival = receipts::find(&chain, &self.rivals().await, Duration::ZERO).await;
         if rival.is_none() {
             self.ask_for_receipt(USUAL_WAIT).await;
         }
@@ -90,6 +90,7 @@ impl Search {
 
     /// The nonce is spent, the stake is not live, and no receipt leads to it.
     async fn not_live(&self, head: Head, rival_was_mined: bool) -> Result<Location> {
+        let is_exposed = self.entry.exposed_to.is_some();
         let absence = match &self.receipt {
             // It still disagrees with the contract, so a block or a reorg came between the reads.
             Some(receipt) if receipt.succeeded() => return Ok(Location::NotMined),
@@ -97,11 +98,14 @@ impl Search {
             None if rival_was_mined => Absence::Displaced,
             None => match receipts::search_blocks(&self.contract.chain, &self.attempts, head.number).await {
                 InBlocks::Absent => Absence::Displaced,
-                // Endpoints forget old receipts, and some give none.
-                _ => match self.ended_where_last_seen(head).await? {
-                    Some(seat) => return Ok(Location::Ended(seat)),
-                    None => Absence::Untraced,
-                },
+                // Endpoints forget old receipts, and some give none. A move that we never sent is another match's.
+                _ => {
+                    match self.ended_where_last_seen(head).await?.filter(|seat| seat.own.shown.is_none() || is_exposed)
+                    {
+                        Some(seat) => return Ok(Location::Ended(seat)),
+                        None => Absence::Untraced,
+                    }
+                }
             },
         };
         Ok(Location::Absent(absence, self.is_spent(self.confirmed(head)).await.unwrap_or(false)))
@@ -120,6 +124,16 @@ impl Search {
         let Some(index) = self.entry.index else { return Ok(None) };
         Ok(Some(self.contract.seat(index, head.number).await?.found)
             .filter(|seat| self.entry.could_have_ended_as(seat)))
+    }
+
+    /// The other calls that were signed with the stake's nonce.
+    async fn rivals(&self) -> Vec<Attempt> {
+        let Some((nonce, stake)) = self.attempts.last().map(|stake| (stake.nonce(), stake.intent)) else {
+            return Vec::new();
+        };
+        let ledger = ledger(&self.contract.chain, self.entry.scope.player);
+        let at_nonce = self.journal.off_thread(move |journal| journal.attempts_at(&ledger, nonce)).await;
+        at_nonce.into_iter().flatten().filter(|attempt| attempt.intent != stake).collect()
     }
 
     /// Where the receipt leads, unless the contract disagrees.

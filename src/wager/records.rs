@@ -96,7 +96,7 @@ pub async fn catch_up(
             contract,
             entry: searched,
             attempts,
-            rivals: Vec::new(),
+            journal: journal.clone(),
             confirmations,
             was_seen_live: false,
             receipt: None,

@@ -50,6 +50,16 @@ fn it_warns_before_exit_and_then_takes_the_offer_back() {
 }
 
 #[test]
+fn ctrl_c_at_a_hidden_prompt_gives_the_shell_its_terminal_back() {
+    let table = Table::new("");
+    let mut shell = table.start_at_terminal("");
+    shell.expect(PROMPT).send("wallet import me\r").expect("(hidden): ").send("test test\x03").expect("no answer");
+    // Completion works only in the mode that the prompt sets.
+    shell.expect(PROMPT).send("lob\t").expect("lobby ").send("\r").expect("No live offers").expect(PROMPT);
+    shell.send("exit\r").finish().ok().never_says("test");
+}
+
+#[test]
 fn it_picks_up_an_unfinished_match() {
     let table = Table::new("");
     table.run(&format!("make {PAPER}")).ok();

@@ -62,7 +62,7 @@ impl Ui {
     pub async fn ask_hidden(&self, prompt: &str, instead: &str, stop: &Stop) -> Result<Zeroizing<String>> {
         let first_line = |typed: Zeroizing<String>| Zeroizing::new(typed.lines().next().unwrap_or_default().to_owned());
         let answer = match stdin().is_terminal() {
-            true => self.hidden(stop, prompt, |input, prompt| input.ask(prompt)).await.map(first_line),
+            true => self.hidden(stop).and_then(|input| input.ask(prompt)).map(first_line),
             false => self.ask_on(Stream::News, prompt, stop).await.map(Zeroizing::new),
         };
         answer.ok_or_else(|| Error::usage("no answer was given").with_hint(instead))
@@ -72,8 +72,8 @@ impl Ui {
     /// since its first twelve words can be a valid phrase too.
     pub async fn ask_key_or_phrase(&self, stop: &Stop) -> Result<Zeroizing<String>> {
         const PROMPT: &str = "Private key or mnemonic (hidden): ";
-        let at_terminal = |input: &HiddenInput, prompt: &str| {
-            let mut text = input.ask(prompt)?;
+        let at_terminal = |input: HiddenInput| {
+            let mut text = input.ask(PROMPT)?;
             let mut is_whole =
                 text.ends_with('\n') && (!is_start_of_phrase(&text) || parse_key_or_phrase(&text, 0).is_ok());
             while !is_whole {
@@ -93,20 +93,14 @@ impl Ui {
             }
             Some(text)
         };
-        let answer =
-            if stdin().is_terminal() { self.hidden(stop, PROMPT, at_terminal).await } else { through_a_pipe.await };
+        let answer = if stdin().is_terminal() { self.hidden(stop).and_then(at_terminal) } else { through_a_pipe.await };
         answer.ok_or_else(|| Error::usage("no answer was given").with_hint("type it, or give a file with --keystore"))
     }
 
-    async fn hidden(
-        &self,
-        stop: &Stop,
-        prompt: &str,
-        read: impl FnOnce(&HiddenInput, &str) -> Option<Zeroizing<String>> + Send + 'static,
-    ) -> Option<Zeroizing<String>> {
+    /// It blocks, and heeds `stop` itself: the terminal must be as it was before the shell's prompt comes back.
+    fn hidden(&self, stop: &Stop) -> Option<HiddenInput> {
         self.flush();
-        let (stop, prompt) = (stop.clone(), prompt.to_owned());
-        spawn_blocking(move || read(&HiddenInput::open(stop)?, &prompt)).await.ok()?
+        HiddenInput::open(stop.clone())
     }
 
     pub async fn confirm(&self, question: &str, stop: &Stop) -> Result<()> {

@@ -101,7 +101,7 @@ impl Attempt {
 }
 
 impl Journal {
-    /// Oldest first, as are the next two.
+    /// Oldest first, as are the next three.
     pub(crate) fn open_attempts_of(&self, ledger: &str, intent: B256) -> Result<Vec<Attempt>> {
         let clause = "INDEXED BY transactions_by_intent WHERE intent = ? AND account = ? AND open";
         self.attempts(clause, params![intent.to_string(), ledger])
@@ -112,6 +112,11 @@ impl Journal {
             "INDEXED BY open_transactions WHERE account = ? AND nonce >= ? AND open",
             params![ledger, nonce.cast_signed()],
         )
+    }
+
+    /// Closed ones too. It has no index, being needed only when a stake has gone missing.
+    pub(crate) fn attempts_at(&self, ledger: &str, nonce: u64) -> Result<Vec<Attempt>> {
+        self.attempts("WHERE account = ? AND nonce = ?", params![ledger, nonce.cast_signed()])
     }
 
     pub(crate) fn attempts_for(&self, ledger: &str, owner: &Owner) -> Result<Vec<Attempt>> {
