@@ -4,7 +4,7 @@ const fs = require("node:fs");
 const [LINE, MARGIN, WIDTH] = [17, 14, 670];
 /** @type {(line: string) => string} */
 const colour = (line) =>
-  /^(\$|\w+@\w+>)/.test(line) ? "#79c0ff" : / win /.test(line) ? "#7ee787" : / lose /.test(line) ? "#ffa198" : "#c9d1d9";
+  /^(\$|\w+@\w+>)/.test(line) ? "#79c0ff" : / beats |You w/.test(line) ? "#7ee787" : / loses /.test(line) ? "#ffa198" : "#c9d1d9";
 
 let top = 0;
 const terminals = process.argv.slice(2).map((file) => {

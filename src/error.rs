@@ -45,6 +45,7 @@ pub enum Remedy {
     /// On a dev chain, where the named accounts have plenty.
     PlayMoney,
     Deploy,
+    DeploySeries,
     TrustContract,
     LongerWindow,
     RandomSalt,
@@ -74,6 +75,7 @@ impl Remedy {
             Self::OtherRecipient => "name another recipient",
             Self::PlayMoney => "send it play money",
             Self::Deploy => "check the address and the network, or deploy a contract",
+            Self::DeploySeries => "anyone can deploy it",
             Self::TrustContract => "check the address",
             Self::LongerWindow => "use a contract with a longer reveal window",
             Self::RandomSalt => "use a fresh, random one",

@@ -6,26 +6,32 @@
 
 #![warn(missing_docs)]
 
+mod api;
 mod cli;
 mod engine;
 mod error;
 mod eth;
 mod game;
+mod history;
+mod mind;
 mod offline;
-#[cfg(test)]
 mod series;
 mod sim;
+mod source;
 mod store;
+mod treasury;
 mod util;
 mod wager;
 
 pub use alloy::primitives::{Address, I256, U256};
 
+pub use crate::api::SeriesOutcome;
 pub use crate::engine::Account;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::eth::Chain;
 pub use crate::eth::embedded::Fork;
 pub use crate::game::terms::Terms;
+pub use crate::series::transcript::Throw;
 pub use crate::sim::{Report, Simulation, Standing};
 pub use crate::store::journal::Journal;
 pub use crate::util::amount::parse_amount;

@@ -12,9 +12,9 @@ use crate::util::amount::parse_amount;
 
 /// Provably fair two-player games. With no command it opens the shell.
 #[derive(Parser)]
-#[command(name = "rps", bin_name = "rps", version, max_term_width = 100)]
+#[command(name = "rps", bin_name = "rps", version, max_term_width = 80)]
 #[command(
-    after_help = "Examples:\n  rps                   practise against a bot, with play money\n  rps node              start a local chain for two terminals\n  rps play rock --stake 0.01ether --account alice"
+    after_help = "Examples:\n  rps                   practise against a bot, with play money\n  rps node              start a local chain for two terminals\n  rps play --best-of 5 --stake 0.01ether --account alice"
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -37,15 +37,22 @@ pub fn path(text: &str) -> Result<PathBuf, String> {
 
 #[derive(clap::Args)]
 pub struct TermsArgs {
-    /// An odd number, 3 to 255; each beats the half before it [default: rock paper scissors]
-    #[arg(value_name = "MOVE")]
-    moves: Vec<String>,
+    #[command(flatten)]
+    rest: GameArgs,
     /// The owner's share of a decided pot, at most 1000 (10%) [default: 500]
     #[arg(long, value_name = "N")]
     fee_bps: Option<u16>,
     /// What a loser gets back by revealing, at most 5000 (50%) [default: 1000]
     #[arg(long, value_name = "N")]
     bond_bps: Option<u16>,
+}
+
+/// The terms but for the fee and the bond.
+#[derive(clap::Args)]
+pub struct GameArgs {
+    /// An odd number, 3 to 255; each beats the half before it [default: rock paper scissors]
+    #[arg(value_name = "MOVE")]
+    moves: Vec<String>,
     /// Blocks to reveal in [default: ten minutes' worth]
     #[arg(long, value_name = "N")]
     reveal_blocks: Option<u32>,
@@ -59,11 +66,17 @@ pub struct TermsArgs {
 
 impl TermsArgs {
     pub fn terms(&self, default_window: u32) -> crate::Result<Terms> {
+        self.rest.terms(self.fee_bps, self.bond_bps, default_window)
+    }
+}
+
+impl GameArgs {
+    pub fn terms(&self, fee_bps: Option<u16>, bond_bps: Option<u16>, default_window: u32) -> crate::Result<Terms> {
         let defaults = Terms::default();
         let terms = Terms {
             moves: if self.moves.is_empty() { defaults.moves } else { self.moves.clone() },
-            fee_bps: self.fee_bps.unwrap_or(defaults.fee_bps),
-            bond_bps: self.bond_bps.unwrap_or(defaults.bond_bps),
+            fee_bps: fee_bps.unwrap_or(defaults.fee_bps),
+            bond_bps: bond_bps.unwrap_or(defaults.bond_bps),
             reveal_blocks: self.reveal_blocks.unwrap_or(default_window),
             offer_blocks: self.offer_blocks.unwrap_or(default_window),
             min_stake: self.min_stake.unwrap_or(defaults.min_stake),

@@ -3,6 +3,8 @@
 mod args;
 mod commands;
 mod context;
+mod help;
+mod id;
 mod shell;
 mod ui;
 mod words;
@@ -30,7 +32,12 @@ fn run(ui: &Ui) -> Result<()> {
     let words = std::env::args_os()
         .skip(1)
         .map(|word| word.into_string().map_err(|_| Error::usage("an argument is not valid UTF-8")));
-    let cli = words::parse(words.collect::<Result<_>>()?).unwrap_or_else(|error| error.exit());
+    let words: Vec<String> = words.collect::<Result<_>>()?;
+    ui.complain_in_json_too(words.iter().any(|word| word == "--json"));
+    let cli = words::parse(words).unwrap_or_else(|error| {
+        ui.explain_usage(&error);
+        std::process::exit(error.exit_code())
+    });
     ui::log::start(ui, cli.options.verbose);
     // Engines run on the workers, so a game or a password at the shell's prompt never holds one up.
     let runtime =
@@ -38,7 +45,7 @@ fn run(ui: &Ui) -> Result<()> {
     let outcome = runtime.block_on(async {
         let mut context = Context::new(cli.options, ui.clone());
         let signals = Signals::listen(ui.clone(), context.accounts.clone())?;
-        context.stop = signals.next_command();
+        (context.stop, context.ending) = (signals.next_command(), signals.process.clone());
         let outcome = match cli.command {
             Some(command) => commands::dispatch(&mut context, command).await,
             None => shell::run(&mut context, &signals).await,

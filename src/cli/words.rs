@@ -1,9 +1,10 @@
 //! From typed words to a command.
 
-use clap::Parser;
+use clap::FromArgMatches;
 use clap::error::{ContextKind, ContextValue};
 
 use super::args::Cli;
+use super::help;
 use crate::util::amount::is_unit;
 use crate::util::text::typed;
 
@@ -15,21 +16,25 @@ pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
         let (before, last) = (&joined[..joined.len() - 1], &joined[joined.len() - 1]);
         let flag = last.split_once('=').map(|(flag, _)| flag).or(before.last().map(String::as_str));
         let in_amount = flag.is_some_and(|flag| TAKE_AMOUNTS.contains(&flag))
-            || before.windows(2).any(|pair| pair == ["wallet", "transfer"]);
+            || before.windows(2).any(|pair| pair == ["wallet", "transfer"])
+            || before.iter().any(|word| word == "play" || word == "make")
+                && flag.is_some_and(|word| !word.starts_with('-'));
         if in_amount && is_unit(&word) && last.ends_with(|c: char| c.is_ascii_digit() || c == '.') {
             joined.last_mut().expect("it starts with one word").push_str(&word);
         } else {
             joined.push(word);
         }
     }
-    Cli::try_parse_from(joined).map_err(|mut error| {
-        for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
-            if let Some(ContextValue::String(word)) = error.get(kind) {
-                error.insert(kind, ContextValue::String(typed(word)));
+    help::command().try_get_matches_from(joined).and_then(|matches| Cli::from_arg_matches(&matches)).map_err(
+        |mut error| {
+            for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+                if let Some(ContextValue::String(word)) = error.get(kind) {
+                    error.insert(kind, ContextValue::String(typed(word)));
+                }
             }
-        }
-        error
-    })
+            error
+        },
+    )
 }
 
 #[cfg(test)]
@@ -55,8 +60,11 @@ mod tests {
     #[test]
     fn a_unit_joins_its_number_only_where_an_amount_goes() {
         let parsed = |line| parse(shlex::split(line).unwrap()).unwrap().command.unwrap();
-        for line in ["play --stake 2 wei 1", "play 1 --stake=2 WEI", "play 1 --stake '2 wei'"] {
-            assert!(matches!(parsed(line), Command::Play(wager) if wager.stake == U256::from(2)), "{line}");
+        for line in ["play --stake 2 wei 1", "play 1 --stake=2 WEI", "play 1 --stake '2 wei'", "play rock 2 wei"] {
+            assert!(
+                matches!(parsed(line), Command::Play(play) if play.wager.stake.or(play.wager.amount) == Some(U256::from(2))),
+                "{line}"
+            );
         }
         assert!(matches!(parsed("wallet transfer bob 2 wei"), Command::Wallet(_)));
         assert!(matches!(parsed("duel 1 wei 2"), Command::Duel(duel) if duel.moves.len() == 3));

@@ -35,6 +35,18 @@ impl<'a> Deployment<'a> {
         self.exists(self.address()).await
     }
 
+    /// Does all that is still needed, and asks nothing.
+    pub async fn ensure(&self) -> Result<()> {
+        if !self.is_done().await? {
+            if self.check_chain().await?.is_some() {
+                self.add_deployer().await?;
+            }
+            self.quote().await?;
+            self.send().await?;
+        }
+        Ok(())
+    }
+
     /// Fails if the chain cannot run the contract. If it lacks the deployer, gives what adding that costs.
     pub async fn check_chain(&self) -> Result<Option<U256>> {
         let chain = &self.account.chain;

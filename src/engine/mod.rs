@@ -25,13 +25,13 @@ use alloy::primitives::Address;
 use alloy::signers::local::PrivateKeySigner;
 use tokio::sync::{mpsc, oneshot};
 
-pub use self::chore::Chore;
+pub use self::chore::{Chore, Wakeup};
 pub use self::confirmations::Confirmations;
 pub use self::deployment::Deployment;
 pub use self::errand::Mined;
-pub use self::funds::Quote;
 #[cfg(test)]
 pub use self::funds::SETTLING_GAS_OVER_PROBE;
+pub use self::funds::{Quote, rough_turn_cost};
 pub use self::outbox::Delivery;
 pub use self::task::{Halt, Kind, Next, Order, Risk, Round, Task};
 use self::worker::{Job, Message, Worker};
@@ -154,6 +154,11 @@ impl Account {
         let mut stakes = self.journal.off_thread(Journal::stakes).await?;
         stakes.retain(|stake| (stake.scope.chain_id, stake.origin, stake.scope.player) == here);
         Ok(stakes.into_iter().map(|stake| AtRisk { driven: self.drives(&stake.owner), stake }).collect())
+    }
+
+    /// True too if the journal will not say.
+    pub(crate) async fn is_at_risk(&self, owner: &Owner) -> bool {
+        self.at_risk().await.map_or(true, |listed| listed.iter().any(|at_risk| at_risk.stake.owner == *owner))
     }
 
     pub(crate) fn drives(&self, owner: &Owner) -> bool {

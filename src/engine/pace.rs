@@ -16,13 +16,14 @@ const CLOCK_ERROR: Duration = Duration::from_secs(30);
 pub struct Pace {
     /// On a dev chain, where requests are free, it starts short after each event.
     dev_pause: Duration,
+    is_hurried: bool,
     recent: VecDeque<B256>,
     last_new_block: Instant,
 }
 
 impl Pace {
     pub fn new() -> Self {
-        Self { dev_pause: QUICKEST, recent: VecDeque::new(), last_new_block: Instant::now() }
+        Self { dev_pause: QUICKEST, is_hurried: false, recent: VecDeque::new(), last_new_block: Instant::now() }
     }
 
     pub fn saw(&mut self, head: Head) {
@@ -41,9 +42,15 @@ impl Pace {
         self.dev_pause = QUICKEST;
     }
 
+    /// For the next pause only.
+    pub fn hurry(&mut self) {
+        self.is_hurried = true;
+    }
+
     pub fn next_pause(&mut self, timing: Timing) -> Duration {
         self.dev_pause = (self.dev_pause * 5 / 4).min(timing.poll());
-        if timing.dev { self.dev_pause } else { timing.poll() }
+        let looks_in_a_poll = if std::mem::take(&mut self.is_hurried) { 4 } else { 1 };
+        if timing.dev { self.dev_pause } else { timing.poll() / looks_in_a_poll }
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use alloy::primitives::{Address, B256, U256};
+use alloy::primitives::{Address, B256};
 use tokio::time::{Instant, sleep};
 
 use super::ledger;
 use crate::Result;
 use crate::eth::{Chain, Receipt};
-use crate::store::journal::{Attempt, Journal, Owner};
+use crate::store::journal::{Attempt, Journal, Owner, Spending};
 
 /// Endpoints often answer null for a while.
 pub const USUAL_WAIT: Duration = Duration::from_secs(4);
@@ -57,14 +57,14 @@ pub async fn search_blocks(chain: &Chain, attempts: &[Attempt], head: u64) -> In
     if saw_any && head - first < MOST_BLOCKS { InBlocks::Absent } else { InBlocks::Unknown }
 }
 
-/// Books the receipts that nobody waited for, and gives the gas that an owner's transactions used, and its price.
+/// Books the receipts that nobody waited for, and gives what an owner's transactions cost.
 pub async fn book(
     chain: &Chain,
     journal: &Journal,
     account: Address,
     owner: Owner,
     patience: Duration,
-) -> Result<(u64, U256)> {
+) -> Result<Spending> {
     let (chain, ledger, key) = (chain.in_background().optional(), ledger(chain, account), owner.clone());
     let mut attempts = journal.off_thread(move |journal| journal.attempts_for(&ledger, &key)).await?;
     attempts.sort_by_key(Attempt::nonce);
@@ -93,7 +93,7 @@ pub async fn book(
                     booked.iter().try_for_each(|(attempt, receipt)| attempt.close(database, receipt.as_ref()))
                 });
             }
-            journal.gas_spent(&owner)
+            journal.spending_of(&owner)
         })
         .await
 }

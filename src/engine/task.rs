@@ -1,6 +1,6 @@
 //! What a game gives the engine, and what it sees in a round.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use alloy::primitives::{Address, U256};
 use alloy::sol_types::SolCall;
@@ -52,8 +52,8 @@ pub enum Halt {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Risk {
     pub amount: U256,
-    /// `None` for a stake that may yet be mined.
-    pub index: Option<u64>,
+    /// What the player calls the game. `None` for a stake that may yet be mined.
+    pub name: Option<String>,
     /// In the contract's blocks.
     pub deadline: u64,
     pub time_left: Duration,
@@ -114,6 +114,8 @@ pub struct Round<'a> {
     pub(super) wakeup: &'a Wakeup,
     /// Something happened, and more is likely soon.
     pub eventful: bool,
+    /// Each block that is seen late makes a player wait, so it is worth more requests.
+    pub hurried: bool,
 }
 
 impl Round<'_> {
@@ -134,6 +136,19 @@ impl Round<'_> {
     /// A transaction that only makes a block, for a chain that makes none by itself. A dev chain's user does that.
     pub fn block_if_stalled(&self, owner: Option<Owner>) -> Option<Order> {
         (self.stalled && !self.timing.dev).then(|| Order::new(Call::blank(), Kind::Claim, owner))
+    }
+
+    /// Whether this many of the contract's blocks may have passed unseen: a chain that counts Ethereum's blocks shows
+    /// that only in its own next one.
+    pub fn hides_passing_of(&self, blocks: u64) -> bool {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let head_age = now.saturating_sub(Duration::from_secs(self.head.timestamp));
+        self.timing.on_demand && head_age > self.timing.time_of(blocks + 2)
+    }
+
+    /// For whatever else should begin a round.
+    pub fn wakeup(&self) -> Wakeup {
+        self.wakeup.clone()
     }
 
     /// The engine tries to have this on disk before it sends anything more, and before it reports the task's end.

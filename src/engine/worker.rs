@@ -278,9 +278,11 @@ impl Worker {
                     backlog,
                     wakeup,
                     eventful,
+                    hurried: false,
                 };
                 let next = job.task.advance(&mut round);
                 eventful = round.eventful;
+                round.hurried.then(|| self.pace.hurry());
                 if next.is_ok() {
                     (job.last_good_look, job.troubles, job.last_ordered) = (Instant::now(), 0, None);
                 }

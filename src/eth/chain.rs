@@ -1,5 +1,6 @@
 //! The requests that this program makes of a node.
 
+use std::net::{IpAddr, Ipv4Addr};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -8,6 +9,7 @@ use alloy::primitives::{Address, B256, Bytes, Log, U64, U128, U256};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::net::UdpSocket;
 use tokio::sync::OnceCell;
 use tokio::time::{sleep, timeout};
 
@@ -29,7 +31,7 @@ const IMPLAUSIBLE_LEAP: u64 = 1_000_000;
 #[derive(Clone)]
 pub struct Chain {
     pub(super) shared: Arc<Connection>,
-    manner: Manner,
+    pub(super) manner: Manner,
 }
 
 pub(super) struct Connection {
@@ -47,6 +49,9 @@ pub(super) struct Connection {
 pub struct Head {
     pub number: u64,
     pub hash: B256,
+    pub parent_hash: B256,
+    /// What a contract sees as `block.number`.
+    pub contract_block: u64,
     pub timestamp: u64,
     pub base_fee: u128,
 }
@@ -163,6 +168,17 @@ impl Chain {
         self.shared.rpc.name(self.shared.rpc.current())
     }
 
+    /// This machine's address on its way to the node, where other players of the same network can reach it.
+    pub(crate) async fn own_address(&self) -> Ipv4Addr {
+        let towards_node = async {
+            let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).await.ok()?;
+            // This only picks a route, and sends nothing.
+            socket.connect(self.shared.rpc.authority()?).await.ok()?;
+            if let IpAddr::V4(address) = socket.local_addr().ok()?.ip() { Some(address) } else { None }
+        };
+        towards_node.await.unwrap_or(Ipv4Addr::LOCALHOST)
+    }
+
     pub(crate) fn try_next_endpoint(&self) {
         self.shared.rpc.move_on_from(self.shared.rpc.current());
     }
@@ -230,11 +246,23 @@ impl Chain {
         }
         self.shared.last_block.store(block.number.to(), Ordering::Relaxed);
         let base_fee = block.base_fee_per_gas.unwrap_or_default().to();
-        Ok(Head { number: block.number.to(), hash: block.hash, timestamp: block.timestamp.to(), base_fee })
+        let Block { number, hash, parent_hash, timestamp, l1_block_number, .. } = block;
+        let contract_block = l1_block_number.unwrap_or(number).to();
+        Ok(Head { number: number.to(), hash, parent_hash, contract_block, timestamp: timestamp.to(), base_fee })
     }
 
     pub(crate) async fn hash_of(&self, block: u64) -> Result<B256> {
         Ok(self.block::<Block>(json!(U64::from(block))).await?.hash)
+    }
+
+    pub(crate) async fn time_of(&self, block: u64) -> Result<u64> {
+        Ok(self.block::<Block>(json!(U64::from(block))).await?.timestamp.to())
+    }
+
+    /// A mined transaction's data, if the node still has it.
+    pub(crate) async fn data_of(&self, transaction: B256) -> Option<Bytes> {
+        let mut found: Value = self.optional().ask("eth_getTransactionByHash", json!([transaction])).await.ok()?;
+        serde_json::from_value(found.get_mut("input")?.take()).ok()
     }
 
     pub(crate) async fn transactions_in(&self, block: u64) -> Result<Vec<B256>> {

@@ -2,13 +2,18 @@
 
 use std::time::Duration;
 
-use alloy::primitives::{Address, Bytes, U64};
+use alloy::primitives::{Address, Bytes, U64, U256};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::rpc::Manner;
 use super::{Chain, Fault};
 use crate::Result;
+
+/// 100 ether.
+pub const PLAY_MONEY: U256 = alloy::primitives::uint!(100_000_000_000_000_000_000_U256);
+pub const FAUCET_METHOD: &str = "rps_faucet";
+pub const CONTRACT_METHOD: &str = "rps_contract";
 
 impl Chain {
     /// Mines in steps short enough for a request's time-out.
@@ -26,6 +31,22 @@ impl Chain {
 
     pub(crate) async fn set_code(&self, address: Address, code: &Bytes) -> Result<()> {
         self.command(["anvil_setCode", "hardhat_setCode"], json!([address, code])).await
+    }
+
+    /// Adds [`PLAY_MONEY`] to a balance.
+    pub(crate) async fn give_play_money(&self, address: Address) -> Result<()> {
+        let (rpc, manner) = (&self.shared.rpc, Manner::default());
+        // The gateway of a room has a faucet, and none of these powers.
+        if rpc.request(rpc.current(), manner, FAUCET_METHOD, json!([address])).await.is_ok() {
+            return Ok(());
+        }
+        let balance = self.balance(address, self.head().await?.number).await?.saturating_add(PLAY_MONEY);
+        self.command(["anvil_setBalance", "hardhat_setBalance"], json!([address, balance])).await
+    }
+
+    /// The contract that the gateway of a room serves. Any other node gives `None`.
+    pub(crate) async fn rooms_contract(&self) -> Option<Address> {
+        self.optional().ask(CONTRACT_METHOD, json!([])).await.ok()
     }
 
     /// Not retried, since a lost reply would do it twice.

@@ -33,7 +33,9 @@ impl Endpoint {
     }
 
     pub fn is_loopback(&self) -> bool {
-        matches!(self.0.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+        let host = self.0.host_str().unwrap_or_default();
+        host == "localhost"
+            || host.trim_matches(['[', ']']).parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
     }
 
     /// The URL, if it cannot hold a key and so may go into an invitation.

@@ -26,20 +26,7 @@ pub struct Http {
 
 impl Http {
     pub fn new(endpoint: Endpoint, chosen_timeout: Option<Duration>) -> Result<Self> {
-        // It fails only if the program that embeds us chose a provider already, which serves as well.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds minutes faster than aws-lc")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut client = Client::builder()
-            .user_agent(concat!("rps/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none());
-        if endpoint.0.scheme() == "http" {
-            // Loading the system's certificates would take longer than a whole local match.
-            client = client.tls_certs_only([]);
-        }
-        if endpoint.is_loopback() {
-            client = client.no_proxy();
-        }
-        let client = client.build().map_err(|why| Error::failed(format!("cannot set up HTTP: {}", root_cause(why))))?;
+        let client = client_for(&endpoint)?;
         Ok(Self { endpoint, client, chosen_timeout, timeout: Mutex::new(FIRST_TIMEOUT) })
     }
 
@@ -97,6 +84,23 @@ impl Http {
     }
 }
 
+pub(super) fn client_for(endpoint: &Endpoint) -> Result<Client> {
+    // It fails only if the program that embeds us chose a provider already, which serves as well.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds minutes faster than aws-lc")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut client = Client::builder()
+        .user_agent(concat!("rps/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none());
+    if endpoint.0.scheme() == "http" {
+        // Loading the system's certificates would take longer than a whole local match.
+        client = client.tls_certs_only([]);
+    }
+    if endpoint.is_loopback() {
+        client = client.no_proxy();
+    }
+    client.build().map_err(|why| Error::failed(format!("cannot set up HTTP: {}", root_cause(why))))
+}
+
 impl Transport for Http {
     fn request(&self, method: &'static str, params: Value) -> Reply<'_> {
         Box::pin(self.post(method, params))
@@ -104,6 +108,10 @@ impl Transport for Http {
 
     fn name(&self) -> String {
         format!("the node at {}", self.endpoint.host())
+    }
+
+    fn authority(&self) -> Option<(String, u16)> {
+        Some((self.endpoint.0.host_str()?.to_owned(), self.endpoint.0.port_or_known_default()?))
     }
 }
 

@@ -65,6 +65,10 @@ impl Chain {
         Ok(getL1FeeCall::abi_decode_returns(&answer).unwrap_or_default().saturating_mul(U256::from(2)))
     }
 
+    pub(crate) fn known_tip(&self) -> Option<u128> {
+        lock(&self.shared.prices.tip).map(|(_, tip)| tip)
+    }
+
     pub(crate) fn known_storage_gas(&self) -> Option<u64> {
         self.shared.prices.storage_gas.get().copied()
     }

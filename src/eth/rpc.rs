@@ -84,6 +84,10 @@ impl Rpc {
         self.current.load(Ordering::Relaxed)
     }
 
+    pub fn authority(&self) -> Option<(String, u16)> {
+        self.links[self.current()].transport.authority()
+    }
+
     pub fn links(&self) -> std::ops::Range<usize> {
         0..self.links.len()
     }

@@ -14,6 +14,11 @@ pub trait Transport: Send + Sync {
 
     /// What to call the other end in a message.
     fn name(&self) -> String;
+
+    /// Its host and port, if it is on a network.
+    fn authority(&self) -> Option<(String, u16)> {
+        None
+    }
 }
 
 /// The texts are safe to show. None of these proves that the node did not act on the request.

@@ -62,10 +62,15 @@ impl Chain {
         query.decode::<C>(&self.call(&query.call(), block).await?)
     }
 
-    /// For what never changes, and so needs no block of its own.
-    pub(crate) async fn read_constant(&self, query: &Query) -> Result<Bytes> {
-        let (call, manner) = (query.call(), Manner::default());
-        let answer = self.shared.rpc.ask(manner, "eth_call", call_params(None, &call, json!("latest"))).await?;
+    /// For what needs no block of its own.
+    pub(crate) async fn read_latest<C: SolCall>(&self, contract: Address, call: C) -> Result<C::Return> {
+        let query = Query::new(contract, &call);
+        query.decode::<C>(&self.call_at_latest(&query).await?)
+    }
+
+    pub(crate) async fn call_at_latest(&self, query: &Query) -> Result<Bytes> {
+        let call = query.call();
+        let answer = self.shared.rpc.ask(self.manner, "eth_call", call_params(None, &call, json!("latest"))).await?;
         answer.map_err(|data| call.reverted(&data))
     }
 

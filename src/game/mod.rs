@@ -1,6 +1,8 @@
 //! The rules that every game shares. Nothing here does I/O.
 
+pub mod classics;
 pub mod commitment;
+mod predictor;
 pub mod rules;
 pub mod strategy;
 pub mod terms;

@@ -65,6 +65,26 @@ impl Moves {
         verdict(own, other, self.count())
     }
 
+    /// Like `find`, but the start of a name will do, if only one starts so.
+    pub fn guess(&self, typed: &str) -> Result<usize> {
+        let starting = self.starting_with(typed);
+        self.find(typed).or_else(|unknown| match starting[..] {
+            [only] => Ok(only),
+            [] => Err(unknown),
+            _ => Err(Error::usage("several moves start so").with_hint("type more of the name")),
+        })
+    }
+
+    pub fn starting_with(&self, typed: &str) -> Vec<usize> {
+        let start = typed.to_lowercase();
+        (0..self.count()).filter(|&i| !start.is_empty() && self.0[i].to_lowercase().starts_with(&start)).collect()
+    }
+
+    /// By name alone, for a program: its `1` could as well count from 0.
+    pub fn named(&self, name: &str) -> Option<usize> {
+        self.find(name).ok().filter(|found| self.0[*found].to_lowercase() == name.to_lowercase())
+    }
+
     /// Finds a move by its exact name, else by its name in any case, else by its menu number.
     pub fn find(&self, typed: &str) -> Result<usize> {
         if let Some(exact) = self.0.iter().position(|name| name == typed) {

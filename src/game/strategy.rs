@@ -2,6 +2,7 @@
 
 use rand::{Rng, RngExt};
 
+use super::predictor::Predictor;
 use crate::game::rules::{Moves, Verdict, verdict};
 use crate::util::text::excerpt;
 use crate::{Error, Result};
@@ -14,6 +15,7 @@ pub enum Strategy {
         next: u8,
     },
     Learner(Habits),
+    Predictor(Box<Predictor>),
     /// Random, and hides a move that has lost.
     SoreLoser,
     /// Random, and reveals a move that has lost only if the bond is worth the gas.
@@ -34,11 +36,12 @@ impl Strategy {
             "random" => Self::Random,
             "cycle" => Self::Cycle { next: 0 },
             "learner" => Self::Learner(Habits { follows: vec![vec![0; moves.count()]; moves.count()], last: 0 }),
+            "predictor" => Self::Predictor(Box::new(Predictor::new(moves.count()))),
             "sore-loser" => Self::SoreLoser,
             "rational" => Self::Rational,
             _ => Self::Fixed(moves.find(name.strip_prefix("fixed:").unwrap_or(name)).map_err(|_| {
                 Error::usage(format!("unknown strategy `{}`", excerpt(name))).with_hint(format!(
-                    "choose random, cycle, learner, sore-loser, rational, or a move such as {}",
+                    "choose random, cycle, learner, predictor, sore-loser, rational, exec:COMMAND, or a move such as {}",
                     moves.name(0)
                 ))
             })? as u8),
@@ -51,11 +54,17 @@ impl Strategy {
             Self::Fixed(choice) => *choice,
             Self::Cycle { next } => std::mem::replace(next, after(*next)),
             Self::Learner(habits) => habits.best_reply(rng),
+            Self::Predictor(predictor) => {
+                predictor.choose().unwrap_or_else(|| rng.random_range(0..move_count as u32) as u8)
+            }
             Self::Random | Self::SoreLoser | Self::Rational => rng.random_range(0..move_count as u32) as u8,
         }
     }
 
-    pub fn observe(&mut self, opponent_move: u8) {
+    pub fn observe(&mut self, own_move: u8, opponent_move: u8) {
+        if let Self::Predictor(predictor) = self {
+            predictor.observe(own_move, opponent_move);
+        }
         if let Self::Learner(Habits { follows, last }) = self
             && let Some(seen) = follows[usize::from(*last)].get_mut(usize::from(opponent_move))
         {

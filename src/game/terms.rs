@@ -10,6 +10,8 @@ use crate::{Error, Result};
 /// The largest stake that the contract takes.
 pub const MAX_STAKE: U256 = U256::from_limbs([u64::MAX, u32::MAX as u64, 0, 0]);
 
+pub const MAX_BOND_BPS: u16 = 5000;
+
 /// 0.01 ether: the stake of examples and simulations.
 pub const USUAL_STAKE: U256 = U256::from_limbs([10_000_000_000_000_000, 0, 0, 0]);
 
@@ -62,7 +64,7 @@ impl Terms {
             ("moves", format!("the move `{}` has {} bytes: a name has 1 to 32", excerpt(name), name.len()))
         } else if self.fee_bps > 1000 {
             ("fee_bps", "the fee is too high: it is at most 1000, which is 10%".to_owned())
-        } else if self.bond_bps > 5000 {
+        } else if self.bond_bps > MAX_BOND_BPS {
             ("bond_bps", "the bond is too high: it is at most 5000, which is 50%".to_owned())
         } else if self.reveal_blocks == 0 {
             ("reveal_blocks", "the reveal window is at least 1 block".to_owned())

@@ -1,3 +1,31 @@
-//! The series. So far only its contract is here, with the tests of its bytecode.
+//! The series: its contract, its signed turns, its rows in the journal, its next step, and the connection.
 
+pub mod bindings;
+pub mod bot;
+pub mod connection;
+mod contract;
+#[cfg(test)]
 mod contract_tests;
+mod driver;
+mod entry;
+mod hand;
+mod line;
+mod locate;
+mod pairing;
+mod player;
+pub mod record;
+pub mod records;
+#[cfg(test)]
+mod schedules;
+pub mod single;
+pub mod state;
+pub mod step;
+pub mod transcript;
+pub mod turn;
+
+pub use self::contract::SeriesContract;
+pub use self::driver::{News, Progress};
+pub use self::entry::{Ending, Entry};
+pub use self::hand::{Ask, Hand};
+pub use self::pairing::Challenge;
+pub use self::player::{SeriesPlayer, Start, Stopped, wins_in_best_of};

@@ -15,8 +15,8 @@ use self::batch::{Arena, Played};
 use self::plan::Planner;
 use crate::error::Remedy;
 use crate::eth::embedded::{Fork, GAS_PRICE};
-use crate::game::strategy::Strategy;
-use crate::game::terms::{MAX_STAKE, Terms, USUAL_STAKE};
+use crate::game::terms::{MAX_BOND_BPS, MAX_STAKE, Terms, USUAL_STAKE};
+use crate::mind::Mind;
 use crate::{Error, Result};
 
 /// A multiple of ten, which is how many outcomes share a storage slot, so that copies cost what one chain would.
@@ -30,7 +30,8 @@ const MAX_GAMES: u64 = 1_000_000_000;
 pub struct Simulation {
     /// How many matches, 1 to a billion.
     pub games: u64,
-    /// 2 to 16 strategies: `random`, `cycle`, `learner`, `sore-loser`, `rational`, or a move's name.
+    /// 2 to 16 strategies: `random`, `cycle`, `learner`, `predictor`, `sore-loser`, `rational`, a move's name, or
+    /// `exec:COMMAND`, which runs that program.
     pub players: Vec<String>,
     /// The same seed gives the same result, on any number of cores.
     pub seed: u64,
@@ -100,10 +101,10 @@ impl Simulation {
     }
 
     /// Refuses what cannot be run, and gives the players' strategies.
-    pub(crate) fn check(&self) -> Result<Vec<Strategy>> {
-        let moves = self.terms.check()?;
+    pub(crate) fn check(&self) -> Result<Vec<Mind>> {
+        let moves = std::sync::Arc::new(self.terms.check()?);
         self.terms.check_stake(self.stake)?;
-        let strategies = self.players.iter().map(|name| Strategy::named(name, &moves)).collect::<Result<Vec<_>>>()?;
+        let strategies = self.players.iter().map(|name| Mind::named(name, &moves)).collect::<Result<Vec<_>>>()?;
         if !(1..=MAX_GAMES).contains(&self.games) {
             Err(Error::usage("the number of matches must be from 1 to a billion").with_remedy(Remedy::Change("games")))
         } else if !(2..=MAX_PLAYERS).contains(&strategies.len()) {
@@ -116,12 +117,22 @@ impl Simulation {
         }
     }
 
+    pub(crate) fn bond_pays_for(&self, gas: u64) -> bool {
+        self.terms.split(self.stake, true).bond > self.gas_price * U256::from(gas)
+    }
+
+    /// In basis points. `None` if no bond that a contract allows is worth this gas.
+    pub(crate) fn least_bond_for(&self, gas: u64) -> Option<u16> {
+        let least = ((self.gas_price * U256::from(gas) + U256::ONE) * U256::from(10_000)).div_ceil(self.stake);
+        least.try_into().ok().filter(|bps| *bps <= MAX_BOND_BPS)
+    }
+
     /// `after_game` sees the report so far, and may end the run early.
     pub(crate) fn run_watched(&self, mut after_game: impl FnMut(&Report) -> ControlFlow<()>) -> Result<Report> {
         let strategies = self.check()?;
         let mut arena = Arena::new(self)?;
         let concession_gas = arena.concession_gas()?;
-        let bond_pays = self.terms.split(self.stake, true).bond > self.gas_price * U256::from(concession_gas);
+        let bond_pays = self.bond_pays_for(concession_gas);
         let mut planner = Planner::new(&strategies, self.terms.moves.len(), bond_pays, self.seed);
         let players = self.players.iter().map(|name| Standing { name: name.clone(), ..Standing::default() }).collect();
         let mut report = Report { players, concession_gas, ..Report::default() };
@@ -130,8 +141,8 @@ impl Simulation {
             // Only the first batch pays for a contract's first, dearer, matches. The others start where it ended.
             let first = report.games == 0;
             let batches = if first { 1 } else { 32 * rayon::current_num_threads() as u64 };
-            let plans: Vec<_> =
-                planner.by_ref().take((batches * BATCH).min(self.games - report.games) as usize).collect();
+            let count = (batches * BATCH).min(self.games - report.games);
+            let plans = (0..count).map(|_| planner.plan()).collect::<Result<Vec<_>>>()?;
             let played = if first {
                 let played;
                 (played, arena) = arena.play(&plans)?;

@@ -3,8 +3,9 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
+use crate::Result;
 use crate::game::rules::{Verdict, verdict};
-use crate::game::strategy::Strategy;
+use crate::mind::Mind;
 
 /// One match. Each pair holds the host's value, then the guest's.
 #[derive(Clone, Copy)]
@@ -18,7 +19,7 @@ pub struct Plan {
 
 pub struct Planner {
     /// Every pair of players, with the mind that each keeps for this opponent.
-    pairs: Vec<[(u8, Strategy); 2]>,
+    pairs: Vec<[(u8, Mind); 2]>,
     planned: usize,
     move_count: usize,
     bond_pays_for_gas: bool,
@@ -26,35 +27,29 @@ pub struct Planner {
 }
 
 impl Planner {
-    pub fn new(strategies: &[Strategy], move_count: usize, bond_pays_for_gas: bool, seed: u64) -> Self {
-        let mind = |player: usize| (player as u8, strategies[player].clone());
-        let pairs = (0..strategies.len()).flat_map(|b| (0..b).map(move |a| [mind(a), mind(b)])).collect();
+    pub fn new(minds: &[Mind], move_count: usize, bond_pays_for_gas: bool, seed: u64) -> Self {
+        let mind = |player: usize| (player as u8, minds[player].clone());
+        let pairs = (0..minds.len()).flat_map(|b| (0..b).map(move |a| [mind(a), mind(b)])).collect();
         Self { pairs, planned: 0, move_count, bond_pays_for_gas, rng: ChaCha8Rng::seed_from_u64(seed) }
     }
-}
 
-impl Iterator for Planner {
-    type Item = Plan;
-
-    fn next(&mut self) -> Option<Plan> {
+    pub fn plan(&mut self) -> Result<Plan> {
         let turn = self.planned % self.pairs.len();
         self.planned += 1;
         let pair = &mut self.pairs[turn];
-        let moves = pair.each_mut().map(|(_, mind)| mind.choose(self.move_count, &mut self.rng));
+        let moves = [pair[0].1.choose(&mut self.rng)?, pair[1].1.choose(&mut self.rng)?];
 
         // Whoever may hide waits for the other. If both may, the host goes first, not knowing the result.
         let first = usize::from(pair[0].1.may_hide() && !pair[1].1.may_hide());
         let second = 1 - first;
         let lost = verdict(moves[second].into(), moves[first].into(), self.move_count) == Verdict::Lose;
         let second_reveals = !lost || pair[second].1.concedes(self.bond_pays_for_gas);
-        pair[second].1.observe(moves[first]);
-        if second_reveals {
-            pair[first].1.observe(moves[second]);
-        }
+        pair[second].1.observe(moves[second], Some(moves[first]));
+        pair[first].1.observe(moves[first], second_reveals.then_some(moves[second]));
 
         let players = [pair[0].0, pair[1].0];
         // The host pays more gas, so they take turns at it.
         pair.swap(0, 1);
-        Some(Plan { players, moves, first_to_reveal: first as u8, second_reveals, salt_seed: self.rng.random() })
+        Ok(Plan { players, moves, first_to_reveal: first as u8, second_reveals, salt_seed: self.rng.random() })
     }
 }

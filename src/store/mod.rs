@@ -1,6 +1,7 @@
 //! What is saved.
 
 pub mod journal;
+pub mod room_key;
 pub mod saved_chain;
 pub mod settings;
 pub mod wallet;

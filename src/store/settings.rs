@@ -13,13 +13,14 @@ use crate::util::text::typed;
 use crate::{Error, Result};
 
 /// The first takes a version 1 file to version 2, and so on. The file itself changes only when a setting does.
-const MIGRATIONS: [fn(&mut Value); 1] = [add_backup_urls];
+const MIGRATIONS: [fn(&mut Value); 1] = [add_lists_to_networks];
 const VERSION: u64 = MIGRATIONS.len() as u64 + 1;
 
-fn add_backup_urls(settings: &mut Value) {
+fn add_lists_to_networks(settings: &mut Value) {
     let networks = settings.get_mut("networks").and_then(Value::as_object_mut);
     for network in networks.into_iter().flat_map(|networks| networks.values_mut()).filter_map(Value::as_object_mut) {
         network.insert("backup_urls".into(), json!([]));
+        network.insert("contracts".into(), json!([]));
     }
 }
 
@@ -33,6 +34,8 @@ pub struct Settings {
     pub account: Option<String>,
     #[serde(default)]
     pub networks: BTreeMap<String, Network>,
+    #[serde(default)]
+    pub contacts: BTreeMap<String, Address>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -41,7 +44,10 @@ pub struct Network {
     pub rpc_url: String,
     pub backup_urls: Vec<String>,
     pub chain_id: u64,
+    /// The selected one.
     pub contract: Option<Address>,
+    /// All that were ever deployed or selected here, oldest first.
+    pub contracts: Vec<Address>,
     pub confirmations: Option<u64>,
     pub explorer: Option<String>,
 }
@@ -83,6 +89,19 @@ impl Settings {
         files::replace(path, &format!("{:#}\n", json!(settings)))
     }
 
+    /// It forgets no contract that the network had.
+    pub fn put(&mut self, name: &str, mut network: Network) {
+        let earlier = self.networks.get(name).filter(|earlier| earlier.chain_id == network.chain_id);
+        let known = earlier.into_iter().flat_map(|earlier| earlier.contracts.iter().chain(&earlier.contract));
+        network.contracts.clear();
+        for contract in known.chain(&network.contract) {
+            if !network.contracts.contains(contract) {
+                network.contracts.push(*contract);
+            }
+        }
+        self.networks.insert(name.to_owned(), network);
+    }
+
     /// A saved network, or else a preset.
     pub fn find(&self, name: &str) -> Result<Network> {
         let preset =
@@ -100,6 +119,7 @@ impl Network {
             backup_urls: Vec::new(),
             chain_id,
             contract: None,
+            contracts: Vec::new(),
             confirmations: None,
             explorer: None,
         }

@@ -63,6 +63,11 @@ pub fn rough_ether(wei: U256) -> String {
     ether(wei.div_ceil(unit).saturating_mul(unit))
 }
 
+/// `9999.991 ETH`: to the millionth, rounded down, for a balance at a glance.
+pub fn rounded_ether(wei: U256) -> String {
+    ether(wei - wei % U256::from(10u64.pow(12)))
+}
+
 /// `+0.01 ETH` or `-0.01 ETH`.
 pub fn signed_ether(wei: I256) -> String {
     let sign = if wei.is_positive() {

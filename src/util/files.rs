@@ -75,3 +75,11 @@ fn create_folder_of(path: &Path) -> Result<()> {
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
+
+/// For a file that is to be replaced later, when it would be too late to say so.
+pub fn check_writable(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Err(Error::file("write", path)("it is a folder"));
+    }
+    NamedTempFile::new_in(folder_of(path)).map(drop).map_err(|why| Error::file("write", path)(why.kind()))
+}

@@ -70,27 +70,48 @@ pub fn typed(word: &str) -> String {
     if looks_secret(word) { "…".into() } else { excerpt(word) }
 }
 
-/// Breaks long lines between words. What is meant for copying stays whole: indented lines, and text in backticks.
+/// Breaks long lines between words. What is meant for copying can still be copied: text in backticks stays whole if a
+/// line can hold it, an indented command goes on after a backslash, and other indented lines are left alone.
 pub fn wrapped(text: &str, width: usize) -> String {
+    const LONGEST_KEPT_WHOLE: usize = 79;
     fn words(line: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
         let mut quoted = false;
         let ends_word = move |c| {
             quoted ^= c == '`';
             c == ' ' && !quoted
         };
-        Box::new(line.split_inclusive(ends_word).map(Word::from))
+        let pieces = |word| str::split_inclusive(word, move |c| c == ' ' && str::len(word) > LONGEST_KEPT_WHOLE);
+        Box::new(line.split_inclusive(ends_word).flat_map(pieces).map(Word::from))
     }
     let options = textwrap::Options::new(width)
         .word_separator(WordSeparator::Custom(words))
         .word_splitter(WordSplitter::NoHyphenation)
         .break_words(false);
-    let wrap = |line: &str| if line.starts_with("  ") { line.into() } else { textwrap::fill(line, &options) };
+    let wrap = |line: &str| match line {
+        _ if console::measure_text_width(line) <= width => line.into(),
+        _ if line.starts_with("  rps ") => continued(line, width),
+        _ if line.starts_with("  ") => line.into(),
+        _ => textwrap::fill(line, &options),
+    };
     text.split('\n').map(wrap).collect::<Vec<_>>().join("\n")
+}
+
+/// A command on several lines, broken only before a flag or another command.
+fn continued(command: &str, width: usize) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for part in command.replace(" --", "\n--").replace(" && ", " &&\n").lines() {
+        match lines.last_mut() {
+            Some(line) if line.len() + part.len() + " ".len() + " \\".len() <= width => *line += &format!(" {part}"),
+            Some(_) => lines.push(format!("    {part}")),
+            None => lines.push(part.into()),
+        }
+    }
+    lines.join(" \\\n")
 }
 
 /// "1 block", "2 blocks".
 pub fn count(n: u64, noun: &str) -> String {
-    let ending = if n == 1 {
+    let ending = if n == 1 || noun.ends_with("series") {
         ""
     } else if noun.ends_with("ch") {
         "es"
@@ -121,7 +142,7 @@ mod tests {
                 " hint: send 0x0123456789abcdef more, or `rps resume --max-fee 1gwei` now\n  rps play --stake 1wei",
                 12
             ),
-            " hint: send\n0x0123456789abcdef\nmore, or\n`rps resume --max-fee 1gwei`\nnow\n  rps play --stake 1wei"
+            " hint: send\n0x0123456789abcdef\nmore, or\n`rps resume --max-fee 1gwei`\nnow\n  rps play \\\n    --stake 1wei"
         );
     }
 

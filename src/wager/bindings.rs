@@ -83,6 +83,12 @@ pub fn is_release(address: Address, owner: Address, terms: &Terms) -> bool {
     RELEASES.iter().any(|code| create2::address(&[code.as_slice(), &arguments].concat()) == address)
 }
 
+/// The commitment in a stake's data.
+pub fn commitment_in(data: &[u8]) -> Option<B256> {
+    let plain = || Rps::makeAmoveCall::abi_decode(data).map(|stake| stake.hash);
+    Rps::makeAmoveWithCall::abi_decode(data).map(|stake| stake.hash).or_else(|_| plain()).ok()
+}
+
 /// The index that a stake's logs report. Other logs may come first.
 pub fn issued_index(contract: Address, logs: &[Log]) -> Option<u64> {
     let mut ours = logs.iter().filter(|log| log.address == contract);

@@ -6,7 +6,6 @@ use std::time::Duration;
 use alloy::primitives::{Address, I256, U256};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use rand::rngs::StdRng;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -14,7 +13,7 @@ use super::offers::Offers;
 use super::records::Unfinished;
 use super::seat::Seat;
 use super::{Ending, Goal, Player, Progress, Start, Stopped, Wager};
-use crate::game::strategy::Strategy;
+use crate::mind::Mind;
 use crate::util::amount::difference;
 use crate::util::tasks::Stop;
 use crate::{Error, ErrorKind, Result};
@@ -27,11 +26,26 @@ const BETWEEN_LOOKS_AT_OFFERS: Duration = Duration::from_millis(50);
 
 pub struct Bot {
     pub player: Player,
-    pub strategy: Strategy,
+    pub mind: Mind,
     /// `None` makes no offers, and joins any at whatever stake.
     pub stake: Option<U256>,
-    pub max_games: Option<u64>,
-    pub max_loss: Option<U256>,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    pub games: Option<u64>,
+    pub loss: Option<U256>,
+}
+
+impl Limits {
+    /// Whether another game may start. `at_stake` has its stake and those of the running games, which all count as
+    /// played and lost, so that no limit can be overshot.
+    pub fn allow(&self, tally: &Tally, running: usize, at_stake: U256) -> bool {
+        let worst = difference(at_stake + tally.gas_cost, tally.net.into_raw());
+        self.games.is_none_or(|most| tally.games + (running as u64) < most)
+            && self.loss.is_none_or(|most| worst.is_negative() || worst.into_raw() <= most)
+    }
 }
 
 /// Matches that found an opponent, and the money before gas.
@@ -88,7 +102,7 @@ impl Bot {
             .iter()
             .filter_map(|start| if let Start::Resume(known) = start { Some(known.entry.id) } else { None });
         let mut following = std::pin::pin!(follow_offers(&player, self.stake, known.collect(), &sender));
-        let (mut session, mut matches, mut rng) = (Session::default(), FuturesUnordered::new(), rand::make_rng());
+        let (mut session, mut matches) = (Session::default(), FuturesUnordered::new());
         let (mut next_start, mut last_error) = (Instant::now(), None);
         loop {
             if stop.requested() || session.failures >= MOST_FAILURES {
@@ -106,9 +120,12 @@ impl Bot {
             let is_pausing = Instant::now() < next_start;
             if may_start
                 && !is_pausing
-                && let Some(wager) = self.next_wager(&mut session, &mut rng)
+                && let Some(wager) = self.next_wager(&mut session)
             {
-                to_start.push(Start::New(wager));
+                match self.mind.choose_off_thread().await {
+                    Ok(choice) => to_start.push(Start::New(Wager { choice, ..wager })),
+                    Err(error) => (session.failures, last_error) = (MOST_FAILURES, Some(error)),
+                }
                 continue;
             }
             tokio::select! {
@@ -135,15 +152,13 @@ impl Bot {
         }
     }
 
-    /// Counts every running match as played and lost, so that no limit can be overshot.
     fn is_within_limits(&self, Session { running, tally, .. }: &Session) -> bool {
-        let at_risk = running.values().map(|running| running.stake).sum::<U256>() + self.stake.unwrap_or_default();
-        let worst = difference(at_risk + tally.gas_cost, tally.net.into_raw());
-        self.max_games.is_none_or(|most| tally.games + (running.len() as u64) < most)
-            && self.max_loss.is_none_or(|most| worst.is_negative() || worst.into_raw() <= most)
+        let at_stake = running.values().map(|running| running.stake).sum::<U256>() + self.stake.unwrap_or_default();
+        self.limits.allow(tally, running.len(), at_stake)
     }
 
-    fn next_wager(&mut self, session: &mut Session, rng: &mut StdRng) -> Option<Wager> {
+    /// It lacks its move.
+    fn next_wager(&self, session: &mut Session) -> Option<Wager> {
         let is_free = |stake, against| {
             session
                 .running
@@ -165,8 +180,7 @@ impl Bot {
                 (offer.stake, queue_of(&offer), true)
             }
         };
-        let choice = self.strategy.choose(self.player.contract.moves.count(), rng);
-        Some(Wager { choice, salt: None, stake, against, join_only })
+        Some(Wager { choice: 0, salt: None, stake, against, join_only })
     }
 
     /// Counts a match that has stopped. With `may_retry`, gives it back if it is still unfinished.
@@ -184,11 +198,13 @@ impl Bot {
             });
         }
         if let Ok(Stopped { last: Progress { entry, .. }, .. }) = stopped {
-            session.failures = 0;
+            if session.failures < MOST_FAILURES {
+                session.failures = 0;
+            }
             if let Some(Ending::Settled { opponent_move, payout, .. }) = entry.ending {
                 session.tally.games += u64::from(entry.opponent.is_some());
                 session.tally.net += difference(payout, entry.stake);
-                opponent_move.into_iter().for_each(|choice| self.strategy.observe(choice));
+                entry.opponent.inspect(|_| self.mind.observe(entry.secret.choice, opponent_move));
             }
         }
         let has_ended = stopped.as_ref().is_ok_and(|stopped| stopped.last.entry.ending.is_some());
@@ -198,8 +214,8 @@ impl Bot {
         session.tally.unfinished += u64::from(unfinished.is_some());
         for id in entries.into_iter().filter(|id| retry.as_ref().is_none_or(|retry| retry.entry.id != *id)) {
             let owner = super::Entry::owner_of(id);
-            let spent = self.player.account.journal.off_thread(move |journal| journal.gas_spent(&owner)).await;
-            session.tally.gas_cost += spent.unwrap_or_default().1;
+            let spent = self.player.account.journal.off_thread(move |journal| journal.spending_of(&owner)).await;
+            session.tally.gas_cost += spent.unwrap_or_default().cost;
         }
         Ok(retry.map(|unfinished| Start::Resume(Box::new(unfinished))))
     }

@@ -30,6 +30,7 @@ const TRIES_TO_FIND: usize = 6;
 pub struct Contract {
     pub chain: Chain,
     pub address: Address,
+    pub first_owner: Address,
     pub terms: Arc<Terms>,
     pub moves: Arc<Moves>,
     /// The address proves that this is a released version, in its proper starting state.
@@ -76,7 +77,7 @@ impl Contract {
             Error::failed(format!("the contract at {address} on {network} is not an rps contract"))
                 .with_hint("check the address and the network")
         };
-        let settings = match chain.read_constant(&Query::new(address, &Rps::settingsCall {})).await {
+        let settings = match chain.call_at_latest(&Query::new(address, &Rps::settingsCall {})).await {
             Ok(answer) if answer.is_empty() => {
                 let cause = format!("there is no contract at {address} on {network}");
                 return Err(Error::failed(cause).with_remedy(Remedy::Deploy));
@@ -88,7 +89,7 @@ impl Contract {
         let (first_owner, terms) = (settings.firstOwner, Arc::new(Terms::from(settings)));
         let moves = Arc::new(terms.check().map_err(|_| not_ours())?);
         let is_release = bindings::is_release(address, first_owner, &terms);
-        Ok(Self { chain: chain.clone(), address, terms, moves, is_release, last_scan: Arc::default() })
+        Ok(Self { chain: chain.clone(), address, first_owner, terms, moves, is_release, last_scan: Arc::default() })
     }
 
     pub fn in_background(&self) -> Self {
@@ -153,10 +154,6 @@ impl Contract {
             none => none.insert((head, self.live_seats(head).await?.found)),
         };
         Ok(seats.iter().copied().find(wanted))
-    }
-
-    pub async fn credit(&self, account: Address, block: u64) -> Result<U256> {
-        self.read(Rps::creditCall { account }, block).await
     }
 
     /// For a settled seat.

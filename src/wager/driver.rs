@@ -1,6 +1,6 @@
 //! The task that carries one match of the journal to its end: observe, decide, and order the step's call.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use super::locate::{Location, Search};
 use super::records::stake_attempts;
@@ -266,7 +266,8 @@ impl Driver {
             }
             Place::Absent(_) => return None,
         };
-        Some(Risk { amount: self.entry.stake, index, deadline, time_left: self.timing.time_of(deadline - seen.block) })
+        let name = index.map(|index| format!("match {}", index & !1));
+        Some(Risk { amount: self.entry.stake, name, deadline, time_left: self.timing.time_of(deadline - seen.block) })
     }
 }
 
@@ -330,12 +331,9 @@ impl Task for Driver {
 
 /// Whether what is awaited can come only with another block.
 pub fn needs_a_block(round: &Round, awaited: Awaited, seen: &Observation) -> bool {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-    let head_age = now.saturating_sub(Duration::from_secs(round.head.timestamp));
-    // A chain that counts Ethereum's blocks shows that a deadline has passed only in its own next one.
-    let hides_deadline = |seat: Seat| head_age > round.timing.time_of(seat.deadline.saturating_sub(seen.block) + 2);
+    let hides_deadline = |seat: Seat| round.hides_passing_of(seat.deadline.saturating_sub(seen.block));
     match awaited {
         Awaited::Confirmations | Awaited::Finality => !round.timing.on_demand,
-        Awaited::Opponent | Awaited::Reveal => round.timing.on_demand && seen.seat().is_some_and(hides_deadline),
+        Awaited::Opponent | Awaited::Reveal => seen.seat().is_some_and(hides_deadline),
     }
 }

@@ -5,7 +5,6 @@ pub mod bot;
 mod contract;
 #[cfg(test)]
 mod contract_tests;
-pub mod deploy;
 mod driver;
 mod entry;
 mod locate;
@@ -16,7 +15,6 @@ pub mod records;
 mod schedules;
 pub mod seat;
 mod single;
-pub mod source;
 pub mod step;
 
 pub use self::contract::{Contract, View};

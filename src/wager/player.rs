@@ -14,7 +14,7 @@ use crate::engine::{Account, Confirmations, Quote, receipts};
 use crate::error::Remedy;
 use crate::eth::Timing;
 use crate::game::commitment::Secret;
-use crate::store::journal::{Journal, Scope};
+use crate::store::journal::{Journal, Scope, Spending};
 use crate::util::lock;
 use crate::util::tasks::Stop;
 use crate::util::text::count;
@@ -72,8 +72,8 @@ pub enum Start {
 /// Where a match was left.
 pub struct Stopped {
     pub last: Progress,
-    /// The gas that an ended match used, and its price.
-    pub gas: (u64, U256),
+    /// Nothing, unless it has ended.
+    pub spending: Spending,
 }
 
 impl Player {
@@ -100,11 +100,8 @@ impl Player {
         self.outcome(&stopped.last.entry).ok_or_else(|| Error::failed("the match did not end"))
     }
 
-    /// Carries every unfinished match of this account on this contract to its end, all at once.
-    ///
-    /// If one cannot be finished, the others still are, and this fails. Their outcomes are kept, and come with those
-    /// of the next call that succeeds.
-    pub async fn resume(&self) -> Result<Vec<Outcome>> {
+    /// If one cannot be finished, the others still are. The outcomes wait for `take_unreported`.
+    pub(crate) async fn resume_matches(&self) -> Result<()> {
         let finish = async |unfinished| {
             let stopped = self.run(Start::Resume(Box::new(unfinished)), Goal::Ended, &Stop::default(), |_| {}).await?;
             lock(&self.unreported).extend(self.outcome(&stopped.last.entry));
@@ -115,8 +112,11 @@ impl Player {
         let reopened =
             async { Ok::<_, Error>(join_all(self.survey(&ids).await?.reopened.into_iter().map(finish)).await) };
         let (known, reopened) = tokio::join!(biased; join_all(known.into_iter().map(finish)), reopened);
-        known.into_iter().chain(reopened?).collect::<Result<()>>()?;
-        Ok(std::mem::take(&mut lock(&self.unreported)))
+        known.into_iter().chain(reopened?).collect()
+    }
+
+    pub(crate) fn take_unreported(&self) -> Vec<Outcome> {
+        std::mem::take(&mut lock(&self.unreported))
     }
 
     /// The journal's unfinished matches here, but for those that the engine has already.
@@ -198,8 +198,8 @@ impl Player {
             last.entry.owner(),
             receipts::USUAL_WAIT,
         );
-        let gas = if last.entry.ending.is_some() { booking.await.unwrap_or_default() } else { Default::default() };
-        Ok(Stopped { last, gas })
+        let spending = if last.entry.ending.is_some() { booking.await.unwrap_or_default() } else { Default::default() };
+        Ok(Stopped { last, spending })
     }
 
     /// The checks that need no request.
@@ -253,6 +253,7 @@ impl Player {
         // A journal that has garbled one secret is not trusted with another.
         let add = |journal: &Journal| journal.unfinished_matches().and_then(|_| journal.add_match(entry));
         let entry = account.journal.off_thread(add).await?;
+        tracing::debug!(commitment = %entry.secret.commitment(), "journalled");
         // Another stake may have passed the same check meanwhile. The reserve now counts both.
         if let Err(error) = self.require_funds(&quote, U256::ZERO).await {
             account.journal.off_thread(move |journal| journal.write(|database| entry.abandon(database))).await?;

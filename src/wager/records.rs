@@ -40,10 +40,7 @@ pub async fn unfinished(contract: &Contract, journal: &Journal, player: Address)
 }
 
 fn with_attempts(journal: &Journal, ledger: &str, entry: Entry) -> Result<Unfinished> {
-    let (mut attempts, stake) = (journal.attempts_for(ledger, &entry.owner())?, entry.stake_call().intent());
-    // A stake's closed ones too: a reorg can undo it, and it must never get a second nonce.
-    attempts.retain(|attempt| attempt.open || attempt.intent == stake);
-    Ok(Unfinished { entry, attempts })
+    Ok(Unfinished { attempts: journal.live_attempts_for(ledger, &entry.owner(), &entry.stake_call())?, entry })
 }
 
 pub async fn stake_attempts(contract: &Contract, journal: &Journal, entry: &Entry) -> Result<Vec<Attempt>> {

@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
-use alloy::primitives::Address;
+use alloy::primitives::{Address, B256};
 
 use super::driver::needs_a_block;
 use super::records::catch_up;
 use super::seat::{Seat, Status};
 use super::step::{Awaited, Observation, Place, Step, next_step};
 use super::{Contract, Entry, Player, View, bindings};
-use crate::engine::{Confirmations, Halt, Kind, Next, Order, Round, Task};
+use crate::engine::{Confirmations, Halt, Kind, Next, Order, Round, Task, receipts};
 use crate::error::Remedy;
+use crate::eth::Call;
 use crate::game::commitment::Secret;
+use crate::store::journal::Attempt;
 use crate::util::tasks::Stop;
 use crate::util::text::{count, unpasted};
 use crate::{Error, Result};
@@ -38,15 +40,25 @@ struct Single {
     /// A reorg has undone the pairing after the reveal went out, so anyone could beat the offer.
     retreating: bool,
     last_step: Option<Step>,
+    last_call: Option<Call>,
     time_left: Duration,
 }
 
 impl Player {
-    /// Gives the seat once the chain is as asked, whoever's transaction made it so. `watcher` hears each new step.
-    pub(crate) async fn act(&self, index: u64, action: Action, watcher: impl FnMut(Step)) -> Result<View<Seat>> {
+    /// Gives the seat once the chain is as asked, whoever's transaction made it so, and this call's own if that was
+    /// mined. `watcher` hears each new step.
+    pub(crate) async fn act(
+        &self,
+        index: u64,
+        action: Action,
+        watcher: impl FnMut(Step),
+    ) -> Result<(View<Seat>, Option<B256>)> {
         let (Self { account, contract, .. }, caller) = (self, self.account.address());
-        let view = contract.seat(index, contract.chain.head().await?.number).await?;
-        let seat = view.found;
+        let mut view = contract.seat(index, contract.chain.head().await?.number).await?;
+        if self.means_the_other_seat(&view.found, &action).await {
+            view.found = view.found.opposite();
+        }
+        let (seat, index) = (view.found, view.found.index);
         let is_due = is_due(&action, &view, caller)?;
         let stored = account.journal.off_thread(move |journal| journal.match_with(seat.own.commitment)).await;
         let entry = match stored {
@@ -76,15 +88,32 @@ impl Player {
             confirmations: self.fresh_confirmations(),
             retreating: false,
             last_step: None,
+            last_call: None,
             time_left: self.timing.time_of(seat.deadline.saturating_sub(view.block)),
         };
-        let view = account.run(single, Vec::new(), &Stop::default(), watcher).await?;
+        let (view, attempts) = account.run(single, Vec::new(), &Stop::default(), watcher).await?;
+        let sent = receipts::find(&account.chain, &attempts, Duration::from_millis(200)).await;
         if let Some(entry) = entry.filter(|entry| entry.scope == self.scope()) {
             // The step is done whatever comes of the bookkeeping, which is repeated elsewhere.
             let mut entry = Entry { index: Some(index), ..entry };
             let _ = catch_up(contract, &account.journal, &mut entry, self.confirmations).await;
         }
-        Ok(view)
+        Ok((view, sent.map(|receipt| receipt.transaction_hash)))
+    }
+
+    /// A guest knows the match by the host's index. The seat that is named comes first, if this player can reveal it.
+    async fn means_the_other_seat(&self, seat: &Seat, action: &Action) -> bool {
+        let (Action::Show(salt), commitment) = (action, seat.own.commitment) else { return false };
+        if !seat.is_paired() || seat.index % 2 == 1 || seat.other.player != self.account.address() {
+            return false;
+        }
+        match salt {
+            Some(salt) => Secret::opening(seat.other.commitment, unpasted(salt)).is_some(),
+            None if seat.own.shown.is_some() => true,
+            None => {
+                matches!(self.account.journal.off_thread(move |journal| journal.match_with(commitment)).await, Ok(None))
+            }
+        }
     }
 }
 
@@ -159,9 +188,10 @@ impl Single {
 
 impl Task for Single {
     type News = Step;
-    type Output = View<Seat>;
+    /// With the signings of its last call.
+    type Output = (View<Seat>, Vec<Attempt>);
 
-    fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Step)) -> Result<Next<View<Seat>>, Halt> {
+    fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Step)) -> Result<Next<Self::Output>, Halt> {
         let (contract, index) = (self.contract.address, self.asked_of.index);
         let view = self.contract.seat_in(round, index)?;
         let step = self.step(round, &view)?;
@@ -198,8 +228,12 @@ impl Task for Single {
                     .filter(|_| needs_a_block(round, awaited, &observation(round, &view, false)));
                 return Ok(block.map_or(Next::Wait, Next::Send));
             }
-            _ => return Ok(Next::Done(view)),
+            _ => {
+                let attempts = self.last_call.as_ref().map(|call| round.delivery(call).attempts);
+                return Ok(Next::Done((view, attempts.unwrap_or_default())));
+            }
         };
+        self.last_call = Some(call.clone());
         match round.delivery(&call).obstacle() {
             Some(obstacle) if !matches!(self.action, Action::Show(_)) => Err(Halt::Failed(obstacle.clone())),
             _ => Ok(Next::Send(Order::new(call, kind, owner).within(self.time_left))),
@@ -216,13 +250,11 @@ fn is_due(action: &Action, view: &View<Seat>, caller: Address) -> Result<bool> {
     let Seat { index, deadline, own, other, .. } = view.found;
     let seat = &view.found;
     let (cause, remedy) = match action {
-        _ if own.status == Status::Bad => (format!("no match has the index {index}"), Remedy::FindIndex),
+        _ if own.status == Status::Bad => (format!("no match has the number {index}"), Remedy::FindIndex),
         Action::Show(_) if own.shown.is_some() => return Ok(false),
         Action::Claim if seat.is_settled() => return Ok(false),
         Action::Cancel if seat.is_settled() && other.status == Status::Bad => return Ok(false),
-        _ if seat.is_settled() => {
-            (format!("too late: the match has ended ({})", own.status.name()), Remedy::See(index))
-        }
+        _ if seat.is_settled() => (format!("too late: match {} has ended", index & !1), Remedy::See(index)),
 
         Action::Show(_) if seat.is_offer() => {
             ("too early: no opponent has joined yet, and a revealed move could be beaten".into(), Remedy::Resume)

@@ -112,7 +112,7 @@ fn ctrl_c_before_the_stake_is_signed_stakes_nothing() {
     drop(closed);
     play.finish().exits(1).says("before anything was staked");
     table.run("resume").ok().says("No unfinished");
-    assert_eq!(table.node.block(), 1);
+    assert_eq!(table.node.block(), 2);
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn ctrl_c_sees_a_stuck_stake_expire() {
 
     // Mined after all, it starts no match.
     proxy.requests().iter().find(|request| request.sends::<Rps::makeAmoveWithCall>()).unwrap().forward();
-    eventually(|| "its block".into(), || table.node.block() == 62);
+    eventually(|| "its block".into(), || table.node.block() == 63);
     table.expect_money(0, 0, 0);
 }
 
@@ -183,7 +183,7 @@ fn ctrl_c_once_paired_finishes_the_reveal_or_says_what_is_at_risk() {
         .finish()
         .exits(1)
         .says("0.01 ETH is at risk")
-        .says("block 603");
+        .says("block 604");
 
     let _proxy = table.behind(never_stalling);
     let mut resume = table.start("resume --confirmations 3 -v");

@@ -28,7 +28,7 @@ fn the_commands_that_need_nothing_run() {
 #[test]
 fn the_playing_guide_runs() {
     let (home, guide) = (Home::new(), commands("docs/playing.md"));
-    home.sh(&guide[0]).ok().says("practice table").says("Staked 0.01 ETH");
+    home.sh(&guide[0]).ok().says("practice table").says("Match 0.").says("series 1 against the bot");
 
     let terminals = blocks("docs/playing.md", "sh").remove(0);
     let [node, alice, bob] = terminals.lines().collect::<Vec<_>>()[..] else { panic!("{terminals}") };
@@ -42,6 +42,23 @@ fn the_playing_guide_runs() {
     let table = Table::new("");
     guide[1..].iter().for_each(|command| _ = table.sh(command).ok());
     table.expect_money(-9, 8, 0);
+}
+
+#[test]
+fn the_guides_to_series_and_to_watching_run() {
+    let (home, terminals) = (Home::new(), blocks("docs/series.md", "sh").remove(0));
+    let [node, alice, bob] = terminals.lines().collect::<Vec<_>>()[..] else { panic!("{terminals}") };
+    let start = |line: &str| Process::piped(home.command(&format!("exec {line}")));
+    let mut node = start(&node.replace("rps node", "rps node --port 0"));
+    node.expect("Ctrl-C");
+    let mut players = [alice, bob].map(start);
+    players.iter_mut().zip(["p\n", "r\n"]).for_each(|(player, choice)| _ = player.send(&choice.repeat(3)));
+    players[0].finish().ok().says("You won series 1 against bob, 3-0");
+    players[1].finish().ok();
+
+    home.run(&format!("make {ROCK}")).ok();
+    commands("docs/watching.md").iter().for_each(|command| _ = home.sh(command).ok().says("ETH"));
+    node.signal(Signal::SIGINT).finish().ok();
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn the_hmac_comes_first_and_another_implementation_confirms_it() {
 #[test]
 fn any_other_input_shows_the_menu_again() {
     let output = Home::new()
-        .feed("duel rock paper scissors", "\n4\nrock\n+1\n-1\n?\nhelp\n0\n")
+        .feed("duel rock paper scissors", "\n4\nstone\n+1\n-1\n?\nhelp\n0\n")
         .ok()
         .says("your view")
         .never_says("HMAC key");

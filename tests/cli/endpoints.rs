@@ -103,7 +103,7 @@ fn an_error_just_after_the_stake_is_mined_does_not_give_it_up() {
             mined.load(Ordering::Relaxed) && request.method == "eth_call" && !denied.swap(true, Ordering::Relaxed);
         if deny { Reply::Status(403) } else { request.forward() }
     });
-    table.run(&format!("make {PAPER}")).ok().says("403").says("Index 2");
+    table.run(&format!("make {PAPER}")).ok().says("403").says("Match 2");
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn both_stakes_share_a_block_and_both_reveals_another() {
         table.node.mine(1);
     }
     players.into_iter().for_each(|mut player| _ = player.finish().ok());
-    assert_eq!(table.node.receipts().iter().map(|receipt| number(&receipt["status"])).collect::<Vec<_>>(), [1; 5]);
+    assert_eq!(table.node.receipts().iter().map(|receipt| number(&receipt["status"])).collect::<Vec<_>>(), [1; 6]);
     table.expect_one_win();
 }
 
@@ -327,7 +327,7 @@ fn deadlines_count_in_the_contracts_blocks_when_the_rpcs_differ() {
     let _proxy = table.behind(Request::forward);
     table.stake(BOB, 10);
     let mut play = table.start(&format!("play {PAPER}"));
-    play.expect("by block 12: 9 blocks left").expect("waiting for your opponent");
+    play.expect("by block 13: 9 blocks left").expect("waiting for your opponent");
     table.node.mine(9);
     play.finish().ok().says("by forfeit");
     table.expect_money(9, -10, 1);

@@ -84,6 +84,8 @@ fn version_1_settings_are_migrated_when_one_of_them_changes() {
 
     home.run("network use local --backup-url localhost:1").ok();
     (expected["version"], expected["networks"]["local"]["backup_urls"]) = (json!(2), json!(["http://localhost:1/"]));
+    (expected["contacts"], expected["networks"]["local"]["contracts"]) =
+        (json!({}), json!([expected["networks"]["local"]["contract"]]));
     assert_eq!(serde_json::from_str::<serde_json::Value>(&home.read("rps/settings.json")).unwrap(), expected);
 }
 

@@ -87,13 +87,14 @@ fn a_player_who_waits_hears_of_new_offers_with_no_scan() {
     let proxy = table.behind(Request::forward);
     let mut play = table.start(&format!("play {PAPER}"));
     play.expect("waiting for an opponent");
+    let before = proxy.requests().len();
     for _ in 0..30 {
         table.stake(CAROL, 1);
         table.stake(BOB, 1);
     }
     table.stake(CAROL, 7);
-    play.expect("waits at 0.007 ETH");
-    assert!(!proxy.requests().iter().any(Request::carries::<Rps::liveMatchesCall>));
+    play.expect("offers one throw for 0.007 ETH");
+    assert!(!proxy.requests()[before..].iter().any(Request::carries::<Rps::liveMatchesCall>));
 }
 
 fn win_against_bob(table: &Table) {

@@ -20,7 +20,7 @@ fn play(table: &Table, alice: &str, bob: &str) -> [Value; 2] {
 fn a_win_and_the_fee_collected() {
     let table = Table::new("");
     let mut alice = table.start(&format!("play {PAPER} --account alice"));
-    alice.expect("commitment").expect("600 blocks left").expect("Your friend types:\n").expect("\n");
+    alice.expect("going offline").expect("600 blocks left").expect("Your friend types:\n").expect("\n");
     let invitation = alice.text().lines().last().unwrap().to_owned();
     assert!(!alice.text().contains("paper"));
 
@@ -29,9 +29,9 @@ fn a_win_and_the_fee_collected() {
         .sh(&format!("echo ROCK | {invitation}"))
         .ok()
         .says("paired with alice")
-        .says("lose (rock loses to paper)")
+        .says("You lose: rock loses to paper")
         .says("-0.009 ETH");
-    alice.finish().ok().says("paired with bob").says("win (paper beats rock)").says("got 0.018 ETH");
+    alice.finish().ok().says("paired with bob").says("You win: paper beats rock").says("got 0.018 ETH");
     table.expect_one_win();
 
     assert_eq!(table.json("top"), json!({"players": [{"address": ALICE.to_string(), "points": 2}]}));
@@ -71,7 +71,7 @@ fn five_moves_and_a_hundred_and_one() {
 #[test]
 fn a_silent_opponent_forfeits() {
     let table = Table::new("--reveal-blocks 9");
-    table.run(&format!("make {PAPER} --account bob")).ok().says("well before block 11");
+    table.run(&format!("make {PAPER} --account bob")).ok().says("well before block 12");
     let mut alice = table.start(&format!("play {ROCK} --json"));
     alice.expect("waiting for your opponent to reveal").expect("mines only on demand").expect("rps chain mine 9");
     table.run("chain mine 9").ok();
@@ -112,7 +112,7 @@ fn friends_play_past_a_stranger_at_the_same_stake() {
     let table = Table::new("");
     table.stake(CAROL, 10);
     let mut alice = table.start(&format!("play {PAPER} --against {BOB}"));
-    alice.expect(&format!("--against {ALICE} --account bob")).expect("waits at 0.01 ETH");
+    alice.expect(&format!("--against {ALICE} --account bob")).expect("offers one throw for 0.01 ETH");
     table.run("lobby --account bob").ok().says("to you").says("open");
     table.run(&format!("play {ROCK} --account bob --against alice")).ok();
     alice.finish().ok();
@@ -125,9 +125,12 @@ fn one_step_at_a_time() {
     let table = Table::new("");
     let secret = "a secret of at least 32 characters";
     let made = table.json(&format!("make {PAPER} --secret '{secret}'"));
-    assert_eq!(made, json!({"index": 0, "commitment": alloy::primitives::keccak256(format!("\x01{secret}"))}));
+    assert_eq!(
+        [&made["index"], &made["commitment"]],
+        [&json!(0), &json!(alloy::primitives::keccak256(format!("\x01{secret}")))]
+    );
     assert_eq!(table.json("secret 0"), json!({"move": "paper", "nonce": secret}));
-    table.run("history").ok().says("wait").never_says("paper");
+    table.run("history").ok().says("on offer").never_says("paper");
     table.run(&format!("make {ROCK} --account bob")).ok();
     assert_eq!(table.json("secret 1")["nonce"].as_str().unwrap().len(), 64);
 
@@ -143,7 +146,7 @@ fn one_step_at_a_time() {
 fn ownership_moves_and_the_same_settings_give_the_same_contract() {
     let table = Table::new("");
     assert_eq!(table.json("deploy")["address"], table.contract.to_string());
-    assert_eq!(table.node.block(), 1);
+    assert_eq!(table.node.block(), 2);
     assert_ne!(table.json("deploy --fee-bps 0")["address"], table.contract.to_string());
 
     table.run(&format!("owner transfer {BOB}")).ok();

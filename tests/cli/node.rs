@@ -15,7 +15,7 @@ fn three_terminals_and_a_restart() {
     let (mut process, node) = start_node(&home, "--reveal-blocks 60");
     let mut alice = home.start_at_terminal("--account alice");
     alice.expect("alice@local> ").send("play rock --stake 0.01ether\r").expect("waiting for an opponent");
-    home.run("play paper --stake 0.01ether --account bob").ok().says("win (paper beats rock)");
+    home.run("play paper --stake 0.01ether --account bob").ok().says("You win: paper beats rock");
     alice.expect("rock loses to paper").send("exit\r").finish().ok();
     assert_eq!(node.gains([ALICE, BOB]), [-9 * FINNEY, 8 * FINNEY]);
 

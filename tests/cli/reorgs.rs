@@ -116,12 +116,12 @@ fn a_stake_undone_after_the_reveal_is_never_sent_again() {
 fn a_renumbered_match_is_followed_by_its_commitment() {
     let table = Table::new("");
     let mut play = table.start(&format!("play {PAPER} --json"));
-    play.expect("Index 0: waiting for an opponent");
+    play.expect("Match 0: waiting for an opponent");
     behind_its_back(&mut play, || {
         roll_back(&table, 1);
         table.stake(CAROL, 7);
     });
-    play.expect("Index 2: waiting for an opponent");
+    play.expect("Match 2: waiting for an opponent");
     table.stake(BOB, 10);
     table.reveal(BOB, 3);
     assert_eq!(play.finish().json()["index"], 2);

@@ -75,10 +75,10 @@ fn it_picks_up_an_unfinished_match() {
 fn a_piped_script_is_played_to_its_end() {
     let table = Table::new("");
     let mut shell = table.start("");
-    shell.send(&format!("# a comment\r\n\nrps play {PAPER}\nsee 0\n")).expect("Index 0: wait");
+    shell.send(&format!("# a comment\r\n\nrps play {PAPER}\nsee 0\n")).expect("Match 0: alice waits");
     table.against_bob(|| shell.finish().ok().says("paper beats rock"));
     table.expect_one_win();
-    table.feed("", "see x\nsee 'y\nsee 0\n").exits(1).says("2 commands failed").says("Index 0: win");
+    table.feed("", "see x\nsee 'y\nsee 0\n").exits(1).says("2 commands failed").says("Match 0: alice beat bob");
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn with_nothing_configured_it_is_a_practice_table_that_saves_nothing() {
         .expect("practice> ")
         .send("chain mine 51\r")
         .expect("practice> ");
-    shell.send("claim 2\r").expect("refunded").expect("practice> ");
+    shell.send("claim 2\r").expect("the stake is back").expect("practice> ");
     shell.send("duel a b c\r").expect("Enter your move: ").send("\x03").expect("practice> ");
     shell
         .send("cards\r")

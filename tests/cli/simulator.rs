@@ -36,7 +36,9 @@ fn the_embedded_chain_and_anvil_agree_on_results_balances_and_gas() {
         for mut document in output.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
             if let Some(matches) = document.get_mut("matches") {
                 paid = matches.as_array_mut().unwrap().iter_mut().map(|entry| wei(&entry["gas_cost"].take())).sum();
+                matches.as_array_mut().unwrap().iter_mut().for_each(|entry| _ = entry["transactions"].take());
             }
+            document["transactions"].take();
             document
                 .get_mut("balance")
                 .into_iter()
@@ -45,7 +47,7 @@ fn the_embedded_chain_and_anvil_agree_on_results_balances_and_gas() {
         }
         documents
     };
-    // Like the practice table, it has a first contract in block 1.
+    // Like the practice table, it has its first contracts in blocks 1 and 2.
     let mut table = Table::new("");
     table.home.variables.pop();
     let on_anvil = transcript(&table);

@@ -126,7 +126,7 @@ fn a_show_that_finds_the_reveal_mined_sends_it_again_after_a_reorg() {
     let mut show = table.start("show 0 --confirmations 3");
     show.expect("revealed; waiting");
     table.node.rpc("anvil_rollback", json!([1]));
-    table.mine_until_done(&mut show, GWEI).says("paper is revealed");
+    table.mine_until_done(&mut show, GWEI).says("has revealed paper");
 }
 
 #[test]

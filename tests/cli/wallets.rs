@@ -37,7 +37,7 @@ fn our_keystores_open_in_cast_and_casts_open_here() {
         .says("not the password")
         .never_says("hunter2");
 
-    table.run("wallet remove theirs --yes").exits(1).says("never removed");
+    table.run("wallet remove theirs --yes").exits(1).says("never changed");
     table.feed("wallet remove me", "n\n").exits(1);
     table.run("wallet new me --password-file password").exits(1).says("exists already");
     table.feed("wallet remove me", "y\n").ok();

@@ -5,14 +5,20 @@ use std::collections::HashMap;
 use alloy::primitives::{Address, U256};
 use serde_json::json;
 
+use super::series::{self, ReachArgs};
 use crate::cli::args::amount;
 use crate::cli::context::Context;
+use crate::cli::context::Target;
 use crate::cli::ui::narrator::Narrator;
 use crate::cli::ui::results;
-use crate::game::strategy::Strategy;
+use crate::cli::ui::series_narrator::SeriesNarrator;
+use crate::cli::ui::series_results;
+use crate::mind::Mind;
+use crate::series::bot::{self as series_bot, SeriesBot};
+use crate::series::{Challenge, SeriesPlayer, wins_in_best_of};
 use crate::util::amount::{ether, rough_ether, signed_ether};
 use crate::util::text::count;
-use crate::wager::bot::{Bot, BotNews};
+use crate::wager::bot::{Bot, BotNews, Limits, Tally};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(clap::Args)]
@@ -20,47 +26,69 @@ pub struct Args {
     /// The stake that it offers and accepts
     #[arg(long, value_name = "AMOUNT", value_parser = amount, allow_hyphen_values = true)]
     pub stake: U256,
-    /// random, cycle, learner, or a move
+    /// random, cycle, learner, predictor, a move, or exec:COMMAND
     #[arg(long, default_value = "random")]
     pub strategy: String,
-    /// Stop after this many matches
+    /// Stop after this many games
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub max_games: Option<u64>,
     /// Stake no more once the loss, with the gas so far, could pass this
     #[arg(long, value_name = "AMOUNT", value_parser = amount, allow_hyphen_values = true)]
     pub max_loss: Option<U256>,
+    /// Play series of up to this odd number of throws, not single matches
+    #[arg(long, value_name = "N")]
+    pub best_of: Option<u64>,
+    #[command(flatten)]
+    pub reach: ReachArgs,
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
+    let Args { stake, strategy, max_games, max_loss, best_of, reach } = args;
+    let wins = best_of.map(wins_in_best_of).transpose()?;
+    reach.check()?;
     let (target, contract) = context.contract().await?;
-    let strategy = Strategy::named(&args.strategy, &contract.moves)?;
-    if strategy.may_hide() {
-        return Err(
-            Error::usage("the bot always reveals, so it cannot play that strategy").with_hint("try it in `rps sim`")
-        );
-    }
-    if args.max_loss.is_some_and(|most| most < args.stake) {
+    let (mind, limits) = (Mind::for_play(&strategy, &contract.moves)?, Limits { games: max_games, loss: max_loss });
+    if max_loss.is_some_and(|most| most < stake) {
         return Err(Error::usage("--max-loss is less than one stake, so the bot could never play")
             .with_hint("raise it, or lower --stake"));
     }
     let player = context.player(&target, contract).await?;
-    player.check(args.stake, Address::ZERO).await?;
-    context.confirm_spending(&target, format!("Stake {} again and again", ether(args.stake))).await?;
-    context
-        .ui
-        .news(format!("Playing whoever stakes {}. Ctrl-C stops once the running matches are safe.", ether(args.stake)));
+    player.check(stake, Address::ZERO).await?;
+    let (series_player, reach) = (SeriesPlayer::beside(&player), reach.reach(&target).await?);
+    let challenge = wins.map(|wins| Challenge { stake, wins, against: Address::ZERO, reach, only: None });
+    if let Some(challenge) = &challenge {
+        series::prepare(context, &target, &series_player, challenge).await?;
+    }
+    context.confirm_spending(&target, format!("Stake {} again and again", ether(stake))).await?;
+    context.ui.news(format!("Playing whoever stakes {}. Ctrl-C stops once the running games are safe.", ether(stake)));
 
-    let bot = Bot {
-        player: player.clone(),
-        strategy,
-        stake: Some(args.stake),
-        max_games: args.max_games,
-        max_loss: args.max_loss,
+    let (tally, game) = match challenge {
+        Some(_) => (
+            play_series(context, &target, SeriesBot { player: series_player, mind, challenge, limits }).await?,
+            "series",
+        ),
+        None => (play_matches(context, &target, Bot { player, mind, stake: Some(stake), limits }).await?, "match"),
     };
-    let (ui, mut narrators) = (&context.ui, HashMap::new());
+    context.answer(
+        json!({"games": tally.games, "net": tally.net.to_string(), "gas_cost": tally.gas_cost.to_string()}),
+        format!(
+            "Played {}: {}, and {} for gas.",
+            count(tally.games, game),
+            signed_ether(tally.net),
+            rough_ether(tally.gas_cost)
+        ),
+    );
+    if tally.unfinished > 0 {
+        context.ui.news(format!("{} not over: run `rps resume`.", count(tally.unfinished, game)));
+    }
+    Ok(())
+}
+
+async fn play_matches(context: &Context, target: &Target, bot: Bot) -> Result<Tally> {
+    let (ui, player, mut narrators) = (&context.ui, bot.player.clone(), HashMap::new());
     let narrate = |news: BotNews| match news {
         BotNews::Progress(number, progress) => {
-            narrators.entry(number).or_insert_with(|| Narrator::new(ui, &target, &player)).tell(progress);
+            narrators.entry(number).or_insert_with(|| Narrator::new(ui, target, &player)).tell(progress);
         }
         BotNews::Stopped(number, stopped) => {
             narrators.remove(&number);
@@ -73,18 +101,22 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
             }
         }
     };
-    let tally = bot.run(&context.stop, narrate).await?;
-    context.answer(
-        json!({"games": tally.games, "net": tally.net.to_string(), "gas_cost": tally.gas_cost.to_string()}),
-        format!(
-            "Played {}: {}, and {} for gas.",
-            count(tally.games, "match"),
-            signed_ether(tally.net),
-            rough_ether(tally.gas_cost)
-        ),
-    );
-    if tally.unfinished > 0 {
-        context.ui.news(format!("{} not over: run `rps resume`.", count(tally.unfinished, "match")));
-    }
-    Ok(())
+    bot.run(&context.stop, narrate).await
+}
+
+async fn play_series(context: &Context, target: &Target, bot: SeriesBot) -> Result<Tally> {
+    let (ui, player, mut narrators) = (&context.ui, bot.player.clone(), HashMap::new());
+    let narrate = |news: series_bot::BotNews| match news {
+        series_bot::BotNews::Of(number, news) => {
+            narrators.entry(number).or_insert_with(|| SeriesNarrator::new(ui, target, &player)).tell(news);
+        }
+        series_bot::BotNews::Stopped(number, stopped) => {
+            narrators.remove(&number);
+            match stopped {
+                Ok(stopped) => ui.news(series_results::ending(target, &player.contract.moves, stopped).1),
+                Err(error) => ui.news(format!("A series failed: {error}")),
+            }
+        }
+    };
+    bot.run(&context.stop, narrate).await
 }

@@ -17,16 +17,19 @@ pub enum Command {
     GasPrice,
     /// Show an address's balance
     #[command(after_help = "Example:\n  rps chain balance 0x70997970C51812dc3A010C7d01b50e0d17dc79C8")]
-    Balance {
-        /// [default: this account]
-        address: Option<String>,
-    },
+    Balance(BalanceArgs),
     /// Mine empty blocks on a dev chain, to reach a deadline
     #[command(after_help = "Example:\n  rps chain mine 601")]
     Mine {
         #[arg(default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..=100_000))]
         blocks: u64,
     },
+}
+
+#[derive(clap::Args)]
+pub struct BalanceArgs {
+    /// [default: this account]
+    address: Option<String>,
 }
 
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
@@ -48,7 +51,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             context.answer(json!({"gas_price": price.to_string()}), gwei(price));
             return Ok(());
         }
-        Command::Balance { address } => return balance(context, &target, address).await,
+        Command::Balance(BalanceArgs { address }) => return balance(context, &target, address).await,
     }
     let block = chain.head().await?.number;
     context.answer(json!({"block": block}), block);

@@ -1,96 +1,171 @@
 //! `deploy`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use alloy::primitives::{Address, U256, hex};
-use serde_json::json;
+use alloy::primitives::{Address, B256, U256, hex};
+use serde_json::{Value, json};
 
 use crate::cli::args::{TermsArgs, path};
+use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Target};
 use crate::cli::ui::layout::win_table;
-use crate::engine::Deployment;
+use crate::engine::{Account, Deployment};
+use crate::game::classics::{Misorder, misorder};
 use crate::game::terms::{Terms, USUAL_STAKE};
+use crate::mind::Mind;
+use crate::series::SeriesContract;
 use crate::store::settings::Network;
 use crate::util::amount::{as_argument, ether, rough_ether};
-use crate::util::text::grouped;
-use crate::wager::{bindings, source};
-use crate::{Error, Result};
+use crate::util::text::{grouped, quoted};
+use crate::{Error, Result, series, source, wager};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     terms: TermsArgs,
+    /// Deploy the series contract too, as is always done on a dev chain
+    #[arg(long)]
+    series: bool,
     /// Write what Etherscan and Sourcify need into this folder
     #[arg(long, value_name = "DIR", value_parser = path)]
     verification: Option<PathBuf>,
 }
 
-pub async fn run(context: &mut Context, Args { terms: args, verification }: Args) -> Result<()> {
+pub async fn run(context: &mut Context, Args { terms: args, series, verification }: Args) -> Result<()> {
     // Wrong settings need no node to be refused.
     let moves = args.terms(1)?.check()?;
     let target = context.target().await?;
     let terms = args.terms(target.chain.timing().await?.default_window())?;
-    let (owner, address) = deploy(context, &target, &terms).await?;
+    if context.options.json {
+        context.ui.news(win_table(&moves));
+    } else {
+        context.ui.say(win_table(&moves));
+    }
+    let Deployed { owner, address, series_address, sent } = deploy(context, &target, &terms, series).await?;
     if let Some(folder) = verification {
-        write_verification(context, &folder, owner, &terms)?;
+        let arguments = wager::bindings::constructor_arguments(owner, &terms);
+        write_verification(context, &folder, "", source::MATCH_CONTRACT, &source::of_match(), &arguments)?;
+        if series_address.is_some() {
+            let arguments = series::bindings::constructor_arguments(owner, &terms);
+            write_verification(context, &folder, "series-", source::SERIES_CONTRACT, &source::of_series(), &arguments)?;
+        }
     }
 
-    let mut lines = vec![win_table(&moves), format!("Contract: {address}")];
-    lines.extend(target.explorer_link(address).map(|link| format!("Explorer: {link}")));
+    let mut lines = sent.iter().map(|hash| target.transaction("Transaction", *hash)).collect::<Vec<_>>();
+    lines.push(format!("Contract: {address}"));
+    lines.extend(series_address.map(|address| format!("Series:   {address}")));
+    lines.extend(target.explorer_link("address", address).map(|link| format!("Explorer:\n  {link}")));
     if !target.is_practice() {
         // Faucets give little.
         let stake = if target.chain.is_dev() { USUAL_STAKE } else { USUAL_STAKE / U256::from(10) };
         let stake = as_argument(stake.max(terms.min_stake));
-        let account = if target.chain.is_dev() { " --account bob" } else { "" };
+        let account = if target.chain.is_dev() && target.name != ROOM { " --account bob" } else { "" };
         lines.push(format!("A friend joins with:\n  rps play --stake {stake}{account} {}", target.flags(address)));
     }
-    context.answer(json!({"address": address.to_string()}), lines.join("\n"));
+    let json = json!({"address": address.to_string(), "series_address": series_address.map(|address| address.to_string()), "transactions": sent});
+    context.answer(json, lines.join("\n"));
     Ok(())
 }
 
-/// Deploys unless the contract is there, and selects it. Gives its first owner and its address.
-pub async fn deploy(context: &mut Context, target: &Target, terms: &Terms) -> Result<(Address, Address)> {
-    let chain = &target.chain;
-    let account = context.account(target, Role::Owner).await?;
+pub struct Deployed {
+    /// The first owner.
+    pub owner: Address,
+    pub address: Address,
+    pub series_address: Option<Address>,
+    pub sent: Vec<B256>,
+}
+
+/// Deploys what is not there yet, and selects it.
+pub async fn deploy(context: &mut Context, target: &Target, terms: &Terms, with_series: bool) -> Result<Deployed> {
+    let (chain, account) = (&target.chain, context.account(target, Role::Owner).await?);
     let shortest = chain.timing().await?.shortest_safe_window(context.confirmations(target).await?);
     if u64::from(terms.reveal_blocks) < shortest {
         context.ui.warn(format!(
             "rps will refuse to stake with a reveal window this short: use --reveal-blocks {shortest} or more"
         ));
     }
-    let deployment = Deployment::new(&account, bindings::creation_code(account.address(), terms));
-    if deployment.is_done().await? {
+    let moves = terms.check()?;
+    if let Some(Misorder { winner, loser, right_order }) = misorder(&moves) {
+        let order = right_order.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(" ");
+        context.ui.warn(format!(
+            "in this order {loser} beats {winner}, unlike in the well-known game. For that, give:\n  {order}"
+        ));
+    }
+    let owner = account.address();
+    let matches = Deployment::new(&account, wager::bindings::creation_code(owner, terms));
+    let (address, mut sent) = (matches.address(), Vec::from_iter(put(context, target, &matches, "Deploying").await?));
+    if sent.is_empty() {
         context.ui.news("This owner has deployed with these settings before: using that contract.");
-    } else {
-        if let Some(cost) = deployment.check_chain().await? {
-            context.ui.news("This chain lacks the standard CREATE2 deployer, which must be added first.");
-            context.confirm_spending(target, format!("Spend {} to add it", ether(cost))).await?;
-            deployment.add_deployer().await?;
-        }
-        let (gas, likely) = deployment.quote().await?;
-        context.ui.news(format!("Deploying takes {} gas: about {}.", grouped(gas), rough_ether(likely)));
-        context.confirm_spending(target, format!("Spend about {}", rough_ether(likely))).await?;
-        deployment.send().await?;
     }
-    let address = deployment.address();
-    match &mut context.connections.practice {
-        Some(practice) if target.is_practice() => practice.seat_bot(address, &context.ui).await?,
-        _ => context.select(&target.name, &Network { contract: Some(address), ..target.network.clone() })?,
+    if !target.is_practice() {
+        context.select(&target.name, &Network { contract: Some(address), ..target.network.clone() })?;
     }
-    Ok((account.address(), address))
+    let series = Deployment::new(&account, series::bindings::creation_code(owner, terms));
+    let is_wanted = with_series || chain.is_dev();
+    if is_wanted {
+        sent.extend(put(context, target, &series, "Deploying the series contract").await?);
+    }
+    let series_address = (is_wanted || series.is_done().await?).then(|| series.address());
+    if let Some(practice) = context.connections.practice.as_mut().filter(|_| target.is_practice()) {
+        // Its strategy may name a move that this contract lacks.
+        let strategy = Some(practice.strategy.clone()).filter(|name| Mind::named(name, &Arc::new(moves)).is_ok());
+        practice.seat_bot(address, strategy.unwrap_or("random".into()), &context.ui).await?;
+    }
+    Ok(Deployed { owner, address, series_address, sent })
 }
 
-fn write_verification(context: &Context, folder: &Path, owner: Address, terms: &Terms) -> Result<()> {
+/// Anyone may deploy it, and its owner is the match contract's first.
+pub async fn deploy_series(
+    context: &Context,
+    target: &Target,
+    account: &Account,
+    contract: &SeriesContract,
+) -> Result<()> {
+    let deployment = Deployment::new(account, series::bindings::creation_code(contract.first_owner, &contract.terms));
+    let what = "Series need a second contract, which nobody has deployed here yet. Deploying it, once for everyone,";
+    let sent = put(context, target, &deployment, what).await?;
+    sent.into_iter().for_each(|hash| context.ui.news(target.transaction("Transaction", hash)));
+    Ok(())
+}
+
+/// Shows the cost and asks. It gives no transaction if the contract is there already.
+async fn put(context: &Context, target: &Target, deployment: &Deployment<'_>, what: &str) -> Result<Option<B256>> {
+    if deployment.is_done().await? {
+        return Ok(None);
+    }
+    if let Some(cost) = deployment.check_chain().await? {
+        context.ui.news("This chain lacks the standard CREATE2 deployer, which must be added first.");
+        context.confirm_spending(target, format!("Spend {} to add it", ether(cost))).await?;
+        deployment.add_deployer().await?;
+    }
+    let (gas, likely) = deployment.quote().await?;
+    context.ui.news(format!("{what} takes {} gas: about {}.", grouped(gas), rough_ether(likely)));
+    context.confirm_spending(target, format!("Spend about {}", rough_ether(likely))).await?;
+    match deployment.send().await {
+        // Two players can both find it missing.
+        Err(_) if deployment.is_done().await? => Ok(None),
+        sent => Ok(Some(sent?.hash)),
+    }
+}
+
+fn write_verification(
+    context: &Context,
+    folder: &Path,
+    prefix: &str,
+    contract: &str,
+    input: &Value,
+    arguments: &[u8],
+) -> Result<()> {
     std::fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
-    for (name, text) in [
-        ("standard-input.json", format!("{:#}\n", source::standard_input())),
-        ("constructor-arguments.txt", hex::encode(bindings::constructor_arguments(owner, terms))),
-    ] {
-        let path = folder.join(name);
+    for (name, text) in
+        [("standard-input.json", format!("{input:#}\n")), ("constructor-arguments.txt", hex::encode(arguments))]
+    {
+        let path = folder.join(format!("{prefix}{name}"));
         std::fs::write(&path, text).map_err(Error::file("write", &path))?;
     }
-    let (contract, compiler) = (source::CONTRACT, source::COMPILER);
-    context.ui.news(format!("The folder {} has what verifies {contract} with solc {compiler}.", folder.display()));
+    let (folder, compiler) = (folder.display(), source::COMPILER);
+    context.ui.news(format!("The folder {folder} has what verifies {contract} with solc {compiler}."));
     Ok(())
 }

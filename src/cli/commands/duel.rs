@@ -3,9 +3,11 @@
 use alloy::primitives::hex;
 use clap::ValueEnum;
 use rand::RngExt;
+use serde_json::json;
 
 use crate::Result;
 use crate::cli::context::Context;
+use crate::cli::ui::Stream;
 use crate::cli::ui::layout::width;
 use crate::game::rules::{Moves, Verdict};
 use crate::offline::duel::proof::{self, Hash};
@@ -40,37 +42,45 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
     let moves = Moves::new(moves).map_err(|error| error.with_hint("for example: rps duel rock paper scissors"))?;
     let key = proof::fresh_key()?;
     let computer = rand::rng().random_range(0..moves.count());
-    context.ui.say(format!("HMAC: {}", hex::encode_upper(proof::hmac(hash.into(), &key, &moves.raw()[computer]))));
+    let (hmac, ui, as_json) =
+        (hex::encode_upper(proof::hmac(hash.into(), &key, &moves.raw()[computer])), &context.ui, context.options.json);
+    // With --json, stdout is for the result alone.
+    let stream = if as_json { Stream::News } else { Stream::Results };
+    let say = |text: String| {
+        ui.write(stream, text + "\n");
+        ui.flush()
+    };
+    say(format!("HMAC: {hmac}"));
 
     let menu: String = moves.names().zip(1..).map(|(name, number)| format!("{number} - {name}\n")).collect();
     let choice = loop {
-        context.ui.say(format!("Available moves:\n{menu}0 - exit\n? - help"));
-        let Some(answer) = context.ui.ask("Enter your move: ", &context.stop).await else { return Ok(()) };
-        match answer.trim() {
-            "0" => return Ok(()),
-            "?" | "help" => {
-                _ = table::pages(&moves, width()).all(|page| !context.stop.requested() && context.ui.say(page))
-            }
+        say(format!("Available moves:\n{menu}0 - exit\n? - help"));
+        let answer = ui.ask_on(stream, "Enter your move: ", &context.stop).await;
+        // The menu's own numbers outrank a move that is named like one.
+        let by_number =
+            |typed: &str| (1..=moves.count()).find(|number| number.to_string() == typed).map(|number| number - 1);
+        match answer.as_deref().map_or("0", str::trim) {
+            "0" => break None,
+            "?" | "help" => _ = table::pages(&moves, width()).all(|page| !context.stop.requested() && say(page)),
             typed => {
-                if let Some(number) = typed
-                    .parse()
-                    .ok()
-                    .filter(|number: &usize| (1..=moves.count()).contains(number) && number.to_string() == typed)
-                {
-                    break number - 1;
+                if let Some(choice) = by_number(typed).or_else(|| moves.named(typed)) {
+                    break Some(choice);
                 }
             }
         }
     };
-    let verdict = match moves.verdict(choice, computer) {
-        Verdict::Win => "You win!",
-        Verdict::Lose => "You lose!",
-        Verdict::Draw => "Draw!",
+    let Some(choice) = choice else {
+        as_json.then(|| context.answer(json!({"hmac": hmac, "result": null}), ""));
+        return Ok(());
     };
-    context.ui.say(format!(
-        "Your move: {}\nComputer move: {}\n{verdict}\nHMAC key: {key}",
-        moves.name(choice),
-        moves.name(computer)
-    ));
+    let (result, verdict) = match moves.verdict(choice, computer) {
+        Verdict::Win => ("win", "You win!"),
+        Verdict::Lose => ("lose", "You lose!"),
+        Verdict::Draw => ("tie", "Draw!"),
+    };
+    context.answer(
+        json!({"hmac": hmac, "key": key.to_string(), "move": moves.raw()[choice], "opponent_move": moves.raw()[computer], "result": result}),
+        format!("Your move: {}\nComputer move: {}\n{verdict}\nHMAC key: {key}", moves.name(choice), moves.name(computer)),
+    );
     Ok(())
 }

@@ -10,6 +10,7 @@ use crate::cli::context::{Context, Venue};
 use crate::cli::ui::layout::table;
 use crate::eth::Endpoint;
 use crate::game::terms::USUAL_STAKE;
+use crate::series::SeriesContract;
 use crate::util::amount::ether;
 use crate::util::text::count;
 use crate::wager::bindings::Rps;
@@ -29,6 +30,7 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
     let (head, timing, confirmations) =
         (chain.head().await?, chain.timing().await?, context.confirmations(&target).await?);
     let owner = contract.read(Rps::ownerCall {}, head.number).await?;
+    let series = SeriesContract::find(&contract, head.number).await?.map(|series| series.address.to_string());
 
     let window = |blocks: u32| {
         format!("{}, about {}", count(blocks.into(), "block"), HumanDuration(timing.time_of(blocks.into())))
@@ -49,6 +51,7 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
             if contract.is_release { "a released version, as its address proves" } else { "NOT a released version" }
                 .into(),
         ),
+        ("Series", series.clone().unwrap_or("not deployed: the first `play --best-of` offers to".into())),
         ("Owner", target.describe(owner)),
         ("Moves", crate::util::text::excerpt(&terms.moves.join(", "))),
         ("Fee", format!("{} of a decided pot", percent(terms.fee_bps))),
@@ -61,8 +64,13 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
         let split = terms.split(stake, revealed);
         [split.prize, split.bond, split.fee]
     };
-    let endings =
-        [("both revealed", decided(true)), ("forfeit", decided(false)), ("tie or refund", [stake, stake, U256::ZERO])];
+    let [_, bond, _] = decided(true);
+    let endings = [
+        ("played to the end", decided(true)),
+        ("forfeit", decided(false)),
+        ("tie or refund", [stake, stake, U256::ZERO]),
+        ("absent from a series", [stake + bond, stake - bond, U256::ZERO]),
+    ];
     let rows =
         endings.map(|(ending, [winner, loser, owner])| [ending.into(), ether(winner), ether(loser), ether(owner)]);
     let heading = format!("Staking {}", ether(stake));
@@ -76,7 +84,7 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
             "network": target.name, "chain_id": chain.id(), "block": head.number, "address": contract.address.to_string(),
             "released": contract.is_release, "owner": owner.to_string(), "moves": terms.moves, "fee_bps": terms.fee_bps,
             "bond_bps": terms.bond_bps, "reveal_blocks": terms.reveal_blocks, "offer_blocks": terms.offer_blocks,
-            "min_stake": terms.min_stake.to_string(), "confirmations": confirmations,
+            "min_stake": terms.min_stake.to_string(), "confirmations": confirmations, "series_address": series,
         }),
         text,
     );

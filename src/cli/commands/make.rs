@@ -1,11 +1,14 @@
 //! `make`.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::play::{self, left_unfinished, prepare};
 use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::ui::{narrator, results};
+use crate::engine::receipts;
 use crate::wager::records::Unfinished;
 use crate::wager::{Goal, Progress, Start};
 
@@ -13,14 +16,15 @@ use crate::wager::{Goal, Progress, Start};
 #[group(skip)]
 pub struct Args {
     #[command(flatten)]
-    pub wager: play::Args,
+    pub wager: play::WagerArgs,
     /// Your own nonce: 32 characters or more, never used before
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     secret: Option<String>,
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
-    let (mut narrator, wager) = prepare(context, args.wager, args.secret).await?;
+    let request = args.wager.request(context).await?;
+    let (mut narrator, wager) = prepare(context, request, args.secret, None).await?;
     let (ui, target, player) = (&context.ui, narrator.target.clone(), narrator.player.clone());
     let seated = player.run(Start::New(wager), Goal::Seated, &context.stop, |progress| narrator.tell(&progress)).await;
     if seated.is_err() {
@@ -33,13 +37,23 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
         false => format!("an offer, live through block {}", seat.deadline),
     };
     let commitment = entry.secret.commitment();
-    context.answer(
+    let booked = receipts::book(
+        &player.account.chain,
+        &player.account.journal,
+        entry.scope.player,
+        entry.owner(),
+        Duration::ZERO,
+    )
+    .await;
+    context.answer_with(
+        &target,
+        &booked.unwrap_or_default().transactions,
         json!({"index": seat.index, "commitment": commitment}),
-        format!("Index {}: {standing}.\nCommitment: {commitment}", seat.index),
+        format!("{}: {standing}.\nCommitment:  {commitment}", results::match_name(seat.index)),
     );
     risk.iter().for_each(|risk| ui.warn(narrator::at_risk(risk)));
     if seat.is_offer() && !target.is_practice() {
-        ui.news(format!("Your friend types:\n  {}", narrator.invitation(&entry)));
+        ui.news(format!("Your friend types:\n{}", narrator.invitation(&entry)));
     }
     if context.stop.requested() && seat.is_offer() {
         let offer = Start::Resume(Box::new(Unfinished { entry, attempts: Vec::new() }));

@@ -4,54 +4,78 @@ mod bot;
 mod cards;
 mod chain;
 mod completions;
+mod contact;
 mod demo;
 mod deploy;
 mod duel;
+mod faucet;
 mod history;
 mod info;
+mod join;
 mod lobby;
 mod make;
 mod network;
 mod node;
+mod opponent;
 mod owner;
 pub mod play;
 pub mod resume;
 mod rules;
 mod secret;
+mod see;
+mod series;
 mod sim;
 mod steps;
 mod top;
 mod verify;
 pub mod wallet;
+mod watch;
 mod withdraw;
 
 use clap::Subcommand;
 
 use super::context::Context;
-use crate::wager::Action;
+use crate::series::single::Action;
 use crate::{Error, Result};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Play a match: commit, wait, reveal, and settle or claim
-    #[command(after_help = "Example:\n  rps play rock --stake 0.01ether --account alice")]
+    /// Play one throw, or with --best-of a series
+    #[command(
+        after_help = "Examples:\n  rps play rock --stake 0.01ether --account alice\n  rps play --best-of 5 --stake 0.01ether --against sam"
+    )]
     Play(play::Args),
-    /// Carry every unfinished match to its end
+    /// Take an offer that the lobby lists
+    #[command(after_help = "Example:\n  rps join 4 rock")]
+    Join(join::Args),
+    /// Play your last opponent again, on the same terms
+    #[command(after_help = "Example:\n  rps rematch")]
+    Rematch(join::AgainArgs),
+    /// Choose how the practice table's bot plays
+    #[command(after_help = "Example, in the shell:\n  rps opponent predictor")]
+    Opponent(opponent::Args),
+    /// Show your address and balance
+    #[command(after_help = "Example:\n  rps balance")]
+    Balance(chain::BalanceArgs),
+    /// Carry every unfinished game to its end
     #[command(after_help = "Example:\n  rps resume --account alice")]
-    Resume,
+    Resume(resume::Args),
     /// Commit only, and come back to reveal
     #[command(after_help = "Example:\n  rps make rock --stake 0.01ether")]
     Make(make::Args),
     /// Reveal a move
     #[command(after_help = "Example:\n  rps show 0")]
     Show(steps::ShowArgs),
-    /// Settle a match whose deadline has passed
+    /// Settle a game whose deadline has passed
     #[command(after_help = "Example:\n  rps claim 0")]
     Claim(steps::Args),
     /// Take back an offer that nobody has joined
     #[command(after_help = "Example:\n  rps cancel 0")]
     Cancel(steps::Args),
-    /// Show how a match stands
+    /// Give up a series, and get the bond back
+    #[command(after_help = "Example:\n  rps resign 1")]
+    Resign(steps::Args),
+    /// Tell the whole story of a match or a series
     #[command(after_help = "Example:\n  rps see 0")]
     See(steps::Args),
     /// Print a move and its nonce, to reveal from elsewhere
@@ -60,10 +84,13 @@ pub enum Command {
     /// List the live offers, and challenges to you
     #[command(after_help = "Example:\n  rps lobby")]
     Lobby,
-    /// Show the top ten
+    /// Show the top ten, or rank everyone
     #[command(after_help = "Example:\n  rps top")]
-    Top,
-    /// List your matches, with their net result and gas
+    Top(top::Args),
+    /// Follow every game as it happens
+    #[command(after_help = "Example:\n  rps watch")]
+    Watch,
+    /// List your games, or everyone's
     #[command(after_help = "Example:\n  rps history --limit 5")]
     History(history::Args),
     /// Show the chain, the settings and what each ending pays
@@ -75,18 +102,24 @@ pub enum Command {
     /// Take out money that the contract could not deliver
     #[command(after_help = "Example:\n  rps withdraw")]
     Withdraw(withdraw::Args),
-    /// Run a local chain with the contract on it (needs anvil)
+    /// Run a local chain, for this machine or for a room
     #[command(after_help = "Example:\n  rps node --reveal-blocks 30")]
     Node(node::Args),
     /// Deploy the contract and select it
     #[command(after_help = "Example:\n  rps deploy rock Spock paper lizard scissors --fee-bps 100")]
     Deploy(deploy::Args),
-    /// The contract's fees and ownership
+    /// The contracts' fees, books and ownership
     #[command(subcommand, after_help = "Example:\n  rps owner collect")]
     Owner(owner::Command),
     /// Encrypted keys, which cast reads too
     #[command(subcommand, after_help = "Example:\n  rps wallet new me")]
     Wallet(wallet::Command),
+    /// Get play money on a dev chain
+    #[command(after_help = "Example:\n  rps faucet")]
+    Faucet(faucet::Args),
+    /// Names for addresses
+    #[command(subcommand, after_help = "Example:\n  rps contact list")]
+    Contact(contact::Command),
     /// Saved networks and presets
     #[command(subcommand, after_help = "Example:\n  rps network use sepolia")]
     Network(network::Command),
@@ -96,7 +129,7 @@ pub enum Command {
     /// Be an opponent for whoever comes
     #[command(after_help = "Example:\n  rps bot --stake 0.01ether --max-games 10 --account bob")]
     Bot(bot::Args),
-    /// Learn commit-reveal from one narrated match
+    /// Learn commit-reveal from one narrated game
     #[command(after_help = "Example:\n  rps demo --scenario copied")]
     Demo(demo::Args),
     /// Simulate many matches on the real bytecode
@@ -110,7 +143,7 @@ pub enum Command {
         after_help = "Examples:\n  rps cards --record game.json\n  rps cards --players heuristic,greedy --games 1000 --seed 1"
     )]
     Cards(cards::Args),
-    /// Check a duel's HMAC, or replay a saved card game
+    /// Check a duel's HMAC, or replay a saved series or card game
     #[command(
         after_help = "Examples:\n  rps verify --hmac 9ED6...8507 --key BD9B...80A2 --move rock\n  rps verify game.json"
     )]
@@ -123,7 +156,10 @@ pub enum Command {
 pub async fn dispatch(context: &mut Context, command: Command) -> Result<()> {
     use Command::*;
     // These heed Ctrl-C themselves, having something to wind down. Any other can simply be dropped.
-    let winds_down = matches!(command, Play(_) | Make(_) | Resume | Bot(_) | Node(_) | Duel(_) | Cards(_));
+    let winds_down = matches!(
+        command,
+        Play(_) | Join(_) | Rematch(_) | Make(_) | Resume(_) | Bot(_) | Node(_) | Duel(_) | Cards(_) | Watch
+    );
     let stop = context.stop.clone();
     tokio::select! {
         biased;
@@ -137,15 +173,23 @@ pub async fn dispatch(context: &mut Context, command: Command) -> Result<()> {
 async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
         Command::Play(args) => play::run(context, args).await,
-        Command::Resume => resume::run(context).await,
+        Command::Resume(args) => resume::run(context, args).await,
+        Command::Join(args) => join::join(context, args).await,
+        Command::Rematch(args) => join::rematch(context, args).await,
+        Command::Opponent(args) => opponent::run(context, args).await,
+        Command::Balance(args) => chain::run(context, chain::Command::Balance(args)).await,
         Command::Make(args) => make::run(context, args).await,
-        Command::Show(args) => steps::act(context, args.index, Action::Show(args.secret)).await,
-        Command::Claim(args) => steps::act(context, args.index, Action::Claim).await,
-        Command::Cancel(args) => steps::act(context, args.index, Action::Cancel).await,
-        Command::See(args) => steps::see(context, args.index).await,
+        Command::Show(args) => steps::show(context, args).await,
+        Command::Claim(args) => steps::act(context, args.id, Action::Claim).await,
+        Command::Cancel(args) => steps::act(context, args.id, Action::Cancel).await,
+        Command::Resign(args) => steps::act(context, args.id, Action::Resign).await,
+        Command::See(args) => see::run(context, args.id).await,
         Command::Secret(args) => secret::run(context, args).await,
         Command::Lobby => lobby::run(context).await,
-        Command::Top => top::run(context).await,
+        Command::Top(args) => top::run(context, args).await,
+        Command::Watch => watch::run(context).await,
+        Command::Faucet(args) => faucet::run(context, args).await,
+        Command::Contact(command) => contact::run(context, command),
         Command::History(args) => history::run(context, args).await,
         Command::Info(args) => info::run(context, args).await,
         Command::Rules => rules::run(context).await,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use alloy::primitives::Address;
 use serde_json::json;
 
 use crate::cli::context::Context;
@@ -9,7 +10,8 @@ use crate::cli::context::practice::Practice;
 use crate::cli::context::selection::require_chain;
 use crate::cli::ui::layout::table;
 use crate::eth::Endpoint;
-use crate::eth::networks::{PRESETS, preset_named};
+use crate::eth::networks::{PRESETS, is_dev, preset_named};
+use crate::store::journal::Stake;
 use crate::store::settings::Network;
 use crate::store::wallet::parse_address;
 use crate::util::text::{printable, quoted, typed};
@@ -28,17 +30,26 @@ pub enum Command {
         #[arg(long, value_name = "URL")]
         explorer: Option<String>,
     },
-    /// Select a network, and with --contract its contract; `practice` selects none
+    /// Select a network, with --rpc-url a new one; `practice` selects none
     #[command(after_help = "Example:\n  rps network use sepolia")]
     Use { name: String },
-    /// List saved networks and presets
+    /// Forget a saved network
+    #[command(after_help = "Example:\n  rps network remove sepolia")]
+    Remove { name: String },
+    /// List saved networks and presets, with every contract that you have used
     #[command(after_help = "Example:\n  rps network list")]
     List,
 }
 
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
-        Command::Add { name, chain_id, explorer } => add(context, &name, chain_id, explorer).await,
+        Command::Add { name, chain_id, explorer } => {
+            let chain_id = add(context, &name, chain_id, explorer).await?;
+            let text = format!("Saved {name} (chain {chain_id}). Select it with `rps network use {}`.", quoted(&name));
+            context.answer(json!({"name": name, "chain_id": chain_id}), text);
+            Ok(())
+        }
+        Command::Remove { name } => remove(context, &name),
         Command::Use { name } if name == Practice::NAME => {
             context.home.save(|settings| settings.network = None)?;
             context.follow_selection(&name, None);
@@ -46,7 +57,16 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             Ok(())
         }
         Command::Use { name } => {
-            let network = with_flags(context, context.home.settings()?.find(&name)?)?;
+            if context.options.rpc_url.is_some() && context.home.settings()?.find(&name).is_err() {
+                add(context, &name, None, None).await?;
+            }
+            let mut network = with_flags(context, context.home.settings()?.find(&name)?)?;
+            if is_dev(network.chain_id) && context.options.rpc_url.is_some() && context.options.contract.is_none() {
+                let room = async {
+                    context.connect(&Endpoint::parse(&network.rpc_url).ok()?, &[]).await.ok()?.rooms_contract().await
+                };
+                network.contract = room.await.or(network.contract);
+            }
             context.select(&name, &network)?;
             let next = if network.contract.is_some() {
                 ""
@@ -79,7 +99,8 @@ fn with_flags(context: &Context, network: Network) -> Result<Network> {
     })
 }
 
-async fn add(context: &mut Context, name: &str, chain_id: Option<u64>, explorer: Option<String>) -> Result<()> {
+/// Gives its chain id.
+async fn add(context: &mut Context, name: &str, chain_id: Option<u64>, explorer: Option<String>) -> Result<u64> {
     if name == Practice::NAME
         || !(1..=64).contains(&name.len())
         || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
@@ -110,11 +131,32 @@ async fn add(context: &mut Context, name: &str, chain_id: Option<u64>, explorer:
         known.filter(|known| known.chain_id == chain_id).unwrap_or(Network::new(endpoint.expose(), chain_id)),
     )?;
     network.explorer = explorer.map(|url| printable(&url)).or(network.explorer);
-    context.home.save(|settings| _ = settings.networks.insert(name.to_owned(), network.clone()))?;
-    context.answer(
-        json!({"name": name, "chain_id": chain_id}),
-        format!("Saved {name} (chain {chain_id}). Select it with `rps network use {}`.", quoted(name)),
-    );
+    context.home.save(|settings| settings.put(name, network.clone()))?;
+    Ok(chain_id)
+}
+
+fn remove(context: &mut Context, name: &str) -> Result<()> {
+    let Some(network) = context.home.settings()?.networks.get(name).cloned() else {
+        return Err(
+            Error::failed(format!("no network named `{}` is saved", typed(name))).with_hint("see `rps network list`")
+        );
+    };
+    let contracts: BTreeSet<Address> = network.contracts.iter().chain(&network.contract).copied().collect();
+    let is_here = |stake: &Stake| stake.scope.chain_id == network.chain_id && contracts.contains(&stake.scope.contract);
+    // A dev chain that was thrown away leaves stakes that can never be finished.
+    if !is_dev(network.chain_id) && context.home.journal()?.stakes()?.iter().any(is_here) {
+        return Err(Error::failed(format!("{name} has unfinished games, whose money could be lost"))
+            .with_hint(format!("finish them with `rps resume --network {}` first", quoted(name))));
+    }
+    context.home.save(|settings| {
+        settings.networks.remove(name);
+        settings.network.take_if(|selected| selected == name);
+    })?;
+    if context.background.as_ref().is_some_and(|shell| shell.options.network.as_deref() == Some(name)) {
+        context.follow_selection(Practice::NAME, None);
+    }
+    let lines: String = contracts.iter().map(|contract| format!("\nIt had the contract {contract}.")).collect();
+    context.answer(json!({"name": name}), format!("Removed {name}.{lines}"));
     Ok(())
 }
 
@@ -130,8 +172,18 @@ fn list(context: &Context) -> Result<()> {
         let (host, backups) =
             (host_of(&network.rpc_url), network.backup_urls.iter().map(host_of).collect::<Vec<String>>());
         let contract = network.contract.map(|address| address.to_string());
-        json.push(json!({"name": name, "chain_id": network.chain_id, "host": host, "backups": backups, "contract": contract, "selected": selected}));
-        let place = [host].into_iter().chain(backups).chain(contract).collect::<Vec<_>>().join("\n");
+        let others: Vec<String> = network
+            .contracts
+            .iter()
+            .filter(|other| Some(**other) != network.contract)
+            .map(Address::to_string)
+            .collect();
+        json.push(json!({
+            "name": name, "chain_id": network.chain_id, "host": host, "backups": backups, "contract": contract,
+            "contracts": others.iter().chain(&contract).collect::<Vec<_>>(), "selected": selected,
+        }));
+        let others = others.iter().map(|other| format!("({other})"));
+        let place = [host].into_iter().chain(backups).chain(contract).chain(others).collect::<Vec<_>>().join("\n");
         rows.push([if selected { "*" } else { "" }.into(), printable(name), network.chain_id.to_string(), place]);
     }
     context.answer(json!({"networks": json}), table(["", "Name", "Chain", "Node and contract"], rows));

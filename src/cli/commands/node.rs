@@ -1,6 +1,6 @@
 //! `node`: anvil in the foreground, with the contract on it.
 
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, TcpListener, TcpStream, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -10,13 +10,15 @@ use nix::unistd::Pid;
 use serde_json::json;
 use tokio::process::{Child, Command};
 
-use super::deploy::deploy;
+use super::deploy::{Deployed, deploy};
 use crate::cli::args::TermsArgs;
 use crate::cli::context::options::Options;
 use crate::cli::context::{Context, Target, Venue, home};
+use crate::eth::gateway::Gateway;
 use crate::eth::networks::DEV_CHAIN_ID;
 use crate::eth::{Endpoint, Timing, dev_accounts};
 use crate::game::terms::{Terms, USUAL_STAKE};
+use crate::store::room_key;
 use crate::store::saved_chain::SavedChain;
 use crate::store::settings::Network;
 use crate::util::amount::as_argument;
@@ -28,6 +30,9 @@ pub struct Args {
     /// 0 picks a free one
     #[arg(long, default_value_t = 8545)]
     port: u16,
+    /// Let other machines play, through a gateway at this address of yours; 0.0.0.0 is all of them
+    #[arg(long, value_name = "ADDRESS")]
+    host: Option<Ipv4Addr>,
     /// Start a new chain instead of the saved one
     #[arg(long)]
     reset: bool,
@@ -35,16 +40,15 @@ pub struct Args {
     terms: TermsArgs,
 }
 
-pub async fn run(context: &mut Context, Args { port, reset, terms }: Args) -> Result<()> {
+pub async fn run(context: &mut Context, Args { port, host, reset, terms }: Args) -> Result<()> {
     let terms = terms.terms(Timing::of(DEV_CHAIN_ID, None).default_window())?;
     let anvil = find_anvil()?;
-    let port = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-        .and_then(|probe| probe.local_addr())
-        .map(|free| free.port())
-        .map_err(|why| {
-            Error::failed(format!("cannot listen on port {port}: {why}"))
-                .with_hint("stop what is using it, or choose another with --port")
-        })?;
+    // In a room anvil's own port is for this machine alone, and any will do.
+    let gateway = host.map(|host| listen(host, port)).transpose()?;
+    let port = listen(Ipv4Addr::LOCALHOST, if gateway.is_some() { 0 } else { port })?
+        .local_addr()
+        .map_err(Error::failed)?
+        .port();
     let in_use =
         || Error::failed("another `rps node` is using this saved chain").with_hint("stop it, or set another RPS_HOME");
     let saved = SavedChain::open(&home::path("node")?, reset)?.ok_or_else(in_use)?;
@@ -60,7 +64,7 @@ pub async fn run(context: &mut Context, Args { port, reset, terms }: Args) -> Re
             Err(Error::failed(format!("anvil stopped: {}", excerpt(said.lines().next().unwrap_or("it gave no reason"))))
                 .with_hint("if its saved chain is damaged, `rps node --reset` starts a new one"))
         }
-        failure = serve(context, port, &terms) => failure,
+        failure = serve(context, port, gateway, &terms) => failure,
     };
     // On SIGTERM anvil saves its chain before it exits.
     if let Some(id) = child.id() {
@@ -70,6 +74,18 @@ pub async fn run(context: &mut Context, Args { port, reset, terms }: Args) -> Re
         context.ui.news("Stopped. The chain is saved.");
     }
     outcome
+}
+
+fn listen(host: Ipv4Addr, port: u16) -> Result<TcpListener> {
+    TcpListener::bind((host, port)).map_err(|why| {
+        let hint = match why.kind() {
+            std::io::ErrorKind::AddrNotAvailable => {
+                "--host takes an address of this machine, or 0.0.0.0 for all of them"
+            }
+            _ => "stop what is using it, or choose another with --port",
+        };
+        Error::failed(format!("cannot listen on port {port} of {host}: {why}")).with_hint(hint)
+    })
 }
 
 fn find_anvil() -> Result<PathBuf> {
@@ -106,34 +122,71 @@ fn start(anvil: &Path, port: u16, state: &Path, log: &Path) -> Result<Child> {
 }
 
 /// Returns only on failure.
-async fn serve(context: &mut Context, port: u16, terms: &Terms) -> Result<()> {
+async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, terms: &Terms) -> Result<()> {
     while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
     let endpoint = Endpoint::parse(&format!("http://127.0.0.1:{port}"))?;
     let chain = context.connect(&endpoint, &[]).await?;
     chain.refresh_origin().await?;
+    let public = gateway.as_ref().map(public_endpoint).transpose()?.unwrap_or(endpoint.clone());
     let target = Target {
-        network: Network::new(endpoint.expose(), chain.id()),
-        chain,
-        name: "local".into(),
+        network: Network::new(public.expose(), chain.id()),
+        chain: chain.clone(),
+        name: if gateway.is_some() { home::ROOM } else { "local" }.into(),
         venue: Venue::Node { endpoint: endpoint.clone(), backups: Vec::new() },
+        names: context.names(),
     };
-    context.options = Options {
-        account: Some(dev_accounts::NAMES[dev_accounts::DEPLOYER].into()),
-        json: context.options.json,
-        ..Options::default()
-    };
-    let (_, address) = deploy(context, &target, terms).await?;
+    context.options = Options { json: context.options.json, ..Options::default() };
+    if gateway.is_some() {
+        // Anyone in the room has the well-known keys.
+        let owner = room_key::read_or_create(&home::path(home::ROOM_KEY)?)?;
+        chain.give_play_money(owner.address()).await?;
+        context.options.private_key = Some(owner.to_bytes().to_string());
+    } else {
+        context.options.account = Some(dev_accounts::NAMES[dev_accounts::DEPLOYER].into());
+    }
+    let Deployed { address, series_address, .. } = deploy(context, &target, terms, true).await?;
 
-    let stake = as_argument(terms.min_stake.max(USUAL_STAKE));
+    let (url, stake) = (public.host(), as_argument(terms.min_stake.max(USUAL_STAKE)));
+    let join = format!("rps network use {} --rpc-url {url} && rps wallet new && rps faucet", home::ROOM);
+    let next = match gateway {
+        Some(_) => format!(
+            "A newcomer types this line, and then `rps play --stake {stake}`:\n  {join}\n\n\
+             Here, `rps watch` shows the board, and `rps owner report` the books.\n\
+             anvil itself is at {}, for this machine alone.",
+            endpoint.host()
+        ),
+        None => format!(
+            "In a second terminal:  rps play --stake {stake} --account alice\n\
+             In a third terminal:   rps play --stake {stake} --account bob\n\n\
+             Add `--best-of 5` to both for a series. `rps watch` shows the board."
+        ),
+    };
+    let mut json = json!({"rpc_url": url, "address": address.to_string(), "series_address": series_address.map(|address| address.to_string())});
+    if gateway.is_some() {
+        (json["join"], json["anvil_url"]) = (json!(join), json!(endpoint.host()));
+    }
     let text = format!(
-        "A local chain is running at {}, with a block each second.\nContract: {address}\n\n\
-         In a second terminal:  rps play --stake {stake} --account alice\n\
-         In a third terminal:   rps play --stake {stake} --account bob\n\n\
-         `rps --account alice` opens the shell instead. Ctrl-C stops the chain.",
-        endpoint.host()
+        "A local chain is running at {url}, with a block each second.\nContract: {address}\n\n{next}\nCtrl-C stops the chain."
     );
-    context.answer(json!({"rpc_url": endpoint.host(), "address": address.to_string()}), text);
-    std::future::pending().await
+    context.answer(json, text);
+    let Some(listener) = gateway else { return std::future::pending().await };
+    let listener = listener
+        .set_nonblocking(true)
+        .and_then(|()| tokio::net::TcpListener::from_std(listener))
+        .map_err(Error::failed)?;
+    match Gateway::new(endpoint, chain, address)?.serve(listener).await {}
+}
+
+/// For 0.0.0.0, the address by which this machine reaches others.
+fn public_endpoint(gateway: &TcpListener) -> Result<Endpoint> {
+    let mut address = gateway.local_addr().map_err(Error::failed)?;
+    if address.ip().is_unspecified() {
+        // This only picks a route, and sends nothing. The address is one that is kept for examples.
+        let routed = UdpSocket::bind((address.ip(), 0))
+            .and_then(|probe| probe.connect("192.0.2.1:9").and_then(|()| probe.local_addr()));
+        address.set_ip(routed.map_or(Ipv4Addr::LOCALHOST.into(), |routed| routed.ip()));
+    }
+    Endpoint::parse(&format!("http://{address}"))
 }

@@ -2,43 +2,120 @@
 
 use std::time::Duration;
 
-use alloy::primitives::U256;
+use alloy::primitives::{Address, U256};
+use indicatif::HumanDuration;
 use tokio::sync::watch;
 
+use super::series::{self, HandArgs, ReachArgs};
 use crate::cli::args::amount;
 use crate::cli::context::Context;
+use crate::cli::ui::mentions::running_score;
 use crate::cli::ui::narrator::{self, Narrator};
 use crate::cli::ui::{input, results};
 use crate::engine::Risk;
+use crate::eth::dev_accounts;
 use crate::game::commitment::Secret;
-use crate::util::amount::ether;
+use crate::game::terms::USUAL_STAKE;
+use crate::mind::Mind;
+use crate::series::wins_in_best_of;
+use crate::util::amount::{ether, parse_amount};
 use crate::util::tasks::Stop;
+use crate::wager::records;
 use crate::wager::step::{Awaited, Step};
 use crate::wager::{Goal, Progress, Start, Stopped, Wager};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(flatten)]
+    pub wager: WagerArgs,
+    /// Play a series of up to this odd number of throws, ties apart, for one stake
+    #[arg(long, value_name = "N")]
+    pub best_of: Option<u64>,
+    #[command(flatten)]
+    pub hand: HandArgs,
+    #[command(flatten)]
+    pub reach: ReachArgs,
+}
+
+#[derive(clap::Args)]
+pub struct WagerArgs {
     /// A name or a number from 1. Left out, it is asked for unechoed
     #[arg(value_name = "MOVE")]
     pub choice: Option<String>,
-    /// What each player stakes, with a unit
+    /// The stake, as an alternative to --stake
+    #[arg(value_name = "AMOUNT", value_parser = amount, conflicts_with = "stake")]
+    pub amount: Option<U256>,
+    /// What each player stakes, with a unit [in the shell: your last stake here]
     #[arg(long, value_name = "AMOUNT", value_parser = amount, allow_hyphen_values = true)]
-    pub stake: U256,
-    /// Play only this friend, who must name you
+    pub stake: Option<U256>,
+    /// Play only this friend or contact, who must name you
     #[arg(long, value_name = "ADDRESS")]
     pub against: Option<String>,
 }
 
+/// A game that is about to be staked on.
+pub struct Request {
+    /// Of a series, the first.
+    pub choice: Option<String>,
+    pub stake: U256,
+    /// Zero for anyone.
+    pub against: Address,
+    /// Take this offer, or stake nothing.
+    pub only: Option<u64>,
+}
+
+impl WagerArgs {
+    pub async fn request(self, context: &mut Context) -> Result<Request> {
+        let (mut choice, mut stake) = (self.choice, self.stake.or(self.amount));
+        let looks_like_a_stake = choice.as_deref().is_some_and(|word| parse_amount(word).is_ok());
+        if stake.is_none() && !looks_like_a_stake && (context.background.is_none() || context.options.yes) {
+            return Err(no_stake());
+        }
+        let (target, contract) = context.contract().await?;
+        if let Some(word) =
+            choice.take_if(|word| stake.is_none() && looks_like_a_stake && contract.moves.find(word).is_err())
+        {
+            stake = Some(parse_amount(&word)?);
+        }
+        let stake = match stake {
+            Some(stake) => stake,
+            None if context.background.is_none() || context.options.yes => return Err(no_stake()),
+            None => {
+                let scope = records::scope(&contract, context.address(&target).await?);
+                let last = context.journal(&target)?.last_game(scope, false)?.map(|last| last.stake);
+                last.or(target.is_practice().then(|| USUAL_STAKE.max(contract.terms.min_stake))).ok_or_else(no_stake)?
+            }
+        };
+        let against = self.against.map(|text| target.parse_person(&text)).transpose()?.unwrap_or_default();
+        Ok(Request { choice, stake, against, only: None })
+    }
+}
+
+fn no_stake() -> Error {
+    Error::usage("no stake was given").with_hint("add --stake AMOUNT, such as --stake 0.01ether")
+}
+
 /// Asks what is missing, and makes every check that should come before the question whether to spend.
-pub async fn prepare(context: &mut Context, args: Args, salt: Option<String>) -> Result<(Narrator, Wager)> {
+pub async fn prepare(
+    context: &mut Context,
+    request: Request,
+    salt: Option<String>,
+    strategy: Option<String>,
+) -> Result<(Narrator, Wager)> {
     salt.clone().map(|salt| Secret::chosen(0, salt)).transpose()?;
     let (target, contract) = context.contract().await?;
     let moves = contract.moves.clone();
-    let against = args.against.map(|text| target.parse_person(&text)).transpose()?.unwrap_or_default();
-    let named = args.choice.map(|typed| moves.find(&typed)).transpose()?;
+    let Request { choice, stake, against, only } = request;
+    let mut named = choice.map(|typed| moves.guess(&typed)).transpose()?;
+    if let Some(strategy) = strategy.filter(|_| named.is_none()) {
+        named = Some(Mind::for_play(&strategy, &moves)?.choose_off_thread().await?.into());
+    }
     let player = context.player(&target, contract).await?;
-    player.check(args.stake, against).await?;
+    player.check(stake, against).await?;
+    if only.is_none() && !target.is_practice() {
+        context.ui.mention_challenges(&target, &player, against).await;
+    }
     let choice = match named {
         Some(choice) => choice,
         None => {
@@ -46,27 +123,47 @@ pub async fn prepare(context: &mut Context, args: Args, salt: Option<String>) ->
             context.ui.news(format!("Moves: {}", menu.join(", ")));
             let instead = "name it, as in `rps play 1 --stake AMOUNT`";
             let typed = context.ui.ask_hidden("Your move (hidden): ", instead, &context.stop).await?;
-            moves.find(&typed).or_else(|_| moves.find(typed.trim()))?
+            moves.find(&typed).or_else(|_| moves.guess(typed.trim()))?
         }
     };
-    context.confirm_spending(&target, format!("Stake {}", ether(args.stake))).await?;
+    if !target.is_practice() {
+        let window = HumanDuration(player.timing.time_of(player.contract.terms.reveal_blocks.into()));
+        context.ui.news(format!("Once you are paired, going offline for {window} forfeits the stake."));
+    }
+    context.confirm_spending(&target, format!("Stake {}", ether(stake))).await?;
 
-    let wager = Wager { choice: choice as u8, salt, stake: args.stake, against, join_only: false };
+    let wager = Wager { choice: choice as u8, salt, stake, against, join_only: only.is_some() };
     Ok((Narrator::new(&context.ui, &target, &player), wager))
 }
 
-pub async fn run(context: &mut Context, args: Args) -> Result<()> {
-    let (mut narrator, wager) = prepare(context, args, None).await?;
-    let with_bot = narrator.target.is_practice() && wager.against.is_zero();
+pub async fn run(context: &mut Context, Args { wager, best_of, hand, reach }: Args) -> Result<()> {
+    reach.check()?;
+    let wins = best_of.map(wins_in_best_of).transpose()?;
+    if wins.is_none() && (reach.is_given() || hand.record.is_some()) {
+        return Err(
+            Error::usage("--chain-only, --direct, --relay and --record are for a series").with_hint("add --best-of 3")
+        );
+    }
+    let request = wager.request(context).await?;
+    match wins {
+        Some(wins) => series::run(context, request, wins, reach, hand).await,
+        None => one_throw(context, request, hand.strategy).await,
+    }
+}
+
+pub async fn one_throw(context: &mut Context, request: Request, strategy: Option<String>) -> Result<()> {
+    let (mut narrator, wager) = prepare(context, request, None, strategy).await?;
+    let is_bots = || wager.against.is_zero() || wager.against == dev_accounts::addresses()[dev_accounts::PRACTICE_BOT];
+    let with_bot = narrator.target.is_practice() && is_bots();
     narrator.invites = !narrator.target.is_practice();
     narrator.spinner = context.background.is_none().then(|| context.ui.spinner()).flatten();
     let stop = context.background.as_ref().map_or(&context.stop, |background| &background.stop).clone();
     let ((latest, mut progress), as_json) = (watch::channel(None), context.options.json);
     let playing = async move {
-        let (ui, player) = (narrator.ui.clone(), narrator.player.clone());
-        let (json, text) =
-            results::ending(&player.contract.moves, &follow(narrator, Start::New(wager), &stop, &latest).await?);
-        ui.answer(as_json, &json, text);
+        let (ui, target, player) = (narrator.ui.clone(), narrator.target.clone(), narrator.player.clone());
+        let stopped = follow(narrator, Start::New(wager), &stop, &latest).await?;
+        let (json, text) = results::ending(&player.contract.moves, &stopped);
+        ui.answer(as_json, &json, text + &running_score(&target, &player, stopped.last.entry.opponent).await);
         ui.mention_leftovers(&player).await;
         Ok(())
     };

@@ -7,17 +7,31 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::play::follow;
+use super::series::{HandArgs, Sitting};
 use crate::cli::context::{Context, Target};
 use crate::cli::ui::narrator::Narrator;
 use crate::cli::ui::{Ui, results};
+use crate::mind::Mind;
+use crate::series::connection::parse_relay;
+use crate::series::{SeriesContract, SeriesPlayer};
+use crate::util::files;
 use crate::util::tasks::Stop;
 use crate::util::text::count;
 use crate::wager::records::Unfinished;
 use crate::wager::{Player, Start};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, series};
 
 /// With no node, no deadline can be read. This is the usual window.
 const WAIT_FOR_NODE: Duration = Duration::from_secs(600);
+
+#[derive(clap::Args, Default)]
+pub struct Args {
+    #[command(flatten)]
+    hand: HandArgs,
+    /// Use this relay for a series, not the one that it began with
+    #[arg(long, value_name = "URL")]
+    relay: Vec<String>,
+}
 
 /// With a stake at risk on the chosen contract, waits for a node that is down.
 pub async fn await_node(context: &mut Context) -> Result<()> {
@@ -39,7 +53,8 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
     }
 }
 
-pub async fn run(context: &mut Context) -> Result<()> {
+pub async fn run(context: &mut Context, Args { hand, relay }: Args) -> Result<()> {
+    relay.iter().try_for_each(|url| parse_relay(url).map(drop))?;
     let found = match await_node(context).await {
         Ok(()) => context.contract().await,
         Err(error) => Err(error),
@@ -51,19 +66,45 @@ pub async fn run(context: &mut Context) -> Result<()> {
         context.ui.mention_elsewhere(&stakes, None);
     }
     let (target, contract) = found?;
+    let mind = hand.strategy.map(|name| Mind::for_play(&name, &contract.moves)).transpose()?;
+    hand.record.as_deref().map(files::check_writable).transpose()?;
     let player = context.player(&target, contract).await?;
-    let known = player.unfinished().await?;
-    let (ui, as_json) = (context.ui.clone(), context.options.json);
+    let (matches, series) = (player.unfinished().await?, SeriesPlayer::beside(&player).unfinished().await?);
+    let resuming = Resuming {
+        ui: context.ui.clone(),
+        stop: context.background.as_ref().map_or(&context.stop, |background| &background.stop).clone(),
+        as_json: context.options.json,
+        in_shell: context.background.is_some(),
+        sitting: Sitting::new(context, &target, &SeriesPlayer::beside(&player), mind, hand.record),
+        relays: relay,
+        target,
+        player,
+    };
     match &mut context.background {
+        // Typed moves need the keyboard, which the shell's prompt would take.
+        Some(background) if !series.is_empty() && resuming.sitting.is_typed() => {
+            background.spawn(&context.ui, resuming.clone().run(matches, Vec::new()));
+            left_unfinished(&resuming.finish_series(series).await)
+        }
         Some(background) => {
-            let resuming = Resuming { ui, target, player, stop: background.stop.clone(), as_json, in_shell: true };
-            background.spawn(&context.ui, resuming.run(known));
+            background.spawn(&context.ui, resuming.run(matches, series));
             Ok(())
         }
-        None => Resuming { ui, target, player, stop: context.stop.clone(), as_json, in_shell: false }.run(known).await,
+        None => resuming.run(matches, series).await,
     }
 }
 
+fn left_unfinished(endings: &[Option<Value>]) -> Result<()> {
+    match endings.iter().filter(|ending| ending.is_none()).count() as u64 {
+        0 => Ok(()),
+        failures => {
+            Err(Error::failed(format!("{} left unfinished", count(failures, "game")))
+                .with_hint("run `rps resume` again"))
+        }
+    }
+}
+
+#[derive(Clone)]
 struct Resuming {
     ui: Ui,
     target: Target,
@@ -71,32 +112,56 @@ struct Resuming {
     stop: Stop,
     as_json: bool,
     in_shell: bool,
+    /// Each series gets a copy.
+    sitting: Sitting,
+    relays: Vec<String>,
 }
 
 impl Resuming {
-    async fn run(self, known: Vec<Unfinished>) -> Result<()> {
+    async fn run(self, known: Vec<Unfinished>, series: Vec<series::records::Unfinished>) -> Result<()> {
         let ids: Vec<i64> = known.iter().map(|unfinished| unfinished.entry.id).collect();
-        let (known, reopened) = tokio::join!(biased; self.finish_all(known), self.finish_the_rest(&ids));
+        let all_series = async { [self.finish_series(series).await, self.finish_reopened_series().await].concat() };
+        let (known, series, reopened) =
+            tokio::join!(biased; self.finish_all(known), all_series, self.finish_the_rest(&ids));
         let endings = match reopened {
             Ok(reopened) => [known, reopened].concat(),
-            Err(error) if known.is_empty() => return Err(error),
+            Err(error) if known.is_empty() && series.is_empty() => return Err(error),
             Err(error) => {
                 self.ui.warn_of(&error.and("so the contract was not searched for matches that the journal lacks"));
                 known
             }
         };
-        let ended: Vec<&Value> = endings.iter().flatten().collect();
-        if !self.in_shell && (self.as_json || endings.is_empty()) {
-            self.ui.answer(self.as_json, &json!({"matches": ended}), "No unfinished matches here.");
+        if !self.in_shell && (self.as_json || endings.is_empty() && series.is_empty()) {
+            let [matches, series] = [&endings, &series].map(|endings| endings.iter().flatten().collect::<Vec<_>>());
+            self.ui.answer(self.as_json, &json!({"matches": matches, "series": series}), "No unfinished matches here.");
         }
         let stakes = self.player.account.journal.off_thread(|journal| journal.stakes()).await?;
         self.ui.mention_elsewhere(&stakes, Some(self.player.scope()));
         self.ui.mention_credit(&self.player).await;
-        match (endings.len() - ended.len()) as u64 {
-            0 => Ok(()),
-            failures => Err(Error::failed(format!("{} left unfinished", count(failures, "match")))
-                .with_hint("run `rps resume` again")),
+        left_unfinished(&[endings, series].concat())
+    }
+
+    async fn finish_series(&self, series: Vec<series::records::Unfinished>) -> Vec<Option<Value>> {
+        let finish = async |mut unfinished: series::records::Unfinished| {
+            if !self.relays.is_empty() {
+                unfinished.entry.relays.clone_from(&self.relays);
+            }
+            let ended = self.sitting.clone().follow(series::Start::Resume(Box::new(unfinished))).await;
+            self.report(ended)
+        };
+        join_all(series.into_iter().map(finish)).await
+    }
+
+    /// Those whose ending a deep reorg has undone. In the shell nobody could type their moves.
+    async fn finish_reopened_series(&self) -> Vec<Option<Value>> {
+        let (contract, journal) = (SeriesContract::beside(&self.player.contract), &self.player.account.journal);
+        // The search for matches reports a node that is down.
+        let reopened = series::records::reopened(&contract, journal, self.player.scope()).await.unwrap_or_default();
+        if self.in_shell && !reopened.is_empty() {
+            self.ui.warn("a reorg has undone the ending of a series: leave the shell and run `rps resume`");
+            return Vec::new();
         }
+        self.finish_series(reopened).await
     }
 
     /// Those that only the contract's own list shows.
@@ -123,8 +188,11 @@ impl Resuming {
         let narrator = Narrator::new(&self.ui, &self.target, &self.player);
         let stopped =
             follow(narrator, Start::Resume(Box::new(unfinished)), &self.stop, &watch::Sender::new(None)).await;
-        let stopped = stopped.inspect_err(|error| self.ui.complain(error)).ok()?;
-        let (json, text) = results::ending(&self.player.contract.moves, &stopped);
+        self.report(stopped.map(|stopped| results::ending(&self.player.contract.moves, &stopped)))
+    }
+
+    fn report(&self, ended: Result<(Value, String)>) -> Option<Value> {
+        let (json, text) = ended.inspect_err(|error| self.ui.complain(error)).ok()?;
         if self.in_shell || !self.as_json {
             self.ui.answer(self.as_json, &json, text);
         }

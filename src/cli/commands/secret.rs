@@ -25,6 +25,17 @@ pub struct Args {
 
 pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
     let mut chain_id = None;
+    // A guest knows the match by the host's index.
+    let is_guests = |index: u64| {
+        let (journal, aim) = (context.home.journal().ok()?, context.aim().ok()?);
+        let has = |index| {
+            aim.contracts
+                .iter()
+                .any(|contract| journal.matches_at(*contract, index).is_ok_and(|found| !found.is_empty()))
+        };
+        (index.is_multiple_of(2) && !has(index) && has(index + 1)).then_some(index + 1)
+    };
+    let index = index.and_then(is_guests).or(index);
     let asked = timeout(WAIT_FOR_NODE, with_node(context, index, &mut chain_id)).await;
     let (entries, contract) = match asked.unwrap_or_else(|_| Err(Error::failed("the node is too slow"))) {
         Ok((entries, contract)) => (entries, Some(contract)),

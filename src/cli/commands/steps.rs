@@ -1,16 +1,24 @@
-//! `show`, `claim`, `cancel` and `see`: one index each.
+//! `show`, `claim`, `cancel` and `resign`: one step each.
 
-use crate::cli::context::Context;
+use serde_json::json;
+
 use crate::cli::context::identity::Role;
-use crate::cli::ui::results::standing;
+use crate::cli::context::{Context, Target};
+use crate::cli::id::{Found, Id};
+use crate::cli::ui::results::{match_name, standing};
+use crate::cli::ui::series_results::status_in_words;
+use crate::series::state::State;
+use crate::series::{self, Ending, SeriesPlayer, turn};
+use crate::util::amount::ether;
 use crate::util::text::count;
-use crate::wager::Action;
 use crate::wager::step::{Awaited, Step};
+use crate::wager::{Action, Contract, Player, View};
 use crate::{ErrorKind, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
-    pub index: u64,
+    /// A match's number, or a series' id; s4 always means series 4
+    pub id: Id,
 }
 
 #[derive(clap::Args)]
@@ -21,37 +29,73 @@ pub struct ShowArgs {
     pub secret: Option<String>,
 }
 
-pub async fn act(context: &mut Context, index: u64, action: Action) -> Result<()> {
+pub async fn show(context: &mut Context, ShowArgs { index, secret }: ShowArgs) -> Result<()> {
     let (target, contract) = context.contract().await?;
-    let account = match context.account(&target, Role::Player).await {
-        // Whoever has the secret, or needs none, must not be held up by the journal.
-        Err(error) if error.kind() == ErrorKind::Journal && !matches!(action, Action::Show(None)) => {
-            context.ui.warn(error.and("going on without it"));
-            context.account_without_journal(&target).await
+    let player = player(context, &target, contract, secret.is_none()).await?;
+    act_on_match(context, &target, &player, index, Action::Show(secret)).await
+}
+
+pub async fn act(context: &mut Context, id: Id, action: series::single::Action) -> Result<()> {
+    use series::single::Action::{Cancel, Resign};
+    let (target, contract) = context.contract().await?;
+    let player = player(context, &target, contract, false).await?;
+    let id = if let (Id::Either(number), Resign) = (id, action) { Id::Series(number) } else { id };
+    let is_due = |view: &View<State>| matches!(action.is_due(view, player.account.address()), Ok(true));
+    let view = match id.find(&player.contract, is_due).await? {
+        Found::Series(view) => view,
+        Found::Match(index) => {
+            let action = if action == Cancel { Action::Cancel } else { Action::Claim };
+            return act_on_match(context, &target, &player, index, action).await;
         }
-        account => account,
-    }?;
-    let player = context.player_with(&target, contract, account).await?;
-    let confirmations = count(player.confirmations, "confirmation");
-    let narrate = |step| match step {
-        Step::Wait(Awaited::Confirmations) => {
-            context.ui.news(format!("Index {index}: waiting for {confirmations} before revealing."))
-        }
-        Step::Wait(Awaited::Finality) => {
-            context.ui.news(format!("Index {index}: revealed; waiting for {confirmations}."))
-        }
-        _ => {}
     };
-    let view = player.act(index, action, narrate).await?;
-    let (json, text) = standing(&player.contract.moves, &view.found, view.block);
-    context.answer(json, text);
+    let State { id, stake, players, .. } = view.found;
+    if action == Resign && is_due(&view) {
+        let lost = stake - player.contract.terms.split(stake, true).bond;
+        context.confirm_spending(&target, format!("Resign, and lose {}", ether(lost))).await?;
+    }
+    let (status, sent) = SeriesPlayer::beside(&player).act(&view, action).await?;
+    let role = [turn::Role::Host, turn::Role::Guest]
+        .into_iter()
+        .find(|role| role.own_first(players)[0] == player.account.address());
+    let result = role.filter(|_| status.is_final()).map(|role| {
+        Ending::Settled { status, payout: status.payout(role, stake, &player.contract.terms) }.result(role).name()
+    });
+    let names = if view.found.status.is_live() {
+        players.map(|player| target.short_name(player))
+    } else {
+        ["the host", "the guest"].map(String::from)
+    };
+    let text = format!("Series {id}: {}.", status_in_words(status, [&names[0], &names[1]]));
+    let json = json!({"series": id.to_string(), "status": status.name(), "result": result});
+    context.answer_with(&target, sent.as_slice(), json, text);
     Ok(())
 }
 
-pub async fn see(context: &mut Context, index: u64) -> Result<()> {
-    let (_, contract) = context.contract().await?;
-    let view = contract.seat(index, contract.chain.head().await?.number).await?;
-    let (json, text) = standing(&contract.moves, &view.found, view.block);
-    context.answer(json, text);
+async fn player(context: &mut Context, target: &Target, contract: Contract, needs_journal: bool) -> Result<Player> {
+    let account = match context.account(target, Role::Player).await {
+        // Whoever has the secret, or needs none, must not be held up by the journal.
+        Err(error) if error.kind() == ErrorKind::Journal && !needs_journal => {
+            context.ui.warn(error.and("going on without it"));
+            context.account_without_journal(target).await
+        }
+        account => account,
+    }?;
+    context.player_with(target, contract, account).await
+}
+
+async fn act_on_match(context: &Context, target: &Target, player: &Player, index: u64, action: Action) -> Result<()> {
+    let confirmations = count(player.confirmations, "confirmation");
+    let narrate = |step| match step {
+        Step::Wait(Awaited::Confirmations) => {
+            context.ui.news(format!("{}: waiting for {confirmations} before revealing.", match_name(index)))
+        }
+        Step::Wait(Awaited::Finality) => {
+            context.ui.news(format!("{}: revealed; waiting for {confirmations}.", match_name(index)))
+        }
+        _ => {}
+    };
+    let (view, sent) = player.act(index, action, narrate).await?;
+    let (json, text) = standing(target, &player.contract.moves, &view.found, view.block);
+    context.answer_with(target, sent.as_slice(), json, text);
     Ok(())
 }

@@ -3,12 +3,26 @@
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::cli::context::Context;
+use crate::cli::context::{Context, Target};
 use crate::cli::ui::layout::table;
+use crate::history::Extent;
+use crate::history::standings::{Standing, standings};
+use crate::util::amount::signed_ether;
+use crate::wager::Contract;
 use crate::wager::bindings::Rps;
 
-pub async fn run(context: &mut Context) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Rank everyone who has played, from the chain's events
+    #[arg(long)]
+    all: bool,
+}
+
+pub async fn run(context: &mut Context, Args { all }: Args) -> Result<()> {
     let (target, contract) = context.contract().await?;
+    if all {
+        return rank_everyone(context, &target, &contract).await;
+    }
     let board = contract.read(Rps::topTenCall {}, contract.chain.head().await?.number).await?;
     let scores =
         || board.players.iter().zip(&board.points).map(|(player, points)| (*player, points.saturating_to::<u64>()));
@@ -18,6 +32,26 @@ pub async fn run(context: &mut Context) -> Result<()> {
         .zip(1..)
         .map(|((player, points), place)| [format!("{place}."), points.to_string(), target.describe(player)]);
     let text = if json.is_empty() { "Nobody has scored yet.".into() } else { table(["", "Points", "Player"], rows) };
+    context.answer(json!({"players": json}), text);
+    Ok(())
+}
+
+async fn rank_everyone(context: &Context, target: &Target, contract: &Contract) -> Result<()> {
+    let ranked = standings(&context.ledger(target, contract, contract.chain.head().await?, Extent::All).await?);
+    let (mut json, mut rows) = (Vec::new(), Vec::new());
+    for (Standing { player, points, series_won, wins, losses, ties, net }, place) in ranked.into_iter().zip(1..) {
+        json.push(json!({
+            "address": player.to_string(), "points": points, "series_won": series_won, "wins": wins, "losses": losses,
+            "ties": ties, "net": net.to_string(),
+        }));
+        let who = target.nickname(player).unwrap_or(player.to_string());
+        rows.push([format!("{place}."), points.to_string(), format!("{wins}-{losses}-{ties}"), signed_ether(net), who]);
+    }
+    let text = if rows.is_empty() {
+        "Nobody has played yet.".into()
+    } else {
+        table(["", "Points", "W-L-T", "Net", "Player"], rows)
+    };
     context.answer(json!({"players": json}), text);
     Ok(())
 }

@@ -7,15 +7,18 @@ use serde_json::json;
 use super::duel::HashName;
 use crate::cli::args::path;
 use crate::cli::context::Context;
+use crate::cli::ui::series_results::{throw_in_words, throws_as_json};
+use crate::eth::networks::chain_name;
 use crate::offline::cards::record::Record;
 use crate::offline::duel::proof;
+use crate::series::record::Replay;
 use crate::util::files;
 use crate::util::text::{count, excerpt};
-use crate::{Error, Result};
+use crate::{Error, Result, series};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A card game saved with --record
+    /// A series or a card game, saved with --record
     #[arg(conflicts_with_all = ["hmac", "key", "choice"], required_unless_present = "hmac", value_parser = path)]
     pub file: Option<PathBuf>,
     /// The HMAC that the duel showed first
@@ -33,7 +36,11 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let text = if let Some(path) = args.file {
-        let record = Record::parse(&files::read_text(&path)?).map_err(Error::file("replay", &path))?;
+        let text = files::read_text(&path)?;
+        if let Some(record) = series::record::Record::parse(&text) {
+            return replay_series(context, &record.map_err(Error::file("replay", &path))?);
+        }
+        let record = Record::parse(&text).map_err(Error::file("replay", &path))?;
         record.verify()?;
         format!(
             "The record holds: its deal and {} follow from the seed.\nThese two must be what the game showed you:\n  Commitment: {}\n  Digest:     {}",
@@ -50,5 +57,27 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         format!("The HMAC matches: the computer had chosen {} before you moved.", excerpt(&choice))
     };
     context.answer(json!({"valid": true}), text);
+    Ok(())
+}
+
+fn replay_series(context: &Context, record: &series::record::Record) -> Result<()> {
+    let Replay { moves, throws, score: [host, guest], conceder, without_nonce } = record.replay()?;
+    let (id, chain) = (&record.series, chain_name(record.chain_id));
+    let mut lines = vec![format!("The record of series {id} on {chain} holds. The host's moves come first.")];
+    lines.extend(
+        throws.iter().zip(1..).map(|(throw, number)| format!("Throw {number}: {}.", throw_in_words(&moves, *throw))),
+    );
+    lines.push(format!("Host {host}, guest {guest}, in a series of first to {}.", record.wins));
+    lines.extend(conceder.map(|role| format!("The {} conceded.", role.own_first(["host", "guest"])[0])));
+    if without_nonce > 0 {
+        let turns = count(without_nonce as u64, "turn");
+        lines.push(format!("{turns} came from the chain with no nonce. Only the contract has checked those."));
+    }
+    lines.push(format!(
+        "These must be what the players staked with:\n  Contract:    {}\n  Host's key:  {}\n  Guest's key: {}",
+        record.contract, record.host_key, record.guest_key
+    ));
+    let json = json!({"valid": true, "series": id, "score": [host, guest], "throws": throws_as_json(&moves, &throws)});
+    context.answer(json, lines.join("\n"));
     Ok(())
 }

@@ -1,14 +1,16 @@
 //! `wallet`.
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use alloy::primitives::U256;
+use alloy::primitives::{Address, U256};
 use alloy::signers::local::PrivateKeySigner;
 use serde_json::json;
 use zeroize::Zeroizing;
 
 use super::chain;
-use crate::cli::args::amount;
+use crate::cli::args::{amount, path};
 use crate::cli::context::Context;
 use crate::cli::context::home::{foundry_wallets, own_wallets};
 use crate::cli::context::identity::{Role, find_wallet};
@@ -16,8 +18,8 @@ use crate::cli::ui::layout::table;
 use crate::engine::Account;
 use crate::engine::fees::Gas;
 use crate::eth::Call;
-use crate::store::wallet;
-use crate::util::amount::ether;
+use crate::store::wallet::{self, Password};
+use crate::util::amount::{ether, rounded_ether};
 use crate::util::text::quoted;
 use crate::wager::records::with_reserve_released;
 use crate::{Error, Result};
@@ -39,7 +41,16 @@ pub enum Command {
         #[arg(long, value_name = "N", default_value_t = 0)]
         mnemonic_index: u32,
     },
-    /// List the wallets
+    /// Change a wallet's password
+    #[command(after_help = "Example:\n  rps wallet passwd me")]
+    Passwd {
+        /// [default: the default wallet]
+        name: Option<String>,
+        /// A file with the new password; --password-file has the old one
+        #[arg(long, value_name = "FILE", value_parser = path)]
+        new_password_file: Option<PathBuf>,
+    },
+    /// List the wallets, with their balances
     #[command(after_help = "Example:\n  rps wallet list")]
     List,
     /// Choose the wallet to use without --account
@@ -64,11 +75,12 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
         Command::New { name } => {
             require_free(&name)?;
-            let password = new_password(context).await?;
+            let password = new_password(context, context.filed_password()?).await?;
             store(context, &name, &wallet::random_key()?, &password)
         }
         Command::Import { name, mnemonic_index } => import(context, &name, mnemonic_index).await,
-        Command::List => list(context),
+        Command::Passwd { name, new_password_file } => change_password(context, name, new_password_file).await,
+        Command::List => list(context).await,
         Command::Default { name } => {
             find_wallet(&name)?;
             context.home.save(|settings| settings.account = Some(name.clone()))?;
@@ -96,8 +108,8 @@ fn require_free(name: &str) -> Result<()> {
     }
 }
 
-async fn new_password(context: &Context) -> Result<Zeroizing<String>> {
-    let password = match context.filed_password()? {
+async fn new_password(context: &Context, filed: Option<Password>) -> Result<Zeroizing<String>> {
+    let password = match filed {
         Some(filed) if filed.has_more_lines && filed.for_new_keystore().is_empty() => {
             return Err(Error::failed("the password file starts with a blank line, so the key would have no password")
                 .with_hint("put the password on its first line; nothing was saved"));
@@ -133,7 +145,7 @@ async fn import(context: &mut Context, name: &str, mnemonic_index: u32) -> Resul
             Some(key) => Zeroizing::new(key.clone()),
             None => context.ui.ask_key_or_phrase(&context.stop).await?,
         };
-        (wallet::parse_key_or_phrase(&typed, mnemonic_index)?, new_password(context).await?)
+        (wallet::parse_key_or_phrase(&typed, mnemonic_index)?, new_password(context, context.filed_password()?).await?)
     };
     store(context, name, &key, &password)
 }
@@ -155,35 +167,80 @@ fn store(context: &mut Context, name: &str, key: &PrivateKeySigner, password: &s
     Ok(())
 }
 
-fn list(context: &Context) -> Result<()> {
-    let default = &context.home.settings()?.account;
-    let (mut json, mut rows) = (Vec::new(), Vec::new());
-    for (wallets, folder) in [(Some(own_wallets()?), "rps"), (foundry_wallets(), "foundry")] {
-        for name in wallets.iter().flat_map(wallet::Wallets::names) {
-            let path = wallets.as_ref().map(|wallets| wallets.0.join(&name)).unwrap_or_default();
-            let address =
-                wallet::read_keystore(&path).map(|keystore| keystore.address.map(|address| address.to_string()));
+async fn change_password(context: &mut Context, name: Option<String>, file: Option<PathBuf>) -> Result<()> {
+    let name = name.or(context.options.account.clone()).or(context.home.settings()?.account.clone());
+    let name = name.ok_or_else(|| Error::usage("no wallet is named").with_hint("see `rps wallet list`"))?;
+    let (path, filed) = (own_wallet(&name)?, file.map(|file| Password::read(&file)).transpose()?);
+    let (key, _) = context.unlock(&path).await?;
+    own_wallets()?.replace(&name, &key, &new_password(context, filed).await?)?;
+    context.answer(
+        json!({"name": name}),
+        format!("{name} has its new password. A copy of its old file still opens with the old one."),
+    );
+    Ok(())
+}
+
+fn own_wallet(name: &str) -> Result<PathBuf> {
+    own_wallets()?.find(name)?.ok_or_else(|| {
+        Error::failed(format!("rps's own folder has no wallet named {name}"))
+            .with_hint("see `rps wallet list`; Foundry's keystores are never changed")
+    })
+}
+
+/// With the network's name. The list is of use without them, so it does not wait long.
+async fn balances(context: &mut Context, addresses: Vec<Option<Address>>) -> Option<(String, Vec<Option<U256>>)> {
+    const PATIENCE: Duration = Duration::from_secs(2);
+    let read = async {
+        let target = context.target().await.ok().filter(|target| !target.is_practice())?;
+        let (chain, block) = (target.chain.optional(), target.chain.head().await.ok()?.number);
+        let balance = async |address: Option<Address>| chain.balance(address?, block).await.ok();
+        Some((target.name, futures_util::future::join_all(addresses.into_iter().map(balance)).await))
+    };
+    tokio::time::timeout(PATIENCE, read).await.ok().flatten()
+}
+
+async fn list(context: &mut Context) -> Result<()> {
+    let (default, mut wallets) = (context.home.settings()?.account.clone(), Vec::new());
+    for (folder, label) in [(Some(own_wallets()?), "rps"), (foundry_wallets(), "foundry")] {
+        for name in folder.iter().flat_map(wallet::Wallets::names) {
+            let path = folder.as_ref().map(|folder| folder.0.join(&name)).unwrap_or_default();
             let is_default = default.as_ref() == Some(&name) && find_wallet(&name)? == path;
-            json.push(json!({"name": name, "address": address.clone().ok().flatten(), "default": is_default, "folder": folder}));
-            let address =
-                address.map_or("(unreadable)".into(), |address| address.unwrap_or("(shown once unlocked)".into()));
-            rows.push([if is_default { "*" } else { "" }.into(), name, address, folder.into()]);
+            wallets.push((name, wallet::read_keystore(&path).map(|keystore| keystore.address), is_default, label));
         }
+    }
+    let addresses: Vec<_> = wallets.iter().map(|(_, address, ..)| address.clone().ok().flatten()).collect();
+    let (network, balances) = if wallets.is_empty() { None } else { balances(context, addresses).await }.unzip();
+    let (mut json, mut rows) = (Vec::new(), Vec::new());
+    for (place, (name, address, is_default, folder)) in wallets.into_iter().enumerate() {
+        let (address, balance) = (
+            address.map(|known| known.map(|address| address.to_string())),
+            balances.as_ref().and_then(|all| all[place]),
+        );
+        json.push(json!({
+            "name": name, "address": address.clone().ok().flatten(), "default": is_default, "folder": folder,
+            "balance": balance.map(|balance| balance.to_string()),
+        }));
+        let address =
+            address.map_or("(unreadable)".into(), |address| address.unwrap_or("(shown once unlocked)".into()));
+        let name = if folder == "rps" { name } else { format!("{name} ({folder})") };
+        rows.push([
+            if is_default { "*" } else { "" }.into(),
+            name,
+            address,
+            balance.map(rounded_ether).unwrap_or_default(),
+        ]);
     }
     let text = if rows.is_empty() {
         "No wallets yet. Make one with `rps wallet new`.".into()
     } else {
-        table(["", "Name", "Address", "Folder"], rows)
+        table(["", "Name", "Address", &network.map(|name| format!("On {name}")).unwrap_or_default()], rows)
     };
     context.answer(json!({"wallets": json}), text);
     Ok(())
 }
 
 async fn remove(context: &mut Context, name: &str) -> Result<()> {
-    let path = own_wallets()?.find(name)?.ok_or_else(|| {
-        Error::failed(format!("rps's own folder has no wallet named {name}"))
-            .with_hint("see `rps wallet list`; Foundry's keystores are never removed")
-    })?;
+    let path = own_wallet(name)?;
     let unchecked =
         |error: Error| error.and(format!("so {name} cannot be checked for unfinished matches, and is kept"));
     let stakes = context.home.journal().and_then(|journal| journal.stakes()).map_err(unchecked)?;
@@ -225,9 +282,11 @@ async fn transfer(context: &mut Context, to: &str, amount: U256) -> Result<()> {
         context.ui.news("The same transfer was cut short earlier: seeing that one through, and sending no other.");
     }
     let hash = account.carry_on(call, earlier).await?.hash;
-    context.answer(
+    context.answer_with(
+        &target,
+        &[hash],
         json!({"transaction": hash}),
-        format!("Sent {} to {}.\nTransaction: {hash}", ether(amount), target.describe(to)),
+        format!("Sent {} to {}.", ether(amount), target.describe(to)),
     );
     Ok(())
 }

@@ -1,13 +1,13 @@
 //! `withdraw`.
 
+use alloy::primitives::U256;
 use serde_json::json;
 
-use super::owner::send;
 use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::context::identity::Role;
+use crate::treasury::Treasury;
 use crate::util::amount::ether;
-use crate::wager::bindings::Rps;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,16 +20,17 @@ pub async fn run(context: &mut Context, Args { to }: Args) -> Result<()> {
     let (target, contract) = context.contract().await?;
     let to = to.map(|text| target.parse_person(&text)).transpose()?;
     let account = context.account(&target, Role::Player).await?;
-    let credit = contract.credit(account.address(), contract.chain.head().await?.number).await?;
-    let recipient = to.unwrap_or(account.address());
-    let text = if credit.is_zero() {
-        "This account has no credit to withdraw.".into()
-    } else {
-        context.confirm_spending(&target, format!("Send {} of credit to {recipient}", ether(credit))).await?;
-        let has_no_credit = async |block| Ok(contract.credit(account.address(), block).await?.is_zero());
-        send(&account, &contract, &Rps::withdrawCall { to: recipient }, has_no_credit).await?;
-        format!("Withdrew {} to {recipient}.", ether(credit))
-    };
-    context.answer(json!({"amount": credit.to_string()}), text);
+    let (credits, recipient) =
+        (Treasury::credits(&contract, account.address()).await?, to.unwrap_or(account.address()));
+    let (total, mut sent) = (credits.iter().map(|(_, credit)| credit).sum::<U256>(), Vec::new());
+    let mut text = "This account has no credit to withdraw.".to_owned();
+    if !credits.is_empty() {
+        context.confirm_spending(&target, format!("Send {} of credit to {recipient}", ether(total))).await?;
+        for (treasury, _) in credits {
+            sent.push(treasury.withdraw(&account, recipient).await?);
+        }
+        text = format!("Withdrew {} to {}.", ether(total), target.describe(recipient));
+    }
+    context.answer_with(&target, &sent, json!({"amount": total.to_string()}), text);
     Ok(())
 }

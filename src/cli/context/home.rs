@@ -8,6 +8,10 @@ use crate::store::settings::Settings;
 use crate::store::wallet::Wallets;
 use crate::{Error, Result};
 
+/// The network that `rps node --host` selects, and the file with the key of its contracts' owner.
+pub const ROOM: &str = "room";
+pub const ROOM_KEY: &str = "node/owner.json";
+
 pub struct Home {
     /// As read at the start, with this process's own changes. Only commands that need them see an error.
     settings: Result<Settings>,

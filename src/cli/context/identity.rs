@@ -7,12 +7,13 @@ use alloy::primitives::Address;
 use alloy::signers::local::PrivateKeySigner;
 use zeroize::Zeroizing;
 
-use super::home::{foundry_wallets, own_wallets};
+use super::home::{self, ROOM, ROOM_KEY, foundry_wallets, own_wallets};
 use super::options::{path_variable, variable};
 use super::{Context, Target};
 use crate::engine::Account;
 use crate::eth::dev_accounts;
 use crate::store::journal::Journal;
+use crate::store::room_key;
 use crate::store::wallet::{self, Password};
 use crate::util::text::{printable, typed};
 use crate::wager::{Contract, Player};
@@ -71,6 +72,8 @@ impl Context {
             named(&name)
         } else if let Some(name) = self.home.settings()?.account.as_ref().filter(|_| !dev || role == Role::Player) {
             find_wallet(name).map(Source::Keystore)
+        } else if dev && role == Role::Owner && target.name == ROOM && home::path(ROOM_KEY)?.exists() {
+            Ok(Source::Key(Box::new(room_key::read_or_create(&home::path(ROOM_KEY)?)?)))
         } else if dev {
             Ok(dev_default)
         } else {
@@ -88,14 +91,23 @@ impl Context {
         })
     }
 
+    /// `None` if it would take a password.
+    pub fn known_address(&self, target: &Target) -> Option<Address> {
+        match self.source(target, Role::Player).ok()? {
+            Source::Key(key) => Some(key.address()),
+            Source::Dev(number) => Some(dev_accounts::named_addresses()[number]),
+            Source::Keystore(path) => {
+                wallet::read_keystore(&path).ok()?.address.or(self.keys.get(&path).map(|key| key.address()))
+            }
+        }
+    }
+
     /// It asks for no password if the keystore names its address.
     pub async fn address(&mut self, target: &Target) -> Result<Address> {
-        if let Source::Keystore(path) = self.source(target, Role::Player)?
-            && let Some(address) = wallet::read_keystore(&path)?.address
-        {
-            return Ok(address);
+        match self.known_address(target) {
+            Some(address) => Ok(address),
+            None => Ok(self.key(target, Role::Player).await?.address()),
         }
-        Ok(self.key(target, Role::Player).await?.address())
     }
 
     async fn key(&mut self, target: &Target, role: Role) -> Result<PrivateKeySigner> {

@@ -1,8 +1,10 @@
 //! What a command runs with.
 
 mod accounts;
+pub mod events;
 pub mod home;
 pub mod identity;
+pub mod names;
 pub mod options;
 pub mod practice;
 pub mod selection;
@@ -11,6 +13,7 @@ mod target;
 
 use std::fmt::Display;
 
+use alloy::primitives::B256;
 use serde_json::Value;
 use tokio::task::JoinSet;
 
@@ -29,6 +32,8 @@ pub struct Context {
     pub ui: Ui,
     /// Asked by Ctrl-C during the current command.
     pub stop: Stop,
+    /// Asked when the process is told to end.
+    pub ending: Stop,
     /// Present in the shell.
     pub background: Option<Background>,
     pub home: Home,
@@ -56,13 +61,20 @@ impl Background {
 
 impl Context {
     pub fn new(options: Options, ui: Ui) -> Self {
-        let (stop, background, connections, keys, accounts) = Default::default();
-        Self { options, ui, stop, background, home: Home::open(), connections, keys, accounts }
+        let (stop, ending, background, connections, keys, accounts) = Default::default();
+        Self { options, ui, stop, ending, background, home: Home::open(), connections, keys, accounts }
     }
 
     /// Prints a command's result in the form that was asked for.
     pub fn answer(&self, json: Value, text: impl Display) {
         self.ui.answer(self.options.json, &json, text);
+    }
+
+    /// The same, with the transactions that the command sent.
+    pub fn answer_with(&self, target: &Target, sent: &[B256], mut json: Value, text: impl Display) {
+        json["transactions"] = serde_json::json!(sent);
+        let lines: String = sent.iter().map(|hash| format!("\n{}", target.transaction("Transaction", *hash))).collect();
+        self.answer(json, format!("{text}{lines}"));
     }
 
     /// Asks first, unless the money is not real.

@@ -6,17 +6,20 @@ use crate::Result;
 use crate::cli::ui::Ui;
 use crate::engine::Account;
 use crate::eth::{Chain, dev_accounts};
-use crate::game::strategy::Strategy;
 use crate::game::terms::Terms;
+use crate::mind::Mind;
+use crate::series::SeriesPlayer;
+use crate::series::bot::SeriesBot;
 use crate::store::journal::Journal;
 use crate::util::tasks::{Spawned, Stop};
 use crate::wager::Player;
-use crate::wager::bot::Bot;
+use crate::wager::bot::{Bot, Limits};
 
 pub struct Practice {
     pub journal: Journal,
     pub chain: Chain,
     pub contract: Address,
+    pub strategy: String,
     bot: Option<Spawned>,
 }
 
@@ -27,13 +30,13 @@ impl Practice {
         let (chain, journal) = (Chain::embedded().await?, Journal::in_memory()?);
         let owner = Account::with_key(chain.clone(), dev_accounts::key(dev_accounts::DEPLOYER), journal.clone())?;
         let contract = owner.deploy(&Terms::default()).await?;
-        let mut practice = Self { journal, chain, contract, bot: None };
-        practice.seat_bot(contract, ui).await?;
+        let mut practice = Self { journal, chain, contract, strategy: String::new(), bot: None };
+        practice.seat_bot(contract, "random".into(), ui).await?;
         Ok(practice)
     }
 
     /// Moves the table, and the bot with it, to this contract.
-    pub async fn seat_bot(&mut self, contract: Address, ui: &Ui) -> Result<()> {
+    pub async fn seat_bot(&mut self, contract: Address, strategy: String, ui: &Ui) -> Result<()> {
         // With its own journal, so that `secret` cannot show its moves.
         let account = Account::with_key(
             self.chain.clone(),
@@ -41,11 +44,13 @@ impl Practice {
             Journal::in_memory()?,
         )?;
         let player = Player::new(account, contract).await?;
-        let bot = Bot { player, strategy: Strategy::Random, stake: None, max_games: None, max_loss: None };
-        let ui = ui.clone();
-        self.contract = contract;
+        let (mind, limits) = (Mind::for_play(&strategy, &player.contract.moves)?, Limits::default());
+        let series = SeriesBot { player: SeriesPlayer::beside(&player), mind: mind.clone(), challenge: None, limits };
+        let (matches, ui) = (Bot { player, mind, stake: None, limits }, ui.clone());
+        (self.contract, self.strategy) = (contract, strategy);
         self.bot = Some(Spawned::new(async move {
-            if let Err(error) = bot.run(&Stop::default(), |_| {}).await {
+            let stop = Stop::default();
+            if let Err(error) = tokio::try_join!(matches.run(&stop, |_| {}), series.run(&stop, |_| {})) {
                 ui.warn(format!("the bot has left the table: {error}"));
             }
         }));

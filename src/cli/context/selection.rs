@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use alloy::primitives::Address;
 
+use super::names::Names;
 use super::options::{Options, variable};
 use super::practice::Practice;
 use super::{Background, Context, Target, Venue};
@@ -81,7 +82,7 @@ impl Context {
             None => self.recognise(&endpoint, chain.id()),
         };
         let network = Network { rpc_url: endpoint.expose().to_owned(), ..network };
-        Ok(Target { chain, name, venue: Venue::Node { endpoint, backups }, network })
+        Ok(Target { chain, name, venue: Venue::Node { endpoint, backups }, network, names: self.names() })
     }
 
     /// The selected one comes last.
@@ -122,6 +123,10 @@ impl Context {
     }
 
     async fn practice_table(&mut self) -> Result<Target> {
+        if self.background.is_none() && self.options.network.is_some() {
+            return Err(Error::failed("the practice table exists only inside the shell")
+                .with_hint("open it with `rps --network practice`, and type the command there"));
+        }
         if self.background.is_none() {
             return Err(Error::failed("no network is selected").with_hint(
                 "start a local one with `rps node`, name one with --network or --rpc-url, or practise with `rps` alone",
@@ -133,7 +138,13 @@ impl Context {
         };
         let Practice { chain, contract, .. } = self.connections.practice.insert(practice);
         let network = Network { contract: Some(*contract), ..Network::new("", chain.id()) };
-        Ok(Target { chain: chain.clone(), name: Practice::NAME.into(), venue: Venue::Practice, network })
+        Ok(Target {
+            chain: chain.clone(),
+            name: Practice::NAME.into(),
+            venue: Venue::Practice,
+            network,
+            names: Names::default(),
+        })
     }
 
     pub async fn connect(&mut self, endpoint: &Endpoint, backups: &[Endpoint]) -> Result<Chain> {
@@ -190,7 +201,7 @@ impl Context {
     /// Makes this the network and contract of later commands, here and in new processes.
     pub fn select(&mut self, name: &str, network: &Network) -> Result<()> {
         self.home.save(|settings| {
-            settings.networks.insert(name.to_owned(), network.clone());
+            settings.put(name, network.clone());
             settings.network = Some(name.to_owned());
         })?;
         self.follow_selection(name, network.contract);

@@ -1,13 +1,17 @@
 //! The chain that a command uses, and how people and addresses are named on it.
 
-use alloy::primitives::Address;
+use std::fmt::Display;
 
-use crate::Result;
+use alloy::primitives::{Address, B256};
+
+use super::names::Names;
 use crate::eth::networks::preset;
 use crate::eth::{Chain, Endpoint, dev_accounts};
+use crate::store::journal::Scope;
 use crate::store::settings::Network;
 use crate::store::wallet::parse_address;
-use crate::util::text::quoted;
+use crate::util::text::{printable, quoted, typed, unpasted};
+use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum Venue {
@@ -22,6 +26,7 @@ pub struct Target {
     pub venue: Venue,
     /// What is saved about it.
     pub network: Network,
+    pub names: Names,
 }
 
 impl Target {
@@ -40,17 +45,51 @@ impl Target {
         format!("{place} --contract {contract}")
     }
 
-    pub fn explorer_link(&self, address: Address) -> Option<String> {
-        let explorer = self.network.explorer.as_deref().or(preset(self.chain.id()).map(|preset| preset.explorer))?;
-        Some(format!("{}/address/{address}", explorer.trim_end_matches('/')))
+    /// What a friend types to play the player of `scope` on these terms.
+    pub fn invitation(&self, mut flags: Vec<String>, scope: Scope, against: Address) -> String {
+        if !against.is_zero() {
+            flags.push(format!("--against {}", scope.player));
+        }
+        let friend = match self.dev_name(scope.player) {
+            _ if !against.is_zero() => self.dev_name(against),
+            Some("alice") => Some("bob"),
+            Some("bob") => Some("alice"),
+            _ => None,
+        };
+        flags.extend(friend.map(|name| format!("--account {name}")));
+        format!("  rps play {} {}", flags.join(" "), self.flags(scope.contract))
     }
 
-    /// An address, or on a dev chain one of the named accounts.
+    /// A name if it has one here, or else the start of the address.
+    pub fn short_name(&self, address: Address) -> String {
+        self.nickname(address).unwrap_or_else(|| address.to_string()[..8].to_owned())
+    }
+
+    /// `page` is `address` or `tx`.
+    pub fn explorer_link(&self, page: &str, subject: impl Display) -> Option<String> {
+        let explorer = self.network.explorer.as_deref().or(preset(self.chain.id()).map(|preset| preset.explorer))?;
+        Some(format!("{}/{page}/{subject}", printable(explorer.trim_end_matches('/'))))
+    }
+
+    /// Its hash after a label of up to twelve characters, and its link if there is an explorer.
+    pub fn transaction(&self, label: &str, hash: B256) -> String {
+        let link = self.explorer_link("tx", hash).map(|link| format!("\n  {link}"));
+        format!("{label}: {hash}{}", link.unwrap_or_default())
+    }
+
+    /// An address, or the name of a contact, of a wallet, or on a dev chain of one of its accounts.
     pub fn parse_person(&self, text: &str) -> Result<Address> {
-        match dev_accounts::number_of(text).filter(|_| self.chain.is_dev()) {
-            Some(number) => Ok(dev_accounts::named_addresses()[number]),
-            None => parse_address(text),
-        }
+        let dev_account = dev_accounts::number_of(text).filter(|_| self.chain.is_dev());
+        let named = dev_account
+            .map(|number| dev_accounts::named_addresses()[number])
+            .or_else(|| self.names.address_of(unpasted(text)));
+        named.map_or_else(|| parse_address(text), Ok).map_err(|error| match text.chars().any(|c| c.is_ascii_digit()) {
+            true => error,
+            false => {
+                Error::usage(format!("`{}` is not an address, nor the name of a contact or a wallet", typed(text)))
+                    .with_hint("an address is 0x and 40 hex digits; `rps contact add NAME ADDRESS` gives one a name")
+            }
+        })
     }
 
     /// The address, with its name if it has one here.
@@ -58,10 +97,14 @@ impl Target {
         self.nickname(address).map_or(address.to_string(), |name| format!("{name} ({address})"))
     }
 
-    pub fn nickname(&self, address: Address) -> Option<&'static str> {
+    pub fn nickname(&self, address: Address) -> Option<String> {
         if self.is_practice() && address == dev_accounts::addresses()[dev_accounts::PRACTICE_BOT] {
-            return Some("the bot");
+            return Some("the bot".into());
         }
+        self.dev_name(address).map(String::from).or_else(|| self.names.name_of(address))
+    }
+
+    fn dev_name(&self, address: Address) -> Option<&'static str> {
         let known = self.chain.is_dev().then(dev_accounts::named_addresses)?;
         Some(dev_accounts::NAMES[known.iter().position(|named| *named == address)?])
     }

@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Sender};
 
-use clap::CommandFactory;
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
@@ -12,6 +11,7 @@ use rustyline::{CompletionType, Config, Context, ExternalPrinter};
 
 use crate::cli::args::Cli;
 use crate::cli::commands::{Command, play};
+use crate::cli::help;
 use crate::cli::ui::{Ui, input};
 use crate::util::amount::as_argument;
 use crate::util::files;
@@ -74,11 +74,18 @@ impl Editor {
 
     /// Saves a command that parsed, without whatever in it could be secret.
     pub fn remember(&self, line: &str, cli: &Cli) {
-        let wager = |verb, wager: &play::Args| format!("{verb} --stake {}", as_argument(wager.stake));
+        let wager = |verb: &str, wager: &play::WagerArgs| {
+            wager.stake.or(wager.amount).map_or(verb.into(), |stake| format!("{verb} --stake {}", as_argument(stake)))
+        };
         let options = &cli.options;
         let safe = match &cli.command {
-            Some(Command::Play(args)) => wager("play", args),
+            Some(Command::Play(args)) => {
+                wager("play", &args.wager)
+                    + &args.best_of.map(|throws| format!(" --best-of {throws}")).unwrap_or_default()
+            }
             Some(Command::Make(args)) => wager("make", &args.wager),
+            Some(Command::Join(_)) => "join".into(),
+            Some(Command::Rematch(_)) => "rematch".into(),
             Some(Command::Show(args)) => format!("show {}", args.index),
             _ if options.rpc_url.is_some()
                 || !options.backup_url.is_empty()
@@ -108,19 +115,25 @@ impl Completer for Words {
     fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
         let start = line[..cursor].rfind(' ').map_or(0, |space| space + 1);
         let (before, typed) = (&line[..start], line[start..cursor].to_lowercase());
-        let mut root = Cli::command();
+        let mut root = help::command();
         root.build();
         let command =
             before.split_whitespace().fold(&root, |command, word| command.find_subcommand(word).unwrap_or(command));
         let mut words: Vec<String> = if typed.starts_with('-') {
-            command.get_arguments().filter_map(|arg| Some(format!("--{}", arg.get_long()?))).collect()
-        } else if matches!(command.get_name(), "play" | "make") {
+            command
+                .get_arguments()
+                .filter(|arg| !arg.is_hide_set())
+                .filter_map(|arg| Some(format!("--{}", arg.get_long()?)))
+                .collect()
+        } else if matches!(command.get_name(), "play" | "make" | "rematch") {
             self.moves.clone()
         } else {
             command
                 .get_subcommands()
                 .map(|sub| sub.get_name().to_owned())
-                .chain(before.is_empty().then(|| "exit".into()))
+                .chain(
+                    ["exit".into(), "clear".into()].into_iter().chain(self.moves.clone()).filter(|_| before.is_empty()),
+                )
                 .collect()
         };
         words.retain(|word| word.to_lowercase().starts_with(&typed));

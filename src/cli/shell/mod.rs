@@ -2,6 +2,7 @@
 
 mod editor;
 
+use console::Term;
 use tokio::task::JoinSet;
 
 use self::editor::{Editor, Typed};
@@ -9,18 +10,21 @@ use super::commands::{Command, dispatch, resume, wallet};
 use super::context::signals::Signals;
 use super::context::{Background, Context, home};
 use super::ui::{Ui, input, log, narrator};
-use super::words;
+use super::{help, words};
+use crate::series::{self, SeriesContract};
+use crate::util::amount::rounded_ether;
 use crate::util::tasks::Stop;
-use crate::util::text::count;
+use crate::util::text::{count, quoted};
 use crate::wager::records;
 use crate::{Error, Result};
 
 const PRACTICE_WELCOME: &str = "\
-This is the practice table: play money, a bot, and the real contract on a chain
+This is the practice table: play money, a bot, and the real contracts on a chain
 inside this process. Nothing is saved.
 
-  play rock --stake 0.01ether    a match against the bot
-  demo, sim, duel, cards         the other things to try
+  rock                   one throw against the bot; `r` or `rock 0.02ether` too
+  play --best-of 5       a series
+  opponent predictor     a bot that reads your habits
   help, exit
 
 To play a person here, run `rps node` and follow its two lines. For a testnet:
@@ -67,19 +71,24 @@ impl Shell<'_> {
     /// Says where this is, and picks up unfinished matches.
     async fn greet(&mut self) -> Result<()> {
         let (target, contract) = self.context.contract().await?;
-        self.ui.news(format!(
-            "On {}, at the contract {}.\nTry `play --stake 0.01ether`, `lobby` or `help`.",
-            target.name, contract.address
-        ));
+        self.ui.news(format!("On {}, at the contract {}.", target.name, contract.address));
         self.context.account_label(&target)?;
         // Unlocking takes a password, which someone who only looks should not be asked.
         let player = self.context.address(&target).await?;
         let journal = self.context.journal(&target)?;
-        let has_unfinished = !records::unfinished(&contract, &journal, player).await?.is_empty()
+        // Unfinished games must not wait for it.
+        let balance = async { target.chain.balance(player, target.chain.head().await?.number).await };
+        if let Ok(Ok(balance)) = tokio::time::timeout(target.chain.optional_wait(), balance).await {
+            self.ui.news(format!("You are {}, with {}.", target.describe(player), rounded_ether(balance)));
+        }
+        self.ui.news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted(&contract.moves.name(0))));
+        let (series, scope) = (SeriesContract::beside(&contract), records::scope(&contract, player));
+        let has_unfinished = !series::records::unfinished(&series, &journal, scope).await?.is_empty()
+            || !records::unfinished(&contract, &journal, player).await?.is_empty()
             || !records::survey(&contract, &journal, player, &[]).await?.reopened.is_empty();
         if has_unfinished {
             self.ui.news("Picking up your unfinished matches.");
-            resume::run(self.context).await?;
+            resume::run(self.context, resume::Args::default()).await?;
         }
         Ok(())
     }
@@ -90,7 +99,7 @@ impl Shell<'_> {
         loop {
             self.context.options = self.background().options.clone();
             self.context.stop = self.signals.next_command();
-            let line = match self.read().await {
+            let mut line = match self.read().await {
                 Typed::Line(line) => line,
                 Typed::Interrupt => {
                     self.ui.news("Type `exit` to leave.");
@@ -99,6 +108,12 @@ impl Shell<'_> {
                 Typed::End if self.editor.is_none() => return !self.context.stop.requested(),
                 Typed::End => "exit".into(),
             };
+            // A long command that rps printed, pasted back.
+            while line.ends_with('\\')
+                && let Typed::Line(more) = self.read().await
+            {
+                line = format!("{line}\n{more}");
+            }
             match line.trim() {
                 "exit" | "quit" => {
                     let risks = self.risks().await;
@@ -154,11 +169,20 @@ impl Shell<'_> {
         if words == ["?"] {
             words[0] = "help".into();
         }
+        if words == ["clear"] {
+            self.ui.flush();
+            return Term::stdout().clear_screen().is_ok();
+        }
+        if let Err(error) = self.spell_out_bare_move(&mut words).await {
+            self.ui.complain(&error);
+            return false;
+        }
+        let as_json = self.context.options.json || words.iter().any(|word| word == "--json");
+        self.ui.complain_in_json_too(as_json);
         let cli = match words::parse(words) {
             Ok(cli) => cli,
             Err(error) => {
-                self.ui.flush();
-                let _ = error.print();
+                self.ui.explain_usage(&error);
                 return !error.use_stderr();
             }
         };
@@ -171,14 +195,28 @@ impl Shell<'_> {
         dispatch(self.context, command).await.inspect_err(|error| self.ui.complain(error)).is_ok()
     }
 
+    /// A move, or the start of only one, stands for `play` with that move. A command's name always wins.
+    async fn spell_out_bare_move(&mut self, words: &mut Vec<String>) -> Result<()> {
+        let Some(first) = words.first().filter(|first| !first.starts_with('-') && !help::is_command(first)) else {
+            return Ok(());
+        };
+        let Ok((_, contract)) = self.context.contract().await else { return Ok(()) };
+        match contract.moves.guess(first) {
+            Ok(_) => words.insert(0, "play".into()),
+            Err(ambiguous) if contract.moves.starting_with(first).len() > 1 => return Err(ambiguous),
+            Err(_) => {}
+        }
+        Ok(())
+    }
+
     /// What leaving now would put at risk, the matches that were only committed too.
     async fn risks(&mut self) -> Vec<String> {
         let mut risks: Vec<String> = self.context.accounts.risks_of_leaving().iter().map(narrator::at_risk).collect();
         for account in self.context.accounts.real() {
             let listed = account.at_risk().await.unwrap_or_default();
             let left_for_later = listed.iter().filter(|at_risk| !at_risk.driven && !at_risk.stake.revealed);
-            risks.extend(left_for_later.filter_map(|at_risk| at_risk.stake.index).map(|index| {
-                format!("the stake at index {index} is at risk until it is revealed or cancelled: run `rps resume`")
+            risks.extend(left_for_later.filter_map(|at_risk| at_risk.stake.name()).map(|name| {
+                format!("the stake in {name} is at risk until it is played out or cancelled: run `rps resume`")
             }));
         }
         risks

@@ -38,9 +38,14 @@ impl HiddenInput {
     /// Gives a line with its ending, and whatever was pasted along with it. `None` if the user gives up.
     pub fn ask(&self, prompt: &str) -> Option<Zeroizing<String>> {
         show(prompt);
-        let typed = self.read();
+        let typed = self.next();
         show("\n");
-        typed.map(|bytes| Zeroizing::new(String::from_utf8_lossy(&bytes).into_owned()))
+        typed
+    }
+
+    /// The same, with no prompt.
+    pub fn next(&self) -> Option<Zeroizing<String>> {
+        self.read().map(|bytes| Zeroizing::new(String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     fn read(&self) -> Option<Zeroizing<Vec<u8>>> {

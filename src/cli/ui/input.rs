@@ -3,7 +3,8 @@
 use std::io::{BufRead, IsTerminal, Read, stdin, stdout};
 
 use rustyline::DefaultEditor;
-use tokio::task::spawn_blocking;
+use tokio::sync::Mutex;
+use tokio::task::{JoinHandle, spawn_blocking};
 use zeroize::Zeroizing;
 
 use super::Ui;
@@ -22,16 +23,25 @@ pub fn at_terminal() -> bool {
 
 /// A line from stdin without its ending. `None` at the end of input, or once `stop` is asked.
 pub async fn next_line(stop: &Stop) -> Option<String> {
-    blocking(stop, || {
-        let (mut input, mut line) = (stdin().lock(), Zeroizing::new(Vec::with_capacity(256)));
-        let length =
-            input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).ok().filter(|length| *length > 0)?;
-        if length as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
-            input.skip_until(b'\n').ok()?;
-        }
-        Some(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
-    })
-    .await
+    // A read cannot be called off, so the line that one caller gave up on goes to the next.
+    static READING: Mutex<Option<JoinHandle<Option<String>>>> = Mutex::const_new(None);
+    let mut reading = READING.lock().await;
+    let line = tokio::select! {
+        biased;
+        () = stop.wait() => return None,
+        line = reading.get_or_insert_with(|| spawn_blocking(read_line)) => line.ok().flatten(),
+    };
+    *reading = None;
+    line
+}
+
+fn read_line() -> Option<String> {
+    let (mut input, mut line) = (stdin().lock(), Zeroizing::new(Vec::with_capacity(256)));
+    let length = input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).ok().filter(|length| *length > 0)?;
+    if length as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
+        input.skip_until(b'\n').ok()?;
+    }
+    Some(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
 impl Ui {
@@ -40,7 +50,7 @@ impl Ui {
         self.ask_on(Stream::Results, prompt, stop).await
     }
 
-    async fn ask_on(&self, stream: Stream, prompt: &str, stop: &Stop) -> Option<String> {
+    pub async fn ask_on(&self, stream: Stream, prompt: &str, stop: &Stop) -> Option<String> {
         if at_terminal() {
             self.flush();
             let prompt = prompt.to_owned();

@@ -3,39 +3,105 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
+use alloy::primitives::{Address, U256};
+
 use super::Ui;
+use super::stories::{id_of, kind};
+use crate::Error;
 use crate::cli::context::Target;
 use crate::eth::networks::chain_name;
+use crate::history::event::Game;
+use crate::series::SeriesContract;
+use crate::series::bindings::ISeries;
 use crate::store::journal::{Scope, Stake};
-use crate::util::amount::{as_argument, ether};
+use crate::treasury::Treasury;
+use crate::util::amount::ether;
 use crate::util::text::count;
 use crate::wager::Player;
+use crate::wager::bindings::Rps;
 use crate::wager::offers::Offers;
 use crate::wager::seat::Seat;
 
 /// A friend who is already typing needs no word of strangers.
 const BEFORE_FIRST_MENTION: Duration = Duration::from_millis(500);
 
+/// A stake waits no longer than this for word of challenges.
+const WAIT_FOR_CHALLENGES: Duration = Duration::from_secs(2);
+
+/// A line to follow a result, or nothing.
+pub async fn running_score(target: &Target, player: &Player, opponent: Option<Address>) -> String {
+    let (Some(opponent), scope) = (opponent, player.scope()) else { return String::new() };
+    match player.account.journal.off_thread(move |journal| journal.record_against(scope, opponent)).await {
+        Ok((0, 0, 0)) | Err(_) => String::new(),
+        Ok((won, lost, tied)) => {
+            format!("\nAgainst {} so far: {won} won, {lost} lost, {tied} tied.", target.short_name(opponent))
+        }
+    }
+}
+
 impl Ui {
+    /// Before a stake, points out who is waiting for this very player, but for `chosen`. It reads only the first page
+    /// of each contract's live games, so that it costs the same in any crowd.
+    pub async fn mention_challenges(&self, target: &Target, player: &Player, chosen: Address) {
+        let (contract, own) = (&player.contract, player.account.address());
+        let (chain, series) = (contract.chain.in_background().optional(), SeriesContract::beside(contract).address);
+        let (of_matches, of_series) =
+            (Rps::liveMatchesCall { cursor: 0, limit: 100 }, ISeries::liveSeriesCall { cursor: 0, limit: 100 });
+        let pages = async {
+            tokio::join!(chain.read_latest(contract.address, of_matches), chain.read_latest(series, of_series))
+        };
+        let Ok((matches, series)) = tokio::time::timeout(WAIT_FOR_CHALLENGES, pages).await else { return };
+        let is_news = |[host, admitted]: [Address; 2]| admitted == own && host != chosen;
+        for (found, block) in matches.iter().flat_map(|live| live.page.iter().map(|found| (found, live.blockNumber))) {
+            let offer = found.seat(found.index.saturating_to());
+            if is_news(found.players) && offer.is_open_to(own, block.saturating_to::<u64>().saturating_add(1)) {
+                self.mention_offer(target, Game::Match(offer.index), found.players, offer.stake, 0);
+            }
+        }
+        for live in series.iter() {
+            let offers = live.ids.iter().zip(&live.page).map(|(id, info)| info.state(*id));
+            for offer in
+                offers.filter(|offer| offer.is_open_to(own, live.blockNumber.saturating_to::<u64>().saturating_add(1)))
+            {
+                is_news(offer.players).then(|| {
+                    self.mention_offer(target, Game::Series(offer.id), offer.players, offer.stake, offer.wins)
+                });
+            }
+        }
+    }
+
+    fn mention_offer(&self, target: &Target, game: Game, [host, admitted]: [Address; 2], stake: U256, wins: u8) {
+        let (who, terms, id) = (target.describe(host), format!("{} for {}", kind(wins), ether(stake)), id_of(game));
+        self.news(match admitted.is_zero() {
+            true => format!("{who} offers {terms}: `rps join {id}` takes it."),
+            false => format!("{who} challenges you to {terms}: `rps join {id}` accepts."),
+        });
+    }
+
     /// While the offer at `index` waits for an opponent, points out who else is waiting.
     pub async fn mention_offers(&self, target: &Target, player: &Player, index: u64) {
         let mut mentioned = HashSet::new();
         let mention = |offers: Vec<Seat>| {
             for offer in offers.iter().filter(|offer| mentioned.insert(offer.index)).take(3) {
-                let (who, stake) = (target.describe(offer.own.player), as_argument(offer.stake));
-                self.news(match offer.other.player.is_zero() {
-                    true => format!("{who} waits at {}. To join:\n  rps play --stake {stake}", ether(offer.stake)),
-                    false => format!(
-                        "{who} challenges you. To accept:\n  rps play --stake {stake} --against {}",
-                        offer.own.player
-                    ),
-                });
+                self.mention_offer(
+                    target,
+                    Game::Match(offer.index),
+                    [offer.own.player, offer.other.player],
+                    offer.stake,
+                    0,
+                );
             }
         };
         tokio::time::sleep(BEFORE_FIRST_MENTION).await;
         let blocks_between = if target.chain.is_dev() { 1 } else { 12 };
         // The match's own task reports a node that is down.
         let _ = Offers::near(player, index).watch(player, player.timing.block_time * blocks_between, mention).await;
+    }
+
+    pub fn explain_stall(&self, blocks: u64) {
+        self.news(format!(
+            "This chain mines only on demand, so no deadline is coming by itself.\n`rps chain mine {blocks}` moves it on."
+        ));
     }
 
     /// After a match: credit, and the other matches here that nobody in this process is playing.
@@ -51,7 +117,15 @@ impl Ui {
 
     pub async fn mention_credit(&self, player: &Player) {
         let contract = player.contract.in_background();
-        let credit = async { contract.credit(player.account.address(), contract.chain.head().await?.number).await };
+        let credit = async {
+            Ok::<_, Error>(
+                Treasury::credits(&contract, player.account.address())
+                    .await?
+                    .iter()
+                    .map(|(_, credit)| credit)
+                    .sum::<U256>(),
+            )
+        };
         // The match is over whatever comes of this, and `resume` looks again.
         if let Some(credit) = credit.await.ok().filter(|credit| !credit.is_zero()) {
             self.warn(format!(

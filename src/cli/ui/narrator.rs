@@ -2,6 +2,7 @@
 
 use indicatif::HumanDuration;
 
+use super::results::{match_name, verdict};
 use super::{Spinner, Ui};
 use crate::cli::context::Target;
 use crate::engine::Risk;
@@ -11,8 +12,8 @@ use crate::wager::seat::Seat;
 use crate::wager::step::{Awaited, Observation, Step};
 use crate::wager::{Entry, Player, Progress};
 
-pub fn at_risk(Risk { amount, index, deadline, time_left }: &Risk) -> String {
-    let what = index.map_or("a stake that may yet be mined".into(), |index| format!("index {index}"));
+pub fn at_risk(Risk { amount, name, deadline, time_left }: &Risk) -> String {
+    let what = name.as_deref().unwrap_or("a stake that may yet be mined");
     let (amount, time) = (ether(*amount), HumanDuration(*time_left));
     format!("{amount} is at risk in {what}: run `rps resume` well before block {deadline}, about {time} from now")
 }
@@ -28,12 +29,16 @@ pub struct Narrator {
     /// The blocks left when they were last mentioned.
     countdown: u64,
     stall_explained: bool,
+    /// The block at which the ending was first seen.
+    ended_at: Option<u64>,
+    has_told_winner: bool,
 }
 
 impl Narrator {
     pub fn new(ui: &Ui, target: &Target, player: &Player) -> Self {
         let (ui, target, player) = (ui.clone(), target.clone(), player.clone());
-        Self { ui, target, player, spinner: None, invites: false, last: None, countdown: 0, stall_explained: false }
+        let (spinner, invites, last, countdown, stall_explained, ended_at, has_told_winner) = Default::default();
+        Self { ui, target, player, spinner, invites, last, countdown, stall_explained, ended_at, has_told_winner }
     }
 
     pub fn tell(&mut self, progress: &Progress) {
@@ -43,36 +48,64 @@ impl Narrator {
         }
         let (last, seat) = (self.last.replace(progress.clone()), seen.seat());
         self.tell_changes(entry, seen, last.as_ref().and_then(|last| last.seen.seat()), seat);
+        self.tell_winner(progress);
         let left = seat.map_or(0, |seat| seat.deadline.saturating_sub(seen.block));
-        let Some(doing) = self.doing(entry, *step, seat, left) else { return };
+        if let Some(doing) = self.doing(entry, *step, seat, left) {
+            self.tell_step(progress, &doing, last.is_none_or(|last| last.step != *step), left);
+        }
+        if seen.stalled && *step != Step::Finish && !std::mem::replace(&mut self.stall_explained, true) {
+            let is_confirming = matches!(step, Step::Wait(Awaited::Confirmations | Awaited::Finality));
+            self.ui.explain_stall(if is_confirming { self.player.confirmations - 1 } else { left + 1 });
+        }
+    }
+
+    fn tell_step(&mut self, Progress { entry, step, .. }: &Progress, doing: &str, is_new: bool, left: u64) {
         let waiting = matches!(step, Step::Wait(_));
-        if last.is_none_or(|last| last.step != *step) {
-            self.ui.news(&doing);
+        if is_new {
+            self.ui.news(doing);
             (self.countdown, self.stall_explained) = (left, false);
             if self.invites && *step == Step::Wait(Awaited::Opponent) {
-                self.ui.news(format!("Your friend types:\n  {}", self.invitation(entry)));
+                self.ui.news(format!("Your friend types:\n{}", self.invitation(entry)));
             }
         } else if waiting && self.spinner.is_none() && left > 0 && left <= self.countdown / 2 {
-            self.ui.news(&doing);
+            self.ui.news(doing);
             self.countdown = left;
         }
         if let Some(spinner) = &self.spinner {
             spinner.show(if waiting && left > 0 { format!("{} left", count(left, "block")) } else { String::new() });
         }
-        if seen.stalled && self.target.chain.is_dev() && !std::mem::replace(&mut self.stall_explained, true) {
-            let blocks =
-                if *step == Step::Wait(Awaited::Confirmations) { self.player.confirmations - 1 } else { left + 1 };
-            self.ui.news(format!(
-                "This chain mines only on demand, so no deadline is coming by itself.\n`rps chain mine {blocks}` moves it on."
-            ));
+    }
+
+    /// As soon as both moves are known, which can be half a minute before the ending is confirmed.
+    fn tell_winner(&mut self, Progress { entry, seen, step, .. }: &Progress) {
+        let (needed, was_told) = (self.player.confirmations, self.has_told_winner);
+        let Some(seat) = seen.seat().filter(|_| needed > 1 && *step != Step::Finish) else { return };
+        let is_own_move_out = seat.own.shown.is_some() || matches!(step, Step::Reveal(_));
+        let words = seat
+            .other
+            .shown
+            .filter(|_| is_own_move_out)
+            .map(|other| verdict(&self.player.contract.moves, entry.secret.choice, other));
+        self.has_told_winner = words.is_some();
+        self.ended_at = self.ended_at.or(Some(seen.block)).filter(|_| seat.is_settled());
+        let name = match_name(seat.index);
+        let Some(ended_at) = self.ended_at else {
+            return words.filter(|_| !was_told).into_iter().for_each(|words| self.ui.news(format!("{name}. {words}.")));
+        };
+        let (words, so_far) =
+            (words.unwrap_or("It has ended".into()), (seen.block.saturating_sub(ended_at) + 1).min(needed - 1));
+        let line = format!("{name}. {words}. Confirmed in {so_far} of {needed} blocks.");
+        match &self.spinner {
+            Some(spinner) if so_far > 1 => spinner.show(line),
+            _ if so_far == 1 || so_far.is_multiple_of(needed.div_ceil(4)) => self.ui.news(line),
+            _ => {}
         }
     }
 
     /// After an error, says what is still at risk.
     pub async fn warn_if_unfinished(&mut self) {
         let Some(Progress { entry, risk: Some(risk), .. }) = self.last.take() else { return };
-        let listed = self.player.account.at_risk().await;
-        if listed.map_or(true, |listed| listed.iter().any(|at_risk| at_risk.stake.owner == entry.owner())) {
+        if self.player.account.is_at_risk(&entry.owner()).await {
             self.ui.warn(at_risk(&risk));
         }
     }
@@ -91,8 +124,8 @@ impl Narrator {
         if new_pairing {
             let left = count(now.deadline.saturating_sub(seen.block), "block");
             self.ui.news(format!(
-                "Index {}: paired with {}.\nBoth must reveal by block {}: {left} left.",
-                now.index,
+                "{}: paired with {}.\nBoth must reveal by block {}: {left} left.",
+                match_name(now.index),
                 self.target.describe(now.other.player),
                 now.deadline
             ));
@@ -106,8 +139,8 @@ impl Narrator {
             now.other.shown.filter(|_| now.is_paired() && before.is_none_or(|before| before.other.shown.is_none()))
         {
             self.ui.news(format!(
-                "Index {}: your opponent has revealed {}.",
-                now.index,
+                "{}: your opponent has revealed {}.",
+                match_name(now.index),
                 self.player.contract.moves.name(choice.into())
             ));
         }
@@ -117,14 +150,8 @@ impl Narrator {
         const EXPOSED: &str = "warning: a reorg undid the pairing after your move went out";
         let left = count(left, "block");
         let what = match step {
-            Step::Finish | Step::Leave | Step::Abandon => return None,
-            Step::Stake => {
-                return Some(format!(
-                    "Staking {} on the commitment\n  {}",
-                    ether(entry.stake),
-                    entry.secret.commitment()
-                ));
-            }
+            Step::Finish | Step::Leave | Step::Abandon | Step::Wait(Awaited::Finality) => return None,
+            Step::Stake => return Some(format!("Staking {} on your hidden move.", ether(entry.stake))),
             Step::Retract => format!("{EXPOSED}: taking back the stake"),
             Step::Cancel(_) if entry.exposed_to.is_some() => format!("{EXPOSED}: cancelling the offer"),
             Step::Cancel(_) => "cancelling the offer (Ctrl-C leaves at once)".into(),
@@ -137,22 +164,11 @@ impl Narrator {
                 count(self.player.confirmations, "confirmation")
             ),
             Step::Wait(Awaited::Reveal) => format!("waiting for your opponent to reveal, {left} left"),
-            Step::Wait(Awaited::Finality) => "ended; waiting until that is confirmed".into(),
         };
-        Some(seat.map_or(format!("{what}."), |seat| format!("Index {}: {what}.", seat.index)))
+        Some(seat.map_or(format!("{what}."), |seat| format!("{}: {what}.", match_name(seat.index))))
     }
 
     pub fn invitation(&self, entry: &Entry) -> String {
-        let mut command = format!("rps play --stake {}", as_argument(entry.stake));
-        if !entry.against.is_zero() {
-            command += &format!(" --against {}", entry.scope.player);
-        }
-        let friend = match self.target.nickname(entry.scope.player) {
-            _ if !entry.against.is_zero() => self.target.nickname(entry.against),
-            Some("bob") => Some("alice"),
-            _ => self.target.chain.is_dev().then_some("bob"),
-        };
-        command.extend(friend.map(|name| format!(" --account {name}")));
-        format!("{command} {}", self.target.flags(entry.scope.contract))
+        self.target.invitation(vec![format!("--stake {}", as_argument(entry.stake))], entry.scope, entry.against)
     }
 }

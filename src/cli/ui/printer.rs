@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write, stderr, stdout};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -27,6 +27,7 @@ const BETWEEN_REPEATS: Duration = Duration::from_secs(15);
 pub struct Ui {
     queue: Sender<Output>,
     queued: Arc<AtomicUsize>,
+    json_errors: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +50,7 @@ impl Ui {
         let ((queue, outputs), queued) = (mpsc::channel(), Arc::<AtomicUsize>::default());
         let shared = queued.clone();
         std::thread::spawn(move || print(&outputs, &shared));
-        Self { queue, queued }
+        Self { queue, queued, json_errors: Arc::default() }
     }
 
     fn push(&self, output: Output) {
@@ -82,15 +83,17 @@ impl Ui {
 
     /// A result, on stdout.
     pub fn answer(&self, as_json: bool, json: &Value, text: impl Display) {
-        let line = if as_json { printable_json(json) } else { text.to_string() };
-        self.write(Stream::Results, line + "\n");
+        self.result(if as_json { printable_json(json) } else { fitted(&Term::stdout(), text.to_string()) });
+    }
+
+    /// One that is in its final form.
+    pub fn result(&self, text: String) {
+        self.write(Stream::Results, text + "\n");
     }
 
     /// Progress, on stderr.
     pub fn news(&self, text: impl Display) {
-        let text = format!("{text}\n");
-        let terminal = Term::stderr().size_checked();
-        self.write(Stream::News, terminal.map(|(_, columns)| wrapped(&text, columns.into())).unwrap_or(text));
+        self.write(Stream::News, fitted(&Term::stderr(), format!("{text}\n")));
     }
 
     pub fn warn(&self, text: impl Display) {
@@ -106,6 +109,32 @@ impl Ui {
     pub fn complain(&self, error: &Error) {
         self.news(format!("{} {error}", style("error:").for_stderr().red().bold()));
         self.hint(error);
+        self.complain_in_json(&error.to_string(), hint(error));
+    }
+
+    /// clap's help, or its word on wrong usage.
+    pub fn explain_usage(&self, error: &clap::Error) {
+        self.flush();
+        let _ = error.print();
+        if error.use_stderr() {
+            let text = error.to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            self.complain_in_json(
+                &cause.split_whitespace().collect::<Vec<_>>().join(" "),
+                Some("see `rps help`".into()),
+            );
+            self.flush();
+        }
+    }
+
+    pub fn complain_in_json_too(&self, is_wanted: bool) {
+        self.json_errors.store(is_wanted, Ordering::Relaxed);
+    }
+
+    fn complain_in_json(&self, cause: &str, hint: Option<String>) {
+        if self.json_errors.load(Ordering::Relaxed) {
+            self.write(Stream::News, printable_json(&serde_json::json!({"error": cause, "hint": hint})) + "\n");
+        }
     }
 
     fn hint(&self, error: &Error) {
@@ -143,6 +172,10 @@ impl Ui {
     pub fn spinner(&self) -> Option<Spinner> {
         stderr().is_terminal().then(|| Spinner(self.clone())).inspect(|spinner| spinner.show(String::new()))
     }
+}
+
+pub fn fitted(terminal: &Term, text: String) -> String {
+    terminal.size_checked().map(|(_, columns)| wrapped(&text, columns.into())).unwrap_or(text)
 }
 
 /// A line that is rewritten in place, until this is dropped.

@@ -1,9 +1,12 @@
 //! A chain inside this process that answers the same JSON-RPC as a node, and mines a block for each transaction.
 
+#[cfg(test)]
+pub mod faulty;
 mod machine;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
+use std::time::UNIX_EPOCH;
 
 use alloy::consensus::transaction::SignerRecoverable;
 use alloy::consensus::{Transaction, TxEnvelope};
@@ -30,6 +33,7 @@ struct Blocks {
     head: u64,
     /// The state after each block that changed it.
     states: BTreeMap<u64, World>,
+    /// Each with its block, and with what else is ever asked about its transaction.
     receipts: HashMap<B256, (u64, Value)>,
     /// The first block of each branch that a reorg began.
     forks: Vec<u64>,
@@ -76,6 +80,14 @@ impl Embedded {
             "eth_getTransactionReceipt" => {
                 json!(blocks.receipts.get(&parse::<B256>(&params[0])?).map(|(_, receipt)| receipt))
             }
+            "eth_getTransactionByHash" => json!(blocks.receipts.get(&parse::<B256>(&params[0])?).map(|(_, mined)| mined)),
+            "anvil_setBalance" => {
+                let (mut world, block) = (blocks.state(&json!("latest"))?.clone(), blocks.head);
+                world.fund(parse(&params[0])?, parse(&params[1])?);
+                blocks.states.insert(block, world);
+                Value::Null
+            }
+            "eth_getLogs" => json!(blocks.logs(&params[0])?),
             "eth_sendRawTransaction" => json!(blocks.mine(&parse(&params[0])?)?),
             "anvil_mine" => {
                 blocks.head = blocks.head.saturating_add(parse::<U64>(&params[0])?.to());
@@ -125,6 +137,26 @@ impl Blocks {
         self.states.range(..=self.number(tag)?).next_back().map(|(_, world)| world).ok_or_else(unknown_block)
     }
 
+    fn logs(&self, filter: &Value) -> Result<Vec<Value>, Fault> {
+        let range = self.number(&filter["fromBlock"])?..=self.number(&filter["toBlock"])?;
+        let (contracts, topics): (Vec<Value>, Vec<Value>) = (parse(&filter["address"])?, parse(&filter["topics"])?);
+        let in_range = self.receipts.values().filter(|(block, _)| range.contains(block));
+        let mut logs = Vec::new();
+        for (block, receipt) in in_range.map(|(block, receipt)| (*block, receipt)).collect::<BTreeMap<_, _>>() {
+            for (place, mut log) in parse::<Vec<Value>>(&receipt["logs"])?.into_iter().enumerate() {
+                let has_topics = log["topics"].as_array().is_some_and(|all| all.starts_with(&topics));
+                if has_topics && contracts.contains(&log["address"]) {
+                    (log["blockNumber"], log["blockHash"]) = (json!(U64::from(block)), json!(self.hash(block)));
+                    (log["logIndex"], log["transactionHash"]) =
+                        (json!(U64::from(place)), receipt["transactionHash"].clone());
+                    log["blockTimestamp"] = receipt["blockTimestamp"].clone();
+                    logs.push(log);
+                }
+            }
+        }
+        Ok(logs)
+    }
+
     fn rehearse(&self, params: &Value) -> Result<ExecutionResult, Fault> {
         let (request, tag) = (&params[0], &params[1]);
         let from: Option<Address> = parse(&request["from"])?;
@@ -172,6 +204,8 @@ impl Blocks {
             "gasUsed": U64::from(result.tx_gas_used()),
             "effectiveGasPrice": U128::from(envelope.effective_gas_price(Some(GAS_PRICE))),
             "logs": result.logs(),
+            "input": envelope.input(),
+            "blockTimestamp": U64::from(UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()),
         });
         self.receipts.insert(hash, (self.head, receipt));
         Ok(hash)

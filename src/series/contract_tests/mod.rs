@@ -8,21 +8,14 @@ use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::{SolCall, SolValue, eip712_domain};
 
-use self::generated::ISeries;
+use super::bindings::{self, ISeries};
 use crate::eth::Call;
 use crate::eth::embedded::{Fork, Machine, World};
 use crate::eth::networks::DEV_CHAIN_ID;
 use crate::game::terms::Terms;
 use crate::{Error, Result};
 
-mod generated {
-    alloy::sol!(
-        #![sol(all_derives)]
-        "contracts/ISeries.sol"
-    );
-}
-
-/// Written out, since alloy would derive the field `move` as `r#move`, which is another type.
+/// Apart from the client's own, so that each checks the other against the contract.
 const TURN: &str = "Turn(uint64 id,address hostKey,address guestKey,uint32 number,uint8 hostWins,uint8 guestWins,uint8 move,bytes32 commitment)";
 const CONCEDE: &str = "Concede(uint64 id,address hostKey,address guestKey)";
 
@@ -55,17 +48,8 @@ impl Bench {
     fn new(fork: Fork, terms: &Terms) -> Self {
         let mut world = World::new();
         (0..PLAYERS).map(player).for_each(|account| world.fund(account, U256::from(FUNDS)));
-        let settings = ISeries::Settings {
-            firstOwner: OWNER,
-            moves: terms.moves.clone(),
-            feeBps: terms.fee_bps,
-            bondBps: terms.bond_bps,
-            moveTimeOut: terms.reveal_blocks,
-            minStake: terms.min_stake.to(),
-        };
-        let code = hex::decode(include_str!("../../../contracts/built/Series.hex").trim()).unwrap();
         let mut machine = Machine::new(world, fork, 1);
-        let (contract, deployment_gas) = machine.deploy(OWNER, &[code, settings.abi_encode_params()].concat()).unwrap();
+        let (contract, deployment_gas) = machine.deploy(OWNER, &bindings::creation_code(OWNER, terms)).unwrap();
         Self { machine, contract, deployment_gas }
     }
 

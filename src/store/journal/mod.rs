@@ -1,6 +1,8 @@
 //! What must outlive a crash: each game's secrets, and each signed transaction. A game keeps its own rows.
 
 mod open;
+mod recent;
+mod reserve;
 mod stakes;
 mod transactions;
 mod turn;
@@ -12,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 
 pub use self::stakes::{Owner, Scope, Stake};
-pub use self::transactions::Attempt;
+pub use self::transactions::{Attempt, Spending};
 pub use self::turn::Turn;
 use crate::error::Remedy;
 use crate::util::lock;

@@ -13,7 +13,11 @@ use crate::util::files;
 use crate::{Error, ErrorKind, Result};
 
 /// A journal's version is how many of these it has had. One that is released never changes.
-const MIGRATIONS: [&str; 2] = [include_str!("migrations/1-matches.sql"), include_str!("migrations/2-owners.sql")];
+const MIGRATIONS: [&str; 3] = [
+    include_str!("migrations/1-matches.sql"),
+    include_str!("migrations/2-owners.sql"),
+    include_str!("migrations/3-series.sql"),
+];
 /// "rpsj"
 const APPLICATION_ID: i64 = 0x7270_736a;
 /// Short, since a reveal may be due, and a copy serves for that.

@@ -15,6 +15,10 @@ pub struct Scope {
 }
 
 impl Scope {
+    pub fn as_text(self) -> [String; 3] {
+        [self.chain_id.to_string(), self.contract.to_string(), self.player.to_string()]
+    }
+
     pub fn read(row: &Row) -> rusqlite::Result<Self> {
         Ok(Self {
             chain_id: required(row, "chain_id")?,
@@ -29,6 +33,8 @@ impl Scope {
 pub struct Owner(pub(super) String);
 
 impl Owner {
+    pub const SERIES: &str = "series";
+
     pub fn new(game: &str, row: i64) -> Self {
         Self(format!("{game}:{row}"))
     }
@@ -45,6 +51,16 @@ pub struct Stake {
     pub index: Option<u64>,
     /// The player has done their part.
     pub revealed: bool,
+    /// How many turns to keep gas for. It is 0 for a game of one reveal.
+    pub turns: u32,
+}
+
+impl Stake {
+    /// What a player calls it, once it is mined.
+    pub fn name(&self) -> Option<String> {
+        let is_series = self.owner.0.starts_with(Owner::SERIES);
+        self.index.map(|index| if is_series { format!("series {index}") } else { format!("match {}", index & !1) })
+    }
 }
 
 impl Journal {
@@ -57,6 +73,7 @@ impl Journal {
                 amount: required(row, "stake")?,
                 index: optional(row, "seat")?,
                 revealed: row.get("revealed")?,
+                turns: row.get("turns")?,
             })
         };
         self.read(|database| database.prepare("SELECT * FROM stakes")?.query_map([], stake)?.collect())

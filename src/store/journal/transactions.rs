@@ -8,7 +8,16 @@ use rusqlite::{Connection, Params, Row, params};
 
 use super::{Journal, Owner, optional, required, unreadable};
 use crate::Result;
-use crate::eth::Receipt;
+use crate::eth::{Call, Receipt};
+
+/// An owner's mined transactions.
+#[derive(Clone, Default)]
+pub struct Spending {
+    pub transactions: Vec<B256>,
+    pub gas: u64,
+    /// In wei.
+    pub cost: U256,
+}
 
 /// One signing of a call.
 #[derive(Clone)]
@@ -123,19 +132,25 @@ impl Journal {
         self.attempts("INDEXED BY transactions_by_owner WHERE owner = ? AND account = ?", params![owner.0, ledger])
     }
 
-    /// The gas that an owner's mined transactions used, and its price in wei.
-    pub(crate) fn gas_spent(&self, owner: &Owner) -> Result<(u64, U256)> {
+    /// The open ones, and the closed ones of the stake: a reorg can undo it, and it must never get a second nonce.
+    pub(crate) fn live_attempts_for(&self, ledger: &str, owner: &Owner, stake: &Call) -> Result<Vec<Attempt>> {
+        let (mut attempts, stake) = (self.attempts_for(ledger, owner)?, stake.intent());
+        attempts.retain(|attempt| attempt.open || attempt.intent == stake);
+        Ok(attempts)
+    }
+
+    pub(crate) fn spending_of(&self, owner: &Owner) -> Result<Spending> {
         self.read(|database| {
-            let query =
-                "SELECT DISTINCT hash, gas_used, gas_cost FROM transactions WHERE owner = ? AND gas_used NOT NULL";
+            let query = "SELECT hash, gas_used, gas_cost FROM transactions WHERE owner = ? AND gas_used NOT NULL
+                         GROUP BY hash ORDER BY nonce";
             let mut mined = database.prepare(query)?;
-            let mut rows = mined.query([&owner.0])?;
-            let (mut gas, mut cost) = (0u64, U256::ZERO);
+            let (mut rows, mut spending) = (mined.query([&owner.0])?, Spending::default());
             while let Some(row) = rows.next()? {
-                gas = gas.saturating_add(row.get::<_, i64>("gas_used")?.cast_unsigned());
-                cost += optional::<U256>(row, "gas_cost")?.unwrap_or_default();
+                spending.gas = spending.gas.saturating_add(row.get::<_, i64>("gas_used")?.cast_unsigned());
+                spending.cost += optional::<U256>(row, "gas_cost")?.unwrap_or_default();
+                spending.transactions.push(required(row, "hash")?);
             }
-            Ok((gas, cost))
+            Ok(spending)
         })
     }
 

@@ -59,6 +59,11 @@ impl Wallets {
         names
     }
 
+    /// A crash leaves the old file or the new.
+    pub fn replace(&self, name: &str, key: &PrivateKeySigner, password: &str) -> Result<()> {
+        files::replace(&self.path(name)?, &keystore::encrypt(key, password)?)
+    }
+
     /// Never overwrites.
     pub fn add(&self, name: &str, key: &PrivateKeySigner, password: &str) -> Result<()> {
         files::create(&self.path(name)?, &keystore::encrypt(key, password)?)

@@ -2,6 +2,8 @@ mod anvil;
 mod flavour;
 mod process;
 mod proxy;
+mod relay;
+mod series;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +13,8 @@ pub use anvil::*;
 pub use flavour::*;
 pub use process::*;
 pub use proxy::*;
+pub use relay::*;
+pub use series::*;
 pub use table::*;
 
 /// Long enough that only a hang reaches it.

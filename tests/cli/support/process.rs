@@ -171,6 +171,22 @@ impl Process {
         self.streams[0].text() + &self.streams[1].text()
     }
 
+    /// What a full-screen program has drawn on 80 columns by 24 rows. It knows only the moving of the cursor.
+    pub fn screen(&self) -> String {
+        let (mut cells, mut row, mut column) = ([[' '; 80]; 24], 0, 0);
+        for part in self.text().split("\x1b[").skip(1) {
+            let Some(end) = part.find(|c: char| c.is_ascii_alphabetic()) else { continue };
+            if let (Some((y, x)), "H") = (part[..end].split_once(';'), &part[end..=end]) {
+                (row, column) = (y.parse::<usize>().unwrap() - 1, x.parse::<usize>().unwrap() - 1);
+            }
+            for character in part[end + 1..].chars() {
+                cells[row][column] = character;
+                column += 1;
+            }
+        }
+        cells.map(String::from_iter).join("\n")
+    }
+
     /// Waits for this text, after the last that was expected on the same stream.
     #[track_caller]
     pub fn expect(&mut self, wanted: &str) -> &mut Self {
@@ -186,6 +202,11 @@ impl Process {
 
     pub fn has_ended(&mut self) -> bool {
         self.child.try_wait().unwrap().is_some()
+    }
+
+    pub fn finish_input(&mut self) -> &mut Self {
+        self.input = None;
+        self
     }
 
     /// Ends its input, and waits for it.

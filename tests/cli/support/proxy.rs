@@ -10,7 +10,7 @@ use alloy::primitives::{Bytes, hex, keccak256};
 use alloy::sol_types::SolCall;
 use serde_json::{Value, json};
 
-use super::{Flavour, Node};
+use super::{Flavour, Node, number};
 
 /// It is part of the proxy's URL, and must never be printed.
 pub const API_KEY: &str = "5ecre7-api-key";
@@ -66,7 +66,21 @@ impl Request {
     }
 
     pub fn forward(&self) -> Reply {
+        if self.method == "eth_getLogs" {
+            Reply::error(-32601, "method not supported")
+        } else {
+            self.forward_with_logs()
+        }
+    }
+
+    pub fn forward_with_logs(&self) -> Reply {
         self.flavour.answer(self)
+    }
+
+    /// The blocks that it asks for the logs of.
+    pub fn log_range(&self) -> Option<(i128, i128)> {
+        (self.method == "eth_getLogs")
+            .then(|| (number(&self.params[0]["fromBlock"]), number(&self.params[0]["toBlock"])))
     }
 
     pub fn asks_for_the_head(&self) -> bool {
@@ -156,7 +170,7 @@ fn serve(
             requests.push(request.clone());
             request
         };
-        let unsupported = ["Logs", "Filter", "Sync", "subscribe"].iter().any(|word| request.method.contains(word));
+        let unsupported = ["Filter", "Sync", "subscribe"].iter().any(|word| request.method.contains(word));
         let reply = if unsupported { Reply::error(-32601, "method not supported") } else { rule(&request) };
         let (status, more, body) = match reply {
             Reply::Json(json) => (200, "", json.to_string()),

@@ -75,6 +75,19 @@ impl Table {
         }
     }
 
+    /// Bob offers rock, and Carol joins with rock: a tie, sent with no client.
+    pub fn tie(&self, number: u64) {
+        [BOB, CAROL].into_iter().for_each(|who| self.stake(who, 10));
+        [(BOB, 0), (CAROL, 1)].into_iter().for_each(|(who, side)| self.reveal(who, 2 * number + side));
+    }
+
+    /// Another machine, which knows only the node and the contract.
+    pub fn newcomer(&self) -> Home {
+        let mut home = Home::new();
+        home.variables = self.home.variables.clone();
+        home
+    }
+
     /// The player has won all the matches of `pair`.
     #[track_caller]
     pub fn expect_wins(&self, matches: i128) {

@@ -1,21 +1,35 @@
 //! Speed, memory, requests and playing strength. `scripts/bench` runs them all, and `scripts/bench NAME` one.
 
+mod history;
+mod series;
+mod sim;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
-#[path = "../tests/cli/support/mod.rs"]
+#[path = "../../tests/cli/support/mod.rs"]
 mod support;
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use alloy::primitives::{Address, U256};
 use alloy::sol_types::SolCall;
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
-use serde_json::json;
+use serde_json::{Value, json};
 use support::*;
 
 fn main() {
-    let benchmarks: [(&str, fn()); 6] =
-        [("sim", sim), ("play", play), ("requests", requests), ("load", load), ("journal", journal), ("cards", cards)];
+    let benchmarks: [(&str, fn()); 10] = [
+        ("sim", sim::speed),
+        ("predictor", sim::predictor),
+        ("play", play),
+        ("requests", requests),
+        ("load", load),
+        ("series", series::run),
+        ("history", history::read),
+        ("watch", history::watch),
+        ("journal", journal),
+        ("cards", cards),
+    ];
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, benchmark) in
         benchmarks.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
@@ -37,46 +51,57 @@ fn median(runs: usize, mut work: impl FnMut()) -> Duration {
     times[runs / 2]
 }
 
-/// It runs first, since the peak memory is that of all children so far.
-fn sim() {
-    let home = Home::new();
-    let run = |games: u32| timed(|| _ = home.json(&format!("sim --games {games} --players random,learner --seed 1")));
-    let (short, long) = (run(100_000), run(1_000_000));
-    let usage = getrusage(UsageWho::RUSAGE_CHILDREN).unwrap();
-    let busy = (usage.user_time() + usage.system_time()).num_milliseconds() as f64 / 1e3 / (short + long).as_secs_f64();
-    let rate = 1e6 / long.as_secs_f64();
-    println!(
-        "100,000 matches in {short:.2?}, a million in {long:.2?}: {:.1} times as long",
-        long.div_duration_f64(short)
-    );
-    println!(
-        "{rate:.0} matches a second on {busy:.2} cores, in at most {} MB",
-        usage.max_rss() / if cfg!(target_os = "macos") { 1 << 20 } else { 1 << 10 }
-    );
+/// What running a line of `sh` took.
+struct Usage {
+    time: Duration,
+    cpu: Duration,
+    megabytes: i64,
+    /// Of stderr, each with when it came.
+    lines: Vec<(Duration, String)>,
+}
 
-    // anvil at its best: it signs, nothing is estimated, and each call returns its receipt.
-    let (table, matches) = (Table::new(""), 300);
-    let send = |from, data: Vec<u8>, value| {
-        let transaction = json!({"from": from, "to": table.contract, "data": alloy::hex::encode_prefixed(data), "value": quantity(value), "gas": "0x80000"});
-        assert_eq!(table.node.rpc("eth_sendTransactionSync", json!([transaction]))["status"], "0x1");
+fn measure(home: &Home, line: &str) -> Usage {
+    let started = Instant::now();
+    #[allow(clippy::zombie_processes, reason = "wait4 reaps it")]
+    let mut child = home.command(&format!("exec {line}")).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let lines: Vec<_> =
+        BufReader::new(child.stderr.take().unwrap()).lines().map(|line| (started.elapsed(), line.unwrap())).collect();
+    // SAFETY: zeros are a valid `rusage`, and the child is ours and has not been waited for.
+    let (status, usage) = unsafe {
+        let (mut status, mut usage) = (0, std::mem::zeroed::<nix::libc::rusage>());
+        nix::libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
+        (status, usage)
     };
-    let on_anvil = timed(|| {
-        for index in (0..2 * matches).step_by(2) {
-            [ALICE, BOB]
-                .into_iter()
-                .for_each(|who| send(who, Rps::makeAmoveCall { hash: rock_of(who) }.abi_encode(), FINNEY));
-            for (who, index) in [(ALICE, index), (BOB, index + 1)] {
-                send(
-                    who,
-                    Rps::showMyMoveCall { index: alloy::primitives::U256::from(index), nonce: who.to_string() }
-                        .abi_encode(),
-                    0,
-                );
-            }
+    assert_eq!(status, 0, "{line}: {:?}", lines.last());
+    let cpu =
+        [usage.ru_utime, usage.ru_stime].map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000));
+    let megabytes = usage.ru_maxrss / if cfg!(target_os = "macos") { 1 << 20 } else { 1 << 10 };
+    Usage { time: started.elapsed(), cpu: cpu[0] + cpu[1], megabytes, lines }
+}
+
+/// The data of the four transactions of a match, in which Alice and Bob both play rock.
+fn match_calls(number: u64) -> [(Address, Vec<u8>, i128); 4] {
+    let stake = |who| (who, Rps::makeAmoveCall { hash: rock_of(who) }.abi_encode(), FINNEY + i128::from(number));
+    let reveal = |who: Address, side| {
+        (who, Rps::showMyMoveCall { index: U256::from(2 * number + side), nonce: who.to_string() }.abi_encode(), 0)
+    };
+    [stake(ALICE), stake(BOB), reveal(ALICE, 0), reveal(BOB, 1)]
+}
+
+fn transaction(table: &Table, (from, data, value): &(Address, Vec<u8>, i128)) -> Value {
+    json!([{"from": from, "to": table.contract, "data": alloy::hex::encode_prefixed(data), "value": quantity(*value), "gas": "0x60000", "gasPrice": quantity(100 * GWEI)}])
+}
+
+/// Each step of fifty matches goes in one block.
+fn play_in_blocks(table: &Table, numbers: std::ops::Range<u64>) {
+    table.node.automine(false);
+    for group in numbers.map(match_calls).collect::<Vec<_>>().chunks(50) {
+        for step in 0..4 {
+            group.iter().for_each(|calls| _ = table.node.rpc("eth_sendTransaction", transaction(table, &calls[step])));
+            table.node.mine(1);
         }
-    });
-    let anvil_rate = f64::from(matches) / on_anvil.as_secs_f64();
-    println!("anvil: {anvil_rate:.0} matches a second, so the simulator is {:.0} times as fast", rate / anvil_rate);
+    }
+    assert!(table.live().is_empty() && table.node.pool().is_empty());
 }
 
 fn play() {

@@ -1,5 +1,7 @@
 //! `sim`.
 
+mod sweep;
+
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::ops::ControlFlow;
@@ -9,7 +11,7 @@ use alloy::primitives::{I256, U256};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use crate::cli::args::{TermsArgs, amount, path};
+use crate::cli::args::{GameArgs, amount, path};
 use crate::cli::context::Context;
 use crate::cli::ui::layout::{progress_bar, table, width};
 use crate::eth::embedded::Fork;
@@ -19,6 +21,7 @@ use crate::util::amount::{ether, gwei};
 use crate::util::text::{grouped, printable};
 use crate::{Error, Result};
 
+const MOST_RUNS: usize = 100;
 const CHART_ROWS: usize = 5;
 const CHART_MARGIN: usize = 16;
 
@@ -27,7 +30,7 @@ pub struct Args {
     /// How many matches
     #[arg(long, value_name = "N", default_value_t = 10_000)]
     pub games: u64,
-    /// random, cycle, learner, sore-loser, rational, or a move
+    /// random, cycle, learner, predictor, sore-loser, rational, a move, or exec:COMMAND
     #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "random,random")]
     pub players: Vec<String>,
     /// The same seed gives the same result
@@ -36,9 +39,15 @@ pub struct Args {
     /// Each player's stake in each match
     #[arg(long, value_name = "AMOUNT", value_parser = amount, default_value = "0.01ether", allow_hyphen_values = true)]
     pub stake: U256,
-    /// The price of a unit of gas
-    #[arg(long, value_name = "AMOUNT", value_parser = amount, default_value = "1gwei", allow_hyphen_values = true)]
-    pub gas_price: U256,
+    /// The price of a unit of gas; with several, here or in the next two, it compares them
+    #[arg(long, value_name = "A,B", value_parser = amount, value_delimiter = ',', default_value = "1gwei", allow_hyphen_values = true)]
+    pub gas_price: Vec<U256>,
+    /// The owner's share of a decided pot, at most 1000 (10%)
+    #[arg(long, value_name = "A,B", value_delimiter = ',', default_values_t = [Terms::default().fee_bps])]
+    pub fee_bps: Vec<u16>,
+    /// What a loser gets back by revealing, at most 5000 (50%)
+    #[arg(long, value_name = "A,B", value_delimiter = ',', default_values_t = [Terms::default().bond_bps])]
+    pub bond_bps: Vec<u16>,
     /// Whose gas prices apply
     #[arg(long, value_enum, default_value = "osaka")]
     pub fork: ForkName,
@@ -46,7 +55,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", value_parser = path)]
     pub csv: Option<PathBuf>,
     #[command(flatten)]
-    pub terms: TermsArgs,
+    pub terms: GameArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -55,18 +64,47 @@ pub enum ForkName {
     Amsterdam,
 }
 
-pub fn run(context: &Context, args: Args) -> Result<()> {
-    let simulation = Simulation {
-        terms: args.terms.terms(Terms::default().reveal_blocks)?,
-        stake: args.stake,
-        gas_price: args.gas_price,
-        fork: match args.fork {
+impl Args {
+    /// One for each fee, price and bond.
+    fn simulations(&self) -> Result<Vec<Simulation>> {
+        if self.fee_bps.len() * self.gas_price.len() * self.bond_bps.len() > MOST_RUNS {
+            return Err(Error::usage(format!("that is over {MOST_RUNS} simulations"))
+                .with_hint("give fewer fees, prices or bonds"));
+        }
+        let fork = match self.fork {
             ForkName::Osaka => Fork::Osaka,
             ForkName::Amsterdam => Fork::Amsterdam,
-        },
-        ..Simulation::new(args.games, &args.players, args.seed)
+        };
+        let mut simulations = Vec::new();
+        for (fee, gas_price) in
+            self.fee_bps.iter().flat_map(|fee| self.gas_price.iter().map(move |price| (*fee, *price)))
+        {
+            for bond in &self.bond_bps {
+                let terms = self.terms.terms(Some(fee), Some(*bond), Terms::default().reveal_blocks)?;
+                let simulation = Simulation {
+                    terms,
+                    stake: self.stake,
+                    gas_price,
+                    fork,
+                    ..Simulation::new(self.games, &self.players, self.seed)
+                };
+                simulation.check()?;
+                simulations.push(simulation);
+            }
+        }
+        Ok(simulations)
+    }
+}
+
+pub fn run(context: &Context, args: Args) -> Result<()> {
+    let mut simulations = args.simulations()?;
+    let simulation = match simulations.len() {
+        1 => simulations.remove(0),
+        _ if args.csv.is_some() => {
+            return Err(Error::usage("--csv is for one simulation").with_hint("give one fee, price and bond"));
+        }
+        _ => return sweep::run(context, &simulations),
     };
-    simulation.check()?;
     let mut csv = args
         .csv
         .as_deref()
@@ -139,7 +177,10 @@ fn as_json(report: &Report, simulation: &Simulation) -> Value {
         json!({"name": player.name, "wins": player.wins, "net": player.net.to_string(), "gas": player.gas, "gas_cost": cost})
     });
     let players: Vec<Value> = players.collect();
-    json!({"games": report.games, "ties": report.ties, "forfeits": report.forfeits, "fees": report.fees.to_string(), "players": players})
+    json!({"games": report.games, "ties": report.ties, "forfeits": report.forfeits, "fees": report.fees.to_string(), "players": players,
+        "fee_bps": simulation.terms.fee_bps, "bond_bps": simulation.terms.bond_bps, "gas_price": simulation.gas_price.to_string(),
+        "revealing_pays": simulation.bond_pays_for(report.concession_gas), "break_even_bond_bps": simulation.least_bond_for(report.concession_gas),
+    })
 }
 
 fn summary(report: &Report, simulation: &Simulation) -> String {
@@ -170,7 +211,11 @@ fn summary(report: &Report, simulation: &Simulation) -> String {
         gwei(simulation.gas_price.saturating_to()),
         ether(bond),
         ether(concession),
-        if bond > concession { "revealing pays" } else { "a rational loser stays silent" },
+        if simulation.bond_pays_for(report.concession_gas) {
+            "revealing pays"
+        } else {
+            "a rational loser stays silent"
+        },
     )
 }
 

@@ -1,0 +1,67 @@
+//! `contact`.
+
+use serde_json::{Value, json};
+
+use crate::cli::context::Context;
+use crate::cli::ui::layout::table;
+use crate::store::wallet::parse_address;
+use crate::util::text::{printable, quoted, typed};
+use crate::{Error, Result};
+
+const LONGEST_NAME: usize = 24;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Give an address a name
+    #[command(after_help = "Example:\n  rps contact add sam 0x70997970C51812dc3A010C7d01b50e0d17dc79C8")]
+    Add { name: String, address: String },
+    /// List the contacts
+    #[command(after_help = "Example:\n  rps contact list")]
+    List,
+    /// Forget a name
+    #[command(after_help = "Example:\n  rps contact remove sam")]
+    Remove { name: String },
+}
+
+pub fn run(context: &mut Context, command: Command) -> Result<()> {
+    let contacts = context.home.settings()?.contacts.clone();
+    match command {
+        Command::Add { name, address } => {
+            let is_plain =
+                name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+            if !is_plain || name.chars().count() > LONGEST_NAME {
+                return Err(Error::usage(format!("`{}` cannot name a contact", typed(&name))).with_hint(format!(
+                    "the name comes first: a letter, then letters, digits, - and _, {LONGEST_NAME} at most"
+                )));
+            }
+            let address = parse_address(&address)?;
+            if let Some(other) = context.names().address_of(&name).filter(|other| *other != address) {
+                return Err(Error::failed(format!("{name} stands for {other} already"))
+                    .with_hint("choose another name, or remove that contact first"));
+            }
+            context.home.save(|settings| _ = settings.contacts.insert(name.clone(), address))?;
+            context.answer(json!({"name": name, "address": address.to_string()}), format!("{name}: {address}"));
+        }
+        Command::List => {
+            let json: Vec<Value> =
+                contacts.iter().map(|(name, address)| json!({"name": name, "address": address.to_string()})).collect();
+            let text = match contacts.is_empty() {
+                true => "No contacts yet. Add one with `rps contact add NAME ADDRESS`.".into(),
+                false => table(
+                    ["Name", "Address"],
+                    contacts.iter().map(|(name, address)| [printable(name), address.to_string()]),
+                ),
+            };
+            context.answer(json!({"contacts": json}), text);
+        }
+        Command::Remove { name } if contacts.contains_key(&name) => {
+            context.home.save(|settings| _ = settings.contacts.remove(&name))?;
+            context.answer(json!({"name": name}), format!("Removed {}.", quoted(&name)));
+        }
+        Command::Remove { name } => {
+            return Err(Error::failed(format!("there is no contact named `{}`", typed(&name)))
+                .with_hint("see `rps contact list`"));
+        }
+    }
+    Ok(())
+}

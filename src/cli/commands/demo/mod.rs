@@ -1,0 +1,68 @@
+//! `demo`: one game, narrated. Every figure is read from the contract as it runs.
+
+mod series;
+mod single;
+mod stage;
+
+use alloy::primitives::U256;
+use clap::ValueEnum;
+use serde_json::json;
+
+use self::stage::{ALICE, BOB, NAMES, OWNER, PLAYERS, Stage};
+use crate::Result;
+use crate::cli::context::Context;
+use crate::cli::ui::layout::table;
+use crate::eth::embedded::GAS_PRICE;
+use crate::game::terms::{Terms, USUAL_STAKE as STAKE};
+use crate::util::amount::{ether, gwei};
+use crate::util::text::grouped;
+use crate::wager::bindings::{self, Rps};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, value_enum, default_value = "win")]
+    scenario: Scenario,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Scenario {
+    /// Both reveal, and one wins
+    Win,
+    /// Both play the same move
+    Tie,
+    /// The loser never reveals
+    Silent,
+    /// The second player copies the first one's commitment
+    Copied,
+    /// The loser tries to reveal another move
+    Changed,
+    /// A best of three, in which the loser tries to cheat
+    Series,
+}
+
+pub fn run(context: &Context, Args { scenario }: Args) -> Result<()> {
+    let (is_series, terms) = (scenario == Scenario::Series, Terms::default());
+    let creation_code = if is_series { crate::series::bindings::creation_code } else { bindings::creation_code };
+    let mut stage = Stage::new(&creation_code(OWNER, &terms), terms)?;
+    let results = if is_series { stage.play_series()? } else { stage.play_match(scenario)? };
+
+    let fee = stage.machine.read(stage.contract, &Rps::ownerCollectCall {})?;
+    let payouts = PLAYERS.map(|player| stage.machine.world().balance(player));
+    stage.scene("The contract has paid");
+    let rows = [ALICE, BOB].map(|who| {
+        [NAMES[who].into(), results[who].into(), ether(STAKE), ether(payouts[who]), grouped(stage.gas[who])]
+    });
+    stage.tell(table(["", "Result", "Staked", "Payout", "Gas"], rows));
+    let gas = stage.gas[ALICE] + stage.gas[BOB];
+    stage.tell(format!(
+        "The owner's fee is {}.\nAll that took {} gas: {} at {}. A contract's\nfirst game is its dearest, since later ones reuse its storage.",
+        ether(fee), grouped(gas), ether(U256::from(gas * GAS_PRICE)), gwei(GAS_PRICE.into())
+    ));
+    stage.story.push("\nOther endings: rps demo --scenario win|tie|silent|copied|changed|series".into());
+    let payouts = payouts.map(|payout| payout.to_string());
+    context.answer(
+        json!({"results": results, "payouts": payouts, "fee": fee.to_string(), "gas": gas}),
+        stage.story.join("\n").trim_start(),
+    );
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! The story of a series that ends in a dispute.
+
+use alloy::primitives::{Address, Uint};
+use alloy::signers::local::PrivateKeySigner;
+
+use super::stage::{ALICE, BOB, Stage};
+use crate::Result;
+use crate::cli::ui::series_results::throw_in_words;
+use crate::eth::networks::DEV_CHAIN_ID;
+use crate::game::commitment::Secret;
+use crate::game::terms::USUAL_STAKE as STAKE;
+use crate::series::Ending;
+use crate::series::bindings::{self, ISeries};
+use crate::series::state::{Contact, State};
+use crate::series::transcript::Transcript;
+use crate::series::turn::{Parties, Role, Turn, fresh_key};
+use crate::util::amount::ether;
+
+const WINS: u8 = 2;
+/// Alice's move and Bob's: a tie, and two wins for her.
+const THROWS: [[u8; 2]; 3] = [[0, 0], [1, 0], [2, 1]];
+
+impl Stage {
+    /// Gives each player's result.
+    pub fn play_series(&mut self) -> Result<[&'static str; 2]> {
+        let keys = [fresh_key()?, fresh_key()?];
+        let parties = self.stake_on_series(&keys)?;
+        self.scene("They throw, with no transaction at all");
+        self.tell("Alice signs a commitment. Bob signs his move, in clear. Alice reveals, and\nsigns the score with her next commitment.");
+        let turns = self.throw_off_chain(parties, &keys)?;
+        let post = |stage: &mut Self, who, number: usize| {
+            let last = number.checked_sub(3).map(|before| &turns[before]);
+            stage.send(who, "play", bindings::play(parties.contract, parties.id, last, &turns[number - 2]))
+        };
+
+        self.scene("Bob has lost, but will not sign that he concedes");
+        self.tell("Instead he posts his turn 5, from when the score was still 0-0.");
+        post(self, BOB, 5)?;
+        let deadline = self.series(parties.id)?.deadline.unwrap_or_default();
+        self.tell(format!("That starts a clock. If Alice posts nothing by block {deadline}, she forfeits."));
+        self.scene("Bob tries to post a score of his own invention");
+        let invented = Turn { guest_wins: WINS, ..turns[5].clone() };
+        let invented = Turn { signature: parties.turn(&invented).sign(&keys[BOB]), ..invented };
+        self.send(BOB, "play", bindings::play(parties.contract, parties.id, Some(&turns[4]), &invented))?;
+        self.scene("Alice posts the last turn, with the one of Bob's that it answers");
+        self.tell("The contract checks both signatures, her nonce and the score.");
+        post(self, ALICE, 8)?;
+
+        let status = self.series(parties.id)?.status;
+        let ending = Ending::Settled { status, payout: Default::default() };
+        Ok([Role::Host, Role::Guest].map(|role| ending.result(role).name()))
+    }
+
+    fn stake_on_series(&mut self, keys: &[PrivateKeySigner; 2]) -> Result<Parties> {
+        let (contract, [host_key, guest_key]) = (self.contract, keys.each_ref().map(|key| key.address()));
+        let id = self.machine.read(contract, &ISeries::nextIdCall { table: 0 })?;
+        let (soon, Contact { endpoint: contact, route }) = (Uint::from(self.machine.block() + 50), Contact::CHAIN_ONLY);
+        self.scene("Both stake once, on the best of three");
+        self.tell(format!("Each sends {}, and names a key that is made for this series alone.", ether(STAKE)));
+        let open =
+            ISeries::openCall { id, hostKey: host_key, guest: Address::ZERO, wins: WINS, joinBy: soon, contact, route };
+        self.send(ALICE, "open", bindings::call(contract, &open).paying(STAKE))?;
+        let join = ISeries::joinCall { id, hostKey: host_key, guestKey: guest_key, wins: WINS, mineBy: soon };
+        self.send(BOB, "join", bindings::call(contract, &join).paying(STAKE))?;
+        Ok(Parties { chain_id: DEV_CHAIN_ID, contract, id, host_key, guest_key })
+    }
+
+    /// Gives the turns from 2 on.
+    fn throw_off_chain(&mut self, parties: Parties, keys: &[PrivateKeySigner; 2]) -> Result<Vec<Turn>> {
+        let moves = self.terms.check()?;
+        let mut sides = [Role::Host, Role::Guest].map(|role| Transcript::new(parties, role, WINS, moves.count()));
+        let mut turns = Vec::new();
+        let choices = THROWS.as_flattened().iter().copied().map(Some).chain([None]);
+        for (who, choice) in [ALICE, BOB].into_iter().cycle().zip(choices) {
+            let row = sides[who].answer(choice.map(Secret::random).transpose()?, &keys[who]);
+            turns.push(row.turn.clone());
+            sides[1 - who].push(row.turn.clone().into());
+            sides[who].push(row);
+            let (alices, [won, lost]) = (&sides[ALICE], sides[ALICE].score());
+            if let Some(throw) = alices.last_throw().filter(|_| who == ALICE) {
+                let (number, throw) = (alices.number(), throw_in_words(&moves, throw));
+                self.tell(format!("Turns {} and {number}: {throw}. Alice {won}, Bob {lost}.", number - 1));
+            }
+        }
+        Ok(turns)
+    }
+
+    fn series(&mut self, id: u64) -> Result<State> {
+        Ok(self.machine.read(self.contract, &ISeries::getSeriesCall { id })?.info.state(id))
+    }
+}

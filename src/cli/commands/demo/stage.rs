@@ -1,0 +1,61 @@
+//! The chain, the two players, and the story so far.
+
+use alloy::primitives::Address;
+use console::style;
+
+use crate::eth::Call;
+use crate::eth::embedded::{Fork, Machine, World};
+use crate::game::terms::{Terms, USUAL_STAKE};
+use crate::util::text::grouped;
+use crate::{ErrorKind, Result};
+
+pub const NAMES: [&str; 2] = ["Alice", "Bob"];
+pub const PLAYERS: [Address; 2] = [Address::repeat_byte(0xA1), Address::repeat_byte(0xB0)];
+pub const OWNER: Address = Address::repeat_byte(1);
+pub const ALICE: usize = 0;
+pub const BOB: usize = 1;
+
+pub struct Stage {
+    pub machine: Machine,
+    pub contract: Address,
+    pub terms: Terms,
+    pub gas: [u64; 2],
+    pub story: Vec<String>,
+    scenes: usize,
+}
+
+impl Stage {
+    pub fn new(creation_code: &[u8], terms: Terms) -> Result<Self> {
+        let mut world = World::new();
+        // With exactly the stake, and gas counted apart, a balance at the end is the payout.
+        PLAYERS.into_iter().for_each(|player| world.fund(player, USUAL_STAKE));
+        let mut machine = Machine::new(world, Fork::Osaka, 1);
+        let (contract, _) = machine.deploy(OWNER, creation_code)?;
+        Ok(Self { machine, contract, terms, gas: [0; 2], story: Vec::new(), scenes: 0 })
+    }
+
+    /// False if the contract refuses.
+    pub fn send(&mut self, who: usize, function: &str, call: Call) -> Result<bool> {
+        let (block, sent) = (self.machine.block(), self.machine.send(PLAYERS[who], &call));
+        self.machine.pass(1);
+        let outcome = match &sent {
+            Ok(result) => {
+                self.gas[who] += result.tx_gas_used();
+                style(format!(" {} gas", grouped(result.tx_gas_used()))).dim()
+            }
+            Err(error) if error.kind() == ErrorKind::Reverted => style(format!("\n  {error}")).red(),
+            Err(error) => return Err(error.clone()),
+        };
+        self.tell(format!("> block {block}, {} calls {function}:{outcome}", NAMES[who]));
+        Ok(sent.is_ok())
+    }
+
+    pub fn scene(&mut self, title: &str) {
+        self.scenes += 1;
+        self.story.push(format!("\n{}", style(format!("{}. {title}", self.scenes)).bold()));
+    }
+
+    pub fn tell(&mut self, text: impl AsRef<str>) {
+        self.story.extend(text.as_ref().lines().map(|line| format!("   {line}")));
+    }
+}

@@ -1,0 +1,41 @@
+//! `faucet`.
+
+use serde_json::json;
+
+use crate::cli::context::Context;
+use crate::eth::dev_chain::PLAY_MONEY;
+use crate::eth::networks::preset;
+use crate::util::amount::ether;
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// [default: this account]
+    #[arg(value_name = "ADDRESS")]
+    addresses: Vec<String>,
+}
+
+pub async fn run(context: &mut Context, Args { addresses }: Args) -> Result<()> {
+    let target = context.target().await?;
+    let chain = &target.chain;
+    if !chain.is_dev() {
+        let faucets = preset(chain.id()).map(|preset| format!("its own faucets are at {}", preset.faucets));
+        return Err(Error::failed(format!("{} is not a dev chain, so rps has no play money for it", target.name))
+            .with_hint(faucets.unwrap_or("ask whoever runs it".into())));
+    }
+    let mut people = addresses.iter().map(|text| target.parse_person(text)).collect::<Result<Vec<_>>>()?;
+    if people.is_empty() {
+        people.push(context.address(&target).await?);
+    }
+    let (mut json, mut lines) = (Vec::new(), Vec::new());
+    for address in people {
+        chain.give_play_money(address).await?;
+        let balance = chain.balance(address, chain.head().await?.number).await?;
+        json.push(
+            json!({"address": address.to_string(), "amount": PLAY_MONEY.to_string(), "balance": balance.to_string()}),
+        );
+        lines.push(format!("{} now has {} of play money.", target.describe(address), ether(balance)));
+    }
+    context.answer(json!({"accounts": json}), lines.join("\n"));
+    Ok(())
+}

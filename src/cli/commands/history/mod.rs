@@ -1,0 +1,87 @@
+//! `history`.
+
+mod own;
+
+use std::path::PathBuf;
+
+use crate::Result;
+use crate::cli::args::path;
+use crate::cli::context::Context;
+use crate::cli::ui::layout::table;
+use crate::cli::ui::spreadsheet;
+use crate::cli::ui::stories::{self, date, id_of, summary};
+use crate::history::Extent;
+use crate::history::ledger::Story;
+use crate::util::amount::ether;
+use crate::util::files;
+use crate::util::text::{count, printable_json};
+
+const USUAL_LIMIT: u32 = 1000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Everyone's games
+    #[arg(long, conflicts_with = "player")]
+    all: bool,
+    /// Someone else's games
+    #[arg(long, value_name = "ADDRESS")]
+    player: Option<String>,
+    /// Write them for a spreadsheet too, with sums in wei
+    #[arg(long, value_name = "FILE", value_parser = path)]
+    csv: Option<PathBuf>,
+    /// How many of the latest to list [default: 1000 of your own, and otherwise all]
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+}
+
+pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) -> Result<()> {
+    csv.as_deref().map(files::check_writable).transpose()?;
+    let (target, contract) = context.contract().await?;
+    let is_own = !all && player.is_none();
+    let player = match player {
+        Some(text) => Some(target.parse_person(&text)?),
+        None if is_own => Some(context.address(&target).await?),
+        None => None,
+    };
+    let ledger = match context.ledger(&target, &contract, contract.chain.head().await?, Extent::All).await {
+        Err(error) if is_own && csv.is_none() => {
+            context.ui.warn_of(&error.and("so this shows this machine's matches only"));
+            Default::default()
+        }
+        ledger => ledger?,
+    };
+    let mut stories: Vec<&Story> =
+        ledger.games.values().filter(|story| player.is_none_or(|player| story.side_of(player).is_some())).collect();
+    stories.sort_by_key(|story| story.offered.block);
+    let listed = &stories[limit.map_or(0, |limit| stories.len().saturating_sub(limit as usize))..];
+    if let Some(path) = &csv {
+        spreadsheet::write(path, &contract.moves, listed)?;
+        context.ui.news(format!("Wrote {} to {}.", count(listed.len() as u64, "game"), path.display()));
+    }
+    if let Some(player) = player.filter(|_| is_own) {
+        return own::list(context, &target, &contract, player, &stories, limit.unwrap_or(USUAL_LIMIT)).await;
+    }
+
+    // Only the form that is wanted, and no tree of it all: there may be a great many.
+    let text = if context.options.json {
+        let list = |is_series: bool| {
+            let of_kind = listed.iter().filter(|story| story.game.is_series() == is_series);
+            of_kind.map(|story| printable_json(&stories::as_json(&contract.moves, story))).collect::<Vec<_>>().join(",")
+        };
+        format!(r#"{{"matches":[{}],"series":[{}]}}"#, list(false), list(true))
+    } else if listed.is_empty() {
+        "No games yet.".into()
+    } else {
+        let row = |story: &&Story| {
+            [
+                id_of(story.game),
+                date(story.latest().time).chars().take(16).collect(),
+                ether(story.stake),
+                summary(&target, &contract.moves, story),
+            ]
+        };
+        table(["ID", "Time (UTC)", "Stake", ""], listed.iter().map(row))
+    };
+    context.ui.result(text);
+    Ok(())
+}

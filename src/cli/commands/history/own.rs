@@ -1,0 +1,199 @@
+//! One's own games: what the journal knows, with what only the chain does.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use alloy::primitives::{Address, I256, U256};
+use serde_json::{Value, json};
+
+use crate::Result;
+use crate::cli::context::{Context, Target};
+use crate::cli::ui::layout::table;
+use crate::cli::ui::results::{MatchSummary, in_a_word};
+use crate::cli::ui::series_results;
+use crate::cli::ui::stories::{id_of, kind, series_status};
+use crate::engine::receipts;
+use crate::history::event::Game;
+use crate::history::ledger::Story;
+use crate::series::{self, SeriesContract};
+use crate::store::journal::{Journal, Spending};
+use crate::util::amount::{difference, ether, rough_ether, signed_ether};
+use crate::util::text::grouped;
+use crate::wager::{self, Contract, Ending};
+
+/// One game, for both forms of output.
+struct Line {
+    game: Option<Game>,
+    json: Value,
+    stake: U256,
+    opponent: Option<Address>,
+    played: String,
+    result: &'static str,
+    payout: Option<U256>,
+    /// `None` for a game that was played from another machine.
+    spending: Option<Spending>,
+}
+
+struct Lister<'a> {
+    contract: &'a Contract,
+    journal: Journal,
+    player: Address,
+    confirmations: u64,
+    /// The games that the journal has.
+    listed: BTreeSet<Game>,
+}
+
+pub async fn list(
+    context: &mut Context,
+    target: &Target,
+    contract: &Contract,
+    player: Address,
+    stories: &[&Story],
+    limit: u32,
+) -> Result<()> {
+    let (journal, confirmations) = (context.journal(target)?, context.confirmations(target).await?);
+    let mut lister = Lister { contract, journal, player, confirmations, listed: BTreeSet::new() };
+    let (mut matches, mut series) = (lister.journalled_matches(limit).await?, lister.journalled_series(limit).await?);
+    for story in stories.iter().filter(|story| !lister.listed.contains(&story.game)) {
+        let lines = if story.game.is_series() { &mut series } else { &mut matches };
+        let place = lines
+            .iter()
+            .rposition(|line| line.game.is_some_and(|game| game < story.game || !lister.listed.contains(&game)))
+            .map_or(0, |before| before + 1);
+        lines.insert(place, lister.played_elsewhere(story));
+    }
+    for lines in [&mut matches, &mut series] {
+        lines.drain(..lines.len().saturating_sub(limit as usize));
+    }
+
+    let net = |line: &Line| line.payout.map(|payout| difference(payout, line.stake));
+    let cell = |text: Option<String>| text.unwrap_or("-".into());
+    let row = |line: &Line| {
+        [
+            cell(line.game.map(id_of)),
+            ether(line.stake),
+            cell(line.opponent.map(|opponent| target.short_name(opponent))),
+            line.played.clone(),
+            line.result.into(),
+            cell(net(line).map(signed_ether)),
+            cell(line.spending.as_ref().map(|spending| grouped(spending.gas))),
+        ]
+    };
+    let all = || matches.iter().chain(&series);
+    let (total, gas): (I256, U256) =
+        (all().filter_map(net).sum(), all().filter_map(|line| Some(line.spending.as_ref()?.cost)).sum());
+    let from_here = if all().any(|line| line.spending.is_none()) { " from this machine" } else { "" };
+    let text = match all().next() {
+        None => "No matches yet.".into(),
+        Some(_) => {
+            let rows = table(["ID", "Stake", "Opponent", "You and they", "Result", "Net", "Gas"], all().map(row));
+            format!("{rows}\nNet {}, and {} for gas{from_here}.", signed_ether(total), rough_ether(gas))
+        }
+    };
+    let [matches, series] = [matches, series].map(|lines| lines.into_iter().map(|line| line.json).collect::<Vec<_>>());
+    context.answer(json!({"matches": matches, "series": series}), text);
+    Ok(())
+}
+
+impl Lister<'_> {
+    async fn journalled_matches(&mut self, limit: u32) -> Result<Vec<Line>> {
+        let (contract, mut lines) = (self.contract, Vec::new());
+        for mut entry in
+            self.journal.latest_matches(wager::records::scope(contract, self.player), limit)?.into_iter().rev()
+        {
+            let seat = match entry.ending {
+                None => wager::records::catch_up(contract, &self.journal, &mut entry, self.confirmations).await?,
+                Some(_) => None,
+            };
+            let (result, moves, payout) = match (entry.ending, seat) {
+                (Some(Ending::Settled { result, opponent_move, payout }), _) => {
+                    (result.name(), [Some(entry.secret.choice), opponent_move], Some(payout))
+                }
+                (None, Some(seat)) => (seat.own.status.name(), [seat.own.shown, seat.other.shown], None),
+                (None, _) => ("pending", [None; 2], None),
+                (Some(Ending::Void), _) => ("not_staked", [None; 2], Some(entry.stake)),
+            };
+            let spending =
+                receipts::book(&contract.chain, &self.journal, self.player, entry.owner(), Duration::ZERO).await?;
+            let is_on_this_chain = entry.origin == contract.chain.origin() && entry.ending != Some(Ending::Void);
+            self.listed.extend(entry.index.filter(|_| is_on_this_chain).map(Game::of_seat));
+            let (index, opponent, stake) = (entry.index, entry.opponent, entry.stake);
+            lines.push(self.of_match(MatchSummary {
+                index,
+                result,
+                moves,
+                opponent,
+                stake,
+                payout,
+                spending: Some(spending),
+            }));
+        }
+        Ok(lines)
+    }
+
+    async fn journalled_series(&mut self, limit: u32) -> Result<Vec<Line>> {
+        let (contract, mut lines) = (SeriesContract::beside(self.contract), Vec::new());
+        for mut entry in
+            self.journal.latest_series(wager::records::scope(self.contract, self.player), limit)?.into_iter().rev()
+        {
+            let live = match entry.ending {
+                None => {
+                    series::records::catch_up(&contract, &self.journal, &mut entry, self.confirmations).await?.status
+                }
+                Some(_) => Default::default(),
+            };
+            let spending =
+                receipts::book(&contract.chain, &self.journal, self.player, entry.owner(), Duration::ZERO).await?;
+            let (json, [own, other]) =
+                series_results::as_json(&contract.moves, &entry, &self.journal.all_turns(&entry)?, live, &spending);
+            let (game, payout) = match entry.ending {
+                // Someone else got the table or the offer first, and this is only worth its gas.
+                Some(series::Ending::Void) if spending.gas == 0 => continue,
+                Some(series::Ending::Void) => (None, Some(entry.stake)),
+                Some(series::Ending::Settled { payout, .. }) => (Some(Game::Series(entry.id)), Some(payout)),
+                None => (Some(Game::Series(entry.id)), None),
+            };
+            self.listed.extend(game.filter(|_| entry.origin == contract.chain.origin()));
+            let result = entry.ending.map_or("in play", |ending| in_a_word(ending.result(entry.role).name()));
+            let (stake, opponent, played) =
+                (entry.stake, entry.opponent, format!("{own}-{other}, {}", kind(entry.wins)));
+            lines.push(Line { game, json, stake, opponent, played, result, payout, spending: Some(spending) });
+        }
+        Ok(lines)
+    }
+
+    fn played_elsewhere(&self, story: &Story) -> Line {
+        let side = story.side_of(self.player).unwrap_or(0);
+        let (opponent, stake) = (story.is_paired().then_some(story.players[1 - side]), story.stake);
+        let (moves, payout) =
+            ([story.moves[side], story.moves[1 - side]], story.ending.map(|ending| ending.payouts[side]));
+        let (id, result) = match (story.game, story.result(side)) {
+            (Game::Match(host), result) => {
+                let live = match moves {
+                    _ if opponent.is_none() => crate::Status::Wait,
+                    [None, Some(_)] => crate::Status::NotShowed,
+                    _ => crate::Status::OpponentNotShowed,
+                };
+                let (index, result) = (Some(host + side as u64), result.unwrap_or(live).name());
+                return self.of_match(MatchSummary { index, result, moves, opponent, stake, payout, spending: None });
+            }
+            (Game::Series(id), result) => (id, result.map(crate::Status::name)),
+        };
+        let mut json = json!({
+            "series": id.to_string(), "result": result, "status": series_status(story).name(), "score": null, "throws": null,
+            "best_of": series::state::best_of(story.wins), "opponent": opponent.map(|opponent| opponent.to_string()),
+        });
+        crate::cli::ui::results::add_money(&mut json, stake, payout, None);
+        let (played, result) = (kind(story.wins), result.map_or("in play", in_a_word));
+        Line { game: Some(story.game), json, stake, opponent, played, result, payout, spending: None }
+    }
+
+    fn of_match(&self, summary: MatchSummary) -> Line {
+        let (json, MatchSummary { index, result, moves, opponent, stake, payout, spending }) =
+            (summary.as_json(&self.contract.moves), summary);
+        let [own, other] =
+            moves.map(|choice| choice.map_or("-".into(), |choice| self.contract.moves.name(choice.into())));
+        let (game, played) = (index.map(Game::of_seat), format!("{own}, {other}"));
+        Line { game, json, stake, opponent, played, result: in_a_word(result), payout, spending }
+    }
+}

@@ -1,0 +1,27 @@
+//! `opponent`.
+
+use serde_json::json;
+
+use crate::cli::context::Context;
+use crate::util::text::typed;
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// random, cycle, learner, predictor, a move, or exec:COMMAND
+    strategy: Option<String>,
+}
+
+pub async fn run(context: &mut Context, Args { strategy }: Args) -> Result<()> {
+    let is_at_the_table = context.background.is_some() && context.target().await?.is_practice();
+    let Some(practice) = context.connections.practice.as_mut().filter(|_| is_at_the_table) else {
+        return Err(Error::failed("only the practice table has a bot of its own")
+            .with_hint("open it with `rps --network practice`, or seat one elsewhere with `rps bot --strategy`"));
+    };
+    if let Some(strategy) = strategy {
+        practice.seat_bot(practice.contract, strategy, &context.ui).await?;
+    }
+    let strategy = practice.strategy.clone();
+    context.answer(json!({"strategy": strategy}), format!("The bot plays `{}`.", typed(&strategy)));
+    Ok(())
+}

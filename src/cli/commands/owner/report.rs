@@ -1,0 +1,85 @@
+//! `owner report`.
+
+use alloy::primitives::U256;
+use serde_json::{Value, json};
+
+use crate::cli::context::{Context, Target};
+use crate::cli::ui::layout::table;
+use crate::cli::ui::stories::date;
+use crate::error::Remedy;
+use crate::eth::Head;
+use crate::history::Extent;
+use crate::history::ledger::Story;
+use crate::history::standings::{Totals, totals};
+use crate::util::amount::ether;
+use crate::util::text::{count, grouped};
+use crate::wager::Contract;
+use crate::{Error, Result};
+
+const MOST_PERIODS: u64 = 12;
+/// In seconds, from a minute to a year.
+const PERIODS: [u64; 10] = [60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86_400, 7 * 86_400, 30 * 86_400, 365 * 86_400];
+const BAR_WIDTH: u64 = 16;
+
+/// `held` is what the contracts say is still to be collected at `head`.
+pub async fn run(context: &Context, target: &Target, contract: &Contract, head: Head, held: U256) -> Result<()> {
+    let ledger = context.ledger(target, contract, head, Extent::All).await?;
+    let (played, collected) = (ledger.played(), ledger.collected);
+    let Totals { matches, series, players, volume, fees } = totals(&played);
+    if fees != collected.saturating_add(held) {
+        let (earned, known) = (ether(fees), ether(collected.saturating_add(held)));
+        let cause =
+            format!("the events show {earned} of fees and the contracts {known}, so the endpoint has left some out");
+        return Err(Error::failed(cause)
+            .and("delete the folder `cache` in RPS_HOME")
+            .with_remedy(Remedy::OtherEndpoint));
+    }
+    let facts = [
+        ["Played".into(), format!("{} and {}", count(matches, "match"), count(series, "series"))],
+        ["Players".into(), grouped(players)],
+        ["Staked".into(), ether(volume)],
+        ["Fees earned".into(), ether(fees)],
+        ["Collected".into(), ether(collected)],
+        ["To collect".into(), ether(held)],
+    ];
+    let periods = over_time(&played);
+    let as_json = |(start, totals): &(u64, Totals)| json!({"time": start, "matches": totals.matches, "series": totals.series, "volume": totals.volume.to_string(), "fees": totals.fees.to_string()});
+    let json = json!({
+        "matches": matches, "series": series, "players": players, "volume": volume.to_string(), "fees": fees.to_string(),
+        "collected": collected.to_string(), "uncollected": held.to_string(), "periods": periods.iter().map(as_json).collect::<Vec<Value>>(),
+    });
+    let chart = (!periods.is_empty()).then(|| format!("\n\n{}", chart(&periods)));
+    context.answer(json, table([""; 2], facts) + &chart.unwrap_or_default());
+    Ok(())
+}
+
+/// Each period's start, and what ended in it.
+fn over_time(played: &[&Story]) -> Vec<(u64, Totals)> {
+    let times = || played.iter().map(|story| story.latest().time);
+    let Some((first, last)) = times().min().zip(times().max()) else { return Vec::new() };
+    let length = PERIODS
+        .into_iter()
+        .find(|length| last / length - first / length < MOST_PERIODS)
+        .unwrap_or((last - first) / 10 + 1);
+    let period = |number: u64| {
+        let stories: Vec<&Story> =
+            played.iter().copied().filter(|story| story.latest().time / length == number).collect();
+        (number * length, totals(&stories))
+    };
+    (first / length..=last / length).map(period).collect()
+}
+
+fn chart(periods: &[(u64, Totals)]) -> String {
+    let most = periods.iter().map(|(_, totals)| totals.volume).max().unwrap_or_default().max(U256::ONE);
+    let row = |(start, totals): &(u64, Totals)| {
+        let bar = "█".repeat(totals.volume.saturating_mul(U256::from(BAR_WIDTH)).div_ceil(most).saturating_to());
+        [
+            date(*start).chars().take(16).collect(),
+            grouped(totals.matches + totals.series),
+            ether(totals.fees),
+            ether(totals.volume),
+            bar,
+        ]
+    };
+    table(["From (UTC)", "Games", "Fees", "Staked", ""], periods.iter().map(row))
+}

@@ -1,0 +1,176 @@
+//! `see`.
+
+use alloy::primitives::{Address, B256};
+use serde_json::{Value, json};
+
+use crate::Result;
+use crate::cli::context::{Context, Target};
+use crate::cli::id::{Found, Id};
+use crate::cli::ui::layout::table;
+use crate::cli::ui::results::standing;
+use crate::cli::ui::series_results::{self, status_in_words, throw_in_words};
+use crate::cli::ui::stories::{self, date, kind, summary, title};
+use crate::history::Extent;
+use crate::history::event::Game;
+use crate::history::ledger::{Happening, Story};
+use crate::series::state::State;
+use crate::series::{Ending, Entry};
+use crate::store::journal::Spending;
+use crate::util::amount::ether;
+use crate::util::text::count;
+use crate::wager::{Contract, View, bindings, records};
+
+pub async fn run(context: &mut Context, id: Id) -> Result<()> {
+    let (target, contract) = context.contract().await?;
+    let (found, head) = (id.find(&contract, |_| false).await?, contract.chain.head().await?);
+    let (mut commitments, mut own_throws) = ([None; 2], Vec::new());
+    let (game, mut json, standing, is_live) = match found {
+        Found::Match(index) => {
+            let view = contract.seat(index, head.number).await?;
+            let (json, text) = standing(&target, &contract.moves, &view.found, view.block);
+            if view.found.own.status == crate::Status::Bad && view.found.other.status == crate::Status::Bad {
+                context.answer(json, text);
+                return Ok(());
+            }
+            let host = if index % 2 == 0 { view.found } else { view.found.opposite() };
+            commitments = [host.own, host.other].map(|side| Some(side.commitment).filter(|hash| !hash.is_zero()));
+            (Game::of_seat(index), json, text, !host.is_settled())
+        }
+        Found::Series(view) => {
+            let (mut json, text) = series_standing(&target, &view);
+            if let Some((own, throws)) = own_series(context, &target, &contract, &view.found).await {
+                (json["score"], json["throws"], json["result"], own_throws) =
+                    (own["score"].clone(), own["throws"].clone(), own["result"].clone(), throws);
+            }
+            (Game::Series(view.found.id), json, text, view.found.status.is_live())
+        }
+    };
+
+    let ledger = context.ledger(&target, &contract, head, Extent::Offer(game)).await;
+    let ledger = ledger
+        .inspect_err(|error| context.ui.warn_of(&error.clone().and("so this is only how it stands")))
+        .unwrap_or_default();
+    let mut sections = Vec::new();
+    match ledger.games.get(&game) {
+        None => sections.push(standing),
+        Some(story) => {
+            let own_index = json.get("index").cloned();
+            json.as_object_mut().into_iter().for_each(|json| {
+                json.extend(stories::as_json(&contract.moves, story).as_object().cloned().unwrap_or_default())
+            });
+            sections.push(if is_live {
+                standing
+            } else {
+                format!("{}: {}.", title(game), summary(&target, &contract.moves, story))
+            });
+            if let Some(index) = own_index {
+                json["index"] = index;
+                commitments = committed(&contract, story, commitments).await;
+                json["commitments"] = json!(commitments);
+            }
+            sections.extend([facts(&target, &contract, story, commitments), timeline(&target, &contract, story)]);
+        }
+    }
+    sections.extend((!own_throws.is_empty()).then(|| format!("Your throws:\n{}", own_throws.join("\n"))));
+    context.answer(json, sections.join("\n\n"));
+    Ok(())
+}
+
+fn series_standing(target: &Target, View { found, block, .. }: &View<State>) -> (Value, String) {
+    let State { id, status, deadline, .. } = *found;
+    let left = deadline.map(|deadline| deadline.checked_sub(*block));
+    let time = match left {
+        None => String::new(),
+        Some(Some(left)) => format!("; {} left", count(left, "block")),
+        Some(None) => format!("; the deadline has passed, and `rps claim s{id}` settles it"),
+    };
+    let names = if status.is_live() {
+        found.players.map(|player| target.short_name(player))
+    } else {
+        ["the host", "the guest"].map(String::from)
+    };
+    let json = json!({"series": id.to_string(), "status": status.name(), "blocks_left": left.flatten()});
+    (json, format!("Series {id}: {}{time}.", status_in_words(status, [&names[0], &names[1]])))
+}
+
+/// Only the players have the throws that never reached the chain.
+async fn own_series(
+    context: &mut Context,
+    target: &Target,
+    contract: &Contract,
+    state: &State,
+) -> Option<(Value, Vec<String>)> {
+    let (journal, player) = (context.journal(target).ok()?, context.known_address(target)?);
+    let is_it =
+        |entry: &Entry| entry.was_seen && entry.ending != Some(Ending::Void) && entry.origin == contract.chain.origin();
+    let entry = journal.series_with_id(records::scope(contract, player), state.id).ok()?.into_iter().find(is_it)?;
+    let turns = journal.all_turns(&entry).ok()?;
+    let (json, _) = series_results::as_json(&contract.moves, &entry, &turns, state.status, &Spending::default());
+    let throws = entry.replay(turns, contract.moves.count()).map(|(throws, _)| throws).unwrap_or_default();
+    Some((
+        json,
+        throws
+            .into_iter()
+            .zip(1..)
+            .map(|(throw, number)| format!("{number:>4}. {}", throw_in_words(&contract.moves, throw)))
+            .collect(),
+    ))
+}
+
+/// A settled match keeps no commitments, but the stakes' transactions do.
+async fn committed(contract: &Contract, story: &Story, mut commitments: [Option<B256>; 2]) -> [Option<B256>; 2] {
+    let joined = story.since.iter().find(|(_, happening)| *happening == Happening::Paired).map(|(moment, _)| *moment);
+    for (commitment, moment) in commitments.iter_mut().zip([Some(story.offered), joined]) {
+        if let (None, Some(moment)) = (*commitment, moment) {
+            *commitment =
+                contract.chain.data_of(moment.transaction).await.and_then(|data| bindings::commitment_in(&data));
+        }
+    }
+    commitments
+}
+
+fn facts(target: &Target, contract: &Contract, story: &Story, commitments: [Option<B256>; 2]) -> String {
+    let mut rows = vec![[
+        "Stake".into(),
+        format!(
+            "{} each, on {}",
+            ether(story.stake),
+            if story.wins == 0 { kind(0) } else { format!("the {}", kind(story.wins)) }
+        ),
+    ]];
+    for (side, role) in
+        ["Host", "Guest"].into_iter().enumerate().filter(|(side, _)| story.players[*side] != Address::ZERO)
+    {
+        rows.push([role.into(), target.describe(story.players[side])]);
+        rows.extend(commitments[side].map(|hash| ["  committed".into(), hash.to_string()]));
+        rows.extend(story.moves[side].map(|choice| ["  played".into(), contract.moves.name(choice.into())]));
+        rows.extend(story.ending.map(|ending| ["  was paid".into(), ether(ending.payouts[side])]));
+    }
+    rows.extend(story.ending.map(|ending| ["Fee".into(), ether(ending.fee)]));
+    table([""; 2], rows)
+}
+
+fn timeline(target: &Target, contract: &Contract, story: &Story) -> String {
+    let (who, name) =
+        (|side: usize| target.short_name(story.players[side]), |choice: u8| contract.moves.name(choice.into()));
+    let since = story.since.iter().map(|(moment, happening)| {
+        let words = match *happening {
+            Happening::Paired => format!("{} joined", who(1)),
+            Happening::Revealed(side) => format!("{} revealed", who(side)),
+            Happening::Posted { number, score: [host, guest], throw } => {
+                let throw = throw.map(|[host, guest]| format!("{} against {}, ", name(host), name(guest)));
+                format!("turn {number}: {}{host}-{guest}", throw.unwrap_or_default())
+            }
+            Happening::Settled => "settled".into(),
+        };
+        (*moment, words)
+    });
+    let all: Vec<_> = [(story.offered, format!("{} offered", who(0)))].into_iter().chain(since).collect();
+    let transactions = all.chunk_by(|a, b| a.0 == b.0).map(|together| {
+        let (moment, words) =
+            (together[0].0, together.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>().join(", and it "));
+        let link = target.explorer_link("tx", moment.transaction).map(|link| format!("\n  {link}")).unwrap_or_default();
+        format!("{} UTC, block {}: {words}\n  {}{link}", date(moment.time), moment.block, moment.transaction)
+    });
+    transactions.collect::<Vec<_>>().join("\n")
+}

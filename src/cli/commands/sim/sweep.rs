@@ -1,0 +1,66 @@
+//! Several simulations that differ in their fee, price of gas or bond, in one table.
+
+use std::ops::ControlFlow;
+
+use alloy::primitives::U256;
+use serde_json::{Value, json};
+
+use super::as_json;
+use crate::cli::context::Context;
+use crate::cli::ui::layout::{progress_bar, table};
+use crate::sim::{Report, Simulation};
+use crate::util::amount::{ether, gwei};
+use crate::util::text::grouped;
+use crate::{Error, Result};
+
+pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
+    let (bar, mut runs) =
+        (progress_bar(simulations.iter().map(|simulation| simulation.games).sum(), "games"), Vec::new());
+    for simulation in simulations {
+        let report = simulation.run_watched(|report| {
+            report.games.is_multiple_of(1024).then(|| bar.inc(1024));
+            if context.stop.requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        if report.games < simulation.games {
+            return Err(Error::failed("interrupted"));
+        }
+        runs.push((simulation, report));
+    }
+    drop(bar);
+
+    let price = |simulation: &Simulation| gwei(simulation.gas_price.saturating_to());
+    let rows = runs.iter().map(|(simulation, report)| {
+        let pays = if simulation.bond_pays_for(report.concession_gas) { "yes" } else { "no" };
+        let [fee, bond] = [simulation.terms.fee_bps, simulation.terms.bond_bps].map(|bps| bps.to_string());
+        [
+            fee,
+            price(simulation),
+            bond,
+            pays.into(),
+            grouped(report.forfeits),
+            ether(report.fees / U256::from(report.games)),
+        ]
+    });
+    let table = table(["Fee (bps)", "Gas price", "Bond (bps)", "Revealing pays", "Forfeits", "Fee a match"], rows);
+    let mut thresholds: Vec<(&Simulation, &Report)> = Vec::new();
+    // A bond of nothing needs no payment, so the reveal is measured where there is one.
+    for (simulation, report) in &runs {
+        match thresholds.iter_mut().find(|(known, _)| known.gas_price == simulation.gas_price) {
+            Some(known) if known.1.concession_gas < report.concession_gas => *known = (simulation, report),
+            Some(_) => {}
+            None => thresholds.push((simulation, report)),
+        }
+    }
+    let (mut verdicts, mut lines) = (Vec::new(), Vec::new());
+    for (simulation, report) in thresholds {
+        let least = simulation.least_bond_for(report.concession_gas);
+        verdicts.push(json!({"gas_price": simulation.gas_price.to_string(), "break_even_bond_bps": least}));
+        let verdict = least.map_or("no bond makes revealing pay".into(), |bps| {
+            format!("revealing starts to pay at a bond of {bps} bps")
+        });
+        lines.push(format!("At {} and a stake of {}, {verdict}.", price(simulation), ether(simulation.stake)));
+    }
+    let runs: Vec<Value> = runs.iter().map(|(simulation, report)| as_json(report, simulation)).collect();
+    context.answer(json!({"runs": runs, "verdicts": verdicts}), format!("{table}\n\n{}", lines.join("\n")));
+    Ok(())
+}

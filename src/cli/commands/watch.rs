@@ -1,0 +1,209 @@
+//! `watch`.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use futures_util::future::{Fuse, FusedFuture, FutureExt};
+use ratatui::DefaultTerminal;
+use ratatui::crossterm::event::{self, KeyCode, KeyModifiers};
+use serde_json::json;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::time::sleep;
+
+use crate::cli::context::events::refused_logs;
+use crate::cli::context::{Context, Target};
+use crate::cli::ui::board::Board;
+use crate::cli::ui::stories::{event_as_json, event_in_words};
+use crate::cli::ui::{Ui, input};
+use crate::eth::{Head, Timing};
+use crate::history::ledger::Ledger;
+use crate::history::{Change, Extent, Follower};
+use crate::util::text::printable_json;
+use crate::wager::Contract;
+use crate::{Error, Result};
+
+const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
+
+/// A new head, and what came with it.
+type Look = (Head, Vec<Change>);
+
+pub async fn run(context: &mut Context) -> Result<()> {
+    let (target, contract) = context.contract().await?;
+    let (head, timing) = (contract.chain.head().await?, contract.chain.timing().await?);
+    // Far enough back for every match that is not overdue.
+    let windows = u64::from(contract.terms.offer_blocks) + u64::from(contract.terms.reveal_blocks);
+    let blocks = timing.time_of(windows).as_millis() / timing.block_time.as_millis();
+    let recent = Extent::Since(head.number.saturating_sub(blocks as u64));
+    let ledger = tokio::select! {
+        ledger = context.ledger(&target, &contract, head, recent) => ledger?,
+        () = context.stop.wait() => return Ok(()),
+    };
+    let (sender, looks) = unbounded_channel();
+    let watching = Watching { ui: &context.ui, target: &target, contract: &contract, timing, head, ledger, looks };
+    let showing = async {
+        match input::at_terminal() && !context.options.json {
+            true => watching.show_board().await,
+            false => watching.print_lines(context.options.json).await,
+        }
+    };
+    tokio::select! {
+        ended = showing => ended,
+        () = follow(Follower::after(&contract, head, timing), &contract, sender) => Ok(()),
+        () = context.stop.wait() => Ok(()),
+    }
+}
+
+/// It outlasts any outage.
+async fn follow(mut follower: Follower, contract: &Contract, looks: UnboundedSender<Look>) {
+    loop {
+        sleep(follower.pause()).await;
+        let before = follower.head().hash;
+        match follower.look().await {
+            Ok(changes) if follower.head().hash != before => _ = looks.send((follower.head(), changes)),
+            Ok(_) => {}
+            Err(error) => contract.chain.warn(refused_logs(error).and("this goes on trying, and will miss nothing")),
+        }
+    }
+}
+
+struct Watching<'a> {
+    ui: &'a Ui,
+    target: &'a Target,
+    contract: &'a Contract,
+    timing: Timing,
+    head: Head,
+    ledger: Ledger,
+    looks: UnboundedReceiver<Look>,
+}
+
+impl Watching<'_> {
+    async fn print_lines(mut self, as_json: bool) -> Result<()> {
+        let moves = &self.contract.moves;
+        self.ui.news(format!("Watching {} from block {}.", self.target.name, self.head.number + 1));
+        while let Some((_, changes)) = self.looks.recv().await {
+            for change in changes {
+                let (Change::Happened(event) | Change::Undone(event)) = &change;
+                let mut json = event_as_json(moves, event);
+                let words = |ledger: &Ledger| {
+                    event_in_words(self.target, moves, event, event.game.and_then(|game| ledger.games.get(&game)))
+                };
+                let words = if let Change::Undone(_) = change {
+                    json["undone"] = std::mem::replace(&mut json["event"], json!("reorged"));
+                    let words = format!("a reorg took this back: {}", words(&self.ledger));
+                    self.ledger.undo(event);
+                    words
+                } else {
+                    self.ledger.add(event);
+                    words(&self.ledger)
+                };
+                if !self.ui.say(if as_json {
+                    printable_json(&json)
+                } else {
+                    format!("[{}] {words}", event.moment.block)
+                }) {
+                    return Ok(());
+                }
+            }
+            // Nothing else needs a game that is over, and this may run for months.
+            let horizon =
+                self.ledger.games.values().map(|story| story.latest().block).max().unwrap_or(0).saturating_sub(1000);
+            self.ledger.games.retain(|_, story| story.ending.is_none() || story.latest().block > horizon);
+        }
+        Ok(())
+    }
+
+    async fn show_board(mut self) -> Result<()> {
+        let (mut screen, mut notice, reader) =
+            (Screen::open(self.ui)?, String::new(), self.target.reader(self.contract));
+        // Older games are read behind the board, and what happens meanwhile is then added again.
+        let read_all = |head, pause| {
+            let reader = &reader;
+            Box::pin(async move { sleep(pause).then(|()| reader.read(head, Extent::All, |_, _| {})).await }).fuse()
+        };
+        let (mut reading, mut meanwhile): (Fuse<_>, Vec<Change>) = (read_all(self.head, Duration::ZERO), Vec::new());
+        let mut board = self.board();
+        while !screen.wants_to_quit() {
+            notice = screen
+                .notices
+                .try_iter()
+                .last()
+                .map_or(notice, |said| console::strip_ansi_codes(&said).replace('\n', " "));
+            let foot = if notice.is_empty() && !reading.is_terminated() { " Reading older games..." } else { &notice };
+            screen.terminal.draw(|frame| board.draw(frame, foot)).map_err(Error::failed)?;
+            tokio::select! {
+                () = sleep(BETWEEN_FRAMES) => continue,
+                Some((head, changes)) = self.looks.recv() => {
+                    let undone = changes.iter().filter(|change| matches!(change, Change::Undone(_))).count() as u64;
+                    if undone > 0 {
+                        notice = format!(" At block {}, a reorg took back {}.", head.number, crate::util::text::count(undone, "event"));
+                    } else if !notice.contains("reorg") || !changes.is_empty() {
+                        notice.clear();
+                    }
+                    changes.iter().for_each(|change| self.ledger.change(change));
+                    self.head = head;
+                    if undone > 0 {
+                        (reading, meanwhile) = (read_all(head, Duration::ZERO), Vec::new());
+                    } else if !reading.is_terminated() {
+                        meanwhile.extend(changes);
+                    }
+                }
+                read = &mut reading => match read {
+                    Ok(ledger) => {
+                        self.ledger = ledger;
+                        meanwhile.drain(..).for_each(|change| self.ledger.change(&change));
+                    }
+                    Err(_) => (reading, meanwhile) = (read_all(self.head, PAUSE_AFTER_FAILURE), Vec::new()),
+                },
+            }
+            board = self.board();
+        }
+        Ok(())
+    }
+
+    fn board(&self) -> Board {
+        Board::new(self.target, self.contract, &self.ledger, self.head, self.timing)
+    }
+}
+
+/// The whole terminal, until this is dropped. Whatever else would be printed goes to `notices`.
+struct Screen<'a> {
+    ui: &'a Ui,
+    terminal: DefaultTerminal,
+    notices: mpsc::Receiver<String>,
+}
+
+impl<'a> Screen<'a> {
+    fn open(ui: &'a Ui) -> Result<Self> {
+        let (sender, notices) = mpsc::channel();
+        ui.print_above_prompt(Some(sender));
+        let terminal = ratatui::try_init().inspect_err(|_| ui.print_above_prompt(None));
+        Ok(Self {
+            ui,
+            terminal: terminal.map_err(|why| Error::failed(format!("cannot draw the board: {why}")))?,
+            notices,
+        })
+    }
+
+    fn wants_to_quit(&self) -> bool {
+        while event::poll(Duration::ZERO).unwrap_or(true) {
+            let Ok(event) = event::read() else { return true };
+            let is_ctrl_c =
+                |key: &event::KeyEvent| key.code == KeyCode::Char('c') && key.modifiers.contains(KeyModifiers::CONTROL);
+            if event
+                .as_key_press_event()
+                .is_some_and(|key| matches!(key.code, KeyCode::Char('q') | KeyCode::Esc) || is_ctrl_c(&key))
+            {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+impl Drop for Screen<'_> {
+    fn drop(&mut self) {
+        let _ = ratatui::try_restore();
+        self.ui.print_above_prompt(None);
+    }
+}

@@ -1,0 +1,43 @@
+//! Reading the contracts' events for a command, with a cache and a sign of progress.
+
+use std::time::{Duration, Instant};
+
+use super::{Context, Target, home};
+use crate::eth::Head;
+use crate::history::ledger::Ledger;
+use crate::history::{Extent, Reader};
+use crate::util::text::grouped;
+use crate::wager::Contract;
+use crate::{Error, ErrorKind, Result};
+
+/// A quick read shows nothing, and a slow one off a terminal shows a line now and then.
+const BEFORE_PROGRESS: Duration = Duration::from_millis(500);
+const BETWEEN_LINES: Duration = Duration::from_secs(5);
+
+impl Target {
+    /// Nothing of the practice table is saved.
+    pub fn reader(&self, contract: &Contract) -> Reader {
+        Reader::new(contract, home::path("cache").ok().filter(|_| !self.is_practice()).as_deref())
+    }
+}
+
+impl Context {
+    pub async fn ledger(&self, target: &Target, contract: &Contract, head: Head, extent: Extent) -> Result<Ledger> {
+        let (mut next_line, mut spinner, mut totals) = (Instant::now() + BEFORE_PROGRESS, None, (0, 0));
+        let progress = |blocks, logs| {
+            totals = (totals.0 + blocks, totals.1 + logs);
+            let text =
+                format!("Reading the chain: {} events in {} blocks so far.", grouped(totals.1), grouped(totals.0));
+            if spinner.is_none() && Instant::now() >= next_line {
+                (spinner, next_line) = (self.ui.spinner(), Instant::now() + BETWEEN_LINES);
+                spinner.is_none().then(|| self.ui.news(&text));
+            }
+            spinner.iter().for_each(|spinner| spinner.show(text.clone()));
+        };
+        target.reader(contract).read(head, extent, progress).await.map_err(refused_logs)
+    }
+}
+
+pub fn refused_logs(error: Error) -> Error {
+    if error.kind() == ErrorKind::Refused { error.and("it does not give the contract's events") } else { error }
+}

@@ -1,0 +1,41 @@
+//! The names of contacts and wallets, which stand for their addresses.
+
+use std::sync::Arc;
+
+use alloy::primitives::Address;
+
+use super::Context;
+use super::home::{foundry_wallets, own_wallets};
+use crate::store::wallet;
+use crate::util::text::printable;
+
+/// Contacts come first.
+#[derive(Clone, Default)]
+pub struct Names(Arc<Vec<(String, Address)>>);
+
+impl Names {
+    pub fn address_of(&self, name: &str) -> Option<Address> {
+        let exact = self.0.iter().find(|(known, _)| known == name);
+        exact
+            .or(self.0.iter().find(|(known, _)| known.to_lowercase() == name.to_lowercase()))
+            .map(|(_, address)| *address)
+    }
+
+    pub fn name_of(&self, address: Address) -> Option<String> {
+        self.0.iter().find(|(_, known)| *known == address).map(|(name, _)| printable(name))
+    }
+}
+
+impl Context {
+    /// A file that cannot be read only costs its name.
+    pub fn names(&self) -> Names {
+        let mut names: Vec<(String, Address)> =
+            self.home.settings().iter().flat_map(|settings| settings.contacts.clone()).collect();
+        for wallets in own_wallets().ok().into_iter().chain(foundry_wallets()) {
+            let with_address =
+                |name: String| Some((wallet::read_keystore(&wallets.0.join(&name)).ok()?.address?, name));
+            names.extend(wallets.names().into_iter().filter_map(with_address).map(|(address, name)| (name, address)));
+        }
+        Names(Arc::new(names))
+    }
+}

@@ -1,0 +1,92 @@
+//! Help that is grouped by what people come to do, and lists for each command only the common options that it uses.
+
+use clap::{Arg, CommandFactory};
+
+use super::args::Cli;
+
+const GROUPS: [(&str, &[&str]); 7] = [
+    ("Play", &["play", "lobby", "join", "rematch", "resume", "bot", "opponent"]),
+    ("Look", &["watch", "see", "history", "top", "info", "rules"]),
+    ("Money and people", &["balance", "wallet", "faucet", "contact", "withdraw"]),
+    ("Host a table", &["node", "deploy", "owner", "network", "chain"]),
+    ("One step at a time", &["make", "show", "claim", "cancel", "resign", "secret"]),
+    ("With no chain", &["demo", "sim", "duel", "cards", "verify"]),
+    ("Set up", &["completions"]),
+];
+
+const NODE: &[&str] = &["rpc_url", "backup_url", "network", "verbose"];
+const CONTRACT: &[&str] = &["contract"];
+const KEY: &[&str] = &["account", "keystore", "password_file", "private_key"];
+const SEND: &[&str] = &["max_fee"];
+const ASK: &[&str] = &["yes"];
+const CONFIRM: &[&str] = &["confirmations"];
+
+/// Beside `--json`. `None` for a subcommand that is like its parent.
+fn options_of(command: &str) -> Option<&'static [&'static [&'static str]]> {
+    Some(match command {
+        "play" | "join" | "rematch" | "bot" | "make" => &[NODE, CONTRACT, KEY, SEND, ASK, CONFIRM, &["trust_contract"]],
+        "resume" | "show" | "claim" | "cancel" => &[NODE, CONTRACT, KEY, SEND, CONFIRM],
+        "resign" | "withdraw" | "owner transfer" => &[NODE, CONTRACT, KEY, SEND, ASK],
+        "owner collect" | "owner accept" => &[NODE, CONTRACT, KEY, SEND],
+        "deploy" => &[NODE, KEY, SEND, ASK, CONFIRM],
+        "lobby" | "history" | "secret" => &[NODE, CONTRACT, KEY],
+        "watch" | "see" | "top" | "rules" | "owner" => &[NODE, CONTRACT],
+        "info" => &[NODE, CONTRACT, CONFIRM],
+        "balance" | "faucet" | "wallet balance" | "chain balance" => &[NODE, KEY],
+        "wallet transfer" => &[NODE, KEY, SEND, ASK],
+        "chain" | "wallet list" => &[NODE],
+        "wallet new" | "wallet passwd" => &[&["password_file"]],
+        "wallet import" => &[&["keystore", "password_file", "private_key"]],
+        "wallet remove" => &[ASK, &["password_file"]],
+        "network add" | "network use" => &[&["rpc_url", "backup_url"], CONTRACT, CONFIRM],
+        _ if command.contains(' ') => return None,
+        _ => &[],
+    })
+}
+
+pub fn is_command(word: &str) -> bool {
+    word == "help" || GROUPS.iter().any(|(_, commands)| commands.contains(&word))
+}
+
+pub fn command() -> clap::Command {
+    let root = Cli::command();
+    let common: Vec<Arg> = root.get_arguments().cloned().collect();
+    let (heading, name) = (*root.get_styles().get_header(), *root.get_styles().get_literal());
+    let about = |command| root.find_subcommand(command).and_then(clap::Command::get_about).map(ToString::to_string);
+    let groups = GROUPS.map(|(title, commands)| {
+        let lines = commands
+            .iter()
+            .map(|command| format!("  {name}{command:<12}{name:#}{}\n", about(command).unwrap_or_default()));
+        format!("{heading}{title}:{heading:#}\n{}", lines.collect::<String>())
+    });
+    let template = format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{}\n`rps help COMMAND` has its options.{{after-help}}",
+        groups.join("\n")
+    );
+    root.help_template(template).mut_subcommands(|command| with_options(command, "", &common))
+}
+
+/// Every command accepts them all, so that one set of flags serves a whole script.
+fn with_options(command: clap::Command, parent: &str, common: &[Arg]) -> clap::Command {
+    let path = format!("{parent} {}", command.get_name()).trim().to_owned();
+    let command = command.mut_subcommands(|subcommand| with_options(subcommand, &path, common));
+    let Some(used) = options_of(&path) else { return command };
+    let is_used = |id: &str| id == "json" && path != "completions" || used.iter().any(|ids| ids.contains(&id));
+    command.args(common.iter().map(|option| option.clone().hide(!is_used(option.get_id().as_str()))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_in_one_group() {
+        let mut grouped: Vec<&str> = GROUPS.iter().flat_map(|(_, commands)| commands.iter().copied()).collect();
+        let root = command();
+        let mut all: Vec<&str> = root.get_subcommands().map(clap::Command::get_name).collect();
+        grouped.sort();
+        all.sort();
+        assert_eq!(grouped, all);
+        root.clone().debug_assert();
+    }
+}

@@ -1,0 +1,136 @@
+//! The live board: offers, games in play, the latest results and the standings.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Color, Stylize};
+use ratatui::text::Line;
+use ratatui::widgets::{Block, Paragraph, Row, Table};
+
+use super::stories::{id_of, kind, summary};
+use crate::cli::context::Target;
+use crate::eth::{Head, Timing};
+use crate::history::ledger::{Ledger, Story};
+use crate::history::standings::standings;
+use crate::util::amount::{ether, signed_ether};
+use crate::util::text::count;
+use crate::wager::Contract;
+
+/// More than any screen shows.
+const MOST_ROWS: usize = 200;
+
+/// What the board shows at one block.
+pub struct Board {
+    title: String,
+    offers: Panel<5>,
+    playing: Panel<5>,
+    results: Panel<1>,
+    standings: Panel<4>,
+}
+
+struct Panel<const N: usize> {
+    title: &'static str,
+    header: [&'static str; N],
+    /// The column that gives way on a narrow screen.
+    flexible: usize,
+    rows: Vec<[String; N]>,
+    total: usize,
+}
+
+impl Board {
+    pub fn new(target: &Target, contract: &Contract, ledger: &Ledger, head: Head, timing: Timing) -> Self {
+        let (name, window) = (|player| target.short_name(player), u64::from(contract.terms.reveal_blocks));
+        let live = || ledger.games.values().filter(|story| story.ending.is_none());
+        let row = |story: &Story, who: String, left: String| {
+            [id_of(story.game), who, kind(story.wins), ether(story.stake), left]
+        };
+        let offers =
+            live().filter(|story| !story.is_paired() && story.offer_deadline > head.contract_block).map(|story| {
+                let whom = if story.against.is_zero() {
+                    String::new()
+                } else {
+                    format!(" challenges {}", name(story.against))
+                };
+                row(story, name(story.players[0]) + &whom, count(story.offer_deadline - head.contract_block, "block"))
+            });
+        let playing = live().filter(|story| story.is_paired()).map(|story| {
+            let passed = story.clock_start().map(|start| match head.contract_block == head.number {
+                true => head.number.saturating_sub(start.block),
+                false => head.timestamp.saturating_sub(start.time) / timing.contract_block_time.as_secs().max(1),
+            });
+            let left = passed.map_or("no clock".into(), |passed| {
+                window.checked_sub(passed).map_or("overdue".into(), |left| count(left, "block"))
+            });
+            let [host, guest] = [0, 1].map(|side| {
+                let shown = story.moves[side].map(|choice| format!(" ({})", contract.moves.name(choice.into())));
+                name(story.players[side]) + &shown.unwrap_or_default()
+            });
+            let score = story.score();
+            let between = if score == [0, 0] { "v".into() } else { format!("{}-{}", score[0], score[1]) };
+            row(story, format!("{host} {between} {guest}"), left)
+        });
+        let (played, ranked) = (ledger.played(), standings(ledger));
+        let results = played.iter().rev().map(|story| [summary(target, &contract.moves, story)]);
+        let ranked = ranked.iter().map(|standing| {
+            let (record, net) =
+                (format!("{}-{}", standing.wins, standing.losses), signed_ether(standing.net).replace(" ETH", ""));
+            [name(standing.player), standing.points.to_string(), record, net]
+        });
+        let games = ["ID", "", "Game", "Stake", "Left"];
+        Self {
+            title: format!(" rps on {}, block {}", target.name, head.number),
+            offers: Panel::new(" Offers ", games, 1, offers),
+            playing: Panel::new(" In play ", games, 1, playing),
+            results: Panel::new(" Latest results ", [""], 0, results),
+            standings: Panel::new(" Standings ", ["Player", "Pts", "W-L", "ETH"], 0, ranked),
+        }
+    }
+
+    pub fn draw(&self, frame: &mut Frame, notice: &str) {
+        let most = frame.area().height.saturating_sub(10) / 2;
+        let height =
+            |rows: usize| Constraint::Length(if rows == 0 { 2 } else { (rows.min(MOST_ROWS) as u16 + 3).min(most) });
+        let line = Constraint::Length(1);
+        let [title, offers, playing, below, foot] =
+            Layout::vertical([line, height(self.offers.total), height(self.playing.total), Constraint::Fill(1), line])
+                .areas(frame.area());
+        let [results, standings] = Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]).areas(below);
+        frame.render_widget(Paragraph::new(self.title.as_str()).bold(), title);
+        frame.render_widget(Line::from("q quits ").right_aligned(), title);
+        self.offers.draw(frame, offers, Color::Yellow);
+        self.playing.draw(frame, playing, Color::Cyan);
+        self.results.draw(frame, results, Color::Green);
+        self.standings.draw(frame, standings, Color::Magenta);
+        frame.render_widget(Paragraph::new(notice), foot);
+    }
+}
+
+impl<const N: usize> Panel<N> {
+    fn new(
+        title: &'static str,
+        header: [&'static str; N],
+        flexible: usize,
+        mut rows: impl Iterator<Item = [String; N]>,
+    ) -> Self {
+        let shown: Vec<_> = rows.by_ref().take(MOST_ROWS).collect();
+        Self { title, header, flexible, total: shown.len() + rows.count(), rows: shown }
+    }
+
+    fn draw(&self, frame: &mut Frame, area: Rect, colour: Color) {
+        let header_height = u16::from(self.header.iter().any(|title| !title.is_empty()));
+        let rows = &self.rows[..self.rows.len().min(area.height.saturating_sub(2 + header_height).into())];
+        let widths = (0..N).map(|column| {
+            let cells = rows.iter().map(|row| row[column].as_str()).chain([self.header[column]]);
+            let widest = cells.map(console::measure_text_width).max().unwrap_or(0) as u16;
+            if column == self.flexible { Constraint::Fill(1) } else { Constraint::Length(widest) }
+        });
+        let mut border = Block::bordered().title(self.title.bold());
+        if console::colors_enabled() {
+            border = border.border_style(colour);
+        }
+        if self.total > rows.len() {
+            border = border.title_bottom(Line::from(format!(" and {} more ", self.total - rows.len())).right_aligned());
+        }
+        let table = Table::new(rows.iter().map(|row| Row::new(row.iter().map(String::as_str))), widths);
+        frame.render_widget(table.header(Row::new(self.header).height(header_height).bold()).block(border), area);
+    }
+}

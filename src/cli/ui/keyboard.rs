@@ -1,0 +1,75 @@
+//! A series' moves, as they are typed unechoed or piped in.
+
+use std::io::{IsTerminal, stdin};
+use std::thread::JoinHandle;
+
+use tokio::sync::{Mutex, mpsc};
+
+use super::Ui;
+use super::hidden::HiddenInput;
+use super::input::next_line;
+use crate::game::rules::Moves;
+use crate::series::Hand;
+use crate::util::tasks::Stop;
+
+/// Several series take it in turn.
+static KEYBOARD: Mutex<()> = Mutex::const_new(());
+
+pub fn is_present() -> bool {
+    stdin().is_terminal()
+}
+
+/// Reads for as long as it lives, so that a move typed early is hidden too.
+struct Typing {
+    lines: mpsc::UnboundedReceiver<String>,
+    stop: Stop,
+    reader: Option<JoinHandle<()>>,
+}
+
+impl Typing {
+    fn start() -> Self {
+        let ((sender, lines), stop) = (mpsc::unbounded_channel(), Stop::default());
+        let reader = HiddenInput::open(stop.clone()).map(|input| {
+            std::thread::spawn(move || {
+                while let Some(typed) = input.next() {
+                    typed.lines().for_each(|line| _ = sender.send(line.to_owned()));
+                }
+            })
+        });
+        Self { lines, stop, reader }
+    }
+}
+
+/// The terminal must be as it was before the shell's prompt comes back.
+impl Drop for Typing {
+    fn drop(&mut self) {
+        self.stop.request();
+        self.reader.take().map(JoinHandle::join);
+    }
+}
+
+impl Ui {
+    /// Until the input ends. A pipe is read only as far as moves are wanted, since a script's next command may follow.
+    pub async fn take_moves(&self, hand: &Hand, moves: &Moves) {
+        let _in_turn = KEYBOARD.lock().await;
+        let mut typing = is_present().then(Typing::start);
+        loop {
+            let line = match &mut typing {
+                Some(typing) => typing.lines.recv().await,
+                None => {
+                    hand.wanted().await;
+                    next_line(&Stop::default()).await
+                }
+            };
+            let Some(line) = line else { break };
+            match moves.find(&line).or_else(|_| moves.guess(line.trim())) {
+                Ok(choice) => hand.choose(choice as u8),
+                Err(_) if line.trim().is_empty() => {}
+                Err(_) if line.trim().eq_ignore_ascii_case("resign") => return hand.resign(),
+                Err(error) => self.warn_of(&error.and("nothing is lost, so give another")),
+            }
+        }
+        self.warn("the input has ended, so any further moves are made for you at random");
+        hand.go_away();
+    }
+}

@@ -1,0 +1,138 @@
+//! Asking a node for logs, in ranges as wide as it allows. Playing never needs them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+
+use alloy::primitives::{Address, B256, Bytes, U64};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Chain;
+use super::rpc::Manner;
+use crate::{ErrorKind, Result};
+
+/// Even the strictest endpoints allow this many blocks in a query.
+pub const SAFE_SPAN: u64 = 10;
+/// A reply is about 600 bytes for each, and takes several times that in memory.
+const LOGS_IN_A_REPLY: u64 = 3000;
+const GROWTH: u64 = 8;
+/// A refusal may have been chance, or about one busy stretch.
+const QUERIES_BEFORE_WIDENING: u32 = 100;
+const TIMES_AT_ONCE: usize = 4;
+
+#[derive(Clone)]
+pub struct LogFilter {
+    pub contracts: Vec<Address>,
+    /// The first few that a log must have.
+    pub topics: Vec<B256>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Logged {
+    pub address: Address,
+    pub topics: Vec<B256>,
+    pub data: Bytes,
+    pub block_number: U64,
+    pub block_hash: B256,
+    /// Older nodes leave it out.
+    pub block_timestamp: Option<U64>,
+    pub log_index: U64,
+    pub transaction_hash: B256,
+}
+
+impl LogFilter {
+    fn over(&self, blocks: &RangeInclusive<u64>) -> Value {
+        let (from, to) = (U64::from(*blocks.start()), U64::from(*blocks.end()));
+        json!([{"address": self.contracts, "topics": self.topics, "fromBlock": from, "toBlock": to}])
+    }
+}
+
+impl Chain {
+    pub(crate) async fn logs(&self, filter: &LogFilter, blocks: RangeInclusive<u64>) -> Result<Vec<Logged>> {
+        self.ask("eth_getLogs", filter.over(&blocks)).await
+    }
+}
+
+/// Learns how wide a range the endpoint takes, from its refusals alone, since each words them differently.
+pub struct Scanner {
+    chain: Chain,
+    filter: LogFilter,
+    wanted: u64,
+    widest_served: u64,
+    narrowest_refused: u64,
+    served_since_refusal: u32,
+}
+
+impl Scanner {
+    pub fn new(chain: &Chain, filter: LogFilter) -> Self {
+        let (wanted, widest_served, narrowest_refused) = (SAFE_SPAN, SAFE_SPAN, u64::MAX);
+        Self { chain: chain.in_background(), filter, wanted, widest_served, narrowest_refused, served_since_refusal: 0 }
+    }
+
+    fn span(&self) -> u64 {
+        let untried = self.narrowest_refused - self.widest_served;
+        self.wanted.min(self.widest_served + if untried > self.widest_served / 4 { untried / 2 } else { 0 })
+    }
+
+    /// Reads the newest or the oldest part of `blocks`. It gives that part, and its logs in order and with their times.
+    pub async fn read_some(
+        &mut self,
+        blocks: RangeInclusive<u64>,
+        newest: bool,
+    ) -> Result<(RangeInclusive<u64>, Vec<Logged>)> {
+        let (first, last) = blocks.into_inner();
+        loop {
+            let span = self.span().min(last - first + 1);
+            let part = if newest { last + 1 - span..=last } else { first..=first + span - 1 };
+            let logs = match span > self.widest_served {
+                true => self.try_once(&part).await,
+                false => match self.chain.logs(&self.filter, part.clone()).await {
+                    Err(error) if span > SAFE_SPAN || span > 1 && error.kind() == ErrorKind::Refused => None,
+                    logs => Some(logs?),
+                },
+            };
+            let Some(mut logs) = logs else {
+                (self.narrowest_refused, self.served_since_refusal) = (span, 0);
+                if span <= self.widest_served {
+                    self.widest_served = if span > SAFE_SPAN { SAFE_SPAN } else { 1 };
+                }
+                continue;
+            };
+            self.widest_served = self.widest_served.max(span);
+            self.wanted = (span.saturating_mul(LOGS_IN_A_REPLY) / (logs.len() as u64 + 1))
+                .clamp(1, self.widest_served.saturating_mul(GROWTH));
+            self.served_since_refusal += 1;
+            if self.served_since_refusal.is_multiple_of(QUERIES_BEFORE_WIDENING) {
+                self.narrowest_refused = self.narrowest_refused.saturating_mul(2);
+            }
+            logs.retain(|log| part.contains(&log.block_number.to()) && self.filter.contracts.contains(&log.address));
+            logs.sort_by_key(|log| (log.block_number, log.log_index));
+            self.add_times(&mut logs).await?;
+            return Ok((part, logs));
+        }
+    }
+
+    /// A range that may be too wide is not worth the usual retries.
+    async fn try_once(&self, blocks: &RangeInclusive<u64>) -> Option<Vec<Logged>> {
+        let (rpc, manner) = (&self.chain.shared.rpc, Manner { background: true, optional: true });
+        serde_json::from_value(rpc.request(rpc.current(), manner, "eth_getLogs", self.filter.over(blocks)).await.ok()?)
+            .ok()
+    }
+
+    async fn add_times(&self, logs: &mut [Logged]) -> Result<()> {
+        let untimed: BTreeSet<U64> =
+            logs.iter().filter(|log| log.block_timestamp.is_none()).map(|log| log.block_number).collect();
+        let time_of = |block: U64| {
+            let chain = self.chain.clone();
+            async move { chain.time_of(block.to()).await.map(|time| (block, U64::from(time))) }
+        };
+        let times: BTreeMap<U64, U64> =
+            stream::iter(untimed).map(time_of).buffer_unordered(TIMES_AT_ONCE).try_collect().await?;
+        for log in logs {
+            log.block_timestamp = log.block_timestamp.or(times.get(&log.block_number).copied());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! The events of both contracts, in one form.
+
+use alloy::primitives::{Address, B256, U256};
+use alloy::sol_types::SolEventInterface;
+
+use crate::eth::Logged;
+use crate::series::bindings::ISeries::ISeriesEvents as OfSeries;
+use crate::series::state::Status;
+use crate::series::turn::FIRST_MOVE;
+use crate::wager::bindings::Rps::IRockPaperScissorsEvents as OfMatch;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Game {
+    /// By the host's index.
+    Match(u64),
+    Series(u64),
+}
+
+impl Game {
+    pub fn of_seat(index: u64) -> Self {
+        Self::Match(index & !1)
+    }
+
+    pub fn is_series(self) -> bool {
+        matches!(self, Self::Series(_))
+    }
+}
+
+/// When and in what an event happened.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Moment {
+    pub block: u64,
+    /// Unix time.
+    pub time: u64,
+    pub transaction: B256,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Event {
+    pub moment: Moment,
+    /// `None` for the owner's business and for credit.
+    pub game: Option<Game>,
+    pub what: What,
+}
+
+/// Pairs have the host first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum What {
+    /// `wins` is 0 for a single match.
+    Offered {
+        host: Address,
+        against: Address,
+        stake: U256,
+        wins: u8,
+        deadline: u64,
+    },
+    Paired {
+        guest: Address,
+    },
+    Revealed {
+        side: usize,
+        choice: u8,
+    },
+    /// With the throw that it completes, if it does.
+    Posted {
+        number: u32,
+        score: [u8; 2],
+        throw: Option<[u8; 2]>,
+    },
+    /// A match has no `status`.
+    Settled {
+        payouts: [U256; 2],
+        fee: U256,
+        status: Option<Status>,
+    },
+    Deployed {
+        owner: Address,
+        is_series: bool,
+    },
+    Credited {
+        account: Address,
+        amount: U256,
+    },
+    Withdrawn {
+        account: Address,
+        amount: U256,
+    },
+    Collected {
+        owner: Address,
+        amount: U256,
+    },
+    OwnerProposed {
+        owner: Address,
+    },
+    OwnerChanged {
+        owner: Address,
+    },
+}
+
+/// Takes logs in order: a match's offer is two of them, its terms and then its host.
+pub struct Decoder {
+    series_contract: Address,
+    terms: Option<(Address, U256, u64)>,
+}
+
+impl Decoder {
+    pub fn new(series_contract: Address) -> Self {
+        Self { series_contract, terms: None }
+    }
+
+    pub fn decode(&mut self, log: &Logged) -> Option<Event> {
+        let is_series = log.address == self.series_contract;
+        let of_series =
+            is_series.then(|| OfSeries::decode_raw_log(&log.topics, &log.data).ok().and_then(of_series)).flatten();
+        let (game, what) = match of_series {
+            Some((id, what)) => (Some(Game::Series(id)), what),
+            // The events that are not of a game are the same in both.
+            None => self.of_match(OfMatch::decode_raw_log(&log.topics, &log.data).ok()?, is_series)?,
+        };
+        let (block, time) = (log.block_number.to(), log.block_timestamp.unwrap_or_default().to());
+        Some(Event { moment: Moment { block, time, transaction: log.transaction_hash }, game, what })
+    }
+
+    fn of_match(&mut self, event: OfMatch, is_series: bool) -> Option<(Option<Game>, What)> {
+        let game = |index: U256| Some(Game::of_seat(index.saturating_to()));
+        Some(match event {
+            OfMatch::Offered(offer) => {
+                self.terms = Some((offer.opponent, offer.stake, offer.deadline.saturating_to()));
+                return None;
+            }
+            OfMatch::MakeAmove(made) if made.index.bit(0) => (game(made.index), What::Paired { guest: made.addr }),
+            OfMatch::MakeAmove(made) => {
+                let (against, stake, deadline) = self.terms.take()?;
+                (game(made.index), What::Offered { host: made.addr, against, stake, wins: 0, deadline })
+            }
+            OfMatch::Shown(shown) => {
+                (game(shown.index), What::Revealed { side: shown.index.bit(0).into(), choice: shown.r#move })
+            }
+            OfMatch::Settled(end) => (
+                game(end.index),
+                What::Settled { payouts: [end.hostPayout, end.guestPayout], fee: end.fee, status: None },
+            ),
+            OfMatch::Credited(credit) => (None, What::Credited { account: credit.account, amount: credit.amount }),
+            OfMatch::Withdrawn(paid) => (None, What::Withdrawn { account: paid.account, amount: paid.amount }),
+            OfMatch::Collected(paid) => (None, What::Collected { owner: paid.owner, amount: paid.amount }),
+            OfMatch::OwnershipTransferStarted(change) => (None, What::OwnerProposed { owner: change.newOwner }),
+            OfMatch::OwnershipTransferred(first) if first.previousOwner.is_zero() => {
+                (None, What::Deployed { owner: first.newOwner, is_series })
+            }
+            OfMatch::OwnershipTransferred(change) => (None, What::OwnerChanged { owner: change.newOwner }),
+        })
+    }
+}
+
+fn of_series(event: OfSeries) -> Option<(u64, What)> {
+    Some(match event {
+        OfSeries::Opened(offer) => {
+            let (host, against, deadline) = (offer.host, offer.guest, offer.joinBy.to());
+            (offer.id, What::Offered { host, against, stake: offer.stake, wins: offer.wins, deadline })
+        }
+        OfSeries::Joined(join) => (join.id, What::Paired { guest: join.guest }),
+        OfSeries::Posted(turn) => {
+            let throw =
+                (turn.number > FIRST_MOVE && turn.number.is_multiple_of(2)).then_some([turn.r#move, turn.lastMove]);
+            (turn.id, What::Posted { number: turn.number, score: [turn.hostWins, turn.guestWins], throw })
+        }
+        OfSeries::Ended(end) => (
+            end.id,
+            What::Settled { payouts: [end.hostPayout, end.guestPayout], fee: end.fee, status: Some(end.status.into()) },
+        ),
+        _ => return None,
+    })
+}

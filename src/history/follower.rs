@@ -1,0 +1,112 @@
+//! Events as they happen: each once and in order, through outages, and taken back if a reorg undoes it.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use alloy::primitives::{B256, U64};
+
+use super::event::{Decoder, Event};
+use super::{LAG_BLOCKS, Source};
+use crate::Result;
+use crate::eth::{Head, Scanner, Timing};
+use crate::wager::Contract;
+
+/// A reorg can be followed back through this many looks.
+const KEPT_HEADS: usize = 256;
+/// A head that is older than the last may come from a backend that lags, and is believed only after this many.
+const LOOKS_TO_BELIEVE_A_STEP_BACK: u32 = 3;
+const PACE_FROM_HEADS: usize = 5;
+const PAUSES: [Duration; 2] = [Duration::from_millis(600), Duration::from_secs(7)];
+
+pub enum Change {
+    Happened(Event),
+    Undone(Event),
+}
+
+/// A block's hash, and a log's place in it.
+type Place = (B256, U64);
+
+pub struct Follower {
+    source: Source,
+    scanner: Scanner,
+    block_time: Duration,
+    /// What came before this block is someone else's to tell.
+    first_block: u64,
+    /// Never empty, and oldest first.
+    heads: VecDeque<Head>,
+    told: Vec<(Place, Event)>,
+    steps_back: u32,
+}
+
+impl Follower {
+    pub fn after(contract: &Contract, head: Head, timing: Timing) -> Self {
+        let (source, block_time) = (Source::of(contract), timing.block_time);
+        let (scanner, first_block, heads) = (source.scanner(), head.number + 1, [head].into());
+        Self { source, scanner, block_time, first_block, heads, told: Vec::new(), steps_back: 0 }
+    }
+
+    pub fn head(&self) -> Head {
+        self.heads[self.heads.len() - 1]
+    }
+
+    /// Three fifths of a block, at the chain's recent pace. With a query for each new one, that is under three requests.
+    pub fn pause(&self) -> Duration {
+        let recent: Vec<&Head> = self.heads.iter().rev().take(PACE_FROM_HEADS).collect();
+        let gap = |pair: &[&Head]| {
+            Duration::from_secs(
+                pair[0].timestamp.saturating_sub(pair[1].timestamp)
+                    / pair[0].number.saturating_sub(pair[1].number).max(1),
+            )
+        };
+        let assumed = (recent.len() < 3).then_some(self.block_time);
+        (recent.windows(2).map(gap).chain(assumed).min().unwrap_or_default() * 3 / 5).clamp(PAUSES[0], PAUSES[1])
+    }
+
+    /// If it fails, nothing has changed, and the next look makes up for it.
+    pub async fn look(&mut self) -> Result<Vec<Change>> {
+        let (head, last) = (self.source.chain.head().await?, self.head());
+        self.steps_back = if head.number < last.number { self.steps_back + 1 } else { 0 };
+        if head.hash == last.hash || (1..LOOKS_TO_BELIEVE_A_STEP_BACK).contains(&self.steps_back) {
+            return Ok(Vec::new());
+        }
+        let kept = self.heads_still_in(head).await?;
+        // With none left, the chain is another, as after a reset.
+        let first_changed =
+            kept.checked_sub(1).map_or(self.heads[0].number.min(head.number), |place| self.heads[place].number + 1);
+        let first_block = self.first_block.min(first_changed);
+        let (mut from, mut found) = (first_changed.saturating_sub(LAG_BLOCKS).max(first_block), Vec::new());
+        while from <= head.number {
+            let (blocks, logs) = self.scanner.read_some(from..=head.number, false).await?;
+            let mut decoder = Decoder::new(self.source.series);
+            found.extend(logs.iter().filter_map(|log| Some(((log.block_hash, log.log_index), decoder.decode(log)?))));
+            from = blocks.end() + 1;
+        }
+
+        let is_in = |events: &[(Place, Event)], place: &Place| events.iter().rev().any(|(known, _)| known == place);
+        let is_undone =
+            |(place, event): &mut (Place, Event)| event.moment.block >= first_changed && !is_in(&found, place);
+        let undone: Vec<_> = self.told.extract_if(.., is_undone).collect();
+        found.retain(|(place, _)| !is_in(&self.told, place));
+        self.told.extend(found.iter().cloned());
+        self.heads.truncate(kept);
+        self.heads.push_back(head);
+        self.heads.drain(..self.heads.len().saturating_sub(KEPT_HEADS));
+        self.told.retain(|(_, event)| event.moment.block + LAG_BLOCKS >= self.heads[0].number);
+        self.first_block = first_block;
+        let undone = undone.into_iter().rev().map(|(_, event)| Change::Undone(event));
+        Ok(undone.chain(found.into_iter().map(|(_, event)| Change::Happened(event))).collect())
+    }
+
+    /// How many of the heads seen before are ancestors of this one, or are it.
+    async fn heads_still_in(&self, head: Head) -> Result<usize> {
+        for (place, seen) in self.heads.iter().enumerate().rev() {
+            let is_known_to_be = seen.hash == head.hash || seen.hash == head.parent_hash;
+            if is_known_to_be
+                || seen.number + 1 < head.number && self.source.chain.hash_of(seen.number).await? == seen.hash
+            {
+                return Ok(place + 1);
+            }
+        }
+        Ok(0)
+    }
+}

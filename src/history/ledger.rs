@@ -1,0 +1,180 @@
+//! Each game's story, gathered from events. It does no I/O.
+
+use std::collections::BTreeMap;
+
+use alloy::primitives::{Address, B256, U256};
+
+use super::Change;
+use super::event::{Event, Game, Moment, What};
+use crate::series::state::Status;
+use crate::wager::seat;
+
+#[derive(Clone, Default)]
+pub struct Ledger {
+    /// A game whose offer was not read is not here.
+    pub games: BTreeMap<Game, Story>,
+    /// The fees that owners have taken out.
+    pub collected: U256,
+}
+
+/// Pairs have the host first.
+#[derive(Clone)]
+pub struct Story {
+    pub game: Game,
+    /// The guest is zero until one joins.
+    pub players: [Address; 2],
+    /// Whom the offer named, or zero.
+    pub against: Address,
+    pub stake: U256,
+    /// 0 for a single match.
+    pub wins: u8,
+    pub offer_deadline: u64,
+    pub moves: [Option<u8>; 2],
+    pub ending: Option<Ending>,
+    pub offered: Moment,
+    /// All that followed the offer.
+    pub since: Vec<(Moment, Happening)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Ending {
+    pub payouts: [U256; 2],
+    pub fee: U256,
+    pub status: Option<Status>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Happening {
+    Paired,
+    Revealed(usize),
+    Posted { number: u32, score: [u8; 2], throw: Option<[u8; 2]> },
+    Settled,
+}
+
+impl Ledger {
+    pub fn add(&mut self, Event { moment, game, what }: &Event) {
+        match (*game, *what) {
+            (None, What::Collected { amount, .. }) => self.collected = self.collected.saturating_add(amount),
+            (Some(game), What::Offered { host, against, stake, wins, deadline }) => {
+                let (players, (moves, ending, since)) = ([host, Address::ZERO], Default::default());
+                let (offer_deadline, offered) = (deadline, *moment);
+                let story =
+                    Story { game, players, against, stake, wins, offer_deadline, moves, ending, offered, since };
+                self.games.insert(game, story);
+            }
+            (Some(game), what) => self.games.get_mut(&game).into_iter().for_each(|story| story.add(*moment, what)),
+            (None, _) => {}
+        }
+    }
+
+    /// For the latest event of its game.
+    pub fn undo(&mut self, Event { game, what, .. }: &Event) {
+        match (*game, *what) {
+            (None, What::Collected { amount, .. }) => self.collected = self.collected.saturating_sub(amount),
+            (Some(game), What::Offered { .. }) => _ = self.games.remove(&game),
+            (Some(game), _) => self.games.get_mut(&game).into_iter().for_each(Story::undo),
+            (None, _) => {}
+        }
+    }
+
+    pub fn change(&mut self, change: &Change) {
+        match change {
+            Change::Happened(event) => self.add(event),
+            Change::Undone(event) => self.undo(event),
+        }
+    }
+
+    /// Oldest first, by their endings.
+    pub fn played(&self) -> Vec<&Story> {
+        let mut played: Vec<&Story> =
+            self.games.values().filter(|story| story.is_paired() && story.ending.is_some()).collect();
+        played.sort_by_key(|story| story.latest().block);
+        played
+    }
+}
+
+impl Story {
+    fn add(&mut self, moment: Moment, what: What) {
+        let happening = match what {
+            What::Paired { guest } => {
+                self.players[1] = guest;
+                Happening::Paired
+            }
+            What::Revealed { side, choice } => {
+                self.moves[side] = Some(choice);
+                Happening::Revealed(side)
+            }
+            What::Posted { number, score, throw } => Happening::Posted { number, score, throw },
+            What::Settled { payouts, fee, status } => {
+                self.ending = Some(Ending { payouts, fee, status });
+                Happening::Settled
+            }
+            _ => return,
+        };
+        self.since.push((moment, happening));
+    }
+
+    fn undo(&mut self) {
+        match self.since.pop() {
+            Some((_, Happening::Paired)) => self.players[1] = Address::ZERO,
+            Some((_, Happening::Revealed(side))) => self.moves[side] = None,
+            Some((_, Happening::Settled)) => self.ending = None,
+            _ => {}
+        }
+    }
+
+    /// As last posted.
+    pub fn score(&self) -> [u8; 2] {
+        let posted = |(_, happening): &(Moment, Happening)| {
+            if let Happening::Posted { score, .. } = happening { Some(*score) } else { None }
+        };
+        self.since.iter().rev().find_map(posted).unwrap_or_default()
+    }
+
+    pub fn is_paired(&self) -> bool {
+        !self.players[1].is_zero()
+    }
+
+    pub fn side_of(&self, player: Address) -> Option<usize> {
+        self.players.iter().position(|seated| *seated == player && !player.is_zero())
+    }
+
+    pub fn latest(&self) -> Moment {
+        self.since.last().map_or(self.offered, |(moment, _)| *moment)
+    }
+
+    /// In order, and each once.
+    pub fn transactions(&self) -> Vec<B256> {
+        let mut all: Vec<B256> = [self.offered]
+            .iter()
+            .chain(self.since.iter().map(|(moment, _)| moment))
+            .map(|moment| moment.transaction)
+            .collect();
+        all.dedup();
+        all
+    }
+
+    /// When the running window began: at a match's pairing, or at a series' last posted turn.
+    pub fn clock_start(&self) -> Option<Moment> {
+        let starts_it = |happening| {
+            matches!((happening, self.game), (Happening::Posted { .. }, _) | (Happening::Paired, Game::Match(_)))
+        };
+        self.since.iter().rfind(|(_, happening)| starts_it(*happening)).map(|(moment, _)| *moment)
+    }
+
+    /// `None` until it has ended.
+    pub fn result(&self, side: usize) -> Option<seat::Status> {
+        let Ending { payouts, status, .. } = self.ending?;
+        let is_decided = status.map_or(self.is_paired(), |status| status.winner().is_some());
+        Some(match payouts[side].cmp(&payouts[1 - side]) {
+            std::cmp::Ordering::Greater if is_decided => seat::Status::Win,
+            std::cmp::Ordering::Less if is_decided => seat::Status::Lose,
+            _ if self.moves.iter().all(Option::is_some) => seat::Status::Tie,
+            _ => seat::Status::Refunded,
+        })
+    }
+
+    pub fn winner(&self) -> Option<usize> {
+        (0..2).find(|side| self.result(*side) == Some(seat::Status::Win))
+    }
+}

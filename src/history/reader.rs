@@ -1,0 +1,209 @@
+//! Bringing the cache up to date: undoing what a reorg has, reading the new blocks, and reading back to the start.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::cache::{Cache, Coverage};
+use super::event::{Decoder, Game, What};
+use super::ledger::Ledger;
+use super::{LAG_BLOCKS, Source};
+use crate::eth::{Head, Logged};
+use crate::util::text::excerpt;
+use crate::wager::Contract;
+use crate::{Error, ErrorKind, Result};
+
+const KEPT_CHECKPOINTS: usize = 32;
+/// No reorg is expected to reach a block this deep, so a shallow one never costs the whole cache.
+const DEEP: u64 = 128;
+
+/// How far back to read.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    All,
+    Since(u64),
+    /// To this game's offer.
+    Offer(Game),
+}
+
+pub struct Reader {
+    source: Source,
+    /// `None` keeps nothing.
+    path: Option<PathBuf>,
+}
+
+enum Failure {
+    Cache(rusqlite::Error),
+    Chain(Error),
+}
+
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Cache(error)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Chain(error)
+    }
+}
+
+impl Reader {
+    pub fn new(contract: &Contract, folder: Option<&Path>) -> Self {
+        let name = format!("{}-{:x}.sqlite", contract.chain.id(), contract.address);
+        Self { source: Source::of(contract), path: folder.map(|folder| folder.join(name)) }
+    }
+
+    /// All that has happened up to `head`, at least as far back as `extent`. `progress` hears how many blocks and
+    /// how many logs each query has added.
+    pub async fn read(&self, head: Head, extent: Extent, mut progress: impl FnMut(u64, u64)) -> Result<Ledger> {
+        let (mut path, mut was_rebuilt) = (self.path.as_deref(), false);
+        loop {
+            let file = match path {
+                Some(path) => self.wait_for(path).await.map(|lock| Some((path, lock))),
+                None => Ok(None),
+            };
+            let trouble = match file {
+                Err(error) => error,
+                Ok(file) => {
+                    match (async { self.read_with(Cache::open(file)?, head, extent, &mut progress).await }.await, path)
+                    {
+                        (Ok(ledger), _) => return Ok(ledger),
+                        (Err(Failure::Chain(error)), _) => return Err(error),
+                        (Err(Failure::Cache(why)), None) => return Err(Error::failed(why)),
+                        (Err(Failure::Cache(why)), Some(path)) => {
+                            Error::file("use the cache", path)(excerpt(&why.to_string()))
+                        }
+                    }
+                }
+            };
+            if !std::mem::replace(&mut was_rebuilt, true) && path.is_some_and(|path| Cache::remove(path).is_ok()) {
+                self.source.chain.warn(trouble.and("it is damaged, and is being built afresh"));
+            } else {
+                self.source.chain.warn(trouble.and("going on without a cache"));
+                path = None;
+            }
+        }
+    }
+
+    async fn wait_for(&self, path: &Path) -> Result<std::fs::File> {
+        let started = tokio::time::Instant::now();
+        loop {
+            if let Some(lock) = Cache::lock(path)? {
+                return Ok(lock);
+            }
+            if started.elapsed() > Duration::from_secs(1) {
+                self.source.chain.tell("Waiting for another rps, which is reading the same events.");
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+
+    async fn read_with(
+        &self,
+        mut cache: Cache,
+        head: Head,
+        extent: Extent,
+        progress: &mut impl FnMut(u64, u64),
+    ) -> Result<Ledger, Failure> {
+        let (chain, mut scanner) = (&self.source.chain, self.source.scanner());
+        let mut coverage = match self.still_valid(cache.coverage()?, head).await? {
+            Some(coverage) => cache.truncate(&coverage).map(|()| coverage)?,
+            None => {
+                cache.truncate(&Coverage::default())?;
+                self.nothing_yet(head).await?
+            }
+        };
+        // If this is cut short, the head still vouches for what was read before it.
+        coverage.checkpoints.retain(|(block, _)| *block != head.number);
+        coverage.checkpoints.push((head.number, head.hash));
+        if coverage.checkpoints.len() > KEPT_CHECKPOINTS {
+            coverage.checkpoints.remove(1);
+        }
+
+        let mut is_far_enough = matches!(extent, Extent::Offer(game) if self.gather(&cache)?.games.contains_key(&game));
+        while coverage.end <= head.number {
+            let (blocks, logs) = scanner.read_some(coverage.end..=head.number, false).await?;
+            coverage.end = blocks.end() + 1;
+            is_far_enough |= self.note(&logs, &mut coverage, extent);
+            cache.add(&logs, &coverage)?;
+            progress(blocks.count() as u64, logs.len() as u64);
+        }
+        let floor = if let Extent::Since(block) = extent { block } else { 0 };
+        while coverage.start > floor && !is_far_enough && !self.has_reached_the_start(&coverage, head).await? {
+            let (blocks, logs) = scanner.read_some(floor..=coverage.start - 1, true).await?;
+            coverage.start = *blocks.start();
+            is_far_enough |= self.note(&logs, &mut coverage, extent);
+            cache.add(&logs, &coverage)?;
+            progress(blocks.count() as u64, logs.len() as u64);
+        }
+
+        let ledger = self.gather(&cache)?;
+        if !chain.is_dev() {
+            coverage.end = coverage.end.saturating_sub(LAG_BLOCKS).max(coverage.start);
+            cache.truncate(&coverage)?;
+        }
+        Ok(ledger)
+    }
+
+    fn gather(&self, cache: &Cache) -> rusqlite::Result<Ledger> {
+        let (mut ledger, mut decoder) = (Ledger::default(), Decoder::new(self.source.series));
+        cache.for_each(|log| decoder.decode(log).iter().for_each(|event| ledger.add(event)))?;
+        Ok(ledger)
+    }
+
+    /// The part of the cache that this chain still has, up to `head`.
+    async fn still_valid(&self, cached: Option<Coverage>, head: Head) -> Result<Option<Coverage>> {
+        let origin = self.source.chain.refresh_origin().await?;
+        let Some(mut coverage) = cached.filter(|cached| cached.origin == origin) else { return Ok(None) };
+        while let Some((block, hash)) = coverage.checkpoints.last().copied() {
+            if (block, hash) == (head.number, head.hash)
+                || block < head.number && self.hash_of(block).await? == Some(hash)
+            {
+                coverage.end = coverage.end.min(block + 1);
+                return Ok((coverage.start < coverage.end).then_some(coverage));
+            }
+            coverage.checkpoints.pop();
+        }
+        Ok(None)
+    }
+
+    async fn nothing_yet(&self, head: Head) -> Result<Coverage> {
+        let (deep, next) = (head.number.saturating_sub(DEEP), head.number + 1);
+        let checkpoints = self.hash_of(deep).await?.map(|hash| (deep, hash)).into_iter().collect();
+        Ok(Coverage {
+            origin: self.source.chain.origin(),
+            start: next,
+            end: next,
+            deployments: [false; 2],
+            checkpoints,
+        })
+    }
+
+    /// `None` if the node no longer has that block.
+    async fn hash_of(&self, block: u64) -> Result<Option<alloy::primitives::B256>> {
+        match self.source.chain.hash_of(block).await {
+            Err(error) if error.kind() == ErrorKind::Refused => Ok(None),
+            hash => hash.map(Some),
+        }
+    }
+
+    /// Gives whether the logs have the offer that is looked for.
+    fn note(&self, logs: &[Logged], coverage: &mut Coverage, extent: Extent) -> bool {
+        let (mut decoder, mut is_found) = (Decoder::new(self.source.series), false);
+        for event in logs.iter().filter_map(|log| decoder.decode(log)) {
+            match (event.what, extent) {
+                (What::Deployed { is_series, .. }, _) => coverage.deployments[usize::from(is_series)] = true,
+                (What::Offered { .. }, Extent::Offer(game)) => is_found |= event.game == Some(game),
+                _ => {}
+            }
+        }
+        is_found
+    }
+
+    /// Each contract's first event is that of its deployment.
+    async fn has_reached_the_start(&self, coverage: &Coverage, head: Head) -> Result<bool> {
+        let [matches, series] = coverage.deployments;
+        Ok(matches && (series || !self.source.chain.has_code(self.source.series, head.number).await?))
+    }
+}

@@ -1,0 +1,69 @@
+//! Everyone's record, and the owner's books.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy::primitives::{Address, I256, U256};
+
+use super::ledger::{Ledger, Story};
+use crate::util::amount::difference;
+use crate::wager::seat::Status;
+
+#[derive(Default)]
+pub struct Standing {
+    pub player: Address,
+    /// As the match contract counts: two for a match won and one for a tie.
+    pub points: u64,
+    pub series_won: u64,
+    /// These three count matches and series alike.
+    pub wins: u64,
+    pub losses: u64,
+    pub ties: u64,
+    /// Before gas.
+    pub net: I256,
+}
+
+/// The best first.
+pub fn standings(ledger: &Ledger) -> Vec<Standing> {
+    let mut by_player: BTreeMap<Address, Standing> = BTreeMap::new();
+    for story in ledger.played() {
+        for (side, player) in story.players.into_iter().enumerate() {
+            let (standing, result) = (by_player.entry(player).or_default(), story.result(side));
+            let [win, loss, tie] =
+                [Status::Win, Status::Lose, Status::Tie].map(|status| u64::from(result == Some(status)));
+            (standing.player, standing.wins, standing.losses, standing.ties) =
+                (player, standing.wins + win, standing.losses + loss, standing.ties + tie);
+            if story.game.is_series() {
+                standing.series_won += win
+            } else {
+                standing.points += 2 * win + tie
+            }
+            let gain = story.ending.map(|ending| difference(ending.payouts[side], story.stake));
+            standing.net = standing.net.saturating_add(gain.unwrap_or_default());
+        }
+    }
+    let mut standings: Vec<Standing> = by_player.into_values().collect();
+    standings.sort_by_key(|standing| std::cmp::Reverse((standing.points, standing.series_won, standing.net)));
+    standings
+}
+
+/// Of games that were joined and have ended.
+#[derive(Default)]
+pub struct Totals {
+    pub matches: u64,
+    pub series: u64,
+    pub players: u64,
+    /// Both players' stakes.
+    pub volume: U256,
+    pub fees: U256,
+}
+
+pub fn totals(played: &[&Story]) -> Totals {
+    let players: BTreeSet<Address> = played.iter().flat_map(|story| story.players).collect();
+    let mut totals = Totals { players: players.len() as u64, ..Totals::default() };
+    for story in played {
+        *(if story.game.is_series() { &mut totals.series } else { &mut totals.matches }) += 1;
+        totals.volume = totals.volume.saturating_add(story.stake).saturating_add(story.stake);
+        totals.fees = totals.fees.saturating_add(story.ending.map_or(U256::ZERO, |ending| ending.fee));
+    }
+    totals
+}

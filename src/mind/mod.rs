@@ -1,0 +1,95 @@
+//! Whatever chooses moves in a player's place: a built-in strategy, or a program of their own.
+
+mod program;
+
+use std::sync::Arc;
+
+use rand::Rng;
+
+use self::program::Program;
+use crate::game::rules::Moves;
+use crate::game::strategy::Strategy;
+use crate::{Error, Result};
+
+/// It learns from one opponent. A clone of one that has not played serves for another.
+#[derive(Clone)]
+pub struct Mind {
+    moves: Arc<Moves>,
+    kind: Kind,
+}
+
+#[derive(Clone)]
+enum Kind {
+    BuiltIn(Strategy),
+    Program(Program),
+}
+
+impl Mind {
+    pub fn named(name: &str, moves: &Arc<Moves>) -> Result<Self> {
+        let kind = match name.strip_prefix("exec:") {
+            Some(command) => Kind::Program(Program::new(command)?),
+            None => Kind::BuiltIn(Strategy::named(name, moves)?),
+        };
+        Ok(Self { moves: moves.clone(), kind })
+    }
+
+    /// For live play, where the client always reveals. A program is started now, so that it fails before a stake.
+    pub fn for_play(name: &str, moves: &Arc<Moves>) -> Result<Self> {
+        let mut mind = Self::named(name, moves)?;
+        if mind.may_hide() {
+            let cause = "rps always reveals, so it cannot play that strategy";
+            return Err(Error::usage(cause).with_hint("try it in a simulation"));
+        }
+        if let Kind::Program(program) = &mut mind.kind {
+            program.start()?;
+        }
+        Ok(mind)
+    }
+
+    pub fn random(moves: &Arc<Moves>) -> Self {
+        Self { moves: moves.clone(), kind: Kind::BuiltIn(Strategy::Random) }
+    }
+
+    /// A copy for the next opponent. The first takes the program that `for_play` started.
+    pub fn for_next_opponent(&mut self) -> Self {
+        let unstarted = self.clone();
+        std::mem::replace(self, unstarted)
+    }
+
+    /// Only a program can fail, or block.
+    pub fn choose(&mut self, rng: &mut impl Rng) -> Result<u8> {
+        match &mut self.kind {
+            Kind::BuiltIn(strategy) => Ok(strategy.choose(self.moves.count(), rng)),
+            Kind::Program(program) => program.choose(&self.moves),
+        }
+    }
+
+    /// For async code. If it fails, or is dropped, the mind plays at random from then on.
+    pub async fn choose_off_thread(&mut self) -> Result<u8> {
+        if matches!(self.kind, Kind::BuiltIn(_)) {
+            return self.choose(&mut rand::rng());
+        }
+        let mut mind = std::mem::replace(self, Self::random(&self.moves));
+        let choosing = tokio::task::spawn_blocking(move || Ok((mind.choose(&mut rand::rng())?, mind)));
+        let (choice, mind) = choosing.await.map_err(Error::failed).flatten()?;
+        *self = mind;
+        Ok(choice)
+    }
+
+    /// `other` is `None` if the opponent hid their move.
+    pub fn observe(&mut self, own: u8, other: Option<u8>) {
+        match &mut self.kind {
+            Kind::BuiltIn(strategy) => other.into_iter().for_each(|other| strategy.observe(own, other)),
+            Kind::Program(program) => program.last = Some((own, other)),
+        }
+    }
+
+    pub fn may_hide(&self) -> bool {
+        matches!(&self.kind, Kind::BuiltIn(strategy) if strategy.may_hide())
+    }
+
+    /// Whether it reveals once it has seen that it lost.
+    pub fn concedes(&self, bond_pays_for_gas: bool) -> bool {
+        !matches!(&self.kind, Kind::BuiltIn(strategy) if !strategy.concedes(bond_pays_for_gas))
+    }
+}

@@ -1,0 +1,197 @@
+//! An opponent that plays several series at once, through the same engine as a person.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use alloy::primitives::{Address, B256, U256};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tokio::sync::mpsc;
+use tokio::time::sleep;
+
+use super::connection::Reach;
+use super::step::Place;
+use super::{Challenge, Ending, Hand, News, SeriesPlayer, Start, Stopped};
+use crate::mind::Mind;
+use crate::util::amount::difference;
+use crate::util::lock;
+use crate::util::tasks::Stop;
+use crate::wager::bot::{Limits, Tally};
+use crate::{Error, ErrorKind, Result};
+
+const MOST_AT_ONCE: usize = 8;
+/// Opponents. Each may have a process of its own.
+const MOST_REMEMBERED: usize = 64;
+/// Stakes that fail one after another, as when the money has run out, end the run. An outage does not.
+const MOST_FAILURES: u32 = 5;
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
+const BETWEEN_LOOKS_AT_OFFERS: Duration = Duration::from_millis(50);
+
+pub struct SeriesBot {
+    pub player: SeriesPlayer,
+    pub mind: Mind,
+    /// `None` makes no offers, and joins any on whatever terms.
+    pub challenge: Option<Challenge>,
+    pub limits: Limits,
+}
+
+/// About the series with this number, which counts the bot's series.
+pub enum BotNews<'a> {
+    Of(u64, &'a News),
+    Stopped(u64, &'a Result<Stopped>),
+}
+
+impl SeriesBot {
+    /// Plays until a limit is reached, its program fails or `stop` is asked, and then sees its series out.
+    pub async fn run(self, stop: &Stop, mut watcher: impl FnMut(BotNews)) -> Result<Tally> {
+        let (player, winding_down, (sender, mut news)) =
+            (self.player.clone(), Stop::default(), mpsc::unbounded_channel());
+        let minds = Mutex::new(Minds { unused: self.mind, by_opponent: HashMap::new() });
+        let (mut running, mut tally) = (FuturesUnordered::new(), Tally::default());
+        let (mut started, mut failures, mut last_error) = (0, 0, None);
+        // The series that is still looking for an opponent. A second would only compete with it.
+        let mut seeking = None;
+        let mut to_start: Vec<Start> =
+            player.unfinished().await?.into_iter().map(Box::new).map(Start::Resume).collect();
+        loop {
+            for start in to_start.drain(..) {
+                (started, seeking) = (started + 1, Some(started + 1));
+                let (number, sender) = (started, sender.clone());
+                let series = play(&player, start, &minds, &winding_down, move |news| _ = sender.send((number, news)));
+                running.push(async move { (number, series.await) });
+            }
+            if stop.requested() || failures >= MOST_FAILURES {
+                winding_down.request();
+            }
+            let stake = self.challenge.as_ref().map_or(U256::ZERO, |challenge| challenge.stake);
+            let is_within_limits = self.limits.allow(&tally, running.len(), stake * U256::from(running.len() + 1));
+            let may_start = !winding_down.requested() && is_within_limits;
+            if !may_start && running.is_empty() {
+                return last_error.filter(|_| failures >= MOST_FAILURES).map_or(Ok(tally), Err);
+            }
+            let next = async {
+                sleep(PAUSE_AFTER_FAILURE * u32::from(last_error.is_some())).await;
+                match &self.challenge {
+                    Some(challenge) => challenge.clone(),
+                    None => next_offer(&player).await,
+                }
+            };
+            tokio::select! {
+                biased;
+                Some((number, news)) = news.recv() => {
+                    let has_begun = matches!(&news, News::Progress(progress) if progress.place == Place::Playing);
+                    seeking.take_if(|seeking| *seeking == number && has_begun);
+                    watcher(BotNews::Of(number, &news));
+                }
+                Some((number, (stopped, broken_mind))) = running.next() => {
+                    while let Ok((number, news)) = news.try_recv() {
+                        watcher(BotNews::Of(number, &news));
+                    }
+                    watcher(BotNews::Stopped(number, &stopped));
+                    seeking.take_if(|seeking| *seeking == number);
+                    match stopped {
+                        Ok(stopped) => {
+                            count(&mut tally, &stopped);
+                            if !winding_down.requested() {
+                                (failures, last_error) = (0, None);
+                            }
+                        }
+                        Err(error) => {
+                            let is_outage = matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
+                            failures += u32::from(!is_outage && self.challenge.is_some());
+                            last_error = Some(error);
+                            let left = player.unfinished().await?.into_iter().map(Box::new).map(Start::Resume);
+                            if winding_down.requested() { tally.unfinished = left.count() as u64 } else { to_start.extend(left) }
+                        }
+                    }
+                    if broken_mind.is_some() {
+                        (failures, last_error) = (MOST_FAILURES, broken_mind);
+                    }
+                }
+                challenge = next, if may_start && seeking.is_none() && running.len() < MOST_AT_ONCE => {
+                    to_start.push(Start::New(challenge));
+                }
+                () = stop.wait(), if !winding_down.requested() => {}
+            }
+        }
+    }
+}
+
+/// A mind for each opponent, kept from one series to the next.
+struct Minds {
+    unused: Mind,
+    by_opponent: HashMap<Address, Mind>,
+}
+
+/// Gives the series, and the mind's failure if it had one.
+async fn play(
+    player: &SeriesPlayer,
+    start: Start,
+    minds: &Mutex<Minds>,
+    stop: &Stop,
+    mut watcher: impl FnMut(News),
+) -> (Result<Stopped>, Option<Error>) {
+    let (hand, opponent, last_throw) = (Hand::default(), Mutex::new(Address::ZERO), Mutex::new(None));
+    let watcher = |news: News| {
+        match &news {
+            News::Progress(progress) => *lock(&opponent) = progress.entry.opponent.unwrap_or_default(),
+            News::Thrown { throw, .. } => *lock(&last_throw) = Some(*throw),
+            News::MovedAtRandom(_) => {}
+        }
+        watcher(news);
+    };
+    let (mut series, mut seated) = (std::pin::pin!(player.run(start, &hand, stop, watcher)), None);
+    let choosing = async {
+        hand.wanted().await;
+        let take_mind = || {
+            let mut minds = lock(minds);
+            minds.by_opponent.remove(&*lock(&opponent)).unwrap_or_else(|| minds.unused.for_next_opponent())
+        };
+        hand.play_by(seated.insert(take_mind())).await
+    };
+    let stopped = tokio::select! {
+        biased;
+        stopped = &mut series => stopped,
+        failure = choosing => return (series.await, Some(failure)),
+    };
+    if let Some(mut mind) = seated {
+        lock(&last_throw).inspect(|throw| mind.observe(throw.own, Some(throw.other)));
+        let known = &mut lock(minds).by_opponent;
+        if known.len() >= MOST_REMEMBERED {
+            known.clear();
+        }
+        known.insert(*lock(&opponent), mind);
+    }
+    (stopped, None)
+}
+
+fn count(tally: &mut Tally, Stopped { last, spending, .. }: &Stopped) {
+    tally.gas_cost += spending.cost;
+    if let Some(Ending::Settled { status, payout }) = last.entry.ending {
+        tally.games += u64::from(status.winner().or(status.absentee()).is_some());
+        tally.net += difference(payout, last.entry.stake);
+    }
+}
+
+async fn next_offer(player: &SeriesPlayer) -> Challenge {
+    let (chain, own, mut seen) = (&player.contract.chain, player.player.account.address(), B256::ZERO);
+    loop {
+        if let Ok(head) = chain.head().await
+            && std::mem::replace(&mut seen, head.hash) != head.hash
+            && let Ok(live) = player.contract.live(head.number).await
+            && let Some(offer) = live.found.iter().find(|offer| offer.is_open_to(own, live.next_block))
+        {
+            let reach =
+                Reach { path: offer.contact.path(), relays: Vec::new(), own_address: chain.own_address().await };
+            return Challenge {
+                stake: offer.stake,
+                wins: offer.wins,
+                against: Address::ZERO,
+                reach,
+                only: Some(offer.id),
+            };
+        }
+        sleep(BETWEEN_LOOKS_AT_OFFERS).await;
+    }
+}

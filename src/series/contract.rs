@@ -1,0 +1,78 @@
+//! Reading the series contract that goes with a match contract.
+
+use std::sync::Arc;
+
+use alloy::primitives::{Address, B256, U256};
+use alloy::sol_types::SolEvent;
+
+use super::bindings::{self, ISeries};
+use super::state::State;
+use super::turn::Reveal;
+use crate::eth::{Chain, LogFilter, create2};
+use crate::game::rules::Moves;
+use crate::game::terms::Terms;
+use crate::wager::{Contract, View};
+use crate::{Error, Result};
+
+const PAGE_SIZE: u32 = 100;
+const MAX_PAGES: u32 = 10_000;
+
+/// Its address follows from the settings, and so proves its code. It may not be deployed.
+#[derive(Clone)]
+pub struct SeriesContract {
+    pub chain: Chain,
+    pub address: Address,
+    pub first_owner: Address,
+    pub terms: Arc<Terms>,
+    pub moves: Arc<Moves>,
+}
+
+impl SeriesContract {
+    pub fn beside(Contract { chain, first_owner, terms, moves, .. }: &Contract) -> Self {
+        let address = create2::address(&bindings::creation_code(*first_owner, terms));
+        Self { chain: chain.clone(), address, first_owner: *first_owner, terms: terms.clone(), moves: moves.clone() }
+    }
+
+    /// `None` if it is not deployed.
+    pub async fn find(contract: &Contract, block: u64) -> Result<Option<Self>> {
+        let series = Self::beside(contract);
+        Ok(series.chain.has_code(series.address, block).await?.then_some(series))
+    }
+
+    pub fn in_background(&self) -> Self {
+        Self { chain: self.chain.in_background(), ..self.clone() }
+    }
+
+    pub async fn state(&self, id: u64, block: u64) -> Result<View<State>> {
+        let answer = self.chain.read(self.address, ISeries::getSeriesCall { id }, block).await?;
+        Ok(View::new(answer.info.state(id), answer.blockNumber, block))
+    }
+
+    pub async fn next_id(&self, block: u64) -> Result<u64> {
+        self.chain.read(self.address, ISeries::nextIdCall { table: 0 }, block).await
+    }
+
+    /// Every series that has not ended, lowest id first.
+    pub async fn live(&self, block: u64) -> Result<View<Vec<State>>> {
+        let (mut live, mut cursor) = (Vec::new(), 0);
+        for _ in 0..MAX_PAGES {
+            let call = ISeries::liveSeriesCall { cursor, limit: PAGE_SIZE };
+            let answer = self.chain.read(self.address, call, block).await?;
+            live.extend(answer.ids.iter().zip(&answer.page).map(|(id, info)| info.state(*id)));
+            if answer.next <= cursor {
+                return Ok(View::new(live, answer.blockNumber, block));
+            }
+            cursor = answer.next;
+        }
+        Err(Error::failed("the series contract lists over a million tables"))
+    }
+
+    /// An ending erases the turn that made it, and only the logs keep the host's last move. Play does without them.
+    pub async fn last_reveal(&self, id: u64, from: u64, to: u64) -> Option<Reveal> {
+        let topics = vec![ISeries::Posted::SIGNATURE_HASH, B256::from(U256::from(id))];
+        let logs = self.chain.optional().logs(&LogFilter { contracts: vec![self.address], topics }, from..=to).await;
+        let log = logs.ok()?.pop()?;
+        let posted = ISeries::Posted::decode_raw_log(log.topics, &log.data).ok()?;
+        Some(Reveal { number: posted.number.checked_sub(1)?, choice: posted.r#move, salt: None })
+    }
+}

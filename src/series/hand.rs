@@ -1,0 +1,113 @@
+//! The player's side of a series: where their moves and wishes go in, and where they learn that a move is wanted.
+
+use std::collections::VecDeque;
+
+use tokio::sync::watch;
+
+use super::transcript::Throw;
+use crate::Error;
+use crate::engine::Wakeup;
+use crate::mind::Mind;
+
+/// Clones share it.
+#[derive(Clone, Default)]
+pub struct Hand(watch::Sender<Held>);
+
+#[derive(Default)]
+struct Held {
+    moves: VecDeque<u8>,
+    wishes: Wishes,
+    ask: Option<Ask>,
+    wakeup: Option<Wakeup>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Wishes {
+    pub choice: Option<u8>,
+    /// No more moves will come.
+    pub is_away: bool,
+    pub resigns: bool,
+    pub leaves: bool,
+}
+
+/// A move is wanted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Ask {
+    /// From 1.
+    pub throw: u32,
+    pub last: Option<Throw>,
+}
+
+impl Hand {
+    pub async fn wanted(&self) -> Ask {
+        let mut held = self.0.subscribe();
+        let ask = held.wait_for(|held| held.ask.is_some()).await.ok().and_then(|held| held.ask);
+        ask.expect("this sender keeps the channel open")
+    }
+
+    /// Gives a mind's moves. It ends only if the mind fails, and random moves then finish the series.
+    pub async fn play_by(&self, mind: &mut Mind) -> Error {
+        loop {
+            if let Some(Throw { own, other }) = self.wanted().await.last {
+                mind.observe(own, Some(other));
+            }
+            match mind.choose_off_thread().await {
+                Ok(choice) => self.choose(choice),
+                Err(error) => {
+                    self.go_away();
+                    return error.and("random moves finish the series");
+                }
+            }
+        }
+    }
+
+    /// Moves that come early wait their turn.
+    pub fn choose(&self, choice: u8) {
+        self.change(|held| held.moves.push_back(choice));
+    }
+
+    /// Moves are made at random from now on.
+    pub fn go_away(&self) {
+        self.change(|held| held.wishes.is_away = true);
+    }
+
+    pub fn resign(&self) {
+        self.change(|held| held.wishes.resigns = true);
+    }
+
+    pub fn leave(&self) {
+        self.change(|held| held.wishes.leaves = true);
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Held)) {
+        self.0.send_modify(|held| {
+            change(held);
+            held.ask = None;
+            held.wakeup.iter().for_each(|wakeup| wakeup.notify_one());
+        });
+    }
+
+    /// Any later change wakes the engine.
+    pub(super) fn wishes(&self, wakeup: &Wakeup) -> Wishes {
+        let mut wishes = Wishes::default();
+        self.0.send_if_modified(|held| {
+            held.wakeup = Some(wakeup.clone());
+            wishes = Wishes { choice: held.moves.front().copied(), ..held.wishes };
+            false
+        });
+        wishes
+    }
+
+    /// Gives what the player is now being asked, which is nothing while a move is waiting.
+    pub(super) fn ask(&self, ask: Option<Ask>) -> Option<Ask> {
+        self.0.send_if_modified(|held| {
+            let ask = ask.filter(|_| held.moves.is_empty() && !held.wishes.is_away);
+            std::mem::replace(&mut held.ask, ask) != ask
+        });
+        self.0.borrow().ask
+    }
+
+    pub(super) fn spend_choice(&self) {
+        self.0.send_modify(|held| _ = held.moves.pop_front());
+    }
+}

@@ -1,0 +1,141 @@
+//! A series' signed turns as a file, and replaying one with no chain.
+
+use alloy::primitives::Address;
+use serde::{Deserialize, Serialize};
+
+use super::transcript::{Row, Throw, Transcript};
+use super::turn::{Parties, Reveal, Role, Signature, Turn};
+use super::{Entry, SeriesContract, bindings};
+use crate::eth::create2;
+use crate::game::rules::Moves;
+use crate::game::terms::Terms;
+use crate::util::text::excerpt;
+use crate::{Error, Result};
+
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    version: u64,
+    /// The id, as a decimal string. This key tells a series' record from any other.
+    pub series: String,
+    pub chain_id: u64,
+    pub contract: Address,
+    settings: Settings,
+    pub host_key: Address,
+    pub guest_key: Address,
+    pub wins: u8,
+    turns: Vec<Turn>,
+    /// Of a last throw that no turn follows.
+    reveal: Option<Reveal>,
+    concession: Option<Signature>,
+}
+
+/// The contract's address proves them.
+#[derive(Serialize, Deserialize)]
+struct Settings {
+    first_owner: Address,
+    moves: Vec<String>,
+    fee_bps: u16,
+    bond_bps: u16,
+    reveal_blocks: u32,
+    min_stake: String,
+}
+
+/// What a record proves. Throws and the score have the host first.
+pub struct Replay {
+    pub moves: Moves,
+    pub throws: Vec<Throw>,
+    pub score: [u8; 2],
+    pub conceder: Option<Role>,
+    /// The host's turns that were read from the contract, which checked their nonces and did not keep them.
+    pub without_nonce: usize,
+}
+
+impl Record {
+    /// `None` if the series never began.
+    pub fn of(entry: &Entry, rows: &[Row], contract: &SeriesContract) -> Option<Self> {
+        let (_, transcript) = entry.replay(rows.to_vec(), contract.moves.count())?;
+        let (Parties { host_key, guest_key, .. }, terms) = (transcript.parties, &contract.terms);
+        let has_lost = transcript.winner() == Some(entry.role.other());
+        Some(Self {
+            version: VERSION,
+            series: entry.id.to_string(),
+            chain_id: entry.scope.chain_id,
+            contract: entry.contract,
+            settings: Settings {
+                first_owner: contract.first_owner,
+                moves: terms.moves.clone(),
+                fee_bps: terms.fee_bps,
+                bond_bps: terms.bond_bps,
+                reveal_blocks: terms.reveal_blocks,
+                min_stake: terms.min_stake.to_string(),
+            },
+            host_key,
+            guest_key,
+            wins: entry.wins,
+            turns: rows.iter().map(|row| row.turn.clone()).collect(),
+            // Nothing vouches for one with no nonce.
+            reveal: transcript.reveal().filter(|reveal| reveal.salt.is_some()),
+            concession: has_lost.then(|| transcript.parties.concession().sign(&entry.key)).or(entry.concession),
+        })
+    }
+
+    /// `None` if it is no series' record.
+    pub fn parse(text: &str) -> Option<Result<Self>> {
+        let file: serde_json::Value = serde_json::from_str(text).ok()?;
+        file.get("series")?;
+        Some(match file["version"].as_u64() {
+            Some(VERSION) => serde_json::from_value(file).map_err(|why| Error::failed(excerpt(&why.to_string()))),
+            _ => Err(Error::failed(format!("its version is not {VERSION}, the one that this rps knows"))),
+        })
+    }
+
+    pub fn replay(&self) -> Result<Replay> {
+        let broken = |why: String| {
+            Error::failed(format!("the record does not hold: {why}")).with_hint("it was changed or damaged")
+        };
+        let Settings { first_owner, ref moves, fee_bps, bond_bps, reveal_blocks, ref min_stake } = self.settings;
+        let min_stake = min_stake.parse().unwrap_or_default();
+        let terms = Terms { moves: moves.clone(), fee_bps, bond_bps, reveal_blocks, min_stake, ..Terms::default() };
+        let is_proved = |_: &Moves| create2::address(&bindings::creation_code(first_owner, &terms)) == self.contract;
+        let moves =
+            terms.check().ok().filter(is_proved).ok_or_else(|| broken("its settings are not the contract's".into()))?;
+        let id = self.series.parse().map_err(|_| broken("its series' id is not a number".into()))?;
+        let Self { chain_id, contract, host_key, guest_key, wins, .. } = *self;
+        let parties = Parties { chain_id, contract, id, host_key, guest_key };
+
+        // As a guest sees it, who knows no secret.
+        let (mut transcript, mut throws) = (Transcript::new(parties, Role::Guest, wins, moves.count()), Vec::new());
+        for turn in &self.turns {
+            let fault = match parties.judge(transcript.last(), turn, moves.count()) {
+                _ if turn.number <= transcript.number() => Err("it is out of order"),
+                _ if transcript.winner().is_some() => Err("the series was decided before it"),
+                judged => judged,
+            };
+            fault.map_err(|why| broken(format!("turn {}: {why}", turn.number)))?;
+            transcript.push(turn.clone().into());
+            throws.extend(transcript.last_throw().filter(|_| turn.reveals()));
+        }
+        if let Some(reveal) = self.reveal.clone() {
+            if reveal.salt.is_none() || !transcript.learn(reveal) {
+                return Err(broken("the last reveal does not open the commitment".into()));
+            }
+            throws.extend(transcript.last_throw());
+        }
+        let conceder = self.concession.map(|signature| {
+            let has_signed = |role: &Role| parties.concession().is_signed_by(parties.key_of(*role), signature);
+            [Role::Host, Role::Guest]
+                .into_iter()
+                .find(has_signed)
+                .ok_or_else(|| broken("the concession is neither player's".into()))
+        });
+        Ok(Replay {
+            moves,
+            throws: throws.into_iter().map(|Throw { own, other }| Throw { own: other, other: own }).collect(),
+            score: transcript.score(),
+            conceder: conceder.transpose()?,
+            without_nonce: self.turns.iter().filter(|turn| turn.reveals() && turn.salt.is_none()).count(),
+        })
+    }
+}

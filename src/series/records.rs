@@ -1,0 +1,82 @@
+//! Keeping the journal's series in step with the chain. Nothing here sends, or needs a wallet's key.
+
+use super::state::State;
+use super::{Ending, Entry, SeriesContract, SeriesPlayer};
+use crate::Result;
+use crate::engine::ledger;
+use crate::store::journal::{Attempt, Journal, Scope};
+
+/// A series to carry on, with its signed transactions.
+pub struct Unfinished {
+    pub entry: Entry,
+    pub attempts: Vec<Attempt>,
+}
+
+fn with_attempts(journal: &Journal, ledger: &str, entry: Entry) -> Result<Unfinished> {
+    Ok(Unfinished { attempts: journal.live_attempts_for(ledger, &entry.owner(), &entry.stake_call())?, entry })
+}
+
+/// It asks nothing of the node.
+pub async fn unfinished(contract: &SeriesContract, journal: &Journal, scope: Scope) -> Result<Vec<Unfinished>> {
+    let ledger = ledger(&contract.chain, scope.player);
+    let load = move |journal: &Journal| {
+        let entries = journal.unfinished_series()?.into_iter().filter(|entry| entry.scope == scope);
+        entries.map(|entry| with_attempts(journal, &ledger, entry)).collect()
+    };
+    journal.off_thread(load).await
+}
+
+/// The series that the journal had closed and the contract has live, as after a deep reorg.
+pub async fn reopened(contract: &SeriesContract, journal: &Journal, scope: Scope) -> Result<Vec<Unfinished>> {
+    let (contract, ledger) = (contract.in_background(), ledger(&contract.chain, scope.player));
+    let block = match journal.off_thread(move |journal| journal.latest_series(scope, 1)).await?.is_empty() {
+        true => return Ok(Vec::new()),
+        false => contract.chain.head().await?.number,
+    };
+    if !contract.chain.has_code(contract.address, block).await? {
+        return Ok(Vec::new());
+    }
+    let mut live = contract.live(block).await?.found;
+    live.retain(|state| state.players.contains(&scope.player));
+    let reopen = move |journal: &Journal| {
+        let mut reopened = Vec::new();
+        for state in &live {
+            let is_closed = |entry: &Entry| entry.ending.is_some() && entry.is_live_in(state);
+            for entry in journal.series_with_id(scope, state.id)?.into_iter().filter(is_closed) {
+                reopened.push(with_attempts(journal, &ledger, entry)?);
+            }
+        }
+        Ok(reopened)
+    };
+    journal.off_thread(reopen).await
+}
+
+/// Looks at an unfinished series once, and closes it if its ending has its confirmations. Gives how it stands.
+pub async fn catch_up(
+    contract: &SeriesContract,
+    journal: &Journal,
+    entry: &mut Entry,
+    confirmations: u64,
+) -> Result<State> {
+    let head = contract.chain.head().await?.number;
+    let state = contract.state(entry.id, head).await?.found;
+    if entry.was_seen && entry.origin == contract.chain.origin() && state.status.is_final() {
+        let (status, deep) = (state.status, contract.state(entry.id, head.saturating_sub(confirmations - 1)).await);
+        if deep.is_ok_and(|deep| deep.found.status == status) {
+            entry.ending =
+                Some(Ending::Settled { status, payout: status.payout(entry.role, entry.stake, &contract.terms) });
+            let entry = entry.clone();
+            // What was learnt can be learnt again.
+            let _ = journal.off_thread(move |journal| journal.write(|database| entry.update(database))).await;
+        }
+    }
+    Ok(state)
+}
+
+/// Closes the series that ended while nobody watched, which frees their gas reserve.
+pub async fn release_ended(player: &SeriesPlayer) -> Result<()> {
+    for Unfinished { mut entry, .. } in player.unfinished().await? {
+        catch_up(&player.contract, &player.player.account.journal, &mut entry, player.player.confirmations).await?;
+    }
+    Ok(())
+}

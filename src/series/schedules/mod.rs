@@ -1,0 +1,200 @@
+//! The honest client against a cheat, under seeded schedules of crashes, delays, broken connections and reorgs, on the
+//! embedded chain and a paused clock.
+
+mod cheat;
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use alloy::primitives::{Address, B256, U256};
+use alloy::sol_types::SolCall;
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use tokio::time::{sleep, timeout};
+
+use self::cheat::{Cheat, ID, Memory};
+use super::bindings::{self, ISeries};
+use super::connection::Reach;
+use super::line::{Connect, Message};
+use super::state::Contact;
+use super::turn::{Role, Turn, fresh_key};
+use super::{Challenge, Ending, Entry, Hand, SeriesPlayer, Stopped};
+use crate::engine::Account;
+use crate::eth::embedded::faulty::{self, CONFIRMATIONS, FaultyNode};
+use crate::eth::{create2, dev_accounts};
+use crate::game::terms::Terms;
+use crate::store::journal::Journal;
+use crate::util::lock;
+use crate::util::tasks::{Spawned, Stop};
+use crate::wager::{Contract, Player};
+
+const MOVES: usize = 3;
+const WINS: u8 = 2;
+const STAKE: u64 = 10u64.pow(16);
+const BLOCK_TIME: Duration = Duration::from_secs(1);
+
+type Shared = Arc<Mutex<Cheat>>;
+
+fn line_to(cheat: &Shared) -> Connect {
+    let cheat = cheat.clone();
+    Box::new(move |_, _, socket| {
+        let cheat = cheat.clone();
+        Spawned::new(async move {
+            loop {
+                sleep(Duration::from_millis(250)).await;
+                let is_up = lock(&cheat).memory.is_connected;
+                socket.set_up(is_up);
+                if is_up {
+                    socket.outgoing.borrow().iter().for_each(|message| lock(&cheat).observe(message.clone()));
+                    let messages = std::mem::take(&mut lock(&cheat).memory.to_send);
+                    for message in messages {
+                        socket.deliver(message).await;
+                    }
+                }
+            }
+        })
+    })
+}
+
+/// A new process: a new engine, with nothing but the journal.
+async fn start(contract: &Contract, journal: &Journal) -> SeriesPlayer {
+    let account = Account::with_key(contract.chain.clone(), dev_accounts::key(1), journal.clone()).unwrap();
+    let mut player = Player::at(account, contract.clone()).await.unwrap();
+    player.confirmations = CONFIRMATIONS;
+    SeriesPlayer::beside(&player)
+}
+
+async fn enter(player: &SeriesPlayer, contact: Contact) {
+    let reach = Reach { path: contact.path(), relays: Vec::new(), own_address: [0; 4].into() };
+    let challenge = Challenge { stake: U256::from(STAKE), wins: WINS, against: Address::ZERO, reach, only: None };
+    let live = player.contract.live(player.contract.chain.head().await.unwrap().number).await.unwrap();
+    let entry = player.entry_for(&challenge, live.found.first(), &live).unwrap();
+    player.player.account.journal.add_series(Entry { id: ID, contact, ..entry }).unwrap();
+}
+
+/// Plays until a crash, and resumes, until the series is over. Gives the number of crashes too.
+async fn survive(contract: &Contract, journal: &Journal, cheat: &Shared, mut rng: ChaCha8Rng) -> (Stopped, u64) {
+    for crashes in 0.. {
+        let (player, hand, stop) = (start(contract, journal).await, Hand::default(), Stop::default());
+        let life = Duration::from_millis(rng.random_range(0..60_000) * rng.random_range(1..4));
+        let Some(unfinished) = player.unfinished().await.unwrap().pop() else {
+            // The last crash fell after the ending was saved.
+            let entry = journal.latest_series(player.player.scope(), 1).unwrap().remove(0);
+            journal.write(|database| Entry { ending: None, ..entry }.update(database)).unwrap();
+            continue;
+        };
+        let thinking = async {
+            loop {
+                hand.wanted().await;
+                // At times the player is away for longer than a window.
+                sleep(Duration::from_secs(if rng.random_ratio(1, 8) { 200 } else { rng.random_range(0..3) })).await;
+                hand.choose(rng.random_range(0..MOVES as u8));
+            }
+        };
+        tokio::select! {
+            biased;
+            stopped = player.drive(unfinished, &hand, line_to(cheat), None, &stop, |_| {}) => match stopped {
+                Ok(stopped) => return (stopped, crashes),
+                Err(_) => continue,
+            },
+            () = sleep(life) => {}
+            () = thinking => {}
+        }
+    }
+    unreachable!()
+}
+
+/// Counts crashes, reorgs, second turns, and the series that were played out, forfeited and lost by absence.
+async fn run_schedule(seed: u64) -> [u64; 6] {
+    let rng = |stream| ChaCha8Rng::seed_from_u64(seed * 3 + stream);
+    let terms = Terms { reveal_blocks: 100, offer_blocks: 200, ..Terms::default() };
+    let address = create2::address(&bindings::creation_code(dev_accounts::addresses()[0], &terms));
+    let (role, mut choices) = (Role::signer_of(seed as u32), rng(0));
+    let contact =
+        if choices.random_ratio(1, 6) { Contact::CHAIN_ONLY } else { Contact::new(B256::repeat_byte(7), None) };
+    let mut memory = Memory::default();
+    memory.is_connected = true;
+    let cheat = Arc::new(Mutex::new(Cheat {
+        seed,
+        role: role.other(),
+        wallet: dev_accounts::key(2),
+        key: fresh_key().unwrap(),
+        contract: address,
+        contact,
+        waits_for_last_block: choices.random_ratio(1, 3),
+        quits_when_losing: choices.random_ratio(1, 3),
+        rng: choices,
+        memory,
+    }));
+    let spy = cheat.clone();
+    let node = FaultyNode::new(rng(1), move |data| {
+        let Ok(ISeries::playCall { next, nonce, .. }) = SolCall::abi_decode(data) else { return };
+        let turn = Turn { salt: Some(nonce).filter(|nonce| !nonce.is_empty()), ..Turn::from(&next) };
+        lock(&spy).observe(Message::Turn(turn));
+    });
+    let (miner, acting, journal) = (node.clone(), Stop::default(), Journal::in_memory().unwrap());
+    let (rival, may_act) = (cheat.clone(), acting.clone());
+    let mining = tokio::spawn(async move {
+        loop {
+            miner.tick();
+            may_act.requested().then(|| lock(&rival).act(&miner));
+            sleep(BLOCK_TIME).await;
+        }
+    });
+    let owner = Account::with_key(node.connect().await, dev_accounts::key(0), Journal::in_memory().unwrap()).unwrap();
+    let contract = Contract::open(node.connect().await, owner.deploy(&terms).await.unwrap()).await.unwrap();
+    acting.request();
+    sleep(BLOCK_TIME * 8).await;
+    enter(&start(&contract, &journal).await, contact).await;
+
+    node.behave(false);
+    let playing = timeout(Duration::from_secs(6000), survive(&contract, &journal, &cheat, rng(2))).await;
+    assert!(!mining.is_finished());
+    let (Stopped { last, turns, .. }, crashes) = playing.unwrap_or_else(|_| panic!("seed {seed} never ends"));
+    node.behave(true);
+    sleep(BLOCK_TIME * 8).await;
+
+    let state = node.read(address, &ISeries::getSeriesCall { id: ID }, 0).info.state(ID);
+    let Some(Ending::Settled { status, payout }) = last.entry.ending else {
+        assert!(!last.entry.is_live_in(&state) && turns.is_empty(), "seed {seed} forgot a stake");
+        return [crashes, node.reorgs(), 0, 0, 0, 0];
+    };
+    let memory = &lock(&cheat).memory;
+    let winner = last.entry.replay(turns, MOVES).and_then(|(_, transcript)| transcript.winner());
+    let tenths = match (status.winner(), status.absentee()) {
+        (Some(paid), _) if paid == role => 18 + u64::from(status.is_forfeit()),
+        // A guest may not learn of the last throw, if the logs fail. The contract has judged it.
+        (Some(_), _)
+            if !status.is_forfeit() && (winner == Some(role.other()) || winner.is_none() && role == Role::Guest) =>
+        {
+            1
+        }
+        (_, Some(absentee)) if absentee != role && !memory.has_seen_a_throw => 11,
+        _ => panic!("seed {seed}: the honest {role:?} was cheated: {status:?}, where the turns give {winner:?}"),
+    };
+    assert_eq!((state.status, payout), (status, U256::from(STAKE / 10 * tenths)), "seed {seed}");
+    let [played, forfeited, absent] = [matches!(tenths, 1 | 18), tenths == 19, tenths == 11].map(u64::from);
+    [crashes, node.reorgs(), memory.second_turns, played, forfeited, absent]
+}
+
+fn run_schedules(seeds: std::ops::Range<u64>) {
+    let count = seeds.end - seeds.start;
+    let [crashes, reorgs, second_turns, played, forfeited, absent] = faulty::run_schedules(seeds, run_schedule);
+    println!(
+        "{count} schedules: {crashes} crashes, {reorgs} reorgs, {second_turns} second turns; \
+         {played} played out, {forfeited} forfeited, {absent} absent"
+    );
+    assert!([crashes, reorgs, second_turns].iter().all(|seen| *seen > count));
+    assert!([played, forfeited, absent].iter().all(|seen| *seen > count / 20));
+}
+
+#[test]
+fn no_cheat_gets_two_turns_for_one_number_or_more_than_fair_play_gives() {
+    run_schedules(0..60);
+}
+
+#[test]
+#[ignore = "long"]
+fn nor_in_a_thousand_more() {
+    run_schedules(60..1060);
+}

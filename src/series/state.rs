@@ -1,0 +1,161 @@
+//! A series as the contract has it, and what each ending pays.
+
+use std::net::SocketAddrV4;
+
+use alloy::primitives::{Address, B256, FixedBytes, U256};
+
+use super::turn::{Role, Turn};
+use crate::game::terms::Terms;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Status {
+    #[default]
+    Unknown,
+    Offered,
+    Playing,
+    Cancelled,
+    HostWon,
+    GuestWon,
+    HostWonByForfeit,
+    GuestWonByForfeit,
+    HostAbsent,
+    GuestAbsent,
+}
+
+impl Status {
+    /// In the contract's order.
+    pub const ALL: [Self; 10] = [
+        Self::Unknown,
+        Self::Offered,
+        Self::Playing,
+        Self::Cancelled,
+        Self::HostWon,
+        Self::GuestWon,
+        Self::HostWonByForfeit,
+        Self::GuestWonByForfeit,
+        Self::HostAbsent,
+        Self::GuestAbsent,
+    ];
+
+    /// The contract's, for JSON and the journal.
+    pub fn name(self) -> String {
+        format!("{self:?}")
+    }
+
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Offered | Self::Playing)
+    }
+
+    pub fn is_final(self) -> bool {
+        !self.is_live() && self != Self::Unknown
+    }
+
+    pub fn is_forfeit(self) -> bool {
+        matches!(self, Self::HostWonByForfeit | Self::GuestWonByForfeit)
+    }
+
+    pub fn winner(self) -> Option<Role> {
+        match self {
+            Self::HostWon | Self::HostWonByForfeit => Some(Role::Host),
+            Self::GuestWon | Self::GuestWonByForfeit => Some(Role::Guest),
+            _ => None,
+        }
+    }
+
+    pub fn absentee(self) -> Option<Role> {
+        match self {
+            Self::HostAbsent => Some(Role::Host),
+            Self::GuestAbsent => Some(Role::Guest),
+            _ => None,
+        }
+    }
+
+    /// What a final status pays the player in this role.
+    pub fn payout(self, role: Role, stake: U256, terms: &Terms) -> U256 {
+        let split = terms.split(stake, !self.is_forfeit());
+        match (self.winner(), self.absentee()) {
+            (Some(winner), _) if winner == role => split.prize,
+            (Some(_), _) => split.bond,
+            (_, Some(absentee)) if absentee == role => stake - split.bond,
+            (_, Some(_)) => stake + split.bond,
+            (None, None) => stake,
+        }
+    }
+}
+
+/// How the turns travel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Path {
+    Chain,
+    Direct,
+    Relay,
+}
+
+/// How to reach a host, as their offer says.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Contact {
+    pub endpoint: B256,
+    pub route: FixedBytes<6>,
+}
+
+impl Contact {
+    /// 1 and not 0, which would make the contract pay for a new slot later.
+    pub const CHAIN_ONLY: Self = Self { endpoint: B256::with_last_byte(1), route: FixedBytes::ZERO };
+
+    pub fn new(endpoint: B256, address: Option<SocketAddrV4>) -> Self {
+        let route = address.map(|address| FixedBytes(address.ip().octets()).concat_const(address.port().into()));
+        Self { endpoint, route: route.unwrap_or_default() }
+    }
+
+    pub fn path(self) -> Path {
+        match self.address() {
+            _ if self.endpoint <= Self::CHAIN_ONLY.endpoint => Path::Chain,
+            Some(_) => Path::Direct,
+            None => Path::Relay,
+        }
+    }
+
+    pub fn address(self) -> Option<SocketAddrV4> {
+        let [ip @ .., high, low] = self.route.0;
+        (!self.route.is_zero()).then(|| SocketAddrV4::new(ip.into(), u16::from_be_bytes([high, low])))
+    }
+}
+
+/// Of a series that is not live, only the id and the status are known. Pairs have the host first.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct State {
+    pub id: u64,
+    pub status: Status,
+    /// An offer's guest is whom it admits, or zero.
+    pub players: [Address; 2],
+    pub keys: [Address; 2],
+    pub stake: U256,
+    pub wins: u8,
+    /// An offer's last block, or the clock's.
+    pub deadline: Option<u64>,
+    pub posted: Option<Turn>,
+    pub contact: Contact,
+}
+
+impl State {
+    pub fn posted_number(&self) -> u32 {
+        self.posted.as_ref().map_or(0, |turn| turn.number)
+    }
+
+    pub fn best_of(&self) -> u16 {
+        best_of(self.wins)
+    }
+
+    /// Whether `player` could join it in `next_block`.
+    pub fn is_open_to(&self, player: Address, next_block: u64) -> bool {
+        let [host, admitted] = self.players;
+        self.status == Status::Offered
+            && self.deadline >= Some(next_block)
+            && host != player
+            && (admitted.is_zero() || admitted == player)
+    }
+}
+
+pub fn best_of(wins: u8) -> u16 {
+    (2 * u16::from(wins)).saturating_sub(1)
+}

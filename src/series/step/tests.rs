@@ -1,0 +1,239 @@
+use alloy::primitives::{Address, U256};
+use alloy::signers::local::PrivateKeySigner;
+
+use super::*;
+use crate::game::commitment::Secret;
+use crate::series::transcript::Row;
+use crate::series::turn::{Parties, Signature, fresh_key};
+
+const NOW: u64 = 1000;
+const WINDOW: u64 = 50;
+const HOST: Role = Role::Host;
+const GUEST: Role = Role::Guest;
+
+/// A series of first to two that the host's paper wins, as one player has it after some turn.
+struct Case {
+    /// By number, up to 6.
+    rows: Vec<Row>,
+    keys: [PrivateKeySigner; 2],
+    transcript: Transcript,
+    state: State,
+}
+
+fn after(role: Role, number: u32) -> Case {
+    let keys = [fresh_key().unwrap(), fresh_key().unwrap()];
+    let parties = Parties {
+        chain_id: 1,
+        contract: Address::ZERO,
+        id: 1,
+        host_key: keys[0].address(),
+        guest_key: keys[1].address(),
+    };
+    let mut sides = [HOST, GUEST].map(|role| Transcript::new(parties, role, 2, 3));
+    let (mut rows, mut transcript) =
+        (vec![Turn::default().into(), sides[1].ready(&keys[1])], Transcript::new(parties, role, 2, 3));
+    for side in [0, 1, 0, 1, 0] {
+        let row = sides[side].answer(Some(Secret::random(1 - side as u8).unwrap()), &keys[side]);
+        sides.iter_mut().for_each(|side| side.push(row.clone()));
+        rows.push(row);
+    }
+    rows.iter().take(number as usize + 1).skip(2).for_each(|row| transcript.push(row.clone()));
+    Case { rows, keys, transcript, state: State { status: Status::Playing, ..State::default() } }
+}
+
+impl Case {
+    fn turn(&self, number: usize) -> Turn {
+        self.rows[number].turn.clone()
+    }
+
+    fn posted(mut self, number: usize, left: u64) -> Self {
+        (self.state.posted, self.state.deadline) = (Some(Turn { salt: None, ..self.turn(number) }), Some(NOW + left));
+        self
+    }
+
+    fn step(&self, change: impl FnOnce(&mut Situation)) -> Step {
+        self.hearing(None, change)
+    }
+
+    fn hearing(&self, heard: Option<&Turn>, change: impl FnOnce(&mut Situation)) -> Step {
+        let mut now = Situation {
+            place: Place::Playing,
+            state: &self.state,
+            block: NOW,
+            next_block: NOW + 1,
+            confirmed: false,
+            transcript: Some(&self.transcript),
+            heard,
+            has_concession: false,
+            link: Link::Up,
+            silence: Duration::ZERO,
+            disk: Disk::Ready,
+            has_recalled: false,
+            posting: None,
+            wishes: Wishes::default(),
+            withdraws: false,
+            margins: Margins { post_by: WINDOW / 2, last_chance: 5, loser_waits: Duration::from_secs(60) },
+        };
+        change(&mut now);
+        next_step(&now)
+    }
+
+    fn taking(&self, number: usize) -> Step {
+        Step::Write { take: Some(Turn { salt: None, ..self.turn(number) }), sign: None }
+    }
+}
+
+fn signing(signing: Signing) -> Step {
+    Step::Write { take: None, sign: Some(signing) }
+}
+
+fn seconds(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
+}
+
+fn as_it_is(_: &mut Situation) {}
+
+#[test]
+fn nothing_is_signed_until_the_join_is_confirmed() {
+    let step = after(HOST, 0).step(|now| (now.transcript, now.wishes.choice) = (None, Some(1)));
+    assert_eq!(step, Step::Wait(Awaited::Confirmations));
+    assert_eq!(after(HOST, 0).step(|now| now.wishes.choice = Some(1)), signing(Signing::Chosen(1)));
+}
+
+#[test]
+fn with_no_clock_a_turn_is_posted_after_two_minutes_of_silence_or_thirty_seconds_with_no_connection() {
+    let (host, waits) = (after(HOST, 4), Step::Wait(Awaited::Opponent));
+    assert_eq!([119, 120].map(|time| host.step(|now| now.silence = seconds(time))), [waits.clone(), Step::Post(4)]);
+    assert_eq!([29, 30].map(|time| host.step(|now| now.link = Link::Down(seconds(time)))), [waits, Step::Post(4)]);
+    assert_eq!(host.step(|now| now.link = Link::ChainOnly), Step::Post(4));
+    assert_eq!(after(GUEST, 0).step(|now| now.link = Link::ChainOnly), signing(Signing::Ready));
+    assert_eq!(after(GUEST, 4).step(|now| now.silence = seconds(999)), Step::Wait(Awaited::Choice));
+}
+
+#[test]
+fn on_its_own_clock_a_player_posts_by_half_the_window_and_moves_at_random_if_need_be() {
+    let host = |left| after(HOST, 4).posted(3, left);
+    assert_eq!([26, 25].map(|left| host(left).step(as_it_is)), [Step::Wait(Awaited::Opponent), Step::Post(4)]);
+    assert_eq!(host(WINDOW).step(|now| now.link = Link::Down(Duration::ZERO)), Step::Post(4));
+    let guest = |left| after(GUEST, 4).posted(4, left).step(as_it_is);
+    assert_eq!([26, 25].map(guest), [Step::Wait(Awaited::Choice), signing(Signing::AtRandom)]);
+}
+
+#[test]
+fn on_the_opponents_clock_nothing_is_posted_but_an_ending() {
+    let guest = after(GUEST, 5).posted(3, 1);
+    let cut_off = |now: &mut Situation| (now.link, now.silence, now.posting) = (Link::ChainOnly, seconds(999), Some(5));
+    assert_eq!(guest.step(cut_off), Step::Wait(Awaited::Opponent));
+    assert_eq!(guest.step(|now| now.has_concession = true), Step::Close(HOST));
+    assert_eq!(guest.step(|now| (now.block, now.next_block) = (NOW + 1, NOW + 2)), Step::Wait(Awaited::Deadline));
+    assert_eq!(guest.step(|now| (now.block, now.next_block) = (NOW + 2, NOW + 3)), Step::Claim);
+}
+
+#[test]
+fn once_a_first_move_is_journalled_a_posted_opening_turn_is_ones_own_clock() {
+    for posted in [1, 2] {
+        assert_eq!(after(HOST, 4).posted(posted, WINDOW).step(as_it_is), Step::Post(4));
+        assert_eq!(after(GUEST, 3).posted(posted, WINDOW).step(as_it_is), Step::Post(3));
+    }
+}
+
+#[test]
+fn while_an_opening_turn_is_posted_turns_come_only_from_the_chain_and_confirmed() {
+    let host = after(HOST, 2);
+    let first_move = host.turn(3);
+    assert_eq!(host.hearing(Some(&first_move), as_it_is), host.taking(3));
+    let host = host.posted(2, 1);
+    assert_eq!(host.hearing(Some(&first_move), |now| now.confirmed = true), Step::Wait(Awaited::Opponent));
+    let host = host.posted(3, WINDOW);
+    assert_eq!(host.hearing(Some(&first_move), as_it_is), Step::Wait(Awaited::Confirmations));
+    assert_eq!(host.step(|now| now.confirmed = true), host.taking(3));
+
+    let chosen = |confirmed| move |now: &mut Situation| (now.wishes.choice, now.confirmed) = (Some(0), confirmed);
+    assert_eq!(after(GUEST, 2).posted(1, 1).step(chosen(true)), Step::Wait(Awaited::Opponent));
+    assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(false)), Step::Wait(Awaited::Confirmations));
+    assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(true)), signing(Signing::Chosen(0)));
+    let later = after(GUEST, 3).posted(4, WINDOW);
+    assert_eq!(later.step(as_it_is), later.taking(4));
+}
+
+#[test]
+fn a_turn_on_its_way_to_the_chain_is_not_followed_by_another() {
+    let host = after(HOST, 4);
+    assert_eq!(host.hearing(Some(&host.turn(5)), |now| now.posting = Some(4)), Step::Post(4));
+}
+
+#[test]
+fn the_winner_closes_and_the_loser_does_if_that_does_not_appear() {
+    assert_eq!(after(HOST, 5).step(as_it_is), signing(Signing::Deciding));
+    let (host, guest, closing) = (after(HOST, 6), after(GUEST, 6), Step::Wait(Awaited::Closing));
+    assert_eq!(host.step(|now| now.has_concession = true), Step::Close(GUEST));
+    assert_eq!([4, 5].map(|time| host.step(|now| now.silence = seconds(time))), [closing.clone(), Step::Post(6)]);
+    assert_eq!([59, 60].map(|time| guest.step(|now| now.silence = seconds(time))), [closing, Step::Close(GUEST)]);
+}
+
+#[test]
+fn nobody_resigns_before_their_first_move() {
+    let resigning = |role, number| after(role, number).step(|now| now.wishes.resigns = true);
+    assert_eq!([resigning(HOST, 0), resigning(GUEST, 2)], [Step::Leave, Step::Leave]);
+    assert_eq!([resigning(HOST, 2), resigning(GUEST, 3)], [Step::Resign, Step::Resign]);
+}
+
+#[test]
+fn a_player_who_cannot_write_signs_nothing_but_posts_what_it_has_or_saves_the_bond() {
+    let failing = |now: &mut Situation| (now.disk, now.wishes.choice) = (Disk::Failing, Some(0));
+    assert_eq!(after(GUEST, 4).posted(2, 9).step(failing), Step::Post(3));
+    assert_eq!(
+        [6, 5].map(|left| after(GUEST, 4).posted(4, left).step(failing)),
+        [Step::Wait(Awaited::Disk), Step::Resign]
+    );
+    assert_eq!(after(GUEST, 4).posted(4, 1).step(|now| now.disk = Disk::Busy), Step::Wait(Awaited::Disk));
+
+    let restored = after(HOST, 2).posted(5, 5);
+    assert_eq!(restored.step(as_it_is), Step::Write { take: None, sign: None });
+    assert_eq!(restored.step(|now| now.has_recalled = true), Step::Resign);
+}
+
+#[test]
+fn an_offer_is_taken_back_when_it_lapses_or_a_reorg_undoes_a_series_that_had_begun() {
+    let offered = |number, left| {
+        let mut case = after(HOST, number);
+        case.state.deadline = Some(NOW + left);
+        case.step(|now| now.place = Place::Offered)
+    };
+    assert_eq!([offered(2, 1), offered(2, 0), offered(3, 1)], [Step::Wait(Awaited::Guest), Step::Cancel, Step::Cancel]);
+}
+
+#[test]
+fn only_the_next_valid_turn_is_admitted() {
+    let guest = after(GUEST, 3);
+    let (next, parties) = (guest.turn(4), guest.transcript.parties);
+    let signed = |turn: Turn, side: usize| Turn { signature: parties.turn(&turn).sign(&guest.keys[side]), ..turn };
+    let order = "0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141".parse::<U256>().unwrap();
+    let high_s = Signature { vs: (order / U256::from(2) + U256::from(1)).into(), ..next.signature };
+    let elsewhere = [
+        Parties { id: 2, ..parties },
+        Parties { chain_id: 2, ..parties },
+        Parties { contract: parties.host_key, ..parties },
+    ];
+    let replayed = elsewhere.map(|other| Turn { signature: other.turn(&next).sign(&guest.keys[0]), ..next.clone() });
+    let faulty = [
+        guest.turn(2),
+        guest.turn(6),
+        signed(next.clone(), 1),
+        signed(Turn { host_wins: 2, ..next.clone() }, 0),
+        signed(Turn { choice: 2, host_wins: 0, guest_wins: 1, ..next.clone() }, 0),
+        Turn { salt: None, ..next.clone() },
+        Turn { signature: Signature::default(), ..next.clone() },
+        Turn { signature: high_s, ..next.clone() },
+    ];
+    assert!(guest.transcript.admits(&next));
+    for (place, turn) in faulty.iter().chain(&replayed).enumerate() {
+        assert!(!guest.transcript.admits(turn), "{place}");
+    }
+
+    let host = after(HOST, 2);
+    let signed = |turn: Turn| Turn { signature: host.transcript.parties.turn(&turn).sign(&host.keys[1]), ..turn };
+    assert!(host.transcript.admits(&signed(Turn { choice: 2, ..host.turn(3) })));
+    assert!(!host.transcript.admits(&signed(Turn { choice: 3, ..host.turn(3) })));
+    assert!(!host.transcript.admits(&signed(Turn { commitment: Default::default(), ..host.turn(3) })));
+}

@@ -1,0 +1,206 @@
+//! One player's last few turns, and what follows from them. It stays the same size however long the series.
+
+use std::collections::VecDeque;
+
+use alloy::signers::local::PrivateKeySigner;
+
+use super::turn::{FIRST_MOVE, NO_COMMITMENT, Parties, Reveal, Role, Turn, opens, score_after, winner_at};
+use crate::game::commitment::Secret;
+
+/// The player's own latest turn, the one that it answered, and the answer to it.
+pub const KEPT: usize = 3;
+
+/// A turn as the journal has it.
+#[derive(Clone)]
+pub struct Row {
+    pub turn: Turn,
+    /// What the host's own commitment hides.
+    pub secret: Option<Secret>,
+}
+
+impl From<Turn> for Row {
+    fn from(turn: Turn) -> Self {
+        Self { turn, secret: None }
+    }
+}
+
+/// A throw of a series. Moves count from 0, in the order of the contract's list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Throw {
+    /// The player's move.
+    pub own: u8,
+    /// The opponent's move.
+    pub other: u8,
+}
+
+#[derive(Clone)]
+pub struct Transcript {
+    pub parties: Parties,
+    pub role: Role,
+    wins: u8,
+    pub move_count: usize,
+    recent: VecDeque<Row>,
+    /// The last that a guest has checked.
+    reveal: Option<Reveal>,
+}
+
+impl Transcript {
+    pub fn new(parties: Parties, role: Role, wins: u8, move_count: usize) -> Self {
+        Self { parties, role, wins, move_count, recent: VecDeque::new(), reveal: None }
+    }
+
+    pub fn push(&mut self, row: Row) {
+        if self.recent.len() == KEPT {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(row);
+    }
+
+    pub fn last(&self) -> Option<&Turn> {
+        self.recent.back().map(|row| &row.turn)
+    }
+
+    /// Of the last turn, or 0.
+    pub fn number(&self) -> u32 {
+        self.last().map_or(0, |turn| turn.number)
+    }
+
+    fn row(&self, number: u32) -> Option<&Row> {
+        self.recent.iter().find(|row| row.turn.number == number)
+    }
+
+    pub fn turn(&self, number: u32) -> Option<&Turn> {
+        self.row(number).map(|row| &row.turn)
+    }
+
+    pub fn before(&self, turn: &Turn) -> Option<&Turn> {
+        self.turn(turn.number.checked_sub(1)?)
+    }
+
+    pub fn own_latest(&self) -> Option<&Turn> {
+        self.recent.iter().map(|row| &row.turn).rfind(|turn| Role::signer_of(turn.number) == self.role)
+    }
+
+    /// The turn whose signed score ends the series, which either player can play.
+    pub fn deciding_turn(&self) -> Option<&Turn> {
+        self.last().filter(|turn| winner_at(turn.score(), self.wins).is_some())
+    }
+
+    fn next_number(&self) -> u32 {
+        (self.number() + 1).max(FIRST_MOVE - 1)
+    }
+
+    pub fn is_own_turn(&self) -> bool {
+        Role::signer_of(self.next_number()) == self.role && self.deciding_turn().is_none()
+    }
+
+    /// From now on, silence can cost this player the whole stake.
+    pub fn has_moved(&self) -> bool {
+        self.own_latest().is_some_and(|turn| turn.number > 1)
+    }
+
+    /// The host's move against the last turn, if that is the guest's move and this player knows it.
+    pub fn reveal(&self) -> Option<Reveal> {
+        let number = self.last().filter(|turn| turn.number >= FIRST_MOVE && !turn.reveals())?.number;
+        match self.role {
+            Role::Guest => self.reveal.clone().filter(|reveal| reveal.number == number),
+            Role::Host => {
+                let Secret { choice, salt } = self.row(number - 1)?.secret.clone()?;
+                Some(Reveal { number, choice, salt: Some(salt) })
+            }
+        }
+    }
+
+    /// Takes a reveal if it is news, and opens the commitment. One with no salt must come from the contract.
+    pub fn learn(&mut self, reveal: Reveal) -> bool {
+        let is_awaited = self.role == Role::Guest && reveal.number >= FIRST_MOVE && self.reveal().is_none();
+        let fits = |last: &Turn| {
+            last.number == reveal.number
+                && !last.reveals()
+                && usize::from(reveal.choice) < self.move_count
+                && reveal.salt.as_ref().is_none_or(|salt| opens(last.commitment, reveal.choice, salt))
+        };
+        let is_taken = is_awaited && self.last().is_some_and(fits);
+        if is_taken {
+            self.reveal = Some(reveal);
+        }
+        is_taken
+    }
+
+    /// The host's first.
+    pub fn score(&self) -> [u8; 2] {
+        match (self.last(), self.reveal()) {
+            (None, _) => [0, 0],
+            (Some(last), None) => last.score(),
+            (Some(last), Some(reveal)) => score_after(last.score(), [reveal.choice, last.choice], self.move_count),
+        }
+    }
+
+    pub fn winner(&self) -> Option<Role> {
+        winner_at(self.score(), self.wins)
+    }
+
+    /// How many throws this player knows both moves of.
+    pub fn throws(&self) -> u32 {
+        (self.number() / 2).saturating_sub(1) + u32::from(self.reveal().is_some())
+    }
+
+    pub fn last_throw(&self) -> Option<Throw> {
+        let moves = match self.reveal() {
+            Some(reveal) => [reveal.choice, self.last()?.choice],
+            None => {
+                let hosts = self.recent.iter().map(|row| &row.turn).rfind(|turn| turn.reveals())?;
+                [hosts.choice, self.before(hosts)?.choice]
+            }
+        };
+        let [own, other] = self.role.own_first(moves);
+        Some(Throw { own, other })
+    }
+
+    /// Both choose at once, so a guest is asked before the commitment comes.
+    pub fn wants_move(&self) -> bool {
+        let can_choose_ahead = self.role == Role::Guest && (self.number() < FIRST_MOVE || self.reveal().is_some());
+        self.winner().is_none() && (self.is_own_turn() || can_choose_ahead)
+    }
+
+    /// Whether a turn that came over the connection is the next, and valid.
+    pub fn admits(&self, turn: &Turn) -> bool {
+        turn.number == self.next_number()
+            && Role::signer_of(turn.number) != self.role
+            && self.deciding_turn().is_none()
+            && turn.reveals() == turn.salt.is_some()
+            && self.parties.judge(self.last(), turn, self.move_count).is_ok()
+    }
+
+    /// The contract has judged it. A guest can answer any, but a host needs the secret of the turn before.
+    pub fn admits_posted(&self, turn: &Turn) -> bool {
+        let is_answerable = match self.role {
+            Role::Guest => turn.number >= self.next_number(),
+            Role::Host => turn.number == self.next_number(),
+        };
+        is_answerable && Role::signer_of(turn.number) != self.role
+    }
+
+    /// Turn 1, which only starts the host's clock.
+    pub fn ready(&self, key: &PrivateKeySigner) -> Row {
+        self.signed(Turn { number: 1, commitment: NO_COMMITMENT, ..Turn::default() }, key).into()
+    }
+
+    /// The player's next turn. `next` is their move, which a host's deciding turn does without.
+    pub fn answer(&self, next: Option<Secret>, key: &PrivateKeySigner) -> Row {
+        let ([host_wins, guest_wins], number) = (self.score(), self.next_number());
+        let turn = Turn { number, host_wins, guest_wins, ..Turn::default() };
+        if self.role == Role::Guest {
+            let (choice, commitment) = (next.map_or(0, |next| next.choice), self.last().map(|last| last.commitment));
+            return self.signed(Turn { choice, commitment: commitment.unwrap_or(NO_COMMITMENT), ..turn }, key).into();
+        }
+        let (choice, salt) = self.reveal().map_or((0, None), |reveal| (reveal.choice, reveal.salt));
+        let commitment = next.as_ref().map_or(NO_COMMITMENT, Secret::commitment);
+        Row { turn: self.signed(Turn { choice, salt, commitment, ..turn }, key), secret: next }
+    }
+
+    fn signed(&self, turn: Turn, key: &PrivateKeySigner) -> Turn {
+        Turn { signature: self.parties.turn(&turn).sign(key), ..turn }
+    }
+}

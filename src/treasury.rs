@@ -1,0 +1,120 @@
+//! Credit, fees and ownership, which work alike in both contracts.
+
+use alloy::primitives::{Address, B256, U256};
+use alloy::sol_types::{SolCall, SolEvent};
+
+use crate::engine::{Account, Mined};
+use crate::eth::{Call, Chain, Query};
+use crate::series::{self, SeriesContract};
+use crate::util::tasks::twice;
+use crate::wager::bindings::Rps;
+use crate::wager::{self, Contract};
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Treasury {
+    chain: Chain,
+    pub address: Address,
+    pub is_series: bool,
+}
+
+pub struct Books {
+    pub owner: Address,
+    /// Zero for nobody.
+    pub pending_owner: Address,
+    pub fees: U256,
+}
+
+impl Treasury {
+    fn both(contract: &Contract) -> [Self; 2] {
+        let addresses = [(contract.address, false), (SeriesContract::beside(contract).address, true)];
+        addresses.map(|(address, is_series)| Self { chain: contract.chain.clone(), address, is_series })
+    }
+
+    /// The match contract's, and the series contract's if that is deployed.
+    pub async fn books(contract: &Contract, block: u64) -> Result<Vec<(Self, Books)>> {
+        let (chain, mut all) = (&contract.chain, Vec::new());
+        for treasury in Self::both(contract) {
+            if !treasury.is_series || chain.has_code(treasury.address, block).await? {
+                let (owner, pending_owner, fees) = tokio::try_join!(
+                    treasury.read(Rps::ownerCall {}, block),
+                    treasury.read(Rps::pendingOwnerCall {}, block),
+                    treasury.read(Rps::ownerCollectCall {}, block)
+                )?;
+                all.push((treasury, Books { owner, pending_owner, fees }));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Those that hold credit for the account.
+    pub async fn credits(contract: &Contract, account: Address) -> Result<Vec<(Self, U256)>> {
+        let (chain, both) = (&contract.chain, Self::both(contract));
+        let queries = both.each_ref().map(|treasury| Query::new(treasury.address, &Rps::creditCall { account }));
+        let answers = chain.read_many(&queries, chain.head().await?.number).await?;
+        let mut credits = Vec::new();
+        for ((treasury, query), answer) in both.into_iter().zip(queries).zip(answers) {
+            let is_missing = treasury.is_series && answer.is_empty();
+            let credit = if is_missing { U256::ZERO } else { query.decode::<Rps::creditCall>(&answer)? };
+            credits.extend((!credit.is_zero()).then_some((treasury, credit)));
+        }
+        Ok(credits)
+    }
+
+    async fn read<C: SolCall>(&self, call: C, block: u64) -> Result<C::Return> {
+        self.chain.read(self.address, call, block).await
+    }
+
+    pub async fn withdraw(&self, account: &Account, to: Address) -> Result<B256> {
+        let credit = || Rps::creditCall { account: account.address() };
+        let has_no_credit = async |block| Ok(self.read(credit(), block).await?.is_zero());
+        Ok(self.send(account, &Rps::withdrawCall { to }, has_no_credit).await?.hash)
+    }
+
+    /// Gives what was collected too, which is more than `expected` if a game ended meanwhile.
+    pub async fn collect(&self, account: &Account, expected: U256) -> Result<(B256, U256)> {
+        let have_fallen = async |block| Ok(self.read(Rps::ownerCollectCall {}, block).await? < expected);
+        let Mined { hash, receipt } = self.send(account, &Rps::collectCall {}, have_fallen).await?;
+        let mut ours = receipt.iter().flat_map(|receipt| &receipt.logs).filter(|log| log.address == self.address);
+        let collected = ours.find_map(|log| Rps::Collected::decode_log_data(&log.data).ok());
+        Ok((hash, collected.map_or(expected, |event| event.amount)))
+    }
+
+    pub async fn propose(&self, account: &Account, new_owner: Address) -> Result<B256> {
+        let is_proposed = async |block| Ok(self.read(Rps::pendingOwnerCall {}, block).await? == new_owner);
+        Ok(self.send(account, &Rps::transferOwnershipCall { newOwner: new_owner }, is_proposed).await?.hash)
+    }
+
+    pub async fn accept(&self, account: &Account) -> Result<B256> {
+        let is_owner = async |block| Ok(self.read(Rps::ownerCall {}, block).await? == account.address());
+        Ok(self.send(account, &Rps::acceptOwnershipCall {}, is_owner).await?.hash)
+    }
+
+    fn call(&self, call: &impl SolCall) -> Call {
+        match self.is_series {
+            true => series::bindings::call(self.address, call).allowing(0),
+            false => wager::bindings::call(self.address, call),
+        }
+    }
+
+    /// Where the node gives no receipt, the contract's state at a block says whether the call `took_effect`.
+    async fn send(
+        &self,
+        account: &Account,
+        call: &impl SolCall,
+        took_effect: impl AsyncFn(u64) -> Result<bool>,
+    ) -> Result<Mined> {
+        let mined = account.complete(self.call(call)).await?;
+        let check = || async {
+            let failed = || {
+                Error::failed(format!("the transaction {} was mined, but shows no effect", mined.hash))
+                    .with_hint("try again")
+            };
+            took_effect(self.chain.head().await?.number).await?.then_some(()).ok_or_else(failed)
+        };
+        if mined.receipt.is_none() {
+            twice(check).await?;
+        }
+        Ok(mined)
+    }
+}

@@ -1,0 +1,86 @@
+//! Programs as strategies, the predictor, and comparing simulations.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn wins(report: &Value) -> [u64; 2] {
+    [0, 1].map(|player| report["players"][player]["wins"].as_u64().unwrap())
+}
+
+#[test]
+fn the_example_program_plays_in_the_simulator() {
+    let example = checkout().join("examples/beat_last.py");
+    let report = Home::new().json(&format!("sim --games 200 --players 'exec:python3 {},paper'", example.display()));
+    assert_eq!(wins(&report), [199, 1]);
+}
+
+#[test]
+fn a_program_hears_the_moves_and_nothing_else() {
+    let mut pair = Pair::new("");
+    pair.table.home.variables.push(("ETH_PASSWORD", "path".into()));
+    pair.write("spy", "env > seen; while read -r line; do echo \"$line\" >> heard; echo Paper; done");
+    let mut host = pair.other.start(&format!("{BEST_OF_3} --strategy rock"));
+    pair.run(&format!("{BEST_OF_3} --strategy 'exec:sh spy'")).ok();
+    host.finish().ok();
+    let heard: Vec<Value> = pair.home.read("heard").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let asked = |last: Value| json!({"moves": ["rock", "paper", "scissors"], "last": last});
+    assert_eq!(heard, [asked(Value::Null), asked(json!({"move": "paper", "opponent_move": "rock"}))]);
+    assert!(!pair.home.read("seen").contains("ETH_") && !pair.home.read("seen").contains("RPS_"));
+    pair.expect_money(8, -9, 1);
+}
+
+#[test]
+fn a_program_that_fails_is_named_and_never_costs_a_live_stake() {
+    for (script, cause) in [
+        ("exit 3", "ended without an answer"),
+        ("read -r line; sleep 60", "did not answer within 5s"),
+        ("read -r line; printf '\\033[2Jlizard\\n'", "answered `\\u{1b}[2Jlizard`, which is no move"),
+        ("yes x | tr -d '\\n'", "which is no move"),
+    ] {
+        let pair = Pair::new("");
+        pair.write("broken", script);
+        let named = |output: Output| output.says("`exec:sh broken`").says(cause);
+        let (mut sim, mut single) = (
+            pair.start("sim --players 'exec:sh broken,random'"),
+            pair.start("play --stake 0.01ether --strategy 'exec:sh broken'"),
+        );
+        let mut host = pair.other.start(&format!("{BEST_OF_3} --strategy rock"));
+        named(pair.run("bot --best-of 3 --stake 0.01ether --max-games 1 --strategy 'exec:sh broken'"))
+            .exits(1)
+            .says("random moves finish");
+        host.finish().ok().never_says("by forfeit");
+        [&mut sim, &mut single].into_iter().for_each(|process| _ = named(process.finish()).exits(1));
+        assert_eq!((pair.node.balance(pair.contract), pair.stakes_of(ALICE)), (FINNEY, 0));
+    }
+}
+
+#[test]
+fn the_predictor_beats_habits_and_can_be_chosen_at_the_practice_table() {
+    let home = Home::new();
+    for (opponent, least) in [("cycle", 900), ("learner", 450)] {
+        let [won, lost] = wins(&home.json(&format!("sim --games 1000 --players predictor,{opponent}")));
+        assert!(won > least && won > 2 * lost, "{opponent}: {won} to {lost}");
+    }
+    let played = home.feed("--json", "opponent predictor\nplay --best-of 41 --strategy rock\n").ok();
+    assert_eq!(serde_json::from_str::<Value>(played.stdout.lines().last().unwrap()).unwrap()["result"], "lose");
+    home.feed("", "opponent clever\nopponent\n").exits(1).says("unknown strategy").says("plays `random`");
+}
+
+#[test]
+fn several_bonds_give_one_table_and_the_bond_at_which_revealing_pays() {
+    let (home, sim) = (Home::new(), "sim --games 300 --players rational,random");
+    let sweep = home.json(&format!("{sim} --bond-bps 50,100,500 --gas-price 1gwei,200gwei"));
+    let least = sweep["verdicts"][0]["break_even_bond_bps"].as_u64().unwrap();
+    assert_eq!(sweep["verdicts"][1]["break_even_bond_bps"], Value::Null);
+    let forfeits: Vec<bool> = sweep["runs"].as_array().unwrap().iter().map(|run| run["forfeits"] != 0).collect();
+    assert_eq!(forfeits, [true, false, false, true, true, true]);
+    for (bond, pays) in [(least - 1, false), (least, true)] {
+        let run = home.json(&format!("{sim} --bond-bps {bond}"));
+        assert_eq!((run["revealing_pays"] == true, run["forfeits"] == 0), (pays, pays));
+    }
+    home.run(&format!("{sim} --fee-bps 0,100 --bond-bps 50,500"))
+        .ok()
+        .says(&format!("starts to pay at a bond of {least} bps"));
+    home.run(&format!("{sim} --bond-bps 1,5001")).exits(2).says("too high");
+}

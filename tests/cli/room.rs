@@ -1,0 +1,152 @@
+//! `node --host` and `faucet`.
+
+use alloy::primitives::Address;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+struct Room {
+    teacher: Home,
+    process: Process,
+    said: Value,
+    gateway: Node,
+    anvil: Node,
+}
+
+fn open() -> Room {
+    let teacher = Home::new();
+    let mut process = teacher.start("node --host 127.0.0.1 --port 0 --json");
+    process.expect("rpc_url").expect("\n");
+    let said: Value = serde_json::from_str(process.text().lines().next().unwrap()).unwrap();
+    let [gateway, anvil] = ["rpc_url", "anvil_url"].map(|key| Node::at(said[key].as_str().unwrap()));
+    Room { teacher, process, said, gateway, anvil }
+}
+
+fn post(url: &str, body: &str) -> (u16, Value) {
+    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
+    let Ok(mut response) = agent.post(url).content_type("application/json").send(body) else { return (0, Value::Null) };
+    (response.status().as_u16(), serde_json::from_reader(response.body_mut().as_reader()).unwrap())
+}
+
+#[test]
+fn twelve_newcomers_play_and_the_board_the_history_and_the_spreadsheet_agree_with_the_chain() {
+    let room = open();
+    let mut lines = room.teacher.start("watch --json");
+    lines.expect("Watching");
+    let pupils: Vec<Home> = (0..12).map(|_| Home::new()).collect();
+    let joining = |home: &Home| {
+        home.write("password", "mine");
+        Process::piped(home.command(&format!("export ETH_PASSWORD=password; {}", room.said["join"].as_str().unwrap())))
+    };
+    let joined: Vec<Process> = pupils.iter().map(joining).collect();
+    let addresses: Vec<Address> = joined
+        .into_iter()
+        .map(|mut pupil| pupil.finish().ok().says("100 ETH").after("default:").parse().unwrap())
+        .collect();
+
+    for game in ["", "--best-of 3"] {
+        let play = |home: &Home| {
+            home.start(&format!("play {game} --stake 0.01ether --strategy random --password-file password"))
+        };
+        let playing: Vec<Process> = pupils.iter().map(play).collect();
+        playing.into_iter().for_each(|mut pupil| _ = pupil.finish().ok().never_says("--account bob"));
+    }
+
+    let history = room.teacher.json("history --all --csv games.csv");
+    let games: Vec<&Value> = ["matches", "series"].iter().flat_map(|kind| history[kind].as_array().unwrap()).collect();
+    assert_eq!(games.iter().filter(|game| !game["players"][1].is_null()).count(), 12);
+    let rows: Vec<std::collections::HashMap<String, String>> =
+        csv::Reader::from_path(room.teacher.path("games.csv")).unwrap().deserialize().map(Result::unwrap).collect();
+    let (ranked, wei) = (room.teacher.json("top --all"), |sum: &Value| sum.as_str().unwrap().parse::<i128>().unwrap());
+    let mut board = room.teacher.sh_at_terminal("stty rows 24; rps watch");
+    for address in addresses {
+        let (name, on_chain) = (address.to_string(), room.anvil.gains([address])[0] + FUNDS - 100_000 * FINNEY);
+        let seats = games
+            .iter()
+            .flat_map(|game| [0, 1].map(|side| (game, side)))
+            .filter(|(game, side)| game["players"][side] == name);
+        let in_history: i128 = seats.map(|(game, side)| wei(&game["payouts"][side]) - wei(&game["stake"])).sum();
+        let seats = rows
+            .iter()
+            .flat_map(|row| ["host", "guest"].map(|side| (row, side)))
+            .filter(|(row, side)| row[*side] == name);
+        let in_csv: i128 =
+            seats.map(|(row, side)| wei(&json!(row[&format!("{side}_payout")])) - wei(&json!(row["stake"]))).sum();
+        let in_top =
+            wei(&ranked["players"].as_array().unwrap().iter().find(|row| row["address"] == name).unwrap()["net"]);
+        assert_eq!([in_history, in_csv, in_top], [on_chain; 3]);
+        let shown = |line: &str| {
+            let standing: Vec<&str> =
+                line.trim_end_matches('│').rsplit('│').next().unwrap().split_whitespace().collect();
+            standing.first() == Some(&&name[..8])
+                && (standing[3].parse::<f64>().unwrap() * 1e3).round() as i128 * FINNEY == on_chain
+        };
+        eventually(|| format!("{name} with {on_chain} in\n{}", board.screen()), || board.screen().lines().any(shown));
+    }
+    board.send("\x03").finish().ok();
+    games.iter().for_each(|_| _ = lines.expect("settled"));
+
+    let fees: i128 = games.iter().map(|game| wei(&game["fee"])).sum();
+    assert_eq!(wei(&room.teacher.json("owner report")["fees"]), fees);
+    pupils[0].run("owner collect --account deployer").exits(1).says("only the owner");
+    assert_eq!(wei(&room.teacher.json("owner collect")["amount"]), fees);
+}
+
+#[test]
+fn the_gateway_passes_none_of_anvils_powers_and_has_limits() {
+    let mut room = open();
+    let (url, request) = (
+        room.gateway.url.clone(),
+        |method: &str, params: Value| json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}),
+    );
+    let powers = [
+        request("anvil_setBalance", json!([DANA, "0x1"])),
+        request("hardhat_setBalance", json!([DANA, "0x1"])),
+        request("eth_sendTransaction", json!([{"from": ALICE, "to": DANA, "value": "0x1"}])),
+        request("eth_sendUnsignedTransaction", json!([{"from": ALICE, "to": DANA, "value": "0x1"}])),
+        request("evm_mine", json!([])),
+        request("eth_accounts", json!([])),
+        request("ETH_CALL", json!([])),
+        json!([request("anvil_setBalance", json!([DANA, "0x1"]))]),
+    ];
+    let (_, answers) = post(&url, &json!([&powers[..], &[request("eth_chainId", json!([]))]].concat()).to_string());
+    let answers = answers.as_array().unwrap();
+    assert!(answers[..powers.len()].iter().all(|answer| answer["error"]["code"] == -32601));
+    assert_eq!(answers[powers.len()], json!({"jsonrpc": "2.0", "id": 7, "result": "0x7a69"}));
+    assert_eq!(post(&url, &powers[0].to_string()).1["error"]["code"], -32601);
+    post(
+        &url,
+        &format!(
+            r#"{{"jsonrpc":"2.0","id":1,"method":"anvil_setBalance","params":["{DANA}","0x1"],"method":"eth_chainId"}}"#
+        ),
+    );
+    assert_eq!(room.anvil.balance(DANA), 0);
+    room.teacher.run("chain mine").exits(1).says("only reads and signed transactions");
+
+    let read = request("eth_chainId", json!([]));
+    assert_eq!(post(&url, "{").0, 400);
+    assert_eq!(post(&url, &json!(vec![&read; 21]).to_string()).0, 413);
+    assert!(matches!(post(&url, &request("eth_call", json!(["0".repeat(140_000)])).to_string()).0, 0 | 413));
+    let batch = json!(vec![request("none", json!([])); 20]).to_string();
+    eventually(|| "a refusal".into(), || post(&url, &batch).0 == 429);
+    eventually(|| "service again".into(), || post(&url, &read.to_string()).0 == 200);
+
+    let (owner, port) = (room.teacher.json("owner who")["owner"].clone(), url.rsplit(':').next().unwrap());
+    Home::new().run(&format!("node --host 127.0.0.1 --port {port}")).exits(1).says("cannot listen").says("--port");
+    room.teacher.json("history --all");
+    room.process.signal(Signal::SIGINT).finish().ok();
+    let mut again = room.teacher.start("node --host 127.0.0.1 --port 0");
+    again.expect("A newcomer types");
+    assert!(room.teacher.json("owner who")["owner"] == owner && owner != DEPLOYER.to_string());
+    again.signal(Signal::SIGINT).finish().ok();
+}
+
+#[test]
+fn the_faucet_gives_play_money_on_dev_chains_only() {
+    let table = Table::new("");
+    table.run(&format!("faucet {DANA} {ERIN} {DANA}")).ok();
+    assert_eq!([DANA, ERIN].map(|address| table.node.balance(address)), [200_000 * FINNEY, 100_000 * FINNEY]);
+    table.run("faucet nobody").exits(2).says("not an address");
+    Home::new().feed("", "faucet\nbalance\n").ok().says("alice (").says("has 10100 ETH");
+    Table::public(11_155_111, "").run("faucet").exits(1).says("not a dev chain").says("faucets are at");
+}

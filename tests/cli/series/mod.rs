@@ -1,0 +1,6 @@
+//! Series between real processes.
+
+mod commands;
+mod disputes;
+mod honest;
+mod peer;

@@ -1,0 +1,107 @@
+//! `watch`.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn events(output: &Output) -> Vec<String> {
+    let event = |line: &str| {
+        let json: Value = serde_json::from_str(line).unwrap();
+        let words = [&json["event"], &json["undone"], &json["index"], &json["series"]]
+            .map(|part| part.to_string().replace('"', ""));
+        assert!(json["block"].is_u64());
+        words.into_iter().filter(|word| word != "null").collect::<Vec<_>>().join(" ")
+    };
+    output.stdout.lines().map(event).collect()
+}
+
+fn of_a_tie(index: u64) -> [String; 5] {
+    ["offered", "paired", "revealed", "revealed", "settled"].map(|event| format!("{event} {index}"))
+}
+
+#[test]
+fn an_outage_and_a_lagging_backend_lose_and_repeat_nothing() {
+    let (mut table, down) = (Table::new(""), Arc::new(AtomicBool::new(false)));
+    let is_down = down.clone();
+    let _proxy = table.behind(move |request: &Request| match request.log_range() {
+        _ if is_down.load(Ordering::Relaxed) => Reply::Status(503),
+        Some((from, to)) if to - from >= 10 => Reply::error(-32600, "range too wide"),
+        // It lacks the newest block, and does not say so.
+        Some((from, to)) if to == request.node.block() => {
+            let mut params = request.params.clone();
+            params[0]["toBlock"] = json!(quantity(to - 1));
+            if from == to {
+                Reply::result(json!([]))
+            } else {
+                Request { params, ..request.clone() }.forward_with_logs()
+            }
+        }
+        _ => request.forward_with_logs(),
+    });
+    table.node.mine(5);
+    let mut watch = table.start("watch --json");
+    watch.expect("Watching");
+    table.tie(0);
+    watch.expect("revealed");
+    down.store(true, Ordering::Relaxed);
+    watch.expect("goes on trying");
+    (1..5).for_each(|number| table.tie(number));
+    table.node.mine(1);
+    down.store(false, Ordering::Relaxed);
+    (0..5).for_each(|_| _ = watch.expect("settled"));
+    assert_eq!(events(&watch.signal(Signal::SIGINT).finish().ok()), [0, 2, 4, 6, 8].map(of_a_tie).concat());
+}
+
+#[test]
+fn a_reorg_is_told_and_series_are_too() {
+    let pair = Pair::new("");
+    let (mut watch, mut lines) = (pair.start("watch --json"), pair.start("watch"));
+    [&mut watch, &mut lines].into_iter().for_each(|process| _ = process.expect("Watching"));
+    [BOB, CAROL].into_iter().for_each(|who| pair.stake(who, 10));
+    [&mut watch, &mut lines].into_iter().for_each(|process| _ = process.expect("paired"));
+    pair.node.rpc("anvil_reorg", json!([1, []]));
+    watch.expect("reorged");
+    lines.expect("a reorg took this back: Match 0: 0x90F79b paired with bob");
+
+    let [mut host, mut guest] = pair.sit("play --best-of 1 --stake 0.01ether");
+    guest.send("rock\n");
+    host.send("paper\n").finish().ok();
+    lines.expect("Series 1: settled: alice beat bob, best of 1");
+    let told = events(&watch.expect("settled").signal(Signal::SIGTERM).finish().ok());
+    assert_eq!(told, ["offered 0", "paired 0", "reorged paired 0", "offered 1", "paired 1", "settled 1"]);
+}
+
+#[test]
+fn the_board_has_offers_games_results_and_standings_and_gives_the_terminal_back() {
+    let table = Table::new("--reveal-blocks 77 --offer-blocks 88");
+    table.tie(0);
+    table.node.mine(200);
+    let mut board = table.sh_at_terminal("stty rows 24; rps watch && stty -a");
+    eventually(|| "older games".into(), || board.screen().contains("bob tied with 0x90F79b on rock"));
+    [BOB, CAROL].into_iter().for_each(|who| table.stake(who, 20));
+    table.stake(ALICE, 30);
+    eventually(|| board.screen(), || board.screen().contains("88 blocks"));
+    let screen = board.screen();
+    let row = |part: &str| {
+        screen
+            .lines()
+            .find(|line| line.contains(part))
+            .unwrap()
+            .trim_matches('│')
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(
+        [row("alice"), row("bob v")],
+        ["4 alice one throw 0.03 ETH 88 blocks", "2 bob v 0x90F79b one throw 0.02 ETH 76 blocks"]
+    );
+    assert!(
+        screen.contains("Standings") && row("││bob").ends_with("1 0-0 0") && row("││0x90F79b").ends_with("1 0-0 0"),
+        "{screen}"
+    );
+    board.send("q").finish().ok().says(" icanon").says("\u{1b}[?1049l");
+}
