@@ -42,8 +42,14 @@ EQUIVALENT: dict[tuple[str, str], str] = {
     ("RockPaperScissors.sol", "require(number <= SETTLED, AlreadySettled());"): "a settled entry has more bits set",
     ("RockPaperScissors.sol", "if (entry > SETTLED) {"): "the same",
     ("RockPaperScissors.sol", "if (player >= opponent) (player, opponent) = (opponent, player);"): "they differ",
-    ("RockPaperScissors.sol", "if (player <= opponent) (player, opponent) = (opponent, player);"): "any fixed order does",
-    ("Rules.sol", "uint256 ahead = own >= other ? own - other : own + moveCount - other;"): "equal moves returned earlier",
+    (
+        "RockPaperScissors.sol",
+        "if (player <= opponent) (player, opponent) = (opponent, player);",
+    ): "any fixed order does",
+    (
+        "Rules.sol",
+        "uint256 ahead = own >= other ? own - other : own + moveCount - other;",
+    ): "equal moves returned earlier",
     ("Tables.sol", "assert(number <= SETTLED);"): "it takes 2^23 live matches to get there",
     ("Tables.sol", "/* assert(number < SETTLED); */"): "the same",
 }

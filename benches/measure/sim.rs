@@ -3,7 +3,7 @@ use alloy::sol_types::SolValue;
 use revm::context::TxEnv;
 use revm::database::InMemoryDB;
 use revm::state::AccountInfo;
-use revm::{Context, ExecuteCommitEvm, MainBuilder, MainContext};
+use revm::{Context, ExecuteEvm, MainBuilder, MainContext};
 
 use super::*;
 
@@ -50,7 +50,7 @@ fn on_bare_revm() -> f64 {
         .build_mainnet();
     let mut send = |caller, kind, data: Bytes, value| {
         let result =
-            evm.transact_commit(TxEnv { caller, kind, data, value, gas_limit: 1 << 24, ..TxEnv::default() }).unwrap();
+            evm.transact_one(TxEnv { caller, kind, data, value, gas_limit: 1 << 24, ..TxEnv::default() }).unwrap();
         assert!(result.is_success());
         result.created_address()
     };

@@ -1,9 +1,8 @@
 //! A hidden move and the hash that binds it.
 
-use alloy::primitives::{B256, hex};
+use alloy::primitives::{B256, Keccak256, hex};
 use rand::TryRng;
 use rand::rngs::SysRng;
-use sha3::{Digest, Keccak256};
 
 use crate::error::Remedy;
 use crate::{Error, Result};
@@ -45,7 +44,10 @@ impl Secret {
     }
 
     pub fn commitment(&self) -> B256 {
-        B256::new(Keccak256::new().chain_update([self.choice]).chain_update(&self.salt).finalize().into())
+        let mut hash = Keccak256::new();
+        hash.update([self.choice]);
+        hash.update(&self.salt);
+        hash.finalize()
     }
 }
 

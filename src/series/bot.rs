@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::Mutex;
-use std::time::Duration;
 
 use alloy::primitives::{Address, B256, U256};
 use futures_util::StreamExt;
@@ -17,16 +16,11 @@ use crate::mind::Mind;
 use crate::util::amount::difference;
 use crate::util::lock;
 use crate::util::tasks::Stop;
-use crate::wager::bot::{Limits, Tally};
+use crate::wager::bot::{BETWEEN_LOOKS_AT_OFFERS, Limits, MOST_AT_ONCE, MOST_FAILURES, PAUSE_AFTER_FAILURE, Tally};
 use crate::{Error, ErrorKind, Result};
 
-const MOST_AT_ONCE: usize = 8;
 /// Opponents. Each may have a process of its own.
 const MOST_REMEMBERED: usize = 64;
-/// Stakes that fail one after another, as when the money has run out, end the run. An outage does not.
-const MOST_FAILURES: u32 = 5;
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
-const BETWEEN_LOOKS_AT_OFFERS: Duration = Duration::from_millis(50);
 
 pub struct SeriesBot {
     pub player: SeriesPlayer,
@@ -101,7 +95,8 @@ impl SeriesBot {
                             let is_outage = matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
                             failures += u32::from(!is_outage && self.challenge.is_some());
                             last_error = Some(error);
-                            let left = player.unfinished().await?.into_iter().map(Box::new).map(Start::Resume);
+                            // A journal that cannot be read must not end the series that are running.
+                            let left = player.unfinished().await.unwrap_or_default().into_iter().map(Box::new).map(Start::Resume);
                             if winding_down.requested() { tally.unfinished = left.count() as u64 } else { to_start.extend(left) }
                         }
                     }

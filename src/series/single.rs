@@ -4,8 +4,10 @@ use alloy::primitives::{Address, B256};
 
 use super::bindings::{self, ISeries};
 use super::state::{State, Status};
+use super::turn::FIRST_MOVE;
 use super::{SeriesPlayer, records};
 use crate::error::Remedy;
+use crate::store::journal::Journal;
 use crate::util::text::count;
 use crate::wager::View;
 use crate::{Error, Result};
@@ -59,6 +61,11 @@ impl SeriesPlayer {
         if !action.is_due(view, account.address())? {
             return Ok((status, None));
         }
+        if action == Action::Resign && self.would_only_be_absent(&view.found).await {
+            let cause =
+                "you have made no move in this series, so staying away costs only the bond, and resigning far more";
+            return Err(Error::failed(cause).with_remedy(Remedy::Resume));
+        }
         let call = match action {
             _ if status == Status::Offered => bindings::call(contract.address, &ISeries::cancelCall { id }),
             Action::Resign => bindings::call(contract.address, &ISeries::resignCall { id }),
@@ -72,5 +79,18 @@ impl SeriesPlayer {
         // The step is done whatever comes of the bookkeeping, which is repeated elsewhere.
         let _ = records::release_ended(self).await;
         Ok((after.found.status, hash))
+    }
+
+    /// False too if the journal does not know, as after it was lost.
+    async fn would_only_be_absent(&self, state: &State) -> bool {
+        let (scope, state, move_count) = (self.player.scope(), state.clone(), self.contract.moves.count());
+        let look = move |journal: &Journal| {
+            let entry = journal.series_with_id(scope, state.id)?.into_iter().find(|entry| entry.is_live_in(&state));
+            let Some(entry) = entry.filter(|_| state.posted_number() < FIRST_MOVE) else { return Ok(false) };
+            Ok(entry
+                .replay(journal.all_turns(&entry)?, move_count)
+                .is_none_or(|(_, transcript)| !transcript.has_moved()))
+        };
+        self.player.account.journal.off_thread(look).await.unwrap_or(false)
     }
 }

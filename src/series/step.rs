@@ -133,15 +133,21 @@ pub enum Clock {
 
 pub fn next_step(now: &Situation) -> Step {
     let wait = |awaited| if now.wishes.leaves { Step::Leave } else { Step::Wait(awaited) };
+    let withdraws = now.withdraws || now.wishes.resigns;
     match (now.place, now.transcript) {
-        (Place::Unsigned, _) if now.withdraws => Step::Abandon,
+        (Place::Unsigned, _) if withdraws => Step::Abandon,
         (Place::Unsigned | Place::Pending, _) => Step::Stake,
         (Place::Offered, transcript) => {
             // A reorg has undone the join, and whoever is losing could choose not to come back.
             let is_void = transcript.is_some_and(|transcript| transcript.number() >= FIRST_MOVE);
-            if now.withdraws || is_void || now.is_past_deadline() { Step::Cancel } else { Step::Wait(Awaited::Guest) }
+            if withdraws || is_void || now.is_past_deadline() { Step::Cancel } else { Step::Wait(Awaited::Guest) }
         }
-        (Place::Playing, _) if now.state.deadline.is_some_and(|deadline| now.block > deadline) => Step::Claim,
+        (Place::Playing, transcript) if now.state.deadline.is_some_and(|deadline| now.block > deadline) => {
+            // Whoever has forfeited gets nothing for the gas, and so gives the winner time to claim.
+            let has_forfeited =
+                !now.is_opening_posted() && transcript.is_some_and(|transcript| now.clock(transcript) == Clock::Own(0));
+            if has_forfeited && now.silence < now.margins.loser_waits { wait(Awaited::Closing) } else { Step::Claim }
+        }
         (Place::Playing, _) if now.is_past_deadline() => wait(Awaited::Deadline),
         (Place::Playing, None) => wait(Awaited::Confirmations),
         (Place::Playing, Some(transcript)) => now.play(transcript),
@@ -185,7 +191,12 @@ impl Situation<'_> {
     fn play(&self, transcript: &Transcript) -> Step {
         let (posted, clock) = (self.state.posted_number(), self.clock(transcript));
         // A second post would only waste the first one's gas.
-        if let Some(number) = self.posting.filter(|number| *number > posted && !matches!(clock, Clock::Theirs(_))) {
+        let is_latest = |number: u32| {
+            [transcript.own_latest(), transcript.deciding_turn()].iter().flatten().any(|turn| turn.number == number)
+        };
+        if let Some(number) =
+            self.posting.filter(|number| *number > posted && is_latest(*number) && !matches!(clock, Clock::Theirs(_)))
+        {
             return Step::Post(number);
         }
         let is_open = transcript.winner().is_none() && !self.has_concession;
@@ -246,7 +257,11 @@ impl Situation<'_> {
         let (posted, is_opening) = (self.state.posted.as_ref(), transcript.number() < FIRST_MOVE);
         let trusts_the_line = posted.is_none() || !is_opening && !self.is_opening_posted();
         // A reorg could take a first move back, and leave an opening turn's clock about to run out.
-        let from_chain = posted.filter(|turn| transcript.admits_posted(turn) && (self.confirmed || !is_opening));
+        let is_safe = self.confirmed || !is_opening;
+        // That risks a throw, and waiting any longer the whole stake.
+        let cannot_wait = !self.is_opening_posted()
+            && matches!(self.clock(transcript), Clock::Own(left) if left <= self.margins.last_chance);
+        let from_chain = posted.filter(|turn| transcript.admits_posted(turn) && (is_safe || cannot_wait));
         self.heard.filter(|_| trusts_the_line).or(from_chain)
     }
 

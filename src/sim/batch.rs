@@ -65,7 +65,7 @@ impl<'a> Arena<'a> {
             .zip(indices)
             .map(|(plan, index)| self.play_one(&mut machine, plan, index))
             .collect::<Result<_>>()?;
-        if machine.read(self.contract, &Rps::ownerCollectCall {})? != machine.world().balance(self.contract) {
+        if machine.read(self.contract, &Rps::ownerCollectCall {})? != machine.balance(self.contract) {
             return Err(Error::failed("ether was not conserved: the contract holds more or less than its fees"));
         }
         let next_index = self.next_index + 2 * plans.len() as u64;
@@ -74,7 +74,7 @@ impl<'a> Arena<'a> {
 
     fn play_one(&self, machine: &mut Machine, plan: &Plan, index: u64) -> Result<Played> {
         let holders = [address_of(plan.players[0]), address_of(plan.players[1]), self.contract];
-        let before = holders.map(|holder| machine.world().balance(holder));
+        let before = holders.map(|holder| machine.balance(holder));
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(plan.salt_seed);
         let secrets = plan.moves.map(|choice| Secret { choice, salt: hex::encode(rng.random::<[u8; 32]>()) });
 
@@ -99,8 +99,8 @@ impl<'a> Arena<'a> {
         }
         machine.pass(1);
 
-        let [host, guest, fee] = [0, 1, 2]
-            .map(|i| machine.world().balance(holders[i]).wrapping_sub(before[i]).wrapping_to::<u128>().cast_signed());
+        let [host, guest, fee] =
+            [0, 1, 2].map(|i| machine.balance(holders[i]).wrapping_sub(before[i]).wrapping_to::<u128>().cast_signed());
         if host + guest + fee != 0 || fee < 0 {
             return Err(Error::failed(format!("ether was not conserved in the match at index {index}")));
         }

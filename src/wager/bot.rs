@@ -18,11 +18,11 @@ use crate::util::amount::difference;
 use crate::util::tasks::Stop;
 use crate::{Error, ErrorKind, Result};
 
-const MOST_AT_ONCE: usize = 8;
+pub const MOST_AT_ONCE: usize = 8;
 /// Stakes that fail one after another, as when the money has run out, end the run. An outage does not.
-const MOST_FAILURES: u32 = 5;
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
-const BETWEEN_LOOKS_AT_OFFERS: Duration = Duration::from_millis(50);
+pub const MOST_FAILURES: u32 = 5;
+pub const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
+pub const BETWEEN_LOOKS_AT_OFFERS: Duration = Duration::from_millis(50);
 
 pub struct Bot {
     pub player: Player,

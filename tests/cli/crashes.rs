@@ -294,7 +294,7 @@ fn resume_names_unfinished_matches_elsewhere() {
         .run("resume --account bob")
         .ok()
         .says("No unfinished matches here")
-        .says(&format!("1 unfinished match of {ALICE}"));
+        .says(&format!("1 unfinished game of {ALICE}"));
     // A dead node is when the secret is needed most.
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     assert_eq!(table.json(&format!("secret 0 --rpc-url http://{closed}"))["nonce"], table.json("secret 0")["nonce"]);

@@ -45,6 +45,36 @@ fn a_version_1_home_plays_on_at_a_version_1_contract() {
     assert!(first["gas"].as_u64().unwrap() > 100_000);
 }
 
+/// Alice had won one series, and had an offer open for another.
+#[test]
+fn a_home_of_the_second_release_plays_on_at_its_series_contract() {
+    let saved = |name: &str| std::fs::read(checkout().join("tests/fixtures/v2").join(name)).unwrap();
+    // The chain that the home was made on has this genesis block.
+    let ((_anvil, node), mut home) = (start_anvil("--timestamp 1800000000"), Home::new());
+    for code in [fixture("deployment.hex"), saved("series-deployment.hex")] {
+        let (deployer, data) = ("0x4e59b44847b379578588920cA78FbF26c0B4956C", String::from_utf8(code).unwrap());
+        node.rpc("eth_sendTransactionSync", json!([{"from": DEPLOYER, "to": deployer, "data": data.trim()}]));
+    }
+    for name in ["journal.sqlite", "settings.json", "node/owner.json", "series.json"] {
+        home.write(&format!("rps/{name}"), saved(name));
+    }
+    home.variables = vec![("ETH_RPC_URL", node.url.clone())];
+    home.run("verify rps/series.json").ok().says("Host 2, guest 0");
+    home.run("balance carol").ok().says(&CAROL.to_string());
+
+    let mut alice = home.start("resume --strategy paper");
+    alice.expect("Series 1: waiting for an opponent");
+    home.run("join 1 --account bob --strategy rock").ok();
+    alice.finish().ok().says("2 won, 0 lost");
+    assert_eq!(node.gains([ALICE, BOB]), [8 * FINNEY, -9 * FINNEY]);
+    assert_eq!(home.json("history")["series"][1]["throws"][2], json!({"move": "scissors", "opponent_move": "paper"}));
+
+    let mut room = home.start("node --host 127.0.0.1 --port 0");
+    room.expect("Ctrl-C");
+    assert_eq!(home.json("owner who --network room")["owner"], "0x76c407442866edA8a3612Ab4B76ce5c74f8A78aa");
+    room.signal(Signal::SIGINT).finish().ok();
+}
+
 /// A program that was written against the first release. It is compiled with the tests, and run here.
 mod first_example {
     include!("../fixtures/v1/example.rs");

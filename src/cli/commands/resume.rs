@@ -141,7 +141,15 @@ impl Resuming {
         left_unfinished(&[endings, series].concat())
     }
 
-    async fn finish_series(&self, series: Vec<series::records::Unfinished>) -> Vec<Option<Value>> {
+    async fn finish_series(&self, mut series: Vec<series::records::Unfinished>) -> Vec<Option<Value>> {
+        series.sort_by_key(|unfinished| unfinished.entry.opponent.is_none());
+        if series.len() > 1 && self.sitting.is_typed() {
+            let order: Vec<String> = series.iter().map(|unfinished| unfinished.entry.id.to_string()).collect();
+            self.ui.news(format!(
+                "Your moves go to series {}. One that cannot wait is played at random.",
+                order.join(", and then to ")
+            ));
+        }
         let finish = async |mut unfinished: series::records::Unfinished| {
             if !self.relays.is_empty() {
                 unfinished.entry.relays.clone_from(&self.relays);

@@ -1,6 +1,7 @@
 //! `play --best-of`, and following any series at the keyboard.
 
 use std::path::{Path as FilePath, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use alloy::primitives::U256;
 use indicatif::HumanDuration;
@@ -183,12 +184,16 @@ impl Sitting {
         let (hand, mut narrator) = (Hand::default(), SeriesNarrator::new(&ui, &target, &player));
         first_move.into_iter().for_each(|choice| hand.choose(choice));
         let (latest, is_at_keyboard) = (watch::Sender::new(None), mind.is_none() && keyboard::is_present());
-        (narrator.prompts, narrator.invites) =
-            (is_at_keyboard, matches!(start, Start::New(_)) && !target.is_practice());
+        narrator.invites = matches!(start, Start::New(_)) && !target.is_practice();
+        let has_keyboard = AtomicBool::new(false);
         let choosing = async {
             match mind {
                 Some(mut mind) => ui.warn_of(&hand.play_by(&mut mind).await),
-                None => ui.take_moves(&hand, &player.contract.moves).await,
+                None => {
+                    let _in_turn = keyboard::take().await;
+                    has_keyboard.store(is_at_keyboard, Ordering::Relaxed);
+                    ui.take_moves(&hand, &player.contract.moves).await;
+                }
             }
         };
         let heeding_stop = async {
@@ -198,7 +203,7 @@ impl Sitting {
                 latest.as_ref().is_some_and(|now| now.place == Place::Playing || now.stalled && now.risk.is_none())
             };
             let now = latest.subscribe().wait_for(has_begun).await.ok().and_then(|latest| latest.clone());
-            if let Some(now) = now.filter(|now| is_at_keyboard && now.score.is_some() && !ending.requested()) {
+            if let Some(now) = now.filter(|now| is_at_keyboard && now.place == Place::Playing && !ending.requested()) {
                 offer_to_resign(&ui, &player, &now);
                 ending.wait().await;
             }
@@ -208,6 +213,7 @@ impl Sitting {
             }
         };
         let watcher = |news: News| {
+            narrator.prompts = has_keyboard.load(Ordering::Relaxed);
             narrator.tell(&news);
             if let News::Progress(progress) = news {
                 latest.send_replace(Some(*progress));

@@ -12,8 +12,11 @@ use crate::game::rules::Moves;
 use crate::series::Hand;
 use crate::util::tasks::Stop;
 
-/// Several series take it in turn.
-static KEYBOARD: Mutex<()> = Mutex::const_new(());
+/// Several series have it in turn, each to its end.
+pub async fn take() -> impl Sized {
+    static KEYBOARD: Mutex<()> = Mutex::const_new(());
+    KEYBOARD.lock().await
+}
 
 pub fn is_present() -> bool {
     stdin().is_terminal()
@@ -51,7 +54,6 @@ impl Drop for Typing {
 impl Ui {
     /// Until the input ends. A pipe is read only as far as moves are wanted, since a script's next command may follow.
     pub async fn take_moves(&self, hand: &Hand, moves: &Moves) {
-        let _in_turn = KEYBOARD.lock().await;
         let mut typing = is_present().then(Typing::start);
         loop {
             let line = match &mut typing {

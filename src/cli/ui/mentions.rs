@@ -110,7 +110,7 @@ impl Ui {
         let at_risk = player.account.at_risk().await.unwrap_or_default();
         let others = at_risk.iter().filter(|other| other.stake.scope == player.scope() && !other.driven).count();
         if others > 0 {
-            let others = count(others as u64, "unfinished match");
+            let others = count(others as u64, "unfinished game");
             self.warn(format!("this account has {others} here: unless another process is playing, run `rps resume`"));
         }
     }
@@ -141,7 +141,7 @@ impl Ui {
             *places.entry(stake.scope).or_default() += 1;
         }
         for (Scope { chain_id, contract, player }, matches) in places {
-            let (matches, chain) = (count(matches, "unfinished match"), chain_name(chain_id));
+            let (matches, chain) = (count(matches, "unfinished game"), chain_name(chain_id));
             self.news(format!(
                 "The journal also has {matches} of {player} on {chain}. If nobody is playing that account, run \
                  `rps resume --contract {contract}` with it there."

@@ -113,8 +113,19 @@ impl Machine {
         machine
     }
 
-    pub fn world(&self) -> &World {
+    pub fn world(&mut self) -> &World {
+        self.evm.commit_inner();
         &self.evm.ctx.journaled_state.database
+    }
+
+    pub fn balance(&self, address: Address) -> U256 {
+        self.account(address).map_or(U256::ZERO, |account| account.balance)
+    }
+
+    /// What transactions change stays in revm until the world is asked for, since moving it there and back is slow.
+    fn account(&self, address: Address) -> Option<&AccountInfo> {
+        let journal = &self.evm.ctx.journaled_state;
+        journal.state.get(&address).map(|account| &account.info).or_else(|| journal.database.account(address))
     }
 
     pub fn block(&self) -> u64 {
@@ -128,11 +139,12 @@ impl Machine {
     /// Runs a transaction as it was signed. An error says why no block could hold it.
     pub fn apply(&mut self, transaction: TxEnv, base_fee: u64) -> Result<ExecutionResult, String> {
         self.evm.ctx.block.basefee = base_fee;
-        self.evm.transact_commit(transaction).map_err(|why| why.to_string())
+        self.evm.transact_one(transaction).map_err(|why| why.to_string())
     }
 
     /// Runs a call with free gas and keeps nothing.
     pub fn rehearse(&mut self, from: Address, call: &Call) -> Result<ExecutionResult, String> {
+        self.evm.commit_inner();
         self.evm.ctx.block.basefee = 0;
         let outcome = self.evm.transact(self.unsigned(from, call));
         outcome.map(|outcome| outcome.result).map_err(|why| why.to_string())
@@ -158,7 +170,7 @@ impl Machine {
     fn unsigned(&self, from: Address, call: &Call) -> TxEnv {
         TxEnv {
             caller: from,
-            nonce: self.world().nonce(from),
+            nonce: self.account(from).map_or(0, |account| account.nonce),
             kind: call.to,
             value: call.value,
             data: call.data.clone(),

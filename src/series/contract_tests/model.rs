@@ -303,7 +303,7 @@ impl Run {
         assert_eq!(self.bench.read(ISeries::ownerCollectCall {}), U256::from(self.fees));
         for account in (0..PLAYERS).map(player) {
             let gain = self.gains.get(&account).copied().unwrap_or(0);
-            assert_eq!(self.bench.machine.world().balance(account), U256::from(FUNDS.strict_add_signed(gain)));
+            assert_eq!(self.bench.machine.balance(account), U256::from(FUNDS.strict_add_signed(gain)));
         }
     }
 }

@@ -334,8 +334,8 @@ impl Task for Driver {
 
     fn patience(&self) -> Duration {
         let blocks = match self.last.as_ref().map(|last| last.place) {
-            Some(Place::Missed | Place::Ended(_)) => return Duration::ZERO,
-            Some(Place::Playing) => 2 * self.window(),
+            // A reorg can undo an ending until it is confirmed.
+            Some(Place::Playing | Place::Ended(_)) => 2 * self.window(),
             _ => self.window() + u64::from(self.contract.terms.offer_blocks),
         };
         // The block time is rounded down, and an outage may be the chain's own.

@@ -163,6 +163,30 @@ fn a_turn_on_its_way_to_the_chain_is_not_followed_by_another() {
 }
 
 #[test]
+fn a_post_that_was_dropped_and_overtaken_does_not_stop_the_next() {
+    assert_eq!(after(GUEST, 5).posted(4, 9).step(|now| now.posting = Some(3)), Step::Post(5));
+    assert_eq!(after(GUEST, 5).posted(2, 9).step(|now| now.posting = Some(3)), Step::Post(5));
+}
+
+#[test]
+fn a_first_move_that_is_never_confirmed_is_answered_before_the_stake_is_forfeit() {
+    assert_eq!(after(HOST, 2).posted(3, 6).step(as_it_is), Step::Wait(Awaited::Confirmations));
+    let host = after(HOST, 2).posted(3, 5);
+    assert!(matches!(host.step(as_it_is), Step::Write { take: Some(_), sign: Some(Signing::AtRandom) }));
+}
+
+#[test]
+fn whoever_has_forfeited_lets_the_winner_claim_first() {
+    let late = |silence| {
+        move |now: &mut Situation| (now.block, now.next_block, now.silence) = (NOW + 1, NOW + 2, seconds(silence))
+    };
+    assert_eq!(
+        [59, 60].map(|silence| after(HOST, 2).posted(3, 0).step(late(silence))),
+        [Step::Wait(Awaited::Closing), Step::Claim]
+    );
+}
+
+#[test]
 fn the_winner_closes_and_the_loser_does_if_that_does_not_appear() {
     assert_eq!(after(HOST, 5).step(as_it_is), signing(Signing::Deciding));
     let (host, guest, closing) = (after(HOST, 6), after(GUEST, 6), Step::Wait(Awaited::Closing));
@@ -175,6 +199,7 @@ fn the_winner_closes_and_the_loser_does_if_that_does_not_appear() {
 fn nobody_resigns_before_their_first_move() {
     let resigning = |role, number| after(role, number).step(|now| now.wishes.resigns = true);
     assert_eq!([resigning(HOST, 0), resigning(GUEST, 2)], [Step::Leave, Step::Leave]);
+    assert_eq!(after(HOST, 0).step(|now| (now.place, now.wishes.resigns) = (Place::Offered, true)), Step::Cancel);
     assert_eq!([resigning(HOST, 2), resigning(GUEST, 3)], [Step::Resign, Step::Resign]);
 }
 

@@ -204,7 +204,7 @@ fn random_calls_do_to_the_contract_what_they_do_to_the_model() {
     for seed in 0..20 {
         let (mut rng, mut bench, mut model) =
             (ChaCha8Rng::seed_from_u64(seed), Bench::new(Fork::Osaka, &terms), Model::default());
-        let (funds, mut board) = (bench.machine.world().balance(player(0)), Vec::new());
+        let (funds, mut board) = (bench.machine.balance(player(0)), Vec::new());
         for step in 0..1500 {
             bench.machine.pass(rng.random_ratio(1, 4).into());
             model.block = bench.machine.block();
@@ -212,7 +212,7 @@ fn random_calls_do_to_the_contract_what_they_do_to_the_model() {
             assert_eq!(bench.machine.send(player(who), &call).is_ok(), allowed, "seed {seed}, step {step}");
 
             for who in 0..CROWD {
-                let gain = bench.machine.world().balance(player(who)).to::<i128>() - funds.to::<i128>();
+                let gain = bench.machine.balance(player(who)).to::<i128>() - funds.to::<i128>();
                 assert_eq!(gain, model.gains.get(&who).copied().unwrap_or(0), "seed {seed}, step {step}");
             }
             let issued = 2 * model.matches.len();

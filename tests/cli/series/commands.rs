@@ -28,6 +28,7 @@ fn an_offer_is_in_the_lobby_and_can_be_seen_cancelled_and_claimed() {
     let mut guest = pair.other.start(&format!("{BEST_OF_3} --chain-only"));
     eventually(|| "turn 1".into(), || pair.series(2).turn.number == 1);
     guest.signal(Signal::SIGKILL).finish();
+    pair.run("resign 2").exits(1).says("costs only the bond");
     pair.other.run("claim 2").exits(1).says("too early");
     pair.node.mine(31);
     assert_eq!(pair.other.json("claim 2")["status"], "HostAbsent");

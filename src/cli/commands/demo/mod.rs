@@ -47,7 +47,7 @@ pub fn run(context: &Context, Args { scenario }: Args) -> Result<()> {
     let results = if is_series { stage.play_series()? } else { stage.play_match(scenario)? };
 
     let fee = stage.machine.read(stage.contract, &Rps::ownerCollectCall {})?;
-    let payouts = PLAYERS.map(|player| stage.machine.world().balance(player));
+    let payouts = PLAYERS.map(|player| stage.machine.balance(player));
     stage.scene("The contract has paid");
     let rows = [ALICE, BOB].map(|who| {
         [NAMES[who].into(), results[who].into(), ether(STAKE), ether(payouts[who]), grouped(stage.gas[who])]
