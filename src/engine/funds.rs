@@ -82,6 +82,13 @@ impl Account {
         Ok(reserve)
     }
 
+    /// `unlisted` is what the reserve does not count yet.
+    pub(crate) async fn require_funds_to_stake(&self, quote: &Quote, unlisted: U256, purpose: &str) -> Result<()> {
+        // The dearest stake takes about half the gas of the dearest reveal.
+        let staking = quote.most(self.settling_gas(quote.head).await / 2);
+        self.require_funds(quote, unlisted + staking + self.reserve(quote).await?, purpose)
+    }
+
     /// Fails, saying where to get more, unless the balance covers `needed`.
     pub(crate) fn require_funds(&self, quote: &Quote, needed: U256, purpose: &str) -> Result<()> {
         match quote.balance >= needed {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use alloy::primitives::{Address, B256};
 use tokio::time::{Instant, sleep};
 
-use super::ledger;
+use super::{Account, ledger};
 use crate::Result;
 use crate::eth::{Chain, Receipt};
 use crate::store::journal::{Attempt, Journal, Owner, Spending};
@@ -55,6 +55,13 @@ pub async fn search_blocks(chain: &Chain, attempts: &[Attempt], head: u64) -> In
         saw_any |= !hashes.is_empty();
     }
     if saw_any && head - first < MOST_BLOCKS { InBlocks::Absent } else { InBlocks::Unknown }
+}
+
+impl Account {
+    /// What a game's transactions cost, as far as the endpoint will say.
+    pub(crate) async fn spending_on(&self, owner: Owner, patience: Duration) -> Spending {
+        book(&self.chain, &self.journal, self.address(), owner, patience).await.unwrap_or_default()
+    }
 }
 
 /// Books the receipts that nobody waited for, and gives what an owner's transactions cost.

@@ -11,6 +11,7 @@ use super::chore::{Chore, Wakeup};
 use super::facts::Facts;
 use super::outbox::{Delivery, Outbox};
 use crate::Error;
+use crate::error::Remedy;
 use crate::eth::{Call, Head, Query, Timing};
 use crate::store::journal::Owner;
 
@@ -131,6 +132,17 @@ impl Round<'_> {
 
     pub fn delivery(&self, call: &Call) -> Delivery {
         self.outbox.delivery(call.intent())
+    }
+
+    /// Why asking for this again is of no use, if it is not.
+    pub fn reason_to_give_up(&self, order: &Order) -> Option<Error> {
+        let obstacle = self.delivery(&order.call).obstacle().cloned()?;
+        match order.kind {
+            // A refused stake may have gone out all the same. It is followed until it expires, if blocks come.
+            Kind::Stake if self.stalled => Some(obstacle.and("the stake may yet be mined").with_remedy(Remedy::Resume)),
+            Kind::Claim => Some(obstacle),
+            _ => None,
+        }
     }
 
     /// A transaction that only makes a block, for a chain that makes none by itself. A dev chain's user does that.

@@ -85,6 +85,13 @@ impl Timing {
         times(self.contract_block_time, contract_blocks)
     }
 
+    /// For how long a stake with this many of the contract's blocks left is worth retrying for.
+    pub fn patience_for(&self, contract_blocks: u64) -> Duration {
+        const LEAST: Duration = Duration::from_secs(30);
+        // Twice, since the block time is rounded down, and an outage may be the chain's own.
+        self.time_of(contract_blocks.saturating_mul(2)).max(LEAST)
+    }
+
     pub fn time_to_confirm(&self, confirmations: u64) -> Duration {
         times(self.block_time, confirmations)
     }

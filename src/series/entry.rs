@@ -13,7 +13,7 @@ use super::turn::{Parties, Reveal, Role, Signature};
 use crate::Result;
 use crate::eth::Call;
 use crate::game::commitment::Secret;
-use crate::store::journal::{Journal, Owner, Scope, optional, required, unreadable};
+use crate::store::journal::{Journal, Owner, Scope, optional, required, text, unreadable};
 
 #[derive(Clone, PartialEq)]
 pub struct Entry {
@@ -55,6 +55,15 @@ pub enum Ending {
         status: Status,
         payout: U256,
     },
+}
+
+impl Ending {
+    pub fn result(self, role: Role) -> crate::Status {
+        match self {
+            Self::Void => crate::Status::Bad,
+            Self::Settled { status, .. } => status.result(role),
+        }
+    }
 }
 
 impl Entry {
@@ -184,10 +193,6 @@ impl Entry {
         let values = params![self.row, self.opponent_key.map(text), number, most];
         database.prepare(query)?.query_map(values, read)?.collect()
     }
-}
-
-fn text(value: impl ToString) -> String {
-    value.to_string()
 }
 
 fn from_json<T: DeserializeOwned>(row: &rusqlite::Row, column: &str) -> rusqlite::Result<Option<T>> {

@@ -18,7 +18,6 @@ use crate::error::Remedy;
 use crate::game::commitment::entropy;
 use crate::store::journal::Spending;
 use crate::util::tasks::Stop;
-use crate::wager::seat::Status;
 use crate::wager::{Player, View};
 use crate::{Error, ErrorKind, Result};
 
@@ -56,20 +55,6 @@ pub fn wins_in_best_of(best_of: u64) -> Result<u8> {
         _ => return Ok(best_of.div_ceil(2) as u8),
     };
     Err(Error::usage(problem).with_hint(format!("for example: {example}")))
-}
-
-impl Ending {
-    /// As the player in this role sees it.
-    pub fn result(self, role: Role) -> Status {
-        match self {
-            Self::Void => Status::Bad,
-            Self::Settled { status, .. } => match status.winner() {
-                None => Status::Refunded,
-                Some(winner) if winner == role => Status::Win,
-                Some(_) => Status::Lose,
-            },
-        }
-    }
 }
 
 impl SeriesPlayer {
@@ -128,9 +113,9 @@ impl SeriesPlayer {
         let account = &self.player.account;
         let last =
             account.run(Driver::new(self, entry, hand.clone(), connect, rivals), attempts, stop, watcher).await?;
-        let (entry, wait) = (last.entry.clone(), receipts::USUAL_WAIT);
-        let booking = receipts::book(&account.chain, &account.journal, account.address(), entry.owner(), wait);
-        let spending = if entry.ending.is_some() { booking.await.unwrap_or_default() } else { Default::default() };
+        let entry = last.entry.clone();
+        let booking = account.spending_on(entry.owner(), receipts::USUAL_WAIT);
+        let spending = if entry.ending.is_some() { booking.await } else { Default::default() };
         let turns = account.journal.off_thread(move |journal| journal.all_turns(&entry)).await?;
         Ok(Stopped { last, turns, spending })
     }
@@ -156,12 +141,9 @@ impl SeriesPlayer {
         .await
     }
 
-    /// `unlisted` is what the reserve does not count yet.
     async fn require_funds(&self, quote: &Quote, unlisted: U256) -> Result<()> {
-        let account = &self.player.account;
-        let staking = quote.most(account.settling_gas(quote.head).await / 2);
-        let needed = unlisted + staking + account.reserve(quote).await?;
-        account.require_funds(quote, needed, "the stake, with gas for a dispute on the chain,")
+        let purpose = "the stake, with gas for a dispute on the chain,";
+        self.player.account.require_funds_to_stake(quote, unlisted, purpose).await
     }
 
     /// Makes every check, finds an offer or a table, and makes the key durable. Nothing has been sent yet.

@@ -23,6 +23,15 @@ pub enum Status {
 }
 
 impl Status {
+    /// An ending, as the player in this role sees it.
+    pub fn result(self, role: Role) -> crate::Status {
+        match self.winner() {
+            None => crate::Status::Refunded,
+            Some(winner) if winner == role => crate::Status::Win,
+            Some(_) => crate::Status::Lose,
+        }
+    }
+
     /// In the contract's order.
     pub const ALL: [Self; 10] = [
         Self::Unknown,

@@ -8,13 +8,9 @@ use super::seat::Seat;
 use super::step::{Absence, Awaited, Observation, Place, Step, next_step};
 use super::{Contract, Ending, Entry, Player, View, bindings};
 use crate::engine::{Chore, Confirmations, Halt, Kind, Next, Order, Risk, Round, Task};
-use crate::error::Remedy;
 use crate::eth::{Call, Timing};
 use crate::store::journal::{Journal, Owner};
 use crate::{Error, Result};
-
-/// However short the windows, a stake at risk is worth this much retrying.
-const LEAST_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Where to stop.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -243,15 +239,11 @@ impl Driver {
                 return Ok(round.block_if_stalled(owner).filter(|_| needs_a_block).map_or(Next::Wait, Next::Send));
             }
         };
-        let Some(obstacle) = round.delivery(&order.call).obstacle().cloned() else { return Ok(Next::Send(order)) };
-        match (order.kind, seen.place) {
-            (Kind::Stake, Place::Unsigned) => Err(self.abandon(round, obstacle)),
-            // A refused stake may have gone out all the same. It is followed until it expires, if blocks come.
-            (Kind::Stake, _) if round.stalled => {
-                Err(Halt::Failed(obstacle.and("the stake may yet be mined").with_remedy(Remedy::Resume)))
+        match round.delivery(&order.call).obstacle().cloned() {
+            Some(obstacle) if order.kind == Kind::Stake && matches!(seen.place, Place::Unsigned) => {
+                Err(self.abandon(round, obstacle))
             }
-            (Kind::Claim, _) => Err(Halt::Failed(obstacle)),
-            _ => Ok(Next::Send(order)),
+            _ => round.reason_to_give_up(&order).map_or(Ok(Next::Send(order)), |reason| Err(Halt::Failed(reason))),
         }
     }
 
@@ -320,8 +312,7 @@ impl Task for Driver {
             }
             _ => return Duration::ZERO,
         };
-        // The block time is rounded down, and an outage may be the chain's own.
-        self.timing.time_of(blocks.saturating_mul(2)).max(LEAST_PATIENCE)
+        self.timing.patience_for(blocks)
     }
 
     fn stake(&self) -> Option<(Owner, Option<Risk>)> {

@@ -8,7 +8,7 @@ use super::seat::{Seat, Status};
 use crate::error::Remedy;
 use crate::eth::Call;
 use crate::game::commitment::Secret;
-use crate::store::journal::{Journal, Owner, Scope, optional, required, unreadable};
+use crate::store::journal::{Journal, Owner, Scope, optional, required, text, unreadable};
 use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -129,10 +129,6 @@ impl Entry {
             ending,
         })
     }
-}
-
-fn text(value: impl ToString) -> String {
-    value.to_string()
 }
 
 impl Journal {

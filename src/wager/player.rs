@@ -191,14 +191,8 @@ impl Player {
     ) -> Result<Stopped> {
         let (Unfinished { entry, attempts }, account) = (unfinished, &self.account);
         let last = account.run(Driver::new(self, entry, goal), attempts, stop, watcher).await?;
-        let booking = receipts::book(
-            &account.chain,
-            &account.journal,
-            account.address(),
-            last.entry.owner(),
-            receipts::USUAL_WAIT,
-        );
-        let spending = if last.entry.ending.is_some() { booking.await.unwrap_or_default() } else { Default::default() };
+        let booking = account.spending_on(last.entry.owner(), receipts::USUAL_WAIT);
+        let spending = if last.entry.ending.is_some() { booking.await } else { Default::default() };
         Ok(Stopped { last, spending })
     }
 
@@ -262,12 +256,8 @@ impl Player {
         Ok(entry)
     }
 
-    /// `unlisted` is what the reserve does not count yet.
     async fn require_funds(&self, quote: &Quote, unlisted: U256) -> Result<()> {
-        // The dearest stake takes about half the gas of the dearest reveal.
-        let staking = quote.most(self.account.settling_gas(quote.head).await / 2);
-        let needed = unlisted + staking + self.account.reserve(quote).await?;
-        self.account.require_funds(quote, needed, "the stake, with gas to reveal in every live match,")
+        self.account.require_funds_to_stake(quote, unlisted, "the stake, with gas to reveal in every live match,").await
     }
 
     /// Gives the contract's block number, and the prices that it checked at.

@@ -8,7 +8,6 @@ use super::play::{self, left_unfinished, prepare};
 use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::ui::{narrator, results};
-use crate::engine::receipts;
 use crate::wager::records::Unfinished;
 use crate::wager::{Goal, Progress, Start};
 
@@ -37,17 +36,10 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
         false => format!("an offer, live through block {}", seat.deadline),
     };
     let commitment = entry.secret.commitment();
-    let booked = receipts::book(
-        &player.account.chain,
-        &player.account.journal,
-        entry.scope.player,
-        entry.owner(),
-        Duration::ZERO,
-    )
-    .await;
+    let spending = player.account.spending_on(entry.owner(), Duration::ZERO).await;
     context.answer_with(
         &target,
-        &booked.unwrap_or_default().transactions,
+        &spending.transactions,
         json!({"index": seat.index, "commitment": commitment}),
         format!("{}: {standing}.\nCommitment:  {commitment}", results::match_name(seat.index)),
     );

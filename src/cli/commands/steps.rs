@@ -8,7 +8,7 @@ use crate::cli::id::{Found, Id};
 use crate::cli::ui::results::{match_name, standing};
 use crate::cli::ui::series_results::status_in_words;
 use crate::series::state::State;
-use crate::series::{self, Ending, SeriesPlayer, turn};
+use crate::series::{self, SeriesPlayer, turn};
 use crate::util::amount::ether;
 use crate::util::text::count;
 use crate::wager::step::{Awaited, Step};
@@ -57,9 +57,7 @@ pub async fn act(context: &mut Context, id: Id, action: series::single::Action) 
     let role = [turn::Role::Host, turn::Role::Guest]
         .into_iter()
         .find(|role| role.own_first(players)[0] == player.account.address());
-    let result = role.filter(|_| status.is_final()).map(|role| {
-        Ending::Settled { status, payout: status.payout(role, stake, &player.contract.terms) }.result(role).name()
-    });
+    let result = role.filter(|_| status.is_final()).map(|role| status.result(role).name());
     let names = if view.found.status.is_live() {
         players.map(|player| target.short_name(player))
     } else {

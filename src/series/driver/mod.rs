@@ -18,12 +18,8 @@ use super::turn::{FIRST_MOVE, Reveal, Role};
 use super::{Ask, Ending, Entry, Hand, SeriesContract, SeriesPlayer};
 use crate::Error;
 use crate::engine::{Chore, Halt, Kind, Next, Order, Risk, Round, Task, rough_turn_cost};
-use crate::error::Remedy;
 use crate::eth::{SAFE_SPAN, Timing};
 use crate::store::journal::{Journal, Owner};
-
-/// However short the window, a stake at risk is worth this much retrying.
-const LEAST_PATIENCE: Duration = Duration::from_secs(30);
 
 pub enum News {
     Progress(Box<Progress>),
@@ -219,14 +215,12 @@ impl Driver {
             }
         };
         let time_left = progress.risk.as_ref().map_or(Duration::MAX, |risk| risk.time_left);
-        match (round.delivery(&call).obstacle().cloned(), kind, progress.place) {
-            (Some(obstacle), Kind::Stake, Place::Unsigned) => Err(self.abandon(round, obstacle)),
-            // A refused stake may have gone out all the same. It is followed until it expires, if blocks come.
-            (Some(obstacle), Kind::Stake, _) if round.stalled => {
-                Err(Halt::Failed(obstacle.and("the stake may yet be mined").with_remedy(Remedy::Resume)))
+        let order = Order::new(call, kind, owner).within(time_left);
+        match round.delivery(&order.call).obstacle().cloned() {
+            Some(obstacle) if kind == Kind::Stake && progress.place == Place::Unsigned => {
+                Err(self.abandon(round, obstacle))
             }
-            (Some(obstacle), Kind::Claim, _) => Err(Halt::Failed(obstacle)),
-            _ => Ok(Next::Send(Order::new(call, kind, owner).within(time_left))),
+            _ => round.reason_to_give_up(&order).map_or(Ok(Next::Send(order)), |reason| Err(Halt::Failed(reason))),
         }
     }
 }
@@ -338,8 +332,7 @@ impl Task for Driver {
             Some(Place::Playing | Place::Ended(_)) => 2 * self.window(),
             _ => self.window() + u64::from(self.contract.terms.offer_blocks),
         };
-        // The block time is rounded down, and an outage may be the chain's own.
-        self.timing.time_of(2 * blocks).max(LEAST_PATIENCE)
+        self.timing.patience_for(blocks)
     }
 
     fn stake(&self) -> Option<(Owner, Option<Risk>)> {

@@ -41,3 +41,27 @@ impl Journal {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_reserve_is_given_up_for_a_full_disk_but_not_for_damage() {
+        let home = tempfile::tempdir().unwrap();
+        let journal = Journal::open(&home.path().join("journal")).unwrap();
+        journal.reserve_space().unwrap();
+        let reserve = journal.reserve_path().unwrap();
+        let fails_beside_the_reserve = |code| {
+            journal.write_with_reserve(|_| match reserve.exists() {
+                true => Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(code), None)),
+                false => Ok(()),
+            })
+        };
+
+        assert!(fails_beside_the_reserve(rusqlite::ffi::SQLITE_CORRUPT).is_err());
+        assert!(reserve.exists());
+        assert!(fails_beside_the_reserve(rusqlite::ffi::SQLITE_FULL).is_ok());
+        assert!(!reserve.exists());
+    }
+}

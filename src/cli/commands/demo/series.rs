@@ -9,7 +9,6 @@ use crate::cli::ui::series_results::throw_in_words;
 use crate::eth::networks::DEV_CHAIN_ID;
 use crate::game::commitment::Secret;
 use crate::game::terms::USUAL_STAKE as STAKE;
-use crate::series::Ending;
 use crate::series::bindings::{self, ISeries};
 use crate::series::state::{Contact, State};
 use crate::series::transcript::Transcript;
@@ -47,8 +46,7 @@ impl Stage {
         post(self, ALICE, 8)?;
 
         let status = self.series(parties.id)?.status;
-        let ending = Ending::Settled { status, payout: Default::default() };
-        Ok([Role::Host, Role::Guest].map(|role| ending.result(role).name()))
+        Ok([Role::Host, Role::Guest].map(|role| status.result(role).name()))
     }
 
     fn stake_on_series(&mut self, keys: &[PrivateKeySigner; 2]) -> Result<Parties> {
