@@ -49,8 +49,8 @@ impl Account {
 
     /// The signings of this very call that were never seen through.
     pub(crate) async fn cut_short(&self, call: &Call) -> Result<Vec<Attempt>> {
-        let (ledger, intent) = (self.ledger(), call.intent());
-        self.journal.off_thread(move |journal| journal.open_attempts_of(&ledger, intent)).await
+        let (account_id, intent) = (self.account_id(), call.intent());
+        self.journal.off_thread(move |journal| journal.open_attempts_of(&account_id, intent)).await
     }
 
     /// Sees `earlier` through, mined or not, and signs the call anew only if there is none.

@@ -91,8 +91,8 @@ impl Account {
         self.key.address()
     }
 
-    pub(crate) fn ledger(&self) -> String {
-        ledger(&self.chain, self.address())
+    pub(crate) fn account_id(&self) -> String {
+        account_id(&self.chain, self.address())
     }
 
     /// Hands a task to the engine, with the transactions signed for it before, and waits for its end. The engine
@@ -172,6 +172,6 @@ impl Account {
 }
 
 /// The journal's name for an account's run of nonces.
-pub fn ledger(chain: &Chain, account: Address) -> String {
+pub fn account_id(chain: &Chain, account: Address) -> String {
     format!("{}:{}:{account}", chain.id(), chain.origin())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use alloy::primitives::{Address, B256};
 use tokio::time::{Instant, sleep};
 
-use super::{Account, ledger};
+use super::{Account, account_id};
 use crate::Result;
 use crate::eth::{Chain, Receipt};
 use crate::store::journal::{Attempt, Journal, Owner, Spending};
@@ -72,8 +72,8 @@ pub async fn book(
     owner: Owner,
     patience: Duration,
 ) -> Result<Spending> {
-    let (chain, ledger, key) = (chain.in_background().optional(), ledger(chain, account), owner.clone());
-    let mut attempts = journal.off_thread(move |journal| journal.attempts_for(&ledger, &key)).await?;
+    let (chain, account_id, key) = (chain.in_background().optional(), account_id(chain, account), owner.clone());
+    let mut attempts = journal.off_thread(move |journal| journal.attempts_for(&account_id, &key)).await?;
     attempts.sort_by_key(Attempt::nonce);
     let mut booked = Vec::new();
     for rivals in

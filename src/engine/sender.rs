@@ -13,9 +13,9 @@ use super::funds::SETTLING_GAS_OVER_PROBE;
 use super::market::Market;
 use super::outbox::{Outbox, Position, Setback, Want};
 use super::plan::{MOST_UNKNOWN, Plan, Planner};
-use super::{Kind, Order, ledger};
+use super::{Kind, Order, account_id};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
-use crate::store::journal::{Attempt, Journal, Owner, Stake, Turn};
+use crate::store::journal::{Attempt, Journal, Owner, SigningTurn, Stake};
 use crate::{Error, ErrorKind, Result};
 
 /// How long the disk, or another process's turn, may hold up a round.
@@ -216,17 +216,17 @@ impl Sender {
     }
 
     /// Gives the turn if it was free, and what the journal says if it answered in time.
-    async fn take_turn(&mut self, wants: &[Want], look: Look) -> (Option<Turn>, Option<Shared>) {
-        let (chain_id, account, ledger) =
-            (self.chain.id(), self.key.address(), ledger(&self.chain, self.key.address()));
+    async fn take_turn(&mut self, wants: &[Want], look: Look) -> (Option<SigningTurn>, Option<Shared>) {
+        let (chain_id, account, account_id) =
+            (self.chain.id(), self.key.address(), account_id(&self.chain, self.key.address()));
         // Another process may have signed the same stake, and seen it mined, since this one began.
         let is_new_stake = |want: &&Want| want.order.kind == Kind::Stake && want.position == Position::Unsigned;
         let owners: Vec<Owner> =
             wants.iter().filter(is_new_stake).filter_map(|want| want.order.owner.clone()).collect();
         let read = move |journal: &Journal| {
-            let owned = owners.iter().map(|owner| journal.attempts_for(&ledger, owner));
+            let owned = owners.iter().map(|owner| journal.attempts_for(&account_id, owner));
             let attempts =
-                owned.chain([journal.open_attempts_from(&ledger, look.mined_count)]).collect::<Result<Vec<_>>>()?;
+                owned.chain([journal.open_attempts_from(&account_id, look.mined_count)]).collect::<Result<Vec<_>>>()?;
             let owes =
                 |stake: &&Stake| !stake.revealed && (stake.scope.chain_id, stake.scope.player) == (chain_id, account);
             Ok(Shared { attempts: attempts.concat(), reveals_owed: journal.stakes()?.iter().filter(owes).count() })
@@ -307,8 +307,8 @@ impl Sender {
         }
         let mut goes_unsaved = false;
         for (attempt, must_be_saved) in signed {
-            let (nonce, ledger) = (attempt.nonce(), ledger(&self.chain, self.key.address()));
-            let ticket = self.backlog.push(move |database| attempt.insert(database, &ledger));
+            let (nonce, account_id) = (attempt.nonce(), account_id(&self.chain, self.key.address()));
+            let ticket = self.backlog.push(move |database| attempt.insert(database, &account_id));
             goes_unsaved |= !must_be_saved;
             if must_be_saved && let Some(slot) = self.outbox.slots.get_mut(&nonce) {
                 slot.unsaved = Some(ticket);

@@ -11,13 +11,13 @@ mod entry;
 mod hand;
 mod line;
 mod locate;
+pub mod one_step;
 mod pairing;
 mod player;
+pub mod reconcile;
 pub mod record;
-pub mod records;
 #[cfg(test)]
 mod schedules;
-pub mod single;
 pub mod state;
 pub mod step;
 pub mod transcript;

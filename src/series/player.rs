@@ -8,7 +8,7 @@ use super::connection::{Port, connector};
 use super::driver::Driver;
 use super::line::Connect;
 use super::pairing::Rivals;
-use super::records::{self, Unfinished};
+use super::reconcile::{self, Unfinished};
 use super::state::{Contact, Path, State};
 use super::transcript::Row;
 use super::turn::{Role, fresh_key};
@@ -69,7 +69,7 @@ impl SeriesPlayer {
     /// The journal's unfinished series here, but for those that the engine has already.
     pub async fn unfinished(&self) -> Result<Vec<Unfinished>> {
         let account = &self.player.account;
-        let mut unfinished = records::unfinished(&self.contract, &account.journal, self.player.scope()).await?;
+        let mut unfinished = reconcile::unfinished(&self.contract, &account.journal, self.player.scope()).await?;
         unfinished.retain(|unfinished| !account.drives(&unfinished.entry.owner()));
         Ok(unfinished)
     }
@@ -130,9 +130,9 @@ impl SeriesPlayer {
             self.require_funds(&quote, *stake + account.reserve_for(&quote, turns).await).await?;
             Ok((quote.likely(account.turn_gas(quote.head).await), turns))
         };
-        crate::wager::records::with_reserve_released(account, || async {
+        crate::wager::reconcile::with_reserve_released(account, || async {
             match check().await {
-                Err::<_, Error>(error) if !error.is_outage() && records::release_ended(self).await.is_ok() => {
+                Err::<_, Error>(error) if !error.is_outage() && reconcile::release_ended(self).await.is_ok() => {
                     check().await
                 }
                 outcome => outcome,

@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::offers::Offers;
-use super::records::Unfinished;
+use super::reconcile::Unfinished;
 use super::seat::Seat;
 use super::{Ending, Goal, Player, Progress, Start, Stopped, Wager};
 use crate::mind::Mind;

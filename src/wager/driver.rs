@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::locate::{Location, Search};
-use super::records::stake_attempts;
+use super::reconcile::stake_attempts;
 use super::seat::Seat;
 use super::step::{Absence, Awaited, Observation, Place, Step, next_step};
 use super::{Contract, Ending, Entry, Player, View, bindings};

@@ -10,7 +10,7 @@ use super::seat::Seat;
 use super::step::Absence;
 use super::{Contract, Entry};
 use crate::Result;
-use crate::engine::ledger;
+use crate::engine::account_id;
 use crate::engine::receipts::{self, InBlocks, USUAL_WAIT};
 use crate::eth::{Head, Receipt};
 use crate::store::journal::{Attempt, Journal};
@@ -131,8 +131,8 @@ impl Search {
         let Some((nonce, stake)) = self.attempts.last().map(|stake| (stake.nonce(), stake.intent)) else {
             return Vec::new();
         };
-        let ledger = ledger(&self.contract.chain, self.entry.scope.player);
-        let at_nonce = self.journal.off_thread(move |journal| journal.attempts_at(&ledger, nonce)).await;
+        let account_id = account_id(&self.contract.chain, self.entry.scope.player);
+        let at_nonce = self.journal.off_thread(move |journal| journal.attempts_at(&account_id, nonce)).await;
         at_nonce.into_iter().flatten().filter(|attempt| attempt.intent != stake).collect()
     }
 

@@ -9,16 +9,16 @@ mod driver;
 mod entry;
 mod locate;
 pub mod offers;
+mod one_step;
 mod player;
-pub mod records;
+pub mod reconcile;
 #[cfg(test)]
 mod schedules;
 pub mod seat;
-mod single;
 pub mod step;
 
 pub use self::contract::{Contract, View};
 pub use self::driver::{Goal, Progress};
 pub use self::entry::{Ending, Entry};
+pub use self::one_step::Action;
 pub use self::player::{Outcome, Player, Start, Stopped, Wager};
-pub use self::single::Action;

@@ -6,7 +6,7 @@ use alloy::primitives::{Address, U256};
 use futures_util::future::join_all;
 
 use super::driver::Driver;
-use super::records::{self, Survey, Unfinished, stake_attempts};
+use super::reconcile::{self, Survey, Unfinished, stake_attempts};
 use super::seat::{Seat, Status};
 use super::step::{Absence, Place};
 use super::{Contract, Ending, Entry, Goal, Progress};
@@ -107,7 +107,7 @@ impl Player {
             lock(&self.unreported).extend(self.outcome(&stopped.last.entry));
             Ok(())
         };
-        let known = records::unfinished(&self.contract, &self.account.journal, self.account.address()).await?;
+        let known = reconcile::unfinished(&self.contract, &self.account.journal, self.account.address()).await?;
         let ids: Vec<i64> = known.iter().map(|unfinished| unfinished.entry.id).collect();
         let reopened =
             async { Ok::<_, Error>(join_all(self.survey(&ids).await?.reopened.into_iter().map(finish)).await) };
@@ -121,7 +121,8 @@ impl Player {
 
     /// The journal's unfinished matches here, but for those that the engine has already.
     pub(crate) async fn unfinished(&self) -> Result<Vec<Unfinished>> {
-        let mut unfinished = records::unfinished(&self.contract, &self.account.journal, self.account.address()).await?;
+        let mut unfinished =
+            reconcile::unfinished(&self.contract, &self.account.journal, self.account.address()).await?;
         unfinished.retain(|unfinished| !self.account.drives(&unfinished.entry.owner()));
         Ok(unfinished)
     }
@@ -131,11 +132,11 @@ impl Player {
         if !known.is_empty() {
             while self.account.after_a_round().await.is_err() && !self.account.risks_of_leaving().is_empty() {}
         }
-        records::survey(&self.contract, &self.account.journal, self.account.address(), known).await
+        reconcile::survey(&self.contract, &self.account.journal, self.account.address(), known).await
     }
 
     pub(crate) fn scope(&self) -> Scope {
-        records::scope(&self.contract, self.account.address())
+        reconcile::scope(&self.contract, self.account.address())
     }
 
     pub(super) fn fresh_confirmations(&self) -> Confirmations<Seat> {
@@ -227,7 +228,7 @@ impl Player {
             None => Secret::random(wager.choice)?,
         };
         let ((block, quote), origin) = tokio::try_join!(
-            records::with_reserve_released(account, || self.check_funds_and_state(wager.stake)),
+            reconcile::with_reserve_released(account, || self.check_funds_and_state(wager.stake)),
             contract.chain.refresh_origin()
         )?;
         let entry = Entry {

@@ -7,7 +7,7 @@ use super::series::{self, HandArgs, ReachArgs};
 use crate::cli::context::Context;
 use crate::cli::id::{Found, Id};
 use crate::series::state::{Contact, Path};
-use crate::wager::records;
+use crate::wager::reconcile;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -81,7 +81,7 @@ pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Re
 
 pub async fn rematch(context: &mut Context, AgainArgs { choice, hand, relay }: AgainArgs) -> Result<()> {
     let (target, contract) = context.contract().await?;
-    let scope = records::scope(&contract, context.address(&target).await?);
+    let scope = reconcile::scope(&contract, context.address(&target).await?);
     let Some(last) = context.journal(&target)?.last_game(scope, true)? else {
         return Err(
             Error::failed("this machine knows of no opponent of yours here yet").with_hint("find one with `rps play`")

@@ -8,7 +8,7 @@ use super::play::{self, left_unfinished, prepare};
 use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::ui::{narrator, results};
-use crate::wager::records::Unfinished;
+use crate::wager::reconcile::Unfinished;
 use crate::wager::{Goal, Progress, Start};
 
 #[derive(clap::Args)]

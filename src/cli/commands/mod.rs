@@ -35,7 +35,7 @@ mod withdraw;
 use clap::Subcommand;
 
 use super::context::Context;
-use crate::series::single::Action;
+use crate::series::one_step::Action;
 use crate::{Error, Result};
 
 #[derive(Subcommand)]

@@ -20,7 +20,7 @@ use crate::mind::Mind;
 use crate::series::wins_in_best_of;
 use crate::util::amount::{ether, parse_amount};
 use crate::util::tasks::Stop;
-use crate::wager::records;
+use crate::wager::reconcile;
 use crate::wager::step::{Awaited, Step};
 use crate::wager::{Goal, Progress, Start, Stopped, Wager};
 use crate::{Error, Result};
@@ -82,7 +82,7 @@ impl WagerArgs {
             Some(stake) => stake,
             None if context.background.is_none() || context.options.yes => return Err(no_stake()),
             None => {
-                let scope = records::scope(&contract, context.address(&target).await?);
+                let scope = reconcile::scope(&contract, context.address(&target).await?);
                 let last = context.journal(&target)?.last_game(scope, false)?.map(|last| last.stake);
                 last.or(target.is_practice().then(|| USUAL_STAKE.max(contract.terms.min_stake))).ok_or_else(no_stake)?
             }

@@ -17,7 +17,7 @@ use crate::series::{SeriesContract, SeriesPlayer};
 use crate::util::files;
 use crate::util::tasks::Stop;
 use crate::util::text::count;
-use crate::wager::records::Unfinished;
+use crate::wager::reconcile::Unfinished;
 use crate::wager::{Player, Start};
 use crate::{Error, ErrorKind, Result, series};
 
@@ -118,7 +118,7 @@ struct Resuming {
 }
 
 impl Resuming {
-    async fn run(self, known: Vec<Unfinished>, series: Vec<series::records::Unfinished>) -> Result<()> {
+    async fn run(self, known: Vec<Unfinished>, series: Vec<series::reconcile::Unfinished>) -> Result<()> {
         let ids: Vec<i64> = known.iter().map(|unfinished| unfinished.entry.id).collect();
         let all_series = async { [self.finish_series(series).await, self.finish_reopened_series().await].concat() };
         let (known, series, reopened) =
@@ -141,7 +141,7 @@ impl Resuming {
         left_unfinished(&[endings, series].concat())
     }
 
-    async fn finish_series(&self, mut series: Vec<series::records::Unfinished>) -> Vec<Option<Value>> {
+    async fn finish_series(&self, mut series: Vec<series::reconcile::Unfinished>) -> Vec<Option<Value>> {
         series.sort_by_key(|unfinished| unfinished.entry.opponent.is_none());
         if series.len() > 1 && self.sitting.is_typed() {
             let order: Vec<String> = series.iter().map(|unfinished| unfinished.entry.id.to_string()).collect();
@@ -150,7 +150,7 @@ impl Resuming {
                 order.join(", and then to ")
             ));
         }
-        let finish = async |mut unfinished: series::records::Unfinished| {
+        let finish = async |mut unfinished: series::reconcile::Unfinished| {
             if !self.relays.is_empty() {
                 unfinished.entry.relays.clone_from(&self.relays);
             }
@@ -164,7 +164,7 @@ impl Resuming {
     async fn finish_reopened_series(&self) -> Vec<Option<Value>> {
         let (contract, journal) = (SeriesContract::beside(&self.player.contract), &self.player.account.journal);
         // The search for matches reports a node that is down.
-        let reopened = series::records::reopened(&contract, journal, self.player.scope()).await.unwrap_or_default();
+        let reopened = series::reconcile::reopened(&contract, journal, self.player.scope()).await.unwrap_or_default();
         if self.in_shell && !reopened.is_empty() {
             self.ui.warn("a reorg has undone the ending of a series: leave the shell and run `rps resume`");
             return Vec::new();

@@ -18,7 +18,7 @@ use crate::series::{Ending, Entry};
 use crate::store::journal::Spending;
 use crate::util::amount::ether;
 use crate::util::text::count;
-use crate::wager::{Contract, View, bindings, records};
+use crate::wager::{Contract, View, bindings, reconcile};
 
 pub async fn run(context: &mut Context, id: Id) -> Result<()> {
     let (target, contract) = context.contract().await?;
@@ -103,7 +103,7 @@ async fn own_series(
     let (journal, player) = (context.journal(target).ok()?, context.known_address(target)?);
     let is_it =
         |entry: &Entry| entry.was_seen && entry.ending != Some(Ending::Void) && entry.origin == contract.chain.origin();
-    let entry = journal.series_with_id(records::scope(contract, player), state.id).ok()?.into_iter().find(is_it)?;
+    let entry = journal.series_with_id(reconcile::scope(contract, player), state.id).ok()?.into_iter().find(is_it)?;
     let turns = journal.all_turns(&entry).ok()?;
     let (json, _) = series_results::as_json(&contract.moves, &entry, &turns, state.status, &Spending::default());
     let throws = entry.replay(turns, contract.moves.count()).map(|(throws, _)| throws).unwrap_or_default();

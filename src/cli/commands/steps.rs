@@ -35,8 +35,8 @@ pub async fn show(context: &mut Context, ShowArgs { index, secret }: ShowArgs) -
     act_on_match(context, &target, &player, index, Action::Show(secret)).await
 }
 
-pub async fn act(context: &mut Context, id: Id, action: series::single::Action) -> Result<()> {
-    use series::single::Action::{Cancel, Resign};
+pub async fn act(context: &mut Context, id: Id, action: series::one_step::Action) -> Result<()> {
+    use series::one_step::Action::{Cancel, Resign};
     let (target, contract) = context.contract().await?;
     let player = player(context, &target, contract, false).await?;
     let id = if let (Id::Either(number), Resign) = (id, action) { Id::Series(number) } else { id };

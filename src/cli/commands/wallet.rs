@@ -21,7 +21,7 @@ use crate::eth::Call;
 use crate::store::wallet::{self, Password};
 use crate::util::amount::{ether, rounded_ether};
 use crate::util::text::quoted;
-use crate::wager::records::with_reserve_released;
+use crate::wager::reconcile::with_reserve_released;
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]

@@ -15,7 +15,7 @@ use crate::series::{self, SeriesContract};
 use crate::util::amount::rounded_ether;
 use crate::util::tasks::Stop;
 use crate::util::text::{count, quoted};
-use crate::wager::records;
+use crate::wager::reconcile;
 use crate::{Error, Result};
 
 const PRACTICE_WELCOME: &str = "\
@@ -82,10 +82,10 @@ impl Shell<'_> {
             self.ui.news(format!("You are {}, with {}.", target.describe(player), rounded_ether(balance)));
         }
         self.ui.news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted(&contract.moves.name(0))));
-        let (series, scope) = (SeriesContract::beside(&contract), records::scope(&contract, player));
-        let has_unfinished = !series::records::unfinished(&series, &journal, scope).await?.is_empty()
-            || !records::unfinished(&contract, &journal, player).await?.is_empty()
-            || !records::survey(&contract, &journal, player, &[]).await?.reopened.is_empty();
+        let (series, scope) = (SeriesContract::beside(&contract), reconcile::scope(&contract, player));
+        let has_unfinished = !series::reconcile::unfinished(&series, &journal, scope).await?.is_empty()
+            || !reconcile::unfinished(&contract, &journal, player).await?.is_empty()
+            || !reconcile::survey(&contract, &journal, player, &[]).await?.reopened.is_empty();
         if has_unfinished {
             self.ui.news("Picking up your unfinished matches.");
             resume::run(self.context, resume::Args::default()).await?;

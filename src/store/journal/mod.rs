@@ -3,9 +3,9 @@
 mod open;
 mod recent;
 mod reserve;
+mod signing_turn;
 mod stakes;
 mod transactions;
-mod turn;
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -13,9 +13,9 @@ use std::sync::{Arc, Mutex};
 
 use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 
+pub use self::signing_turn::SigningTurn;
 pub use self::stakes::{Owner, Scope, Stake};
 pub use self::transactions::{Attempt, Spending};
-pub use self::turn::Turn;
 use crate::error::Remedy;
 use crate::util::lock;
 use crate::util::text::{excerpt, printable};

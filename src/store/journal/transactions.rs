@@ -1,4 +1,4 @@
-//! The journal's signed transactions. `ledger` names one account's run of nonces on one life of a chain.
+//! The journal's signed transactions. `account_id` names one account's run of nonces on one life of a chain.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -66,13 +66,13 @@ impl Attempt {
         })
     }
 
-    pub fn insert(&self, database: &Connection, ledger: &str) -> rusqlite::Result<()> {
+    pub fn insert(&self, database: &Connection, account_id: &str) -> rusqlite::Result<()> {
         let signed_at = self.signed_at.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
         database.execute(
             "INSERT INTO transactions (account, intent, owner, hash, nonce, signed, least_gas, signed_at, signed_block)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
-                ledger,
+                account_id,
                 self.intent.to_string(),
                 self.owner.as_ref().map(|owner| &owner.0),
                 self.hash().to_string(),
@@ -111,30 +111,30 @@ impl Attempt {
 
 impl Journal {
     /// Oldest first, as are the next three.
-    pub(crate) fn open_attempts_of(&self, ledger: &str, intent: B256) -> Result<Vec<Attempt>> {
+    pub(crate) fn open_attempts_of(&self, account_id: &str, intent: B256) -> Result<Vec<Attempt>> {
         let clause = "INDEXED BY transactions_by_intent WHERE intent = ? AND account = ? AND open";
-        self.attempts(clause, params![intent.to_string(), ledger])
+        self.attempts(clause, params![intent.to_string(), account_id])
     }
 
-    pub(crate) fn open_attempts_from(&self, ledger: &str, nonce: u64) -> Result<Vec<Attempt>> {
+    pub(crate) fn open_attempts_from(&self, account_id: &str, nonce: u64) -> Result<Vec<Attempt>> {
         self.attempts(
             "INDEXED BY open_transactions WHERE account = ? AND nonce >= ? AND open",
-            params![ledger, nonce.cast_signed()],
+            params![account_id, nonce.cast_signed()],
         )
     }
 
     /// Closed ones too. It has no index, being needed only when a stake has gone missing.
-    pub(crate) fn attempts_at(&self, ledger: &str, nonce: u64) -> Result<Vec<Attempt>> {
-        self.attempts("WHERE account = ? AND nonce = ?", params![ledger, nonce.cast_signed()])
+    pub(crate) fn attempts_at(&self, account_id: &str, nonce: u64) -> Result<Vec<Attempt>> {
+        self.attempts("WHERE account = ? AND nonce = ?", params![account_id, nonce.cast_signed()])
     }
 
-    pub(crate) fn attempts_for(&self, ledger: &str, owner: &Owner) -> Result<Vec<Attempt>> {
-        self.attempts("INDEXED BY transactions_by_owner WHERE owner = ? AND account = ?", params![owner.0, ledger])
+    pub(crate) fn attempts_for(&self, account_id: &str, owner: &Owner) -> Result<Vec<Attempt>> {
+        self.attempts("INDEXED BY transactions_by_owner WHERE owner = ? AND account = ?", params![owner.0, account_id])
     }
 
     /// The open ones, and the closed ones of the stake: a reorg can undo it, and it must never get a second nonce.
-    pub(crate) fn live_attempts_for(&self, ledger: &str, owner: &Owner, stake: &Call) -> Result<Vec<Attempt>> {
-        let (mut attempts, stake) = (self.attempts_for(ledger, owner)?, stake.intent());
+    pub(crate) fn live_attempts_for(&self, account_id: &str, owner: &Owner, stake: &Call) -> Result<Vec<Attempt>> {
+        let (mut attempts, stake) = (self.attempts_for(account_id, owner)?, stake.intent());
         attempts.retain(|attempt| attempt.open || attempt.intent == stake);
         Ok(attempts)
     }

@@ -99,10 +99,10 @@ impl Lister<'_> {
     async fn journalled_matches(&mut self, limit: u32) -> Result<Vec<Line>> {
         let (contract, mut lines) = (self.contract, Vec::new());
         for mut entry in
-            self.journal.latest_matches(wager::records::scope(contract, self.player), limit)?.into_iter().rev()
+            self.journal.latest_matches(wager::reconcile::scope(contract, self.player), limit)?.into_iter().rev()
         {
             let seat = match entry.ending {
-                None => wager::records::catch_up(contract, &self.journal, &mut entry, self.confirmations).await?,
+                None => wager::reconcile::catch_up(contract, &self.journal, &mut entry, self.confirmations).await?,
                 Some(_) => None,
             };
             let (result, moves, payout) = match (entry.ending, seat) {
@@ -134,11 +134,11 @@ impl Lister<'_> {
     async fn journalled_series(&mut self, limit: u32) -> Result<Vec<Line>> {
         let (contract, mut lines) = (SeriesContract::beside(self.contract), Vec::new());
         for mut entry in
-            self.journal.latest_series(wager::records::scope(self.contract, self.player), limit)?.into_iter().rev()
+            self.journal.latest_series(wager::reconcile::scope(self.contract, self.player), limit)?.into_iter().rev()
         {
             let live = match entry.ending {
                 None => {
-                    series::records::catch_up(&contract, &self.journal, &mut entry, self.confirmations).await?.status
+                    series::reconcile::catch_up(&contract, &self.journal, &mut entry, self.confirmations).await?.status
                 }
                 Some(_) => Default::default(),
             };

@@ -5,7 +5,7 @@ use alloy::primitives::{Address, B256};
 use super::bindings::{self, ISeries};
 use super::state::{State, Status};
 use super::turn::FIRST_MOVE;
-use super::{SeriesPlayer, records};
+use super::{SeriesPlayer, reconcile};
 use crate::error::Remedy;
 use crate::store::journal::Journal;
 use crate::util::text::count;
@@ -77,7 +77,7 @@ impl SeriesPlayer {
         // Someone else's transaction may have done the work.
         let hash = if is_done { sent.ok().map(|mined| mined.hash) } else { Some(sent?.hash) };
         // The step is done whatever comes of the bookkeeping, which is repeated elsewhere.
-        let _ = records::release_ended(self).await;
+        let _ = reconcile::release_ended(self).await;
         Ok((after.found.status, hash))
     }
 

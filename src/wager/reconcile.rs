@@ -6,7 +6,7 @@ use super::locate::{Location, Search};
 use super::seat::Seat;
 use super::{Contract, Ending, Entry};
 use crate::Result;
-use crate::engine::{Account, ledger};
+use crate::engine::{Account, account_id};
 use crate::store::journal::{Attempt, Journal, Scope};
 
 /// A match to carry on, with its signed transactions.
@@ -31,22 +31,22 @@ pub fn scope(contract: &Contract, player: Address) -> Scope {
 
 /// It asks nothing of the node.
 pub async fn unfinished(contract: &Contract, journal: &Journal, player: Address) -> Result<Vec<Unfinished>> {
-    let (scope, ledger) = (scope(contract, player), ledger(&contract.chain, player));
+    let (scope, account_id) = (scope(contract, player), account_id(&contract.chain, player));
     let load = move |journal: &Journal| {
         let entries = journal.unfinished_matches()?.into_iter().filter(|entry| entry.scope == scope);
-        entries.map(|entry| with_attempts(journal, &ledger, entry)).collect()
+        entries.map(|entry| with_attempts(journal, &account_id, entry)).collect()
     };
     journal.off_thread(load).await
 }
 
-fn with_attempts(journal: &Journal, ledger: &str, entry: Entry) -> Result<Unfinished> {
-    Ok(Unfinished { attempts: journal.live_attempts_for(ledger, &entry.owner(), &entry.stake_call())?, entry })
+fn with_attempts(journal: &Journal, account_id: &str, entry: Entry) -> Result<Unfinished> {
+    Ok(Unfinished { attempts: journal.live_attempts_for(account_id, &entry.owner(), &entry.stake_call())?, entry })
 }
 
 pub async fn stake_attempts(contract: &Contract, journal: &Journal, entry: &Entry) -> Result<Vec<Attempt>> {
-    let (ledger, owner, stake) =
-        (ledger(&contract.chain, entry.scope.player), entry.owner(), entry.stake_call().intent());
-    let attempts = journal.off_thread(move |journal| journal.attempts_for(&ledger, &owner)).await?;
+    let (account_id, owner, stake) =
+        (account_id(&contract.chain, entry.scope.player), entry.owner(), entry.stake_call().intent());
+    let attempts = journal.off_thread(move |journal| journal.attempts_for(&account_id, &owner)).await?;
     Ok(attempts.into_iter().filter(|attempt| attempt.intent == stake).collect())
 }
 
@@ -63,12 +63,12 @@ pub async fn survey(contract: &Contract, journal: &Journal, player: Address, kno
         let is_closed = entry.ending.is_some() && !known.contains(&entry.id);
         // It may have ended while the scan ran.
         if is_closed && entry.is_live_at(&contract.seat(seat.index, contract.chain.head().await?.number).await?.found) {
-            let (entry, ledger) =
-                (Entry { ending: None, index: Some(seat.index), ..entry }, ledger(&contract.chain, player));
+            let (entry, account_id) =
+                (Entry { ending: None, index: Some(seat.index), ..entry }, account_id(&contract.chain, player));
             let reopen = move |journal: &Journal| {
                 // It is played from memory if this fails, and the next survey finds it again.
                 let _ = journal.write(|database| entry.update(database));
-                with_attempts(journal, &ledger, entry)
+                with_attempts(journal, &account_id, entry)
             };
             survey.reopened.push(journal.off_thread(reopen).await?);
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use alloy::primitives::{Address, B256};
 
 use super::driver::needs_a_block;
-use super::records::catch_up;
+use super::reconcile::catch_up;
 use super::seat::{Seat, Status};
 use super::step::{Awaited, Observation, Place, Step, next_step};
 use super::{Contract, Entry, Player, View, bindings};

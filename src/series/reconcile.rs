@@ -3,7 +3,7 @@
 use super::state::State;
 use super::{Ending, Entry, SeriesContract, SeriesPlayer};
 use crate::Result;
-use crate::engine::ledger;
+use crate::engine::account_id;
 use crate::store::journal::{Attempt, Journal, Scope};
 
 /// A series to carry on, with its signed transactions.
@@ -12,23 +12,23 @@ pub struct Unfinished {
     pub attempts: Vec<Attempt>,
 }
 
-fn with_attempts(journal: &Journal, ledger: &str, entry: Entry) -> Result<Unfinished> {
-    Ok(Unfinished { attempts: journal.live_attempts_for(ledger, &entry.owner(), &entry.stake_call())?, entry })
+fn with_attempts(journal: &Journal, account_id: &str, entry: Entry) -> Result<Unfinished> {
+    Ok(Unfinished { attempts: journal.live_attempts_for(account_id, &entry.owner(), &entry.stake_call())?, entry })
 }
 
 /// It asks nothing of the node.
 pub async fn unfinished(contract: &SeriesContract, journal: &Journal, scope: Scope) -> Result<Vec<Unfinished>> {
-    let ledger = ledger(&contract.chain, scope.player);
+    let account_id = account_id(&contract.chain, scope.player);
     let load = move |journal: &Journal| {
         let entries = journal.unfinished_series()?.into_iter().filter(|entry| entry.scope == scope);
-        entries.map(|entry| with_attempts(journal, &ledger, entry)).collect()
+        entries.map(|entry| with_attempts(journal, &account_id, entry)).collect()
     };
     journal.off_thread(load).await
 }
 
 /// The series that the journal had closed and the contract has live, as after a deep reorg.
 pub async fn reopened(contract: &SeriesContract, journal: &Journal, scope: Scope) -> Result<Vec<Unfinished>> {
-    let (contract, ledger) = (contract.in_background(), ledger(&contract.chain, scope.player));
+    let (contract, account_id) = (contract.in_background(), account_id(&contract.chain, scope.player));
     let block = match journal.off_thread(move |journal| journal.latest_series(scope, 1)).await?.is_empty() {
         true => return Ok(Vec::new()),
         false => contract.chain.head().await?.number,
@@ -43,7 +43,7 @@ pub async fn reopened(contract: &SeriesContract, journal: &Journal, scope: Scope
         for state in &live {
             let is_closed = |entry: &Entry| entry.ending.is_some() && entry.is_live_in(state);
             for entry in journal.series_with_id(scope, state.id)?.into_iter().filter(is_closed) {
-                reopened.push(with_attempts(journal, &ledger, entry)?);
+                reopened.push(with_attempts(journal, &account_id, entry)?);
             }
         }
         Ok(reopened)
