@@ -12,8 +12,10 @@ pragma solidity ^0.8.28;
 /// Each player makes a key for this series alone. It signs these EIP-712 types, in the domain `{name: "rps series",
 /// version: "1", chainId, verifyingContract}` with the current chain id, as EIP-2098 `(r, vs)` with a low `s`:
 ///
-///     Turn(uint64 id,address hostKey,address guestKey,uint32 number,uint8 hostWins,uint8 guestWins,uint8 move,bytes32 commitment)
-///     Concede(uint64 id,address hostKey,address guestKey)
+/// ```text
+/// Turn(uint64 id,address hostKey,address guestKey,uint32 number,uint8 hostWins,uint8 guestWins,uint8 move,bytes32 commitment)
+/// Concede(uint64 id,address hostKey,address guestKey)
+/// ```
 ///
 /// | turn | signer | meaning                           | valid if `move` is a move, and                              |
 /// |------|--------|-----------------------------------|-------------------------------------------------------------|

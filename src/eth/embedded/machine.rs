@@ -88,8 +88,8 @@ impl Database for World {
 impl DatabaseCommit for World {
     fn commit(&mut self, changes: AddressMap<Account>) {
         for (address, account) in changes.into_iter().filter(|(_, account)| account.is_touched()) {
-            self.storage
-                .extend(account.changed_storage_slots().map(|(slot, value)| ((address, *slot), value.present_value)));
+            // Every slot, since revm marks only those that the last of several transactions changed.
+            self.storage.extend(account.storage.iter().map(|(slot, value)| ((address, *slot), value.present_value)));
             self.accounts.insert(address, account.info);
         }
     }
