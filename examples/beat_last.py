@@ -1,4 +1,4 @@
-"""Beats the opponent's last move. Try: rps sim --players 'exec:python3 beat_last.py,cycle'"""
+"""Beats the opponent's last move. Try: rps sim --players 'exec:python3 examples/beat_last.py,cycle'"""
 
 import json
 import sys

@@ -37,6 +37,14 @@ pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
     )
 }
 
+/// The command that a mistyped word is nearest to.
+pub fn similar_command(word: &str) -> Option<String> {
+    match parse(vec![word.to_owned()]).err()?.get(ContextKind::SuggestedSubcommand)? {
+        ContextValue::Strings(nearest_last) => nearest_last.last().cloned(),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use alloy::primitives::U256;

@@ -71,6 +71,7 @@ impl Task for Errand {
     type Output = Mined;
 
     fn advance(&mut self, round: &mut Round, _: &mut dyn FnMut(())) -> Result<Next<Mined>, Halt> {
+        round.hurried = true;
         let (delivery, mined_count) = (round.delivery(&self.call), round.mined_count()?);
         let Some(last) = delivery.attempts.last().filter(|last| last.nonce() < mined_count) else {
             self.inquiry = None;

@@ -37,3 +37,7 @@ pub fn named_addresses() -> &'static [Address; NAMES.len()] {
         LazyLock::new(|| std::array::from_fn(|number| key(number).address()));
     &ADDRESSES
 }
+
+pub fn name_of(address: Address) -> Option<&'static str> {
+    Some(NAMES[named_addresses().iter().position(|named| *named == address)?])
+}

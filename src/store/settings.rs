@@ -102,6 +102,11 @@ impl Settings {
         self.networks.insert(name.to_owned(), network);
     }
 
+    pub fn select(&mut self, name: &str, network: Network) {
+        self.put(name, network);
+        self.network = Some(name.to_owned());
+    }
+
     /// A saved network, or else a preset.
     pub fn find(&self, name: &str) -> Result<Network> {
         let preset =

@@ -15,7 +15,14 @@ fn it_completes_takes_commands_while_a_match_runs_and_forgets_secrets() {
     table.run(&format!("play {ROCK} --account bob")).ok();
     shell.expect("paper beats rock").expect(&format!("{PROMPT}to")).send("p\r").expect("Points").expect(PROMPT);
     shell.send(&format!("info --private-key {ALICE_KEY}\r")).expect("Minimum").expect(PROMPT);
-    shell.send("plya rock\r").expect("unrecognized").expect(PROMPT).send("\x04").finish().ok();
+    shell
+        .send("plya rock\r")
+        .expect("neither a move nor a command")
+        .expect("`play`?")
+        .expect(PROMPT)
+        .send("\x04")
+        .finish()
+        .ok();
     table.expect_one_win();
     assert_eq!(table.read("rps/history"), "play --stake 0.01ether\nlobby\ntop\n");
 

@@ -216,3 +216,27 @@ fn with_json_an_error_is_a_line_of_json_too_and_the_duel_takes_a_name() {
     assert_eq!(duel["move"], "paper");
     home.run(&format!("verify --hmac {} --key {} --move {}", duel["hmac"], duel["key"], duel["opponent_move"])).ok();
 }
+
+#[test]
+fn a_friend_who_only_pasted_the_invitation_needs_no_flags_afterwards() {
+    let table = Table::new("");
+    let place = format!("--rpc-url {} --contract {}", table.node.url, table.contract);
+    let (friend, script) = (Home::new(), Home::new());
+    table.stake(BOB, 10);
+    friend.start_at_terminal(&format!("make {PAPER} {place}")).expect("is now selected").finish().ok();
+    table.reveal(BOB, 0);
+    friend.run("resume").ok().says("You win");
+
+    script.run(&format!("make {PAPER} --account bob {place}")).ok().never_says("selected");
+    script.run("resume").exits(1).says("no network is selected").says("--account bob --rpc-url YOUR_RPC_URL");
+}
+
+#[test]
+fn the_command_that_is_given_for_a_game_elsewhere_finishes_it() {
+    let table = Table::new("");
+    table.run(&format!("make {ROCK} --account bob")).ok();
+    table.stake(CAROL, 10);
+    table.reveal(CAROL, 1);
+    let command = table.run("resume").ok().stderr.split_once("  rps ").unwrap().1.trim().to_owned();
+    assert_eq!(table.json(&command)["matches"][0]["result"], "tie");
+}

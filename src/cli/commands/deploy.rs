@@ -61,8 +61,12 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
         // Faucets give little.
         let stake = if target.chain.is_dev() { USUAL_STAKE } else { USUAL_STAKE / U256::from(10) };
         let stake = as_argument(stake.max(terms.min_stake));
+        let friend = if target.chain.is_dev() { "A friend" } else { "A friend who has a funded wallet" };
         let account = if target.chain.is_dev() && target.name != ROOM { " --account bob" } else { "" };
-        lines.push(format!("A friend joins with:\n  rps play --stake {stake}{account} {}", target.flags(address)));
+        lines.push(format!(
+            "{friend} joins with this, and `--best-of 5` makes it a series:\n  rps play --stake {stake}{account} {}",
+            target.flags(address)
+        ));
     }
     let json = json!({"address": address.to_string(), "series_address": series_address.map(|address| address.to_string()), "transactions": sent});
     context.answer(json, lines.join("\n"));
@@ -143,6 +147,7 @@ async fn put(context: &Context, target: &Target, deployment: &Deployment<'_>, wh
     let (gas, likely) = deployment.quote().await?;
     context.ui.news(format!("{what} takes {} gas: about {}.", grouped(gas), rough_ether(likely)));
     context.confirm_spending(target, format!("Spend about {}", rough_ether(likely))).await?;
+    let _waiting = context.ui.spinner().inspect(|spinner| spinner.show("Waiting for a block".into()));
     match deployment.send().await {
         // Two players can both find it missing.
         Err(_) if deployment.is_done().await? => Ok(None),

@@ -88,7 +88,7 @@ pub async fn rematch(context: &mut Context, AgainArgs { choice, hand, relay }: A
         );
     };
     let request = Request { choice, stake: last.stake, against: last.opponent.unwrap_or_default(), only: None };
-    let answer = if target.is_practice() { "" } else { ", who types `rps rematch` too" };
+    let answer = if target.is_practice() { "" } else { ", who can type `rps rematch` too" };
     context.ui.news(format!("A rematch with {}{answer}.", target.short_name(request.against)));
     if last.wins == 0 {
         return one_throw(context, request, hand.strategy).await;

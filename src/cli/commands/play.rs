@@ -131,6 +131,7 @@ pub async fn prepare(
         context.ui.news(format!("Once you are paired, going offline for {window} forfeits the stake."));
     }
     context.confirm_spending(&target, format!("Stake {}", ether(stake))).await?;
+    context.select_if_first(&target, player.contract.address);
 
     let wager = Wager { choice: choice as u8, salt, stake, against, join_only: only.is_some() };
     Ok((Narrator::new(&context.ui, &target, &player), wager))

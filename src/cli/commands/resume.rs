@@ -8,6 +8,7 @@ use tokio::sync::watch;
 
 use super::play::follow;
 use super::series::{HandArgs, Sitting};
+use crate::cli::context::places::Places;
 use crate::cli::context::{Context, Target};
 use crate::cli::ui::narrator::Narrator;
 use crate::cli::ui::{Ui, results};
@@ -63,7 +64,7 @@ pub async fn run(context: &mut Context, Args { hand, relay }: Args) -> Result<()
     if found.is_err()
         && let Ok(stakes) = context.home.journal().and_then(|journal| journal.stakes())
     {
-        context.ui.mention_elsewhere(&stakes, None);
+        Places::of(context).mention(&context.ui, &stakes, None);
     }
     let (target, contract) = found?;
     let mind = hand.strategy.map(|name| Mind::for_play(&name, &contract.moves)).transpose()?;
@@ -77,6 +78,7 @@ pub async fn run(context: &mut Context, Args { hand, relay }: Args) -> Result<()
         in_shell: context.background.is_some(),
         sitting: Sitting::new(context, &target, &SeriesPlayer::beside(&player), mind, hand.record),
         relays: relay,
+        places: Places::of(context),
         target,
         player,
     };
@@ -115,6 +117,7 @@ struct Resuming {
     /// Each series gets a copy.
     sitting: Sitting,
     relays: Vec<String>,
+    places: Places,
 }
 
 impl Resuming {
@@ -136,7 +139,7 @@ impl Resuming {
             self.ui.answer(self.as_json, &json!({"matches": matches, "series": series}), "No unfinished matches here.");
         }
         let stakes = self.player.account.journal.off_thread(|journal| journal.stakes()).await?;
-        self.ui.mention_elsewhere(&stakes, Some(self.player.scope()));
+        self.places.mention(&self.ui, &stakes, Some(self.player.scope()));
         self.ui.mention_credit(&self.player).await;
         left_unfinished(&[endings, series].concat())
     }

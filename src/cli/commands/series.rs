@@ -102,11 +102,13 @@ pub async fn run(context: &mut Context, request: Request, wins: u8, reach: Reach
             context.ui.mention_challenges(&target, &player.player, against).await;
         }
         let window = HumanDuration(player.window());
+        let bond = ether(player.contract.terms.split(stake, true).bond);
         context
             .ui
-            .news(format!("Going offline for {window} can forfeit the stake, or before your first move the bond."));
+            .news(format!("Going offline for {window} can cost you the stake ({bond} of it, before your first move)."));
     }
     context.confirm_spending(&target, format!("Stake {} on the best of {}", ether(stake), best_of(wins))).await?;
+    context.select_if_first(&target, player.player.contract.address);
 
     let first_move = first_move.map(|choice| choice as u8);
     let sitting = Sitting { first_move, ..Sitting::new(context, &target, &player, mind, args.record) };
@@ -262,6 +264,9 @@ fn left_unfinished(last: &Progress) -> Error {
     let mut hint = last.risk.as_ref().map_or("`rps resume` sees its ending confirmed".into(), narrator::at_risk);
     if last.has_moved {
         hint += &format!("; or `rps resign {}` gives up, and gets the bond back", last.entry.id);
+    }
+    if last.place == Place::Playing && !last.has_moved {
+        hint += "; with no move made, staying away costs only that";
     }
     Error::failed("left before the series ended").with_hint(hint)
 }

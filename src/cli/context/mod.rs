@@ -6,6 +6,7 @@ pub mod home;
 pub mod identity;
 pub mod names;
 pub mod options;
+pub mod places;
 pub mod practice;
 pub mod selection;
 pub mod signals;

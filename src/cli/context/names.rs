@@ -14,6 +14,10 @@ use crate::util::text::printable;
 pub struct Names(Arc<Vec<(String, Address)>>);
 
 impl Names {
+    pub fn of_wallets() -> Self {
+        Self(Arc::new(wallets()))
+    }
+
     pub fn address_of(&self, name: &str) -> Option<Address> {
         let exact = self.0.iter().find(|(known, _)| known == name);
         exact
@@ -27,15 +31,18 @@ impl Names {
 }
 
 impl Context {
-    /// A file that cannot be read only costs its name.
     pub fn names(&self) -> Names {
-        let mut names: Vec<(String, Address)> =
-            self.home.settings().iter().flat_map(|settings| settings.contacts.clone()).collect();
-        for wallets in own_wallets().ok().into_iter().chain(foundry_wallets()) {
-            let with_address =
-                |name: String| Some((wallet::read_keystore(&wallets.0.join(&name)).ok()?.address?, name));
-            names.extend(wallets.names().into_iter().filter_map(with_address).map(|(address, name)| (name, address)));
-        }
-        Names(Arc::new(names))
+        let contacts = self.home.settings().into_iter().flat_map(|settings| settings.contacts.clone());
+        Names(Arc::new(contacts.chain(wallets()).collect()))
     }
+}
+
+/// A file that cannot be read only costs its name.
+fn wallets() -> Vec<(String, Address)> {
+    let mut names = Vec::new();
+    for wallets in own_wallets().ok().into_iter().chain(foundry_wallets()) {
+        let with_address = |name: String| Some((wallet::read_keystore(&wallets.0.join(&name)).ok()?.address?, name));
+        names.extend(wallets.names().into_iter().filter_map(with_address).map(|(address, name)| (name, address)));
+    }
+    names
 }

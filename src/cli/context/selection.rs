@@ -9,6 +9,7 @@ use super::names::Names;
 use super::options::{Options, variable};
 use super::practice::Practice;
 use super::{Background, Context, Target, Venue};
+use crate::cli::ui::input;
 use crate::eth::networks::{chain_name, is_dev};
 use crate::eth::{Chain, Endpoint, Http, Transport};
 use crate::store::journal::{Journal, Scope};
@@ -86,7 +87,7 @@ impl Context {
     }
 
     /// The selected one comes last.
-    fn saved_networks(&self) -> Vec<(String, Network)> {
+    pub(super) fn saved_networks(&self) -> Vec<(String, Network)> {
         let Ok(settings) = self.home.settings() else { return Vec::new() };
         let mut saved: Vec<_> = settings.networks.clone().into_iter().collect();
         saved.sort_by_key(|(name, _)| settings.network.as_ref() == Some(name));
@@ -200,12 +201,28 @@ impl Context {
 
     /// Makes this the network and contract of later commands, here and in new processes.
     pub fn select(&mut self, name: &str, network: &Network) -> Result<()> {
-        self.home.save(|settings| {
-            settings.put(name, network.clone());
-            settings.network = Some(name.to_owned());
-        })?;
+        self.home.save(|settings| settings.select(name, network.clone()))?;
         self.follow_selection(name, network.contract);
         Ok(())
+    }
+
+    /// Someone who was invited has only pasted flags, and would find that `resume` and `rematch` know no network.
+    /// It leaves scripts, an earlier selection and a saved URL as they are.
+    pub fn select_if_first(&mut self, target: &Target, contract: Address) {
+        let is_by_flag = self.options.rpc_url.is_some() || self.options.network.is_some();
+        let is_first = self.home.settings().is_ok_and(|settings| {
+            settings.network.is_none()
+                && settings.networks.get(&target.name).is_none_or(|saved| {
+                    Endpoint::parse(&saved.rpc_url).is_ok_and(|saved| saved.expose() == target.network.rpc_url)
+                })
+        });
+        if !(is_by_flag && is_first && input::at_terminal()) || target.is_practice() {
+            return;
+        }
+        let network = Network { contract: Some(contract), ..target.network.clone() };
+        if self.home.save(|settings| settings.select(&target.name, network.clone())).is_ok() {
+            self.ui.news(format!("This contract on {} is now selected, so later commands need no flags.", target.name));
+        }
     }
 
     /// A selection made in the shell outranks the flags and variables that the shell was started with.

@@ -39,6 +39,8 @@ impl Signals {
                     if kind != SignalKind::interrupt() {
                         signals.process.request();
                     } else if lock(&signals.command).requested() {
+                        // Its line would stay on the screen.
+                        drop(ui.spinner());
                         accounts.risks_of_leaving().iter().for_each(|risk| ui.warn(narrator::at_risk(risk)));
                         ui.flush_within(Duration::from_secs(1));
                         signals.restore_terminal();

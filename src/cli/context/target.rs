@@ -105,7 +105,6 @@ impl Target {
     }
 
     fn dev_name(&self, address: Address) -> Option<&'static str> {
-        let known = self.chain.is_dev().then(dev_accounts::named_addresses)?;
-        Some(dev_accounts::NAMES[known.iter().position(|named| *named == address)?])
+        self.chain.is_dev().then(|| dev_accounts::name_of(address)).flatten()
     }
 }

@@ -14,7 +14,7 @@ use super::{help, words};
 use crate::series::{self, SeriesContract};
 use crate::util::amount::rounded_ether;
 use crate::util::tasks::Stop;
-use crate::util::text::{count, quoted};
+use crate::util::text::{count, excerpt, quoted, typed};
 use crate::wager::reconcile;
 use crate::{Error, Result};
 
@@ -173,12 +173,12 @@ impl Shell<'_> {
             self.ui.flush();
             return Term::stdout().clear_screen().is_ok();
         }
+        let as_json = self.context.options.json || words.iter().any(|word| word == "--json");
+        self.ui.complain_in_json_too(as_json);
         if let Err(error) = self.spell_out_bare_move(&mut words).await {
             self.ui.complain(&error);
             return false;
         }
-        let as_json = self.context.options.json || words.iter().any(|word| word == "--json");
-        self.ui.complain_in_json_too(as_json);
         let cli = match words::parse(words) {
             Ok(cli) => cli,
             Err(error) => {
@@ -204,7 +204,16 @@ impl Shell<'_> {
         match contract.moves.guess(first) {
             Ok(_) => words.insert(0, "play".into()),
             Err(ambiguous) if contract.moves.starting_with(first).len() > 1 => return Err(ambiguous),
-            Err(_) => {}
+            Err(_) => {
+                let moves = excerpt(&contract.moves.names().collect::<Vec<_>>().join(", "));
+                let similar = words::similar_command(first).map(|name| format!("did you mean `{name}`? "));
+                return Err(Error::usage(format!("`{}` is neither a move nor a command", typed(first))).with_hint(
+                    format!(
+                        "{}the moves are {moves}; `play --best-of 5` starts a series, and `help` has the rest",
+                        similar.unwrap_or_default()
+                    ),
+                ));
+            }
         }
         Ok(())
     }

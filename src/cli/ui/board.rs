@@ -75,7 +75,7 @@ impl Board {
                 (format!("{}-{}", standing.wins, standing.losses), signed_ether(standing.net).replace(" ETH", ""));
             [name(standing.player), standing.points.to_string(), record, net]
         });
-        let games = ["ID", "", "Game", "Stake", "Left"];
+        let games = ["ID", "Players", "Game", "Stake", "Left"];
         Self {
             title: format!(" rps on {}, block {}", target.name, head.number),
             offers: Panel::new(" Offers ", games, 1, offers),

@@ -68,7 +68,7 @@ impl Ui {
                 Ok(choice) => hand.choose(choice as u8),
                 Err(_) if line.trim().is_empty() => {}
                 Err(_) if line.trim().eq_ignore_ascii_case("resign") => return hand.resign(),
-                Err(error) => self.warn_of(&error.and("nothing is lost, so give another")),
+                Err(error) => self.warn_of(&error.and("nothing is lost, so give another, or `resign`")),
             }
         }
         self.warn("the input has ended, so any further moves are made for you at random");

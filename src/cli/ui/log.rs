@@ -30,6 +30,7 @@ pub fn start(ui: &Ui, verbose: bool) {
     // What the libraries log can hold a URL with its key.
     let ours = filter_fn(|event| event.target().starts_with("rps"));
     let ui = ui.clone();
-    let lines = tracing_subscriber::fmt::layer().with_timer(uptime()).with_writer(move || Lines(ui.clone()));
+    let lines =
+        tracing_subscriber::fmt::layer().with_ansi(false).with_timer(uptime()).with_writer(move || Lines(ui.clone()));
     let _ = tracing_subscriber::registry().with(lines.with_filter(levels).with_filter(ours)).try_init();
 }

@@ -1,6 +1,6 @@
 //! What a player should know beside their own match: other offers, unfinished matches, and credit.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::time::Duration;
 
 use alloy::primitives::{Address, U256};
@@ -9,11 +9,9 @@ use super::Ui;
 use super::stories::{id_of, kind};
 use crate::Error;
 use crate::cli::context::Target;
-use crate::eth::networks::chain_name;
 use crate::history::event::Game;
 use crate::series::SeriesContract;
 use crate::series::bindings::ISeries;
-use crate::store::journal::{Scope, Stake};
 use crate::treasury::Treasury;
 use crate::util::amount::ether;
 use crate::util::text::count;
@@ -131,20 +129,6 @@ impl Ui {
             self.warn(format!(
                 "{} could not be delivered, and is held as credit: take it with `rps withdraw --to ADDRESS`",
                 ether(credit)
-            ));
-        }
-    }
-
-    pub fn mention_elsewhere(&self, stakes: &[Stake], here: Option<Scope>) {
-        let mut places: BTreeMap<Scope, u64> = BTreeMap::new();
-        for stake in stakes.iter().filter(|stake| Some(stake.scope) != here) {
-            *places.entry(stake.scope).or_default() += 1;
-        }
-        for (Scope { chain_id, contract, player }, matches) in places {
-            let (matches, chain) = (count(matches, "unfinished game"), chain_name(chain_id));
-            self.news(format!(
-                "The journal also has {matches} of {player} on {chain}. If nobody is playing that account, run \
-                 `rps resume --contract {contract}` with it there."
             ));
         }
     }

@@ -115,16 +115,16 @@ impl Ui {
     /// clap's help, or its word on wrong usage.
     pub fn explain_usage(&self, error: &clap::Error) {
         self.flush();
-        let _ = error.print();
-        if error.use_stderr() {
-            let text = error.to_string();
-            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            self.complain_in_json(
-                &cause.split_whitespace().collect::<Vec<_>>().join(" "),
-                Some("see `rps help`".into()),
-            );
-            self.flush();
+        if !error.use_stderr() {
+            return drop(error.print());
         }
+        let text = error.to_string();
+        self.news(
+            if console::colors_enabled_stderr() { error.render().ansi().to_string() } else { text.clone() }.trim_end(),
+        );
+        let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        self.complain_in_json(&cause.split_whitespace().collect::<Vec<_>>().join(" "), Some("see `rps help`".into()));
+        self.flush();
     }
 
     pub fn complain_in_json_too(&self, is_wanted: bool) {

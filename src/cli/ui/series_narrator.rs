@@ -1,6 +1,7 @@
 //! Telling the player how a series goes. It never says a move that is still hidden.
 
 use console::style;
+use indicatif::HumanDuration;
 
 use super::narrator::at_risk;
 use super::series_results::throw_in_words;
@@ -49,7 +50,7 @@ impl SeriesNarrator {
                 }
             }
             News::MovedAtRandom(number) => {
-                self.ui.news(format!("Throw {number}: you are away, so your move was made at random."))
+                self.ui.news(format!("Throw {number}: none came from you, so your move was made at random."))
             }
         }
     }
@@ -71,7 +72,9 @@ impl SeriesNarrator {
         let mut before = self.last.replace(now.clone());
         if let Some(earlier) = before.take_if(|before| before.entry.row != now.entry.row) {
             self.ui.news(match earlier.place {
-                Place::Missed | Place::Unsigned | Place::Pending => "Someone else got there first: looking again.",
+                Place::Missed | Place::Unsigned | Place::Pending => {
+                    "Another transaction got there first: looking again."
+                }
                 _ => "Another offer on the same terms came first: joining that instead.",
             });
         }
@@ -91,8 +94,10 @@ impl SeriesNarrator {
             }
         }
         self.tell_connection(now, before);
-        if matches!(now.clock, Clock::Own(_)) && !was(|before| before.clock != Clock::Stopped) && !now.is_cut_off {
-            self.ui.news(format!("{} has posted a turn on the chain, so a clock now runs.", self.opponent()));
+        if now.place == Place::Playing
+            && !was(|before| before.place == Place::Playing && before.clock != Clock::Stopped)
+        {
+            self.tell_clock(now);
         }
 
         let doing = self.doing(now);
@@ -110,6 +115,23 @@ impl SeriesNarrator {
             self.ui.explain_stall(left + 1);
         }
         self.prompt(now, before);
+    }
+
+    /// When one starts, says what comes of it.
+    fn tell_clock(&self, now: &Progress) {
+        let opponent = self.opponent();
+        match now.clock {
+            Clock::Own(_) if !now.is_cut_off => self.ui.news(format!(
+                "{opponent} has posted a turn on the chain, so a clock now runs. When half of it has gone, your move is \
+                 made at random."
+            )),
+            Clock::Theirs(left) => {
+                let prize = if now.is_opening_posted { "their bond" } else { "the series by forfeit" };
+                let time = HumanDuration(self.player.player.timing.time_of(left));
+                self.ui.news(format!("Unless {opponent} answers within {time}, you win {prize}. Stay until then."));
+            }
+            _ => {}
+        }
     }
 
     fn tell_connection(&mut self, now: &Progress, before: Option<&Progress>) {
@@ -175,7 +197,18 @@ impl SeriesNarrator {
         };
         let is_waiting = now.step == Step::Wait(Awaited::Opponent);
         let waiting = is_waiting.then(|| format!("Waiting for {}", self.opponent()));
-        status.show(left + &asking.or(waiting).unwrap_or_default());
+        let is_on_chain = matches!(
+            now.step,
+            Step::Stake
+                | Step::Cancel
+                | Step::Post(_)
+                | Step::Close(_)
+                | Step::Resign
+                | Step::Claim
+                | Step::Wait(Awaited::Confirmations | Awaited::Closing | Awaited::Finality)
+        );
+        let mining = is_on_chain.then(|| "Waiting for the chain".to_owned());
+        status.show(left + &asking.or(waiting).or(mining).unwrap_or_default());
     }
 
     fn invitation(&self, entry: &Entry) -> String {

@@ -72,7 +72,13 @@ pub fn ending(target: &Target, moves: &Moves, Stopped { last, turns, spending }:
         return (json, format!("A stake of {} did not get into series {id}, and is still yours.", ether(stake)));
     };
     let opponent = opponent.map_or("your opponent".into(), |opponent| target.short_name(opponent));
-    let how = if status.is_forfeit() { format!("by forfeit, at {own}-{other}") } else { format!("{own}-{other}") };
+    let how = match last.entry.wins.saturating_sub(if status.winner() == Some(role) { own } else { other }) {
+        _ if status.is_forfeit() => format!("by forfeit, at {own}-{other}"),
+        0 => format!("{own}-{other}"),
+        // A guest may not have seen a last throw that was played on the chain.
+        1 if role == Role::Guest => format!("after {own}-{other}"),
+        _ => format!("by resignation, at {own}-{other}"),
+    };
     let verdict = match (status.winner(), status.absentee()) {
         (Some(winner), _) if winner == role => style(format!("You won series {id} against {opponent}, {how}.")).green(),
         (Some(_), _) => style(format!("You lost series {id} against {opponent}, {how}.")).red(),

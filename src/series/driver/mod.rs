@@ -48,6 +48,8 @@ pub struct Progress {
     /// Roughly, in wei.
     pub turn_cost: U256,
     pub has_moved: bool,
+    /// If the clock runs out, that is an absence and not a forfeit.
+    pub is_opening_posted: bool,
     /// On a dev chain, blocks have stopped.
     pub stalled: bool,
     pub risk: Option<Risk>,
@@ -303,12 +305,13 @@ impl Task for Driver {
             is_cut_off: link.is_given_up(),
             turn_cost: rough_turn_cost(&self.contract.chain, round.head),
             has_moved: transcript.is_some_and(Transcript::has_moved),
+            is_opening_posted: now.is_opening_posted(),
             stalled: round.stalled && round.timing.dev,
             risk: self.risk(&now, clock),
             may_repeat: made_way || place == Place::Missed && self.locator.is_sure_of_miss(),
         };
         let is_on_chain = progress.is_cut_off || now.is_opening_posted() || transcript.is_none();
-        round.hurried = place == Place::Playing && is_on_chain;
+        round.hurried = place != Place::Offered && is_on_chain;
         let last = self.last.replace(progress.clone());
         if last.as_ref() != Some(&progress) {
             let is_off_chain = matches!(

@@ -52,8 +52,7 @@ fn a_host_asleep_on_an_offer_loses_only_the_bond() {
     let pair = Pair::new("--reveal-blocks 30");
     pair.start(BEST_OF_3).expect("waiting for an opponent").signal(Signal::SIGKILL).finish();
     let mut guest = pair.other.start(&format!("{BEST_OF_3} --strategy rock"));
-    guest.expect("no connection");
-    pair.await_posted(1);
+    guest.expect("no connection").expect("within 30 seconds, you win their bond");
     pair.node.mine(31);
     guest.finish().ok().says("never came");
     pair.run("resume").ok().says("cost you the bond");

@@ -113,7 +113,7 @@ fn two_who_start_at_the_same_moment_find_each_other() {
     pair.node.mine(1);
     pair.node.automine(true);
     let outputs = players.each_mut().map(|player| player.finish().ok());
-    assert!(outputs.iter().any(|output| output.stderr.contains("Someone else got there first")));
+    assert!(outputs.iter().any(|output| output.stderr.contains("got there first")));
     pair.expect_money(8, -9, 1);
 }
 
@@ -233,7 +233,7 @@ fn at_a_terminal_moves_are_hidden_and_ctrl_c_offers_to_resign() {
     guest.send("paper\n");
     host.expect("scissors beats paper").expect("Throw 2. Your move").send("\x03");
     host.expect("0.01 ETH is at risk").expect("`resign`").send("resign\n");
-    host.finish().ok().says("You lost series 1").never_says("SCISS").never_says("lizard");
+    host.finish().ok().says("You lost series 1").says("by resignation").never_says("SCISS").never_says("lizard");
     guest.finish().ok();
     pair.expect_money(-9, 8, 1);
 }

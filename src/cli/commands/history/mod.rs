@@ -80,7 +80,7 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
                 summary(&target, &contract.moves, story),
             ]
         };
-        table(["ID", "Time (UTC)", "Stake", ""], listed.iter().map(row))
+        table(["ID", "Time (UTC)", "Stake", "Game"], listed.iter().map(row))
     };
     context.ui.result(text);
     Ok(())

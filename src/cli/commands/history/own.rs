@@ -15,6 +15,7 @@ use crate::cli::ui::stories::{id_of, kind, series_status};
 use crate::engine::receipts;
 use crate::history::event::Game;
 use crate::history::ledger::Story;
+use crate::series::turn::Role;
 use crate::series::{self, SeriesContract};
 use crate::store::journal::{Journal, Spending};
 use crate::util::amount::{difference, ether, rough_ether, signed_ether};
@@ -154,7 +155,10 @@ impl Lister<'_> {
                 None => (Some(Game::Series(entry.id)), None),
             };
             self.listed.extend(game.filter(|_| entry.origin == contract.chain.origin()));
-            let result = entry.ending.map_or("in play", |ending| in_a_word(ending.result(entry.role).name()));
+            let result = match entry.ending {
+                Some(series::Ending::Settled { status, .. }) => series_in_a_word(status, entry.role),
+                ending => ending.map_or("in play", |ending| in_a_word(ending.result(entry.role).name())),
+            };
             let (stake, opponent, played) =
                 (entry.stake, entry.opponent, format!("{own}-{other}, {}", kind(entry.wins)));
             lines.push(Line { game, json, stake, opponent, played, result, payout, spending: Some(spending) });
@@ -184,7 +188,10 @@ impl Lister<'_> {
             "best_of": series::state::best_of(story.wins), "opponent": opponent.map(|opponent| opponent.to_string()),
         });
         crate::cli::ui::results::add_money(&mut json, stake, payout, None);
-        let (played, result) = (kind(story.wins), result.map_or("in play", in_a_word));
+        let (played, result) = (
+            kind(story.wins),
+            result.map_or("in play", |_| series_in_a_word(series_status(story), [Role::Host, Role::Guest][side])),
+        );
         Line { game: Some(story.game), json, stake, opponent, played, result, payout, spending: None }
     }
 
@@ -195,5 +202,13 @@ impl Lister<'_> {
             moves.map(|choice| choice.map_or("-".into(), |choice| self.contract.moves.name(choice.into())));
         let (game, played) = (index.map(Game::of_seat), format!("{own}, {other}"));
         Line { game, json, stake, opponent, played, result: in_a_word(result), payout, spending }
+    }
+}
+
+fn series_in_a_word(ending: series::state::Status, role: Role) -> &'static str {
+    match ending.absentee() {
+        Some(absentee) if absentee == role => "lost bond",
+        Some(_) => "won bond",
+        None => in_a_word(ending.result(role).name()),
     }
 }

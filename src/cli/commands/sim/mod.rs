@@ -17,7 +17,7 @@ use crate::cli::ui::layout::{progress_bar, table, width};
 use crate::eth::embedded::Fork;
 use crate::game::terms::Terms;
 use crate::sim::{FUNCTIONS, Report, Simulation, Standing};
-use crate::util::amount::{ether, gwei};
+use crate::util::amount::{ether, gwei, rough_ether};
 use crate::util::text::{grouped, printable};
 use crate::{Error, Result};
 
@@ -205,7 +205,7 @@ fn summary(report: &Report, simulation: &Simulation) -> String {
         table(["Player", "Wins", "Net (ETH)", "Gas (ETH)", "After gas"], players),
         table(["Function", "Calls", "Mean gas"], functions),
         ether(report.fees),
-        ether(report.fees / U256::from(report.games)),
+        rough_ether(report.fees / U256::from(report.games)),
         grouped(match_gas),
         ether(gas_cost(match_gas, simulation)),
         gwei(simulation.gas_price.saturating_to()),
