@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use alloy::primitives::{Address, B256};
+use alloy::primitives::{Address, B256, U256};
 use tokio::time::{Instant, sleep};
 
 use super::{Account, account_id};
@@ -61,6 +61,15 @@ impl Account {
     /// What a game's transactions cost, as far as the endpoint will say.
     pub(crate) async fn spending_on(&self, owner: Owner, patience: Duration) -> Spending {
         book(&self.chain, &self.journal, self.address(), owner, patience).await.unwrap_or_default()
+    }
+
+    /// What gas cost in several games, or tries at one, that are over.
+    pub(crate) async fn gas_cost_of(&self, owners: impl IntoIterator<Item = Owner>) -> U256 {
+        let mut cost = U256::ZERO;
+        for owner in owners {
+            cost += self.spending_on(owner, Duration::ZERO).await.cost;
+        }
+        cost
     }
 }
 

@@ -1,6 +1,6 @@
 //! An opponent that plays several series at once, through the same engine as a person.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Mutex;
 
 use alloy::primitives::{Address, B256, U256};
@@ -13,6 +13,7 @@ use super::connection::Reach;
 use super::step::Place;
 use super::{Challenge, Ending, Hand, News, SeriesPlayer, Start, Stopped};
 use crate::mind::Mind;
+use crate::store::journal::Owner;
 use crate::util::amount::difference;
 use crate::util::lock;
 use crate::util::tasks::Stop;
@@ -78,7 +79,7 @@ impl SeriesBot {
                     seeking.take_if(|seeking| *seeking == number && has_begun);
                     watcher(BotNews::Of(number, &news));
                 }
-                Some((number, (stopped, broken_mind))) = running.next() => {
+                Some((number, Played { stopped, mut tries, broken_mind })) = running.next() => {
                     while let Ok((number, news)) = news.try_recv() {
                         watcher(BotNews::Of(number, &news));
                     }
@@ -96,10 +97,17 @@ impl SeriesBot {
                             failures += u32::from(!is_outage && self.challenge.is_some());
                             last_error = Some(error);
                             // A journal that cannot be read must not end the series that are running.
-                            let left = player.unfinished().await.unwrap_or_default().into_iter().map(Box::new).map(Start::Resume);
-                            if winding_down.requested() { tally.unfinished = left.count() as u64 } else { to_start.extend(left) }
+                            let left = player.unfinished().await.unwrap_or_default();
+                            if winding_down.requested() {
+                                tally.unfinished = left.len() as u64;
+                            } else {
+                                // Their gas is counted when they stop again.
+                                tries.retain(|owner| left.iter().all(|series| series.entry.owner() != *owner));
+                                to_start.extend(left.into_iter().map(Box::new).map(Start::Resume));
+                            }
                         }
                     }
+                    tally.gas_cost += player.player.account.gas_cost_of(tries).await;
                     if broken_mind.is_some() {
                         (failures, last_error) = (MOST_FAILURES, broken_mind);
                     }
@@ -119,18 +127,28 @@ struct Minds {
     by_opponent: HashMap<Address, Mind>,
 }
 
-/// Gives the series, and the mind's failure if it had one.
+struct Played {
+    stopped: Result<Stopped>,
+    /// The series, and any tries before it that got no game.
+    tries: BTreeSet<Owner>,
+    broken_mind: Option<Error>,
+}
+
 async fn play(
     player: &SeriesPlayer,
     start: Start,
     minds: &Mutex<Minds>,
     stop: &Stop,
     mut watcher: impl FnMut(News),
-) -> (Result<Stopped>, Option<Error>) {
+) -> Played {
+    let tries = Mutex::new(BTreeSet::new());
     let (hand, opponent, last_throw) = (Hand::default(), Mutex::new(Address::ZERO), Mutex::new(None));
     let watcher = |news: News| {
         match &news {
-            News::Progress(progress) => *lock(&opponent) = progress.entry.opponent.unwrap_or_default(),
+            News::Progress(progress) => {
+                *lock(&opponent) = progress.entry.opponent.unwrap_or_default();
+                lock(&tries).insert(progress.entry.owner());
+            }
             News::Thrown { throw, .. } => *lock(&last_throw) = Some(*throw),
             News::MovedAtRandom(_) => {}
         }
@@ -145,12 +163,12 @@ async fn play(
         };
         hand.play_by(seated.insert(take_mind())).await
     };
-    let stopped = tokio::select! {
+    let (stopped, broken_mind) = tokio::select! {
         biased;
-        stopped = &mut series => stopped,
-        failure = choosing => return (series.await, Some(failure)),
+        stopped = &mut series => (stopped, None),
+        failure = choosing => (series.await, Some(failure)),
     };
-    if let Some(mut mind) = seated {
+    if let Some(mut mind) = seated.filter(|_| broken_mind.is_none()) {
         lock(&last_throw).inspect(|throw| mind.observe(throw.own, Some(throw.other)));
         let known = &mut lock(minds).by_opponent;
         if known.len() >= MOST_REMEMBERED {
@@ -158,11 +176,11 @@ async fn play(
         }
         known.insert(*lock(&opponent), mind);
     }
-    (stopped, None)
+    let tries = std::mem::take(&mut *lock(&tries));
+    Played { stopped, tries, broken_mind }
 }
 
-fn count(tally: &mut Tally, Stopped { last, spending, .. }: &Stopped) {
-    tally.gas_cost += spending.cost;
+fn count(tally: &mut Tally, Stopped { last, .. }: &Stopped) {
     if let Some(Ending::Settled { status, payout }) = last.entry.ending {
         tally.games += u64::from(status.winner().or(status.absentee()).is_some());
         tally.net += difference(payout, last.entry.stake);

@@ -43,6 +43,8 @@ pub struct Stopped {
     pub turns: Vec<Row>,
     /// Nothing, unless it has ended.
     pub spending: Spending,
+    /// The gas of earlier tries that got no game, in wei.
+    pub cost_of_misses: U256,
 }
 
 pub fn wins_in_best_of(best_of: u64) -> Result<u8> {
@@ -84,19 +86,27 @@ impl SeriesPlayer {
             }
         };
         let missed = || Error::failed("someone else got there first, or the stake was not mined in time");
+        let mut misses = Vec::new();
         for _ in 0..STAKE_TRIES {
             let (entry, port) = self.begin(&challenge).await?;
+            let owner = entry.owner();
             let rivals = Rivals::new(&self.contract, entry.scope.player, challenge.clone(), entry.id);
             let unfinished = Unfinished { entry, attempts: Vec::new() };
-            let stopped = match self.drive(unfinished, hand, connector(port), Some(rivals), stop, &mut watcher).await {
-                Err(error) if error.kind() == ErrorKind::Reverted && self.unfinished().await?.is_empty() => continue,
-                stopped => stopped?,
-            };
-            match stopped.last.entry.ending {
-                Some(_) if stopped.last.may_repeat && !stop.requested() => {}
-                Some(Ending::Void) => break,
-                _ => return Ok(stopped),
+            match self.drive(unfinished, hand, connector(port), Some(rivals), stop, &mut watcher).await {
+                Err(error) if error.kind() == ErrorKind::Reverted && self.unfinished().await?.is_empty() => {}
+                Err(error) => return Err(error),
+                Ok(stopped) => match stopped.last.entry.ending {
+                    Some(_) if stopped.last.may_repeat && !stop.requested() => {}
+                    Some(Ending::Void) => break,
+                    _ => {
+                        return Ok(Stopped {
+                            cost_of_misses: self.player.account.gas_cost_of(misses).await,
+                            ..stopped
+                        });
+                    }
+                },
             }
+            misses.push(owner);
         }
         Err(missed().with_hint("nothing is staked; play again"))
     }
@@ -117,7 +127,7 @@ impl SeriesPlayer {
         let booking = account.spending_on(entry.owner(), receipts::USUAL_WAIT);
         let spending = if entry.ending.is_some() { booking.await } else { Default::default() };
         let turns = account.journal.off_thread(move |journal| journal.all_turns(&entry)).await?;
-        Ok(Stopped { last, turns, spending })
+        Ok(Stopped { last, turns, spending, cost_of_misses: U256::ZERO })
     }
 
     /// Fails unless the balance covers the stake, and a series that is forced onto the chain. Gives what a turn there

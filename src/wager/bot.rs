@@ -212,11 +212,9 @@ impl Bot {
         let mut unfinished = unfinished.into_iter().find(|unfinished| entries.contains(&unfinished.entry.id));
         let retry = unfinished.take_if(|_| may_retry);
         session.tally.unfinished += u64::from(unfinished.is_some());
-        for id in entries.into_iter().filter(|id| retry.as_ref().is_none_or(|retry| retry.entry.id != *id)) {
-            let owner = super::Entry::owner_of(id);
-            let spent = self.player.account.journal.off_thread(move |journal| journal.spending_of(&owner)).await;
-            session.tally.gas_cost += spent.unwrap_or_default().cost;
-        }
+        let mut over = entries;
+        over.retain(|id| retry.as_ref().is_none_or(|retry| retry.entry.id != *id));
+        session.tally.gas_cost += self.player.account.gas_cost_of(over.into_iter().map(super::Entry::owner_of)).await;
         Ok(retry.map(|unfinished| Start::Resume(Box::new(unfinished))))
     }
 }

@@ -74,6 +74,8 @@ pub struct Stopped {
     pub last: Progress,
     /// Nothing, unless it has ended.
     pub spending: Spending,
+    /// The gas of earlier tries that got no game, in wei.
+    pub cost_of_misses: U256,
 }
 
 impl Player {
@@ -163,12 +165,15 @@ impl Player {
             Start::New(wager) => wager,
             Start::Resume(unfinished) => return self.drive(*unfinished, goal, stop, watcher).await,
         };
-        let mut tries = 1;
+        let mut misses = Vec::new();
         loop {
             let unfinished = Unfinished { entry: self.begin(&wager).await?, attempts: Vec::new() };
             let stopped = self.drive(unfinished, goal, stop, &mut watcher).await?;
             let Progress { entry, seen, .. } = &stopped.last;
-            let Place::Absent(absence) = seen.place else { return Ok(stopped) };
+            let Place::Absent(absence) = seen.place else {
+                return Ok(Stopped { cost_of_misses: self.account.gas_cost_of(misses).await, ..stopped });
+            };
+            misses.push(entry.owner());
             let is_worth_repeating = match absence {
                 // One that sat in the pool until it expired is not sent again unasked: that took a while.
                 Absence::Expired => stake_attempts(&self.contract, &self.account.journal, entry).await?.is_empty(),
@@ -176,10 +181,9 @@ impl Player {
                 Absence::Untraced | Absence::ChainReset => false,
             };
             let is_untouched = wager.salt.is_none() && entry.index.is_none() && !stop.requested();
-            if !is_worth_repeating || !is_untouched || tries == STAKE_TRIES {
+            if !is_worth_repeating || !is_untouched || misses.len() == STAKE_TRIES {
                 return Err(absence.explain());
             }
-            tries += 1;
         }
     }
 
@@ -194,7 +198,7 @@ impl Player {
         let last = account.run(Driver::new(self, entry, goal), attempts, stop, watcher).await?;
         let booking = account.spending_on(last.entry.owner(), receipts::USUAL_WAIT);
         let spending = if last.entry.ending.is_some() { booking.await } else { Default::default() };
-        Ok(Stopped { last, spending })
+        Ok(Stopped { last, spending, cost_of_misses: U256::ZERO })
     }
 
     /// The checks that need no request.

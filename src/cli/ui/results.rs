@@ -109,7 +109,8 @@ pub fn verdict(moves: &Moves, own: u8, other: u8) -> String {
 }
 
 /// For a match that the driver has finished.
-pub fn ending(moves: &Moves, Stopped { last: Progress { entry, seen, .. }, spending }: &Stopped) -> (Value, String) {
+pub fn ending(moves: &Moves, stopped: &Stopped) -> (Value, String) {
+    let Stopped { last: Progress { entry, seen, .. }, spending, cost_of_misses } = stopped;
     let (opponent, stake, choice) = (entry.opponent, entry.stake, entry.secret.choice);
     let summary = |index, result: Status, other, payout| {
         let (moves_played, spending) = ([Some(choice), other], Some(spending.clone()));
@@ -149,13 +150,17 @@ pub fn ending(moves: &Moves, Stopped { last: Progress { entry, seen, .. }, spend
     };
     (
         summary(Some(seat.index), seat.own.status, seat.other.shown, payout),
-        format!("{headline}\n{}", money_in_words(stake, payout, spending)),
+        format!("{headline}\n{}", money_in_words(stake, payout, spending, *cost_of_misses)),
     )
 }
 
-pub fn money_in_words(stake: U256, payout: U256, spending: &Spending) -> String {
+pub fn money_in_words(stake: U256, payout: U256, spending: &Spending, cost_of_misses: U256) -> String {
     let net = signed_ether(difference(payout, stake));
-    format!("Staked {}, got {}: net {net}. Gas: {}.", ether(stake), ether(payout), rough_ether(spending.cost))
+    let mut gas = rough_ether(spending.cost);
+    if !cost_of_misses.is_zero() {
+        gas += &format!(", and {} for earlier tries", rough_ether(cost_of_misses));
+    }
+    format!("Staked {}, got {}: net {net}. Gas: {gas}.", ether(stake), ether(payout))
 }
 
 /// `payout` is `None` until the end, and `spending` for a game that was played from another machine.

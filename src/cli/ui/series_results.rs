@@ -65,7 +65,8 @@ pub fn as_json(moves: &Moves, entry: &Entry, turns: &[Row], live: Status, spendi
 }
 
 /// For a series that the driver has finished.
-pub fn ending(target: &Target, moves: &Moves, Stopped { last, turns, spending }: &Stopped) -> (Value, String) {
+pub fn ending(target: &Target, moves: &Moves, stopped: &Stopped) -> (Value, String) {
+    let Stopped { last, turns, spending, cost_of_misses } = stopped;
     let Entry { id, role, stake, opponent, .. } = last.entry;
     let (json, [own, other]) = as_json(moves, &last.entry, turns, Status::Unknown, spending);
     let Some(Ending::Settled { status, payout }) = last.entry.ending else {
@@ -88,5 +89,5 @@ pub fn ending(target: &Target, moves: &Moves, Stopped { last, turns, spending }:
         (_, Some(_)) => style(format!("Series {id}: {opponent} never came, so you get their bond.")),
         _ => style(format!("Nobody joined series {id}, and the stake is back.")),
     };
-    (json, format!("{}\n{}", verdict.bold(), money_in_words(stake, payout, spending)))
+    (json, format!("{}\n{}", verdict.bold(), money_in_words(stake, payout, spending, *cost_of_misses)))
 }

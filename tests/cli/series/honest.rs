@@ -103,18 +103,36 @@ fn with_no_connection_play_goes_on_through_the_chain_and_both_hear_its_cost() {
     pair.expect_money(8, -9, 1);
 }
 
-#[test]
-fn two_who_start_at_the_same_moment_find_each_other() {
-    let pair = Pair::new("");
+/// Both offers go into one block, where the second reverts.
+fn start_at_the_same_moment(pair: &Pair, command: &str) -> [Output; 2] {
     pair.node.automine(false);
     let mut players = [(&pair.home, "paper"), (&pair.other, "rock")]
-        .map(|(home, choice)| home.start(&format!("{BEST_OF_3} --strategy {choice}")));
+        .map(|(home, choice)| home.start(&format!("{command} --strategy {choice}")));
     pair.node.await_pool(2);
     pair.node.mine(1);
     pair.node.automine(true);
     let outputs = players.each_mut().map(|player| player.finish().ok());
-    assert!(outputs.iter().any(|output| output.stderr.contains("got there first")));
     pair.expect_money(8, -9, 1);
+    outputs
+}
+
+#[test]
+fn two_who_start_at_the_same_moment_find_each_other() {
+    let outputs = start_at_the_same_moment(&Pair::new(""), BEST_OF_3);
+    let missed = outputs.each_ref().map(|output| output.stderr.contains("got there first"));
+    assert_ne!(missed[0], missed[1]);
+    assert_eq!(outputs.map(|output| output.stdout.contains("for earlier tries")), missed);
+}
+
+#[test]
+fn a_bot_counts_the_gas_of_a_try_that_missed() {
+    let pair = Pair::new("");
+    let outputs = start_at_the_same_moment(&pair, "bot --best-of 3 --stake 0.01ether --max-games 1 --json");
+    let receipts = pair.transactions();
+    assert!(receipts.iter().any(|receipt| receipt["status"] == "0x0"));
+    for (output, account) in outputs.into_iter().zip([pair.player, pair.opponent]) {
+        assert_eq!(output.json()["gas_cost"], gas_paid_by(account, &receipts).to_string());
+    }
 }
 
 #[test]

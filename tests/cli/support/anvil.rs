@@ -36,6 +36,11 @@ pub fn number(quantity: &Value) -> i128 {
     serde_json::from_value::<U256>(quantity.clone()).unwrap().to()
 }
 
+pub fn gas_paid_by(account: Address, receipts: &[Value]) -> i128 {
+    let sent = receipts.iter().filter(|receipt| receipt["from"] == json!(account));
+    sent.map(|receipt| number(&receipt["gasUsed"]) * number(&receipt["effectiveGasPrice"])).sum()
+}
+
 pub fn quantity(number: i128) -> String {
     format!("{number:#x}")
 }
@@ -122,11 +127,6 @@ impl Node {
     /// What each account has gained, apart from the gas that its mined transactions paid.
     pub fn gains<const N: usize>(&self, accounts: [Address; N]) -> [i128; N] {
         let receipts = self.receipts();
-        accounts.map(|account| {
-            let sent = receipts.iter().filter(|receipt| receipt["from"] == json!(account));
-            let gas: i128 =
-                sent.map(|receipt| number(&receipt["gasUsed"]) * number(&receipt["effectiveGasPrice"])).sum();
-            self.balance(account) + gas - FUNDS
-        })
+        accounts.map(|account| self.balance(account) + gas_paid_by(account, &receipts) - FUNDS)
     }
 }
