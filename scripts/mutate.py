@@ -50,6 +50,9 @@ EQUIVALENT: dict[tuple[str, str], str] = {
         "Rules.sol",
         "uint256 ahead = own >= other ? own - other : own + moveCount - other;",
     ): "equal moves returned earlier",
+    ("Series.sol", "uint256 number = table <= _tableCount ? table : _tableCount;"): "the two are then equal",
+    ("Turns.sol", "if (s >= HIGHEST_S) return address(0);"): "an s this near the limit takes some 2^127 signings",
+    ("Turns.sol", "/* if (s > HIGHEST_S) return address(0); */"): "the same: no other high s fits in 255 bits",
     ("Tables.sol", "assert(number <= SETTLED);"): "it takes 2^23 live matches to get there",
     ("Tables.sol", "/* assert(number < SETTLED); */"): "the same",
 }
