@@ -1,18 +1,23 @@
 //! Reading the series contract that goes with a match contract.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use alloy::primitives::{Address, B256, U256};
 use alloy::sol_types::SolEvent;
+use tokio::time::sleep;
 
 use super::bindings::{self, ISeries};
 use super::state::State;
 use super::turn::Reveal;
-use crate::eth::{Chain, LogFilter, create2};
+use crate::eth::{Chain, LogFilter, SAFE_SPAN, create2};
 use crate::game::rules::Moves;
 use crate::game::terms::Terms;
 use crate::wager::{Contract, View};
 use crate::{Error, Result};
+
+/// A node's logs can lag its state: anvil shows a block's state before the block, and a provider has several nodes.
+const PAUSES_FOR_LOGS: [Duration; 3] = [Duration::ZERO, Duration::from_millis(200), Duration::from_secs(1)];
 
 const PAGE_SIZE: u32 = 100;
 const MAX_PAGES: u32 = 10_000;
@@ -67,12 +72,23 @@ impl SeriesContract {
         Err(Error::failed("the series contract lists over a million tables"))
     }
 
-    /// An ending erases the turn that made it, and only the logs keep the host's last move. Play does without them.
-    pub async fn last_reveal(&self, id: u64, from: u64, to: u64) -> Option<Reveal> {
+    /// An ending erases the turn that made it, and only the logs keep the host's answer to the guest's turn `number`.
+    /// Play does without them. The series was last seen live in block `seen_live`, or zero, and ended by `head`.
+    pub async fn last_reveal(&self, id: u64, number: u32, seen_live: u64, mut head: u64) -> Option<Reveal> {
         let topics = vec![ISeries::Posted::SIGNATURE_HASH, B256::from(U256::from(id))];
-        let logs = self.chain.optional().logs(&LogFilter { contracts: vec![self.address], topics }, from..=to).await;
-        let log = logs.ok()?.pop()?;
-        let posted = ISeries::Posted::decode_raw_log(log.topics, &log.data).ok()?;
-        Some(Reveal { number: posted.number.checked_sub(1)?, choice: posted.r#move, salt: None })
+        let (chain, filter) = (self.chain.optional(), LogFilter { contracts: vec![self.address], topics });
+        for pause in PAUSES_FOR_LOGS {
+            if !pause.is_zero() {
+                sleep(pause).await;
+                head = chain.head().await.ok()?.number;
+            }
+            let from = if (1..head).contains(&seen_live) { seen_live + 1 } else { head.saturating_sub(SAFE_SPAN - 1) };
+            let last = chain.logs(&filter, from..=head).await.ok()?.pop();
+            let posted = last.and_then(|log| ISeries::Posted::decode_raw_log(log.topics, &log.data).ok());
+            if let Some(posted) = posted.filter(|posted| posted.number == number + 1) {
+                return Some(Reveal { number, choice: posted.r#move, salt: None });
+            }
+        }
+        None
     }
 }

@@ -18,7 +18,7 @@ use super::turn::{FIRST_MOVE, Reveal, Role};
 use super::{Ask, Ending, Entry, Hand, SeriesContract, SeriesPlayer};
 use crate::Error;
 use crate::engine::{Chore, Halt, Kind, Next, Order, Risk, Round, Task, rough_turn_cost};
-use crate::eth::{SAFE_SPAN, Timing};
+use crate::eth::Timing;
 use crate::store::journal::{Journal, Owner};
 
 pub enum News {
@@ -147,10 +147,9 @@ impl Driver {
             return !play.is_loaded() && play.disk() == Disk::Busy;
         }
         let asking = self.last_throw.get_or_insert_with(|| {
-            let (contract, id, to) = (self.contract.clone(), self.entry.id, round.head.number);
-            let seen_live = Some(self.last_live_block).filter(|block| (1..to).contains(block));
-            let from = seen_live.map_or(to.saturating_sub(SAFE_SPAN - 1), |block| block + 1);
-            Some(round.chore(async move { contract.last_reveal(id, from, to).await }))
+            let (contract, id, number) = (self.contract.clone(), self.entry.id, play.transcript.number());
+            let (seen_live, head) = (self.last_live_block, round.head.number);
+            Some(round.chore(async move { contract.last_reveal(id, number, seen_live, head).await }))
         });
         Chore::collect(asking).flatten().into_iter().for_each(|reveal| play.learn(reveal, tell));
         asking.is_some()

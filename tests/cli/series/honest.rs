@@ -1,5 +1,7 @@
 //! Two players who mean well, and what goes wrong all the same.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -72,6 +74,23 @@ fn through_the_chain_alone_a_throw_takes_two_transactions() {
     play_out(&pair, "--chain-only");
     // The offer, the join, turns 2 to 10, and perhaps turn 1.
     assert!((11..=12).contains(&pair.transactions().len()));
+}
+
+#[test]
+fn the_guest_learns_the_last_throw_from_logs_that_lag() {
+    let pair = Pair::new("");
+    let has_caught_up = AtomicBool::new(false);
+    let proxy = Proxy::start(&pair.node, move |request: &Request| {
+        match request.log_range().is_some() && !has_caught_up.swap(true, Ordering::Relaxed) {
+            true => Reply::result(json!([])),
+            false => request.forward_with_logs(),
+        }
+    });
+    let mut host = pair.start(&format!("{BEST_OF_3} --chain-only --strategy paper"));
+    host.expect("waiting for an opponent");
+    let guest = pair.other.json(&format!("{BEST_OF_3} --chain-only --strategy rock --rpc-url {}", proxy.url));
+    assert_eq!(guest["score"], json!([0, 2]));
+    host.finish().ok();
 }
 
 #[test]
