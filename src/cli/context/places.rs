@@ -14,12 +14,11 @@ use crate::util::text::{count, quoted};
 #[derive(Clone)]
 pub struct Places {
     networks: Vec<(String, Network)>,
-    wallets: Names,
 }
 
 impl Places {
     pub fn of(context: &Context) -> Self {
-        Self { networks: context.saved_networks(), wallets: Names::of_wallets() }
+        Self { networks: context.saved_networks() }
     }
 
     pub fn mention(&self, ui: &Ui, stakes: &[Stake], here: Option<Scope>) {
@@ -44,7 +43,7 @@ impl Places {
         let network = saved.map(|(name, _)| name.as_str()).or(preset(chain_id).map(|preset| preset.name));
         let place = network.map_or("--rpc-url YOUR_RPC_URL".into(), |name| format!("--network {}", quoted(name)));
         let dev_name = dev_accounts::name_of(player).filter(|_| is_dev(chain_id));
-        let account = dev_name.map(String::from).or_else(|| self.wallets.name_of(player));
+        let account = dev_name.map(String::from).or_else(|| Names::of_wallets().name_of(player));
         let key = account.map_or("--private-key ITS_KEY".into(), |name| format!("--account {}", quoted(&name)));
         format!("{key} {place} --contract {contract}")
     }
