@@ -92,21 +92,18 @@ impl SeriesPlayer {
             let owner = entry.owner();
             let rivals = Rivals::new(&self.contract, entry.scope.player, challenge.clone(), entry.id);
             let unfinished = Unfinished { entry, attempts: Vec::new() };
-            match self.drive(unfinished, hand, connector(port), Some(rivals), stop, &mut watcher).await {
-                Err(error) if error.kind() == ErrorKind::Reverted && self.unfinished().await?.is_empty() => {}
-                Err(error) => return Err(error),
-                Ok(stopped) => match stopped.last.entry.ending {
-                    Some(_) if stopped.last.may_repeat && !stop.requested() => {}
-                    Some(Ending::Void) => break,
-                    _ => {
-                        return Ok(Stopped {
-                            cost_of_misses: self.player.account.gas_cost_of(misses).await,
-                            ..stopped
-                        });
-                    }
-                },
+            let stopped = match self.drive(unfinished, hand, connector(port), Some(rivals), stop, &mut watcher).await {
+                Err(error) if error.kind() == ErrorKind::Reverted && self.unfinished().await?.is_empty() => {
+                    misses.push(owner);
+                    continue;
+                }
+                stopped => stopped?,
+            };
+            match stopped.last.entry.ending {
+                Some(_) if stopped.last.may_repeat && !stop.requested() => misses.push(owner),
+                Some(Ending::Void) => break,
+                _ => return Ok(Stopped { cost_of_misses: self.player.account.gas_cost_of(misses).await, ..stopped }),
             }
-            misses.push(owner);
         }
         Err(missed().with_hint("nothing is staked; play again"))
     }

@@ -191,7 +191,7 @@ impl Bot {
         stopped: &Result<Stopped>,
         may_retry: bool,
     ) -> Result<Option<Start>> {
-        let entries = session.running.remove(&number).map(|running| running.entries).unwrap_or_default();
+        let mut entries = session.running.remove(&number).map(|running| running.entries).unwrap_or_default();
         if let Some(index) = session.joining.remove(&number) {
             session.offers.retain(|offer| {
                 offer.index != index || stopped.as_ref().is_err_and(|error| error.kind() != ErrorKind::Reverted)
@@ -212,9 +212,9 @@ impl Bot {
         let mut unfinished = unfinished.into_iter().find(|unfinished| entries.contains(&unfinished.entry.id));
         let retry = unfinished.take_if(|_| may_retry);
         session.tally.unfinished += u64::from(unfinished.is_some());
-        let mut over = entries;
-        over.retain(|id| retry.as_ref().is_none_or(|retry| retry.entry.id != *id));
-        session.tally.gas_cost += self.player.account.gas_cost_of(over.into_iter().map(super::Entry::owner_of)).await;
+        entries.retain(|id| retry.as_ref().is_none_or(|retry| retry.entry.id != *id));
+        session.tally.gas_cost +=
+            self.player.account.gas_cost_of(entries.into_iter().map(super::Entry::owner_of)).await;
         Ok(retry.map(|unfinished| Start::Resume(Box::new(unfinished))))
     }
 }

@@ -118,12 +118,12 @@ pub fn unreadable(column: &str) -> rusqlite::Error {
     rusqlite::Error::InvalidColumnType(0, column.to_owned(), rusqlite::types::Type::Text)
 }
 
-/// A value that is stored as text.
 /// A value as `optional` and `required` read it back.
 pub fn text(value: impl ToString) -> String {
     value.to_string()
 }
 
+/// A value that is stored as text.
 pub fn optional<T: FromStr>(row: &Row, column: &str) -> rusqlite::Result<Option<T>> {
     row.get::<_, Option<String>>(column)?.map(|text| text.parse().map_err(|_| unreadable(column))).transpose()
 }
