@@ -11,7 +11,7 @@ use super::fees::Fees;
 use super::{Kind, Order};
 use crate::Error;
 use crate::eth::{Call, Head, Refusal, Timing};
-use crate::store::journal::Attempt;
+use crate::store::journal::{Attempt, Owner};
 
 /// What another process signed this lately is taken to be on its way, whatever the node's count says.
 const RECENTLY_SIGNED: Duration = Duration::from_secs(10);
@@ -168,6 +168,13 @@ impl Outbox {
             slot.reserved_until = Some(reserved_until);
             // The other's replacement counts as ours, or two processes would raise the price twice as fast.
             slot.last_sent = slot.last_sent.map(|_| (head.number, Instant::now()));
+        }
+    }
+
+    /// Nobody will send what a game that is over has signed, so whatever took the next nonce would wait behind a gap.
+    pub fn release_nonces(&mut self, is_over: impl Fn(&Owner) -> bool) {
+        for slot in self.slots.values_mut().filter(|slot| slot.last().owner.as_ref().is_some_and(&is_over)) {
+            slot.reserved_until = None;
         }
     }
 

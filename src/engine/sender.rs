@@ -28,10 +28,9 @@ const USUAL_TIP: u128 = 1_000_000_000;
 const USUAL_STORAGE_GAS: u64 = 240_000;
 
 /// What the journal says of the account, other processes included.
-#[derive(Default)]
 struct Shared {
     attempts: Vec<Attempt>,
-    reveals_owed: usize,
+    stakes: Vec<Stake>,
 }
 
 /// One look at the chain.
@@ -115,8 +114,7 @@ impl Sender {
                 wants.retain(|want| want.position != Position::Unsigned || !want.order.kind.happens_once());
             }
             if wants.iter().any(|want| may_sign_anything || want.is_rescue() || waited >= TURN_PATIENCE) {
-                let Shared { attempts, reveals_owed } = shared.unwrap_or_default();
-                self.outbox.adopt(attempts, look.head);
+                let reveals_owed = shared.map_or(0, |shared| self.take_in(shared, look.head));
                 let plan = self.plan(&mut wants, held, look, reveals_owed).await;
                 to_send.extend(self.save(plan, &wants).await);
                 turn = taken;
@@ -227,9 +225,9 @@ impl Sender {
             let owned = owners.iter().map(|owner| journal.attempts_for(&account_id, owner));
             let attempts =
                 owned.chain([journal.open_attempts_from(&account_id, look.mined_count)]).collect::<Result<Vec<_>>>()?;
-            let owes =
-                |stake: &&Stake| !stake.revealed && (stake.scope.chain_id, stake.scope.player) == (chain_id, account);
-            Ok(Shared { attempts: attempts.concat(), reveals_owed: journal.stakes()?.iter().filter(owes).count() })
+            let mut stakes = journal.stakes()?;
+            stakes.retain(|stake| (stake.scope.chain_id, stake.scope.player) == (chain_id, account));
+            Ok(Shared { attempts: attempts.concat(), stakes })
         };
         let taking =
             self.journal.off_thread(move |journal| Ok((journal.take_turn(account, DISK_PATIENCE / 2), read(journal))));
@@ -240,6 +238,13 @@ impl Sender {
             unsigned.for_each(|want| self.outbox.set_back(want.intent, error.clone()));
         }
         (turn, shared.ok())
+    }
+
+    /// Gives how many reveals the account owes.
+    fn take_in(&mut self, Shared { attempts, stakes }: Shared, head: Head) -> usize {
+        self.outbox.adopt(attempts, head);
+        self.outbox.release_nonces(|owner| stakes.iter().all(|stake| stake.owner != *owner));
+        stakes.iter().filter(|stake| !stake.revealed).count()
     }
 
     async fn plan(&mut self, wants: &mut [Want], held: &[B256], look: Look, reveals_owed: usize) -> Plan {

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use alloy::primitives::{Address, B256, Bytes, Log, U64, U128, U256};
 use serde::Deserialize;
@@ -17,6 +17,7 @@ use super::embedded::Embedded;
 use super::prices::KnownPrices;
 use super::rpc::{Manner, PAUSES, Rpc};
 use super::timing::Sample;
+use super::traffic::Traffic;
 use super::{Call, Endpoint, Fault, Http, Notice, Notify, Sent, Timing, Transport, networks};
 use crate::util::lock;
 use crate::util::tasks::twice;
@@ -40,6 +41,7 @@ pub(super) struct Connection {
     origin: Mutex<B256>,
     sample: OnceCell<Option<Sample>>,
     last_block: AtomicU64,
+    traffic: Mutex<Traffic>,
     /// How often the endpoint refused to carry several reads in one call.
     pub batch_refusals: AtomicU64,
     pub prices: KnownPrices,
@@ -114,8 +116,8 @@ impl Chain {
         let (rpc, manner) = (Arc::new(Rpc::new(transports, notify)), Manner::default());
         let id: U64 = rpc.ask(manner, "eth_chainId", json!([])).await?.map_err(|_| unexpected_revert())?;
         let id = *rpc.chain_id.get_or_init(|| id.to());
-        let (origin, sample, last_block, batch_refusals, prices) = Default::default();
-        let shared = Arc::new(Connection { rpc, id, origin, sample, last_block, batch_refusals, prices });
+        let (origin, sample, last_block, traffic, batch_refusals, prices) = Default::default();
+        let shared = Arc::new(Connection { rpc, id, origin, sample, last_block, traffic, batch_refusals, prices });
         let chain = Self { shared, manner };
         chain.refresh_origin().await?;
         Ok(chain)
@@ -213,6 +215,13 @@ impl Chain {
         Ok(Timing { latency: self.shared.rpc.latency(), ..Timing::of(self.id(), *sample) })
     }
 
+    /// The last block for a stake that is made at `block`. Only on a dev chain does traffic set the pace, and elsewhere
+    /// an endpoint's leap must not stretch it.
+    pub(crate) fn mine_by(&self, block: u64, timing: Timing) -> u64 {
+        let recent = if timing.dev { lock(&self.shared.traffic).blocks_in_the_last_minute() } else { 0 };
+        block.saturating_add(timing.mine_within().max(recent))
+    }
+
     /// A dev chain's blocks come when its user says, so their times tell nothing.
     async fn sample(&self) -> Result<Option<Sample>> {
         if self.is_dev() {
@@ -245,6 +254,7 @@ impl Chain {
             block = self.block(json!("latest")).await?;
         }
         self.shared.last_block.store(block.number.to(), Ordering::Relaxed);
+        lock(&self.shared.traffic).saw(block.number.to(), Instant::now());
         let base_fee = block.base_fee_per_gas.unwrap_or_default().to();
         let Block { number, hash, parent_hash, timestamp, l1_block_number, .. } = block;
         let contract_block = l1_block_number.unwrap_or(number).to();

@@ -16,6 +16,7 @@ mod refusal;
 mod rpc;
 mod throttle;
 mod timing;
+mod traffic;
 mod transport;
 mod views;
 

@@ -195,7 +195,7 @@ impl SeriesPlayer {
     ) -> Result<Entry> {
         let key = fresh_key()?;
         let mine_by = match offer.and_then(|offer| offer.deadline) {
-            Some(join_by) => join_by.min(live.block + self.player.timing.mine_within()),
+            Some(join_by) => join_by.min(self.contract.chain.mine_by(live.block, self.player.timing)),
             None => live.next_block + u64::from(self.contract.terms.offer_blocks),
         };
         Ok(Entry {

@@ -242,7 +242,7 @@ impl Player {
             secret,
             stake: wager.stake,
             against: wager.against,
-            mine_by: block.saturating_add(self.timing.mine_within()),
+            mine_by: contract.chain.mine_by(block, self.timing),
             offer_blocks: if wager.join_only { 0 } else { contract.terms.offer_blocks },
             index: None,
             opponent: None,

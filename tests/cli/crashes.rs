@@ -130,26 +130,6 @@ fn ctrl_c_sees_a_pending_stake_mined_and_cancels_it() {
 }
 
 #[test]
-fn a_stake_that_is_mined_too_late_is_tried_again_and_its_gas_is_told() {
-    let mut table = Table::new("");
-    let was_delayed = Mutex::new(false);
-    let _proxy = table.behind(move |request: &Request| {
-        // Held throughout: a stake that is seen to expire unmined is not tried again.
-        let mut was_delayed = was_delayed.lock().unwrap();
-        if request.transaction().is_none() || std::mem::replace(&mut *was_delayed, true) {
-            return request.forward();
-        }
-        request.node.mine(70);
-        let (before, reply) = (request.node.block(), request.forward());
-        eventually(|| "its block".into(), || request.node.block() > before);
-        reply
-    });
-    table.against_bob(|| table.run(&format!("play {PAPER}")).ok()).says("for earlier tries");
-    assert!(table.node.receipts().iter().any(|receipt| receipt["status"] == "0x0"));
-    table.expect_one_win();
-}
-
-#[test]
 fn ctrl_c_sees_a_stuck_stake_expire() {
     let mut table = Table::new("");
     let proxy = table.behind(|request: &Request| match request.transaction() {

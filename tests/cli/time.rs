@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use alloy::consensus::Transaction;
 use serde_json::json;
 
 use crate::support::*;
@@ -138,4 +139,42 @@ fn off_dev_chains_silence_is_not_taken_for_confirmations_even_by_a_player_who_is
     resume.expect("waiting for 3 confirmations").interrupt().finish().ok().says("paper beats rock");
     // One blank confirmed the pairing, and two the ending.
     assert_eq!(table.node.block(), block + 4);
+}
+
+#[test]
+fn a_stake_that_a_busy_dev_chain_outruns_is_given_longer_and_its_gas_is_told() {
+    let mut table = Table::new("");
+    let _proxy = table.behind(overtaking_stakes());
+    table.against_bob(|| table.run(&format!("play {PAPER}")).ok()).says("for earlier tries");
+    assert_eq!(table.node.reverted_count(), 1);
+    table.expect_one_win();
+}
+
+#[test]
+fn a_join_that_a_busy_dev_chain_outruns_is_given_longer() {
+    let mut pair = Pair::new("");
+    let proxy = Proxy::start(&pair.node, overtaking_stakes());
+    pair.other.variables.push(("ETH_RPC_URL", proxy.url.clone()));
+    for mut player in pair.sit(&format!("{BEST_OF_3} --strategy random")) {
+        player.finish().ok();
+    }
+    assert_eq!(pair.node.reverted_count(), 1);
+}
+
+#[test]
+fn a_stake_that_expired_unheard_leaves_its_nonce_to_the_next_transaction() {
+    let mut table = Table::new("");
+    let deaf = table.behind(|request: &Request| match request.transaction() {
+        Some(swallowed) => {
+            request.node.mine(60);
+            Reply::result(json!(swallowed.tx_hash()))
+        }
+        None => request.forward(),
+    });
+    table.run(&format!("play {PAPER}")).exits(1).says("not mined in time");
+
+    let proxy = table.behind(Request::forward);
+    table.run(&format!("make {PAPER}")).ok().never_says("blank");
+    let nonces = [deaf, proxy].map(|proxy| proxy.sent::<Rps::makeAmoveWithCall>()[0].nonce());
+    assert_eq!(nonces, [0, 0]);
 }

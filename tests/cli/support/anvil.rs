@@ -124,6 +124,10 @@ impl Node {
             .collect()
     }
 
+    pub fn reverted_count(&self) -> usize {
+        self.receipts().iter().filter(|receipt| receipt["status"] == "0x0").count()
+    }
+
     /// What each account has gained, apart from the gas that its mined transactions paid.
     pub fn gains<const N: usize>(&self, accounts: [Address; N]) -> [i128; N] {
         let receipts = self.receipts();

@@ -105,6 +105,22 @@ pub fn never_stalling(request: &Request) -> Reply {
     }
 }
 
+/// A rule for a busy dev chain: other people's transactions make 70 blocks while each stake is on its way.
+pub fn overtaking_stakes() -> impl Rule {
+    let turn = Mutex::new(());
+    move |request: &Request| {
+        // Held throughout: a stake that is seen to expire unmined is not tried again.
+        let _turn = turn.lock().unwrap();
+        if request.transaction().is_none_or(|transaction| transaction.value().is_zero()) {
+            return request.forward();
+        }
+        request.node.mine(70);
+        let (before, reply) = (request.node.block(), request.forward());
+        super::eventually(|| "its block".into(), || request.node.block() > before);
+        reply
+    }
+}
+
 pub struct Proxy {
     pub url: String,
     requests: Arc<Mutex<Vec<Request>>>,
