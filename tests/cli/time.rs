@@ -16,6 +16,8 @@ fn a_measured_block_time_outranks_the_presets() {
     for block in 0..100 {
         node.rpc("evm_mine", json!([start + block / 5]));
     }
+    // The chain's clock stands still, however long the deployment takes.
+    node.rpc("anvil_setBlockTimestampInterval", json!([0]));
     let mut home = Home::new();
     home.flags = format!("--yes --private-key {DANA_KEY} --rpc-url {}", node.url);
     home.run("deploy").ok();
