@@ -83,25 +83,15 @@ fn the_board_has_offers_games_results_and_standings_and_gives_the_terminal_back(
     eventually(|| "older games".into(), || board.screen().contains("bob tied with 0x90F79b on rock"));
     [BOB, CAROL].into_iter().for_each(|who| table.stake(who, 20));
     table.stake(ALICE, 30);
-    eventually(|| board.screen(), || board.screen().contains("88 blocks"));
-    let screen = board.screen();
-    let row = |part: &str| {
-        screen
-            .lines()
-            .find(|line| line.contains(part))
-            .unwrap()
-            .trim_matches('│')
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
+    // A frame arrives in pieces, so the whole of it is waited for.
+    let is_whole = |screen: String| {
+        let rows: Vec<_> =
+            screen.split(['\n', '│']).map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+        let games = ["4 alice one throw 0.03 ETH 88 blocks", "2 bob v 0x90F79b one throw 0.02 ETH 76 blocks"];
+        let standings = ["bob 1 0-0 0", "0x90F79b 1 0-0 0"];
+        screen.contains("Standings")
+            && games.iter().chain(&standings).all(|wanted| rows.iter().any(|row| row == wanted))
     };
-    assert_eq!(
-        [row("alice"), row("bob v")],
-        ["4 alice one throw 0.03 ETH 88 blocks", "2 bob v 0x90F79b one throw 0.02 ETH 76 blocks"]
-    );
-    assert!(
-        screen.contains("Standings") && row("││bob").ends_with("1 0-0 0") && row("││0x90F79b").ends_with("1 0-0 0"),
-        "{screen}"
-    );
+    eventually(|| board.screen(), || is_whole(board.screen()));
     board.send("q").finish().ok().says(" icanon").says("\u{1b}[?1049l");
 }
