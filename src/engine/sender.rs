@@ -58,6 +58,7 @@ pub struct Sender {
     pub backlog: Backlog,
     estimates: BTreeMap<B256, Estimate>,
     last_tip: u128,
+    turn: Option<SigningTurn>,
     waiting_for_turn_since: Option<Instant>,
 }
 
@@ -73,6 +74,7 @@ impl Sender {
             backlog,
             estimates,
             last_tip: USUAL_TIP,
+            turn: None,
             waiting_for_turn_since: None,
         }
     }
@@ -85,6 +87,15 @@ impl Sender {
     /// There is nothing to sign.
     pub fn rest(&mut self) {
         self.waiting_for_turn_since = None;
+    }
+
+    /// Call it after sending, so that the node tells the next to sign the next nonce. The turn is kept while a signed
+    /// transaction waits for the disk, since neither the node nor the journal shows that one.
+    pub fn pass_turn(&mut self) {
+        let mut unsaved = self.outbox.slots.values().filter_map(|slot| slot.unsaved);
+        if unsaved.all(|ticket| self.backlog.outcome(ticket).is_some()) {
+            self.turn = None;
+        }
     }
 
     /// When something that failed is to be tried again.
@@ -102,12 +113,11 @@ impl Sender {
             orders.into_iter().filter_map(|(order, ceiling)| self.prepare(order, ceiling, look)).collect();
         let mut to_send = self.release_saved(&wants);
         wants.retain(|want| !matches!(want.position, Position::Waiting(_)) || self.outbox.has(want.intent));
-        let mut turn = None;
         if wants.iter().any(|want| self.needs_work(want, look)) {
-            let (taken, shared) = self.take_turn(&wants, look).await;
+            let shared = self.take_turn(&wants, look).await;
             // Money moves only once it is known what other processes have signed. A rescue cannot wait for that.
             let waited = self.waiting_for_turn_since.get_or_insert_with(Instant::now).elapsed();
-            let may_sign_anything = shared.is_some() && (taken.is_some() || waited >= TURN_PATIENCE);
+            let may_sign_anything = shared.is_some() && (self.turn.is_some() || waited >= TURN_PATIENCE);
             if may_sign_anything {
                 self.rest();
             } else {
@@ -117,15 +127,11 @@ impl Sender {
                 let reveals_owed = shared.map_or(0, |shared| self.take_in(shared, look.head));
                 let plan = self.plan(&mut wants, held, look, reveals_owed).await;
                 to_send.extend(self.save(plan, &wants).await);
-                turn = taken;
             }
         } else {
             self.rest();
         }
-        // The turn lasts until the node has them, so that the next to sign is told the next nonce.
-        let sent_any = self.send(to_send, look.head).await;
-        drop(turn);
-        sent_any
+        self.send(to_send, look.head).await
     }
 
     /// `None` if there is nothing to do about it in this round.
@@ -213,8 +219,8 @@ impl Sender {
         released
     }
 
-    /// Gives the turn if it was free, and what the journal says if it answered in time.
-    async fn take_turn(&mut self, wants: &[Want], look: Look) -> (Option<SigningTurn>, Option<Shared>) {
+    /// Takes the turn if it is free, and gives what the journal says if it answered in time.
+    async fn take_turn(&mut self, wants: &[Want], look: Look) -> Option<Shared> {
         let (chain_id, account, account_id) =
             (self.chain.id(), self.key.address(), account_id(&self.chain, self.key.address()));
         // Another process may have signed the same stake, and seen it mined, since this one began.
@@ -229,15 +235,19 @@ impl Sender {
             stakes.retain(|stake| (stake.scope.chain_id, stake.scope.player) == (chain_id, account));
             Ok(Shared { attempts: attempts.concat(), stakes })
         };
-        let taking =
-            self.journal.off_thread(move |journal| Ok((journal.take_turn(account, DISK_PATIENCE / 2), read(journal))));
-        let Ok(Ok((turn, shared))) = timeout(DISK_PATIENCE, taking).await else { return (None, None) };
+        let has_turn = self.turn.is_some();
+        let taking = self.journal.off_thread(move |journal| {
+            let taken = if has_turn { None } else { journal.take_turn(account, DISK_PATIENCE / 2) };
+            Ok((taken, read(journal)))
+        });
+        let (taken, shared) = timeout(DISK_PATIENCE, taking).await.ok()?.ok()?;
+        self.turn = self.turn.take().or(taken);
         if let Err::<_, Error>(error) = &shared {
             let unsigned =
                 wants.iter().filter(|want| want.position == Position::Unsigned && want.order.kind.happens_once());
             unsigned.for_each(|want| self.outbox.set_back(want.intent, error.clone()));
         }
-        (turn, shared.ok())
+        shared.ok()
     }
 
     /// Gives how many reveals the account owes.

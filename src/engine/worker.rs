@@ -168,6 +168,7 @@ impl Worker {
                 self.sender.backlog.advance();
                 self.tidy();
             }
+            self.sender.pass_turn();
         }
     }
 

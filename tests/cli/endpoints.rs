@@ -321,6 +321,29 @@ fn processes_that_share_an_account_take_turns() {
 }
 
 #[test]
+fn a_process_keeps_its_turn_while_a_slow_disk_hides_its_nonce_from_the_others() {
+    let mut table = Table::new("");
+    let proxy = table.behind(Request::forward);
+    let journal = rusqlite::Connection::open(table.path("rps/journal.sqlite")).unwrap();
+    journal.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let mut first = table.start("wallet transfer bob 1finney -v");
+    first.expect("signed");
+    let signed_at = proxy.requests().len();
+    eventually(|| "its next round".into(), || proxy.requests()[signed_at..].iter().any(Request::asks_for_the_head));
+    assert!(std::fs::File::open(table.path(&format!("rps/turns/{ALICE:x}"))).unwrap().try_lock().is_err());
+
+    let mut second = table.start("wallet transfer bob 2finney");
+    drop(journal);
+    first.finish().ok();
+    second.finish().ok();
+    let nonce_of = |finneys: i128| {
+        let mut sent = proxy.requests().into_iter().filter_map(|request| request.transaction());
+        sent.find(|sent| Transaction::value(sent).to::<i128>() == finneys * FINNEY).unwrap().nonce()
+    };
+    assert_eq!(nonce_of(2), nonce_of(1) + 1);
+}
+
+#[test]
 fn deadlines_count_in_the_contracts_blocks_when_the_rpcs_differ() {
     let mut table = Table::new("--reveal-blocks 9");
     table.flavour = Flavour::Nitro;
