@@ -17,8 +17,12 @@ use self::context::signals::Signals;
 use self::ui::Ui;
 use crate::{Error, ErrorKind, Result};
 
+/// Enough for the simulator's storage slots. The default takes 16 MB, which every command would have to fill first.
+const CACHED_HASHES: usize = 4096;
+
 /// Runs the program with this process's arguments.
 pub fn main() -> ExitCode {
+    _ = alloy_primitives::utils::init_keccak_cache(CACHED_HASHES);
     let ui = Ui::start();
     let outcome = run(&ui).inspect_err(|error| ui.complain(error));
     ui.flush();
