@@ -8,7 +8,7 @@ mod sim;
 mod support;
 
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -31,11 +31,14 @@ fn main() {
         ("cards", cards),
     ];
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (name, benchmark) in
-        benchmarks.into_iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-    {
-        println!("\n== {name}");
-        benchmark();
+    for (name, benchmark) in benchmarks {
+        if wanted == [name] {
+            println!("\n== {name}");
+            benchmark();
+        } else if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            // A child's peak memory starts at its parent's, so each benchmark gets a process that is still small.
+            assert!(Command::new(std::env::current_exe().unwrap()).arg(name).status().unwrap().success());
+        }
     }
 }
 
