@@ -122,7 +122,7 @@ impl Entry {
     pub fn update(&self, database: &Connection) -> rusqlite::Result<()> {
         let (result, payout) = match self.ending {
             None => (None, None),
-            Some(Ending::Void) => (Some("void".to_owned()), None),
+            Some(Ending::Void) => (Some("void"), None),
             Some(Ending::Settled { status, payout }) => (Some(status.name()), Some(text(payout))),
         };
         let concession = self.concession.map(|signature| text(json!(signature)));

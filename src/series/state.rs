@@ -46,9 +46,20 @@ impl Status {
         Self::GuestAbsent,
     ];
 
-    /// The contract's, for JSON and the journal.
-    pub fn name(self) -> String {
-        format!("{self:?}")
+    /// The contract's name for the status. JSON and the journal store these strings, so they must never change.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Unknown => "Unknown",
+            Self::Offered => "Offered",
+            Self::Playing => "Playing",
+            Self::Cancelled => "Cancelled",
+            Self::HostWon => "HostWon",
+            Self::GuestWon => "GuestWon",
+            Self::HostWonByForfeit => "HostWonByForfeit",
+            Self::GuestWonByForfeit => "GuestWonByForfeit",
+            Self::HostAbsent => "HostAbsent",
+            Self::GuestAbsent => "GuestAbsent",
+        }
     }
 
     pub fn is_live(self) -> bool {

@@ -1,0 +1,10 @@
+//! Games in words and as JSON: narration, results, records and the board.
+
+pub mod board;
+pub mod mentions;
+pub mod narrator;
+pub mod results;
+pub mod series_narrator;
+pub mod series_results;
+pub mod spreadsheet;
+pub mod records;

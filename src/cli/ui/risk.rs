@@ -1,0 +1,13 @@
+//! The warning about money that is at risk.
+
+use indicatif::HumanDuration;
+
+use crate::engine::Risk;
+use crate::util::amount::ether;
+
+pub fn at_risk(Risk { amount, name, deadline, time_left }: &Risk) -> String {
+    let what = name.as_deref().unwrap_or("a stake that may yet be mined");
+    let (amount, time) = (ether(*amount), HumanDuration(*time_left));
+    format!("{amount} is at risk in {what}: run `rps resume` well before block {deadline}, about {time} from now")
+}
+
