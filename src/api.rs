@@ -9,10 +9,10 @@ use crate::series::connection::Reach;
 use crate::series::state::Path;
 use crate::series::transcript::Throw;
 use crate::series::{Challenge, Ending, Hand, Progress, SeriesPlayer, Start, Stopped, wins_in_best_of};
+use crate::single::seat::Status;
+use crate::single::{Outcome, Player};
 use crate::util::tasks::Stop;
-use crate::wager::seat::Status;
-use crate::wager::{Outcome, Player};
-use crate::{Error, Result, series, wager};
+use crate::{Error, Result, series, single};
 
 /// How a series ended for the player.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,7 +34,7 @@ impl Account {
     /// that is added first.
     pub async fn deploy(&self, terms: &Terms) -> Result<Address> {
         terms.check()?;
-        let matches = Deployment::new(self, wager::bindings::creation_code(self.address(), terms));
+        let matches = Deployment::new(self, single::bindings::creation_code(self.address(), terms));
         matches.ensure().await?;
         if self.chain.is_dev() {
             Deployment::new(self, series::bindings::creation_code(self.address(), terms)).ensure().await?;

@@ -7,21 +7,21 @@
 #![warn(missing_docs)]
 
 mod api;
+mod chooser;
 mod cli;
 mod engine;
 mod error;
 mod eth;
 mod game;
 mod history;
-mod mind;
 mod offline;
 mod series;
 mod sim;
+mod single;
 mod source;
 mod store;
 mod treasury;
 mod util;
-mod wager;
 
 pub use alloy::primitives::{Address, I256, U256};
 
@@ -33,10 +33,10 @@ pub use crate::eth::embedded::Fork;
 pub use crate::game::terms::Terms;
 pub use crate::series::transcript::Throw;
 pub use crate::sim::{Report, Simulation, Standing};
+pub use crate::single::seat::Status;
+pub use crate::single::{Outcome, Player};
 pub use crate::store::journal::Journal;
 pub use crate::util::amount::parse_amount;
-pub use crate::wager::seat::Status;
-pub use crate::wager::{Outcome, Player};
 
 /// The `rps` binary. It is not part of the library's interface.
 #[doc(hidden)]

@@ -6,9 +6,9 @@ use alloy::sol_types::{SolCall, SolEvent};
 use crate::engine::{Account, Mined};
 use crate::eth::{Call, Chain, Query};
 use crate::series::{self, SeriesContract};
+use crate::single::bindings::Rps;
+use crate::single::{self, MatchContract};
 use crate::util::tasks::twice;
-use crate::wager::bindings::Rps;
-use crate::wager::{self, Contract};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -26,13 +26,13 @@ pub struct Books {
 }
 
 impl Treasury {
-    fn both(contract: &Contract) -> [Self; 2] {
+    fn both(contract: &MatchContract) -> [Self; 2] {
         let addresses = [(contract.address, false), (SeriesContract::beside(contract).address, true)];
         addresses.map(|(address, is_series)| Self { chain: contract.chain.clone(), address, is_series })
     }
 
     /// The match contract's, and the series contract's if that is deployed.
-    pub async fn books(contract: &Contract, block: u64) -> Result<Vec<(Self, Books)>> {
+    pub async fn books(contract: &MatchContract, block: u64) -> Result<Vec<(Self, Books)>> {
         let (chain, mut all) = (&contract.chain, Vec::new());
         for treasury in Self::both(contract) {
             if !treasury.is_series || chain.has_code(treasury.address, block).await? {
@@ -48,7 +48,7 @@ impl Treasury {
     }
 
     /// Those that hold credit for the account.
-    pub async fn credits(contract: &Contract, account: Address) -> Result<Vec<(Self, U256)>> {
+    pub async fn credits(contract: &MatchContract, account: Address) -> Result<Vec<(Self, U256)>> {
         let (chain, both) = (&contract.chain, Self::both(contract));
         let queries = both.each_ref().map(|treasury| Query::new(treasury.address, &Rps::creditCall { account }));
         let answers = chain.read_many(&queries, chain.head().await?.number).await?;
@@ -93,7 +93,7 @@ impl Treasury {
     fn call(&self, call: &impl SolCall) -> Call {
         match self.is_series {
             true => series::bindings::call(self.address, call).allowing(0),
-            false => wager::bindings::call(self.address, call),
+            false => single::bindings::call(self.address, call),
         }
     }
 

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use crate::series::SeriesContract;
 use crate::series::state::{State, Status};
-use crate::wager::{Contract, View, seat};
+use crate::single::{MatchContract, View, seat};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ impl FromStr for Id {
 
 impl Id {
     /// A bare number is a match's, unless there is no such match, or it is over and the command `suits` the series.
-    pub async fn find(self, contract: &Contract, suits: impl Fn(&View<State>) -> bool) -> Result<Found> {
+    pub async fn find(self, contract: &MatchContract, suits: impl Fn(&View<State>) -> bool) -> Result<Found> {
         let (Self::Either(number) | Self::Series(number), block) = (self, contract.chain.head().await?.number);
         let seat = match self {
             Self::Either(index) => Some(contract.seat(index, block).await?.found),

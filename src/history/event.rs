@@ -7,7 +7,7 @@ use crate::eth::Logged;
 use crate::series::bindings::ISeries::ISeriesEvents as OfSeries;
 use crate::series::state::Status;
 use crate::series::turn::FIRST_MOVE;
-use crate::wager::bindings::Rps::IRockPaperScissorsEvents as OfMatch;
+use crate::single::bindings::Rps::IRockPaperScissorsEvents as OfMatch;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Game {

@@ -9,7 +9,7 @@ use super::event::{Decoder, Event};
 use super::{LAG_BLOCKS, Source};
 use crate::Result;
 use crate::eth::{Head, Scanner, Timing};
-use crate::wager::Contract;
+use crate::single::MatchContract;
 
 /// A reorg can be followed back through this many looks.
 const KEPT_HEADS: usize = 256;
@@ -39,7 +39,7 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub fn after(contract: &Contract, head: Head, timing: Timing) -> Self {
+    pub fn after(contract: &MatchContract, head: Head, timing: Timing) -> Self {
         let (source, block_time) = (Source::of(contract), timing.block_time);
         let (scanner, first_block, heads) = (source.scanner(), head.number + 1, [head].into());
         Self { source, scanner, block_time, first_block, heads, told: Vec::new(), steps_back: 0 }

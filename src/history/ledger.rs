@@ -7,7 +7,7 @@ use alloy::primitives::{Address, B256, U256};
 use super::Change;
 use super::event::{Event, Game, Moment, What};
 use crate::series::state::Status;
-use crate::wager::seat;
+use crate::single::seat;
 
 #[derive(Clone, Default)]
 pub struct Ledger {

@@ -13,7 +13,7 @@ pub use self::follower::{Change, Follower};
 pub use self::reader::{Extent, Reader};
 use crate::eth::{Chain, LogFilter, Scanner};
 use crate::series::SeriesContract;
-use crate::wager::Contract;
+use crate::single::MatchContract;
 
 /// Backends of one endpoint can be a few blocks apart, and one that lags gives too few logs without saying so.
 const LAG_BLOCKS: u64 = 4;
@@ -27,7 +27,7 @@ struct Source {
 }
 
 impl Source {
-    fn of(contract: &Contract) -> Self {
+    fn of(contract: &MatchContract) -> Self {
         Self {
             chain: contract.chain.clone(),
             matches: contract.address,

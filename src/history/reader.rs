@@ -8,8 +8,8 @@ use super::event::{Decoder, Game, What};
 use super::ledger::Ledger;
 use super::{LAG_BLOCKS, Source};
 use crate::eth::{Head, Logged};
+use crate::single::MatchContract;
 use crate::util::text::excerpt;
-use crate::wager::Contract;
 use crate::{Error, ErrorKind, Result};
 
 const KEPT_CHECKPOINTS: usize = 32;
@@ -49,7 +49,7 @@ impl From<Error> for Failure {
 }
 
 impl Reader {
-    pub fn new(contract: &Contract, folder: Option<&Path>) -> Self {
+    pub fn new(contract: &MatchContract, folder: Option<&Path>) -> Self {
         let name = format!("{}-{:x}.sqlite", contract.chain.id(), contract.address);
         Self { source: Source::of(contract), path: folder.map(|folder| folder.join(name)) }
     }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy::primitives::{Address, I256, U256};
 
 use super::ledger::{Ledger, Story};
+use crate::single::seat::Status;
 use crate::util::amount::difference;
-use crate::wager::seat::Status;
 
 #[derive(Default)]
 pub struct Standing {

@@ -12,12 +12,12 @@ use tokio::time::sleep;
 use super::connection::Reach;
 use super::step::Place;
 use super::{Challenge, Ending, Hand, News, SeriesPlayer, Start, Stopped};
-use crate::mind::Mind;
+use crate::chooser::MoveChooser;
+use crate::single::bot::{BETWEEN_LOOKS_AT_OFFERS, Limits, MOST_AT_ONCE, MOST_FAILURES, PAUSE_AFTER_FAILURE, Tally};
 use crate::store::journal::Owner;
 use crate::util::amount::difference;
 use crate::util::lock;
 use crate::util::tasks::Stop;
-use crate::wager::bot::{BETWEEN_LOOKS_AT_OFFERS, Limits, MOST_AT_ONCE, MOST_FAILURES, PAUSE_AFTER_FAILURE, Tally};
 use crate::{Error, ErrorKind, Result};
 
 /// Opponents. Each may have a process of its own.
@@ -25,7 +25,7 @@ const MOST_REMEMBERED: usize = 64;
 
 pub struct SeriesBot {
     pub player: SeriesPlayer,
-    pub mind: Mind,
+    pub chooser: MoveChooser,
     /// `None` makes no offers, and joins any on whatever terms.
     pub challenge: Option<Challenge>,
     pub limits: Limits,
@@ -42,7 +42,7 @@ impl SeriesBot {
     pub async fn run(self, stop: &Stop, mut watcher: impl FnMut(BotNews)) -> Result<Tally> {
         let (player, winding_down, (sender, mut news)) =
             (self.player.clone(), Stop::default(), mpsc::unbounded_channel());
-        let minds = Mutex::new(Minds { unused: self.mind, by_opponent: HashMap::new() });
+        let choosers = Mutex::new(Choosers { unused: self.chooser, by_opponent: HashMap::new() });
         let (mut running, mut tally) = (FuturesUnordered::new(), Tally::default());
         let (mut started, mut failures, mut last_error) = (0, 0, None);
         // The series that is still looking for an opponent. A second would only compete with it.
@@ -53,7 +53,8 @@ impl SeriesBot {
             for start in to_start.drain(..) {
                 (started, seeking) = (started + 1, Some(started + 1));
                 let (number, sender) = (started, sender.clone());
-                let series = play(&player, start, &minds, &winding_down, move |news| _ = sender.send((number, news)));
+                let series =
+                    play(&player, start, &choosers, &winding_down, move |news| _ = sender.send((number, news)));
                 running.push(async move { (number, series.await) });
             }
             if stop.requested() || failures >= MOST_FAILURES {
@@ -79,7 +80,7 @@ impl SeriesBot {
                     seeking.take_if(|seeking| *seeking == number && has_begun);
                     watcher(BotNews::Of(number, &news));
                 }
-                Some((number, Played { stopped, mut tries, broken_mind })) = running.next() => {
+                Some((number, Played { stopped, mut tries, broken_chooser })) = running.next() => {
                     while let Ok((number, news)) = news.try_recv() {
                         watcher(BotNews::Of(number, &news));
                     }
@@ -108,8 +109,8 @@ impl SeriesBot {
                         }
                     }
                     tally.gas_cost += player.player.account.gas_cost_of(tries).await;
-                    if broken_mind.is_some() {
-                        (failures, last_error) = (MOST_FAILURES, broken_mind);
+                    if broken_chooser.is_some() {
+                        (failures, last_error) = (MOST_FAILURES, broken_chooser);
                     }
                 }
                 challenge = next, if may_start && seeking.is_none() && running.len() < MOST_AT_ONCE => {
@@ -122,22 +123,22 @@ impl SeriesBot {
 }
 
 /// A mind for each opponent, kept from one series to the next.
-struct Minds {
-    unused: Mind,
-    by_opponent: HashMap<Address, Mind>,
+struct Choosers {
+    unused: MoveChooser,
+    by_opponent: HashMap<Address, MoveChooser>,
 }
 
 struct Played {
     stopped: Result<Stopped>,
     /// The series, and any tries before it that got no game.
     tries: BTreeSet<Owner>,
-    broken_mind: Option<Error>,
+    broken_chooser: Option<Error>,
 }
 
 async fn play(
     player: &SeriesPlayer,
     start: Start,
-    minds: &Mutex<Minds>,
+    choosers: &Mutex<Choosers>,
     stop: &Stop,
     mut watcher: impl FnMut(News),
 ) -> Played {
@@ -157,27 +158,27 @@ async fn play(
     let (mut series, mut seated) = (std::pin::pin!(player.run(start, &hand, stop, watcher)), None);
     let choosing = async {
         hand.wanted().await;
-        let take_mind = || {
-            let mut minds = lock(minds);
-            minds.by_opponent.remove(&*lock(&opponent)).unwrap_or_else(|| minds.unused.for_next_opponent())
+        let take_chooser = || {
+            let mut choosers = lock(choosers);
+            choosers.by_opponent.remove(&*lock(&opponent)).unwrap_or_else(|| choosers.unused.for_next_opponent())
         };
-        hand.play_by(seated.insert(take_mind())).await
+        hand.play_by(seated.insert(take_chooser())).await
     };
-    let (stopped, broken_mind) = tokio::select! {
+    let (stopped, broken_chooser) = tokio::select! {
         biased;
         stopped = &mut series => (stopped, None),
         failure = choosing => (series.await, Some(failure)),
     };
-    if let Some(mut mind) = seated.filter(|_| broken_mind.is_none()) {
-        lock(&last_throw).inspect(|throw| mind.observe(throw.own, Some(throw.other)));
-        let known = &mut lock(minds).by_opponent;
+    if let Some(mut chooser) = seated.filter(|_| broken_chooser.is_none()) {
+        lock(&last_throw).inspect(|throw| chooser.observe(throw.own, Some(throw.other)));
+        let known = &mut lock(choosers).by_opponent;
         if known.len() >= MOST_REMEMBERED {
             known.clear();
         }
-        known.insert(*lock(&opponent), mind);
+        known.insert(*lock(&opponent), chooser);
     }
     let tries = std::mem::take(&mut *lock(&tries));
-    Played { stopped, tries, broken_mind }
+    Played { stopped, tries, broken_chooser }
 }
 
 fn count(tally: &mut Tally, Stopped { last, .. }: &Stopped) {

@@ -13,7 +13,7 @@ use super::turn::Reveal;
 use crate::eth::{Chain, LogFilter, SAFE_SPAN, create2};
 use crate::game::rules::Moves;
 use crate::game::terms::Terms;
-use crate::wager::{Contract, View};
+use crate::single::{MatchContract, View};
 use crate::{Error, Result};
 
 /// A node's logs can lag its state: anvil shows a block's state before the block, and a provider has several nodes.
@@ -33,13 +33,13 @@ pub struct SeriesContract {
 }
 
 impl SeriesContract {
-    pub fn beside(Contract { chain, first_owner, terms, moves, .. }: &Contract) -> Self {
+    pub fn beside(MatchContract { chain, first_owner, terms, moves, .. }: &MatchContract) -> Self {
         let address = create2::address(&bindings::creation_code(*first_owner, terms));
         Self { chain: chain.clone(), address, first_owner: *first_owner, terms: terms.clone(), moves: moves.clone() }
     }
 
     /// `None` if it is not deployed.
-    pub async fn find(contract: &Contract, block: u64) -> Result<Option<Self>> {
+    pub async fn find(contract: &MatchContract, block: u64) -> Result<Option<Self>> {
         let series = Self::beside(contract);
         Ok(series.chain.has_code(series.address, block).await?.then_some(series))
     }

@@ -6,8 +6,8 @@ use tokio::sync::watch;
 
 use super::transcript::Throw;
 use crate::Error;
+use crate::chooser::MoveChooser;
 use crate::engine::Wakeup;
-use crate::mind::Mind;
 
 /// Clones share it.
 #[derive(Clone, Default)]
@@ -46,12 +46,12 @@ impl Hand {
     }
 
     /// Gives a mind's moves. It ends only if the mind fails, and random moves then finish the series.
-    pub async fn play_by(&self, mind: &mut Mind) -> Error {
+    pub async fn play_by(&self, chooser: &mut MoveChooser) -> Error {
         loop {
             if let Some(Throw { own, other }) = self.wanted().await.last {
-                mind.observe(own, Some(other));
+                chooser.observe(own, Some(other));
             }
-            match mind.choose_off_thread().await {
+            match chooser.choose_off_thread().await {
                 Ok(choice) => self.choose(choice),
                 Err(error) => {
                     self.go_away();

@@ -12,7 +12,7 @@ use super::turn::{Role, Turn};
 use super::{Entry, SeriesPlayer};
 use crate::engine::{Chore, Confirmations, Halt, Round, receipts};
 use crate::eth::Chain;
-use crate::wager::View;
+use crate::single::View;
 
 /// While a node is making a block, two reads of the last one can show different states.
 const LONGEST_DISAGREEMENT: Duration = Duration::from_secs(5);

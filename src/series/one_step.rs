@@ -7,9 +7,9 @@ use super::state::{State, Status};
 use super::turn::FIRST_MOVE;
 use super::{SeriesPlayer, reconcile};
 use crate::error::Remedy;
+use crate::single::View;
 use crate::store::journal::Journal;
 use crate::util::text::count;
-use crate::wager::View;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use super::SeriesContract;
 use super::connection::Reach;
 use super::state::State;
 use crate::engine::{Chore, Round};
-use crate::wager::View;
+use crate::single::View;
 
 const BETWEEN_LOOKS_AT_RIVALS: Duration = Duration::from_millis(200);
 

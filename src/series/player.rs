@@ -16,9 +16,9 @@ use super::{Challenge, Ending, Entry, Hand, News, Progress, SeriesContract};
 use crate::engine::{Quote, receipts};
 use crate::error::Remedy;
 use crate::game::commitment::entropy;
+use crate::single::{Player, View};
 use crate::store::journal::Spending;
 use crate::util::tasks::Stop;
-use crate::wager::{Player, View};
 use crate::{Error, ErrorKind, Result};
 
 /// In a full room, many reach for the same offer or table at once, and only one gets it each time.
@@ -137,7 +137,7 @@ impl SeriesPlayer {
             self.require_funds(&quote, *stake + account.reserve_for(&quote, turns).await).await?;
             Ok((quote.likely(account.turn_gas(quote.head).await), turns))
         };
-        crate::wager::reconcile::with_reserve_released(account, || async {
+        crate::single::reconcile::with_reserve_released(account, || async {
             match check().await {
                 Err::<_, Error>(error) if !error.is_outage() && reconcile::release_ended(self).await.is_ok() => {
                     check().await

@@ -9,7 +9,7 @@ use super::plan::Plan;
 use crate::eth::Call;
 use crate::eth::embedded::{Machine, World};
 use crate::game::commitment::Secret;
-use crate::wager::bindings::{self, Rps};
+use crate::single::bindings::{self, Rps};
 use crate::{Error, Result};
 
 /// What the chain says of one match. Each pair holds the host's value, then the guest's.

@@ -13,10 +13,10 @@ use rayon::prelude::*;
 
 use self::batch::{Arena, Played};
 use self::plan::Planner;
+use crate::chooser::MoveChooser;
 use crate::error::Remedy;
 use crate::eth::embedded::{Fork, GAS_PRICE};
 use crate::game::terms::{MAX_BOND_BPS, MAX_STAKE, Terms, USUAL_STAKE};
-use crate::mind::Mind;
 use crate::{Error, Result};
 
 /// A multiple of ten, which is how many outcomes share a storage slot, so that copies cost what one chain would.
@@ -101,10 +101,11 @@ impl Simulation {
     }
 
     /// Refuses what cannot be run, and gives the players' strategies.
-    pub(crate) fn check(&self) -> Result<Vec<Mind>> {
+    pub(crate) fn check(&self) -> Result<Vec<MoveChooser>> {
         let moves = std::sync::Arc::new(self.terms.check()?);
         self.terms.check_stake(self.stake)?;
-        let strategies = self.players.iter().map(|name| Mind::named(name, &moves)).collect::<Result<Vec<_>>>()?;
+        let strategies =
+            self.players.iter().map(|name| MoveChooser::named(name, &moves)).collect::<Result<Vec<_>>>()?;
         if !(1..=MAX_GAMES).contains(&self.games) {
             Err(Error::usage("the number of matches must be from 1 to a billion").with_remedy(Remedy::Change("games")))
         } else if !(2..=MAX_PLAYERS).contains(&strategies.len()) {

@@ -4,8 +4,8 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use crate::Result;
+use crate::chooser::MoveChooser;
 use crate::game::rules::{Verdict, verdict};
-use crate::mind::Mind;
 
 /// One match. Each pair holds the host's value, then the guest's.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub struct Plan {
 
 pub struct Planner {
     /// Every pair of players, with the mind that each keeps for this opponent.
-    pairs: Vec<[(u8, Mind); 2]>,
+    pairs: Vec<[(u8, MoveChooser); 2]>,
     planned: usize,
     move_count: usize,
     bond_pays_for_gas: bool,
@@ -27,9 +27,9 @@ pub struct Planner {
 }
 
 impl Planner {
-    pub fn new(minds: &[Mind], move_count: usize, bond_pays_for_gas: bool, seed: u64) -> Self {
-        let mind = |player: usize| (player as u8, minds[player].clone());
-        let pairs = (0..minds.len()).flat_map(|b| (0..b).map(move |a| [mind(a), mind(b)])).collect();
+    pub fn new(choosers: &[MoveChooser], move_count: usize, bond_pays_for_gas: bool, seed: u64) -> Self {
+        let chooser = |player: usize| (player as u8, choosers[player].clone());
+        let pairs = (0..choosers.len()).flat_map(|b| (0..b).map(move |a| [chooser(a), chooser(b)])).collect();
         Self { pairs, planned: 0, move_count, bond_pays_for_gas, rng: ChaCha8Rng::seed_from_u64(seed) }
     }
 

@@ -6,6 +6,7 @@ use alloy::primitives::{Address, U256};
 use serde_json::json;
 
 use super::series::{self, ReachArgs};
+use crate::chooser::MoveChooser;
 use crate::cli::args::amount;
 use crate::cli::context::Context;
 use crate::cli::context::Target;
@@ -13,12 +14,11 @@ use crate::cli::ui::narrator::Narrator;
 use crate::cli::ui::results;
 use crate::cli::ui::series_narrator::SeriesNarrator;
 use crate::cli::ui::series_results;
-use crate::mind::Mind;
 use crate::series::bot::{self as series_bot, SeriesBot};
 use crate::series::{Challenge, SeriesPlayer, wins_in_best_of};
+use crate::single::bot::{Bot, BotNews, Limits, Tally};
 use crate::util::amount::{ether, rough_ether, signed_ether};
 use crate::util::text::count;
-use crate::wager::bot::{Bot, BotNews, Limits, Tally};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(clap::Args)]
@@ -47,7 +47,8 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let wins = best_of.map(wins_in_best_of).transpose()?;
     reach.check()?;
     let (target, contract) = context.contract().await?;
-    let (mind, limits) = (Mind::for_play(&strategy, &contract.moves)?, Limits { games: max_games, loss: max_loss });
+    let (chooser, limits) =
+        (MoveChooser::for_play(&strategy, &contract.moves)?, Limits { games: max_games, loss: max_loss });
     if max_loss.is_some_and(|most| most < stake) {
         return Err(Error::usage("--max-loss is less than one stake, so the bot could never play")
             .with_hint("raise it, or lower --stake"));
@@ -64,10 +65,10 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
 
     let (tally, game) = match challenge {
         Some(_) => (
-            play_series(context, &target, SeriesBot { player: series_player, mind, challenge, limits }).await?,
+            play_series(context, &target, SeriesBot { player: series_player, chooser, challenge, limits }).await?,
             "series",
         ),
-        None => (play_matches(context, &target, Bot { player, mind, stake: Some(stake), limits }).await?, "match"),
+        None => (play_matches(context, &target, Bot { player, chooser, stake: Some(stake), limits }).await?, "match"),
     };
     context.answer(
         json!({"games": tally.games, "net": tally.net.to_string(), "gas_cost": tally.gas_cost.to_string()}),

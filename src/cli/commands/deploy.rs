@@ -6,6 +6,7 @@ use std::sync::Arc;
 use alloy::primitives::{Address, B256, U256, hex};
 use serde_json::{Value, json};
 
+use crate::chooser::MoveChooser;
 use crate::cli::args::{TermsArgs, path};
 use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::Role;
@@ -14,12 +15,11 @@ use crate::cli::ui::layout::win_table;
 use crate::engine::{Account, Deployment};
 use crate::game::classics::{Misorder, misorder};
 use crate::game::terms::{Terms, USUAL_STAKE};
-use crate::mind::Mind;
 use crate::series::SeriesContract;
 use crate::store::settings::Network;
 use crate::util::amount::{as_argument, ether, rough_ether};
 use crate::util::text::{grouped, quoted};
-use crate::{Error, Result, series, source, wager};
+use crate::{Error, Result, series, single, source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +45,7 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
     }
     let Deployed { owner, address, series_address, sent } = deploy(context, &target, &terms, series).await?;
     if let Some(folder) = verification {
-        let arguments = wager::bindings::constructor_arguments(owner, &terms);
+        let arguments = single::bindings::constructor_arguments(owner, &terms);
         write_verification(context, &folder, "", source::MATCH_CONTRACT, &source::of_match(), &arguments)?;
         if series_address.is_some() {
             let arguments = series::bindings::constructor_arguments(owner, &terms);
@@ -98,7 +98,7 @@ pub async fn deploy(context: &mut Context, target: &Target, terms: &Terms, with_
         ));
     }
     let owner = account.address();
-    let matches = Deployment::new(&account, wager::bindings::creation_code(owner, terms));
+    let matches = Deployment::new(&account, single::bindings::creation_code(owner, terms));
     let (address, mut sent) = (matches.address(), Vec::from_iter(put(context, target, &matches, "Deploying").await?));
     if sent.is_empty() {
         context.ui.news("This owner has deployed with these settings before: using that contract.");
@@ -114,7 +114,8 @@ pub async fn deploy(context: &mut Context, target: &Target, terms: &Terms, with_
     let series_address = (is_wanted || series.is_done().await?).then(|| series.address());
     if let Some(practice) = context.connections.practice.as_mut().filter(|_| target.is_practice()) {
         // Its strategy may name a move that this contract lacks.
-        let strategy = Some(practice.strategy.clone()).filter(|name| Mind::named(name, &Arc::new(moves)).is_ok());
+        let strategy =
+            Some(practice.strategy.clone()).filter(|name| MoveChooser::named(name, &Arc::new(moves)).is_ok());
         practice.seat_bot(address, strategy.unwrap_or("random".into()), &context.ui).await?;
     }
     Ok(Deployed { owner, address, series_address, sent })

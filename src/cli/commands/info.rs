@@ -11,9 +11,9 @@ use crate::cli::ui::layout::table;
 use crate::eth::Endpoint;
 use crate::game::terms::USUAL_STAKE;
 use crate::series::SeriesContract;
+use crate::single::bindings::Rps;
 use crate::util::amount::ether;
 use crate::util::text::count;
-use crate::wager::bindings::Rps;
 
 #[derive(clap::Args)]
 pub struct Args {

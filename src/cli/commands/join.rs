@@ -7,7 +7,7 @@ use super::series::{self, HandArgs, ReachArgs};
 use crate::cli::context::Context;
 use crate::cli::id::{Found, Id};
 use crate::series::state::{Contact, Path};
-use crate::wager::reconcile;
+use crate::single::reconcile;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

@@ -8,8 +8,8 @@ use super::play::{self, left_unfinished, prepare};
 use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::ui::{narrator, results};
-use crate::wager::reconcile::Unfinished;
-use crate::wager::{Goal, Progress, Start};
+use crate::single::reconcile::Unfinished;
+use crate::single::{Goal, Progress, Start};
 
 #[derive(clap::Args)]
 #[group(skip)]

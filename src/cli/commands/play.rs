@@ -7,6 +7,7 @@ use indicatif::HumanDuration;
 use tokio::sync::watch;
 
 use super::series::{self, HandArgs, ReachArgs};
+use crate::chooser::MoveChooser;
 use crate::cli::args::amount;
 use crate::cli::context::Context;
 use crate::cli::ui::mentions::running_score;
@@ -16,13 +17,12 @@ use crate::engine::Risk;
 use crate::eth::dev_accounts;
 use crate::game::commitment::Secret;
 use crate::game::terms::USUAL_STAKE;
-use crate::mind::Mind;
 use crate::series::wins_in_best_of;
+use crate::single::reconcile;
+use crate::single::step::{Awaited, Step};
+use crate::single::{Goal, Progress, Start, Stopped, Wager};
 use crate::util::amount::{ether, parse_amount};
 use crate::util::tasks::Stop;
-use crate::wager::reconcile;
-use crate::wager::step::{Awaited, Step};
-use crate::wager::{Goal, Progress, Start, Stopped, Wager};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -109,7 +109,7 @@ pub async fn prepare(
     let Request { choice, stake, against, only } = request;
     let mut named = choice.map(|typed| moves.guess(&typed)).transpose()?;
     if let Some(strategy) = strategy.filter(|_| named.is_none()) {
-        named = Some(Mind::for_play(&strategy, &moves)?.choose_off_thread().await?.into());
+        named = Some(MoveChooser::for_play(&strategy, &moves)?.choose_off_thread().await?.into());
     }
     let player = context.player(&target, contract).await?;
     player.check(stake, against).await?;

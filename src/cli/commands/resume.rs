@@ -8,18 +8,18 @@ use tokio::sync::watch;
 
 use super::play::follow;
 use super::series::{HandArgs, Sitting};
+use crate::chooser::MoveChooser;
 use crate::cli::context::places::Places;
 use crate::cli::context::{Context, Target};
 use crate::cli::ui::narrator::Narrator;
 use crate::cli::ui::{Ui, results};
-use crate::mind::Mind;
 use crate::series::connection::parse_relay;
 use crate::series::{SeriesContract, SeriesPlayer};
+use crate::single::reconcile::Unfinished;
+use crate::single::{Player, Start};
 use crate::util::files;
 use crate::util::tasks::Stop;
 use crate::util::text::count;
-use crate::wager::reconcile::Unfinished;
-use crate::wager::{Player, Start};
 use crate::{Error, ErrorKind, Result, series};
 
 /// With no node, no deadline can be read. This is the usual window.
@@ -67,7 +67,7 @@ pub async fn run(context: &mut Context, Args { hand, relay }: Args) -> Result<()
         Places::of(context).mention(&context.ui, &stakes, None);
     }
     let (target, contract) = found?;
-    let mind = hand.strategy.map(|name| Mind::for_play(&name, &contract.moves)).transpose()?;
+    let chooser = hand.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
     hand.record.as_deref().map(files::check_writable).transpose()?;
     let player = context.player(&target, contract).await?;
     let (matches, series) = (player.unfinished().await?, SeriesPlayer::beside(&player).unfinished().await?);
@@ -76,7 +76,7 @@ pub async fn run(context: &mut Context, Args { hand, relay }: Args) -> Result<()
         stop: context.background.as_ref().map_or(&context.stop, |background| &background.stop).clone(),
         as_json: context.options.json,
         in_shell: context.background.is_some(),
-        sitting: Sitting::new(context, &target, &SeriesPlayer::beside(&player), mind, hand.record),
+        sitting: Sitting::new(context, &target, &SeriesPlayer::beside(&player), chooser, hand.record),
         relays: relay,
         places: Places::of(context),
         target,

@@ -10,9 +10,9 @@ use crate::cli::context::selection::Aim;
 use crate::cli::ui::results::raw_name;
 use crate::eth::networks::chain_name;
 use crate::game::rules::Moves;
+use crate::single::{Entry, MatchContract};
 use crate::util::amount::ether;
 use crate::util::text::printable;
-use crate::wager::{Contract, Entry};
 use crate::{Error, ErrorKind, Result};
 
 const WAIT_FOR_NODE: Duration = Duration::from_secs(6);
@@ -76,7 +76,7 @@ async fn with_node(
     context: &mut Context,
     index: Option<u64>,
     chain_id: &mut Option<u64>,
-) -> Result<(Vec<Entry>, Contract)> {
+) -> Result<(Vec<Entry>, MatchContract)> {
     *chain_id = Some(context.target().await?.chain.id());
     let (target, contract) = context.contract().await?;
     let (journal, chain) = (context.journal(&target)?, &contract.chain);

@@ -15,10 +15,10 @@ use crate::history::event::Game;
 use crate::history::ledger::{Happening, Story};
 use crate::series::state::State;
 use crate::series::{Ending, Entry};
+use crate::single::{MatchContract, View, bindings, reconcile};
 use crate::store::journal::Spending;
 use crate::util::amount::ether;
 use crate::util::text::count;
-use crate::wager::{Contract, View, bindings, reconcile};
 
 pub async fn run(context: &mut Context, id: Id) -> Result<()> {
     let (target, contract) = context.contract().await?;
@@ -97,7 +97,7 @@ fn series_standing(target: &Target, View { found, block, .. }: &View<State>) -> 
 async fn own_series(
     context: &mut Context,
     target: &Target,
-    contract: &Contract,
+    contract: &MatchContract,
     state: &State,
 ) -> Option<(Value, Vec<String>)> {
     let (journal, player) = (context.journal(target).ok()?, context.known_address(target)?);
@@ -118,7 +118,7 @@ async fn own_series(
 }
 
 /// A settled match keeps no commitments, but the stakes' transactions do.
-async fn committed(contract: &Contract, story: &Story, mut commitments: [Option<B256>; 2]) -> [Option<B256>; 2] {
+async fn committed(contract: &MatchContract, story: &Story, mut commitments: [Option<B256>; 2]) -> [Option<B256>; 2] {
     let joined = story.since.iter().find(|(_, happening)| *happening == Happening::Paired).map(|(moment, _)| *moment);
     for (commitment, moment) in commitments.iter_mut().zip([Some(story.offered), joined]) {
         if let (None, Some(moment)) = (*commitment, moment) {
@@ -129,7 +129,7 @@ async fn committed(contract: &Contract, story: &Story, mut commitments: [Option<
     commitments
 }
 
-fn facts(target: &Target, contract: &Contract, story: &Story, commitments: [Option<B256>; 2]) -> String {
+fn facts(target: &Target, contract: &MatchContract, story: &Story, commitments: [Option<B256>; 2]) -> String {
     let mut rows = vec![[
         "Stake".into(),
         format!(
@@ -150,7 +150,7 @@ fn facts(target: &Target, contract: &Contract, story: &Story, commitments: [Opti
     table([""; 2], rows)
 }
 
-fn timeline(target: &Target, contract: &Contract, story: &Story) -> String {
+fn timeline(target: &Target, contract: &MatchContract, story: &Story) -> String {
     let (who, name) =
         (|side: usize| target.short_name(story.players[side]), |choice: u8| contract.moves.name(choice.into()));
     let since = story.since.iter().map(|(moment, happening)| {

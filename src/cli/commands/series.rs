@@ -10,12 +10,12 @@ use tokio::sync::watch;
 
 use super::deploy::deploy_series;
 use super::play::Request;
+use crate::chooser::MoveChooser;
 use crate::cli::args::path;
 use crate::cli::context::{Context, Target};
 use crate::cli::ui::mentions::running_score;
 use crate::cli::ui::series_narrator::SeriesNarrator;
 use crate::cli::ui::{Ui, keyboard, narrator, series_results};
-use crate::mind::Mind;
 use crate::series::connection::{Reach, parse_relay};
 use crate::series::record::Record;
 use crate::series::state::{Path, best_of};
@@ -92,7 +92,7 @@ pub async fn run(context: &mut Context, request: Request, wins: u8, reach: Reach
     let (target, contract) = context.contract().await?;
     let (first_move, reach) =
         (choice.map(|typed| contract.moves.guess(&typed)).transpose()?, reach.reach(&target).await?);
-    let mind = args.strategy.map(|name| Mind::for_play(&name, &contract.moves)).transpose()?;
+    let chooser = args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
     args.record.as_deref().map(files::check_writable).transpose()?;
     let player = SeriesPlayer::beside(&context.player(&target, contract).await?);
     let challenge = Challenge { stake, wins, against, reach, only };
@@ -111,7 +111,7 @@ pub async fn run(context: &mut Context, request: Request, wins: u8, reach: Reach
     context.select_if_first(&target, player.player.contract.address);
 
     let first_move = first_move.map(|choice| choice as u8);
-    let sitting = Sitting { first_move, ..Sitting::new(context, &target, &player, mind, args.record) };
+    let sitting = Sitting { first_move, ..Sitting::new(context, &target, &player, chooser, args.record) };
     let (ui, as_json, is_typed) = (context.ui.clone(), context.options.json, sitting.is_typed());
     let playing = async move {
         let (json, text) = sitting.follow(Start::New(challenge)).await?;
@@ -155,7 +155,7 @@ pub struct Sitting {
     player: SeriesPlayer,
     first_move: Option<u8>,
     /// `None` for typed moves.
-    mind: Option<Mind>,
+    chooser: Option<MoveChooser>,
     record: Option<PathBuf>,
     stop: Stop,
     /// Asked when the process is told to end, and so nobody is there to be asked.
@@ -167,30 +167,30 @@ impl Sitting {
         context: &Context,
         target: &Target,
         player: &SeriesPlayer,
-        mind: Option<Mind>,
+        chooser: Option<MoveChooser>,
         record: Option<PathBuf>,
     ) -> Self {
-        let background = context.background.as_ref().filter(|_| mind.is_some() && !target.is_practice());
+        let background = context.background.as_ref().filter(|_| chooser.is_some() && !target.is_practice());
         let stop = background.map_or(&context.stop, |background| &background.stop).clone();
         let (ui, target, player, ending) = (context.ui.clone(), target.clone(), player.clone(), context.ending.clone());
-        Self { ui, target, player, first_move: None, mind, record, stop, ending }
+        Self { ui, target, player, first_move: None, chooser, record, stop, ending }
     }
 
     pub fn is_typed(&self) -> bool {
-        self.mind.is_none()
+        self.chooser.is_none()
     }
 
     /// Plays to the end, and gives the result as JSON and in words. Leaving it unfinished is an error.
     pub async fn follow(self, start: Start) -> Result<(Value, String)> {
-        let Self { ui, target, player, first_move, mind, record, stop, ending } = self;
+        let Self { ui, target, player, first_move, chooser, record, stop, ending } = self;
         let (hand, mut narrator) = (Hand::default(), SeriesNarrator::new(&ui, &target, &player));
         first_move.into_iter().for_each(|choice| hand.choose(choice));
-        let (latest, is_at_keyboard) = (watch::Sender::new(None), mind.is_none() && keyboard::is_present());
+        let (latest, is_at_keyboard) = (watch::Sender::new(None), chooser.is_none() && keyboard::is_present());
         narrator.invites = matches!(start, Start::New(_)) && !target.is_practice();
         let has_keyboard = AtomicBool::new(false);
         let choosing = async {
-            match mind {
-                Some(mut mind) => ui.warn_of(&hand.play_by(&mut mind).await),
+            match chooser {
+                Some(mut chooser) => ui.warn_of(&hand.play_by(&mut chooser).await),
                 None => {
                     let _in_turn = keyboard::take().await;
                     has_keyboard.store(is_at_keyboard, Ordering::Relaxed);

@@ -9,10 +9,10 @@ use crate::cli::ui::results::{match_name, standing};
 use crate::cli::ui::series_results::status_in_words;
 use crate::series::state::State;
 use crate::series::{self, SeriesPlayer, turn};
+use crate::single::step::{Awaited, Step};
+use crate::single::{Action, MatchContract, Player, View};
 use crate::util::amount::ether;
 use crate::util::text::count;
-use crate::wager::step::{Awaited, Step};
-use crate::wager::{Action, Contract, Player, View};
 use crate::{ErrorKind, Result};
 
 #[derive(clap::Args)]
@@ -69,7 +69,12 @@ pub async fn act(context: &mut Context, id: Id, action: series::one_step::Action
     Ok(())
 }
 
-async fn player(context: &mut Context, target: &Target, contract: Contract, needs_journal: bool) -> Result<Player> {
+async fn player(
+    context: &mut Context,
+    target: &Target,
+    contract: MatchContract,
+    needs_journal: bool,
+) -> Result<Player> {
     let account = match context.account(target, Role::Player).await {
         // Whoever has the secret, or needs none, must not be held up by the journal.
         Err(error) if error.kind() == ErrorKind::Journal && !needs_journal => {

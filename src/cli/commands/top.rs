@@ -7,9 +7,9 @@ use crate::cli::context::{Context, Target};
 use crate::cli::ui::layout::table;
 use crate::history::Extent;
 use crate::history::standings::{Standing, standings};
+use crate::single::MatchContract;
+use crate::single::bindings::Rps;
 use crate::util::amount::signed_ether;
-use crate::wager::Contract;
-use crate::wager::bindings::Rps;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +36,7 @@ pub async fn run(context: &mut Context, Args { all }: Args) -> Result<()> {
     Ok(())
 }
 
-async fn rank_everyone(context: &Context, target: &Target, contract: &Contract) -> Result<()> {
+async fn rank_everyone(context: &Context, target: &Target, contract: &MatchContract) -> Result<()> {
     let ranked = standings(&context.ledger(target, contract, contract.chain.head().await?, Extent::All).await?);
     let (mut json, mut rows) = (Vec::new(), Vec::new());
     for (Standing { player, points, series_won, wins, losses, ties, net }, place) in ranked.into_iter().zip(1..) {

@@ -18,10 +18,10 @@ use crate::cli::ui::layout::table;
 use crate::engine::Account;
 use crate::engine::fees::Gas;
 use crate::eth::Call;
+use crate::single::reconcile::with_reserve_released;
 use crate::store::wallet::{self, Password};
 use crate::util::amount::{ether, rounded_ether};
 use crate::util::text::quoted;
-use crate::wager::reconcile::with_reserve_released;
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]

@@ -18,8 +18,8 @@ use crate::cli::ui::{Ui, input};
 use crate::eth::{Head, Timing};
 use crate::history::ledger::Ledger;
 use crate::history::{Change, Extent, Follower};
+use crate::single::MatchContract;
 use crate::util::text::printable_json;
-use crate::wager::Contract;
 use crate::{Error, Result};
 
 const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
@@ -55,7 +55,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
 }
 
 /// It outlasts any outage.
-async fn follow(mut follower: Follower, contract: &Contract, looks: UnboundedSender<Look>) {
+async fn follow(mut follower: Follower, contract: &MatchContract, looks: UnboundedSender<Look>) {
     loop {
         sleep(follower.pause()).await;
         let before = follower.head().hash;
@@ -70,7 +70,7 @@ async fn follow(mut follower: Follower, contract: &Contract, looks: UnboundedSen
 struct Watching<'a> {
     ui: &'a Ui,
     target: &'a Target,
-    contract: &'a Contract,
+    contract: &'a MatchContract,
     timing: Timing,
     head: Head,
     ledger: Ledger,

@@ -6,8 +6,8 @@ use super::{Context, Target, home};
 use crate::eth::Head;
 use crate::history::ledger::Ledger;
 use crate::history::{Extent, Reader};
+use crate::single::MatchContract;
 use crate::util::text::grouped;
-use crate::wager::Contract;
 use crate::{Error, ErrorKind, Result};
 
 /// A quick read shows nothing, and a slow one off a terminal shows a line now and then.
@@ -16,13 +16,19 @@ const BETWEEN_LINES: Duration = Duration::from_secs(5);
 
 impl Target {
     /// Nothing of the practice table is saved.
-    pub fn reader(&self, contract: &Contract) -> Reader {
+    pub fn reader(&self, contract: &MatchContract) -> Reader {
         Reader::new(contract, home::path("cache").ok().filter(|_| !self.is_practice()).as_deref())
     }
 }
 
 impl Context {
-    pub async fn ledger(&self, target: &Target, contract: &Contract, head: Head, extent: Extent) -> Result<Ledger> {
+    pub async fn ledger(
+        &self,
+        target: &Target,
+        contract: &MatchContract,
+        head: Head,
+        extent: Extent,
+    ) -> Result<Ledger> {
         let (mut next_line, mut spinner, mut totals) = (Instant::now() + BEFORE_PROGRESS, None, (0, 0));
         let progress = |blocks, logs| {
             totals = (totals.0 + blocks, totals.1 + logs);

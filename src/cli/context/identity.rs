@@ -12,11 +12,11 @@ use super::options::{path_variable, variable};
 use super::{Context, Target};
 use crate::engine::Account;
 use crate::eth::dev_accounts;
+use crate::single::{MatchContract, Player};
 use crate::store::journal::Journal;
 use crate::store::room_key;
 use crate::store::wallet::{self, Password};
 use crate::util::text::{printable, typed};
-use crate::wager::{Contract, Player};
 use crate::{Error, Result};
 
 /// Who acts on a dev chain when no account is named.
@@ -157,12 +157,12 @@ impl Context {
         account
     }
 
-    pub async fn player(&mut self, target: &Target, contract: Contract) -> Result<Player> {
+    pub async fn player(&mut self, target: &Target, contract: MatchContract) -> Result<Player> {
         let account = self.account(target, Role::Player).await?;
         self.player_with(target, contract, account).await
     }
 
-    pub async fn player_with(&self, target: &Target, contract: Contract, account: Account) -> Result<Player> {
+    pub async fn player_with(&self, target: &Target, contract: MatchContract, account: Account) -> Result<Player> {
         let mut player = Player::at(account, contract).await?;
         (player.confirmations, player.trust_contract) =
             (self.confirmations(target).await?, self.options.trust_contract);

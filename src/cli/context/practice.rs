@@ -3,17 +3,17 @@
 use alloy::primitives::Address;
 
 use crate::Result;
+use crate::chooser::MoveChooser;
 use crate::cli::ui::Ui;
 use crate::engine::Account;
 use crate::eth::{Chain, dev_accounts};
 use crate::game::terms::Terms;
-use crate::mind::Mind;
 use crate::series::SeriesPlayer;
 use crate::series::bot::SeriesBot;
+use crate::single::Player;
+use crate::single::bot::{Bot, Limits};
 use crate::store::journal::Journal;
 use crate::util::tasks::{Spawned, Stop};
-use crate::wager::Player;
-use crate::wager::bot::{Bot, Limits};
 
 pub struct Practice {
     pub journal: Journal,
@@ -44,9 +44,10 @@ impl Practice {
             Journal::in_memory()?,
         )?;
         let player = Player::new(account, contract).await?;
-        let (mind, limits) = (Mind::for_play(&strategy, &player.contract.moves)?, Limits::default());
-        let series = SeriesBot { player: SeriesPlayer::beside(&player), mind: mind.clone(), challenge: None, limits };
-        let (matches, ui) = (Bot { player, mind, stake: None, limits }, ui.clone());
+        let (chooser, limits) = (MoveChooser::for_play(&strategy, &player.contract.moves)?, Limits::default());
+        let series =
+            SeriesBot { player: SeriesPlayer::beside(&player), chooser: chooser.clone(), challenge: None, limits };
+        let (matches, ui) = (Bot { player, chooser, stake: None, limits }, ui.clone());
         (self.contract, self.strategy) = (contract, strategy);
         self.bot = Some(Spawned::new(async move {
             let stop = Stop::default();

@@ -12,18 +12,18 @@ use super::{Background, Context, Target, Venue};
 use crate::cli::ui::input;
 use crate::eth::networks::{chain_name, is_dev};
 use crate::eth::{Chain, Endpoint, Http, Transport};
+use crate::single::MatchContract;
 use crate::store::journal::{Journal, Scope};
 use crate::store::settings::Network;
 use crate::store::wallet::parse_address;
 use crate::util::text::quoted;
-use crate::wager::Contract;
 use crate::{Error, Result};
 
 #[derive(Default)]
 pub struct Connections {
     pub practice: Option<Practice>,
     chains: Vec<(Venue, Chain)>,
-    contracts: Vec<(Venue, Contract)>,
+    contracts: Vec<(Venue, MatchContract)>,
 }
 
 enum Choice {
@@ -168,7 +168,7 @@ impl Context {
         named.map(|address| parse_address(&address)).transpose()
     }
 
-    pub async fn contract(&mut self) -> Result<(Target, Contract)> {
+    pub async fn contract(&mut self) -> Result<(Target, MatchContract)> {
         let named = self.named_contract()?;
         let target = self.target().await?;
         let address = named.or(target.network.contract).ok_or_else(|| {
@@ -181,7 +181,7 @@ impl Context {
         {
             return Ok((target, known.clone()));
         }
-        let contract = Contract::open(target.chain.clone(), address).await?;
+        let contract = MatchContract::open(target.chain.clone(), address).await?;
         contracts.push((target.venue.clone(), contract.clone()));
         Ok((target, contract))
     }

@@ -12,10 +12,10 @@ use super::context::{Background, Context, home};
 use super::ui::{Ui, input, log, narrator};
 use super::{help, words};
 use crate::series::{self, SeriesContract};
+use crate::single::reconcile;
 use crate::util::amount::rounded_ether;
 use crate::util::tasks::Stop;
 use crate::util::text::{count, excerpt, quoted, typed};
-use crate::wager::reconcile;
 use crate::{Error, Result};
 
 const PRACTICE_WELCOME: &str = "\

@@ -11,9 +11,9 @@ use crate::cli::context::Target;
 use crate::eth::{Head, Timing};
 use crate::history::ledger::{Ledger, Story};
 use crate::history::standings::standings;
+use crate::single::MatchContract;
 use crate::util::amount::{ether, signed_ether};
 use crate::util::text::count;
-use crate::wager::Contract;
 
 /// More than any screen shows.
 const MOST_ROWS: usize = 200;
@@ -37,7 +37,7 @@ struct Panel<const N: usize> {
 }
 
 impl Board {
-    pub fn new(target: &Target, contract: &Contract, ledger: &Ledger, head: Head, timing: Timing) -> Self {
+    pub fn new(target: &Target, contract: &MatchContract, ledger: &Ledger, head: Head, timing: Timing) -> Self {
         let (name, window) = (|player| target.short_name(player), u64::from(contract.terms.reveal_blocks));
         let live = || ledger.games.values().filter(|story| story.ending.is_none());
         let row = |story: &Story, who: String, left: String| {

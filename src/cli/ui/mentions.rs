@@ -12,13 +12,13 @@ use crate::cli::context::Target;
 use crate::history::event::Game;
 use crate::series::SeriesContract;
 use crate::series::bindings::ISeries;
+use crate::single::Player;
+use crate::single::bindings::Rps;
+use crate::single::offers::Offers;
+use crate::single::seat::Seat;
 use crate::treasury::Treasury;
 use crate::util::amount::ether;
 use crate::util::text::count;
-use crate::wager::Player;
-use crate::wager::bindings::Rps;
-use crate::wager::offers::Offers;
-use crate::wager::seat::Seat;
 
 /// A friend who is already typing needs no word of strangers.
 const BEFORE_FIRST_MENTION: Duration = Duration::from_millis(500);

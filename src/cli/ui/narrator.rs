@@ -6,11 +6,11 @@ use super::results::{match_name, verdict};
 use super::{Spinner, Ui};
 use crate::cli::context::Target;
 use crate::engine::Risk;
+use crate::single::seat::Seat;
+use crate::single::step::{Awaited, Observation, Step};
+use crate::single::{Entry, Player, Progress};
 use crate::util::amount::{as_argument, ether};
 use crate::util::text::count;
-use crate::wager::seat::Seat;
-use crate::wager::step::{Awaited, Observation, Step};
-use crate::wager::{Entry, Player, Progress};
 
 pub fn at_risk(Risk { amount, name, deadline, time_left }: &Risk) -> String {
     let what = name.as_deref().unwrap_or("a stake that may yet be mined");

@@ -8,12 +8,12 @@ use super::series_results::throw_in_words;
 use crate::cli::context::Target;
 use crate::game::rules::Moves;
 use crate::series::transcript::Throw;
+use crate::single::seat::{Seat, Status};
+use crate::single::step::Place;
+use crate::single::{Ending, Progress, Stopped};
 use crate::store::journal::Spending;
 use crate::util::amount::{difference, ether, rough_ether, signed_ether};
 use crate::util::text::count;
-use crate::wager::seat::{Seat, Status};
-use crate::wager::step::Place;
-use crate::wager::{Ending, Progress, Stopped};
 
 /// A name for JSON, which has its own escapes.
 pub fn raw_name(moves: &Moves, choice: Option<u8>) -> Value {

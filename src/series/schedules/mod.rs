@@ -23,10 +23,10 @@ use crate::engine::Account;
 use crate::eth::embedded::faulty::{self, CONFIRMATIONS, FaultyNode};
 use crate::eth::{create2, dev_accounts};
 use crate::game::terms::Terms;
+use crate::single::{MatchContract, Player};
 use crate::store::journal::Journal;
 use crate::util::lock;
 use crate::util::tasks::{Spawned, Stop};
-use crate::wager::{Contract, Player};
 
 const MOVES: usize = 3;
 const WINS: u8 = 2;
@@ -57,7 +57,7 @@ fn line_to(cheat: &Shared) -> Connect {
 }
 
 /// A new process: a new engine, with nothing but the journal.
-async fn start(contract: &Contract, journal: &Journal) -> SeriesPlayer {
+async fn start(contract: &MatchContract, journal: &Journal) -> SeriesPlayer {
     let account = Account::with_key(contract.chain.clone(), dev_accounts::key(1), journal.clone()).unwrap();
     let mut player = Player::at(account, contract.clone()).await.unwrap();
     player.confirmations = CONFIRMATIONS;
@@ -73,7 +73,7 @@ async fn enter(player: &SeriesPlayer, contact: Contact) {
 }
 
 /// Plays until a crash, and resumes, until the series is over. Gives the number of crashes too.
-async fn survive(contract: &Contract, journal: &Journal, cheat: &Shared, mut rng: ChaCha8Rng) -> (Stopped, u64) {
+async fn survive(contract: &MatchContract, journal: &Journal, cheat: &Shared, mut rng: ChaCha8Rng) -> (Stopped, u64) {
     for crashes in 0.. {
         let (player, hand, stop) = (start(contract, journal).await, Hand::default(), Stop::default());
         let life = Duration::from_millis(rng.random_range(0..60_000) * rng.random_range(1..4));
@@ -142,7 +142,7 @@ async fn run_schedule(seed: u64) -> [u64; 6] {
         }
     });
     let owner = Account::with_key(node.connect().await, dev_accounts::key(0), Journal::in_memory().unwrap()).unwrap();
-    let contract = Contract::open(node.connect().await, owner.deploy(&terms).await.unwrap()).await.unwrap();
+    let contract = MatchContract::open(node.connect().await, owner.deploy(&terms).await.unwrap()).await.unwrap();
     acting.request();
     sleep(BLOCK_TIME * 8).await;
     enter(&start(&contract, &journal).await, contact).await;

@@ -14,9 +14,9 @@ use crate::cli::context::Context;
 use crate::cli::ui::layout::table;
 use crate::eth::embedded::GAS_PRICE;
 use crate::game::terms::{Terms, USUAL_STAKE as STAKE};
+use crate::single::bindings::{self, Rps};
 use crate::util::amount::{ether, gwei};
 use crate::util::text::grouped;
-use crate::wager::bindings::{self, Rps};
 
 #[derive(clap::Args)]
 pub struct Args {

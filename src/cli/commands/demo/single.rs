@@ -7,9 +7,9 @@ use super::stage::{ALICE, BOB, NAMES, Stage};
 use crate::Result;
 use crate::game::commitment::Secret;
 use crate::game::terms::USUAL_STAKE as STAKE;
+use crate::single::bindings::{self, Rps};
+use crate::single::seat::Seat;
 use crate::util::amount::ether;
-use crate::wager::bindings::{self, Rps};
-use crate::wager::seat::Seat;
 
 impl Stage {
     /// Gives each player's result.

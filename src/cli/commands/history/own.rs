@@ -17,10 +17,10 @@ use crate::history::event::Game;
 use crate::history::ledger::Story;
 use crate::series::turn::Role;
 use crate::series::{self, SeriesContract};
+use crate::single::{self, Ending, MatchContract};
 use crate::store::journal::{Journal, Spending};
 use crate::util::amount::{difference, ether, rough_ether, signed_ether};
 use crate::util::text::grouped;
-use crate::wager::{self, Contract, Ending};
 
 /// One game, for both forms of output.
 struct Line {
@@ -36,7 +36,7 @@ struct Line {
 }
 
 struct Lister<'a> {
-    contract: &'a Contract,
+    contract: &'a MatchContract,
     journal: Journal,
     player: Address,
     confirmations: u64,
@@ -47,7 +47,7 @@ struct Lister<'a> {
 pub async fn list(
     context: &mut Context,
     target: &Target,
-    contract: &Contract,
+    contract: &MatchContract,
     player: Address,
     stories: &[&Story],
     limit: u32,
@@ -100,10 +100,10 @@ impl Lister<'_> {
     async fn journalled_matches(&mut self, limit: u32) -> Result<Vec<Line>> {
         let (contract, mut lines) = (self.contract, Vec::new());
         for mut entry in
-            self.journal.latest_matches(wager::reconcile::scope(contract, self.player), limit)?.into_iter().rev()
+            self.journal.latest_matches(single::reconcile::scope(contract, self.player), limit)?.into_iter().rev()
         {
             let seat = match entry.ending {
-                None => wager::reconcile::catch_up(contract, &self.journal, &mut entry, self.confirmations).await?,
+                None => single::reconcile::catch_up(contract, &self.journal, &mut entry, self.confirmations).await?,
                 Some(_) => None,
             };
             let (result, moves, payout) = match (entry.ending, seat) {
@@ -135,7 +135,7 @@ impl Lister<'_> {
     async fn journalled_series(&mut self, limit: u32) -> Result<Vec<Line>> {
         let (contract, mut lines) = (SeriesContract::beside(self.contract), Vec::new());
         for mut entry in
-            self.journal.latest_series(wager::reconcile::scope(self.contract, self.player), limit)?.into_iter().rev()
+            self.journal.latest_series(single::reconcile::scope(self.contract, self.player), limit)?.into_iter().rev()
         {
             let live = match entry.ending {
                 None => {

@@ -11,9 +11,9 @@ use crate::eth::Head;
 use crate::history::Extent;
 use crate::history::ledger::Story;
 use crate::history::standings::{Totals, totals};
+use crate::single::MatchContract;
 use crate::util::amount::ether;
 use crate::util::text::{count, grouped};
-use crate::wager::Contract;
 use crate::{Error, Result};
 
 const MOST_PERIODS: u64 = 12;
@@ -22,7 +22,7 @@ const PERIODS: [u64; 10] = [60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86_400, 7 * 
 const BAR_WIDTH: u64 = 16;
 
 /// `held` is what the contracts say is still to be collected at `head`.
-pub async fn run(context: &Context, target: &Target, contract: &Contract, head: Head, held: U256) -> Result<()> {
+pub async fn run(context: &Context, target: &Target, contract: &MatchContract, head: Head, held: U256) -> Result<()> {
     let ledger = context.ledger(target, contract, head, Extent::All).await?;
     let (played, collected) = (ledger.played(), ledger.collected);
     let Totals { matches, series, players, volume, fees } = totals(&played);

@@ -4,8 +4,8 @@ use super::*;
 use crate::engine::SETTLING_GAS_OVER_PROBE;
 use crate::eth::prices::storage_probe;
 use crate::game::commitment::MAX_SALT_BYTES;
+use crate::single::bindings::{SETTLE_ALLOWANCE, STAKE_ALLOWANCE};
 use crate::util::text::grouped;
-use crate::wager::bindings::{SETTLE_ALLOWANCE, STAKE_ALLOWANCE};
 
 const FORKS: [Fork; 2] = [Fork::Osaka, Fork::Amsterdam];
 

@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 
 use super::bindings::{self, Rps};
 use super::seat::Status;
-use super::{Contract, Ending, Goal, Player, Start, Wager};
+use super::{Ending, Goal, MatchContract, Player, Start, Wager};
 use crate::engine::{Account, Deployment};
 use crate::eth::embedded::faulty::{self, CONFIRMATIONS, FaultyNode};
 use crate::eth::{create2, dev_accounts};
@@ -33,7 +33,7 @@ fn stake_of(number: u64) -> U256 {
 }
 
 /// A new process: a new engine, with nothing but the journal.
-async fn start(contract: &Contract, account: usize, journal: &Journal) -> Player {
+async fn start(contract: &MatchContract, account: usize, journal: &Journal) -> Player {
     let account = Account::with_key(contract.chain.clone(), dev_accounts::key(account), journal.clone()).unwrap();
     let mut player = Player::at(account, contract.clone()).await.unwrap();
     player.confirmations = CONFIRMATIONS;
@@ -41,7 +41,7 @@ async fn start(contract: &Contract, account: usize, journal: &Journal) -> Player
 }
 
 /// Plays until a crash, then resumes until nothing is unfinished. Gives the number of crashes.
-async fn survive(contract: &Contract, account: usize, journal: &Journal, mut rng: ChaCha8Rng) -> u64 {
+async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mut rng: ChaCha8Rng) -> u64 {
     let wager = |number| Wager {
         choice: account as u8 - 1,
         salt: None,
@@ -97,7 +97,7 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
     let owner = Account::with_key(node.connect().await, dev_accounts::key(0), journals[0].clone()).unwrap();
     Deployment::new(&owner, bindings::creation_code(owner.address(), &terms)).ensure().await.unwrap();
     sleep(BLOCK_TIME * 6).await;
-    let open = async || Contract::open(node.connect().await, address).await.unwrap();
+    let open = async || MatchContract::open(node.connect().await, address).await.unwrap();
     let (contract, other) = (open().await, open().await);
 
     node.behave(false);

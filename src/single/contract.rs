@@ -27,7 +27,7 @@ const PAGES_AT_ONE_BLOCK: u32 = 20;
 const TRIES_TO_FIND: usize = 6;
 
 #[derive(Clone)]
-pub struct Contract {
+pub struct MatchContract {
     pub chain: Chain,
     pub address: Address,
     pub first_owner: Address,
@@ -58,7 +58,7 @@ impl<T> View<T> {
     }
 }
 
-impl Contract {
+impl MatchContract {
     pub async fn open(chain: Chain, address: Address) -> Result<Self> {
         let mut opened = Self::read_settings(&chain, address).await;
         for _ in 1..TRIES_TO_FIND {

@@ -9,7 +9,7 @@ use super::driver::Driver;
 use super::reconcile::{self, Survey, Unfinished, stake_attempts};
 use super::seat::{Seat, Status};
 use super::step::{Absence, Place};
-use super::{Contract, Ending, Entry, Goal, Progress};
+use super::{Ending, Entry, Goal, MatchContract, Progress};
 use crate::engine::{Account, Confirmations, Quote, receipts};
 use crate::error::Remedy;
 use crate::eth::Timing;
@@ -27,7 +27,7 @@ const STAKE_TRIES: usize = 5;
 #[derive(Clone)]
 pub struct Player {
     pub(crate) account: Account,
-    pub(crate) contract: Contract,
+    pub(crate) contract: MatchContract,
     pub(crate) timing: Timing,
     pub(crate) confirmations: u64,
     /// Stake even if the address does not prove the code.
@@ -81,11 +81,11 @@ pub struct Stopped {
 impl Player {
     /// Reads the settings of the contract at `address`.
     pub async fn new(account: Account, address: Address) -> Result<Self> {
-        let contract = Contract::open(account.chain.clone(), address).await?;
+        let contract = MatchContract::open(account.chain.clone(), address).await?;
         Self::at(account, contract).await
     }
 
-    pub(crate) async fn at(account: Account, contract: Contract) -> Result<Self> {
+    pub(crate) async fn at(account: Account, contract: MatchContract) -> Result<Self> {
         let timing = account.chain.timing().await?;
         let (confirmations, unreported) = (timing.confirmations, Arc::default());
         Ok(Self { account, contract, timing, confirmations, trust_contract: false, unreported })
@@ -203,7 +203,7 @@ impl Player {
 
     /// The checks that need no request.
     pub(crate) async fn check(&self, stake: U256, against: Address) -> Result<()> {
-        let Contract { terms, address, is_release, chain, .. } = &self.contract;
+        let MatchContract { terms, address, is_release, chain, .. } = &self.contract;
         if !is_release && !self.trust_contract {
             let cause = format!("{address} is not a released version of the rps contract: it could keep your stake");
             return Err(Error::failed(cause).with_remedy(Remedy::TrustContract));

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 /// It learns from one opponent. A clone of one that has not played serves for another.
 #[derive(Clone)]
-pub struct Mind {
+pub struct MoveChooser {
     moves: Arc<Moves>,
     kind: Kind,
 }
@@ -24,7 +24,7 @@ enum Kind {
     Program(Program),
 }
 
-impl Mind {
+impl MoveChooser {
     pub fn named(name: &str, moves: &Arc<Moves>) -> Result<Self> {
         let kind = match name.strip_prefix("exec:") {
             Some(command) => Kind::Program(Program::new(command)?),
@@ -35,15 +35,15 @@ impl Mind {
 
     /// For live play, where the client always reveals. A program is started now, so that it fails before a stake.
     pub fn for_play(name: &str, moves: &Arc<Moves>) -> Result<Self> {
-        let mut mind = Self::named(name, moves)?;
-        if mind.may_hide() {
+        let mut chooser = Self::named(name, moves)?;
+        if chooser.may_hide() {
             let cause = "rps always reveals, so it cannot play that strategy";
             return Err(Error::usage(cause).with_hint("try it in a simulation"));
         }
-        if let Kind::Program(program) = &mut mind.kind {
+        if let Kind::Program(program) = &mut chooser.kind {
             program.start()?;
         }
-        Ok(mind)
+        Ok(chooser)
     }
 
     pub fn random(moves: &Arc<Moves>) -> Self {
@@ -69,10 +69,10 @@ impl Mind {
         if matches!(self.kind, Kind::BuiltIn(_)) {
             return self.choose(&mut rand::rng());
         }
-        let mut mind = std::mem::replace(self, Self::random(&self.moves));
-        let choosing = tokio::task::spawn_blocking(move || Ok((mind.choose(&mut rand::rng())?, mind)));
-        let (choice, mind) = choosing.await.map_err(Error::failed).flatten()?;
-        *self = mind;
+        let mut chooser = std::mem::replace(self, Self::random(&self.moves));
+        let choosing = tokio::task::spawn_blocking(move || Ok((chooser.choose(&mut rand::rng())?, chooser)));
+        let (choice, chooser) = choosing.await.map_err(Error::failed).flatten()?;
+        *self = chooser;
         Ok(choice)
     }
 

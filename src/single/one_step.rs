@@ -8,7 +8,7 @@ use super::driver::needs_a_block;
 use super::reconcile::catch_up;
 use super::seat::{Seat, Status};
 use super::step::{Awaited, Observation, Place, Step, next_step};
-use super::{Contract, Entry, Player, View, bindings};
+use super::{Entry, MatchContract, Player, View, bindings};
 use crate::engine::{Confirmations, Halt, Kind, Next, Order, Round, Task, receipts};
 use crate::error::Remedy;
 use crate::eth::Call;
@@ -27,7 +27,7 @@ pub enum Action {
 }
 
 struct Single {
-    contract: Contract,
+    contract: MatchContract,
     caller: Address,
     /// The seat as it was when the step was asked for.
     asked_of: Seat,

@@ -4,7 +4,7 @@ use alloy::primitives::Address;
 
 use super::locate::{Location, Search};
 use super::seat::Seat;
-use super::{Contract, Ending, Entry};
+use super::{Ending, Entry, MatchContract};
 use crate::Result;
 use crate::engine::{Account, account_id};
 use crate::store::journal::{Attempt, Journal, Scope};
@@ -25,12 +25,12 @@ pub struct Survey {
     pub offers: Vec<Seat>,
 }
 
-pub fn scope(contract: &Contract, player: Address) -> Scope {
+pub fn scope(contract: &MatchContract, player: Address) -> Scope {
     Scope { chain_id: contract.chain.id(), contract: contract.address, player }
 }
 
 /// It asks nothing of the node.
-pub async fn unfinished(contract: &Contract, journal: &Journal, player: Address) -> Result<Vec<Unfinished>> {
+pub async fn unfinished(contract: &MatchContract, journal: &Journal, player: Address) -> Result<Vec<Unfinished>> {
     let (scope, account_id) = (scope(contract, player), account_id(&contract.chain, player));
     let load = move |journal: &Journal| {
         let entries = journal.unfinished_matches()?.into_iter().filter(|entry| entry.scope == scope);
@@ -43,7 +43,7 @@ fn with_attempts(journal: &Journal, account_id: &str, entry: Entry) -> Result<Un
     Ok(Unfinished { attempts: journal.live_attempts_for(account_id, &entry.owner(), &entry.stake_call())?, entry })
 }
 
-pub async fn stake_attempts(contract: &Contract, journal: &Journal, entry: &Entry) -> Result<Vec<Attempt>> {
+pub async fn stake_attempts(contract: &MatchContract, journal: &Journal, entry: &Entry) -> Result<Vec<Attempt>> {
     let (account_id, owner, stake) =
         (account_id(&contract.chain, entry.scope.player), entry.owner(), entry.stake_call().intent());
     let attempts = journal.off_thread(move |journal| journal.attempts_for(&account_id, &owner)).await?;
@@ -51,7 +51,7 @@ pub async fn stake_attempts(contract: &Contract, journal: &Journal, entry: &Entr
 }
 
 /// Scans the contract, which can take many requests. It leaves alone the entries with the `known` ids.
-pub async fn survey(contract: &Contract, journal: &Journal, player: Address, known: &[i64]) -> Result<Survey> {
+pub async fn survey(contract: &MatchContract, journal: &Journal, player: Address, known: &[i64]) -> Result<Survey> {
     let (contract, mut survey) = (contract.in_background(), Survey::default());
     let live = contract.live_seats(contract.chain.head().await?).await?.found;
     for seat in live.iter().copied().filter(|seat| seat.own.player == player) {
@@ -79,7 +79,7 @@ pub async fn survey(contract: &Contract, journal: &Journal, player: Address, kno
 
 /// Looks at an unfinished match once, and closes it if its ending has its confirmations. Gives its seat.
 pub async fn catch_up(
-    contract: &Contract,
+    contract: &MatchContract,
     journal: &Journal,
     entry: &mut Entry,
     confirmations: u64,
@@ -129,7 +129,7 @@ pub async fn release_ended(account: &Account) -> Result<()> {
     let idle: Vec<_> = account.at_risk().await?.into_iter().filter(|at_risk| !at_risk.driven).collect();
     for mut entry in journal.off_thread(Journal::unfinished_matches).await? {
         if idle.iter().any(|at_risk| at_risk.stake.owner == entry.owner()) {
-            let contract = Contract::open(chain.clone(), entry.scope.contract).await?;
+            let contract = MatchContract::open(chain.clone(), entry.scope.contract).await?;
             catch_up(&contract, journal, &mut entry, chain.timing().await?.confirmations).await?;
         }
     }

@@ -8,7 +8,7 @@ use alloy::primitives::{Address, U256};
 use tokio::time::Instant;
 
 use super::seat::{Seat, Status};
-use super::{Contract, Player};
+use super::{MatchContract, Player};
 use crate::Result;
 use crate::engine::{Chore, Halt, Next, Round, Task};
 use crate::eth::Head;
@@ -21,7 +21,7 @@ const MOST_FOLLOWED: usize = 12;
 
 #[derive(Clone)]
 pub struct Offers {
-    contract: Contract,
+    contract: MatchContract,
     player: Address,
     /// `None` for any.
     stake: Option<U256>,
@@ -85,7 +85,7 @@ impl Offers {
 }
 
 /// The contract has no view of it, so this searches for the first index that was never issued.
-async fn match_count(contract: &Contract) -> Result<u64> {
+async fn match_count(contract: &MatchContract) -> Result<u64> {
     let block = contract.chain.head().await?.number;
     let (mut low, mut high) = (0, 1u64 << 40);
     let mut probes: Vec<u64> = (0..20).map(|power| 1 << (2 * power)).collect();

@@ -13,7 +13,7 @@ use super::offers::Offers;
 use super::reconcile::Unfinished;
 use super::seat::Seat;
 use super::{Ending, Goal, Player, Progress, Start, Stopped, Wager};
-use crate::mind::Mind;
+use crate::chooser::MoveChooser;
 use crate::util::amount::difference;
 use crate::util::tasks::Stop;
 use crate::{Error, ErrorKind, Result};
@@ -26,7 +26,7 @@ pub const BETWEEN_LOOKS_AT_OFFERS: Duration = Duration::from_millis(50);
 
 pub struct Bot {
     pub player: Player,
-    pub mind: Mind,
+    pub chooser: MoveChooser,
     /// `None` makes no offers, and joins any at whatever stake.
     pub stake: Option<U256>,
     pub limits: Limits,
@@ -122,7 +122,7 @@ impl Bot {
                 && !is_pausing
                 && let Some(wager) = self.next_wager(&mut session)
             {
-                match self.mind.choose_off_thread().await {
+                match self.chooser.choose_off_thread().await {
                     Ok(choice) => to_start.push(Start::New(Wager { choice, ..wager })),
                     Err(error) => (session.failures, last_error) = (MOST_FAILURES, Some(error)),
                 }
@@ -204,7 +204,7 @@ impl Bot {
             if let Some(Ending::Settled { opponent_move, payout, .. }) = entry.ending {
                 session.tally.games += u64::from(entry.opponent.is_some());
                 session.tally.net += difference(payout, entry.stake);
-                entry.opponent.inspect(|_| self.mind.observe(entry.secret.choice, opponent_move));
+                entry.opponent.inspect(|_| self.chooser.observe(entry.secret.choice, opponent_move));
             }
         }
         let has_ended = stopped.as_ref().is_ok_and(|stopped| stopped.last.entry.ending.is_some());

@@ -125,7 +125,7 @@ mod tests {
     use alloy::primitives::{Address, B256, U256};
 
     use super::*;
-    use crate::wager::seat::{Side, Status};
+    use crate::single::seat::{Side, Status};
 
     const DEADLINE: u64 = 50;
 

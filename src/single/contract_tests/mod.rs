@@ -10,8 +10,8 @@ use crate::eth::embedded::{Fork, Machine, World};
 use crate::game::commitment::Secret;
 use crate::game::rules::{Verdict, verdict};
 use crate::game::terms::{Terms, USUAL_STAKE as STAKE};
-use crate::wager::bindings::{self, Rps};
-use crate::wager::seat::{Seat, Status};
+use crate::single::bindings::{self, Rps};
+use crate::single::seat::{Seat, Status};
 
 const OWNER: Address = Address::repeat_byte(1);
 const PLAYERS: u8 = 32;

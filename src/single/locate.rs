@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use super::bindings::issued_index;
 use super::seat::Seat;
 use super::step::Absence;
-use super::{Contract, Entry};
+use super::{Entry, MatchContract};
 use crate::Result;
 use crate::engine::account_id;
 use crate::engine::receipts::{self, InBlocks, USUAL_WAIT};
@@ -25,7 +25,7 @@ pub enum Location {
 }
 
 pub struct Search {
-    pub contract: Contract,
+    pub contract: MatchContract,
     pub journal: Journal,
     pub entry: Entry,
     /// The stake's signings.

@@ -6,7 +6,7 @@ use super::locate::{Location, Search};
 use super::reconcile::stake_attempts;
 use super::seat::Seat;
 use super::step::{Absence, Awaited, Observation, Place, Step, next_step};
-use super::{Contract, Ending, Entry, Player, View, bindings};
+use super::{Ending, Entry, MatchContract, Player, View, bindings};
 use crate::engine::{Chore, Confirmations, Halt, Kind, Next, Order, Risk, Round, Task};
 use crate::eth::{Call, Timing};
 use crate::store::journal::{Journal, Owner};
@@ -30,7 +30,7 @@ pub struct Progress {
 }
 
 pub struct Driver {
-    contract: Contract,
+    contract: MatchContract,
     journal: Journal,
     entry: Entry,
     goal: Goal,
