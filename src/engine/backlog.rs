@@ -6,7 +6,7 @@ use std::time::Duration;
 use rusqlite::Connection;
 use tokio::time::Instant;
 
-use super::chore::{Chore, Wakeup};
+use super::background_job::{BackgroundJob, Wakeup};
 use crate::store::journal::Journal;
 use crate::{Error, Result};
 
@@ -24,7 +24,7 @@ pub struct Backlog {
     unsaved: Vec<Write>,
     saved_count: usize,
     /// Gives how many it tried, and what came of that.
-    writing: Option<Chore<(usize, Result<()>)>>,
+    writing: Option<BackgroundJob<(usize, Result<()>)>>,
     last_start: Instant,
     /// With the count of writes up to the last that it concerns.
     failure: Option<(usize, Error)>,
@@ -59,7 +59,7 @@ impl Backlog {
 
     /// Takes in what has been written, and starts on the rest.
     pub fn advance(&mut self) {
-        if let Some(written) = Chore::collect(&mut self.writing) {
+        if let Some(written) = BackgroundJob::collect(&mut self.writing) {
             self.record(written);
         }
         let is_worth_trying = self.outcome(self.latest()).is_none() || self.last_start.elapsed() >= PAUSE_AFTER_FAILURE;
@@ -68,7 +68,7 @@ impl Backlog {
             let count = writes.len();
             let write_all = move |database: &Connection| writes.iter().try_for_each(|write| write(database));
             let work = async move { (count, journal.off_thread(|journal| journal.write(write_all)).await) };
-            (self.writing, self.last_start) = (Some(Chore::start(&self.wakeup, work)), Instant::now());
+            (self.writing, self.last_start) = (Some(BackgroundJob::start(&self.wakeup, work)), Instant::now());
         }
     }
 
@@ -77,7 +77,7 @@ impl Backlog {
         while self.outcome(self.latest()).is_none() {
             self.advance();
             let patience = deadline.saturating_duration_since(Instant::now());
-            let Some(written) = Chore::collect_within(&mut self.writing, patience).await else { break };
+            let Some(written) = BackgroundJob::collect_within(&mut self.writing, patience).await else { break };
             self.record(written);
         }
         self.unsaved.is_empty()

@@ -56,7 +56,7 @@ impl Facts {
     }
 
     pub fn view(&mut self, query: &Query) -> Result<Bytes, Halt> {
-        self.views.get((self.head.number, query.clone()))?.map_err(Halt::Trouble)
+        self.views.get((self.head.number, query.clone()))?.map_err(Halt::Retry)
     }
 
     /// `None` if the node no longer has that block's state.
@@ -65,7 +65,7 @@ impl Facts {
     }
 
     pub fn mined_count(&mut self) -> Result<u64, Halt> {
-        self.mined_count.get(())?.map_err(Halt::Trouble)
+        self.mined_count.get(())?.map_err(Halt::Retry)
     }
 
     pub fn hash_of(&mut self, block: u64) -> Result<Option<B256>, Halt> {

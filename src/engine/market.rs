@@ -16,23 +16,23 @@ pub struct Draft {
     pub intent: B256,
     pub owner: Option<Owner>,
     pub gas: Gas,
-    pub is_rescue: bool,
+    pub is_urgent: bool,
 }
 
 impl Draft {
     pub fn of(want: &Want) -> Option<Self> {
-        let allowance = want.order.call.allowance;
+        let allowance = want.request.call.allowance;
         let gas = match want.estimate {
             _ if want.is_blank() => Gas::BLANK,
-            estimate if want.is_rescue() => Gas::urgent(estimate, allowance),
+            estimate if want.is_urgent() => Gas::urgent(estimate, allowance),
             estimate => Gas::estimated(estimate?, allowance),
         };
         Some(Self {
-            call: want.order.call.clone(),
+            call: want.request.call.clone(),
             intent: want.intent,
-            owner: want.order.owner.clone(),
+            owner: want.request.owner.clone(),
             gas,
-            is_rescue: want.is_rescue(),
+            is_urgent: want.is_urgent(),
         })
     }
 
@@ -40,11 +40,11 @@ impl Draft {
         let (transaction, least) = (attempt.signed.tx(), attempt.least_gas);
         let call = Call::raw(transaction.to, transaction.value, transaction.input.clone());
         let gas = Gas { wanted: transaction.gas_limit, safe: least, least };
-        Self { call, intent: attempt.intent, owner: attempt.owner.clone(), gas, is_rescue: false }
+        Self { call, intent: attempt.intent, owner: attempt.owner.clone(), gas, is_urgent: false }
     }
 
     pub fn blank() -> Self {
-        Self { call: Call::blank(), intent: Call::blank().intent(), owner: None, gas: Gas::BLANK, is_rescue: true }
+        Self { call: Call::blank(), intent: Call::blank().intent(), owner: None, gas: Gas::BLANK, is_urgent: true }
     }
 }
 
@@ -98,7 +98,7 @@ impl Market {
         let Market { settling_gas, reveals_owed, head, .. } = *self;
         let (mut gas, beside_others) = (draft.gas, self.room_beside(outbox, nonce, draft));
         let mut room = if beside_others >= offer.cost(gas.least) { beside_others } else { self.room_alone(draft) };
-        if !draft.is_rescue {
+        if !draft.is_urgent {
             room = room
                 .saturating_sub(U256::from(self.going_rate()) * U256::from(settling_gas) * U256::from(reveals_owed));
         } else if draft.call.allowance > 0 && fees_of(old).cap >= head.base_fee {

@@ -1,17 +1,17 @@
 //! One loop for each account. It reads each block once for all that is in play, owns the nonces and the prices, and
 //! keeps the list of money at risk. A game gives it a [`Task`].
 
+mod background_job;
 mod backlog;
-mod chore;
 mod confirmations;
 mod deployment;
-mod errand;
 mod facts;
 pub mod fees;
 mod funds;
 mod market;
 mod outbox;
 mod pace;
+mod plain_call;
 mod plan;
 pub mod receipts;
 mod sender;
@@ -25,15 +25,15 @@ use alloy::primitives::Address;
 use alloy::signers::local::PrivateKeySigner;
 use tokio::sync::{mpsc, oneshot};
 
-pub use self::chore::{Chore, Wakeup};
+pub use self::background_job::{BackgroundJob, Wakeup};
 pub use self::confirmations::Confirmations;
 pub use self::deployment::Deployment;
-pub use self::errand::Mined;
 #[cfg(test)]
 pub use self::funds::SETTLING_GAS_OVER_PROBE;
 pub use self::funds::{Quote, rough_turn_cost};
 pub use self::outbox::Delivery;
-pub use self::task::{Halt, Kind, Next, Order, Risk, Round, Task};
+pub use self::plain_call::Mined;
+pub use self::task::{Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use self::worker::{Job, Message, Worker};
 use crate::error::Remedy;
 use crate::eth::networks::chain_name;

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::backlog::Ticket;
 use super::fees::Fees;
-use super::{Kind, Order};
+use super::{Priority, TxRequest};
 use crate::Error;
 use crate::eth::{Call, Head, Refusal, Timing};
 use crate::store::journal::{Attempt, Owner};
@@ -206,14 +206,14 @@ impl Outbox {
         self.slots.iter().rfind(|(_, slot)| slot.last_of(intent).is_some()).map(|(nonce, slot)| (*nonce, slot))
     }
 
-    pub fn position(&self, order: &Order, intent: B256, mined_count: u64) -> Position {
+    pub fn position(&self, request: &TxRequest, intent: B256, mined_count: u64) -> Position {
         let is_live = |(nonce, slot): &(&u64, &Slot)| {
-            slot.last().intent == intent && order.displaces.is_none_or(|displaced| displaced == **nonce)
+            slot.last().intent == intent && request.displaces.is_none_or(|displaced| displaced == **nonce)
         };
-        match (self.latest_with(intent), order.displaces) {
+        match (self.latest_with(intent), request.displaces) {
             (_, Some(nonce)) if nonce < mined_count => Position::Spent(nonce),
             (Some((nonce, _)), None) if nonce < mined_count => Position::Spent(nonce),
-            (Some((nonce, _)), _) if order.kind.happens_once() => Position::Waiting(nonce),
+            (Some((nonce, _)), _) if request.priority.happens_once() => Position::Waiting(nonce),
             _ => self
                 .slots
                 .range(mined_count..)
@@ -232,7 +232,7 @@ impl Outbox {
 
 /// An order, as the engine works on it in one round.
 pub struct Want {
-    pub order: Order,
+    pub request: TxRequest,
     pub intent: B256,
     pub ceiling: u128,
     pub position: Position,
@@ -240,8 +240,8 @@ pub struct Want {
 }
 
 impl Want {
-    pub fn is_rescue(&self) -> bool {
-        self.order.kind == Kind::Rescue
+    pub fn is_urgent(&self) -> bool {
+        self.request.priority == Priority::Urgent
     }
 
     pub fn is_blank(&self) -> bool {

@@ -7,13 +7,13 @@ use alloy::primitives::{B256, U256};
 use alloy::signers::local::PrivateKeySigner;
 use tokio::time::{Instant, timeout};
 
+use super::background_job::{BackgroundJob, Wakeup};
 use super::backlog::Backlog;
-use super::chore::{Chore, Wakeup};
 use super::funds::SETTLING_GAS_OVER_PROBE;
 use super::market::Market;
 use super::outbox::{Outbox, Position, Setback, Want};
 use super::plan::{MOST_UNKNOWN, Plan, Planner};
-use super::{Kind, Order, account_id};
+use super::{Priority, TxRequest, account_id};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
 use crate::store::journal::{Attempt, Journal, Owner, SigningTurn, Stake};
 use crate::{Error, ErrorKind, Result};
@@ -46,7 +46,7 @@ pub struct Look {
 #[derive(Default)]
 struct Estimate {
     gas: Option<u64>,
-    asking: Option<Chore<Result<u64>>>,
+    asking: Option<BackgroundJob<Result<u64>>>,
 }
 
 pub struct Sender {
@@ -107,10 +107,10 @@ impl Sender {
     }
 
     /// Each order comes with its fee ceiling. Gives whether anything was sent.
-    pub async fn deliver(&mut self, mut orders: Vec<(Order, u128)>, held: &[B256], look: Look) -> bool {
-        orders.sort_by_key(|(order, _)| (order.kind, order.time_left));
+    pub async fn deliver(&mut self, mut requests: Vec<(TxRequest, u128)>, held: &[B256], look: Look) -> bool {
+        requests.sort_by_key(|(request, _)| (request.priority, request.time_left));
         let mut wants: Vec<Want> =
-            orders.into_iter().filter_map(|(order, ceiling)| self.prepare(order, ceiling, look)).collect();
+            requests.into_iter().filter_map(|(request, ceiling)| self.prepare(request, ceiling, look)).collect();
         let mut to_send = self.release_saved(&wants);
         wants.retain(|want| !matches!(want.position, Position::Waiting(_)) || self.outbox.has(want.intent));
         if wants.iter().any(|want| self.needs_work(want, look)) {
@@ -121,9 +121,9 @@ impl Sender {
             if may_sign_anything {
                 self.rest();
             } else {
-                wants.retain(|want| want.position != Position::Unsigned || !want.order.kind.happens_once());
+                wants.retain(|want| want.position != Position::Unsigned || !want.request.priority.happens_once());
             }
-            if wants.iter().any(|want| may_sign_anything || want.is_rescue() || waited >= TURN_PATIENCE) {
+            if wants.iter().any(|want| may_sign_anything || want.is_urgent() || waited >= TURN_PATIENCE) {
                 let reveals_owed = shared.map_or(0, |shared| self.take_in(shared, look.head));
                 let plan = self.plan(&mut wants, held, look, reveals_owed).await;
                 to_send.extend(self.save(plan, &wants).await);
@@ -135,14 +135,14 @@ impl Sender {
     }
 
     /// `None` if there is nothing to do about it in this round.
-    fn prepare(&mut self, order: Order, ceiling: u128, look: Look) -> Option<Want> {
-        let intent = order.call.intent();
-        let position = self.outbox.position(&order, intent, look.mined_count);
-        let mut want = Want { order, intent, ceiling, position, estimate: None };
+    fn prepare(&mut self, request: TxRequest, ceiling: u128, look: Look) -> Option<Want> {
+        let intent = request.call.intent();
+        let position = self.outbox.position(&request, intent, look.mined_count);
+        let mut want = Want { request, intent, ceiling, position, estimate: None };
         let estimate = self.estimates.entry(intent).or_default();
-        match Chore::collect(&mut estimate.asking) {
+        match BackgroundJob::collect(&mut estimate.asking) {
             Some(Ok(gas)) => estimate.gas = Some(gas),
-            Some(Err(error)) if !matches!(position, Position::Waiting(_)) && !want.is_rescue() => {
+            Some(Err(error)) if !matches!(position, Position::Waiting(_)) && !want.is_urgent() => {
                 self.outbox.set_back(intent, error)
             }
             _ => {}
@@ -154,7 +154,7 @@ impl Sender {
                 .outbox
                 .slots
                 .get_mut(&nonce)
-                .filter(|_| !want.order.kind.happens_once() && want.order.displaces.is_none())?;
+                .filter(|_| !want.request.priority.happens_once() && want.request.displaces.is_none())?;
             // Its nonce is spent and the game still wants it, so it failed or was displaced. One look could mislead.
             if slot.spent_at_look.is_none() {
                 (slot.spent_at_look, estimate.gas, wants_fresh_estimate) = (Some(look.number), None, true);
@@ -168,7 +168,7 @@ impl Sender {
             return None;
         }
         wants_fresh_estimate |= match want.position {
-            Position::Unsigned => !want.is_rescue() && estimate.gas.is_none(),
+            Position::Unsigned => !want.is_urgent() && estimate.gas.is_none(),
             Position::Waiting(nonce) => {
                 let slot = &self.outbox.slots[&nonce];
                 slot.refusal.is_some() && slot.due(look.head, look.timing, ceiling).is_some()
@@ -176,9 +176,9 @@ impl Sender {
             Position::Spent(_) => false,
         };
         if wants_fresh_estimate && estimate.asking.is_none() && !want.is_blank() {
-            let (chain, from, call) = (self.chain.clone(), self.key.address(), want.order.call.clone());
+            let (chain, from, call) = (self.chain.clone(), self.key.address(), want.request.call.clone());
             let asking = async move { chain.estimate(from, &call, look.head.number).await };
-            estimate.asking = Some(Chore::start(&self.wakeup, asking));
+            estimate.asking = Some(BackgroundJob::start(&self.wakeup, asking));
         }
         want.estimate = estimate.gas;
         Some(want)
@@ -186,7 +186,7 @@ impl Sender {
 
     fn needs_work(&self, want: &Want, look: Look) -> bool {
         match want.position {
-            Position::Unsigned => want.estimate.is_some() || want.is_rescue() || want.is_blank(),
+            Position::Unsigned => want.estimate.is_some() || want.is_urgent() || want.is_blank(),
             Position::Waiting(nonce) => {
                 let slot = &self.outbox.slots[&nonce];
                 slot.unsaved.is_none() && slot.due(look.head, look.timing, want.ceiling).is_some()
@@ -198,7 +198,7 @@ impl Sender {
     /// Gives the nonces that were waiting for the disk, and now may go. One that it failed, or that would hold up a
     /// rescue, is taken back.
     fn release_saved(&mut self, wants: &[Want]) -> BTreeMap<u64, bool> {
-        let rescue_is_due = wants.iter().any(|want| want.is_rescue() && want.position == Position::Unsigned);
+        let rescue_is_due = wants.iter().any(|want| want.is_urgent() && want.position == Position::Unsigned);
         let unsaved: Vec<_> =
             self.outbox.slots.iter().filter_map(|(nonce, slot)| Some((*nonce, slot.unsaved?))).collect();
         let mut released = BTreeMap::new();
@@ -224,9 +224,10 @@ impl Sender {
         let (chain_id, account, account_id) =
             (self.chain.id(), self.key.address(), account_id(&self.chain, self.key.address()));
         // Another process may have signed the same stake, and seen it mined, since this one began.
-        let is_new_stake = |want: &&Want| want.order.kind == Kind::Stake && want.position == Position::Unsigned;
+        let is_new_stake =
+            |want: &&Want| want.request.priority == Priority::Stake && want.position == Position::Unsigned;
         let owners: Vec<Owner> =
-            wants.iter().filter(is_new_stake).filter_map(|want| want.order.owner.clone()).collect();
+            wants.iter().filter(is_new_stake).filter_map(|want| want.request.owner.clone()).collect();
         let read = move |journal: &Journal| {
             let owned = owners.iter().map(|owner| journal.attempts_for(&account_id, owner));
             let attempts =
@@ -244,7 +245,7 @@ impl Sender {
         self.turn = self.turn.take().or(taken);
         if let Err::<_, Error>(error) = &shared {
             let unsigned =
-                wants.iter().filter(|want| want.position == Position::Unsigned && want.order.kind.happens_once());
+                wants.iter().filter(|want| want.position == Position::Unsigned && want.request.priority.happens_once());
             unsigned.for_each(|want| self.outbox.set_back(want.intent, error.clone()));
         }
         shared.ok()
@@ -258,12 +259,12 @@ impl Sender {
     }
 
     async fn plan(&mut self, wants: &mut [Want], held: &[B256], look: Look, reveals_owed: usize) -> Plan {
-        let data_bytes = wants.iter().map(|want| want.order.call.data.len()).max().unwrap_or(0);
-        let market = Market { reveals_owed, ..self.survey(look, data_bytes, wants.iter().any(Want::is_rescue)).await };
+        let data_bytes = wants.iter().map(|want| want.request.call.data.len()).max().unwrap_or(0);
+        let market = Market { reveals_owed, ..self.survey(look, data_bytes, wants.iter().any(Want::is_urgent)).await };
         // Another process may have signed the same calls, and the survey may have put the count right.
         for want in wants.iter_mut() {
-            want.position = match self.outbox.position(&want.order, want.intent, market.mined_count) {
-                Position::Spent(_) if want.position == Position::Unsigned && !want.order.kind.happens_once() => {
+            want.position = match self.outbox.position(&want.request, want.intent, market.mined_count) {
+                Position::Spent(_) if want.position == Position::Unsigned && !want.request.priority.happens_once() => {
                     Position::Unsigned
                 }
                 position => position,
@@ -334,7 +335,7 @@ impl Sender {
             let slow = || Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
             self.chain.warn(self.backlog.failure().cloned().unwrap_or_else(slow).and("sending from memory"));
         }
-        for want in wants.iter().filter(|want| want.is_rescue()) {
+        for want in wants.iter().filter(|want| want.is_urgent()) {
             if let Some(setback) = self.outbox.setbacks.get(&want.intent) {
                 self.chain.warn(setback.error.clone().and("this goes on trying"));
             }

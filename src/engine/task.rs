@@ -6,8 +6,8 @@ use alloy::primitives::{Address, U256};
 use alloy::sol_types::SolCall;
 use rusqlite::Connection;
 
+use super::background_job::{BackgroundJob, Wakeup};
 use super::backlog::Backlog;
-use super::chore::{Chore, Wakeup};
 use super::facts::Facts;
 use super::outbox::{Delivery, Outbox};
 use crate::Error;
@@ -37,7 +37,7 @@ pub trait Task: Send + 'static {
 pub enum Next<T> {
     Wait,
     /// Say so in every round, for as long as the call is wanted.
-    Send(Order),
+    Send(TxRequest),
     Done(T),
 }
 
@@ -45,7 +45,7 @@ pub enum Halt {
     /// A fact is on its way.
     Missing,
     /// This look failed, and the next may not.
-    Trouble(Error),
+    Retry(Error),
     Failed(Error),
 }
 
@@ -62,26 +62,26 @@ pub struct Risk {
 
 /// The most urgent first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum Priority {
     /// A stake depends on it. It waits for no estimate and no disk, and pushes others out of its way.
-    Rescue,
+    Urgent,
     Stake,
     /// It can wait, and does no harm if it is mined twice.
     Claim,
-    Errand,
+    Plain,
 }
 
-impl Kind {
+impl Priority {
     /// It moves money, so it only ever has one nonce, and is on disk before it is sent.
     pub fn happens_once(self) -> bool {
-        matches!(self, Self::Stake | Self::Errand)
+        matches!(self, Self::Stake | Self::Plain)
     }
 }
 
 #[derive(Clone)]
-pub struct Order {
+pub struct TxRequest {
     pub call: Call,
-    pub kind: Kind,
+    pub priority: Priority,
     pub owner: Option<Owner>,
     /// How long it has to be mined in.
     pub time_left: Duration,
@@ -89,9 +89,9 @@ pub struct Order {
     pub displaces: Option<u64>,
 }
 
-impl Order {
-    pub fn new(call: Call, kind: Kind, owner: Option<Owner>) -> Self {
-        Self { call, kind, owner, time_left: Duration::MAX, displaces: None }
+impl TxRequest {
+    pub fn new(call: Call, priority: Priority, owner: Option<Owner>) -> Self {
+        Self { call, priority, owner, time_left: Duration::MAX, displaces: None }
     }
 
     pub fn within(self, time_left: Duration) -> Self {
@@ -102,7 +102,7 @@ impl Order {
 /// One block, as every task sees it.
 pub struct Round<'a> {
     /// Counts the requests for the latest block. Rounds that a chore begins share the last one.
-    pub look: u64,
+    pub poll: u64,
     pub head: Head,
     pub timing: Timing,
     /// Blocks have stopped coming.
@@ -122,7 +122,7 @@ pub struct Round<'a> {
 impl Round<'_> {
     pub fn view<C: SolCall>(&mut self, contract: Address, call: &C) -> Result<C::Return, Halt> {
         let query = Query::new(contract, call);
-        query.decode::<C>(&self.facts.view(&query)?).map_err(Halt::Trouble)
+        query.decode::<C>(&self.facts.view(&query)?).map_err(Halt::Retry)
     }
 
     /// How many of the account's transactions are mined.
@@ -135,19 +135,21 @@ impl Round<'_> {
     }
 
     /// Why asking for this again is of no use, if it is not.
-    pub fn reason_to_give_up(&self, order: &Order) -> Option<Error> {
-        let obstacle = self.delivery(&order.call).obstacle().cloned()?;
-        match order.kind {
+    pub fn reason_to_give_up(&self, request: &TxRequest) -> Option<Error> {
+        let obstacle = self.delivery(&request.call).obstacle().cloned()?;
+        match request.priority {
             // A refused stake may have gone out all the same. It is followed until it expires, if blocks come.
-            Kind::Stake if self.stalled => Some(obstacle.and("the stake may yet be mined").with_remedy(Remedy::Resume)),
-            Kind::Claim => Some(obstacle),
+            Priority::Stake if self.stalled => {
+                Some(obstacle.and("the stake may yet be mined").with_remedy(Remedy::Resume))
+            }
+            Priority::Claim => Some(obstacle),
             _ => None,
         }
     }
 
     /// A transaction that only makes a block, for a chain that makes none by itself. A dev chain's user does that.
-    pub fn block_if_stalled(&self, owner: Option<Owner>) -> Option<Order> {
-        (self.stalled && !self.timing.dev).then(|| Order::new(Call::blank(), Kind::Claim, owner))
+    pub fn block_if_stalled(&self, owner: Option<Owner>) -> Option<TxRequest> {
+        (self.stalled && !self.timing.dev).then(|| TxRequest::new(Call::blank(), Priority::Claim, owner))
     }
 
     /// Whether this many of the contract's blocks may have passed unseen: a chain that counts Ethereum's blocks shows
@@ -169,7 +171,7 @@ impl Round<'_> {
     }
 
     /// Starts slow work beside the loop. Its end begins another round.
-    pub fn chore<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> Chore<T> {
-        Chore::start(self.wakeup, work)
+    pub fn spawn<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> BackgroundJob<T> {
+        BackgroundJob::start(self.wakeup, work)
     }
 }

@@ -9,12 +9,12 @@ use indicatif::HumanDuration;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 
+use super::background_job::Wakeup;
 use super::backlog::Ticket;
-use super::chore::Wakeup;
 use super::facts::Facts;
 use super::pace::{Pace, lag};
 use super::sender::{Look, Sender};
-use super::{Halt, Next, Order, Risk, Risks, Round, Task};
+use super::{Halt, Next, Risk, Risks, Round, Task, TxRequest};
 use crate::error::Remedy;
 use crate::eth::{Chain, Timing};
 use crate::store::journal::{Attempt, Journal, Owner};
@@ -38,7 +38,7 @@ pub struct Job {
     stop: Stop,
     /// Of every call that it has ordered.
     intents: BTreeSet<B256>,
-    last_ordered: Option<B256>,
+    last_requested: Option<B256>,
     last_good_look: Instant,
     troubles: u32,
     /// It has ended, and its end is reported once the journal has got this far.
@@ -66,7 +66,7 @@ impl<T: Task> Running for Joined<T> {
     fn advance(&mut self, round: &mut Round) -> Result<Next<()>, Halt> {
         Ok(match self.task.advance(round, &mut |news| _ = self.news.send(news))? {
             Next::Wait => Next::Wait,
-            Next::Send(order) => Next::Send(order),
+            Next::Send(request) => Next::Send(request),
             Next::Done(output) => {
                 self.outcome = Some(Ok(output));
                 Next::Done(())
@@ -105,9 +105,9 @@ impl Job {
         news: mpsc::UnboundedSender<T::News>,
         end: oneshot::Sender<Result<T::Output>>,
     ) -> Self {
-        let (task, (intents, last_ordered, troubles, ended)) =
+        let (task, (intents, last_requested, troubles, ended)) =
             (Box::new(Joined { task, news, outcome: None, end }), Default::default());
-        Self { task, ceiling, stop, intents, last_ordered, last_good_look: Instant::now(), troubles, ended }
+        Self { task, ceiling, stop, intents, last_requested, last_good_look: Instant::now(), troubles, ended }
     }
 
     /// Counts a failed look. It is given up only after two, and once its stake can no longer be saved.
@@ -213,10 +213,10 @@ impl Worker {
             (self.facts, self.next_look) = (None, Instant::now() + PAUSE_AFTER_TROUBLE);
         }
         let Some((mut facts, timing)) = self.facts.take() else { return };
-        let (orders, held, mut eventful) = self.decide(&mut facts, timing, is_new_look).await;
+        let (requests, held, mut eventful) = self.decide(&mut facts, timing, is_new_look).await;
         // Looking takes at most half of a slow endpoint's time.
         let rested_at = Instant::now() + looked_at.elapsed().min(timing.poll());
-        eventful |= self.deliver(orders, &held, &mut facts, timing).await;
+        eventful |= self.deliver(requests, &held, &mut facts, timing).await;
         self.facts = Some((facts, timing));
 
         if eventful {
@@ -260,8 +260,8 @@ impl Worker {
         facts: &mut Facts,
         timing: Timing,
         is_new_look: bool,
-    ) -> (Vec<(Order, u128)>, Vec<B256>, bool) {
-        let (mut orders, mut held, mut eventful) = (Vec::new(), Vec::new(), false);
+    ) -> (Vec<(TxRequest, u128)>, Vec<B256>, bool) {
+        let (mut requests, mut held, mut eventful) = (Vec::new(), Vec::new(), false);
         let stalled = self.pace.silence() >= timing.stall();
         let mut undecided: Vec<usize> = (0..self.jobs.len()).filter(|job| self.jobs[*job].ended.is_none()).collect();
         while !undecided.is_empty() {
@@ -269,7 +269,7 @@ impl Worker {
                 let (job, Sender { outbox, backlog, .. }) = (&mut self.jobs[place], &mut self.sender);
                 let (head, leaving, wakeup) = (facts.head, job.stop.requested(), &self.wakeup);
                 let mut round = Round {
-                    look: self.looks,
+                    poll: self.looks,
                     head,
                     timing,
                     stalled,
@@ -285,19 +285,19 @@ impl Worker {
                 eventful = round.eventful;
                 round.hurried.then(|| self.pace.hurry());
                 if next.is_ok() {
-                    (job.last_good_look, job.troubles, job.last_ordered) = (Instant::now(), 0, None);
+                    (job.last_good_look, job.troubles, job.last_requested) = (Instant::now(), 0, None);
                 }
                 match next {
                     Ok(Next::Wait) => {}
-                    Ok(Next::Send(order)) => {
-                        job.last_ordered = Some(order.call.intent());
-                        job.intents.extend(job.last_ordered);
-                        orders.push((order, job.ceiling));
+                    Ok(Next::Send(request)) => {
+                        job.last_requested = Some(request.call.intent());
+                        job.intents.extend(job.last_requested);
+                        requests.push((request, job.ceiling));
                     }
                     Ok(Next::Done(())) => job.ended = Some(backlog.latest()),
                     Err(Halt::Missing) => undecided.push(place),
-                    Err(Halt::Trouble(error)) => {
-                        held.extend(job.last_ordered);
+                    Err(Halt::Retry(error)) => {
+                        held.extend(job.last_requested);
                         if is_new_look || job.troubles == 0 {
                             self.trouble(place, error);
                         }
@@ -307,11 +307,17 @@ impl Worker {
             }
             facts.fetch_missing(&self.chain, self.account).await;
         }
-        (orders, held, eventful)
+        (requests, held, eventful)
     }
 
-    async fn deliver(&mut self, orders: Vec<(Order, u128)>, held: &[B256], facts: &mut Facts, timing: Timing) -> bool {
-        if orders.is_empty() {
+    async fn deliver(
+        &mut self,
+        requests: Vec<(TxRequest, u128)>,
+        held: &[B256],
+        facts: &mut Facts,
+        timing: Timing,
+    ) -> bool {
+        if requests.is_empty() {
             self.sender.rest();
             return false;
         }
@@ -323,12 +329,14 @@ impl Worker {
         match facts.mined_count() {
             Ok(mined_count) => {
                 self.sender
-                    .deliver(orders, held, Look { number: self.looks, head: facts.head, timing, mined_count })
+                    .deliver(requests, held, Look { number: self.looks, head: facts.head, timing, mined_count })
                     .await
             }
-            Err(Halt::Trouble(error) | Halt::Failed(error)) => {
+            Err(Halt::Retry(error) | Halt::Failed(error)) => {
                 self.chain.warn(error.clone());
-                orders.iter().for_each(|(order, _)| self.sender.outbox.set_back(order.call.intent(), error.clone()));
+                requests
+                    .iter()
+                    .for_each(|(request, _)| self.sender.outbox.set_back(request.call.intent(), error.clone()));
                 false
             }
             Err(Halt::Missing) => false,

@@ -10,7 +10,7 @@ use super::state::{State, Status};
 use super::step::Place;
 use super::turn::{Role, Turn};
 use super::{Entry, SeriesPlayer};
-use crate::engine::{Chore, Confirmations, Halt, Round, receipts};
+use crate::engine::{BackgroundJob, Confirmations, Halt, Round, receipts};
 use crate::eth::Chain;
 use crate::single::View;
 
@@ -40,7 +40,7 @@ pub struct Locator {
     /// When the stake's nonce was first seen spent, with the stake not in the contract.
     spent_since: Option<(u64, Instant)>,
     /// Gives whether the stake's transaction succeeded, if the node will say.
-    inquiry: Option<Chore<Option<bool>>>,
+    inquiry: Option<BackgroundJob<Option<bool>>>,
     succeeded: Option<Option<bool>>,
 }
 
@@ -90,11 +90,11 @@ impl Locator {
             status if has_ended_after_join => (Place::Ended(status), confirmed),
             // An ending keeps no names, so only the stake's receipt can say whose it was.
             status if status.is_final() && (is_spent || entry.was_seen) => {
-                self.succeeded = self.succeeded.or(Chore::collect(&mut self.inquiry));
+                self.succeeded = self.succeeded.or(BackgroundJob::collect(&mut self.inquiry));
                 if confirmed && self.succeeded.is_none() && self.inquiry.is_none() {
                     let chain = self.chain.clone();
                     let found = async move { receipts::find(&chain, &delivery.attempts, receipts::USUAL_WAIT).await };
-                    self.inquiry = Some(round.chore(async { found.await.map(|receipt| receipt.succeeded()) }));
+                    self.inquiry = Some(round.spawn(async { found.await.map(|receipt| receipt.succeeded()) }));
                 }
                 let was_ours = self.succeeded.flatten().unwrap_or(entry.was_seen);
                 (if was_ours { Place::Ended(status) } else { Place::Missed }, confirmed && self.succeeded.is_some())

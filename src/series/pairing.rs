@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::SeriesContract;
 use super::connection::Reach;
 use super::state::State;
-use crate::engine::{Chore, Round};
+use crate::engine::{BackgroundJob, Round};
 use crate::single::View;
 
 const BETWEEN_LOOKS_AT_RIVALS: Duration = Duration::from_millis(200);
@@ -43,7 +43,7 @@ pub struct Rivals {
     player: Address,
     challenge: Challenge,
     own_id: u64,
-    looking: Option<Chore<bool>>,
+    looking: Option<BackgroundJob<bool>>,
     last_look: Option<(B256, Instant)>,
     were_seen: bool,
 }
@@ -59,7 +59,7 @@ impl Rivals {
     }
 
     pub fn exist(&mut self, round: &Round) -> bool {
-        self.were_seen |= Chore::collect(&mut self.looking).unwrap_or(false);
+        self.were_seen |= BackgroundJob::collect(&mut self.looking).unwrap_or(false);
         let is_due = self
             .last_look
             .is_none_or(|(hash, time)| hash != round.head.hash && time.elapsed() >= BETWEEN_LOOKS_AT_RIVALS);
@@ -68,7 +68,7 @@ impl Rivals {
             let (contract, challenge, head) = (self.contract.clone(), self.challenge.clone(), round.head);
             let (player, own_id) = (self.player, self.own_id);
             self.last_look = Some((head.hash, Instant::now()));
-            self.looking = Some(round.chore(async move {
+            self.looking = Some(round.spawn(async move {
                 let live = contract.live(head.number).await;
                 live.is_ok_and(|live| challenge.choose(player, &live).is_some_and(|offer| offer.id < own_id))
             }));

@@ -7,7 +7,7 @@ use super::reconcile::stake_attempts;
 use super::seat::Seat;
 use super::step::{Absence, Awaited, Observation, Place, Step, next_step};
 use super::{Ending, Entry, MatchContract, Player, View, bindings};
-use crate::engine::{Chore, Confirmations, Halt, Kind, Next, Order, Risk, Round, Task};
+use crate::engine::{BackgroundJob, Confirmations, Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use crate::eth::{Call, Timing};
 use crate::store::journal::{Journal, Owner};
 use crate::{Error, Result};
@@ -42,7 +42,7 @@ pub struct Driver {
 
     /// Where to look first.
     index: Option<u64>,
-    searching: Option<Chore<(Search, Result<Location>)>>,
+    searching: Option<BackgroundJob<(Search, Result<Location>)>>,
     /// The look at which the last search began, and what it found.
     searched_at: Option<u64>,
     location: Option<Location>,
@@ -50,7 +50,7 @@ pub struct Driver {
     absent_since: Option<u64>,
     pairing_was_confirmed: bool,
     /// Reading whether another process has revealed.
-    recalling: Option<Chore<Result<Option<Entry>>>>,
+    recalling: Option<BackgroundJob<Result<Option<Entry>>>>,
 }
 
 impl Driver {
@@ -78,7 +78,7 @@ impl Driver {
 
     /// `None` while a search is under way.
     fn observe(&mut self, round: &mut Round) -> Result<Option<Observation>, Halt> {
-        self.take_in_chores(round)?;
+        self.collect_jobs(round)?;
         let view = self.contract.seat_in(round, self.index.unwrap_or(0))?;
         let Some(place) = self.place(round, &view)? else { return Ok(None) };
         let seat = if let Place::Seated(seat) = place { Some(seat) } else { None };
@@ -107,18 +107,18 @@ impl Driver {
         }))
     }
 
-    fn take_in_chores(&mut self, round: &mut Round) -> Result<(), Halt> {
-        if let Some(Ok(Some(stored))) = Chore::collect(&mut self.recalling) {
+    fn collect_jobs(&mut self, round: &mut Round) -> Result<(), Halt> {
+        if let Some(Ok(Some(stored))) = BackgroundJob::collect(&mut self.recalling) {
             self.entry.exposed_to = self.entry.exposed_to.or(stored.exposed_to);
         }
-        let Some((search, location)) = Chore::collect(&mut self.searching) else { return Ok(()) };
+        let Some((search, location)) = BackgroundJob::collect(&mut self.searching) else { return Ok(()) };
         if let Some(receipt) = search.receipt {
             round.save(move |database| {
                 search.attempts.iter().try_for_each(|attempt| attempt.close(database, Some(&receipt)))
             });
         }
         round.eventful = true;
-        let location = self.location.insert(location.map_err(Halt::Trouble)?);
+        let location = self.location.insert(location.map_err(Halt::Retry)?);
         if let Location::Live(index) | Location::Ended(Seat { index, .. }) = location {
             self.index = Some(*index);
         }
@@ -157,9 +157,9 @@ impl Driver {
             _ => None,
         };
         let is_over = absence.is_some() && self.absence_is_confirmed(round);
-        if !is_over && self.searching.is_none() && self.searched_at != Some(round.look) {
+        if !is_over && self.searching.is_none() && self.searched_at != Some(round.poll) {
             let is_first = is_new_here && is_spent && self.searched_at.is_none();
-            self.searched_at = Some(round.look);
+            self.searched_at = Some(round.poll);
             self.search(round, is_first, seat.is_settled() && self.index.is_some());
         }
         Ok(absence.map(Place::Absent))
@@ -176,7 +176,7 @@ impl Driver {
             was_seen_live: self.last.as_ref().is_some_and(|last| last.seen.seat().is_some()),
             receipt: None,
         };
-        self.searching = Some(round.chore(async move {
+        self.searching = Some(round.spawn(async move {
             if search.attempts.is_empty() {
                 // Another process may have signed it.
                 search.attempts =
@@ -222,28 +222,30 @@ impl Driver {
     fn carry_out(&mut self, round: &mut Round, progress: Progress) -> Result<Next<Progress>, Halt> {
         let (contract, owner, seen) = (self.contract.address, Some(self.entry.owner()), progress.seen);
         let time_left = progress.risk.as_ref().map_or(Duration::MAX, |risk| risk.time_left);
-        let order = |call, kind| Order::new(call, kind, owner.clone()).within(time_left);
-        let order = match progress.step {
+        let request = |call, priority| TxRequest::new(call, priority, owner.clone()).within(time_left);
+        let request = match progress.step {
             Step::Finish | Step::Leave => return Ok(Next::Done(progress)),
             Step::Abandon => return Err(self.abandon(round, Error::failed("interrupted before anything was staked"))),
-            Step::Stake => order(self.entry.stake_call(), Kind::Stake),
+            Step::Stake => request(self.entry.stake_call(), Priority::Stake),
             Step::Retract => match round.delivery(&self.entry.stake_call()).nonce() {
-                Some(nonce) => Order { displaces: Some(nonce), ..order(Call::blank(), Kind::Rescue) },
+                Some(nonce) => TxRequest { displaces: Some(nonce), ..request(Call::blank(), Priority::Urgent) },
                 None => return Ok(Next::Wait),
             },
-            Step::Cancel(index) => order(bindings::cancel(contract, index), Kind::Rescue),
-            Step::Reveal(index) => order(bindings::reveal(contract, index, &self.entry.secret.salt), Kind::Rescue),
-            Step::Claim(index) => order(bindings::claim(contract, index), Kind::Claim),
+            Step::Cancel(index) => request(bindings::cancel(contract, index), Priority::Urgent),
+            Step::Reveal(index) => {
+                request(bindings::reveal(contract, index, &self.entry.secret.salt), Priority::Urgent)
+            }
+            Step::Claim(index) => request(bindings::claim(contract, index), Priority::Claim),
             Step::Wait(awaited) => {
                 let needs_a_block = needs_a_block(round, awaited, &seen);
                 return Ok(round.block_if_stalled(owner).filter(|_| needs_a_block).map_or(Next::Wait, Next::Send));
             }
         };
-        match round.delivery(&order.call).obstacle().cloned() {
-            Some(obstacle) if order.kind == Kind::Stake && matches!(seen.place, Place::Unsigned) => {
+        match round.delivery(&request.call).obstacle().cloned() {
+            Some(obstacle) if request.priority == Priority::Stake && matches!(seen.place, Place::Unsigned) => {
                 Err(self.abandon(round, obstacle))
             }
-            _ => round.reason_to_give_up(&order).map_or(Ok(Next::Send(order)), |reason| Err(Halt::Failed(reason))),
+            _ => round.reason_to_give_up(&request).map_or(Ok(Next::Send(request)), |reason| Err(Halt::Failed(reason))),
         }
     }
 
@@ -274,7 +276,7 @@ impl Task for Driver {
         if pairing_was_undone && self.entry.exposed_to.is_none() {
             let (journal, commitment) = (self.journal.clone(), self.entry.secret.commitment());
             self.recalling = Some(
-                round.chore(async move { journal.off_thread(move |journal| journal.match_with(commitment)).await }),
+                round.spawn(async move { journal.off_thread(move |journal| journal.match_with(commitment)).await }),
             );
         }
         (self.leaving, self.timing) = (round.leaving, round.timing);

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::seat::{Seat, Status};
 use super::{MatchContract, Player};
 use crate::Result;
-use crate::engine::{Chore, Halt, Next, Round, Task};
+use crate::engine::{BackgroundJob, Halt, Next, Round, Task};
 use crate::eth::Head;
 use crate::util::tasks::Stop;
 
@@ -103,7 +103,7 @@ async fn match_count(contract: &MatchContract) -> Result<u64> {
 struct Watch {
     offers: Offers,
     interval: Duration,
-    looking: Option<Chore<Result<Offers>>>,
+    looking: Option<BackgroundJob<Result<Offers>>>,
     last_look: Option<(Head, Instant)>,
 }
 
@@ -112,7 +112,7 @@ impl Task for Watch {
     type Output = Infallible;
 
     fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Vec<Seat>)) -> Result<Next<Infallible>, Halt> {
-        match Chore::collect(&mut self.looking) {
+        match BackgroundJob::collect(&mut self.looking) {
             Some(Ok(offers)) => {
                 tell(offers.followed.clone());
                 self.offers = offers;
@@ -125,7 +125,7 @@ impl Task for Watch {
         });
         if is_due && self.looking.is_none() {
             self.last_look = Some((round.head, Instant::now()));
-            self.looking = Some(round.chore(self.offers.clone().look(round.head)));
+            self.looking = Some(round.spawn(self.offers.clone().look(round.head)));
         }
         Ok(Next::Wait)
     }

@@ -9,7 +9,7 @@ use super::reconcile::catch_up;
 use super::seat::{Seat, Status};
 use super::step::{Awaited, Observation, Place, Step, next_step};
 use super::{Entry, MatchContract, Player, View, bindings};
-use crate::engine::{Confirmations, Halt, Kind, Next, Order, Round, Task, receipts};
+use crate::engine::{Confirmations, Halt, Next, Priority, Round, Task, TxRequest, receipts};
 use crate::error::Remedy;
 use crate::eth::Call;
 use crate::game::commitment::Secret;
@@ -204,9 +204,9 @@ impl Task for Single {
             tell(step);
         }
         let owner = self.entry.as_ref().filter(|entry| entry.scope.player == self.caller).map(Entry::owner);
-        let (call, kind) = match step {
-            Step::Claim(_) => (bindings::claim(contract, index), Kind::Claim),
-            Step::Cancel(_) => (bindings::cancel(contract, index), Kind::Rescue),
+        let (call, priority) = match step {
+            Step::Claim(_) => (bindings::claim(contract, index), Priority::Claim),
+            Step::Cancel(_) => (bindings::cancel(contract, index), Priority::Urgent),
             Step::Reveal(_) => {
                 let salt = self.salt.clone().map_err(Halt::Failed)?;
                 if let Some(entry) = self.entry.clone().filter(|_| !self.exposed) {
@@ -214,7 +214,7 @@ impl Task for Single {
                     round.save(move |database| exposed.update(database));
                 }
                 self.exposed = true;
-                (bindings::reveal(contract, index, &salt), Kind::Rescue)
+                (bindings::reveal(contract, index, &salt), Priority::Urgent)
             }
             Step::Wait(Awaited::Confirmations) if round.stalled && round.timing.dev => {
                 let confirmations = count(self.needed_confirmations, "confirmation");
@@ -236,7 +236,7 @@ impl Task for Single {
         self.last_call = Some(call.clone());
         match round.delivery(&call).obstacle() {
             Some(obstacle) if !matches!(self.action, Action::Show(_)) => Err(Halt::Failed(obstacle.clone())),
-            _ => Ok(Next::Send(Order::new(call, kind, owner).within(self.time_left))),
+            _ => Ok(Next::Send(TxRequest::new(call, priority, owner).within(self.time_left))),
         }
     }
 

@@ -281,7 +281,7 @@ async fn transfer(context: &mut Context, to: &str, amount: U256) -> Result<()> {
     } else {
         context.ui.news("The same transfer was cut short earlier: seeing that one through, and sending no other.");
     }
-    let hash = account.carry_on(call, earlier).await?.hash;
+    let hash = account.resume_or_send(call, earlier).await?.hash;
     context.answer_with(
         &target,
         &[hash],

@@ -96,9 +96,9 @@ impl Planner<'_> {
                 free += 1;
             }
             let (nonce, sharers) =
-                (want.order.displaces.unwrap_or(free), unsigned[place..].iter().filter(|want| want.is_rescue()));
+                (want.request.displaces.unwrap_or(free), unsigned[place..].iter().filter(|want| want.is_urgent()));
             match self.launch(want, nonce, sharers.count().max(1)) {
-                Ok(()) if want.is_rescue() => self.reprice_the_hopeless(nonce, want.ceiling),
+                Ok(()) if want.is_urgent() => self.reprice_the_hopeless(nonce, want.ceiling),
                 Ok(()) => {}
                 Err(error) => self.outbox.set_back(want.intent, error),
             }
@@ -141,10 +141,10 @@ impl Planner<'_> {
     fn launch(&mut self, want: &Want, nonce: u64, sharers: usize) -> Result<()> {
         let Some(draft) = Draft::of(want) else { return Ok(()) };
         let base_fee = self.market.head.base_fee;
-        if base_fee > want.ceiling && !want.is_rescue() {
+        if base_fee > want.ceiling && !want.is_urgent() {
             return Err(over_ceiling(base_fee, want.ceiling));
         }
-        let displaced = want.order.displaces.and_then(|nonce| self.outbox.slots.get(&nonce));
+        let displaced = want.request.displaces.and_then(|nonce| self.outbox.slots.get(&nonce));
         let offer =
             displaced.map_or(self.market.fees(), |slot| self.market.outbidding(slot.last())).at_most(want.ceiling);
         let mut fitted = self.market.fit(
@@ -152,7 +152,7 @@ impl Planner<'_> {
             draft.gas,
             self.market.room_beside(self.outbox, nonce, &draft) / U256::from(sharers),
         );
-        if want.is_rescue() && !self.market.can_be_mined(fitted.0, offer) {
+        if want.is_urgent() && !self.market.can_be_mined(fitted.0, offer) {
             // What stands in its way makes room once the node refuses this.
             fitted = self.market.fit(offer, draft.gas, self.market.room_alone(&draft));
         }
@@ -160,8 +160,8 @@ impl Planner<'_> {
             return Err(self.market.unaffordable(&draft, offer));
         }
         self.outbox.setbacks.remove(&want.intent);
-        self.sign(nonce, draft, fitted, want.order.kind.happens_once())?;
-        self.plan.to_send.insert(nonce, want.is_rescue());
+        self.sign(nonce, draft, fitted, want.request.priority.happens_once())?;
+        self.plan.to_send.insert(nonce, want.is_urgent());
         Ok(())
     }
 
@@ -174,12 +174,12 @@ impl Planner<'_> {
         if slot.last().intent != want.intent {
             self.outbox.add(old.clone());
         }
-        let is_in_a_rescues_way = pressure.rescue && pressure.held_up && !want.is_rescue();
+        let is_in_a_rescues_way = pressure.rescue && pressure.held_up && !want.is_urgent();
         if is_in_a_rescues_way {
             self.make_way(nonce, &old, draft, *pressure);
         } else if let Some(due) = due {
             self.renew(nonce, &old, draft, due, want.ceiling);
-            self.plan.to_send.insert(nonce, want.is_rescue() || pressure.rescue);
+            self.plan.to_send.insert(nonce, want.is_urgent() || pressure.rescue);
         }
         if let Some(due) = due {
             let refusals = if let Due::Refused(_, count) = due { count } else { 0 };
@@ -189,7 +189,7 @@ impl Planner<'_> {
                     || due == Due::PassedOver
                     || refusals >= REFUSALS_BEFORE_PUSHING
                     || sendings >= SENDINGS_BEFORE_BLANK,
-                rescue: pressure.rescue || want.is_rescue(),
+                rescue: pressure.rescue || want.is_urgent(),
                 sendings: pressure.sendings.max(sendings),
                 refusals: pressure.refusals.max(refusals),
                 ceiling: pressure.ceiling.max(want.ceiling),

@@ -3,7 +3,7 @@ use tokio::time::{Instant, advance};
 
 use super::*;
 use crate::engine::fees::DEFAULT_CEILING;
-use crate::engine::{Kind, Order};
+use crate::engine::{Priority, TxRequest};
 use crate::eth::{Call, Head, Timing, dev_accounts};
 
 const GWEI: u128 = 1_000_000_000;
@@ -14,9 +14,9 @@ struct Bench {
 }
 
 /// Each kind's call has the recipient `to`.
-fn order(kind: Kind, to: u8) -> Order {
-    let value = U256::from(if kind.happens_once() { 10u64.pow(18) } else { 0 });
-    Order::new(Call::transfer(Address::repeat_byte(to), value).allowing(1_000_000), kind, None)
+fn request(priority: Priority, to: u8) -> TxRequest {
+    let value = U256::from(if priority.happens_once() { 10u64.pow(18) } else { 0 });
+    TxRequest::new(Call::transfer(Address::repeat_byte(to), value).allowing(1_000_000), priority, None)
 }
 
 impl Bench {
@@ -39,13 +39,13 @@ impl Bench {
     }
 
     /// Plans and sends. Gives each signing's nonce, its recipient's byte, and its tip in hundredths of a gwei.
-    fn round(&mut self, orders: &[Order]) -> Vec<(u64, u8, u128)> {
-        let want = |order: &Order| {
-            let intent = order.call.intent();
-            let position = self.outbox.position(order, intent, self.market.mined_count);
-            Want { order: order.clone(), intent, ceiling: DEFAULT_CEILING, position, estimate: Some(100_000) }
+    fn round(&mut self, requests: &[TxRequest]) -> Vec<(u64, u8, u128)> {
+        let want = |request: &TxRequest| {
+            let intent = request.call.intent();
+            let position = self.outbox.position(request, intent, self.market.mined_count);
+            Want { request: request.clone(), intent, ceiling: DEFAULT_CEILING, position, estimate: Some(100_000) }
         };
-        let (wants, key): (Vec<Want>, _) = (orders.iter().map(want).collect(), dev_accounts::key(1));
+        let (wants, key): (Vec<Want>, _) = (requests.iter().map(want).collect(), dev_accounts::key(1));
         let plan = Planner { outbox: &mut self.outbox, key: &key, market: self.market, plan: Plan::default() }
             .make(&wants, &[]);
         for nonce in plan.to_send.keys() {
@@ -68,32 +68,33 @@ impl Bench {
 
 #[tokio::test(start_paused = true)]
 async fn what_is_passed_over_is_raised_once_however_many_wait_behind_it() {
-    let (mut bench, orders) = (Bench::new(), [order(Kind::Errand, 9), order(Kind::Rescue, 1), order(Kind::Rescue, 2)]);
-    assert_eq!(bench.round(&orders), [(5, 9, 100), (6, 1, 100), (7, 2, 100)]);
+    let (mut bench, requests) =
+        (Bench::new(), [request(Priority::Plain, 9), request(Priority::Urgent, 1), request(Priority::Urgent, 2)]);
+    assert_eq!(bench.round(&requests), [(5, 9, 100), (6, 1, 100), (7, 2, 100)]);
     bench.market.pooled_count = 8;
-    assert_eq!(bench.round(&orders), []);
+    assert_eq!(bench.round(&requests), []);
     bench.pass_two_blocks().await;
-    assert_eq!(bench.round(&orders), [(5, 9, 125), (6, 1, 125), (7, 2, 125)]);
-    assert_eq!(bench.round(&orders), []);
+    assert_eq!(bench.round(&requests), [(5, 9, 125), (6, 1, 125), (7, 2, 125)]);
+    assert_eq!(bench.round(&requests), []);
 }
 
 #[tokio::test(start_paused = true)]
 async fn another_wallets_transaction_is_displaced_at_once_for_a_rescue_alone() {
-    for (kind, displaced) in [(Kind::Rescue, true), (Kind::Stake, false)] {
-        let (mut bench, orders) = (Bench::new(), [order(kind, 1)]);
+    for (priority, displaced) in [(Priority::Urgent, true), (Priority::Stake, false)] {
+        let (mut bench, requests) = (Bench::new(), [request(priority, 1)]);
         bench.market.pooled_count = 6;
-        assert_eq!(bench.round(&orders), [(6, 1, 100)]);
+        assert_eq!(bench.round(&requests), [(6, 1, 100)]);
         bench.pass_two_blocks().await;
-        assert_eq!(bench.round(&orders).contains(&(5, 0, 100)), displaced);
+        assert_eq!(bench.round(&requests).contains(&(5, 0, 100)), displaced);
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_stake_that_nobody_drives_is_never_sent_to_fill_a_gap() {
     let mut bench = Bench::new();
-    bench.round(&[order(Kind::Stake, 1), order(Kind::Errand, 2)]);
+    bench.round(&[request(Priority::Stake, 1), request(Priority::Plain, 2)]);
     bench.pass_two_blocks().await;
-    assert_eq!(bench.round(&[order(Kind::Errand, 2)]), [(5, 0, 100), (6, 2, 125)]);
+    assert_eq!(bench.round(&[request(Priority::Plain, 2)]), [(5, 0, 100), (6, 2, 125)]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -101,10 +102,10 @@ async fn a_new_rescue_reprices_what_the_base_fee_rules_out_or_else_blanks_it() {
     // With little beside its value, a stake's raise would take the reveal's gas.
     for (balance_in_finneys, ahead) in [(2000u64, 1), (1050, 0)] {
         let mut bench = Bench::new();
-        bench.round(&[order(Kind::Stake, 1)]);
+        bench.round(&[request(Priority::Stake, 1)]);
         let market = &mut bench.market;
         (market.balance, market.pooled_count) = (U256::from(balance_in_finneys * 10u64.pow(15)), 6);
         (market.head.number, market.head.base_fee) = (11, 100 * GWEI);
-        assert_eq!(bench.round(&[order(Kind::Rescue, 2)]), [(5, ahead, 125), (6, 2, 100)]);
+        assert_eq!(bench.round(&[request(Priority::Urgent, 2)]), [(5, ahead, 125), (6, 2, 100)]);
     }
 }

@@ -20,13 +20,13 @@ pub struct Score {
     pub thinking: Duration,
 }
 
-/// Each deal is played twice, with the seats swapped. `carry_on` is asked before each game; false gives `None`.
+/// Each deal is played twice, with the seats swapped. `resume_or_send` is asked before each game; false gives `None`.
 pub fn play(
     players: [Computer; 2],
     games: u64,
     seed: u64,
     penalty_limit: u8,
-    carry_on: impl Fn() -> bool + Sync,
+    resume_or_send: impl Fn() -> bool + Sync,
 ) -> Option<Score> {
     let one_game = |number: u64| {
         let mut game =
@@ -50,13 +50,16 @@ pub fn play(
         }
         Some(score)
     };
-    (0..games).into_par_iter().map(|number| carry_on().then(|| one_game(number))?).try_reduce(Score::default, |a, b| {
-        Some(Score {
-            wins: a.wins + b.wins,
-            draws: a.draws + b.draws,
-            losses: a.losses + b.losses,
-            decisions: a.decisions + b.decisions,
-            thinking: a.thinking + b.thinking,
-        })
-    })
+    (0..games).into_par_iter().map(|number| resume_or_send().then(|| one_game(number))?).try_reduce(
+        Score::default,
+        |a, b| {
+            Some(Score {
+                wins: a.wins + b.wins,
+                draws: a.draws + b.draws,
+                losses: a.losses + b.losses,
+                decisions: a.decisions + b.decisions,
+                thinking: a.thinking + b.thinking,
+            })
+        },
+    )
 }

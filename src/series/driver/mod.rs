@@ -17,7 +17,7 @@ use super::transcript::{Throw, Transcript};
 use super::turn::{FIRST_MOVE, Reveal, Role};
 use super::{Ask, Ending, Entry, Hand, SeriesContract, SeriesPlayer};
 use crate::Error;
-use crate::engine::{Chore, Halt, Kind, Next, Order, Risk, Round, Task, rough_turn_cost};
+use crate::engine::{BackgroundJob, Halt, Next, Priority, Risk, Round, Task, TxRequest, rough_turn_cost};
 use crate::eth::Timing;
 use crate::store::journal::{Journal, Owner};
 
@@ -72,7 +72,7 @@ pub struct Driver {
     recalled_at: Option<u32>,
     last_live_block: u64,
     /// `Some(None)` once the logs have been asked for the last throw.
-    last_throw: Option<Option<Chore<Option<Reveal>>>>,
+    last_throw: Option<Option<BackgroundJob<Option<Reveal>>>>,
     last: Option<Progress>,
 }
 
@@ -149,9 +149,9 @@ impl Driver {
         let asking = self.last_throw.get_or_insert_with(|| {
             let (contract, id, number) = (self.contract.clone(), self.entry.id, play.transcript.number());
             let (seen_live, head) = (self.last_live_block, round.head.number);
-            Some(round.chore(async move { contract.last_reveal(id, number, seen_live, head).await }))
+            Some(round.spawn(async move { contract.last_reveal(id, number, seen_live, head).await }))
         });
-        Chore::collect(asking).flatten().into_iter().for_each(|reveal| play.learn(reveal, tell));
+        BackgroundJob::collect(asking).flatten().into_iter().for_each(|reveal| play.learn(reveal, tell));
         asking.is_some()
     }
 
@@ -176,15 +176,15 @@ impl Driver {
 
     fn carry_out(&mut self, round: &mut Round, state: &State, progress: Progress) -> Result<Next<Progress>, Halt> {
         let (contract, id, owner) = (self.entry.contract, self.entry.id, Some(self.entry.owner()));
-        let (call, kind) = match (progress.step.clone(), &mut self.play) {
+        let (call, priority) = match (progress.step.clone(), &mut self.play) {
             (Step::Finish | Step::Leave, _) => return Ok(Next::Done(progress)),
             (Step::Abandon, _) => {
                 return Err(self.abandon(round, Error::failed("interrupted before anything was staked")));
             }
-            (Step::Stake, _) => (self.entry.stake_call(), Kind::Stake),
-            (Step::Cancel, _) => (bindings::call(contract, &ISeries::cancelCall { id }), Kind::Rescue),
-            (Step::Resign, _) => (bindings::call(contract, &ISeries::resignCall { id }), Kind::Rescue),
-            (Step::Claim, _) => (bindings::call(contract, &ISeries::claimCall { id }), Kind::Claim),
+            (Step::Stake, _) => (self.entry.stake_call(), Priority::Stake),
+            (Step::Cancel, _) => (bindings::call(contract, &ISeries::cancelCall { id }), Priority::Urgent),
+            (Step::Resign, _) => (bindings::call(contract, &ISeries::resignCall { id }), Priority::Urgent),
+            (Step::Claim, _) => (bindings::call(contract, &ISeries::claimCall { id }), Priority::Claim),
             (Step::Write { take, sign }, Some(play)) => {
                 if take.is_none() && sign.is_none() {
                     self.recalled_at = Some(state.posted_number());
@@ -196,14 +196,14 @@ impl Driver {
                 let Some(turn) = transcript.turn(number) else { return Ok(Next::Wait) };
                 let call = bindings::play(contract, id, transcript.before(turn).filter(|_| number >= FIRST_MOVE), turn);
                 self.posting = Some(number);
-                (call, Kind::Rescue)
+                (call, Priority::Urgent)
             }
             (Step::Close(loser), Some(Play { transcript, concession, .. })) => {
                 let own = || transcript.parties.concession().sign(&self.entry.key);
                 let Some(signature) = (if loser == transcript.role { Some(own()) } else { *concession }) else {
                     return Ok(Next::Wait);
                 };
-                (bindings::close(contract, id, signature), Kind::Rescue)
+                (bindings::close(contract, id, signature), Priority::Urgent)
             }
             (step, _) => {
                 let needs_a_block = match (step, progress.clock) {
@@ -216,12 +216,12 @@ impl Driver {
             }
         };
         let time_left = progress.risk.as_ref().map_or(Duration::MAX, |risk| risk.time_left);
-        let order = Order::new(call, kind, owner).within(time_left);
-        match round.delivery(&order.call).obstacle().cloned() {
-            Some(obstacle) if kind == Kind::Stake && progress.place == Place::Unsigned => {
+        let request = TxRequest::new(call, priority, owner).within(time_left);
+        match round.delivery(&request.call).obstacle().cloned() {
+            Some(obstacle) if priority == Priority::Stake && progress.place == Place::Unsigned => {
                 Err(self.abandon(round, obstacle))
             }
-            _ => round.reason_to_give_up(&order).map_or(Ok(Next::Send(order)), |reason| Err(Halt::Failed(reason))),
+            _ => round.reason_to_give_up(&request).map_or(Ok(Next::Send(request)), |reason| Err(Halt::Failed(reason))),
         }
     }
 }

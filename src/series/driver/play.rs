@@ -7,7 +7,7 @@ use rand::RngExt;
 use tokio::time::Instant;
 
 use super::News;
-use crate::engine::{Chore, Round};
+use crate::engine::{BackgroundJob, Round};
 use crate::eth::Chain;
 use crate::game::commitment::Secret;
 use crate::series::line::{Line, MOST_WAITING, Message};
@@ -30,7 +30,7 @@ pub struct Play {
     pub last_progress: Instant,
     line: Option<Line>,
     last_up: Instant,
-    writing: Option<Chore<Result<Vec<Row>>>>,
+    writing: Option<BackgroundJob<Result<Vec<Row>>>>,
     signing: Option<Signing>,
     /// When the last write began, or failed.
     last_write: Instant,
@@ -99,14 +99,14 @@ impl Play {
             true => journal.latest_turns(&entry, number),
             false => journal.add_turns(&entry, number, &rows),
         };
-        self.writing = Some(round.chore(async move { journal.off_thread(work).await }));
+        self.writing = Some(round.spawn(async move { journal.off_thread(work).await }));
         (self.signing, self.last_write) = (sign, Instant::now());
         Ok(())
     }
 
     /// Takes in what has been written, and what has come over the line.
     pub fn take_in(&mut self, entry: &Entry, hand: &Hand, chain: &Chain, tell: &mut dyn FnMut(News)) {
-        match Chore::collect(&mut self.writing) {
+        match BackgroundJob::collect(&mut self.writing) {
             Some(Ok(rows)) => self.adopt(rows, entry, hand, tell),
             Some(Err(error)) => {
                 chain.warn(error.and("no new turn is signed until it can be saved, and this goes on trying"));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use alloy::primitives::{Address, B256};
 
 use super::receipts::{self, InBlocks, USUAL_WAIT};
-use super::{Account, Chore, Delivery, Halt, Kind, Next, Order, Round, Task};
+use super::{Account, BackgroundJob, Delivery, Halt, Next, Priority, Round, Task, TxRequest};
 use crate::eth::{Call, Chain, Receipt};
 use crate::store::journal::Attempt;
 use crate::util::tasks::Stop;
@@ -18,7 +18,7 @@ pub struct Mined {
     pub receipt: Option<Receipt>,
 }
 
-enum Fate {
+enum TxOutcome {
     /// The nonce only seemed spent.
     Waiting,
     Mined(Mined),
@@ -26,11 +26,11 @@ enum Fate {
     Unknown,
 }
 
-struct Errand {
+struct PlainCall {
     chain: Chain,
     account: Address,
     call: Call,
-    inquiry: Option<Chore<Result<Fate>>>,
+    inquiry: Option<BackgroundJob<Result<TxOutcome>>>,
 }
 
 impl Account {
@@ -44,7 +44,7 @@ impl Account {
             let close = move |database: &_| spent.iter().try_for_each(|attempt| attempt.close(database, None));
             self.journal.off_thread(|journal| journal.write(close)).await?;
         }
-        self.carry_on(call, earlier).await
+        self.resume_or_send(call, earlier).await
     }
 
     /// The signings of this very call that were never seen through.
@@ -54,9 +54,9 @@ impl Account {
     }
 
     /// Sees `earlier` through, mined or not, and signs the call anew only if there is none.
-    pub(crate) async fn carry_on(&self, call: Call, earlier: Vec<Attempt>) -> Result<Mined> {
-        let errand = Errand { chain: self.chain.clone(), account: self.address(), call: call.clone(), inquiry: None };
-        let mined = self.run(errand, earlier, &Stop::default(), |()| {}).await?;
+    pub(crate) async fn resume_or_send(&self, call: Call, earlier: Vec<Attempt>) -> Result<Mined> {
+        let task = PlainCall { chain: self.chain.clone(), account: self.address(), call: call.clone(), inquiry: None };
+        let mined = self.run(task, earlier, &Stop::default(), |()| {}).await?;
         if mined.receipt.as_ref().is_some_and(|receipt| !receipt.succeeded()) {
             // A fresh estimate usually gives the reason.
             self.chain.estimate(self.address(), &call, self.chain.head().await?.number).await?;
@@ -66,7 +66,7 @@ impl Account {
     }
 }
 
-impl Task for Errand {
+impl Task for PlainCall {
     type News = ();
     type Output = Mined;
 
@@ -76,7 +76,7 @@ impl Task for Errand {
         let Some(last) = delivery.attempts.last().filter(|last| last.nonce() < mined_count) else {
             self.inquiry = None;
             return match delivery.obstacle().cloned() {
-                None => Ok(Next::Send(Order::new(self.call.clone(), Kind::Errand, None))),
+                None => Ok(Next::Send(TxRequest::new(self.call.clone(), Priority::Plain, None))),
                 Some(error) if delivery.attempts.is_empty() => Err(Halt::Failed(error)),
                 Some(error) => {
                     Err(Halt::Failed(error.and("it may yet be mined, and the same call again sees it through")))
@@ -84,22 +84,22 @@ impl Task for Errand {
             };
         };
         let (hash, attempts) = (last.hash(), delivery.attempts.clone());
-        let ending = match Chore::collect(&mut self.inquiry).transpose().map_err(Halt::Trouble)? {
-            Some(Fate::Mined(mined)) => Ok(mined),
-            Some(Fate::Displaced) => {
+        let ending = match BackgroundJob::collect(&mut self.inquiry).transpose().map_err(Halt::Retry)? {
+            Some(TxOutcome::Mined(mined)) => Ok(mined),
+            Some(TxOutcome::Displaced) => {
                 Err(Error::failed(format!("another transaction of this account took the place of {hash}"))
                     .with_hint("try again"))
             }
-            Some(Fate::Unknown) => {
+            Some(TxOutcome::Unknown) => {
                 let cause = format!("the nonce of {hash} is spent, but the node cannot say by which transaction");
                 Err(Error::new(ErrorKind::Unreachable, cause)
                     .with_hint("it was probably mined: look it up on an explorer before you repeat it"))
             }
-            Some(Fate::Waiting) => return Ok(Next::Wait),
+            Some(TxOutcome::Waiting) => return Ok(Next::Wait),
             None => {
                 if self.inquiry.is_none() {
                     self.inquiry =
-                        Some(round.chore(inquire(self.chain.clone(), self.account, delivery, round.head.number)));
+                        Some(round.spawn(inquire(self.chain.clone(), self.account, delivery, round.head.number)));
                 }
                 return Ok(Next::Wait);
             }
@@ -111,9 +111,10 @@ impl Task for Errand {
 }
 
 /// A missing receipt proves nothing. Only a rival's receipt, or blocks that twice lack the hash, show a displacement.
-async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) -> Result<Fate> {
+async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) -> Result<TxOutcome> {
     let Delivery { attempts, rivals, .. } = &delivery;
-    let by_receipt = |receipt: Receipt| Fate::Mined(Mined { hash: receipt.transaction_hash, receipt: Some(receipt) });
+    let by_receipt =
+        |receipt: Receipt| TxOutcome::Mined(Mined { hash: receipt.transaction_hash, receipt: Some(receipt) });
     if let Some(receipt) = receipts::find(&chain, attempts, Duration::from_millis(200)).await {
         return Ok(by_receipt(receipt));
     }
@@ -121,18 +122,18 @@ async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) 
     for _ in 0..2 {
         head = head.max(chain.head().await?.number);
         if Some(chain.mined_count(account, head).await?) <= delivery.nonce() {
-            return Ok(Fate::Waiting);
+            return Ok(TxOutcome::Waiting);
         }
         if receipts::find(&chain, rivals, Duration::ZERO).await.is_some() {
-            return Ok(Fate::Displaced);
+            return Ok(TxOutcome::Displaced);
         }
         let in_blocks = receipts::search_blocks(&chain, attempts, head).await;
         match (receipts::find(&chain, attempts, USUAL_WAIT).await, in_blocks) {
             (Some(receipt), _) => return Ok(by_receipt(receipt)),
-            (None, InBlocks::Found(hash)) => return Ok(Fate::Mined(Mined { hash, receipt: None })),
+            (None, InBlocks::Found(hash)) => return Ok(TxOutcome::Mined(Mined { hash, receipt: None })),
             (None, InBlocks::Absent) => absences += 1,
             (None, InBlocks::Unknown) => {}
         }
     }
-    Ok(if absences == 2 { Fate::Displaced } else { Fate::Unknown })
+    Ok(if absences == 2 { TxOutcome::Displaced } else { TxOutcome::Unknown })
 }

@@ -11,12 +11,12 @@ use crate::util::tasks::Spawned;
 pub type Wakeup = Arc<Notify>;
 
 /// Dropping it ends the work.
-pub struct Chore<T> {
+pub struct BackgroundJob<T> {
     outcome: oneshot::Receiver<T>,
     _work: Spawned,
 }
 
-impl<T: Send + 'static> Chore<T> {
+impl<T: Send + 'static> BackgroundJob<T> {
     pub(super) fn start(wakeup: &Wakeup, work: impl Future<Output = T> + Send + 'static) -> Self {
         let ((sender, outcome), wakeup) = (oneshot::channel(), wakeup.clone());
         let work = Spawned::new(async move {
