@@ -7,14 +7,14 @@ use super::funds::short_of;
 use super::outbox::{Outbox, Want, fees_of};
 use crate::Error;
 use crate::eth::{Call, Head, Timing};
-use crate::store::journal::{Attempt, Owner};
+use crate::store::journal::{Attempt, GameRef};
 use crate::util::amount::gwei;
 
 /// A transaction but for its price.
 pub struct Draft {
     pub call: Call,
     pub intent: B256,
-    pub owner: Option<Owner>,
+    pub game: Option<GameRef>,
     pub gas: Gas,
     pub is_urgent: bool,
 }
@@ -30,7 +30,7 @@ impl Draft {
         Some(Self {
             call: want.request.call.clone(),
             intent: want.intent,
-            owner: want.request.owner.clone(),
+            game: want.request.game.clone(),
             gas,
             is_urgent: want.is_urgent(),
         })
@@ -40,11 +40,11 @@ impl Draft {
         let (transaction, least) = (attempt.signed.tx(), attempt.least_gas);
         let call = Call::raw(transaction.to, transaction.value, transaction.input.clone());
         let gas = Gas { wanted: transaction.gas_limit, safe: least, least };
-        Self { call, intent: attempt.intent, owner: attempt.owner.clone(), gas, is_urgent: false }
+        Self { call, intent: attempt.intent, game: attempt.game.clone(), gas, is_urgent: false }
     }
 
     pub fn blank() -> Self {
-        Self { call: Call::blank(), intent: Call::blank().intent(), owner: None, gas: Gas::BLANK, is_urgent: true }
+        Self { call: Call::blank(), intent: Call::blank().intent(), game: None, gas: Gas::BLANK, is_urgent: true }
     }
 }
 

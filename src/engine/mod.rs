@@ -38,7 +38,7 @@ use self::worker::{Job, Message, Worker};
 use crate::error::Remedy;
 use crate::eth::networks::chain_name;
 use crate::eth::{Chain, dev_accounts};
-use crate::store::journal::{Attempt, Journal, Owner, Stake};
+use crate::store::journal::{Attempt, GameRef, Journal, Stake};
 use crate::store::wallet;
 use crate::util::lock;
 use crate::util::tasks::{Spawned, Stop};
@@ -61,7 +61,7 @@ pub struct Account {
 type Engine = (mpsc::UnboundedSender<Message>, Spawned);
 
 /// The stakes that are being driven, with what leaving each now would risk.
-type Risks = Arc<Mutex<BTreeMap<Owner, Option<Risk>>>>;
+type Risks = Arc<Mutex<BTreeMap<GameRef, Option<Risk>>>>;
 
 /// An entry of the list of money at risk.
 pub struct AtRisk {
@@ -153,16 +153,16 @@ impl Account {
         let here = (self.chain.id(), self.chain.origin(), self.address());
         let mut stakes = self.journal.off_thread(Journal::stakes).await?;
         stakes.retain(|stake| (stake.scope.chain_id, stake.origin, stake.scope.player) == here);
-        Ok(stakes.into_iter().map(|stake| AtRisk { driven: self.drives(&stake.owner), stake }).collect())
+        Ok(stakes.into_iter().map(|stake| AtRisk { driven: self.drives(&stake.game), stake }).collect())
     }
 
     /// True too if the journal will not say.
-    pub(crate) async fn is_at_risk(&self, owner: &Owner) -> bool {
-        self.at_risk().await.map_or(true, |listed| listed.iter().any(|at_risk| at_risk.stake.owner == *owner))
+    pub(crate) async fn is_at_risk(&self, game: &GameRef) -> bool {
+        self.at_risk().await.map_or(true, |listed| listed.iter().any(|at_risk| at_risk.stake.game == *game))
     }
 
-    pub(crate) fn drives(&self, owner: &Owner) -> bool {
-        lock(&self.risks).contains_key(owner)
+    pub(crate) fn drives(&self, game: &GameRef) -> bool {
+        lock(&self.risks).contains_key(game)
     }
 
     /// What ending this process now would risk. It waits for nothing.

@@ -11,7 +11,7 @@ use super::fees::Fees;
 use super::{Priority, TxRequest};
 use crate::Error;
 use crate::eth::{Call, Head, Refusal, Timing};
-use crate::store::journal::{Attempt, Owner};
+use crate::store::journal::{Attempt, GameRef};
 
 /// What another process signed this lately is taken to be on its way, whatever the node's count says.
 const RECENTLY_SIGNED: Duration = Duration::from_secs(10);
@@ -172,8 +172,8 @@ impl Outbox {
     }
 
     /// Nobody will send what a game that is over has signed, so whatever took the next nonce would wait behind a gap.
-    pub fn release_nonces(&mut self, is_over: impl Fn(&Owner) -> bool) {
-        for slot in self.slots.values_mut().filter(|slot| slot.last().owner.as_ref().is_some_and(&is_over)) {
+    pub fn release_nonces(&mut self, is_over: impl Fn(&GameRef) -> bool) {
+        for slot in self.slots.values_mut().filter(|slot| slot.last().game.as_ref().is_some_and(&is_over)) {
             slot.reserved_until = None;
         }
     }

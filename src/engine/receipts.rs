@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use super::{Account, account_id};
 use crate::Result;
 use crate::eth::{Chain, Receipt};
-use crate::store::journal::{Attempt, Journal, Owner, Spending};
+use crate::store::journal::{Attempt, GameRef, Journal, Spending};
 
 /// Endpoints often answer null for a while.
 pub const USUAL_WAIT: Duration = Duration::from_secs(4);
@@ -59,15 +59,15 @@ pub async fn search_blocks(chain: &Chain, attempts: &[Attempt], head: u64) -> In
 
 impl Account {
     /// What a game's transactions cost, as far as the endpoint will say.
-    pub(crate) async fn spending_on(&self, owner: Owner, patience: Duration) -> Spending {
-        book(&self.chain, &self.journal, self.address(), owner, patience).await.unwrap_or_default()
+    pub(crate) async fn spending_on(&self, game: GameRef, patience: Duration) -> Spending {
+        book(&self.chain, &self.journal, self.address(), game, patience).await.unwrap_or_default()
     }
 
     /// What gas cost in several games, or tries at one, that are over.
-    pub(crate) async fn gas_cost_of(&self, owners: impl IntoIterator<Item = Owner>) -> U256 {
+    pub(crate) async fn gas_cost_of(&self, games: impl IntoIterator<Item = GameRef>) -> U256 {
         let mut cost = U256::ZERO;
-        for owner in owners {
-            cost += self.spending_on(owner, Duration::ZERO).await.cost;
+        for game in games {
+            cost += self.spending_on(game, Duration::ZERO).await.cost;
         }
         cost
     }
@@ -78,10 +78,10 @@ pub async fn book(
     chain: &Chain,
     journal: &Journal,
     account: Address,
-    owner: Owner,
+    game: GameRef,
     patience: Duration,
 ) -> Result<Spending> {
-    let (chain, account_id, key) = (chain.in_background().optional(), account_id(chain, account), owner.clone());
+    let (chain, account_id, key) = (chain.in_background().optional(), account_id(chain, account), game.clone());
     let mut attempts = journal.off_thread(move |journal| journal.attempts_for(&account_id, &key)).await?;
     attempts.sort_by_key(Attempt::nonce);
     let mut booked = Vec::new();
@@ -109,7 +109,7 @@ pub async fn book(
                     booked.iter().try_for_each(|(attempt, receipt)| attempt.close(database, receipt.as_ref()))
                 });
             }
-            journal.spending_of(&owner)
+            journal.spending_of(&game)
         })
         .await
 }

@@ -15,7 +15,7 @@ use super::outbox::{Outbox, Position, Setback, Want};
 use super::plan::{MOST_UNKNOWN, Plan, Planner};
 use super::{Priority, TxRequest, account_id};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
-use crate::store::journal::{Attempt, Journal, Owner, SigningTurn, Stake};
+use crate::store::journal::{Attempt, GameRef, Journal, SigningTurn, Stake};
 use crate::{Error, ErrorKind, Result};
 
 /// How long the disk, or another process's turn, may hold up a round.
@@ -226,10 +226,10 @@ impl Sender {
         // Another process may have signed the same stake, and seen it mined, since this one began.
         let is_new_stake =
             |want: &&Want| want.request.priority == Priority::Stake && want.position == Position::Unsigned;
-        let owners: Vec<Owner> =
-            wants.iter().filter(is_new_stake).filter_map(|want| want.request.owner.clone()).collect();
+        let games: Vec<GameRef> =
+            wants.iter().filter(is_new_stake).filter_map(|want| want.request.game.clone()).collect();
         let read = move |journal: &Journal| {
-            let owned = owners.iter().map(|owner| journal.attempts_for(&account_id, owner));
+            let owned = games.iter().map(|game| journal.attempts_for(&account_id, game));
             let attempts =
                 owned.chain([journal.open_attempts_from(&account_id, look.mined_count)]).collect::<Result<Vec<_>>>()?;
             let mut stakes = journal.stakes()?;
@@ -254,7 +254,7 @@ impl Sender {
     /// Gives how many reveals the account owes.
     fn take_in(&mut self, Shared { attempts, stakes }: Shared, head: Head) -> usize {
         self.outbox.adopt(attempts, head);
-        self.outbox.release_nonces(|owner| stakes.iter().all(|stake| stake.owner != *owner));
+        self.outbox.release_nonces(|game| stakes.iter().all(|stake| stake.game != *game));
         stakes.iter().filter(|stake| !stake.revealed).count()
     }
 

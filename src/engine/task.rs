@@ -13,7 +13,7 @@ use super::outbox::{Delivery, Outbox};
 use crate::Error;
 use crate::error::Remedy;
 use crate::eth::{Call, Head, Query, Timing};
-use crate::store::journal::Owner;
+use crate::store::journal::GameRef;
 
 pub trait Task: Send + 'static {
     type News: Send;
@@ -29,7 +29,7 @@ pub trait Task: Send + 'static {
     }
 
     /// The stake that it looks after, and what leaving now would risk.
-    fn stake(&self) -> Option<(Owner, Option<Risk>)> {
+    fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
         None
     }
 }
@@ -82,7 +82,7 @@ impl Priority {
 pub struct TxRequest {
     pub call: Call,
     pub priority: Priority,
-    pub owner: Option<Owner>,
+    pub game: Option<GameRef>,
     /// How long it has to be mined in.
     pub time_left: Duration,
     /// It must take this nonce, so that what has it now can never be mined.
@@ -90,8 +90,8 @@ pub struct TxRequest {
 }
 
 impl TxRequest {
-    pub fn new(call: Call, priority: Priority, owner: Option<Owner>) -> Self {
-        Self { call, priority, owner, time_left: Duration::MAX, displaces: None }
+    pub fn new(call: Call, priority: Priority, game: Option<GameRef>) -> Self {
+        Self { call, priority, game, time_left: Duration::MAX, displaces: None }
     }
 
     pub fn within(self, time_left: Duration) -> Self {
@@ -148,8 +148,8 @@ impl Round<'_> {
     }
 
     /// A transaction that only makes a block, for a chain that makes none by itself. A dev chain's user does that.
-    pub fn block_if_stalled(&self, owner: Option<Owner>) -> Option<TxRequest> {
-        (self.stalled && !self.timing.dev).then(|| TxRequest::new(Call::blank(), Priority::Claim, owner))
+    pub fn block_if_stalled(&self, game: Option<GameRef>) -> Option<TxRequest> {
+        (self.stalled && !self.timing.dev).then(|| TxRequest::new(Call::blank(), Priority::Claim, game))
     }
 
     /// Whether this many of the contract's blocks may have passed unseen: a chain that counts Ethereum's blocks shows

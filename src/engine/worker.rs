@@ -17,7 +17,7 @@ use super::sender::{Look, Sender};
 use super::{Halt, Next, Risk, Risks, Round, Task, TxRequest};
 use crate::error::Remedy;
 use crate::eth::{Chain, Timing};
-use crate::store::journal::{Attempt, Journal, Owner};
+use crate::store::journal::{Attempt, GameRef, Journal};
 use crate::util::lock;
 use crate::util::tasks::Stop;
 use crate::{Error, Result};
@@ -49,7 +49,7 @@ pub struct Job {
 trait Running: Send {
     fn advance(&mut self, round: &mut Round) -> Result<Next<()>, Halt>;
     fn patience(&self) -> Duration;
-    fn stake(&self) -> Option<(Owner, Option<Risk>)>;
+    fn stake(&self) -> Option<(GameRef, Option<Risk>)>;
     fn fail(&mut self, error: Error);
     fn is_abandoned(&self) -> bool;
     fn report(self: Box<Self>);
@@ -78,7 +78,7 @@ impl<T: Task> Running for Joined<T> {
         self.task.patience()
     }
 
-    fn stake(&self) -> Option<(Owner, Option<Risk>)> {
+    fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
         self.task.stake()
     }
 

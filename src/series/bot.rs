@@ -14,7 +14,7 @@ use super::step::Place;
 use super::{Challenge, Ending, Hand, News, SeriesPlayer, Start, Stopped};
 use crate::chooser::MoveChooser;
 use crate::single::bot::{BETWEEN_LOOKS_AT_OFFERS, Limits, MOST_AT_ONCE, MOST_FAILURES, PAUSE_AFTER_FAILURE, Tally};
-use crate::store::journal::Owner;
+use crate::store::journal::GameRef;
 use crate::util::amount::difference;
 use crate::util::lock;
 use crate::util::tasks::Stop;
@@ -103,7 +103,7 @@ impl SeriesBot {
                                 tally.unfinished = left.len() as u64;
                             } else {
                                 // Their gas is counted when they stop again.
-                                tries.retain(|owner| left.iter().all(|series| series.entry.owner() != *owner));
+                                tries.retain(|game| left.iter().all(|series| series.entry.game_ref() != *game));
                                 to_start.extend(left.into_iter().map(Box::new).map(Start::Resume));
                             }
                         }
@@ -131,7 +131,7 @@ struct Choosers {
 struct Played {
     stopped: Result<Stopped>,
     /// The series, and any tries before it that got no game.
-    tries: BTreeSet<Owner>,
+    tries: BTreeSet<GameRef>,
     broken_chooser: Option<Error>,
 }
 
@@ -148,7 +148,7 @@ async fn play(
         match &news {
             News::Progress(progress) => {
                 *lock(&opponent) = progress.entry.opponent.unwrap_or_default();
-                lock(&tries).insert(progress.entry.owner());
+                lock(&tries).insert(progress.entry.game_ref());
             }
             News::Thrown { throw, .. } => *lock(&last_throw) = Some(*throw),
             News::MovedAtRandom(_) => {}

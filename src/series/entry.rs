@@ -13,7 +13,7 @@ use super::turn::{Parties, Reveal, Role, Signature};
 use crate::Result;
 use crate::eth::Call;
 use crate::game::commitment::Secret;
-use crate::store::journal::{Journal, Owner, Scope, optional, required, text, unreadable};
+use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, unreadable};
 
 #[derive(Clone, PartialEq)]
 pub struct Entry {
@@ -67,8 +67,8 @@ impl Ending {
 }
 
 impl Entry {
-    pub fn owner(&self) -> Owner {
-        Owner::new(Owner::SERIES, self.row)
+    pub fn game_ref(&self) -> GameRef {
+        GameRef::new(GameRef::SERIES, self.row)
     }
 
     pub fn stake_call(&self) -> Call {

@@ -72,7 +72,7 @@ impl SeriesPlayer {
     pub async fn unfinished(&self) -> Result<Vec<Unfinished>> {
         let account = &self.player.account;
         let mut unfinished = reconcile::unfinished(&self.contract, &account.journal, self.player.scope()).await?;
-        unfinished.retain(|unfinished| !account.drives(&unfinished.entry.owner()));
+        unfinished.retain(|unfinished| !account.drives(&unfinished.entry.game_ref()));
         Ok(unfinished)
     }
 
@@ -89,18 +89,18 @@ impl SeriesPlayer {
         let mut misses = Vec::new();
         for _ in 0..STAKE_TRIES {
             let (entry, port) = self.begin(&challenge).await?;
-            let owner = entry.owner();
+            let game = entry.game_ref();
             let rivals = Rivals::new(&self.contract, entry.scope.player, challenge.clone(), entry.id);
             let unfinished = Unfinished { entry, attempts: Vec::new() };
             let stopped = match self.drive(unfinished, hand, connector(port), Some(rivals), stop, &mut watcher).await {
                 Err(error) if error.kind() == ErrorKind::Reverted && self.unfinished().await?.is_empty() => {
-                    misses.push(owner);
+                    misses.push(game);
                     continue;
                 }
                 stopped => stopped?,
             };
             match stopped.last.entry.ending {
-                Some(_) if stopped.last.may_repeat && !stop.requested() => misses.push(owner),
+                Some(_) if stopped.last.may_repeat && !stop.requested() => misses.push(game),
                 Some(Ending::Void) => break,
                 _ => return Ok(Stopped { cost_of_misses: self.player.account.gas_cost_of(misses).await, ..stopped }),
             }
@@ -121,7 +121,7 @@ impl SeriesPlayer {
         let last =
             account.run(Driver::new(self, entry, hand.clone(), connect, rivals), attempts, stop, watcher).await?;
         let entry = last.entry.clone();
-        let booking = account.spending_on(entry.owner(), receipts::USUAL_WAIT);
+        let booking = account.spending_on(entry.game_ref(), receipts::USUAL_WAIT);
         let spending = if entry.ending.is_some() { booking.await } else { Default::default() };
         let turns = account.journal.off_thread(move |journal| journal.all_turns(&entry)).await?;
         Ok(Stopped { last, turns, spending, cost_of_misses: U256::ZERO })

@@ -13,7 +13,7 @@ pub struct Unfinished {
 }
 
 fn with_attempts(journal: &Journal, account_id: &str, entry: Entry) -> Result<Unfinished> {
-    Ok(Unfinished { attempts: journal.live_attempts_for(account_id, &entry.owner(), &entry.stake_call())?, entry })
+    Ok(Unfinished { attempts: journal.live_attempts_for(account_id, &entry.game_ref(), &entry.stake_call())?, entry })
 }
 
 /// It asks nothing of the node.

@@ -214,7 +214,7 @@ impl Bot {
         session.tally.unfinished += u64::from(unfinished.is_some());
         entries.retain(|id| retry.as_ref().is_none_or(|retry| retry.entry.id != *id));
         session.tally.gas_cost +=
-            self.player.account.gas_cost_of(entries.into_iter().map(super::Entry::owner_of)).await;
+            self.player.account.gas_cost_of(entries.into_iter().map(super::Entry::game_ref_of)).await;
         Ok(retry.map(|unfinished| Start::Resume(Box::new(unfinished))))
     }
 }

@@ -9,7 +9,7 @@ use super::step::{Absence, Awaited, Observation, Place, Step, next_step};
 use super::{Ending, Entry, MatchContract, Player, View, bindings};
 use crate::engine::{BackgroundJob, Confirmations, Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use crate::eth::{Call, Timing};
-use crate::store::journal::{Journal, Owner};
+use crate::store::journal::{GameRef, Journal};
 use crate::{Error, Result};
 
 /// Where to stop.
@@ -220,9 +220,9 @@ impl Driver {
     }
 
     fn carry_out(&mut self, round: &mut Round, progress: Progress) -> Result<Next<Progress>, Halt> {
-        let (contract, owner, seen) = (self.contract.address, Some(self.entry.owner()), progress.seen);
+        let (contract, game, seen) = (self.contract.address, Some(self.entry.game_ref()), progress.seen);
         let time_left = progress.risk.as_ref().map_or(Duration::MAX, |risk| risk.time_left);
-        let request = |call, priority| TxRequest::new(call, priority, owner.clone()).within(time_left);
+        let request = |call, priority| TxRequest::new(call, priority, game.clone()).within(time_left);
         let request = match progress.step {
             Step::Finish | Step::Leave => return Ok(Next::Done(progress)),
             Step::Abandon => return Err(self.abandon(round, Error::failed("interrupted before anything was staked"))),
@@ -238,7 +238,7 @@ impl Driver {
             Step::Claim(index) => request(bindings::claim(contract, index), Priority::Claim),
             Step::Wait(awaited) => {
                 let needs_a_block = needs_a_block(round, awaited, &seen);
-                return Ok(round.block_if_stalled(owner).filter(|_| needs_a_block).map_or(Next::Wait, Next::Send));
+                return Ok(round.block_if_stalled(game).filter(|_| needs_a_block).map_or(Next::Wait, Next::Send));
             }
         };
         match round.delivery(&request.call).obstacle().cloned() {
@@ -317,8 +317,8 @@ impl Task for Driver {
         self.timing.patience_for(blocks)
     }
 
-    fn stake(&self) -> Option<(Owner, Option<Risk>)> {
-        Some((self.entry.owner(), self.last.as_ref().and_then(|last| last.risk.clone())))
+    fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
+        Some((self.entry.game_ref(), self.last.as_ref().and_then(|last| last.risk.clone())))
     }
 }
 

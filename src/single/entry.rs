@@ -8,7 +8,7 @@ use super::seat::{Seat, Status};
 use crate::error::Remedy;
 use crate::eth::Call;
 use crate::game::commitment::Secret;
-use crate::store::journal::{Journal, Owner, Scope, optional, required, text, unreadable};
+use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, unreadable};
 use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -52,12 +52,12 @@ impl Entry {
         )
     }
 
-    pub fn owner(&self) -> Owner {
-        Self::owner_of(self.id)
+    pub fn game_ref(&self) -> GameRef {
+        Self::game_ref_of(self.id)
     }
 
-    pub fn owner_of(id: i64) -> Owner {
-        Owner::new("match", id)
+    pub fn game_ref_of(id: i64) -> GameRef {
+        GameRef::new("match", id)
     }
 
     /// An index proves nothing: a reorg or a reset node can give it to another match.

@@ -203,7 +203,7 @@ impl Task for Single {
             round.eventful = true;
             tell(step);
         }
-        let owner = self.entry.as_ref().filter(|entry| entry.scope.player == self.caller).map(Entry::owner);
+        let game = self.entry.as_ref().filter(|entry| entry.scope.player == self.caller).map(Entry::game_ref);
         let (call, priority) = match step {
             Step::Claim(_) => (bindings::claim(contract, index), Priority::Claim),
             Step::Cancel(_) => (bindings::cancel(contract, index), Priority::Urgent),
@@ -224,7 +224,7 @@ impl Task for Single {
             }
             Step::Wait(awaited) => {
                 let block = round
-                    .block_if_stalled(owner)
+                    .block_if_stalled(game)
                     .filter(|_| needs_a_block(round, awaited, &observation(round, &view, false)));
                 return Ok(block.map_or(Next::Wait, Next::Send));
             }
@@ -236,7 +236,7 @@ impl Task for Single {
         self.last_call = Some(call.clone());
         match round.delivery(&call).obstacle() {
             Some(obstacle) if !matches!(self.action, Action::Show(_)) => Err(Halt::Failed(obstacle.clone())),
-            _ => Ok(Next::Send(TxRequest::new(call, priority, owner).within(self.time_left))),
+            _ => Ok(Next::Send(TxRequest::new(call, priority, game).within(self.time_left))),
         }
     }
 

@@ -125,7 +125,7 @@ impl Player {
     pub(crate) async fn unfinished(&self) -> Result<Vec<Unfinished>> {
         let mut unfinished =
             reconcile::unfinished(&self.contract, &self.account.journal, self.account.address()).await?;
-        unfinished.retain(|unfinished| !self.account.drives(&unfinished.entry.owner()));
+        unfinished.retain(|unfinished| !self.account.drives(&unfinished.entry.game_ref()));
         Ok(unfinished)
     }
 
@@ -173,7 +173,7 @@ impl Player {
             let Place::Absent(absence) = seen.place else {
                 return Ok(Stopped { cost_of_misses: self.account.gas_cost_of(misses).await, ..stopped });
             };
-            misses.push(entry.owner());
+            misses.push(entry.game_ref());
             let is_worth_repeating = match absence {
                 // One that sat in the pool until it expired is not sent again unasked: that took a while.
                 Absence::Expired => stake_attempts(&self.contract, &self.account.journal, entry).await?.is_empty(),
@@ -196,7 +196,7 @@ impl Player {
     ) -> Result<Stopped> {
         let (Unfinished { entry, attempts }, account) = (unfinished, &self.account);
         let last = account.run(Driver::new(self, entry, goal), attempts, stop, watcher).await?;
-        let booking = account.spending_on(last.entry.owner(), receipts::USUAL_WAIT);
+        let booking = account.spending_on(last.entry.game_ref(), receipts::USUAL_WAIT);
         let spending = if last.entry.ending.is_some() { booking.await } else { Default::default() };
         Ok(Stopped { last, spending, cost_of_misses: U256::ZERO })
     }

@@ -40,13 +40,13 @@ pub async fn unfinished(contract: &MatchContract, journal: &Journal, player: Add
 }
 
 fn with_attempts(journal: &Journal, account_id: &str, entry: Entry) -> Result<Unfinished> {
-    Ok(Unfinished { attempts: journal.live_attempts_for(account_id, &entry.owner(), &entry.stake_call())?, entry })
+    Ok(Unfinished { attempts: journal.live_attempts_for(account_id, &entry.game_ref(), &entry.stake_call())?, entry })
 }
 
 pub async fn stake_attempts(contract: &MatchContract, journal: &Journal, entry: &Entry) -> Result<Vec<Attempt>> {
-    let (account_id, owner, stake) =
-        (account_id(&contract.chain, entry.scope.player), entry.owner(), entry.stake_call().intent());
-    let attempts = journal.off_thread(move |journal| journal.attempts_for(&account_id, &owner)).await?;
+    let (account_id, game, stake) =
+        (account_id(&contract.chain, entry.scope.player), entry.game_ref(), entry.stake_call().intent());
+    let attempts = journal.off_thread(move |journal| journal.attempts_for(&account_id, &game)).await?;
     Ok(attempts.into_iter().filter(|attempt| attempt.intent == stake).collect())
 }
 
@@ -128,7 +128,7 @@ pub async fn release_ended(account: &Account) -> Result<()> {
     let (chain, journal) = (&account.chain, &account.journal);
     let idle: Vec<_> = account.at_risk().await?.into_iter().filter(|at_risk| !at_risk.driven).collect();
     for mut entry in journal.off_thread(Journal::unfinished_matches).await? {
-        if idle.iter().any(|at_risk| at_risk.stake.owner == entry.owner()) {
+        if idle.iter().any(|at_risk| at_risk.stake.game == entry.game_ref()) {
             let contract = MatchContract::open(chain.clone(), entry.scope.contract).await?;
             catch_up(&contract, journal, &mut entry, chain.timing().await?.confirmations).await?;
         }

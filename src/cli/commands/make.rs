@@ -36,7 +36,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
         false => format!("an offer, live through block {}", seat.deadline),
     };
     let commitment = entry.secret.commitment();
-    let spending = player.account.spending_on(entry.owner(), Duration::ZERO).await;
+    let spending = player.account.spending_on(entry.game_ref(), Duration::ZERO).await;
     context.answer_with(
         &target,
         &spending.transactions,

@@ -58,7 +58,7 @@ impl SeriesNarrator {
     /// After an error, says what is still at risk.
     pub async fn warn_if_unfinished(&mut self) {
         let Some(Progress { entry, risk: Some(risk), .. }) = self.last.take() else { return };
-        if self.player.player.account.is_at_risk(&entry.owner()).await {
+        if self.player.player.account.is_at_risk(&entry.game_ref()).await {
             self.ui.warn(at_risk(&risk));
         }
     }

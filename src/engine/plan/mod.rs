@@ -296,7 +296,7 @@ impl Planner<'_> {
     }
 
     fn sign(&mut self, nonce: u64, draft: Draft, (fees, gas_limit): (Fees, u64), must_be_saved: bool) -> Result<()> {
-        let Draft { call, intent, owner, gas, .. } = draft;
+        let Draft { call, intent, game, gas, .. } = draft;
         let transaction = TxEip1559 {
             chain_id: self.market.chain_id,
             nonce,
@@ -313,7 +313,7 @@ impl Planner<'_> {
         tracing::debug!(nonce, gas_limit, cap = fees.cap, tip = fees.tip, "signed");
         let attempt = Attempt {
             intent,
-            owner,
+            game,
             signed,
             least_gas: gas.least,
             open: true,

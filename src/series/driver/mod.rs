@@ -19,7 +19,7 @@ use super::{Ask, Ending, Entry, Hand, SeriesContract, SeriesPlayer};
 use crate::Error;
 use crate::engine::{BackgroundJob, Halt, Next, Priority, Risk, Round, Task, TxRequest, rough_turn_cost};
 use crate::eth::Timing;
-use crate::store::journal::{Journal, Owner};
+use crate::store::journal::{GameRef, Journal};
 
 pub enum News {
     Progress(Box<Progress>),
@@ -175,7 +175,7 @@ impl Driver {
     }
 
     fn carry_out(&mut self, round: &mut Round, state: &State, progress: Progress) -> Result<Next<Progress>, Halt> {
-        let (contract, id, owner) = (self.entry.contract, self.entry.id, Some(self.entry.owner()));
+        let (contract, id, game) = (self.entry.contract, self.entry.id, Some(self.entry.game_ref()));
         let (call, priority) = match (progress.step.clone(), &mut self.play) {
             (Step::Finish | Step::Leave, _) => return Ok(Next::Done(progress)),
             (Step::Abandon, _) => {
@@ -212,11 +212,11 @@ impl Driver {
                     (_, Clock::Theirs(left)) => round.hides_passing_of(left),
                     (_, Clock::Stopped) => false,
                 };
-                return Ok(round.block_if_stalled(owner).filter(|_| needs_a_block).map_or(Next::Wait, Next::Send));
+                return Ok(round.block_if_stalled(game).filter(|_| needs_a_block).map_or(Next::Wait, Next::Send));
             }
         };
         let time_left = progress.risk.as_ref().map_or(Duration::MAX, |risk| risk.time_left);
-        let request = TxRequest::new(call, priority, owner).within(time_left);
+        let request = TxRequest::new(call, priority, game).within(time_left);
         match round.delivery(&request.call).obstacle().cloned() {
             Some(obstacle) if priority == Priority::Stake && progress.place == Place::Unsigned => {
                 Err(self.abandon(round, obstacle))
@@ -337,7 +337,7 @@ impl Task for Driver {
         self.timing.patience_for(blocks)
     }
 
-    fn stake(&self) -> Option<(Owner, Option<Risk>)> {
-        Some((self.entry.owner(), self.last.as_ref().and_then(|last| last.risk.clone())))
+    fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
+        Some((self.entry.game_ref(), self.last.as_ref().and_then(|last| last.risk.clone())))
     }
 }

@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 
 pub use self::signing_turn::SigningTurn;
-pub use self::stakes::{Owner, Scope, Stake};
+pub use self::stakes::{GameRef, Scope, Stake};
 pub use self::transactions::{Attempt, Spending};
 use crate::error::Remedy;
 use crate::util::lock;

@@ -30,9 +30,9 @@ impl Scope {
 
 /// The row of a game that a stake and its transactions belong to.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Owner(pub(super) String);
+pub struct GameRef(pub(super) String);
 
-impl Owner {
+impl GameRef {
     pub const SERIES: &str = "series";
 
     pub fn new(game: &str, row: i64) -> Self {
@@ -43,7 +43,7 @@ impl Owner {
 /// A stake whose game has not been seen to end.
 #[derive(Debug, Clone)]
 pub struct Stake {
-    pub owner: Owner,
+    pub game: GameRef,
     pub scope: Scope,
     pub origin: B256,
     pub amount: U256,
@@ -58,7 +58,7 @@ pub struct Stake {
 impl Stake {
     /// What a player calls it, once it is mined.
     pub fn name(&self) -> Option<String> {
-        let is_series = self.owner.0.starts_with(Owner::SERIES);
+        let is_series = self.game.0.starts_with(GameRef::SERIES);
         self.index.map(|index| if is_series { format!("series {index}") } else { format!("match {}", index & !1) })
     }
 }
@@ -67,7 +67,7 @@ impl Journal {
     pub(crate) fn stakes(&self) -> Result<Vec<Stake>> {
         let stake = |row: &Row| {
             Ok(Stake {
-                owner: Owner(row.get("owner")?),
+                game: GameRef(row.get("owner")?),
                 scope: Scope::read(row)?,
                 origin: required(row, "origin")?,
                 amount: required(row, "stake")?,

@@ -6,7 +6,7 @@ use alloy::consensus::{Signed, TxEip1559};
 use alloy::primitives::{B256, Bytes, U256};
 use rusqlite::{Connection, Params, Row, params};
 
-use super::{Journal, Owner, optional, required, unreadable};
+use super::{GameRef, Journal, optional, required, unreadable};
 use crate::Result;
 use crate::eth::{Call, Receipt};
 
@@ -23,7 +23,7 @@ pub struct Spending {
 #[derive(Clone)]
 pub struct Attempt {
     pub intent: B256,
-    pub owner: Option<Owner>,
+    pub game: Option<GameRef>,
     pub signed: Signed<TxEip1559>,
     /// The gas limit may shrink to this, if the balance cannot cover more.
     pub least_gas: u64,
@@ -57,7 +57,7 @@ impl Attempt {
         let bytes: Vec<u8> = row.get("signed")?;
         Ok(Self {
             intent: required(row, "intent")?,
-            owner: row.get::<_, Option<String>>("owner")?.map(Owner),
+            game: row.get::<_, Option<String>>("owner")?.map(GameRef),
             signed: Signed::eip2718_decode(&mut bytes.as_slice()).map_err(|_| unreadable("signed"))?,
             least_gas: row.get::<_, i64>("least_gas")?.cast_unsigned(),
             open: row.get("open")?,
@@ -74,7 +74,7 @@ impl Attempt {
             params![
                 account_id,
                 self.intent.to_string(),
-                self.owner.as_ref().map(|owner| &owner.0),
+                self.game.as_ref().map(|game| &game.0),
                 self.hash().to_string(),
                 self.nonce().cast_signed(),
                 self.bytes().as_ref(),
@@ -128,23 +128,23 @@ impl Journal {
         self.attempts("WHERE account = ? AND nonce = ?", params![account_id, nonce.cast_signed()])
     }
 
-    pub(crate) fn attempts_for(&self, account_id: &str, owner: &Owner) -> Result<Vec<Attempt>> {
-        self.attempts("INDEXED BY transactions_by_owner WHERE owner = ? AND account = ?", params![owner.0, account_id])
+    pub(crate) fn attempts_for(&self, account_id: &str, game: &GameRef) -> Result<Vec<Attempt>> {
+        self.attempts("INDEXED BY transactions_by_owner WHERE owner = ? AND account = ?", params![game.0, account_id])
     }
 
     /// The open ones, and the closed ones of the stake: a reorg can undo it, and it must never get a second nonce.
-    pub(crate) fn live_attempts_for(&self, account_id: &str, owner: &Owner, stake: &Call) -> Result<Vec<Attempt>> {
-        let (mut attempts, stake) = (self.attempts_for(account_id, owner)?, stake.intent());
+    pub(crate) fn live_attempts_for(&self, account_id: &str, game: &GameRef, stake: &Call) -> Result<Vec<Attempt>> {
+        let (mut attempts, stake) = (self.attempts_for(account_id, game)?, stake.intent());
         attempts.retain(|attempt| attempt.open || attempt.intent == stake);
         Ok(attempts)
     }
 
-    pub(crate) fn spending_of(&self, owner: &Owner) -> Result<Spending> {
+    pub(crate) fn spending_of(&self, game: &GameRef) -> Result<Spending> {
         self.read(|database| {
             let query = "SELECT hash, gas_used, gas_cost FROM transactions WHERE owner = ? AND gas_used NOT NULL
                          GROUP BY hash ORDER BY nonce";
             let mut mined = database.prepare(query)?;
-            let (mut rows, mut spending) = (mined.query([&owner.0])?, Spending::default());
+            let (mut rows, mut spending) = (mined.query([&game.0])?, Spending::default());
             while let Some(row) = rows.next()? {
                 spending.gas = spending.gas.saturating_add(row.get::<_, i64>("gas_used")?.cast_unsigned());
                 spending.cost += optional::<U256>(row, "gas_cost")?.unwrap_or_default();

@@ -115,7 +115,7 @@ impl Lister<'_> {
                 (Some(Ending::Void), _) => ("not_staked", [None; 2], Some(entry.stake)),
             };
             let spending =
-                receipts::book(&contract.chain, &self.journal, self.player, entry.owner(), Duration::ZERO).await?;
+                receipts::book(&contract.chain, &self.journal, self.player, entry.game_ref(), Duration::ZERO).await?;
             let is_on_this_chain = entry.origin == contract.chain.origin() && entry.ending != Some(Ending::Void);
             self.listed.extend(entry.index.filter(|_| is_on_this_chain).map(Game::of_seat));
             let (index, opponent, stake) = (entry.index, entry.opponent, entry.stake);
@@ -144,7 +144,7 @@ impl Lister<'_> {
                 Some(_) => Default::default(),
             };
             let spending =
-                receipts::book(&contract.chain, &self.journal, self.player, entry.owner(), Duration::ZERO).await?;
+                receipts::book(&contract.chain, &self.journal, self.player, entry.game_ref(), Duration::ZERO).await?;
             let (json, [own, other]) =
                 series_results::as_json(&contract.moves, &entry, &self.journal.all_turns(&entry)?, live, &spending);
             let (game, payout) = match entry.ending {
