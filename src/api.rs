@@ -5,10 +5,10 @@ use futures_util::future::join_all;
 
 use crate::engine::{Account, Deployment};
 use crate::game::terms::Terms;
-use crate::series::connection::Reach;
+use crate::series::connection::ConnectionOptions;
 use crate::series::state::Path;
 use crate::series::transcript::Throw;
-use crate::series::{Challenge, Ending, Hand, Progress, SeriesPlayer, Start, Stopped, wins_in_best_of};
+use crate::series::{Challenge, Ending, PlayerInput, Progress, SeriesPlayer, Start, Stopped, wins_in_best_of};
 use crate::single::seat::Status;
 use crate::single::{Outcome, Player};
 use crate::util::tasks::Stop;
@@ -56,22 +56,22 @@ impl Player {
         against: Option<Address>,
         mut choose: impl FnMut(Option<Throw>) -> u8,
     ) -> Result<SeriesOutcome> {
-        let (player, hand, chain) = (SeriesPlayer::beside(self), Hand::default(), &self.account.chain);
+        let (player, input, chain) = (SeriesPlayer::beside(self), PlayerInput::default(), &self.account.chain);
         let path = if chain.is_dev() { Path::Direct } else { Path::Relay };
-        let reach = Reach { path, relays: Vec::new(), own_address: chain.own_address().await };
+        let connection = ConnectionOptions { path, relays: Vec::new(), own_address: chain.own_address().await };
         let (wins, against) = (wins_in_best_of(best_of.into())?, against.unwrap_or_default());
         let choosing = async {
             loop {
-                match choose(hand.wanted().await.last) {
-                    choice if usize::from(choice) < self.contract.moves.count() => hand.choose(choice),
+                match choose(input.wanted().await.last) {
+                    choice if usize::from(choice) < self.contract.moves.count() => input.choose(choice),
                     // A bug in the caller must not cost the stake.
-                    _ => hand.go_away(),
+                    _ => input.go_away(),
                 }
             }
         };
-        let (start, stop) = (Start::New(Challenge { stake, wins, against, reach, only: None }), Stop::default());
+        let (start, stop) = (Start::New(Challenge { stake, wins, against, connection, only: None }), Stop::default());
         let Stopped { last: Progress { entry, .. }, turns, .. } = tokio::select! {
-            stopped = player.run(start, &hand, &stop, |_| {}) => stopped?,
+            stopped = player.run(start, &input, &stop, |_| {}) => stopped?,
             never = choosing => never,
         };
         let Some(ending @ Ending::Settled { payout, .. }) = entry.ending else {
@@ -87,9 +87,9 @@ impl Player {
     /// If one cannot be finished, the others still are, and this fails. Their outcomes are kept, and come with those
     /// of the next call that succeeds.
     pub async fn resume(&self) -> Result<Vec<Outcome>> {
-        let (player, hand, stop) = (SeriesPlayer::beside(self), Hand::default(), Stop::default());
-        hand.go_away();
-        let finish = |unfinished| player.run(Start::Resume(Box::new(unfinished)), &hand, &stop, |_| {});
+        let (player, input, stop) = (SeriesPlayer::beside(self), PlayerInput::default(), Stop::default());
+        input.go_away();
+        let finish = |unfinished| player.run(Start::Resume(Box::new(unfinished)), &input, &stop, |_| {});
         let series = async {
             let stopped = join_all(player.unfinished().await?.into_iter().map(finish)).await;
             stopped.into_iter().try_for_each(|stopped| stopped.map(drop))

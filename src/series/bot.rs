@@ -9,9 +9,9 @@ use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use super::connection::Reach;
+use super::connection::ConnectionOptions;
 use super::step::Place;
-use super::{Challenge, Ending, Hand, News, SeriesPlayer, Start, Stopped};
+use super::{Challenge, Ending, News, PlayerInput, SeriesPlayer, Start, Stopped};
 use crate::chooser::MoveChooser;
 use crate::single::bot::{BETWEEN_LOOKS_AT_OFFERS, Limits, MOST_AT_ONCE, MOST_FAILURES, PAUSE_AFTER_FAILURE, Tally};
 use crate::store::journal::GameRef;
@@ -143,7 +143,7 @@ async fn play(
     mut watcher: impl FnMut(News),
 ) -> Played {
     let tries = Mutex::new(BTreeSet::new());
-    let (hand, opponent, last_throw) = (Hand::default(), Mutex::new(Address::ZERO), Mutex::new(None));
+    let (input, opponent, last_throw) = (PlayerInput::default(), Mutex::new(Address::ZERO), Mutex::new(None));
     let watcher = |news: News| {
         match &news {
             News::Progress(progress) => {
@@ -155,14 +155,14 @@ async fn play(
         }
         watcher(news);
     };
-    let (mut series, mut seated) = (std::pin::pin!(player.run(start, &hand, stop, watcher)), None);
+    let (mut series, mut seated) = (std::pin::pin!(player.run(start, &input, stop, watcher)), None);
     let choosing = async {
-        hand.wanted().await;
+        input.wanted().await;
         let take_chooser = || {
             let mut choosers = lock(choosers);
             choosers.by_opponent.remove(&*lock(&opponent)).unwrap_or_else(|| choosers.unused.for_next_opponent())
         };
-        hand.play_by(seated.insert(take_chooser())).await
+        input.play_by(seated.insert(take_chooser())).await
     };
     let (stopped, broken_chooser) = tokio::select! {
         biased;
@@ -196,13 +196,16 @@ async fn next_offer(player: &SeriesPlayer) -> Challenge {
             && let Ok(live) = player.contract.live(head.number).await
             && let Some(offer) = live.found.iter().find(|offer| offer.is_open_to(own, live.next_block))
         {
-            let reach =
-                Reach { path: offer.contact.path(), relays: Vec::new(), own_address: chain.own_address().await };
+            let connection = ConnectionOptions {
+                path: offer.contact.path(),
+                relays: Vec::new(),
+                own_address: chain.own_address().await,
+            };
             return Challenge {
                 stake: offer.stake,
                 wins: offer.wins,
                 against: Address::ZERO,
-                reach,
+                connection,
                 only: Some(offer.id),
             };
         }

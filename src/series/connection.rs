@@ -36,7 +36,7 @@ const REST_FOR_A_FAILED_RELAY: Duration = Duration::from_secs(10);
 
 /// The connection that a player wants.
 #[derive(Clone)]
-pub struct Reach {
+pub struct ConnectionOptions {
     pub path: Path,
     /// The player's own. With none, `Path::Relay` uses iroh's public ones.
     pub relays: Vec<RelayUrl>,
@@ -65,9 +65,9 @@ impl Drop for Port {
 
 impl Port {
     /// For a host who is about to make an offer.
-    pub async fn listen(reach: &Reach, endpoint_key: B256) -> Result<(Self, Contact)> {
-        let address = (reach.path == Path::Direct).then(|| SocketAddrV4::new(reach.own_address, 0));
-        let port = Self::bind(endpoint_key, address, relay_map(reach.path, &reach.relays)).await?;
+    pub async fn listen(connection: &ConnectionOptions, endpoint_key: B256) -> Result<(Self, Contact)> {
+        let address = (connection.path == Path::Direct).then(|| SocketAddrV4::new(connection.own_address, 0));
+        let port = Self::bind(endpoint_key, address, relay_map(connection.path, &connection.relays)).await?;
         let bound = port.0.bound_sockets().into_iter().find_map(|socket| match socket {
             SocketAddr::V4(socket) => Some(socket),
             SocketAddr::V6(_) => None,

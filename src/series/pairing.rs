@@ -6,7 +6,7 @@ use alloy::primitives::{Address, B256, U256};
 use tokio::time::Instant;
 
 use super::SeriesContract;
-use super::connection::Reach;
+use super::connection::ConnectionOptions;
 use super::state::State;
 use crate::engine::{BackgroundJob, Round};
 use crate::single::View;
@@ -20,7 +20,7 @@ pub struct Challenge {
     pub wins: u8,
     /// Zero for anyone.
     pub against: Address,
-    pub reach: Reach,
+    pub connection: ConnectionOptions,
     /// Join this offer, or stake nothing.
     pub only: Option<u64>,
 }
@@ -30,7 +30,7 @@ impl Challenge {
     pub fn choose<'a>(&self, player: Address, live: &'a View<Vec<State>>) -> Option<&'a State> {
         live.found.iter().find(|offer| {
             offer.is_open_to(player, live.next_block)
-                && (offer.stake, offer.wins, offer.contact.path()) == (self.stake, self.wins, self.reach.path)
+                && (offer.stake, offer.wins, offer.contact.path()) == (self.stake, self.wins, self.connection.path)
                 && (self.against.is_zero() || self.against == offer.players[0])
                 && self.only.is_none_or(|id| id == offer.id)
         })

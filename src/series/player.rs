@@ -12,7 +12,7 @@ use super::reconcile::{self, Unfinished};
 use super::state::{Contact, Path, State};
 use super::transcript::Row;
 use super::turn::{Role, fresh_key};
-use super::{Challenge, Ending, Entry, Hand, News, Progress, SeriesContract};
+use super::{Challenge, Ending, Entry, News, PlayerInput, Progress, SeriesContract};
 use crate::engine::{Quote, receipts};
 use crate::error::Remedy;
 use crate::game::commitment::entropy;
@@ -76,13 +76,19 @@ impl SeriesPlayer {
         Ok(unfinished)
     }
 
-    /// `stop` takes back an offer. A series that has begun ends as `hand` wishes. For a new series, it is an error if
+    /// `stop` takes back an offer. A series that has begun ends as `input` wishes. For a new series, it is an error if
     /// nothing was staked.
-    pub async fn run(&self, start: Start, hand: &Hand, stop: &Stop, mut watcher: impl FnMut(News)) -> Result<Stopped> {
+    pub async fn run(
+        &self,
+        start: Start,
+        input: &PlayerInput,
+        stop: &Stop,
+        mut watcher: impl FnMut(News),
+    ) -> Result<Stopped> {
         let challenge = match start {
             Start::New(challenge) => challenge,
             Start::Resume(unfinished) => {
-                return self.drive(*unfinished, hand, connector(None), None, stop, watcher).await;
+                return self.drive(*unfinished, input, connector(None), None, stop, watcher).await;
             }
         };
         let missed = || Error::failed("someone else got there first, or the stake was not mined in time");
@@ -92,7 +98,7 @@ impl SeriesPlayer {
             let game = entry.game_ref();
             let rivals = Rivals::new(&self.contract, entry.scope.player, challenge.clone(), entry.id);
             let unfinished = Unfinished { entry, attempts: Vec::new() };
-            let stopped = match self.drive(unfinished, hand, connector(port), Some(rivals), stop, &mut watcher).await {
+            let stopped = match self.drive(unfinished, input, connector(port), Some(rivals), stop, &mut watcher).await {
                 Err(error) if error.kind() == ErrorKind::Reverted && self.unfinished().await?.is_empty() => {
                     misses.push(game);
                     continue;
@@ -111,7 +117,7 @@ impl SeriesPlayer {
     pub(super) async fn drive(
         &self,
         Unfinished { entry, attempts }: Unfinished,
-        hand: &Hand,
+        input: &PlayerInput,
         connect: Connect,
         rivals: Option<Rivals>,
         stop: &Stop,
@@ -119,7 +125,7 @@ impl SeriesPlayer {
     ) -> Result<Stopped> {
         let account = &self.player.account;
         let last =
-            account.run(Driver::new(self, entry, hand.clone(), connect, rivals), attempts, stop, watcher).await?;
+            account.run(Driver::new(self, entry, input.clone(), connect, rivals), attempts, stop, watcher).await?;
         let entry = last.entry.clone();
         let booking = account.spending_on(entry.game_ref(), receipts::USUAL_WAIT);
         let spending = if entry.ending.is_some() { booking.await } else { Default::default() };
@@ -172,8 +178,8 @@ impl SeriesPlayer {
         let mut port = None;
         if offer.is_none() {
             entry.id = self.contract.next_id(head.number).await?;
-            if challenge.reach.path != Path::Chain {
-                let (listening, contact) = Port::listen(&challenge.reach, entry.endpoint_key).await?;
+            if challenge.connection.path != Path::Chain {
+                let (listening, contact) = Port::listen(&challenge.connection, entry.endpoint_key).await?;
                 (port, entry.contact) = (Some(listening), contact);
             }
         }
@@ -213,7 +219,7 @@ impl SeriesPlayer {
             against: challenge.against,
             mine_by,
             contact: offer.map_or(Contact::CHAIN_ONLY, |offer| offer.contact),
-            relays: challenge.reach.relays.iter().map(ToString::to_string).collect(),
+            relays: challenge.connection.relays.iter().map(ToString::to_string).collect(),
             was_seen: false,
             opponent: None,
             opponent_key: None,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::hand::Wishes;
+use super::input::PlayerIntent;
 use super::state::{State, Status};
 use super::transcript::Transcript;
 use super::turn::{FIRST_MOVE, Role, Turn};
@@ -76,7 +76,7 @@ pub struct Situation<'a> {
     pub has_recalled: bool,
     /// A turn of this number has gone to the node.
     pub posting: Option<u32>,
-    pub wishes: Wishes,
+    pub intent: PlayerIntent,
     /// The player no longer wants a series that has not begun.
     pub withdraws: bool,
     pub margins: Margins,
@@ -132,8 +132,8 @@ pub enum Clock {
 }
 
 pub fn next_step(now: &Situation) -> Step {
-    let wait = |awaited| if now.wishes.leaves { Step::Leave } else { Step::Wait(awaited) };
-    let withdraws = now.withdraws || now.wishes.resigns;
+    let wait = |awaited| if now.intent.leaves { Step::Leave } else { Step::Wait(awaited) };
+    let withdraws = now.withdraws || now.intent.resigns;
     match (now.place, now.transcript) {
         (Place::Unsigned, _) if withdraws => Step::Abandon,
         (Place::Unsigned | Place::Pending, _) => Step::Stake,
@@ -200,7 +200,7 @@ impl Situation<'_> {
             return Step::Post(number);
         }
         let is_open = transcript.winner().is_none() && !self.has_concession;
-        if is_open && self.wishes.resigns {
+        if is_open && self.intent.resigns {
             // An absence costs less.
             return if transcript.has_moved() { Step::Resign } else { Step::Leave };
         }
@@ -225,9 +225,9 @@ impl Situation<'_> {
             Clock::Own(left) if (is_behind || is_stuck) && posted >= FIRST_MOVE && left <= self.margins.last_chance => {
                 Step::Resign
             }
-            _ if self.wishes.leaves => Step::Leave,
+            _ if self.intent.leaves => Step::Leave,
             _ if self.disk == Disk::Failing => Step::Wait(Awaited::Disk),
-            _ if transcript.wants_move() && self.wishes.choice.is_none() && !self.wishes.is_away => {
+            _ if transcript.wants_move() && self.intent.choice.is_none() && !self.intent.is_away => {
                 Step::Wait(Awaited::Choice)
             }
             Clock::Own(_) if transcript.number() < FIRST_MOVE && posted > 1 => Step::Wait(Awaited::Confirmations),
@@ -241,14 +241,14 @@ impl Situation<'_> {
         let posted = self.state.posted_number();
         let is_first_move = after.role == Role::Guest && after.number() + 1 == FIRST_MOVE;
         let would_be_void = is_first_move && (posted == 1 || posted > 1 && !self.confirmed);
-        let sign = match self.wishes.choice {
+        let sign = match self.intent.choice {
             _ if !after.is_own_turn() => {
                 (after.number() == 0 && posted == 0 && self.must_post(&after)).then_some(Signing::Ready)
             }
             _ if after.winner().is_some() => Some(Signing::Deciding),
             _ if would_be_void || self.has_concession => None,
             Some(choice) => Some(Signing::Chosen(choice)),
-            None => (self.wishes.is_away || self.is_due(&after)).then_some(Signing::AtRandom),
+            None => (self.intent.is_away || self.is_due(&after)).then_some(Signing::AtRandom),
         };
         (take.is_some() || sign.is_some()).then_some(Step::Write { take, sign })
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use alloy::primitives::{Address, U256};
 use serde_json::json;
 
-use super::series::{self, ReachArgs};
+use super::series::{self, ConnectionArgs};
 use crate::chooser::MoveChooser;
 use crate::cli::args::amount;
 use crate::cli::context::Context;
@@ -39,13 +39,13 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     pub best_of: Option<u64>,
     #[command(flatten)]
-    pub reach: ReachArgs,
+    pub connection: ConnectionArgs,
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
-    let Args { stake, strategy, max_games, max_loss, best_of, reach } = args;
+    let Args { stake, strategy, max_games, max_loss, best_of, connection } = args;
     let wins = best_of.map(wins_in_best_of).transpose()?;
-    reach.check()?;
+    connection.check()?;
     let (target, contract) = context.contract().await?;
     let (chooser, limits) =
         (MoveChooser::for_play(&strategy, &contract.moves)?, Limits { games: max_games, loss: max_loss });
@@ -55,8 +55,8 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     }
     let player = context.player(&target, contract).await?;
     player.check(stake, Address::ZERO).await?;
-    let (series_player, reach) = (SeriesPlayer::beside(&player), reach.reach(&target).await?);
-    let challenge = wins.map(|wins| Challenge { stake, wins, against: Address::ZERO, reach, only: None });
+    let (series_player, connection) = (SeriesPlayer::beside(&player), connection.options(&target).await?);
+    let challenge = wins.map(|wins| Challenge { stake, wins, against: Address::ZERO, connection, only: None });
     if let Some(challenge) = &challenge {
         series::prepare(context, &target, &series_player, challenge).await?;
     }

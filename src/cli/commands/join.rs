@@ -3,7 +3,7 @@
 use alloy::primitives::Address;
 
 use super::play::{Request, one_throw};
-use super::series::{self, HandArgs, ReachArgs};
+use super::series::{self, ConnectionArgs, MoveArgs};
 use crate::cli::context::Context;
 use crate::cli::id::{Found, Id};
 use crate::series::state::{Contact, Path};
@@ -27,14 +27,14 @@ pub struct AgainArgs {
     #[arg(value_name = "MOVE")]
     choice: Option<String>,
     #[command(flatten)]
-    hand: HandArgs,
+    move_args: MoveArgs,
     /// Use this relay for a series; it can be repeated
     #[arg(long, value_name = "URL")]
     relay: Vec<String>,
 }
 
 pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Result<()> {
-    let AgainArgs { choice, hand, relay } = again;
+    let AgainArgs { choice, move_args, relay } = again;
     let (target, contract) = context.contract().await?;
     let own = context.address(&target).await?;
     let closed = |name: String, [host, admitted]: [Address; 2], is_offer: bool| {
@@ -55,8 +55,12 @@ pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Re
                 return Err(closed(format!("match {}", offer.index), players, offer.is_offer()));
             }
             let against = if players[1].is_zero() { Address::ZERO } else { players[0] };
-            one_throw(context, Request { choice, stake: offer.stake, against, only: Some(offer.index) }, hand.strategy)
-                .await
+            one_throw(
+                context,
+                Request { choice, stake: offer.stake, against, only: Some(offer.index) },
+                move_args.strategy,
+            )
+            .await
         }
         Found::Series(view) => {
             let (offer, path) = (&view.found, view.found.contact.path());
@@ -74,12 +78,13 @@ pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Re
                 .with_hint("if you trust them, add --direct"));
             }
             let request = Request { choice, stake: offer.stake, against: offer.players[0], only: Some(offer.id) };
-            series::run(context, request, offer.wins, ReachArgs::for_path(path, relay, Vec::new()), hand).await
+            series::run(context, request, offer.wins, ConnectionArgs::for_path(path, relay, Vec::new()), move_args)
+                .await
         }
     }
 }
 
-pub async fn rematch(context: &mut Context, AgainArgs { choice, hand, relay }: AgainArgs) -> Result<()> {
+pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay }: AgainArgs) -> Result<()> {
     let (target, contract) = context.contract().await?;
     let scope = reconcile::scope(&contract, context.address(&target).await?);
     let Some(last) = context.journal(&target)?.last_game(scope, true)? else {
@@ -91,8 +96,8 @@ pub async fn rematch(context: &mut Context, AgainArgs { choice, hand, relay }: A
     let answer = if target.is_practice() { "" } else { ", who can type `rps rematch` too" };
     context.ui.news(format!("A rematch with {}{answer}.", target.short_name(request.against)));
     if last.wins == 0 {
-        return one_throw(context, request, hand.strategy).await;
+        return one_throw(context, request, move_args.strategy).await;
     }
     let path = Contact { endpoint: last.contact, route: last.route }.path();
-    series::run(context, request, last.wins, ReachArgs::for_path(path, relay, last.relays), hand).await
+    series::run(context, request, last.wins, ConnectionArgs::for_path(path, relay, last.relays), move_args).await
 }

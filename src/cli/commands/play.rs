@@ -6,7 +6,7 @@ use alloy::primitives::{Address, U256};
 use indicatif::HumanDuration;
 use tokio::sync::watch;
 
-use super::series::{self, HandArgs, ReachArgs};
+use super::series::{self, ConnectionArgs, MoveArgs};
 use crate::chooser::MoveChooser;
 use crate::cli::args::amount;
 use crate::cli::context::Context;
@@ -33,9 +33,9 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     pub best_of: Option<u64>,
     #[command(flatten)]
-    pub hand: HandArgs,
+    pub move_args: MoveArgs,
     #[command(flatten)]
-    pub reach: ReachArgs,
+    pub connection: ConnectionArgs,
 }
 
 #[derive(clap::Args)]
@@ -137,18 +137,18 @@ pub async fn prepare(
     Ok((Narrator::new(&context.ui, &target, &player), wager))
 }
 
-pub async fn run(context: &mut Context, Args { wager, best_of, hand, reach }: Args) -> Result<()> {
-    reach.check()?;
+pub async fn run(context: &mut Context, Args { wager, best_of, move_args, connection }: Args) -> Result<()> {
+    connection.check()?;
     let wins = best_of.map(wins_in_best_of).transpose()?;
-    if wins.is_none() && (reach.is_given() || hand.record.is_some()) {
+    if wins.is_none() && (connection.is_given() || move_args.record.is_some()) {
         return Err(
             Error::usage("--chain-only, --direct, --relay and --record are for a series").with_hint("add --best-of 3")
         );
     }
     let request = wager.request(context).await?;
     match wins {
-        Some(wins) => series::run(context, request, wins, reach, hand).await,
-        None => one_throw(context, request, hand.strategy).await,
+        Some(wins) => series::run(context, request, wins, connection, move_args).await,
+        None => one_throw(context, request, move_args.strategy).await,
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::play::follow;
-use super::series::{HandArgs, Sitting};
+use super::series::{MoveArgs, Sitting};
 use crate::chooser::MoveChooser;
 use crate::cli::context::places::Places;
 use crate::cli::context::{Context, Target};
@@ -28,7 +28,7 @@ const WAIT_FOR_NODE: Duration = Duration::from_secs(600);
 #[derive(clap::Args, Default)]
 pub struct Args {
     #[command(flatten)]
-    hand: HandArgs,
+    move_args: MoveArgs,
     /// Use this relay for a series, not the one that it began with
     #[arg(long, value_name = "URL")]
     relay: Vec<String>,
@@ -54,7 +54,7 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
     }
 }
 
-pub async fn run(context: &mut Context, Args { hand, relay }: Args) -> Result<()> {
+pub async fn run(context: &mut Context, Args { move_args, relay }: Args) -> Result<()> {
     relay.iter().try_for_each(|url| parse_relay(url).map(drop))?;
     let found = match await_node(context).await {
         Ok(()) => context.contract().await,
@@ -67,8 +67,8 @@ pub async fn run(context: &mut Context, Args { hand, relay }: Args) -> Result<()
         Places::of(context).mention(&context.ui, &stakes, None);
     }
     let (target, contract) = found?;
-    let chooser = hand.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
-    hand.record.as_deref().map(files::check_writable).transpose()?;
+    let chooser = move_args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
+    move_args.record.as_deref().map(files::check_writable).transpose()?;
     let player = context.player(&target, contract).await?;
     let (matches, series) = (player.unfinished().await?, SeriesPlayer::beside(&player).unfinished().await?);
     let resuming = Resuming {
@@ -76,7 +76,7 @@ pub async fn run(context: &mut Context, Args { hand, relay }: Args) -> Result<()
         stop: context.background.as_ref().map_or(&context.stop, |background| &background.stop).clone(),
         as_json: context.options.json,
         in_shell: context.background.is_some(),
-        sitting: Sitting::new(context, &target, &SeriesPlayer::beside(&player), chooser, hand.record),
+        sitting: Sitting::new(context, &target, &SeriesPlayer::beside(&player), chooser, move_args.record),
         relays: relay,
         places: Places::of(context),
         target,

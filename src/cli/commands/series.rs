@@ -16,11 +16,11 @@ use crate::cli::context::{Context, Target};
 use crate::cli::ui::mentions::running_score;
 use crate::cli::ui::series_narrator::SeriesNarrator;
 use crate::cli::ui::{Ui, keyboard, narrator, series_results};
-use crate::series::connection::{Reach, parse_relay};
+use crate::series::connection::{ConnectionOptions, parse_relay};
 use crate::series::record::Record;
 use crate::series::state::{Path, best_of};
 use crate::series::step::Place;
-use crate::series::{Challenge, Hand, News, Progress, SeriesPlayer, Start};
+use crate::series::{Challenge, News, PlayerInput, Progress, SeriesPlayer, Start};
 use crate::util::amount::{ether, rough_ether};
 use crate::util::files;
 use crate::util::tasks::Stop;
@@ -29,7 +29,7 @@ use crate::{Error, Result};
 /// How a series' turns travel.
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "A series' connection")]
-pub struct ReachArgs {
+pub struct ConnectionArgs {
     /// Post every turn on the chain, at a transaction each
     #[arg(long, conflicts_with_all = ["direct", "relay"])]
     pub chain_only: bool,
@@ -44,7 +44,7 @@ pub struct ReachArgs {
     through_relays: bool,
 }
 
-impl ReachArgs {
+impl ConnectionArgs {
     pub fn is_given(&self) -> bool {
         self.chain_only || self.direct || !self.relay.is_empty()
     }
@@ -64,7 +64,7 @@ impl ReachArgs {
         self.relay.iter().try_for_each(|url| parse_relay(url).map(drop))
     }
 
-    pub async fn reach(&self, target: &Target) -> Result<Reach> {
+    pub async fn options(&self, target: &Target) -> Result<ConnectionOptions> {
         let path = match self.direct || target.chain.is_dev() && !self.through_relays {
             _ if self.chain_only => Path::Chain,
             true => Path::Direct,
@@ -72,13 +72,13 @@ impl ReachArgs {
         };
         let relays = self.relay.iter().map(|url| parse_relay(url)).collect::<Result<_>>()?;
         let own_address = if path == Path::Direct { target.chain.own_address().await } else { [0; 4].into() };
-        Ok(Reach { path, relays, own_address })
+        Ok(ConnectionOptions { path, relays, own_address })
     }
 }
 
 /// Who chooses the moves, and what is kept.
 #[derive(clap::Args, Clone, Default)]
-pub struct HandArgs {
+pub struct MoveArgs {
     /// Let it choose your moves: random, cycle, learner, predictor, a move, or exec:COMMAND
     #[arg(long)]
     pub strategy: Option<String>,
@@ -87,15 +87,21 @@ pub struct HandArgs {
     pub record: Option<PathBuf>,
 }
 
-pub async fn run(context: &mut Context, request: Request, wins: u8, reach: ReachArgs, args: HandArgs) -> Result<()> {
+pub async fn run(
+    context: &mut Context,
+    request: Request,
+    wins: u8,
+    connection: ConnectionArgs,
+    args: MoveArgs,
+) -> Result<()> {
     let Request { choice, stake, against, only } = request;
     let (target, contract) = context.contract().await?;
-    let (first_move, reach) =
-        (choice.map(|typed| contract.moves.guess(&typed)).transpose()?, reach.reach(&target).await?);
+    let (first_move, connection) =
+        (choice.map(|typed| contract.moves.guess(&typed)).transpose()?, connection.options(&target).await?);
     let chooser = args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
     args.record.as_deref().map(files::check_writable).transpose()?;
     let player = SeriesPlayer::beside(&context.player(&target, contract).await?);
-    let challenge = Challenge { stake, wins, against, reach, only };
+    let challenge = Challenge { stake, wins, against, connection, only };
     prepare(context, &target, &player, &challenge).await?;
     if !target.is_practice() {
         if only.is_none() {
@@ -135,7 +141,7 @@ pub async fn prepare(
 ) -> Result<()> {
     let (turn_cost, turns) = player.check(challenge).await?;
     let (each, dispute) = (rough_ether(turn_cost), turn_cost * U256::from(turns));
-    if challenge.reach.path == Path::Chain {
+    if challenge.connection.path == Path::Chain {
         context.ui.news(format!("Through the chain, each throw costs each player a transaction: about {each}."));
     }
     if dispute * U256::from(2) >= challenge.stake {
@@ -183,18 +189,18 @@ impl Sitting {
     /// Plays to the end, and gives the result as JSON and in words. Leaving it unfinished is an error.
     pub async fn follow(self, start: Start) -> Result<(Value, String)> {
         let Self { ui, target, player, first_move, chooser, record, stop, ending } = self;
-        let (hand, mut narrator) = (Hand::default(), SeriesNarrator::new(&ui, &target, &player));
-        first_move.into_iter().for_each(|choice| hand.choose(choice));
+        let (input, mut narrator) = (PlayerInput::default(), SeriesNarrator::new(&ui, &target, &player));
+        first_move.into_iter().for_each(|choice| input.choose(choice));
         let (latest, is_at_keyboard) = (watch::Sender::new(None), chooser.is_none() && keyboard::is_present());
         narrator.invites = matches!(start, Start::New(_)) && !target.is_practice();
         let has_keyboard = AtomicBool::new(false);
         let choosing = async {
             match chooser {
-                Some(mut chooser) => ui.warn_of(&hand.play_by(&mut chooser).await),
+                Some(mut chooser) => ui.warn_of(&input.play_by(&mut chooser).await),
                 None => {
                     let _in_turn = keyboard::take().await;
                     has_keyboard.store(is_at_keyboard, Ordering::Relaxed);
-                    ui.take_moves(&hand, &player.contract.moves).await;
+                    ui.take_moves(&input, &player.contract.moves).await;
                 }
             }
         };
@@ -211,7 +217,7 @@ impl Sitting {
             }
             // With the terminal gone, random moves are better than a forfeit.
             if !is_at_keyboard || keyboard::is_present() {
-                hand.leave();
+                input.leave();
             }
         };
         let watcher = |news: News| {
@@ -227,7 +233,7 @@ impl Sitting {
         };
         let stopped = tokio::select! {
             biased;
-            stopped = player.run(start, &hand, &stop, watcher) => stopped,
+            stopped = player.run(start, &input, &stop, watcher) => stopped,
             never = beside => never,
         };
         let stopped = match stopped {

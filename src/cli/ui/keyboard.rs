@@ -9,7 +9,7 @@ use super::Ui;
 use super::hidden::HiddenInput;
 use super::input::next_line;
 use crate::game::rules::Moves;
-use crate::series::Hand;
+use crate::series::PlayerInput;
 use crate::util::tasks::Stop;
 
 /// Several series have it in turn, each to its end.
@@ -53,25 +53,25 @@ impl Drop for Typing {
 
 impl Ui {
     /// Until the input ends. A pipe is read only as far as moves are wanted, since a script's next command may follow.
-    pub async fn take_moves(&self, hand: &Hand, moves: &Moves) {
+    pub async fn take_moves(&self, input: &PlayerInput, moves: &Moves) {
         let mut typing = is_present().then(Typing::start);
         loop {
             let line = match &mut typing {
                 Some(typing) => typing.lines.recv().await,
                 None => {
-                    hand.wanted().await;
+                    input.wanted().await;
                     next_line(&Stop::default()).await
                 }
             };
             let Some(line) = line else { break };
             match moves.find(&line).or_else(|_| moves.guess(line.trim())) {
-                Ok(choice) => hand.choose(choice as u8),
+                Ok(choice) => input.choose(choice as u8),
                 Err(_) if line.trim().is_empty() => {}
-                Err(_) if line.trim().eq_ignore_ascii_case("resign") => return hand.resign(),
+                Err(_) if line.trim().eq_ignore_ascii_case("resign") => return input.resign(),
                 Err(error) => self.warn_of(&error.and("nothing is lost, so give another, or `resign`")),
             }
         }
         self.warn("the input has ended, so any further moves are made for you at random");
-        hand.go_away();
+        input.go_away();
     }
 }

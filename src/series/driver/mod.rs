@@ -15,7 +15,7 @@ use super::state::{Path, State, Status};
 use super::step::{Awaited, Clock, Disk, Link, Margins, Place, Situation, Step, next_step};
 use super::transcript::{Throw, Transcript};
 use super::turn::{FIRST_MOVE, Reveal, Role};
-use super::{Ask, Ending, Entry, Hand, SeriesContract, SeriesPlayer};
+use super::{Ask, Ending, Entry, PlayerInput, SeriesContract, SeriesPlayer};
 use crate::Error;
 use crate::engine::{BackgroundJob, Halt, Next, Priority, Risk, Round, Task, TxRequest, rough_turn_cost};
 use crate::eth::Timing;
@@ -62,7 +62,7 @@ pub struct Driver {
     journal: Journal,
     timing: Timing,
     entry: Entry,
-    hand: Hand,
+    input: PlayerInput,
     connect: Connect,
     locator: Locator,
     rivals: Option<Rivals>,
@@ -78,14 +78,20 @@ pub struct Driver {
 
 impl Driver {
     /// With `rivals`, an offer makes way for an earlier one on the same terms.
-    pub fn new(player: &SeriesPlayer, entry: Entry, hand: Hand, connect: Connect, rivals: Option<Rivals>) -> Self {
+    pub fn new(
+        player: &SeriesPlayer,
+        entry: Entry,
+        input: PlayerInput,
+        connect: Connect,
+        rivals: Option<Rivals>,
+    ) -> Self {
         let (play, posting, recalled_at, last_live_block, last_throw, last) = Default::default();
         Self {
             contract: player.contract.clone(),
             journal: player.player.account.journal.clone(),
             timing: player.player.timing,
             entry,
-            hand,
+            input,
             connect,
             locator: Locator::new(player),
             rivals,
@@ -233,7 +239,7 @@ impl Task for Driver {
     fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(News)) -> Result<Next<Progress>, Halt> {
         self.timing = round.timing;
         if let Some(play) = &mut self.play {
-            play.take_in(&self.entry, &self.hand, &self.contract.chain, tell);
+            play.take_in(&self.entry, &self.input, &self.contract.chain, tell);
         }
         let is_opening = self.play.as_ref().is_none_or(|play| play.transcript.number() < FIRST_MOVE);
         let located = self.locator.locate(round, &self.entry, is_opening)?;
@@ -260,7 +266,7 @@ impl Task for Driver {
             disk: play.map_or(Disk::Ready, Play::disk),
             has_recalled: self.recalled_at == Some(view.found.posted_number()),
             posting: self.posting,
-            wishes: self.hand.wishes(&round.wakeup()),
+            intent: self.input.intent(&round.wakeup()),
             withdraws: round.leaving || makes_way,
             margins: self.margins(),
         };
@@ -298,7 +304,7 @@ impl Task for Driver {
             place,
             step,
             score: transcript.map(|transcript| transcript.role.own_first(transcript.score())),
-            ask: self.hand.ask(ask),
+            ask: self.input.ask(ask),
             clock,
             is_connected: link == Link::Up,
             is_cut_off: link.is_given_up(),

@@ -14,7 +14,7 @@ use crate::series::line::{Line, MOST_WAITING, Message};
 use crate::series::step::{Disk, Link, Signing};
 use crate::series::transcript::{Row, Transcript};
 use crate::series::turn::{Reveal, Signature, Turn};
-use crate::series::{Entry, Hand};
+use crate::series::{Entry, PlayerInput};
 use crate::store::journal::Journal;
 use crate::{Error, ErrorKind, Result};
 
@@ -105,9 +105,9 @@ impl Play {
     }
 
     /// Takes in what has been written, and what has come over the line.
-    pub fn take_in(&mut self, entry: &Entry, hand: &Hand, chain: &Chain, tell: &mut dyn FnMut(News)) {
+    pub fn take_in(&mut self, entry: &Entry, input: &PlayerInput, chain: &Chain, tell: &mut dyn FnMut(News)) {
         match BackgroundJob::collect(&mut self.writing) {
-            Some(Ok(rows)) => self.adopt(rows, entry, hand, tell),
+            Some(Ok(rows)) => self.adopt(rows, entry, input, tell),
             Some(Err(error)) => {
                 chain.warn(error.and("no new turn is signed until it can be saved, and this goes on trying"));
                 (self.has_failed, self.last_write) = (true, Instant::now());
@@ -126,7 +126,7 @@ impl Play {
         }
     }
 
-    fn adopt(&mut self, rows: Vec<Row>, entry: &Entry, hand: &Hand, tell: &mut dyn FnMut(News)) {
+    fn adopt(&mut self, rows: Vec<Row>, entry: &Entry, input: &PlayerInput, tell: &mut dyn FnMut(News)) {
         for row in rows {
             self.transcript.push(row);
             self.last_progress = Instant::now();
@@ -143,7 +143,7 @@ impl Play {
         self.heard.take_if(|turn| turn.number <= self.transcript.number());
         self.has_failed = false;
         match self.signing.take() {
-            Some(Signing::Chosen(_)) => hand.spend_choice(),
+            Some(Signing::Chosen(_)) => input.spend_choice(),
             Some(Signing::AtRandom) => tell(News::MovedAtRandom(self.transcript.throws() + 1)),
             _ => {}
         }

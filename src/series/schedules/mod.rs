@@ -14,11 +14,11 @@ use tokio::time::{sleep, timeout};
 
 use self::cheat::{Cheat, ID, Memory};
 use super::bindings::{self, ISeries};
-use super::connection::Reach;
+use super::connection::ConnectionOptions;
 use super::line::{Connect, Message};
 use super::state::Contact;
 use super::turn::{Role, Turn, fresh_key};
-use super::{Challenge, Ending, Entry, Hand, SeriesPlayer, Stopped};
+use super::{Challenge, Ending, Entry, PlayerInput, SeriesPlayer, Stopped};
 use crate::engine::Account;
 use crate::eth::embedded::faulty::{self, CONFIRMATIONS, FaultyNode};
 use crate::eth::{create2, dev_accounts};
@@ -65,8 +65,8 @@ async fn start(contract: &MatchContract, journal: &Journal) -> SeriesPlayer {
 }
 
 async fn enter(player: &SeriesPlayer, contact: Contact) {
-    let reach = Reach { path: contact.path(), relays: Vec::new(), own_address: [0; 4].into() };
-    let challenge = Challenge { stake: U256::from(STAKE), wins: WINS, against: Address::ZERO, reach, only: None };
+    let connection = ConnectionOptions { path: contact.path(), relays: Vec::new(), own_address: [0; 4].into() };
+    let challenge = Challenge { stake: U256::from(STAKE), wins: WINS, against: Address::ZERO, connection, only: None };
     let live = player.contract.live(player.contract.chain.head().await.unwrap().number).await.unwrap();
     let entry = player.entry_for(&challenge, live.found.first(), &live).unwrap();
     player.player.account.journal.add_series(Entry { id: ID, contact, ..entry }).unwrap();
@@ -75,7 +75,7 @@ async fn enter(player: &SeriesPlayer, contact: Contact) {
 /// Plays until a crash, and resumes, until the series is over. Gives the number of crashes too.
 async fn survive(contract: &MatchContract, journal: &Journal, cheat: &Shared, mut rng: ChaCha8Rng) -> (Stopped, u64) {
     for crashes in 0.. {
-        let (player, hand, stop) = (start(contract, journal).await, Hand::default(), Stop::default());
+        let (player, input, stop) = (start(contract, journal).await, PlayerInput::default(), Stop::default());
         let life = Duration::from_millis(rng.random_range(0..60_000) * rng.random_range(1..4));
         let Some(unfinished) = player.unfinished().await.unwrap().pop() else {
             // The last crash fell after the ending was saved.
@@ -85,15 +85,15 @@ async fn survive(contract: &MatchContract, journal: &Journal, cheat: &Shared, mu
         };
         let thinking = async {
             loop {
-                hand.wanted().await;
+                input.wanted().await;
                 // At times the player is away for longer than a window.
                 sleep(Duration::from_secs(if rng.random_ratio(1, 8) { 200 } else { rng.random_range(0..3) })).await;
-                hand.choose(rng.random_range(0..MOVES as u8));
+                input.choose(rng.random_range(0..MOVES as u8));
             }
         };
         tokio::select! {
             biased;
-            stopped = player.drive(unfinished, &hand, line_to(cheat), None, &stop, |_| {}) => match stopped {
+            stopped = player.drive(unfinished, &input, line_to(cheat), None, &stop, |_| {}) => match stopped {
                 Ok(stopped) => return (stopped, crashes),
                 Err(_) => continue,
             },

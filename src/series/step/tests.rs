@@ -70,7 +70,7 @@ impl Case {
             disk: Disk::Ready,
             has_recalled: false,
             posting: None,
-            wishes: Wishes::default(),
+            intent: PlayerIntent::default(),
             withdraws: false,
             margins: Margins { post_by: WINDOW / 2, last_chance: 5, loser_waits: Duration::from_secs(60) },
         };
@@ -95,9 +95,9 @@ fn as_it_is(_: &mut Situation) {}
 
 #[test]
 fn nothing_is_signed_until_the_join_is_confirmed() {
-    let step = after(HOST, 0).step(|now| (now.transcript, now.wishes.choice) = (None, Some(1)));
+    let step = after(HOST, 0).step(|now| (now.transcript, now.intent.choice) = (None, Some(1)));
     assert_eq!(step, Step::Wait(Awaited::Confirmations));
-    assert_eq!(after(HOST, 0).step(|now| now.wishes.choice = Some(1)), signing(Signing::Chosen(1)));
+    assert_eq!(after(HOST, 0).step(|now| now.intent.choice = Some(1)), signing(Signing::Chosen(1)));
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn while_an_opening_turn_is_posted_turns_come_only_from_the_chain_and_confirmed(
     assert_eq!(host.hearing(Some(&first_move), as_it_is), Step::Wait(Awaited::Confirmations));
     assert_eq!(host.step(|now| now.confirmed = true), host.taking(3));
 
-    let chosen = |confirmed| move |now: &mut Situation| (now.wishes.choice, now.confirmed) = (Some(0), confirmed);
+    let chosen = |confirmed| move |now: &mut Situation| (now.intent.choice, now.confirmed) = (Some(0), confirmed);
     assert_eq!(after(GUEST, 2).posted(1, 1).step(chosen(true)), Step::Wait(Awaited::Opponent));
     assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(false)), Step::Wait(Awaited::Confirmations));
     assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(true)), signing(Signing::Chosen(0)));
@@ -197,15 +197,15 @@ fn the_winner_closes_and_the_loser_does_if_that_does_not_appear() {
 
 #[test]
 fn nobody_resigns_before_their_first_move() {
-    let resigning = |role, number| after(role, number).step(|now| now.wishes.resigns = true);
+    let resigning = |role, number| after(role, number).step(|now| now.intent.resigns = true);
     assert_eq!([resigning(HOST, 0), resigning(GUEST, 2)], [Step::Leave, Step::Leave]);
-    assert_eq!(after(HOST, 0).step(|now| (now.place, now.wishes.resigns) = (Place::Offered, true)), Step::Cancel);
+    assert_eq!(after(HOST, 0).step(|now| (now.place, now.intent.resigns) = (Place::Offered, true)), Step::Cancel);
     assert_eq!([resigning(HOST, 2), resigning(GUEST, 3)], [Step::Resign, Step::Resign]);
 }
 
 #[test]
 fn a_player_who_cannot_write_signs_nothing_but_posts_what_it_has_or_saves_the_bond() {
-    let failing = |now: &mut Situation| (now.disk, now.wishes.choice) = (Disk::Failing, Some(0));
+    let failing = |now: &mut Situation| (now.disk, now.intent.choice) = (Disk::Failing, Some(0));
     assert_eq!(after(GUEST, 4).posted(2, 9).step(failing), Step::Post(3));
     assert_eq!(
         [6, 5].map(|left| after(GUEST, 4).posted(4, left).step(failing)),

@@ -11,18 +11,18 @@ use crate::engine::Wakeup;
 
 /// Clones share it.
 #[derive(Clone, Default)]
-pub struct Hand(watch::Sender<Held>);
+pub struct PlayerInput(watch::Sender<Held>);
 
 #[derive(Default)]
 struct Held {
     moves: VecDeque<u8>,
-    wishes: Wishes,
+    intent: PlayerIntent,
     ask: Option<Ask>,
     wakeup: Option<Wakeup>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Wishes {
+pub struct PlayerIntent {
     pub choice: Option<u8>,
     /// No more moves will come.
     pub is_away: bool,
@@ -38,7 +38,7 @@ pub struct Ask {
     pub last: Option<Throw>,
 }
 
-impl Hand {
+impl PlayerInput {
     pub async fn wanted(&self) -> Ask {
         let mut held = self.0.subscribe();
         let ask = held.wait_for(|held| held.ask.is_some()).await.ok().and_then(|held| held.ask);
@@ -68,15 +68,15 @@ impl Hand {
 
     /// Moves are made at random from now on.
     pub fn go_away(&self) {
-        self.change(|held| held.wishes.is_away = true);
+        self.change(|held| held.intent.is_away = true);
     }
 
     pub fn resign(&self) {
-        self.change(|held| held.wishes.resigns = true);
+        self.change(|held| held.intent.resigns = true);
     }
 
     pub fn leave(&self) {
-        self.change(|held| held.wishes.leaves = true);
+        self.change(|held| held.intent.leaves = true);
     }
 
     fn change(&self, change: impl FnOnce(&mut Held)) {
@@ -88,20 +88,20 @@ impl Hand {
     }
 
     /// Any later change wakes the engine.
-    pub(super) fn wishes(&self, wakeup: &Wakeup) -> Wishes {
-        let mut wishes = Wishes::default();
+    pub(super) fn intent(&self, wakeup: &Wakeup) -> PlayerIntent {
+        let mut intent = PlayerIntent::default();
         self.0.send_if_modified(|held| {
             held.wakeup = Some(wakeup.clone());
-            wishes = Wishes { choice: held.moves.front().copied(), ..held.wishes };
+            intent = PlayerIntent { choice: held.moves.front().copied(), ..held.intent };
             false
         });
-        wishes
+        intent
     }
 
     /// Gives what the player is now being asked, which is nothing while a move is waiting.
     pub(super) fn ask(&self, ask: Option<Ask>) -> Option<Ask> {
         self.0.send_if_modified(|held| {
-            let ask = ask.filter(|_| held.moves.is_empty() && !held.wishes.is_away);
+            let ask = ask.filter(|_| held.moves.is_empty() && !held.intent.is_away);
             std::mem::replace(&mut held.ask, ask) != ask
         });
         self.0.borrow().ask
