@@ -10,13 +10,13 @@ use crate::series::turn::FIRST_MOVE;
 use crate::single::bindings::Rps::IRockPaperScissorsEvents as OfMatch;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Game {
+pub enum GameId {
     /// By the host's index.
     Match(u64),
     Series(u64),
 }
 
-impl Game {
+impl GameId {
     pub fn of_seat(index: u64) -> Self {
         Self::Match(index & !1)
     }
@@ -39,13 +39,13 @@ pub struct Moment {
 pub struct Event {
     pub moment: Moment,
     /// `None` for the owner's business and for credit.
-    pub game: Option<Game>,
-    pub what: What,
+    pub game: Option<GameId>,
+    pub kind: EventKind,
 }
 
 /// Pairs have the host first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum What {
+pub enum EventKind {
     /// `wins` is 0 for a single match.
     Offered {
         host: Address,
@@ -112,61 +112,65 @@ impl Decoder {
         let is_series = log.address == self.series_contract;
         let of_series =
             is_series.then(|| OfSeries::decode_raw_log(&log.topics, &log.data).ok().and_then(of_series)).flatten();
-        let (game, what) = match of_series {
-            Some((id, what)) => (Some(Game::Series(id)), what),
+        let (game, kind) = match of_series {
+            Some((id, kind)) => (Some(GameId::Series(id)), kind),
             // The events that are not of a game are the same in both.
             None => self.of_match(OfMatch::decode_raw_log(&log.topics, &log.data).ok()?, is_series)?,
         };
         let (block, time) = (log.block_number.to(), log.block_timestamp.unwrap_or_default().to());
-        Some(Event { moment: Moment { block, time, transaction: log.transaction_hash }, game, what })
+        Some(Event { moment: Moment { block, time, transaction: log.transaction_hash }, game, kind })
     }
 
-    fn of_match(&mut self, event: OfMatch, is_series: bool) -> Option<(Option<Game>, What)> {
-        let game = |index: U256| Some(Game::of_seat(index.saturating_to()));
+    fn of_match(&mut self, event: OfMatch, is_series: bool) -> Option<(Option<GameId>, EventKind)> {
+        let game = |index: U256| Some(GameId::of_seat(index.saturating_to()));
         Some(match event {
             OfMatch::Offered(offer) => {
                 self.terms = Some((offer.opponent, offer.stake, offer.deadline.saturating_to()));
                 return None;
             }
-            OfMatch::MakeAmove(made) if made.index.bit(0) => (game(made.index), What::Paired { guest: made.addr }),
+            OfMatch::MakeAmove(made) if made.index.bit(0) => (game(made.index), EventKind::Paired { guest: made.addr }),
             OfMatch::MakeAmove(made) => {
                 let (against, stake, deadline) = self.terms.take()?;
-                (game(made.index), What::Offered { host: made.addr, against, stake, wins: 0, deadline })
+                (game(made.index), EventKind::Offered { host: made.addr, against, stake, wins: 0, deadline })
             }
             OfMatch::Shown(shown) => {
-                (game(shown.index), What::Revealed { side: shown.index.bit(0).into(), choice: shown.r#move })
+                (game(shown.index), EventKind::Revealed { side: shown.index.bit(0).into(), choice: shown.r#move })
             }
             OfMatch::Settled(end) => (
                 game(end.index),
-                What::Settled { payouts: [end.hostPayout, end.guestPayout], fee: end.fee, status: None },
+                EventKind::Settled { payouts: [end.hostPayout, end.guestPayout], fee: end.fee, status: None },
             ),
-            OfMatch::Credited(credit) => (None, What::Credited { account: credit.account, amount: credit.amount }),
-            OfMatch::Withdrawn(paid) => (None, What::Withdrawn { account: paid.account, amount: paid.amount }),
-            OfMatch::Collected(paid) => (None, What::Collected { owner: paid.owner, amount: paid.amount }),
-            OfMatch::OwnershipTransferStarted(change) => (None, What::OwnerProposed { owner: change.newOwner }),
+            OfMatch::Credited(credit) => (None, EventKind::Credited { account: credit.account, amount: credit.amount }),
+            OfMatch::Withdrawn(paid) => (None, EventKind::Withdrawn { account: paid.account, amount: paid.amount }),
+            OfMatch::Collected(paid) => (None, EventKind::Collected { owner: paid.owner, amount: paid.amount }),
+            OfMatch::OwnershipTransferStarted(change) => (None, EventKind::OwnerProposed { owner: change.newOwner }),
             OfMatch::OwnershipTransferred(first) if first.previousOwner.is_zero() => {
-                (None, What::Deployed { owner: first.newOwner, is_series })
+                (None, EventKind::Deployed { owner: first.newOwner, is_series })
             }
-            OfMatch::OwnershipTransferred(change) => (None, What::OwnerChanged { owner: change.newOwner }),
+            OfMatch::OwnershipTransferred(change) => (None, EventKind::OwnerChanged { owner: change.newOwner }),
         })
     }
 }
 
-fn of_series(event: OfSeries) -> Option<(u64, What)> {
+fn of_series(event: OfSeries) -> Option<(u64, EventKind)> {
     Some(match event {
         OfSeries::Opened(offer) => {
             let (host, against, deadline) = (offer.host, offer.guest, offer.joinBy.to());
-            (offer.id, What::Offered { host, against, stake: offer.stake, wins: offer.wins, deadline })
+            (offer.id, EventKind::Offered { host, against, stake: offer.stake, wins: offer.wins, deadline })
         }
-        OfSeries::Joined(join) => (join.id, What::Paired { guest: join.guest }),
+        OfSeries::Joined(join) => (join.id, EventKind::Paired { guest: join.guest }),
         OfSeries::Posted(turn) => {
             let throw =
                 (turn.number > FIRST_MOVE && turn.number.is_multiple_of(2)).then_some([turn.r#move, turn.lastMove]);
-            (turn.id, What::Posted { number: turn.number, score: [turn.hostWins, turn.guestWins], throw })
+            (turn.id, EventKind::Posted { number: turn.number, score: [turn.hostWins, turn.guestWins], throw })
         }
         OfSeries::Ended(end) => (
             end.id,
-            What::Settled { payouts: [end.hostPayout, end.guestPayout], fee: end.fee, status: Some(end.status.into()) },
+            EventKind::Settled {
+                payouts: [end.hostPayout, end.guestPayout],
+                fee: end.fee,
+                status: Some(end.status.into()),
+            },
         ),
         _ => return None,
     })

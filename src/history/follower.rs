@@ -24,7 +24,7 @@ pub enum Change {
 }
 
 /// A block's hash, and a log's place in it.
-type Place = (B256, U64);
+type LogId = (B256, U64);
 
 pub struct Follower {
     source: Source,
@@ -34,7 +34,7 @@ pub struct Follower {
     first_block: u64,
     /// Never empty, and oldest first.
     heads: VecDeque<Head>,
-    told: Vec<(Place, Event)>,
+    told: Vec<(LogId, Event)>,
     steps_back: u32,
 }
 
@@ -82,9 +82,9 @@ impl Follower {
             from = blocks.end() + 1;
         }
 
-        let is_in = |events: &[(Place, Event)], place: &Place| events.iter().rev().any(|(known, _)| known == place);
+        let is_in = |events: &[(LogId, Event)], place: &LogId| events.iter().rev().any(|(known, _)| known == place);
         let is_undone =
-            |(place, event): &mut (Place, Event)| event.moment.block >= first_changed && !is_in(&found, place);
+            |(place, event): &mut (LogId, Event)| event.moment.block >= first_changed && !is_in(&found, place);
         let undone: Vec<_> = self.told.extract_if(.., is_undone).collect();
         found.retain(|(place, _)| !is_in(&self.told, place));
         self.told.extend(found.iter().cloned());

@@ -5,22 +5,22 @@ use std::collections::BTreeMap;
 use alloy::primitives::{Address, B256, U256};
 
 use super::Change;
-use super::event::{Event, Game, Moment, What};
+use super::event::{Event, EventKind, GameId, Moment};
 use crate::series::state::Status;
 use crate::single::seat;
 
 #[derive(Clone, Default)]
 pub struct Ledger {
     /// A game whose offer was not read is not here.
-    pub games: BTreeMap<Game, Story>,
+    pub games: BTreeMap<GameId, GameRecord>,
     /// The fees that owners have taken out.
     pub collected: U256,
 }
 
 /// Pairs have the host first.
 #[derive(Clone)]
-pub struct Story {
-    pub game: Game,
+pub struct GameRecord {
+    pub game: GameId,
     /// The guest is zero until one joins.
     pub players: [Address; 2],
     /// Whom the offer named, or zero.
@@ -33,7 +33,7 @@ pub struct Story {
     pub ending: Option<Ending>,
     pub offered: Moment,
     /// All that followed the offer.
-    pub since: Vec<(Moment, Happening)>,
+    pub since: Vec<(Moment, GameEvent)>,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ pub struct Ending {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Happening {
+pub enum GameEvent {
     Paired,
     Revealed(usize),
     Posted { number: u32, score: [u8; 2], throw: Option<[u8; 2]> },
@@ -52,27 +52,27 @@ pub enum Happening {
 }
 
 impl Ledger {
-    pub fn add(&mut self, Event { moment, game, what }: &Event) {
-        match (*game, *what) {
-            (None, What::Collected { amount, .. }) => self.collected = self.collected.saturating_add(amount),
-            (Some(game), What::Offered { host, against, stake, wins, deadline }) => {
+    pub fn add(&mut self, Event { moment, game, kind }: &Event) {
+        match (*game, *kind) {
+            (None, EventKind::Collected { amount, .. }) => self.collected = self.collected.saturating_add(amount),
+            (Some(game), EventKind::Offered { host, against, stake, wins, deadline }) => {
                 let (players, (moves, ending, since)) = ([host, Address::ZERO], Default::default());
                 let (offer_deadline, offered) = (deadline, *moment);
-                let story =
-                    Story { game, players, against, stake, wins, offer_deadline, moves, ending, offered, since };
-                self.games.insert(game, story);
+                let record =
+                    GameRecord { game, players, against, stake, wins, offer_deadline, moves, ending, offered, since };
+                self.games.insert(game, record);
             }
-            (Some(game), what) => self.games.get_mut(&game).into_iter().for_each(|story| story.add(*moment, what)),
+            (Some(game), kind) => self.games.get_mut(&game).into_iter().for_each(|record| record.add(*moment, kind)),
             (None, _) => {}
         }
     }
 
     /// For the latest event of its game.
-    pub fn undo(&mut self, Event { game, what, .. }: &Event) {
-        match (*game, *what) {
-            (None, What::Collected { amount, .. }) => self.collected = self.collected.saturating_sub(amount),
-            (Some(game), What::Offered { .. }) => _ = self.games.remove(&game),
-            (Some(game), _) => self.games.get_mut(&game).into_iter().for_each(Story::undo),
+    pub fn undo(&mut self, Event { game, kind, .. }: &Event) {
+        match (*game, *kind) {
+            (None, EventKind::Collected { amount, .. }) => self.collected = self.collected.saturating_sub(amount),
+            (Some(game), EventKind::Offered { .. }) => _ = self.games.remove(&game),
+            (Some(game), _) => self.games.get_mut(&game).into_iter().for_each(GameRecord::undo),
             (None, _) => {}
         }
     }
@@ -85,48 +85,48 @@ impl Ledger {
     }
 
     /// Oldest first, by their endings.
-    pub fn played(&self) -> Vec<&Story> {
-        let mut played: Vec<&Story> =
-            self.games.values().filter(|story| story.is_paired() && story.ending.is_some()).collect();
-        played.sort_by_key(|story| story.latest().block);
+    pub fn played(&self) -> Vec<&GameRecord> {
+        let mut played: Vec<&GameRecord> =
+            self.games.values().filter(|record| record.is_paired() && record.ending.is_some()).collect();
+        played.sort_by_key(|record| record.latest().block);
         played
     }
 }
 
-impl Story {
-    fn add(&mut self, moment: Moment, what: What) {
-        let happening = match what {
-            What::Paired { guest } => {
+impl GameRecord {
+    fn add(&mut self, moment: Moment, kind: EventKind) {
+        let game_event = match kind {
+            EventKind::Paired { guest } => {
                 self.players[1] = guest;
-                Happening::Paired
+                GameEvent::Paired
             }
-            What::Revealed { side, choice } => {
+            EventKind::Revealed { side, choice } => {
                 self.moves[side] = Some(choice);
-                Happening::Revealed(side)
+                GameEvent::Revealed(side)
             }
-            What::Posted { number, score, throw } => Happening::Posted { number, score, throw },
-            What::Settled { payouts, fee, status } => {
+            EventKind::Posted { number, score, throw } => GameEvent::Posted { number, score, throw },
+            EventKind::Settled { payouts, fee, status } => {
                 self.ending = Some(Ending { payouts, fee, status });
-                Happening::Settled
+                GameEvent::Settled
             }
             _ => return,
         };
-        self.since.push((moment, happening));
+        self.since.push((moment, game_event));
     }
 
     fn undo(&mut self) {
         match self.since.pop() {
-            Some((_, Happening::Paired)) => self.players[1] = Address::ZERO,
-            Some((_, Happening::Revealed(side))) => self.moves[side] = None,
-            Some((_, Happening::Settled)) => self.ending = None,
+            Some((_, GameEvent::Paired)) => self.players[1] = Address::ZERO,
+            Some((_, GameEvent::Revealed(side))) => self.moves[side] = None,
+            Some((_, GameEvent::Settled)) => self.ending = None,
             _ => {}
         }
     }
 
     /// As last posted.
     pub fn score(&self) -> [u8; 2] {
-        let posted = |(_, happening): &(Moment, Happening)| {
-            if let Happening::Posted { score, .. } = happening { Some(*score) } else { None }
+        let posted = |(_, game_event): &(Moment, GameEvent)| {
+            if let GameEvent::Posted { score, .. } = game_event { Some(*score) } else { None }
         };
         self.since.iter().rev().find_map(posted).unwrap_or_default()
     }
@@ -156,10 +156,10 @@ impl Story {
 
     /// When the running window began: at a match's pairing, or at a series' last posted turn.
     pub fn clock_start(&self) -> Option<Moment> {
-        let starts_it = |happening| {
-            matches!((happening, self.game), (Happening::Posted { .. }, _) | (Happening::Paired, Game::Match(_)))
+        let starts_it = |game_event| {
+            matches!((game_event, self.game), (GameEvent::Posted { .. }, _) | (GameEvent::Paired, GameId::Match(_)))
         };
-        self.since.iter().rfind(|(_, happening)| starts_it(*happening)).map(|(moment, _)| *moment)
+        self.since.iter().rfind(|(_, game_event)| starts_it(*game_event)).map(|(moment, _)| *moment)
     }
 
     /// `None` until it has ended.

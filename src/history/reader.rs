@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::cache::{Cache, Coverage};
-use super::event::{Decoder, Game, What};
+use super::event::{Decoder, EventKind, GameId};
 use super::ledger::Ledger;
 use super::{LAG_BLOCKS, Source};
 use crate::eth::{Head, Logged};
@@ -22,7 +22,7 @@ pub enum Extent {
     All,
     Since(u64),
     /// To this game's offer.
-    Offer(Game),
+    Offer(GameId),
 }
 
 pub struct Reader {
@@ -192,9 +192,9 @@ impl Reader {
     fn note(&self, logs: &[Logged], coverage: &mut Coverage, extent: Extent) -> bool {
         let (mut decoder, mut is_found) = (Decoder::new(self.source.series), false);
         for event in logs.iter().filter_map(|log| decoder.decode(log)) {
-            match (event.what, extent) {
-                (What::Deployed { is_series, .. }, _) => coverage.deployments[usize::from(is_series)] = true,
-                (What::Offered { .. }, Extent::Offer(game)) => is_found |= event.game == Some(game),
+            match (event.kind, extent) {
+                (EventKind::Deployed { is_series, .. }, _) => coverage.deployments[usize::from(is_series)] = true,
+                (EventKind::Offered { .. }, Extent::Offer(game)) => is_found |= event.game == Some(game),
                 _ => {}
             }
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy::primitives::{Address, I256, U256};
 
-use super::ledger::{Ledger, Story};
+use super::ledger::{GameRecord, Ledger};
 use crate::single::seat::Status;
 use crate::util::amount::difference;
 
@@ -25,19 +25,19 @@ pub struct Standing {
 /// The best first.
 pub fn standings(ledger: &Ledger) -> Vec<Standing> {
     let mut by_player: BTreeMap<Address, Standing> = BTreeMap::new();
-    for story in ledger.played() {
-        for (side, player) in story.players.into_iter().enumerate() {
-            let (standing, result) = (by_player.entry(player).or_default(), story.result(side));
+    for record in ledger.played() {
+        for (side, player) in record.players.into_iter().enumerate() {
+            let (standing, result) = (by_player.entry(player).or_default(), record.result(side));
             let [win, loss, tie] =
                 [Status::Win, Status::Lose, Status::Tie].map(|status| u64::from(result == Some(status)));
             (standing.player, standing.wins, standing.losses, standing.ties) =
                 (player, standing.wins + win, standing.losses + loss, standing.ties + tie);
-            if story.game.is_series() {
+            if record.game.is_series() {
                 standing.series_won += win
             } else {
                 standing.points += 2 * win + tie
             }
-            let gain = story.ending.map(|ending| difference(ending.payouts[side], story.stake));
+            let gain = record.ending.map(|ending| difference(ending.payouts[side], record.stake));
             standing.net = standing.net.saturating_add(gain.unwrap_or_default());
         }
     }
@@ -57,13 +57,13 @@ pub struct Totals {
     pub fees: U256,
 }
 
-pub fn totals(played: &[&Story]) -> Totals {
-    let players: BTreeSet<Address> = played.iter().flat_map(|story| story.players).collect();
+pub fn totals(played: &[&GameRecord]) -> Totals {
+    let players: BTreeSet<Address> = played.iter().flat_map(|record| record.players).collect();
     let mut totals = Totals { players: players.len() as u64, ..Totals::default() };
-    for story in played {
-        *(if story.game.is_series() { &mut totals.series } else { &mut totals.matches }) += 1;
-        totals.volume = totals.volume.saturating_add(story.stake).saturating_add(story.stake);
-        totals.fees = totals.fees.saturating_add(story.ending.map_or(U256::ZERO, |ending| ending.fee));
+    for record in played {
+        *(if record.game.is_series() { &mut totals.series } else { &mut totals.matches }) += 1;
+        totals.volume = totals.volume.saturating_add(record.stake).saturating_add(record.stake);
+        totals.fees = totals.fees.saturating_add(record.ending.map_or(U256::ZERO, |ending| ending.fee));
     }
     totals
 }

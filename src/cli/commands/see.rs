@@ -7,12 +7,12 @@ use crate::Result;
 use crate::cli::context::{Context, Target};
 use crate::cli::id::{Found, Id};
 use crate::cli::ui::layout::table;
+use crate::cli::ui::records::{self, date, game_length, summary, title};
 use crate::cli::ui::results::standing;
 use crate::cli::ui::series_results::{self, status_in_words, throw_in_words};
-use crate::cli::ui::stories::{self, date, kind, summary, title};
 use crate::history::Extent;
-use crate::history::event::Game;
-use crate::history::ledger::{Happening, Story};
+use crate::history::event::GameId;
+use crate::history::ledger::{GameEvent, GameRecord};
 use crate::series::state::State;
 use crate::series::{Ending, Entry};
 use crate::single::{MatchContract, View, bindings, reconcile};
@@ -34,7 +34,7 @@ pub async fn run(context: &mut Context, id: Id) -> Result<()> {
             }
             let host = if index % 2 == 0 { view.found } else { view.found.opposite() };
             commitments = [host.own, host.other].map(|side| Some(side.commitment).filter(|hash| !hash.is_zero()));
-            (Game::of_seat(index), json, text, !host.is_settled())
+            (GameId::of_seat(index), json, text, !host.is_settled())
         }
         Found::Series(view) => {
             let (mut json, text) = series_standing(&target, &view);
@@ -42,7 +42,7 @@ pub async fn run(context: &mut Context, id: Id) -> Result<()> {
                 (json["score"], json["throws"], json["result"], own_throws) =
                     (own["score"].clone(), own["throws"].clone(), own["result"].clone(), throws);
             }
-            (Game::Series(view.found.id), json, text, view.found.status.is_live())
+            (GameId::Series(view.found.id), json, text, view.found.status.is_live())
         }
     };
 
@@ -53,22 +53,22 @@ pub async fn run(context: &mut Context, id: Id) -> Result<()> {
     let mut sections = Vec::new();
     match ledger.games.get(&game) {
         None => sections.push(standing),
-        Some(story) => {
+        Some(record) => {
             let own_index = json.get("index").cloned();
             json.as_object_mut().into_iter().for_each(|json| {
-                json.extend(stories::as_json(&contract.moves, story).as_object().cloned().unwrap_or_default())
+                json.extend(records::as_json(&contract.moves, record).as_object().cloned().unwrap_or_default())
             });
             sections.push(if is_live {
                 standing
             } else {
-                format!("{}: {}.", title(game), summary(&target, &contract.moves, story))
+                format!("{}: {}.", title(game), summary(&target, &contract.moves, record))
             });
             if let Some(index) = own_index {
                 json["index"] = index;
-                commitments = committed(&contract, story, commitments).await;
+                commitments = committed(&contract, record, commitments).await;
                 json["commitments"] = json!(commitments);
             }
-            sections.extend([facts(&target, &contract, story, commitments), timeline(&target, &contract, story)]);
+            sections.extend([facts(&target, &contract, record, commitments), timeline(&target, &contract, record)]);
         }
     }
     sections.extend((!own_throws.is_empty()).then(|| format!("Your throws:\n{}", own_throws.join("\n"))));
@@ -118,9 +118,14 @@ async fn own_series(
 }
 
 /// A settled match keeps no commitments, but the stakes' transactions do.
-async fn committed(contract: &MatchContract, story: &Story, mut commitments: [Option<B256>; 2]) -> [Option<B256>; 2] {
-    let joined = story.since.iter().find(|(_, happening)| *happening == Happening::Paired).map(|(moment, _)| *moment);
-    for (commitment, moment) in commitments.iter_mut().zip([Some(story.offered), joined]) {
+async fn committed(
+    contract: &MatchContract,
+    record: &GameRecord,
+    mut commitments: [Option<B256>; 2],
+) -> [Option<B256>; 2] {
+    let joined =
+        record.since.iter().find(|(_, game_event)| *game_event == GameEvent::Paired).map(|(moment, _)| *moment);
+    for (commitment, moment) in commitments.iter_mut().zip([Some(record.offered), joined]) {
         if let (None, Some(moment)) = (*commitment, moment) {
             *commitment =
                 contract.chain.data_of(moment.transaction).await.and_then(|data| bindings::commitment_in(&data));
@@ -129,43 +134,43 @@ async fn committed(contract: &MatchContract, story: &Story, mut commitments: [Op
     commitments
 }
 
-fn facts(target: &Target, contract: &MatchContract, story: &Story, commitments: [Option<B256>; 2]) -> String {
+fn facts(target: &Target, contract: &MatchContract, record: &GameRecord, commitments: [Option<B256>; 2]) -> String {
     let mut rows = vec![[
         "Stake".into(),
         format!(
             "{} each, on {}",
-            ether(story.stake),
-            if story.wins == 0 { kind(0) } else { format!("the {}", kind(story.wins)) }
+            ether(record.stake),
+            if record.wins == 0 { game_length(0) } else { format!("the {}", game_length(record.wins)) }
         ),
     ]];
     for (side, role) in
-        ["Host", "Guest"].into_iter().enumerate().filter(|(side, _)| story.players[*side] != Address::ZERO)
+        ["Host", "Guest"].into_iter().enumerate().filter(|(side, _)| record.players[*side] != Address::ZERO)
     {
-        rows.push([role.into(), target.describe(story.players[side])]);
+        rows.push([role.into(), target.describe(record.players[side])]);
         rows.extend(commitments[side].map(|hash| ["  committed".into(), hash.to_string()]));
-        rows.extend(story.moves[side].map(|choice| ["  played".into(), contract.moves.name(choice.into())]));
-        rows.extend(story.ending.map(|ending| ["  was paid".into(), ether(ending.payouts[side])]));
+        rows.extend(record.moves[side].map(|choice| ["  played".into(), contract.moves.name(choice.into())]));
+        rows.extend(record.ending.map(|ending| ["  was paid".into(), ether(ending.payouts[side])]));
     }
-    rows.extend(story.ending.map(|ending| ["Fee".into(), ether(ending.fee)]));
+    rows.extend(record.ending.map(|ending| ["Fee".into(), ether(ending.fee)]));
     table([""; 2], rows)
 }
 
-fn timeline(target: &Target, contract: &MatchContract, story: &Story) -> String {
+fn timeline(target: &Target, contract: &MatchContract, record: &GameRecord) -> String {
     let (who, name) =
-        (|side: usize| target.short_name(story.players[side]), |choice: u8| contract.moves.name(choice.into()));
-    let since = story.since.iter().map(|(moment, happening)| {
-        let words = match *happening {
-            Happening::Paired => format!("{} joined", who(1)),
-            Happening::Revealed(side) => format!("{} revealed", who(side)),
-            Happening::Posted { number, score: [host, guest], throw } => {
+        (|side: usize| target.short_name(record.players[side]), |choice: u8| contract.moves.name(choice.into()));
+    let since = record.since.iter().map(|(moment, game_event)| {
+        let words = match *game_event {
+            GameEvent::Paired => format!("{} joined", who(1)),
+            GameEvent::Revealed(side) => format!("{} revealed", who(side)),
+            GameEvent::Posted { number, score: [host, guest], throw } => {
                 let throw = throw.map(|[host, guest]| format!("{} against {}, ", name(host), name(guest)));
                 format!("turn {number}: {}{host}-{guest}", throw.unwrap_or_default())
             }
-            Happening::Settled => "settled".into(),
+            GameEvent::Settled => "settled".into(),
         };
         (*moment, words)
     });
-    let all: Vec<_> = [(story.offered, format!("{} offered", who(0)))].into_iter().chain(since).collect();
+    let all: Vec<_> = [(record.offered, format!("{} offered", who(0)))].into_iter().chain(since).collect();
     let transactions = all.chunk_by(|a, b| a.0 == b.0).map(|together| {
         let (moment, words) =
             (together[0].0, together.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>().join(", and it "));

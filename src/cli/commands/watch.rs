@@ -13,7 +13,7 @@ use tokio::time::sleep;
 use crate::cli::context::events::refused_logs;
 use crate::cli::context::{Context, Target};
 use crate::cli::ui::board::Board;
-use crate::cli::ui::stories::{event_as_json, event_in_words};
+use crate::cli::ui::records::{event_as_json, event_in_words};
 use crate::cli::ui::{Ui, input};
 use crate::eth::{Head, Timing};
 use crate::history::ledger::Ledger;
@@ -107,8 +107,8 @@ impl Watching<'_> {
             }
             // Nothing else needs a game that is over, and this may run for months.
             let horizon =
-                self.ledger.games.values().map(|story| story.latest().block).max().unwrap_or(0).saturating_sub(1000);
-            self.ledger.games.retain(|_, story| story.ending.is_none() || story.latest().block > horizon);
+                self.ledger.games.values().map(|record| record.latest().block).max().unwrap_or(0).saturating_sub(1000);
+            self.ledger.games.retain(|_, record| record.ending.is_none() || record.latest().block > horizon);
         }
         Ok(())
     }

@@ -6,10 +6,10 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, Paragraph, Row, Table};
 
-use super::stories::{id_of, kind, summary};
+use super::records::{game_length, id_of, summary};
 use crate::cli::context::Target;
 use crate::eth::{Head, Timing};
-use crate::history::ledger::{Ledger, Story};
+use crate::history::ledger::{GameRecord, Ledger};
 use crate::history::standings::standings;
 use crate::single::MatchContract;
 use crate::util::amount::{ether, signed_ether};
@@ -39,21 +39,25 @@ struct Panel<const N: usize> {
 impl Board {
     pub fn new(target: &Target, contract: &MatchContract, ledger: &Ledger, head: Head, timing: Timing) -> Self {
         let (name, window) = (|player| target.short_name(player), u64::from(contract.terms.reveal_blocks));
-        let live = || ledger.games.values().filter(|story| story.ending.is_none());
-        let row = |story: &Story, who: String, left: String| {
-            [id_of(story.game), who, kind(story.wins), ether(story.stake), left]
+        let live = || ledger.games.values().filter(|record| record.ending.is_none());
+        let row = |record: &GameRecord, who: String, left: String| {
+            [id_of(record.game), who, game_length(record.wins), ether(record.stake), left]
         };
         let offers =
-            live().filter(|story| !story.is_paired() && story.offer_deadline > head.contract_block).map(|story| {
-                let whom = if story.against.is_zero() {
+            live().filter(|record| !record.is_paired() && record.offer_deadline > head.contract_block).map(|record| {
+                let whom = if record.against.is_zero() {
                     String::new()
                 } else {
-                    format!(" challenges {}", name(story.against))
+                    format!(" challenges {}", name(record.against))
                 };
-                row(story, name(story.players[0]) + &whom, count(story.offer_deadline - head.contract_block, "block"))
+                row(
+                    record,
+                    name(record.players[0]) + &whom,
+                    count(record.offer_deadline - head.contract_block, "block"),
+                )
             });
-        let playing = live().filter(|story| story.is_paired()).map(|story| {
-            let passed = story.clock_start().map(|start| match head.contract_block == head.number {
+        let playing = live().filter(|record| record.is_paired()).map(|record| {
+            let passed = record.clock_start().map(|start| match head.contract_block == head.number {
                 true => head.number.saturating_sub(start.block),
                 false => head.timestamp.saturating_sub(start.time) / timing.contract_block_time.as_secs().max(1),
             });
@@ -61,19 +65,19 @@ impl Board {
                 window.checked_sub(passed).map_or("overdue".into(), |left| count(left, "block"))
             });
             let [host, guest] = [0, 1].map(|side| {
-                let shown = story.moves[side].map(|choice| format!(" ({})", contract.moves.name(choice.into())));
-                name(story.players[side]) + &shown.unwrap_or_default()
+                let shown = record.moves[side].map(|choice| format!(" ({})", contract.moves.name(choice.into())));
+                name(record.players[side]) + &shown.unwrap_or_default()
             });
-            let score = story.score();
+            let score = record.score();
             let between = if score == [0, 0] { "v".into() } else { format!("{}-{}", score[0], score[1]) };
-            row(story, format!("{host} {between} {guest}"), left)
+            row(record, format!("{host} {between} {guest}"), left)
         });
         let (played, ranked) = (ledger.played(), standings(ledger));
-        let results = played.iter().rev().map(|story| [summary(target, &contract.moves, story)]);
+        let results = played.iter().rev().map(|record| [summary(target, &contract.moves, record)]);
         let ranked = ranked.iter().map(|standing| {
-            let (record, net) =
+            let (wins_and_losses, net) =
                 (format!("{}-{}", standing.wins, standing.losses), signed_ether(standing.net).replace(" ETH", ""));
-            [name(standing.player), standing.points.to_string(), record, net]
+            [name(standing.player), standing.points.to_string(), wins_and_losses, net]
         });
         let games = ["ID", "Players", "Game", "Stake", "Left"];
         Self {

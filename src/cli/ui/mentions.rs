@@ -6,10 +6,10 @@ use std::time::Duration;
 use alloy::primitives::{Address, U256};
 
 use super::Ui;
-use super::stories::{id_of, kind};
+use super::records::{game_length, id_of};
 use crate::Error;
 use crate::cli::context::Target;
-use crate::history::event::Game;
+use crate::history::event::GameId;
 use crate::series::SeriesContract;
 use crate::series::bindings::ISeries;
 use crate::single::Player;
@@ -53,7 +53,7 @@ impl Ui {
         for (found, block) in matches.iter().flat_map(|live| live.page.iter().map(|found| (found, live.blockNumber))) {
             let offer = found.seat(found.index.saturating_to());
             if is_news(found.players) && offer.is_open_to(own, block.saturating_to::<u64>().saturating_add(1)) {
-                self.mention_offer(target, Game::Match(offer.index), found.players, offer.stake, 0);
+                self.mention_offer(target, GameId::Match(offer.index), found.players, offer.stake, 0);
             }
         }
         for live in series.iter() {
@@ -62,14 +62,15 @@ impl Ui {
                 offers.filter(|offer| offer.is_open_to(own, live.blockNumber.saturating_to::<u64>().saturating_add(1)))
             {
                 is_news(offer.players).then(|| {
-                    self.mention_offer(target, Game::Series(offer.id), offer.players, offer.stake, offer.wins)
+                    self.mention_offer(target, GameId::Series(offer.id), offer.players, offer.stake, offer.wins)
                 });
             }
         }
     }
 
-    fn mention_offer(&self, target: &Target, game: Game, [host, admitted]: [Address; 2], stake: U256, wins: u8) {
-        let (who, terms, id) = (target.describe(host), format!("{} for {}", kind(wins), ether(stake)), id_of(game));
+    fn mention_offer(&self, target: &Target, game: GameId, [host, admitted]: [Address; 2], stake: U256, wins: u8) {
+        let (who, terms, id) =
+            (target.describe(host), format!("{} for {}", game_length(wins), ether(stake)), id_of(game));
         self.news(match admitted.is_zero() {
             true => format!("{who} offers {terms}: `rps join {id}` takes it."),
             false => format!("{who} challenges you to {terms}: `rps join {id}` accepts."),
@@ -83,7 +84,7 @@ impl Ui {
             for offer in offers.iter().filter(|offer| mentioned.insert(offer.index)).take(3) {
                 self.mention_offer(
                     target,
-                    Game::Match(offer.index),
+                    GameId::Match(offer.index),
                     [offer.own.player, offer.other.player],
                     offer.stake,
                     0,

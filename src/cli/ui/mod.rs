@@ -11,10 +11,10 @@ pub mod log;
 pub mod mentions;
 pub mod narrator;
 mod printer;
+pub mod records;
 pub mod results;
 pub mod series_narrator;
 pub mod series_results;
 pub mod spreadsheet;
-pub mod stories;
 
 pub use self::printer::{Spinner, Stream, Ui};

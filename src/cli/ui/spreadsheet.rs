@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::stories::{date, kind};
+use super::records::{date, game_length};
 use crate::game::rules::Moves;
-use crate::history::event::Game;
-use crate::history::ledger::Story;
+use crate::history::event::GameId;
+use crate::history::ledger::GameRecord;
 use crate::util::text::printable;
 use crate::{Error, Result};
 
@@ -34,28 +34,28 @@ fn as_text(name: &str) -> String {
 }
 
 /// Sums are in wei, and times in UTC.
-pub fn write(path: &Path, moves: &Moves, stories: &[&Story]) -> Result<()> {
+pub fn write(path: &Path, moves: &Moves, records: &[&GameRecord]) -> Result<()> {
     let write = || {
         let mut file = csv::Writer::from_path(path)?;
         file.write_record(HEADER)?;
-        stories.iter().try_for_each(|story| file.write_record(row(moves, story)))?;
+        records.iter().try_for_each(|record| file.write_record(row(moves, record)))?;
         csv::Result::Ok(file.flush()?)
     };
     write().map_err(Error::file("write", path))
 }
 
-fn row(moves: &Moves, story: &Story) -> impl Iterator<Item = String> {
-    let (index, series) = match story.game {
-        Game::Match(index) => (Some(index), None),
-        Game::Series(id) => (None, Some(id)),
+fn row(moves: &Moves, record: &GameRecord) -> impl Iterator<Item = String> {
+    let (index, series) = match record.game {
+        GameId::Match(index) => (Some(index), None),
+        GameId::Series(id) => (None, Some(id)),
     };
     let ids = [index, series].map(|id| id.map(|id| id.to_string()));
-    let when = [kind(story.wins), story.latest().block.to_string(), date(story.latest().time)].map(Some);
-    let players = story.players.map(|player| (!player.is_zero()).then(|| player.to_string()));
-    let played = story.moves.map(|choice| Some(as_text(moves.raw().get(usize::from(choice?))?)));
-    let terms = [story.result(0).map(|result| result.name().to_owned()), Some(story.stake.to_string())];
-    let paid = story.ending.map_or([None; 3], |ending| [ending.payouts[0], ending.payouts[1], ending.fee].map(Some));
-    let transactions = story.transactions().iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
+    let when = [game_length(record.wins), record.latest().block.to_string(), date(record.latest().time)].map(Some);
+    let players = record.players.map(|player| (!player.is_zero()).then(|| player.to_string()));
+    let played = record.moves.map(|choice| Some(as_text(moves.raw().get(usize::from(choice?))?)));
+    let terms = [record.result(0).map(|result| result.name().to_owned()), Some(record.stake.to_string())];
+    let paid = record.ending.map_or([None; 3], |ending| [ending.payouts[0], ending.payouts[1], ending.fee].map(Some));
+    let transactions = record.transactions().iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     let cells = ids.into_iter().chain(when).chain(players).chain(played).chain(terms);
     cells
         .chain(paid.map(|sum| sum.map(|sum| sum.to_string())))

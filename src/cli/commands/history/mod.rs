@@ -8,10 +8,10 @@ use crate::Result;
 use crate::cli::args::path;
 use crate::cli::context::Context;
 use crate::cli::ui::layout::table;
+use crate::cli::ui::records::{self, date, id_of, summary};
 use crate::cli::ui::spreadsheet;
-use crate::cli::ui::stories::{self, date, id_of, summary};
 use crate::history::Extent;
-use crate::history::ledger::Story;
+use crate::history::ledger::GameRecord;
 use crate::util::amount::ether;
 use crate::util::files;
 use crate::util::text::{count, printable_json};
@@ -50,34 +50,37 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
         }
         ledger => ledger?,
     };
-    let mut stories: Vec<&Story> =
-        ledger.games.values().filter(|story| player.is_none_or(|player| story.side_of(player).is_some())).collect();
-    stories.sort_by_key(|story| story.offered.block);
-    let listed = &stories[limit.map_or(0, |limit| stories.len().saturating_sub(limit as usize))..];
+    let mut records: Vec<&GameRecord> =
+        ledger.games.values().filter(|record| player.is_none_or(|player| record.side_of(player).is_some())).collect();
+    records.sort_by_key(|record| record.offered.block);
+    let listed = &records[limit.map_or(0, |limit| records.len().saturating_sub(limit as usize))..];
     if let Some(path) = &csv {
         spreadsheet::write(path, &contract.moves, listed)?;
         context.ui.news(format!("Wrote {} to {}.", count(listed.len() as u64, "game"), path.display()));
     }
     if let Some(player) = player.filter(|_| is_own) {
-        return own::list(context, &target, &contract, player, &stories, limit.unwrap_or(USUAL_LIMIT)).await;
+        return own::list(context, &target, &contract, player, &records, limit.unwrap_or(USUAL_LIMIT)).await;
     }
 
     // Only the form that is wanted, and no tree of it all: there may be a great many.
     let text = if context.options.json {
         let list = |is_series: bool| {
-            let of_kind = listed.iter().filter(|story| story.game.is_series() == is_series);
-            of_kind.map(|story| printable_json(&stories::as_json(&contract.moves, story))).collect::<Vec<_>>().join(",")
+            let of_kind = listed.iter().filter(|record| record.game.is_series() == is_series);
+            of_kind
+                .map(|record| printable_json(&records::as_json(&contract.moves, record)))
+                .collect::<Vec<_>>()
+                .join(",")
         };
         format!(r#"{{"matches":[{}],"series":[{}]}}"#, list(false), list(true))
     } else if listed.is_empty() {
         "No games yet.".into()
     } else {
-        let row = |story: &&Story| {
+        let row = |record: &&GameRecord| {
             [
-                id_of(story.game),
-                date(story.latest().time).chars().take(16).collect(),
-                ether(story.stake),
-                summary(&target, &contract.moves, story),
+                id_of(record.game),
+                date(record.latest().time).chars().take(16).collect(),
+                ether(record.stake),
+                summary(&target, &contract.moves, record),
             ]
         };
         table(["ID", "Time (UTC)", "Stake", "Game"], listed.iter().map(row))

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use crate::Result;
 use crate::cli::context::{Context, Target};
 use crate::cli::ui::layout::table;
+use crate::cli::ui::records::{game_length, id_of, series_status};
 use crate::cli::ui::results::{MatchSummary, in_a_word};
 use crate::cli::ui::series_results;
-use crate::cli::ui::stories::{id_of, kind, series_status};
 use crate::engine::receipts;
-use crate::history::event::Game;
-use crate::history::ledger::Story;
+use crate::history::event::GameId;
+use crate::history::ledger::GameRecord;
 use crate::series::turn::Role;
 use crate::series::{self, SeriesContract};
 use crate::single::{self, Ending, MatchContract};
@@ -24,7 +24,7 @@ use crate::util::text::grouped;
 
 /// One game, for both forms of output.
 struct Line {
-    game: Option<Game>,
+    game: Option<GameId>,
     json: Value,
     stake: U256,
     opponent: Option<Address>,
@@ -41,7 +41,7 @@ struct Lister<'a> {
     player: Address,
     confirmations: u64,
     /// The games that the journal has.
-    listed: BTreeSet<Game>,
+    listed: BTreeSet<GameId>,
 }
 
 pub async fn list(
@@ -49,19 +49,19 @@ pub async fn list(
     target: &Target,
     contract: &MatchContract,
     player: Address,
-    stories: &[&Story],
+    records: &[&GameRecord],
     limit: u32,
 ) -> Result<()> {
     let (journal, confirmations) = (context.journal(target)?, context.confirmations(target).await?);
     let mut lister = Lister { contract, journal, player, confirmations, listed: BTreeSet::new() };
     let (mut matches, mut series) = (lister.journalled_matches(limit).await?, lister.journalled_series(limit).await?);
-    for story in stories.iter().filter(|story| !lister.listed.contains(&story.game)) {
-        let lines = if story.game.is_series() { &mut series } else { &mut matches };
+    for record in records.iter().filter(|record| !lister.listed.contains(&record.game)) {
+        let lines = if record.game.is_series() { &mut series } else { &mut matches };
         let place = lines
             .iter()
-            .rposition(|line| line.game.is_some_and(|game| game < story.game || !lister.listed.contains(&game)))
+            .rposition(|line| line.game.is_some_and(|game| game < record.game || !lister.listed.contains(&game)))
             .map_or(0, |before| before + 1);
-        lines.insert(place, lister.played_elsewhere(story));
+        lines.insert(place, lister.played_elsewhere(record));
     }
     for lines in [&mut matches, &mut series] {
         lines.drain(..lines.len().saturating_sub(limit as usize));
@@ -117,7 +117,7 @@ impl Lister<'_> {
             let spending =
                 receipts::book(&contract.chain, &self.journal, self.player, entry.game_ref(), Duration::ZERO).await?;
             let is_on_this_chain = entry.origin == contract.chain.origin() && entry.ending != Some(Ending::Void);
-            self.listed.extend(entry.index.filter(|_| is_on_this_chain).map(Game::of_seat));
+            self.listed.extend(entry.index.filter(|_| is_on_this_chain).map(GameId::of_seat));
             let (index, opponent, stake) = (entry.index, entry.opponent, entry.stake);
             lines.push(self.of_match(MatchSummary {
                 index,
@@ -151,8 +151,8 @@ impl Lister<'_> {
                 // Someone else got the table or the offer first, and this is only worth its gas.
                 Some(series::Ending::Void) if spending.gas == 0 => continue,
                 Some(series::Ending::Void) => (None, Some(entry.stake)),
-                Some(series::Ending::Settled { payout, .. }) => (Some(Game::Series(entry.id)), Some(payout)),
-                None => (Some(Game::Series(entry.id)), None),
+                Some(series::Ending::Settled { payout, .. }) => (Some(GameId::Series(entry.id)), Some(payout)),
+                None => (Some(GameId::Series(entry.id)), None),
             };
             self.listed.extend(game.filter(|_| entry.origin == contract.chain.origin()));
             let result = match entry.ending {
@@ -160,19 +160,19 @@ impl Lister<'_> {
                 ending => ending.map_or("in play", |ending| in_a_word(ending.result(entry.role).name())),
             };
             let (stake, opponent, played) =
-                (entry.stake, entry.opponent, format!("{own}-{other}, {}", kind(entry.wins)));
+                (entry.stake, entry.opponent, format!("{own}-{other}, {}", game_length(entry.wins)));
             lines.push(Line { game, json, stake, opponent, played, result, payout, spending: Some(spending) });
         }
         Ok(lines)
     }
 
-    fn played_elsewhere(&self, story: &Story) -> Line {
-        let side = story.side_of(self.player).unwrap_or(0);
-        let (opponent, stake) = (story.is_paired().then_some(story.players[1 - side]), story.stake);
+    fn played_elsewhere(&self, record: &GameRecord) -> Line {
+        let side = record.side_of(self.player).unwrap_or(0);
+        let (opponent, stake) = (record.is_paired().then_some(record.players[1 - side]), record.stake);
         let (moves, payout) =
-            ([story.moves[side], story.moves[1 - side]], story.ending.map(|ending| ending.payouts[side]));
-        let (id, result) = match (story.game, story.result(side)) {
-            (Game::Match(host), result) => {
+            ([record.moves[side], record.moves[1 - side]], record.ending.map(|ending| ending.payouts[side]));
+        let (id, result) = match (record.game, record.result(side)) {
+            (GameId::Match(host), result) => {
                 let live = match moves {
                     _ if opponent.is_none() => crate::Status::Wait,
                     [None, Some(_)] => crate::Status::NotShowed,
@@ -181,18 +181,18 @@ impl Lister<'_> {
                 let (index, result) = (Some(host + side as u64), result.unwrap_or(live).name());
                 return self.of_match(MatchSummary { index, result, moves, opponent, stake, payout, spending: None });
             }
-            (Game::Series(id), result) => (id, result.map(crate::Status::name)),
+            (GameId::Series(id), result) => (id, result.map(crate::Status::name)),
         };
         let mut json = json!({
-            "series": id.to_string(), "result": result, "status": series_status(story).name(), "score": null, "throws": null,
-            "best_of": series::state::best_of(story.wins), "opponent": opponent.map(|opponent| opponent.to_string()),
+            "series": id.to_string(), "result": result, "status": series_status(record).name(), "score": null, "throws": null,
+            "best_of": series::state::best_of(record.wins), "opponent": opponent.map(|opponent| opponent.to_string()),
         });
         crate::cli::ui::results::add_money(&mut json, stake, payout, None);
         let (played, result) = (
-            kind(story.wins),
-            result.map_or("in play", |_| series_in_a_word(series_status(story), [Role::Host, Role::Guest][side])),
+            game_length(record.wins),
+            result.map_or("in play", |_| series_in_a_word(series_status(record), [Role::Host, Role::Guest][side])),
         );
-        Line { game: Some(story.game), json, stake, opponent, played, result, payout, spending: None }
+        Line { game: Some(record.game), json, stake, opponent, played, result, payout, spending: None }
     }
 
     fn of_match(&self, summary: MatchSummary) -> Line {
@@ -200,7 +200,7 @@ impl Lister<'_> {
             (summary.as_json(&self.contract.moves), summary);
         let [own, other] =
             moves.map(|choice| choice.map_or("-".into(), |choice| self.contract.moves.name(choice.into())));
-        let (game, played) = (index.map(Game::of_seat), format!("{own}, {other}"));
+        let (game, played) = (index.map(GameId::of_seat), format!("{own}, {other}"));
         Line { game, json, stake, opponent, played, result: in_a_word(result), payout, spending }
     }
 }

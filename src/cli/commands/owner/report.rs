@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use crate::cli::context::{Context, Target};
 use crate::cli::ui::layout::table;
-use crate::cli::ui::stories::date;
+use crate::cli::ui::records::date;
 use crate::error::Remedy;
 use crate::eth::Head;
 use crate::history::Extent;
-use crate::history::ledger::Story;
+use crate::history::ledger::GameRecord;
 use crate::history::standings::{Totals, totals};
 use crate::single::MatchContract;
 use crate::util::amount::ether;
@@ -54,17 +54,17 @@ pub async fn run(context: &Context, target: &Target, contract: &MatchContract, h
 }
 
 /// Each period's start, and what ended in it.
-fn over_time(played: &[&Story]) -> Vec<(u64, Totals)> {
-    let times = || played.iter().map(|story| story.latest().time);
+fn over_time(played: &[&GameRecord]) -> Vec<(u64, Totals)> {
+    let times = || played.iter().map(|record| record.latest().time);
     let Some((first, last)) = times().min().zip(times().max()) else { return Vec::new() };
     let length = PERIODS
         .into_iter()
         .find(|length| last / length - first / length < MOST_PERIODS)
         .unwrap_or((last - first) / 10 + 1);
     let period = |number: u64| {
-        let stories: Vec<&Story> =
-            played.iter().copied().filter(|story| story.latest().time / length == number).collect();
-        (number * length, totals(&stories))
+        let records: Vec<&GameRecord> =
+            played.iter().copied().filter(|record| record.latest().time / length == number).collect();
+        (number * length, totals(&records))
     };
     (first / length..=last / length).map(period).collect()
 }
