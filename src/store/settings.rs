@@ -33,14 +33,14 @@ pub struct Settings {
     /// The default wallet's name.
     pub account: Option<String>,
     #[serde(default)]
-    pub networks: BTreeMap<String, Network>,
+    pub networks: BTreeMap<String, SavedNetwork>,
     #[serde(default)]
     pub contacts: BTreeMap<String, Address>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Network {
+pub struct SavedNetwork {
     pub rpc_url: String,
     pub backup_urls: Vec<String>,
     pub chain_id: u64,
@@ -90,7 +90,7 @@ impl Settings {
     }
 
     /// It forgets no contract that the network had.
-    pub fn put(&mut self, name: &str, mut network: Network) {
+    pub fn put(&mut self, name: &str, mut network: SavedNetwork) {
         let earlier = self.networks.get(name).filter(|earlier| earlier.chain_id == network.chain_id);
         let known = earlier.into_iter().flat_map(|earlier| earlier.contracts.iter().chain(&earlier.contract));
         network.contracts.clear();
@@ -102,22 +102,23 @@ impl Settings {
         self.networks.insert(name.to_owned(), network);
     }
 
-    pub fn select(&mut self, name: &str, network: Network) {
+    pub fn select(&mut self, name: &str, network: SavedNetwork) {
         self.put(name, network);
         self.network = Some(name.to_owned());
     }
 
     /// A saved network, or else a preset.
-    pub fn find(&self, name: &str) -> Result<Network> {
-        let preset =
-            || crate::eth::networks::preset_named(name).map(|preset| Network::new(preset.rpc_url, preset.chain_id));
+    pub fn find(&self, name: &str) -> Result<SavedNetwork> {
+        let preset = || {
+            crate::eth::networks::preset_named(name).map(|preset| SavedNetwork::new(preset.rpc_url, preset.chain_id))
+        };
         self.networks.get(name).cloned().or_else(preset).ok_or_else(|| {
             Error::usage(format!("there is no network named `{}`", typed(name))).with_remedy(Remedy::KnownNetwork)
         })
     }
 }
 
-impl Network {
+impl SavedNetwork {
     pub fn new(rpc_url: &str, chain_id: u64) -> Self {
         Self {
             rpc_url: rpc_url.to_owned(),

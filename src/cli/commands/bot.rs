@@ -9,7 +9,7 @@ use super::series::{self, ConnectionArgs};
 use crate::chooser::MoveChooser;
 use crate::cli::args::amount;
 use crate::cli::context::Context;
-use crate::cli::context::Target;
+use crate::cli::context::Network;
 use crate::cli::ui::narrator::Narrator;
 use crate::cli::ui::results;
 use crate::cli::ui::series_narrator::SeriesNarrator;
@@ -46,29 +46,29 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let Args { stake, strategy, max_games, max_loss, best_of, connection } = args;
     let wins = best_of.map(wins_in_best_of).transpose()?;
     connection.check()?;
-    let (target, contract) = context.contract().await?;
+    let (network, contract) = context.contract().await?;
     let (chooser, limits) =
         (MoveChooser::for_play(&strategy, &contract.moves)?, Limits { games: max_games, loss: max_loss });
     if max_loss.is_some_and(|most| most < stake) {
         return Err(Error::usage("--max-loss is less than one stake, so the bot could never play")
             .with_hint("raise it, or lower --stake"));
     }
-    let player = context.player(&target, contract).await?;
+    let player = context.player(&network, contract).await?;
     player.check(stake, Address::ZERO).await?;
-    let (series_player, connection) = (SeriesPlayer::beside(&player), connection.options(&target).await?);
+    let (series_player, connection) = (SeriesPlayer::beside(&player), connection.options(&network).await?);
     let challenge = wins.map(|wins| Challenge { stake, wins, against: Address::ZERO, connection, only: None });
     if let Some(challenge) = &challenge {
-        series::prepare(context, &target, &series_player, challenge).await?;
+        series::prepare(context, &network, &series_player, challenge).await?;
     }
-    context.confirm_spending(&target, format!("Stake {} again and again", ether(stake))).await?;
+    context.confirm_spending(&network, format!("Stake {} again and again", ether(stake))).await?;
     context.ui.news(format!("Playing whoever stakes {}. Ctrl-C stops once the running games are safe.", ether(stake)));
 
     let (tally, game) = match challenge {
         Some(_) => (
-            play_series(context, &target, SeriesBot { player: series_player, chooser, challenge, limits }).await?,
+            play_series(context, &network, SeriesBot { player: series_player, chooser, challenge, limits }).await?,
             "series",
         ),
-        None => (play_matches(context, &target, Bot { player, chooser, stake: Some(stake), limits }).await?, "match"),
+        None => (play_matches(context, &network, Bot { player, chooser, stake: Some(stake), limits }).await?, "match"),
     };
     context.answer(
         json!({"games": tally.games, "net": tally.net.to_string(), "gas_cost": tally.gas_cost.to_string()}),
@@ -85,11 +85,11 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     Ok(())
 }
 
-async fn play_matches(context: &Context, target: &Target, bot: Bot) -> Result<Tally> {
+async fn play_matches(context: &Context, network: &Network, bot: Bot) -> Result<Tally> {
     let (ui, player, mut narrators) = (&context.ui, bot.player.clone(), HashMap::new());
     let narrate = |news: BotNews| match news {
         BotNews::Progress(number, progress) => {
-            narrators.entry(number).or_insert_with(|| Narrator::new(ui, target, &player)).tell(progress);
+            narrators.entry(number).or_insert_with(|| Narrator::new(ui, network, &player)).tell(progress);
         }
         BotNews::Stopped(number, stopped) => {
             narrators.remove(&number);
@@ -105,16 +105,16 @@ async fn play_matches(context: &Context, target: &Target, bot: Bot) -> Result<Ta
     bot.run(&context.stop, narrate).await
 }
 
-async fn play_series(context: &Context, target: &Target, bot: SeriesBot) -> Result<Tally> {
+async fn play_series(context: &Context, network: &Network, bot: SeriesBot) -> Result<Tally> {
     let (ui, player, mut narrators) = (&context.ui, bot.player.clone(), HashMap::new());
     let narrate = |news: series_bot::BotNews| match news {
         series_bot::BotNews::Of(number, news) => {
-            narrators.entry(number).or_insert_with(|| SeriesNarrator::new(ui, target, &player)).tell(news);
+            narrators.entry(number).or_insert_with(|| SeriesNarrator::new(ui, network, &player)).tell(news);
         }
         series_bot::BotNews::Stopped(number, stopped) => {
             narrators.remove(&number);
             match stopped {
-                Ok(stopped) => ui.news(series_results::ending(target, &player.contract.moves, stopped).1),
+                Ok(stopped) => ui.news(series_results::ending(network, &player.contract.moves, stopped).1),
                 Err(error) => ui.news(format!("A series failed: {error}")),
             }
         }

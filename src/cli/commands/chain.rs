@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::cli::context::{Context, Target};
+use crate::cli::context::{Context, Network};
 use crate::cli::ui::layout::progress_bar;
 use crate::util::amount::{ether, gwei};
 use crate::{Error, Result};
@@ -33,8 +33,8 @@ pub struct BalanceArgs {
 }
 
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
-    let target = context.target().await?;
-    let chain = &target.chain;
+    let network = context.network().await?;
+    let chain = &network.chain;
     match command {
         Command::Block => {}
         Command::Mine { blocks } if chain.is_dev() => {
@@ -42,7 +42,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             chain.mine(blocks, |mined| bar.inc(mined)).await?;
         }
         Command::Mine { .. } => {
-            return Err(Error::failed(format!("{} is not a dev chain, so it cannot be told to mine", target.name))
+            return Err(Error::failed(format!("{} is not a dev chain, so it cannot be told to mine", network.name))
                 .with_hint("wait for its blocks"));
         }
         Command::GasPrice => {
@@ -51,20 +51,20 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             context.answer(json!({"gas_price": price.to_string()}), gwei(price));
             return Ok(());
         }
-        Command::Balance(BalanceArgs { address }) => return balance(context, &target, address).await,
+        Command::Balance(BalanceArgs { address }) => return balance(context, &network, address).await,
     }
     let block = chain.head().await?.number;
     context.answer(json!({"block": block}), block);
     Ok(())
 }
 
-pub async fn balance(context: &mut Context, target: &Target, address: Option<String>) -> Result<()> {
+pub async fn balance(context: &mut Context, network: &Network, address: Option<String>) -> Result<()> {
     let address = match address {
-        Some(text) => target.parse_person(&text)?,
-        None => context.address(target).await?,
+        Some(text) => network.parse_person(&text)?,
+        None => context.address(network).await?,
     };
-    let balance = target.chain.balance(address, target.chain.head().await?.number).await?;
-    let text = format!("{} has {} on {}.", target.describe(address), ether(balance), target.name);
+    let balance = network.chain.balance(address, network.chain.head().await?.number).await?;
+    let text = format!("{} has {} on {}.", network.describe(address), ether(balance), network.name);
     context.answer(json!({"address": address.to_string(), "balance": balance.to_string()}), text);
     Ok(())
 }

@@ -10,13 +10,13 @@ use crate::chooser::MoveChooser;
 use crate::cli::args::{TermsArgs, path};
 use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::Role;
-use crate::cli::context::{Context, Target};
+use crate::cli::context::{Context, Network};
 use crate::cli::ui::layout::win_table;
 use crate::engine::{Account, Deployment};
 use crate::game::classics::{Misorder, misorder};
 use crate::game::terms::{Terms, USUAL_STAKE};
 use crate::series::SeriesContract;
-use crate::store::settings::Network;
+use crate::store::settings::SavedNetwork;
 use crate::util::amount::{as_argument, ether, rough_ether};
 use crate::util::text::{grouped, quoted};
 use crate::{Error, Result, series, single, source};
@@ -36,14 +36,14 @@ pub struct Args {
 pub async fn run(context: &mut Context, Args { terms: args, series, verification }: Args) -> Result<()> {
     // Wrong settings need no node to be refused.
     let moves = args.terms(1)?.check()?;
-    let target = context.target().await?;
-    let terms = args.terms(target.chain.timing().await?.default_window())?;
+    let network = context.network().await?;
+    let terms = args.terms(network.chain.timing().await?.default_window())?;
     if context.options.json {
         context.ui.news(win_table(&moves));
     } else {
         context.ui.say(win_table(&moves));
     }
-    let Deployed { owner, address, series_address, sent } = deploy(context, &target, &terms, series).await?;
+    let Deployed { owner, address, series_address, sent } = deploy(context, &network, &terms, series).await?;
     if let Some(folder) = verification {
         let arguments = single::bindings::constructor_arguments(owner, &terms);
         write_verification(context, &folder, "", source::MATCH_CONTRACT, &source::of_match(), &arguments)?;
@@ -53,19 +53,19 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
         }
     }
 
-    let mut lines = sent.iter().map(|hash| target.transaction("Transaction", *hash)).collect::<Vec<_>>();
+    let mut lines = sent.iter().map(|hash| network.transaction("Transaction", *hash)).collect::<Vec<_>>();
     lines.push(format!("Contract: {address}"));
     lines.extend(series_address.map(|address| format!("Series:   {address}")));
-    lines.extend(target.explorer_link("address", address).map(|link| format!("Explorer:\n  {link}")));
-    if !target.is_practice() {
+    lines.extend(network.explorer_link("address", address).map(|link| format!("Explorer:\n  {link}")));
+    if !network.is_practice() {
         // Faucets give little.
-        let stake = if target.chain.is_dev() { USUAL_STAKE } else { USUAL_STAKE / U256::from(10) };
+        let stake = if network.chain.is_dev() { USUAL_STAKE } else { USUAL_STAKE / U256::from(10) };
         let stake = as_argument(stake.max(terms.min_stake));
-        let friend = if target.chain.is_dev() { "A friend" } else { "A friend who has a funded wallet" };
-        let account = if target.chain.is_dev() && target.name != ROOM { " --account bob" } else { "" };
+        let friend = if network.chain.is_dev() { "A friend" } else { "A friend who has a funded wallet" };
+        let account = if network.chain.is_dev() && network.name != ROOM { " --account bob" } else { "" };
         lines.push(format!(
             "{friend} joins with this, and `--best-of 5` makes it a series:\n  rps play --stake {stake}{account} {}",
-            target.flags(address)
+            network.flags(address)
         ));
     }
     let json = json!({"address": address.to_string(), "series_address": series_address.map(|address| address.to_string()), "transactions": sent});
@@ -82,9 +82,9 @@ pub struct Deployed {
 }
 
 /// Deploys what is not there yet, and selects it.
-pub async fn deploy(context: &mut Context, target: &Target, terms: &Terms, with_series: bool) -> Result<Deployed> {
-    let (chain, account) = (&target.chain, context.account(target, Role::Owner).await?);
-    let shortest = chain.timing().await?.shortest_safe_window(context.confirmations(target).await?);
+pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, with_series: bool) -> Result<Deployed> {
+    let (chain, account) = (&network.chain, context.account(network, Role::Owner).await?);
+    let shortest = chain.timing().await?.shortest_safe_window(context.confirmations(network).await?);
     if u64::from(terms.reveal_blocks) < shortest {
         context.ui.warn(format!(
             "rps will refuse to stake with a reveal window this short: use --reveal-blocks {shortest} or more"
@@ -99,20 +99,20 @@ pub async fn deploy(context: &mut Context, target: &Target, terms: &Terms, with_
     }
     let owner = account.address();
     let matches = Deployment::new(&account, single::bindings::creation_code(owner, terms));
-    let (address, mut sent) = (matches.address(), Vec::from_iter(put(context, target, &matches, "Deploying").await?));
+    let (address, mut sent) = (matches.address(), Vec::from_iter(put(context, network, &matches, "Deploying").await?));
     if sent.is_empty() {
         context.ui.news("This owner has deployed with these settings before: using that contract.");
     }
-    if !target.is_practice() {
-        context.select(&target.name, &Network { contract: Some(address), ..target.network.clone() })?;
+    if !network.is_practice() {
+        context.select(&network.name, &SavedNetwork { contract: Some(address), ..network.saved.clone() })?;
     }
     let series = Deployment::new(&account, series::bindings::creation_code(owner, terms));
     let is_wanted = with_series || chain.is_dev();
     if is_wanted {
-        sent.extend(put(context, target, &series, "Deploying the series contract").await?);
+        sent.extend(put(context, network, &series, "Deploying the series contract").await?);
     }
     let series_address = (is_wanted || series.is_done().await?).then(|| series.address());
-    if let Some(practice) = context.connections.practice.as_mut().filter(|_| target.is_practice()) {
+    if let Some(practice) = context.connections.practice.as_mut().filter(|_| network.is_practice()) {
         // Its strategy may name a move that this contract lacks.
         let strategy =
             Some(practice.strategy.clone()).filter(|name| MoveChooser::named(name, &Arc::new(moves)).is_ok());
@@ -124,30 +124,30 @@ pub async fn deploy(context: &mut Context, target: &Target, terms: &Terms, with_
 /// Anyone may deploy it, and its owner is the match contract's first.
 pub async fn deploy_series(
     context: &Context,
-    target: &Target,
+    network: &Network,
     account: &Account,
     contract: &SeriesContract,
 ) -> Result<()> {
     let deployment = Deployment::new(account, series::bindings::creation_code(contract.first_owner, &contract.terms));
     let what = "Series need a second contract, which nobody has deployed here yet. Deploying it, once for everyone,";
-    let sent = put(context, target, &deployment, what).await?;
-    sent.into_iter().for_each(|hash| context.ui.news(target.transaction("Transaction", hash)));
+    let sent = put(context, network, &deployment, what).await?;
+    sent.into_iter().for_each(|hash| context.ui.news(network.transaction("Transaction", hash)));
     Ok(())
 }
 
 /// Shows the cost and asks. It gives no transaction if the contract is there already.
-async fn put(context: &Context, target: &Target, deployment: &Deployment<'_>, what: &str) -> Result<Option<B256>> {
+async fn put(context: &Context, network: &Network, deployment: &Deployment<'_>, what: &str) -> Result<Option<B256>> {
     if deployment.is_done().await? {
         return Ok(None);
     }
     if let Some(cost) = deployment.check_chain().await? {
         context.ui.news("This chain lacks the standard CREATE2 deployer, which must be added first.");
-        context.confirm_spending(target, format!("Spend {} to add it", ether(cost))).await?;
+        context.confirm_spending(network, format!("Spend {} to add it", ether(cost))).await?;
         deployment.add_deployer().await?;
     }
     let (gas, likely) = deployment.quote().await?;
     context.ui.news(format!("{what} takes {} gas: about {}.", grouped(gas), rough_ether(likely)));
-    context.confirm_spending(target, format!("Spend about {}", rough_ether(likely))).await?;
+    context.confirm_spending(network, format!("Spend about {}", rough_ether(likely))).await?;
     let _waiting = context.ui.spinner().inspect(|spinner| spinner.show("Waiting for a block".into()));
     match deployment.send().await {
         // Two players can both find it missing.

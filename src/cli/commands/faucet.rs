@@ -16,16 +16,16 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, Args { addresses }: Args) -> Result<()> {
-    let target = context.target().await?;
-    let chain = &target.chain;
+    let network = context.network().await?;
+    let chain = &network.chain;
     if !chain.is_dev() {
         let faucets = preset(chain.id()).map(|preset| format!("its own faucets are at {}", preset.faucets));
-        return Err(Error::failed(format!("{} is not a dev chain, so rps has no play money for it", target.name))
+        return Err(Error::failed(format!("{} is not a dev chain, so rps has no play money for it", network.name))
             .with_hint(faucets.unwrap_or("ask whoever runs it".into())));
     }
-    let mut people = addresses.iter().map(|text| target.parse_person(text)).collect::<Result<Vec<_>>>()?;
+    let mut people = addresses.iter().map(|text| network.parse_person(text)).collect::<Result<Vec<_>>>()?;
     if people.is_empty() {
-        people.push(context.address(&target).await?);
+        people.push(context.address(&network).await?);
     }
     let (mut json, mut lines) = (Vec::new(), Vec::new());
     for address in people {
@@ -34,7 +34,7 @@ pub async fn run(context: &mut Context, Args { addresses }: Args) -> Result<()> 
         json.push(
             json!({"address": address.to_string(), "amount": PLAY_MONEY.to_string(), "balance": balance.to_string()}),
         );
-        lines.push(format!("{} now has {} of play money.", target.describe(address), ether(balance)));
+        lines.push(format!("{} now has {} of play money.", network.describe(address), ether(balance)));
     }
     context.answer(json!({"accounts": json}), lines.join("\n"));
     Ok(())

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::Result;
 use crate::cli::args::amount;
-use crate::cli::context::{Context, Venue};
+use crate::cli::context::{Backend, Context};
 use crate::cli::ui::layout::table;
 use crate::eth::Endpoint;
 use crate::game::terms::USUAL_STAKE;
@@ -23,12 +23,12 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
-    let (target, contract) = context.contract().await?;
+    let (network, contract) = context.contract().await?;
     let (terms, chain) = (&contract.terms, &contract.chain);
     let stake = stake.unwrap_or(USUAL_STAKE.max(terms.min_stake));
     terms.check_stake(stake)?;
     let (head, timing, confirmations) =
-        (chain.head().await?, chain.timing().await?, context.confirmations(&target).await?);
+        (chain.head().await?, chain.timing().await?, context.confirmations(&network).await?);
     let owner = contract.read(Rps::ownerCall {}, head.number).await?;
     let series = SeriesContract::find(&contract, head.number).await?.map(|series| series.address.to_string());
 
@@ -36,14 +36,14 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
         format!("{}, about {}", count(blocks.into(), "block"), HumanDuration(timing.time_of(blocks.into())))
     };
     let percent = |bps: u16| format!("{}%", f64::from(bps) / 100.0);
-    let nodes = match &target.venue {
-        Venue::Practice => "embedded, with play money".into(),
-        Venue::Node { endpoint, backups } => {
+    let nodes = match &network.backend {
+        Backend::Practice => "embedded, with play money".into(),
+        Backend::Node { endpoint, backups } => {
             [endpoint].into_iter().chain(backups).map(Endpoint::host).collect::<Vec<_>>().join("\n")
         }
     };
     let facts = [
-        ("Network", format!("{} (chain {}), at block {}", target.name, chain.id(), head.number)),
+        ("Network", format!("{} (chain {}), at block {}", network.name, chain.id(), head.number)),
         ("Node", nodes),
         ("Contract", contract.address.to_string()),
         (
@@ -52,7 +52,7 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
                 .into(),
         ),
         ("Series", series.clone().unwrap_or("not deployed: the first `play --best-of` offers to".into())),
-        ("Owner", target.describe(owner)),
+        ("Owner", network.describe(owner)),
         ("Moves", crate::util::text::excerpt(&terms.moves.join(", "))),
         ("Fee", format!("{} of a decided pot", percent(terms.fee_bps))),
         ("Bond", format!("{} of a stake, back to a loser who reveals", percent(terms.bond_bps))),
@@ -81,7 +81,7 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
     );
     context.answer(
         json!({
-            "network": target.name, "chain_id": chain.id(), "block": head.number, "address": contract.address.to_string(),
+            "network": network.name, "chain_id": chain.id(), "block": head.number, "address": contract.address.to_string(),
             "released": contract.is_release, "owner": owner.to_string(), "moves": terms.moves, "fee_bps": terms.fee_bps,
             "bond_bps": terms.bond_bps, "reveal_blocks": terms.reveal_blocks, "offer_blocks": terms.offer_blocks,
             "min_stake": terms.min_stake.to_string(), "confirmations": confirmations, "series_address": series,

@@ -35,12 +35,12 @@ pub struct AgainArgs {
 
 pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Result<()> {
     let AgainArgs { choice, move_args, relay } = again;
-    let (target, contract) = context.contract().await?;
-    let own = context.address(&target).await?;
+    let (network, contract) = context.contract().await?;
+    let own = context.address(&network).await?;
     let closed = |name: String, [host, admitted]: [Address; 2], is_offer: bool| {
         let why = match is_offer {
             true if host == own => "it is your own offer".into(),
-            true if !admitted.is_zero() && admitted != own => format!("it is only for {}", target.describe(admitted)),
+            true if !admitted.is_zero() && admitted != own => format!("it is only for {}", network.describe(admitted)),
             true => "its offer has lapsed".into(),
             false => "it is not on offer".to_owned(),
         };
@@ -71,7 +71,7 @@ pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Re
                     offer.status == crate::series::state::Status::Offered,
                 ));
             }
-            if path == Path::Direct && !direct && !target.chain.is_dev() {
+            if path == Path::Direct && !direct && !network.chain.is_dev() {
                 return Err(Error::failed(
                     "this offer is for a direct connection, so its host would learn your address",
                 )
@@ -85,16 +85,16 @@ pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Re
 }
 
 pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay }: AgainArgs) -> Result<()> {
-    let (target, contract) = context.contract().await?;
-    let scope = reconcile::scope(&contract, context.address(&target).await?);
-    let Some(last) = context.journal(&target)?.last_game(scope, true)? else {
+    let (network, contract) = context.contract().await?;
+    let scope = reconcile::scope(&contract, context.address(&network).await?);
+    let Some(last) = context.journal(&network)?.last_game(scope, true)? else {
         return Err(
             Error::failed("this machine knows of no opponent of yours here yet").with_hint("find one with `rps play`")
         );
     };
     let request = Request { choice, stake: last.stake, against: last.opponent.unwrap_or_default(), only: None };
-    let answer = if target.is_practice() { "" } else { ", who can type `rps rematch` too" };
-    context.ui.news(format!("A rematch with {}{answer}.", target.short_name(request.against)));
+    let answer = if network.is_practice() { "" } else { ", who can type `rps rematch` too" };
+    context.ui.news(format!("A rematch with {}{answer}.", network.short_name(request.against)));
     if last.wins == 0 {
         return one_throw(context, request, move_args.strategy).await;
     }

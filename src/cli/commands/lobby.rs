@@ -11,9 +11,9 @@ use crate::series::state::{Path, Status};
 use crate::util::amount::ether;
 
 pub async fn run(context: &mut Context) -> Result<()> {
-    let (target, contract) = context.contract().await?;
+    let (network, contract) = context.contract().await?;
     // Anyone may look, with or without an account.
-    let me = context.address(&target).await.ok();
+    let me = context.address(&network).await.ok();
     let head = contract.chain.head().await?;
     let seats = contract.live_seats(head).await?;
     let series = match SeriesContract::find(&contract, head.number).await? {
@@ -33,7 +33,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
             _ => return None,
         };
         let left = deadline - seats.block;
-        rows.push([id, game, ether(stake), target.short_name(player), kind.into(), left.to_string()]);
+        rows.push([id, game, ether(stake), network.short_name(player), kind.into(), left.to_string()]);
         let against = against.map(|named| named.to_string());
         Some(json!({"player": player.to_string(), "stake": stake.to_string(), "against": against, "blocks_left": left}))
     };

@@ -24,7 +24,7 @@ pub struct Args {
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let request = args.wager.request(context).await?;
     let (mut narrator, wager) = prepare(context, request, args.secret, None).await?;
-    let (ui, target, player) = (&context.ui, narrator.target.clone(), narrator.player.clone());
+    let (ui, network, player) = (&context.ui, narrator.network.clone(), narrator.player.clone());
     let seated = player.run(Start::New(wager), Goal::Seated, &context.stop, |progress| narrator.tell(&progress)).await;
     if seated.is_err() {
         narrator.warn_if_unfinished().await;
@@ -32,19 +32,19 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let Progress { entry, seen, risk, .. } = seated?.last;
     let Some(seat) = seen.seat() else { return Err(left_unfinished(risk)) };
     let standing = match seat.is_paired() {
-        true => format!("paired with {}", target.describe(seat.other.player)),
+        true => format!("paired with {}", network.describe(seat.other.player)),
         false => format!("an offer, live through block {}", seat.deadline),
     };
     let commitment = entry.secret.commitment();
     let spending = player.account.spending_on(entry.game_ref(), Duration::ZERO).await;
     context.answer_with(
-        &target,
+        &network,
         &spending.transactions,
         json!({"index": seat.index, "commitment": commitment}),
         format!("{}: {standing}.\nCommitment:  {commitment}", results::match_name(seat.index)),
     );
     risk.iter().for_each(|risk| ui.warn(narrator::at_risk(risk)));
-    if seat.is_offer() && !target.is_practice() {
+    if seat.is_offer() && !network.is_practice() {
         ui.news(format!("Your friend types:\n{}", narrator.invitation(&entry)));
     }
     if context.stop.requested() && seat.is_offer() {

@@ -12,7 +12,7 @@ use crate::cli::ui::layout::table;
 use crate::eth::Endpoint;
 use crate::eth::networks::{PRESETS, is_dev, preset_named};
 use crate::store::journal::Stake;
-use crate::store::settings::Network;
+use crate::store::settings::SavedNetwork;
 use crate::store::wallet::parse_address;
 use crate::util::text::{printable, quoted, typed};
 use crate::{Error, Result};
@@ -80,12 +80,12 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     }
 }
 
-fn with_flags(context: &Context, network: Network) -> Result<Network> {
+fn with_flags(context: &Context, network: SavedNetwork) -> Result<SavedNetwork> {
     let options = &context.options;
     let endpoint = Endpoint::parse(options.rpc_url.as_ref().unwrap_or(&network.rpc_url))?;
     let backup = |url: &String| Ok(Endpoint::parse(url)?.expose().to_owned());
     let backup_urls: Vec<String> = options.backup_url.iter().map(backup).collect::<Result<_>>()?;
-    Ok(Network {
+    Ok(SavedNetwork {
         rpc_url: endpoint.expose().to_owned(),
         // Naming the URL alone drops the backups that were saved with the last one.
         backup_urls: if backup_urls.is_empty() && options.rpc_url.is_none() {
@@ -128,7 +128,7 @@ async fn add(context: &mut Context, name: &str, chain_id: Option<u64>, explorer:
     };
     let mut network = with_flags(
         context,
-        known.filter(|known| known.chain_id == chain_id).unwrap_or(Network::new(endpoint.expose(), chain_id)),
+        known.filter(|known| known.chain_id == chain_id).unwrap_or(SavedNetwork::new(endpoint.expose(), chain_id)),
     )?;
     network.explorer = explorer.map(|url| printable(&url)).or(network.explorer);
     context.home.save(|settings| settings.put(name, network.clone()))?;

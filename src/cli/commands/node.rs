@@ -13,14 +13,14 @@ use tokio::process::{Child, Command};
 use super::deploy::{Deployed, deploy};
 use crate::cli::args::TermsArgs;
 use crate::cli::context::options::Options;
-use crate::cli::context::{Context, Target, Venue, home};
+use crate::cli::context::{Backend, Context, Network, home};
 use crate::eth::gateway::Gateway;
 use crate::eth::networks::DEV_CHAIN_ID;
 use crate::eth::{Endpoint, Timing, dev_accounts};
 use crate::game::terms::{Terms, USUAL_STAKE};
 use crate::store::room_key;
 use crate::store::saved_chain::SavedChain;
-use crate::store::settings::Network;
+use crate::store::settings::SavedNetwork;
 use crate::util::amount::as_argument;
 use crate::util::text::excerpt;
 use crate::{Error, Result};
@@ -130,11 +130,11 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     let chain = context.connect(&endpoint, &[]).await?;
     chain.refresh_origin().await?;
     let public = gateway.as_ref().map(public_endpoint).transpose()?.unwrap_or(endpoint.clone());
-    let target = Target {
-        network: Network::new(public.expose(), chain.id()),
+    let network = Network {
+        saved: SavedNetwork::new(public.expose(), chain.id()),
         chain: chain.clone(),
         name: if gateway.is_some() { home::ROOM } else { "local" }.into(),
-        venue: Venue::Node { endpoint: endpoint.clone(), backups: Vec::new() },
+        backend: Backend::Node { endpoint: endpoint.clone(), backups: Vec::new() },
         names: context.names(),
     };
     context.options = Options { json: context.options.json, ..Options::default() };
@@ -146,7 +146,7 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     } else {
         context.options.account = Some(dev_accounts::NAMES[dev_accounts::DEPLOYER].into());
     }
-    let Deployed { address, series_address, .. } = deploy(context, &target, terms, true).await?;
+    let Deployed { address, series_address, .. } = deploy(context, &network, terms, true).await?;
 
     let (url, stake) = (public.host(), as_argument(terms.min_stake.max(USUAL_STAKE)));
     let join = format!("rps network use {} --rpc-url {url} && rps wallet new && rps faucet", home::ROOM);

@@ -72,7 +72,7 @@ impl WagerArgs {
         if stake.is_none() && !looks_like_a_stake && (context.background.is_none() || context.options.yes) {
             return Err(no_stake());
         }
-        let (target, contract) = context.contract().await?;
+        let (network, contract) = context.contract().await?;
         if let Some(word) =
             choice.take_if(|word| stake.is_none() && looks_like_a_stake && contract.moves.find(word).is_err())
         {
@@ -82,12 +82,13 @@ impl WagerArgs {
             Some(stake) => stake,
             None if context.background.is_none() || context.options.yes => return Err(no_stake()),
             None => {
-                let scope = reconcile::scope(&contract, context.address(&target).await?);
-                let last = context.journal(&target)?.last_game(scope, false)?.map(|last| last.stake);
-                last.or(target.is_practice().then(|| USUAL_STAKE.max(contract.terms.min_stake))).ok_or_else(no_stake)?
+                let scope = reconcile::scope(&contract, context.address(&network).await?);
+                let last = context.journal(&network)?.last_game(scope, false)?.map(|last| last.stake);
+                last.or(network.is_practice().then(|| USUAL_STAKE.max(contract.terms.min_stake)))
+                    .ok_or_else(no_stake)?
             }
         };
-        let against = self.against.map(|text| target.parse_person(&text)).transpose()?.unwrap_or_default();
+        let against = self.against.map(|text| network.parse_person(&text)).transpose()?.unwrap_or_default();
         Ok(Request { choice, stake, against, only: None })
     }
 }
@@ -104,17 +105,17 @@ pub async fn prepare(
     strategy: Option<String>,
 ) -> Result<(Narrator, Wager)> {
     salt.clone().map(|salt| Secret::chosen(0, salt)).transpose()?;
-    let (target, contract) = context.contract().await?;
+    let (network, contract) = context.contract().await?;
     let moves = contract.moves.clone();
     let Request { choice, stake, against, only } = request;
     let mut named = choice.map(|typed| moves.guess(&typed)).transpose()?;
     if let Some(strategy) = strategy.filter(|_| named.is_none()) {
         named = Some(MoveChooser::for_play(&strategy, &moves)?.choose_off_thread().await?.into());
     }
-    let player = context.player(&target, contract).await?;
+    let player = context.player(&network, contract).await?;
     player.check(stake, against).await?;
-    if only.is_none() && !target.is_practice() {
-        context.ui.mention_challenges(&target, &player, against).await;
+    if only.is_none() && !network.is_practice() {
+        context.ui.mention_challenges(&network, &player, against).await;
     }
     let choice = match named {
         Some(choice) => choice,
@@ -126,15 +127,15 @@ pub async fn prepare(
             moves.find(&typed).or_else(|_| moves.guess(typed.trim()))?
         }
     };
-    if !target.is_practice() {
+    if !network.is_practice() {
         let window = HumanDuration(player.timing.time_of(player.contract.terms.reveal_blocks.into()));
         context.ui.news(format!("Once you are paired, going offline for {window} forfeits the stake."));
     }
-    context.confirm_spending(&target, format!("Stake {}", ether(stake))).await?;
-    context.select_if_first(&target, player.contract.address);
+    context.confirm_spending(&network, format!("Stake {}", ether(stake))).await?;
+    context.select_if_first(&network, player.contract.address);
 
     let wager = Wager { choice: choice as u8, salt, stake, against, join_only: only.is_some() };
-    Ok((Narrator::new(&context.ui, &target, &player), wager))
+    Ok((Narrator::new(&context.ui, &network, &player), wager))
 }
 
 pub async fn run(context: &mut Context, Args { wager, best_of, move_args, connection }: Args) -> Result<()> {
@@ -155,16 +156,16 @@ pub async fn run(context: &mut Context, Args { wager, best_of, move_args, connec
 pub async fn one_throw(context: &mut Context, request: Request, strategy: Option<String>) -> Result<()> {
     let (mut narrator, wager) = prepare(context, request, None, strategy).await?;
     let is_bots = || wager.against.is_zero() || wager.against == dev_accounts::addresses()[dev_accounts::PRACTICE_BOT];
-    let with_bot = narrator.target.is_practice() && is_bots();
-    narrator.invites = !narrator.target.is_practice();
+    let with_bot = narrator.network.is_practice() && is_bots();
+    narrator.invites = !narrator.network.is_practice();
     narrator.spinner = context.background.is_none().then(|| context.ui.spinner()).flatten();
     let stop = context.background.as_ref().map_or(&context.stop, |background| &background.stop).clone();
     let ((latest, mut progress), as_json) = (watch::channel(None), context.options.json);
     let playing = async move {
-        let (ui, target, player) = (narrator.ui.clone(), narrator.target.clone(), narrator.player.clone());
+        let (ui, network, player) = (narrator.ui.clone(), narrator.network.clone(), narrator.player.clone());
         let stopped = follow(narrator, Start::New(wager), &stop, &latest).await?;
         let (json, text) = results::ending(&player.contract.moves, &stopped);
-        ui.answer(as_json, &json, text + &running_score(&target, &player, stopped.last.entry.opponent).await);
+        ui.answer(as_json, &json, text + &running_score(&network, &player, stopped.last.entry.opponent).await);
         ui.mention_leftovers(&player).await;
         Ok(())
     };
@@ -191,8 +192,8 @@ pub async fn follow(
     stop: &Stop,
     latest: &watch::Sender<Option<Progress>>,
 ) -> Result<Stopped> {
-    let (ui, target, player, invites) =
-        (narrator.ui.clone(), narrator.target.clone(), narrator.player.clone(), narrator.invites);
+    let (ui, network, player, invites) =
+        (narrator.ui.clone(), narrator.network.clone(), narrator.player.clone(), narrator.invites);
     let mention_offers = async {
         let mut progress = latest.subscribe();
         let waiting_at = |latest: &Option<Progress>| {
@@ -203,7 +204,7 @@ pub async fn follow(
         {
             let stops_waiting = async { progress.wait_for(|latest| waiting_at(latest).is_none()).await.map(drop) };
             tokio::select! {
-                () = ui.mention_offers(&target, &player, index) => break,
+                () = ui.mention_offers(&network, &player, index) => break,
                 _ = stops_waiting => {}
             }
         }

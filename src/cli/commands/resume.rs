@@ -10,7 +10,7 @@ use super::play::follow;
 use super::series::{MoveArgs, Sitting};
 use crate::chooser::MoveChooser;
 use crate::cli::context::places::Places;
-use crate::cli::context::{Context, Target};
+use crate::cli::context::{Context, Network};
 use crate::cli::ui::narrator::Narrator;
 use crate::cli::ui::{Ui, results};
 use crate::series::connection::parse_relay;
@@ -41,8 +41,8 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
         let outcome = async { context.contract().await?.0.chain.timing().await }.await;
         let is_outage = |error: &Error| matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
         let Some(error) = outcome.err().filter(is_outage) else { return Ok(()) };
-        let (aim, stakes) = (context.aim()?, context.home.journal()?.stakes()?);
-        let is_at_risk = stakes.iter().any(|stake| aim.admits(stake.scope));
+        let (filter, stakes) = (context.network_filter()?, context.home.journal()?.stakes()?);
+        let is_at_risk = stakes.iter().any(|stake| filter.admits(stake.scope));
         if !is_at_risk || context.stop.requested() || started.elapsed() > WAIT_FOR_NODE {
             return Err(error);
         }
@@ -66,20 +66,20 @@ pub async fn run(context: &mut Context, Args { move_args, relay }: Args) -> Resu
     {
         Places::of(context).mention(&context.ui, &stakes, None);
     }
-    let (target, contract) = found?;
+    let (network, contract) = found?;
     let chooser = move_args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
     move_args.record.as_deref().map(files::check_writable).transpose()?;
-    let player = context.player(&target, contract).await?;
+    let player = context.player(&network, contract).await?;
     let (matches, series) = (player.unfinished().await?, SeriesPlayer::beside(&player).unfinished().await?);
     let resuming = Resuming {
         ui: context.ui.clone(),
         stop: context.background.as_ref().map_or(&context.stop, |background| &background.stop).clone(),
         as_json: context.options.json,
         in_shell: context.background.is_some(),
-        sitting: Sitting::new(context, &target, &SeriesPlayer::beside(&player), chooser, move_args.record),
+        sitting: Sitting::new(context, &network, &SeriesPlayer::beside(&player), chooser, move_args.record),
         relays: relay,
         places: Places::of(context),
-        target,
+        network,
         player,
     };
     match &mut context.background {
@@ -109,7 +109,7 @@ fn left_unfinished(endings: &[Option<Value>]) -> Result<()> {
 #[derive(Clone)]
 struct Resuming {
     ui: Ui,
-    target: Target,
+    network: Network,
     player: Player,
     stop: Stop,
     as_json: bool,
@@ -196,7 +196,7 @@ impl Resuming {
     }
 
     async fn finish(&self, unfinished: Unfinished) -> Option<Value> {
-        let narrator = Narrator::new(&self.ui, &self.target, &self.player);
+        let narrator = Narrator::new(&self.ui, &self.network, &self.player);
         let stopped =
             follow(narrator, Start::Resume(Box::new(unfinished)), &self.stop, &watch::Sender::new(None)).await;
         self.report(stopped.map(|stopped| results::ending(&self.player.contract.moves, &stopped)))

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::cli::context::Context;
-use crate::cli::context::selection::Aim;
+use crate::cli::context::selection::NetworkFilter;
 use crate::cli::ui::results::raw_name;
 use crate::eth::networks::chain_name;
 use crate::game::rules::Moves;
@@ -27,9 +27,10 @@ pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
     let mut chain_id = None;
     // A guest knows the match by the host's index.
     let is_guests = |index: u64| {
-        let (journal, aim) = (context.home.journal().ok()?, context.aim().ok()?);
+        let (journal, filter) = (context.home.journal().ok()?, context.network_filter().ok()?);
         let has = |index| {
-            aim.contracts
+            filter
+                .contracts
                 .iter()
                 .any(|contract| journal.matches_at(*contract, index).is_ok_and(|found| !found.is_empty()))
         };
@@ -42,12 +43,13 @@ pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
         Err(error) if matches!(error.kind(), ErrorKind::Usage | ErrorKind::Journal) => return Err(error),
         Err(error) => {
             // Where the settings are of no help either, the journal's own stakes say where to look.
-            let mut aim = context.aim().unwrap_or(Aim { chain_id: None, contracts: Vec::new() });
-            if aim.contracts.is_empty() {
-                aim.contracts = context.home.journal()?.stakes()?.iter().map(|stake| stake.scope.contract).collect();
+            let mut filter =
+                context.network_filter().unwrap_or(NetworkFilter { chain_id: None, contracts: Vec::new() });
+            if filter.contracts.is_empty() {
+                filter.contracts = context.home.journal()?.stakes()?.iter().map(|stake| stake.scope.contract).collect();
             }
             context.ui.warn(error.and("this is from the journal alone, which has the move's number only"));
-            (from_journal(context, Aim { chain_id: aim.chain_id.or(chain_id), ..aim }, index)?, None)
+            (from_journal(context, NetworkFilter { chain_id: filter.chain_id.or(chain_id), ..filter }, index)?, None)
         }
     };
     let moves = contract.as_ref().map(|contract| &*contract.moves);
@@ -77,9 +79,9 @@ async fn with_node(
     index: Option<u64>,
     chain_id: &mut Option<u64>,
 ) -> Result<(Vec<Entry>, MatchContract)> {
-    *chain_id = Some(context.target().await?.chain.id());
-    let (target, contract) = context.contract().await?;
-    let (journal, chain) = (context.journal(&target)?, &contract.chain);
+    *chain_id = Some(context.network().await?.chain.id());
+    let (network, contract) = context.contract().await?;
+    let (journal, chain) = (context.journal(&network)?, &contract.chain);
     let mut entries = match index {
         None => journal.unfinished_matches()?,
         Some(index) => match contract.seat(index, chain.head().await?.number).await?.found {
@@ -99,14 +101,14 @@ async fn with_node(
 }
 
 /// The match that was last seen at `index`, or else the unfinished ones that could be there.
-fn from_journal(context: &mut Context, aim: Aim, index: Option<u64>) -> Result<Vec<Entry>> {
+fn from_journal(context: &mut Context, filter: NetworkFilter, index: Option<u64>) -> Result<Vec<Entry>> {
     let journal = context.home.journal()?;
     let mut entries = journal.unfinished_matches()?;
     entries.retain(|entry| index.is_none() || entry.index.is_none());
-    for (contract, index) in aim.contracts.iter().filter_map(|contract| Some((*contract, index?))) {
+    for (contract, index) in filter.contracts.iter().filter_map(|contract| Some((*contract, index?))) {
         entries.extend(journal.matches_at(contract, index)?);
     }
-    entries.retain(|entry| aim.admits(entry.scope));
+    entries.retain(|entry| filter.admits(entry.scope));
     let place = |entry: &Entry| (entry.scope.chain_id, entry.scope.contract);
     if let Some(other) = entries.iter().find(|entry| place(entry) != place(&entries[0])) {
         let places =

@@ -4,7 +4,7 @@ use alloy::primitives::{Address, B256};
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::cli::context::{Context, Target};
+use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
 use crate::cli::ui::layout::table;
 use crate::cli::ui::records::{self, date, game_length, summary, title};
@@ -21,13 +21,13 @@ use crate::util::amount::ether;
 use crate::util::text::count;
 
 pub async fn run(context: &mut Context, id: Id) -> Result<()> {
-    let (target, contract) = context.contract().await?;
+    let (network, contract) = context.contract().await?;
     let (found, head) = (id.find(&contract, |_| false).await?, contract.chain.head().await?);
     let (mut commitments, mut own_throws) = ([None; 2], Vec::new());
     let (game, mut json, standing, is_live) = match found {
         Found::Match(index) => {
             let view = contract.seat(index, head.number).await?;
-            let (json, text) = standing(&target, &contract.moves, &view.found, view.block);
+            let (json, text) = standing(&network, &contract.moves, &view.found, view.block);
             if view.found.own.status == crate::Status::Bad && view.found.other.status == crate::Status::Bad {
                 context.answer(json, text);
                 return Ok(());
@@ -37,8 +37,8 @@ pub async fn run(context: &mut Context, id: Id) -> Result<()> {
             (GameId::of_seat(index), json, text, !host.is_settled())
         }
         Found::Series(view) => {
-            let (mut json, text) = series_standing(&target, &view);
-            if let Some((own, throws)) = own_series(context, &target, &contract, &view.found).await {
+            let (mut json, text) = series_standing(&network, &view);
+            if let Some((own, throws)) = own_series(context, &network, &contract, &view.found).await {
                 (json["score"], json["throws"], json["result"], own_throws) =
                     (own["score"].clone(), own["throws"].clone(), own["result"].clone(), throws);
             }
@@ -46,7 +46,7 @@ pub async fn run(context: &mut Context, id: Id) -> Result<()> {
         }
     };
 
-    let ledger = context.ledger(&target, &contract, head, Extent::Offer(game)).await;
+    let ledger = context.ledger(&network, &contract, head, Extent::Offer(game)).await;
     let ledger = ledger
         .inspect_err(|error| context.ui.warn_of(&error.clone().and("so this is only how it stands")))
         .unwrap_or_default();
@@ -61,14 +61,14 @@ pub async fn run(context: &mut Context, id: Id) -> Result<()> {
             sections.push(if is_live {
                 standing
             } else {
-                format!("{}: {}.", title(game), summary(&target, &contract.moves, record))
+                format!("{}: {}.", title(game), summary(&network, &contract.moves, record))
             });
             if let Some(index) = own_index {
                 json["index"] = index;
                 commitments = committed(&contract, record, commitments).await;
                 json["commitments"] = json!(commitments);
             }
-            sections.extend([facts(&target, &contract, record, commitments), timeline(&target, &contract, record)]);
+            sections.extend([facts(&network, &contract, record, commitments), timeline(&network, &contract, record)]);
         }
     }
     sections.extend((!own_throws.is_empty()).then(|| format!("Your throws:\n{}", own_throws.join("\n"))));
@@ -76,7 +76,7 @@ pub async fn run(context: &mut Context, id: Id) -> Result<()> {
     Ok(())
 }
 
-fn series_standing(target: &Target, View { found, block, .. }: &View<State>) -> (Value, String) {
+fn series_standing(network: &Network, View { found, block, .. }: &View<State>) -> (Value, String) {
     let State { id, status, deadline, .. } = *found;
     let left = deadline.map(|deadline| deadline.checked_sub(*block));
     let time = match left {
@@ -85,7 +85,7 @@ fn series_standing(target: &Target, View { found, block, .. }: &View<State>) -> 
         Some(None) => format!("; the deadline has passed, and `rps claim s{id}` settles it"),
     };
     let names = if status.is_live() {
-        found.players.map(|player| target.short_name(player))
+        found.players.map(|player| network.short_name(player))
     } else {
         ["the host", "the guest"].map(String::from)
     };
@@ -96,11 +96,11 @@ fn series_standing(target: &Target, View { found, block, .. }: &View<State>) -> 
 /// Only the players have the throws that never reached the chain.
 async fn own_series(
     context: &mut Context,
-    target: &Target,
+    network: &Network,
     contract: &MatchContract,
     state: &State,
 ) -> Option<(Value, Vec<String>)> {
-    let (journal, player) = (context.journal(target).ok()?, context.known_address(target)?);
+    let (journal, player) = (context.journal(network).ok()?, context.known_address(network)?);
     let is_it =
         |entry: &Entry| entry.was_seen && entry.ending != Some(Ending::Void) && entry.origin == contract.chain.origin();
     let entry = journal.series_with_id(reconcile::scope(contract, player), state.id).ok()?.into_iter().find(is_it)?;
@@ -134,7 +134,7 @@ async fn committed(
     commitments
 }
 
-fn facts(target: &Target, contract: &MatchContract, record: &GameRecord, commitments: [Option<B256>; 2]) -> String {
+fn facts(network: &Network, contract: &MatchContract, record: &GameRecord, commitments: [Option<B256>; 2]) -> String {
     let mut rows = vec![[
         "Stake".into(),
         format!(
@@ -146,7 +146,7 @@ fn facts(target: &Target, contract: &MatchContract, record: &GameRecord, commitm
     for (side, role) in
         ["Host", "Guest"].into_iter().enumerate().filter(|(side, _)| record.players[*side] != Address::ZERO)
     {
-        rows.push([role.into(), target.describe(record.players[side])]);
+        rows.push([role.into(), network.describe(record.players[side])]);
         rows.extend(commitments[side].map(|hash| ["  committed".into(), hash.to_string()]));
         rows.extend(record.moves[side].map(|choice| ["  played".into(), contract.moves.name(choice.into())]));
         rows.extend(record.ending.map(|ending| ["  was paid".into(), ether(ending.payouts[side])]));
@@ -155,9 +155,9 @@ fn facts(target: &Target, contract: &MatchContract, record: &GameRecord, commitm
     table([""; 2], rows)
 }
 
-fn timeline(target: &Target, contract: &MatchContract, record: &GameRecord) -> String {
+fn timeline(network: &Network, contract: &MatchContract, record: &GameRecord) -> String {
     let (who, name) =
-        (|side: usize| target.short_name(record.players[side]), |choice: u8| contract.moves.name(choice.into()));
+        (|side: usize| network.short_name(record.players[side]), |choice: u8| contract.moves.name(choice.into()));
     let since = record.since.iter().map(|(moment, game_event)| {
         let words = match *game_event {
             GameEvent::Paired => format!("{} joined", who(1)),
@@ -174,7 +174,8 @@ fn timeline(target: &Target, contract: &MatchContract, record: &GameRecord) -> S
     let transactions = all.chunk_by(|a, b| a.0 == b.0).map(|together| {
         let (moment, words) =
             (together[0].0, together.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>().join(", and it "));
-        let link = target.explorer_link("tx", moment.transaction).map(|link| format!("\n  {link}")).unwrap_or_default();
+        let link =
+            network.explorer_link("tx", moment.transaction).map(|link| format!("\n  {link}")).unwrap_or_default();
         format!("{} UTC, block {}: {words}\n  {}{link}", date(moment.time), moment.block, moment.transaction)
     });
     transactions.collect::<Vec<_>>().join("\n")

@@ -12,7 +12,7 @@ use super::deploy::deploy_series;
 use super::play::Request;
 use crate::chooser::MoveChooser;
 use crate::cli::args::path;
-use crate::cli::context::{Context, Target};
+use crate::cli::context::{Context, Network};
 use crate::cli::ui::mentions::running_score;
 use crate::cli::ui::series_narrator::SeriesNarrator;
 use crate::cli::ui::{Ui, keyboard, narrator, series_results};
@@ -64,14 +64,14 @@ impl ConnectionArgs {
         self.relay.iter().try_for_each(|url| parse_relay(url).map(drop))
     }
 
-    pub async fn options(&self, target: &Target) -> Result<ConnectionOptions> {
-        let path = match self.direct || target.chain.is_dev() && !self.through_relays {
+    pub async fn options(&self, network: &Network) -> Result<ConnectionOptions> {
+        let path = match self.direct || network.chain.is_dev() && !self.through_relays {
             _ if self.chain_only => Path::Chain,
             true => Path::Direct,
             false => Path::Relay,
         };
         let relays = self.relay.iter().map(|url| parse_relay(url)).collect::<Result<_>>()?;
-        let own_address = if path == Path::Direct { target.chain.own_address().await } else { [0; 4].into() };
+        let own_address = if path == Path::Direct { network.chain.own_address().await } else { [0; 4].into() };
         Ok(ConnectionOptions { path, relays, own_address })
     }
 }
@@ -95,17 +95,17 @@ pub async fn run(
     args: MoveArgs,
 ) -> Result<()> {
     let Request { choice, stake, against, only } = request;
-    let (target, contract) = context.contract().await?;
+    let (network, contract) = context.contract().await?;
     let (first_move, connection) =
-        (choice.map(|typed| contract.moves.guess(&typed)).transpose()?, connection.options(&target).await?);
+        (choice.map(|typed| contract.moves.guess(&typed)).transpose()?, connection.options(&network).await?);
     let chooser = args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
     args.record.as_deref().map(files::check_writable).transpose()?;
-    let player = SeriesPlayer::beside(&context.player(&target, contract).await?);
+    let player = SeriesPlayer::beside(&context.player(&network, contract).await?);
     let challenge = Challenge { stake, wins, against, connection, only };
-    prepare(context, &target, &player, &challenge).await?;
-    if !target.is_practice() {
+    prepare(context, &network, &player, &challenge).await?;
+    if !network.is_practice() {
         if only.is_none() {
-            context.ui.mention_challenges(&target, &player.player, against).await;
+            context.ui.mention_challenges(&network, &player.player, against).await;
         }
         let window = HumanDuration(player.window());
         let bond = ether(player.contract.terms.split(stake, true).bond);
@@ -113,11 +113,11 @@ pub async fn run(
             .ui
             .news(format!("Going offline for {window} can cost you the stake ({bond} of it, before your first move)."));
     }
-    context.confirm_spending(&target, format!("Stake {} on the best of {}", ether(stake), best_of(wins))).await?;
-    context.select_if_first(&target, player.player.contract.address);
+    context.confirm_spending(&network, format!("Stake {} on the best of {}", ether(stake), best_of(wins))).await?;
+    context.select_if_first(&network, player.player.contract.address);
 
     let first_move = first_move.map(|choice| choice as u8);
-    let sitting = Sitting { first_move, ..Sitting::new(context, &target, &player, chooser, args.record) };
+    let sitting = Sitting { first_move, ..Sitting::new(context, &network, &player, chooser, args.record) };
     let (ui, as_json, is_typed) = (context.ui.clone(), context.options.json, sitting.is_typed());
     let playing = async move {
         let (json, text) = sitting.follow(Start::New(challenge)).await?;
@@ -125,7 +125,7 @@ pub async fn run(
         ui.mention_leftovers(&player.player).await;
         Ok(())
     };
-    match context.background.as_mut().filter(|_| !is_typed && !target.is_practice()) {
+    match context.background.as_mut().filter(|_| !is_typed && !network.is_practice()) {
         Some(background) => background.spawn(&context.ui, playing),
         None => playing.await?,
     }
@@ -135,7 +135,7 @@ pub async fn run(
 /// The checks before a stake. It offers to deploy the series contract where that is missing.
 pub async fn prepare(
     context: &mut Context,
-    target: &Target,
+    network: &Network,
     player: &SeriesPlayer,
     challenge: &Challenge,
 ) -> Result<()> {
@@ -150,14 +150,14 @@ pub async fn prepare(
             rough_ether(dispute)
         ));
     }
-    deploy_series(context, target, &player.player.account, &player.contract).await
+    deploy_series(context, network, &player.player.account, &player.contract).await
 }
 
 /// How a player sits at a series.
 #[derive(Clone)]
 pub struct Sitting {
     ui: Ui,
-    target: Target,
+    network: Network,
     player: SeriesPlayer,
     first_move: Option<u8>,
     /// `None` for typed moves.
@@ -171,15 +171,16 @@ pub struct Sitting {
 impl Sitting {
     pub fn new(
         context: &Context,
-        target: &Target,
+        network: &Network,
         player: &SeriesPlayer,
         chooser: Option<MoveChooser>,
         record: Option<PathBuf>,
     ) -> Self {
-        let background = context.background.as_ref().filter(|_| chooser.is_some() && !target.is_practice());
+        let background = context.background.as_ref().filter(|_| chooser.is_some() && !network.is_practice());
         let stop = background.map_or(&context.stop, |background| &background.stop).clone();
-        let (ui, target, player, ending) = (context.ui.clone(), target.clone(), player.clone(), context.ending.clone());
-        Self { ui, target, player, first_move: None, chooser, record, stop, ending }
+        let (ui, network, player, ending) =
+            (context.ui.clone(), network.clone(), player.clone(), context.ending.clone());
+        Self { ui, network, player, first_move: None, chooser, record, stop, ending }
     }
 
     pub fn is_typed(&self) -> bool {
@@ -188,11 +189,11 @@ impl Sitting {
 
     /// Plays to the end, and gives the result as JSON and in words. Leaving it unfinished is an error.
     pub async fn follow(self, start: Start) -> Result<(Value, String)> {
-        let Self { ui, target, player, first_move, chooser, record, stop, ending } = self;
-        let (input, mut narrator) = (PlayerInput::default(), SeriesNarrator::new(&ui, &target, &player));
+        let Self { ui, network, player, first_move, chooser, record, stop, ending } = self;
+        let (input, mut narrator) = (PlayerInput::default(), SeriesNarrator::new(&ui, &network, &player));
         first_move.into_iter().for_each(|choice| input.choose(choice));
         let (latest, is_at_keyboard) = (watch::Sender::new(None), chooser.is_none() && keyboard::is_present());
-        narrator.invites = matches!(start, Start::New(_)) && !target.is_practice();
+        narrator.invites = matches!(start, Start::New(_)) && !network.is_practice();
         let has_keyboard = AtomicBool::new(false);
         let choosing = async {
             match chooser {
@@ -248,8 +249,8 @@ impl Sitting {
         }
         match stopped.last.entry.ending {
             Some(_) => {
-                let (json, text) = series_results::ending(&target, &player.contract.moves, &stopped);
-                Ok((json, text + &running_score(&target, &player.player, stopped.last.entry.opponent).await))
+                let (json, text) = series_results::ending(&network, &player.contract.moves, &stopped);
+                Ok((json, text + &running_score(&network, &player.player, stopped.last.entry.opponent).await))
             }
             None => Err(left_unfinished(&stopped.last)),
         }

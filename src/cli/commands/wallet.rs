@@ -93,8 +93,8 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
         }
         Command::Remove { name } => remove(context, &name).await,
         Command::Balance => {
-            let target = context.target().await?;
-            chain::balance(context, &target, None).await
+            let network = context.network().await?;
+            chain::balance(context, &network, None).await
         }
         Command::Transfer { address, amount } => transfer(context, &address, amount).await,
     }
@@ -191,10 +191,10 @@ fn own_wallet(name: &str) -> Result<PathBuf> {
 async fn balances(context: &mut Context, addresses: Vec<Option<Address>>) -> Option<(String, Vec<Option<U256>>)> {
     const PATIENCE: Duration = Duration::from_secs(2);
     let read = async {
-        let target = context.target().await.ok().filter(|target| !target.is_practice())?;
-        let (chain, block) = (target.chain.optional(), target.chain.head().await.ok()?.number);
+        let network = context.network().await.ok().filter(|network| !network.is_practice())?;
+        let (chain, block) = (network.chain.optional(), network.chain.head().await.ok()?.number);
         let balance = async |address: Option<Address>| chain.balance(address?, block).await.ok();
-        Some((target.name, futures_util::future::join_all(addresses.into_iter().map(balance)).await))
+        Some((network.name, futures_util::future::join_all(addresses.into_iter().map(balance)).await))
     };
     tokio::time::timeout(PATIENCE, read).await.ok().flatten()
 }
@@ -209,7 +209,7 @@ async fn list(context: &mut Context) -> Result<()> {
         }
     }
     let addresses: Vec<_> = wallets.iter().map(|(_, address, ..)| address.clone().ok().flatten()).collect();
-    let (network, balances) = if wallets.is_empty() { None } else { balances(context, addresses).await }.unzip();
+    let (network_name, balances) = if wallets.is_empty() { None } else { balances(context, addresses).await }.unzip();
     let (mut json, mut rows) = (Vec::new(), Vec::new());
     for (place, (name, address, is_default, folder)) in wallets.into_iter().enumerate() {
         let (address, balance) = (
@@ -233,7 +233,7 @@ async fn list(context: &mut Context) -> Result<()> {
     let text = if rows.is_empty() {
         "No wallets yet. Make one with `rps wallet new`.".into()
     } else {
-        table(["", "Name", "Address", &network.map(|name| format!("On {name}")).unwrap_or_default()], rows)
+        table(["", "Name", "Address", &network_name.map(|name| format!("On {name}")).unwrap_or_default()], rows)
     };
     context.answer(json!({"wallets": json}), text);
     Ok(())
@@ -267,26 +267,26 @@ async fn remove(context: &mut Context, name: &str) -> Result<()> {
 }
 
 async fn transfer(context: &mut Context, to: &str, amount: U256) -> Result<()> {
-    let target = context.target().await?;
-    let to = target.parse_person(to)?;
+    let network = context.network().await?;
+    let to = network.parse_person(to)?;
     if to.is_zero() {
         return Err(Error::usage("ether sent to the zero address is lost").with_hint("check the address"));
     }
-    let account = context.account(&target, Role::Player).await?;
+    let account = context.account(&network, Role::Player).await?;
     let call = Call::transfer(to, amount);
     let earlier = account.cut_short(&call).await?;
     if earlier.is_empty() {
         with_reserve_released(&account, || check_funds(&account, &call)).await?;
-        context.confirm_spending(&target, format!("Send {} to {to}", ether(amount))).await?;
+        context.confirm_spending(&network, format!("Send {} to {to}", ether(amount))).await?;
     } else {
         context.ui.news("The same transfer was cut short earlier: seeing that one through, and sending no other.");
     }
     let hash = account.resume_or_send(call, earlier).await?.hash;
     context.answer_with(
-        &target,
+        &network,
         &[hash],
         json!({"transaction": hash}),
-        format!("Sent {} to {}.", ether(amount), target.describe(to)),
+        format!("Sent {} to {}.", ether(amount), network.describe(to)),
     );
     Ok(())
 }

@@ -11,7 +11,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::sleep;
 
 use crate::cli::context::events::refused_logs;
-use crate::cli::context::{Context, Target};
+use crate::cli::context::{Context, Network};
 use crate::cli::ui::board::Board;
 use crate::cli::ui::records::{event_as_json, event_in_words};
 use crate::cli::ui::{Ui, input};
@@ -29,18 +29,18 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
 type Look = (Head, Vec<Change>);
 
 pub async fn run(context: &mut Context) -> Result<()> {
-    let (target, contract) = context.contract().await?;
+    let (network, contract) = context.contract().await?;
     let (head, timing) = (contract.chain.head().await?, contract.chain.timing().await?);
     // Far enough back for every match that is not overdue.
     let windows = u64::from(contract.terms.offer_blocks) + u64::from(contract.terms.reveal_blocks);
     let blocks = timing.time_of(windows).as_millis() / timing.block_time.as_millis();
     let recent = Extent::Since(head.number.saturating_sub(blocks as u64));
     let ledger = tokio::select! {
-        ledger = context.ledger(&target, &contract, head, recent) => ledger?,
+        ledger = context.ledger(&network, &contract, head, recent) => ledger?,
         () = context.stop.wait() => return Ok(()),
     };
     let (sender, looks) = unbounded_channel();
-    let watching = Watching { ui: &context.ui, target: &target, contract: &contract, timing, head, ledger, looks };
+    let watching = Watching { ui: &context.ui, network: &network, contract: &contract, timing, head, ledger, looks };
     let showing = async {
         match input::at_terminal() && !context.options.json {
             true => watching.show_board().await,
@@ -69,7 +69,7 @@ async fn follow(mut follower: Follower, contract: &MatchContract, looks: Unbound
 
 struct Watching<'a> {
     ui: &'a Ui,
-    target: &'a Target,
+    network: &'a Network,
     contract: &'a MatchContract,
     timing: Timing,
     head: Head,
@@ -80,13 +80,13 @@ struct Watching<'a> {
 impl Watching<'_> {
     async fn print_lines(mut self, as_json: bool) -> Result<()> {
         let moves = &self.contract.moves;
-        self.ui.news(format!("Watching {} from block {}.", self.target.name, self.head.number + 1));
+        self.ui.news(format!("Watching {} from block {}.", self.network.name, self.head.number + 1));
         while let Some((_, changes)) = self.looks.recv().await {
             for change in changes {
                 let (Change::Happened(event) | Change::Undone(event)) = &change;
                 let mut json = event_as_json(moves, event);
                 let words = |ledger: &Ledger| {
-                    event_in_words(self.target, moves, event, event.game.and_then(|game| ledger.games.get(&game)))
+                    event_in_words(self.network, moves, event, event.game.and_then(|game| ledger.games.get(&game)))
                 };
                 let words = if let Change::Undone(_) = change {
                     json["undone"] = std::mem::replace(&mut json["event"], json!("reorged"));
@@ -115,7 +115,7 @@ impl Watching<'_> {
 
     async fn show_board(mut self) -> Result<()> {
         let (mut screen, mut notice, reader) =
-            (Screen::open(self.ui)?, String::new(), self.target.reader(self.contract));
+            (Screen::open(self.ui)?, String::new(), self.network.reader(self.contract));
         // Older games are read behind the board, and what happens meanwhile is then added again.
         let read_all = |head, pause| {
             let reader = &reader;
@@ -162,7 +162,7 @@ impl Watching<'_> {
     }
 
     fn board(&self) -> Board {
-        Board::new(self.target, self.contract, &self.ledger, self.head, self.timing)
+        Board::new(self.network, self.contract, &self.ledger, self.head, self.timing)
     }
 }
 

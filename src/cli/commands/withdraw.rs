@@ -17,20 +17,20 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, Args { to }: Args) -> Result<()> {
-    let (target, contract) = context.contract().await?;
-    let to = to.map(|text| target.parse_person(&text)).transpose()?;
-    let account = context.account(&target, Role::Player).await?;
+    let (network, contract) = context.contract().await?;
+    let to = to.map(|text| network.parse_person(&text)).transpose()?;
+    let account = context.account(&network, Role::Player).await?;
     let (credits, recipient) =
         (Treasury::credits(&contract, account.address()).await?, to.unwrap_or(account.address()));
     let (total, mut sent) = (credits.iter().map(|(_, credit)| credit).sum::<U256>(), Vec::new());
     let mut text = "This account has no credit to withdraw.".to_owned();
     if !credits.is_empty() {
-        context.confirm_spending(&target, format!("Send {} of credit to {recipient}", ether(total))).await?;
+        context.confirm_spending(&network, format!("Send {} of credit to {recipient}", ether(total))).await?;
         for (treasury, _) in credits {
             sent.push(treasury.withdraw(&account, recipient).await?);
         }
-        text = format!("Withdrew {} to {}.", ether(total), target.describe(recipient));
+        text = format!("Withdrew {} to {}.", ether(total), network.describe(recipient));
     }
-    context.answer_with(&target, &sent, json!({"amount": total.to_string()}), text);
+    context.answer_with(&network, &sent, json!({"amount": total.to_string()}), text);
     Ok(())
 }

@@ -4,25 +4,26 @@ use std::sync::{Arc, Mutex};
 
 use alloy::signers::local::PrivateKeySigner;
 
-use super::{Target, Venue};
+use super::{Backend, Network};
 use crate::Result;
 use crate::engine::{Account, Risk};
 use crate::store::journal::Journal;
 use crate::util::lock;
 
 #[derive(Clone, Default)]
-pub struct Accounts(Arc<Mutex<Vec<(Venue, Account)>>>);
+pub struct Accounts(Arc<Mutex<Vec<(Backend, Account)>>>);
 
 impl Accounts {
-    pub fn open(&self, target: &Target, key: PrivateKeySigner, journal: Journal) -> Result<Account> {
+    pub fn open(&self, network: &Network, key: PrivateKeySigner, journal: Journal) -> Result<Account> {
         let mut accounts = lock(&self.0);
-        let known =
-            accounts.iter().find(|(venue, account)| *venue == target.venue && account.address() == key.address());
+        let known = accounts
+            .iter()
+            .find(|(backend, account)| *backend == network.backend && account.address() == key.address());
         if let Some((_, account)) = known {
             return Ok(account.clone());
         }
-        let account = Account::with_key(target.chain.clone(), key, journal)?;
-        accounts.push((target.venue.clone(), account.clone()));
+        let account = Account::with_key(network.chain.clone(), key, journal)?;
+        accounts.push((network.backend.clone(), account.clone()));
         Ok(account)
     }
 
@@ -30,7 +31,7 @@ impl Accounts {
     pub fn real(&self) -> Vec<Account> {
         lock(&self.0)
             .iter()
-            .filter(|(venue, _)| *venue != Venue::Practice)
+            .filter(|(backend, _)| *backend != Backend::Practice)
             .map(|(_, account)| account.clone())
             .collect()
     }

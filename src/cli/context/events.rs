@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Context, Target, home};
+use super::{Context, Network, home};
 use crate::eth::Head;
 use crate::history::ledger::Ledger;
 use crate::history::{Extent, Reader};
@@ -14,7 +14,7 @@ use crate::{Error, ErrorKind, Result};
 const BEFORE_PROGRESS: Duration = Duration::from_millis(500);
 const BETWEEN_LINES: Duration = Duration::from_secs(5);
 
-impl Target {
+impl Network {
     /// Nothing of the practice table is saved.
     pub fn reader(&self, contract: &MatchContract) -> Reader {
         Reader::new(contract, home::path("cache").ok().filter(|_| !self.is_practice()).as_deref())
@@ -24,7 +24,7 @@ impl Target {
 impl Context {
     pub async fn ledger(
         &self,
-        target: &Target,
+        network: &Network,
         contract: &MatchContract,
         head: Head,
         extent: Extent,
@@ -40,7 +40,7 @@ impl Context {
             }
             spinner.iter().for_each(|spinner| spinner.show(text.clone()));
         };
-        target.reader(contract).read(head, extent, progress).await.map_err(refused_logs)
+        network.reader(contract).read(head, extent, progress).await.map_err(refused_logs)
     }
 }
 

@@ -9,7 +9,7 @@ use zeroize::Zeroizing;
 
 use super::home::{self, ROOM, ROOM_KEY, foundry_wallets, own_wallets};
 use super::options::{path_variable, variable};
-use super::{Context, Target};
+use super::{Context, Network};
 use crate::engine::Account;
 use crate::eth::dev_accounts;
 use crate::single::{MatchContract, Player};
@@ -49,14 +49,14 @@ pub fn find_wallet(name: &str) -> Result<PathBuf> {
 }
 
 impl Context {
-    fn source(&self, target: &Target, role: Role) -> Result<Source> {
-        let (options, dev) = (&self.options, target.chain.is_dev());
+    fn source(&self, network: &Network, role: Role) -> Result<Source> {
+        let (options, dev) = (&self.options, network.chain.is_dev());
         let named = |name: &str| match dev_accounts::number_of(name).filter(|_| dev) {
             Some(number) => Ok(Source::Dev(number)),
             None => find_wallet(name).map(Source::Keystore),
         };
         let dev_default = Source::Dev(if role == Role::Owner { dev_accounts::DEPLOYER } else { dev_accounts::ALICE });
-        if target.is_practice() {
+        if network.is_practice() {
             // Real keys have no business at the practice table.
             return Ok(options.account.as_deref().and_then(dev_accounts::number_of).map_or(dev_default, Source::Dev));
         }
@@ -72,7 +72,7 @@ impl Context {
             named(&name)
         } else if let Some(name) = self.home.settings()?.account.as_ref().filter(|_| !dev || role == Role::Player) {
             find_wallet(name).map(Source::Keystore)
-        } else if dev && role == Role::Owner && target.name == ROOM && home::path(ROOM_KEY)?.exists() {
+        } else if dev && role == Role::Owner && network.name == ROOM && home::path(ROOM_KEY)?.exists() {
             Ok(Source::Key(Box::new(room_key::read_or_create(&home::path(ROOM_KEY)?)?)))
         } else if dev {
             Ok(dev_default)
@@ -83,8 +83,8 @@ impl Context {
     }
 
     /// What to call the account at the shell's prompt.
-    pub fn account_label(&self, target: &Target) -> Result<String> {
-        Ok(match self.source(target, Role::Player)? {
+    pub fn account_label(&self, network: &Network) -> Result<String> {
+        Ok(match self.source(network, Role::Player)? {
             Source::Key(key) => key.address().to_string()[..8].to_owned(),
             Source::Dev(number) => dev_accounts::NAMES[number].to_owned(),
             Source::Keystore(path) => label_of(&path),
@@ -92,8 +92,8 @@ impl Context {
     }
 
     /// `None` if it would take a password.
-    pub fn known_address(&self, target: &Target) -> Option<Address> {
-        match self.source(target, Role::Player).ok()? {
+    pub fn known_address(&self, network: &Network) -> Option<Address> {
+        match self.source(network, Role::Player).ok()? {
             Source::Key(key) => Some(key.address()),
             Source::Dev(number) => Some(dev_accounts::named_addresses()[number]),
             Source::Keystore(path) => {
@@ -103,15 +103,15 @@ impl Context {
     }
 
     /// It asks for no password if the keystore names its address.
-    pub async fn address(&mut self, target: &Target) -> Result<Address> {
-        match self.known_address(target) {
+    pub async fn address(&mut self, network: &Network) -> Result<Address> {
+        match self.known_address(network) {
             Some(address) => Ok(address),
-            None => Ok(self.key(target, Role::Player).await?.address()),
+            None => Ok(self.key(network, Role::Player).await?.address()),
         }
     }
 
-    async fn key(&mut self, target: &Target, role: Role) -> Result<PrivateKeySigner> {
-        Ok(match self.source(target, role)? {
+    async fn key(&mut self, network: &Network, role: Role) -> Result<PrivateKeySigner> {
+        Ok(match self.source(network, role)? {
             Source::Key(key) => *key,
             Source::Dev(number) => dev_accounts::key(number),
             Source::Keystore(path) if self.keys.contains_key(&path) => self.keys[&path].clone(),
@@ -141,15 +141,15 @@ impl Context {
         self.ui.ask_hidden(prompt, "give the password with --password-file", &self.stop).await
     }
 
-    pub async fn account(&mut self, target: &Target, role: Role) -> Result<Account> {
-        let (journal, key) = (self.journal(target)?, self.key(target, role).await?);
-        Ok(self.with_ceiling(self.accounts.open(target, key, journal)?))
+    pub async fn account(&mut self, network: &Network, role: Role) -> Result<Account> {
+        let (journal, key) = (self.journal(network)?, self.key(network, role).await?);
+        Ok(self.with_ceiling(self.accounts.open(network, key, journal)?))
     }
 
     /// For when the journal cannot be opened. What it signs is not saved.
-    pub async fn account_without_journal(&mut self, target: &Target) -> Result<Account> {
-        let key = self.key(target, Role::Player).await?;
-        Ok(self.with_ceiling(Account::with_key(target.chain.clone(), key, Journal::in_memory()?)?))
+    pub async fn account_without_journal(&mut self, network: &Network) -> Result<Account> {
+        let key = self.key(network, Role::Player).await?;
+        Ok(self.with_ceiling(Account::with_key(network.chain.clone(), key, Journal::in_memory()?)?))
     }
 
     fn with_ceiling(&self, mut account: Account) -> Account {
@@ -157,15 +157,15 @@ impl Context {
         account
     }
 
-    pub async fn player(&mut self, target: &Target, contract: MatchContract) -> Result<Player> {
-        let account = self.account(target, Role::Player).await?;
-        self.player_with(target, contract, account).await
+    pub async fn player(&mut self, network: &Network, contract: MatchContract) -> Result<Player> {
+        let account = self.account(network, Role::Player).await?;
+        self.player_with(network, contract, account).await
     }
 
-    pub async fn player_with(&self, target: &Target, contract: MatchContract, account: Account) -> Result<Player> {
+    pub async fn player_with(&self, network: &Network, contract: MatchContract, account: Account) -> Result<Player> {
         let mut player = Player::at(account, contract).await?;
         (player.confirmations, player.trust_contract) =
-            (self.confirmations(target).await?, self.options.trust_contract);
+            (self.confirmations(network).await?, self.options.trust_contract);
         Ok(player)
     }
 }

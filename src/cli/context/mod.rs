@@ -5,12 +5,12 @@ pub mod events;
 pub mod home;
 pub mod identity;
 pub mod names;
+mod network;
 pub mod options;
 pub mod places;
 pub mod practice;
 pub mod selection;
 pub mod signals;
-mod target;
 
 use std::fmt::Display;
 
@@ -21,9 +21,9 @@ use tokio::task::JoinSet;
 pub use self::accounts::Accounts;
 use self::home::Home;
 use self::identity::UnlockedKeys;
+pub use self::network::{Backend, Network};
 use self::options::Options;
 use self::selection::Connections;
-pub use self::target::{Target, Venue};
 use super::ui::Ui;
 use crate::Result;
 use crate::util::tasks::Stop;
@@ -72,17 +72,18 @@ impl Context {
     }
 
     /// The same, with the transactions that the command sent.
-    pub fn answer_with(&self, target: &Target, sent: &[B256], mut json: Value, text: impl Display) {
+    pub fn answer_with(&self, network: &Network, sent: &[B256], mut json: Value, text: impl Display) {
         json["transactions"] = serde_json::json!(sent);
-        let lines: String = sent.iter().map(|hash| format!("\n{}", target.transaction("Transaction", *hash))).collect();
+        let lines: String =
+            sent.iter().map(|hash| format!("\n{}", network.transaction("Transaction", *hash))).collect();
         self.answer(json, format!("{text}{lines}"));
     }
 
     /// Asks first, unless the money is not real.
-    pub async fn confirm_spending(&self, target: &Target, what: impl Display) -> Result<()> {
-        if target.chain.is_dev() || self.options.yes {
+    pub async fn confirm_spending(&self, network: &Network, what: impl Display) -> Result<()> {
+        if network.chain.is_dev() || self.options.yes {
             return Ok(());
         }
-        self.ui.confirm(&format!("{what} on {} (chain {})?", target.name, target.chain.id()), &self.stop).await
+        self.ui.confirm(&format!("{what} on {} (chain {})?", network.name, network.chain.id()), &self.stop).await
     }
 }

@@ -8,12 +8,12 @@ use crate::cli::ui::Ui;
 use crate::eth::dev_accounts;
 use crate::eth::networks::{chain_name, is_dev, preset};
 use crate::store::journal::{Scope, Stake};
-use crate::store::settings::Network;
+use crate::store::settings::SavedNetwork;
 use crate::util::text::{count, quoted};
 
 #[derive(Clone)]
 pub struct Places {
-    networks: Vec<(String, Network)>,
+    networks: Vec<(String, SavedNetwork)>,
 }
 
 impl Places {

@@ -8,13 +8,13 @@ use alloy::primitives::Address;
 use super::names::Names;
 use super::options::{Options, variable};
 use super::practice::Practice;
-use super::{Background, Context, Target, Venue};
+use super::{Backend, Background, Context, Network};
 use crate::cli::ui::input;
 use crate::eth::networks::{chain_name, is_dev};
 use crate::eth::{Chain, Endpoint, Http, Transport};
 use crate::single::MatchContract;
 use crate::store::journal::{Journal, Scope};
-use crate::store::settings::Network;
+use crate::store::settings::SavedNetwork;
 use crate::store::wallet::parse_address;
 use crate::util::text::quoted;
 use crate::{Error, Result};
@@ -22,8 +22,8 @@ use crate::{Error, Result};
 #[derive(Default)]
 pub struct Connections {
     pub practice: Option<Practice>,
-    chains: Vec<(Venue, Chain)>,
-    contracts: Vec<(Venue, MatchContract)>,
+    chains: Vec<(Backend, Chain)>,
+    contracts: Vec<(Backend, MatchContract)>,
 }
 
 enum Choice {
@@ -34,12 +34,12 @@ enum Choice {
 }
 
 /// Where a command is aimed, as far as that is known without the node.
-pub struct Aim {
+pub struct NetworkFilter {
     pub chain_id: Option<u64>,
     pub contracts: Vec<Address>,
 }
 
-impl Aim {
+impl NetworkFilter {
     pub fn admits(&self, scope: Scope) -> bool {
         self.chain_id.is_none_or(|id| id == scope.chain_id) && self.contracts.contains(&scope.contract)
     }
@@ -58,7 +58,7 @@ impl Context {
         })
     }
 
-    pub async fn target(&mut self) -> Result<Target> {
+    pub async fn network(&mut self) -> Result<Network> {
         let (url, saved) = match self.choice()? {
             Choice::Practice => return self.practice_table().await,
             Choice::Saved(name, url) => {
@@ -82,34 +82,34 @@ impl Context {
             }
             None => self.recognise(&endpoint, chain.id()),
         };
-        let network = Network { rpc_url: endpoint.expose().to_owned(), ..network };
-        Ok(Target { chain, name, venue: Venue::Node { endpoint, backups }, network, names: self.names() })
+        let network = SavedNetwork { rpc_url: endpoint.expose().to_owned(), ..network };
+        Ok(Network { chain, name, backend: Backend::Node { endpoint, backups }, saved: network, names: self.names() })
     }
 
     /// The selected one comes last.
-    pub(super) fn saved_networks(&self) -> Vec<(String, Network)> {
+    pub(super) fn saved_networks(&self) -> Vec<(String, SavedNetwork)> {
         let Ok(settings) = self.home.settings() else { return Vec::new() };
         let mut saved: Vec<_> = settings.networks.clone().into_iter().collect();
         saved.sort_by_key(|(name, _)| settings.network.as_ref() == Some(name));
         saved
     }
 
-    fn saved_with(&self, endpoint: &Endpoint) -> Option<(String, Network)> {
-        let has_it = |network: &Network| Endpoint::parse(&network.rpc_url).is_ok_and(|saved| saved == *endpoint);
+    fn saved_with(&self, endpoint: &Endpoint) -> Option<(String, SavedNetwork)> {
+        let has_it = |network: &SavedNetwork| Endpoint::parse(&network.rpc_url).is_ok_and(|saved| saved == *endpoint);
         self.saved_networks().into_iter().rfind(|(_, network)| has_it(network))
     }
 
     /// For a bare URL: the saved network with that URL, or else one on that chain.
-    fn recognise(&self, endpoint: &Endpoint, chain_id: u64) -> (String, Network) {
-        let is_on_chain = |(_, network): &(String, Network)| network.chain_id == chain_id;
+    fn recognise(&self, endpoint: &Endpoint, chain_id: u64) -> (String, SavedNetwork) {
+        let is_on_chain = |(_, network): &(String, SavedNetwork)| network.chain_id == chain_id;
         let saved = self.saved_with(endpoint).filter(is_on_chain);
         saved.or_else(|| self.saved_networks().into_iter().rfind(is_on_chain)).unwrap_or_else(|| {
             let name = if is_dev(chain_id) { "local".into() } else { chain_name(chain_id).replace(' ', "-") };
-            (name, Network::new(endpoint.expose(), chain_id))
+            (name, SavedNetwork::new(endpoint.expose(), chain_id))
         })
     }
 
-    pub fn aim(&self) -> Result<Aim> {
+    pub fn network_filter(&self) -> Result<NetworkFilter> {
         let saved = match self.choice()? {
             Choice::Practice => None,
             Choice::Saved(name, _) => Some(self.home.settings()?.find(&name)?),
@@ -119,11 +119,14 @@ impl Context {
         // A URL that is not saved could lead to any network that is.
         let networks =
             saved.map_or_else(|| self.saved_networks().into_iter().map(|(_, any)| any).collect(), |saved| vec![saved]);
-        let saved_contracts = || networks.iter().filter_map(|network: &Network| network.contract).collect();
-        Ok(Aim { chain_id, contracts: self.named_contract()?.map_or_else(saved_contracts, |named| vec![named]) })
+        let saved_contracts = || networks.iter().filter_map(|network: &SavedNetwork| network.contract).collect();
+        Ok(NetworkFilter {
+            chain_id,
+            contracts: self.named_contract()?.map_or_else(saved_contracts, |named| vec![named]),
+        })
     }
 
-    async fn practice_table(&mut self) -> Result<Target> {
+    async fn practice_table(&mut self) -> Result<Network> {
         if self.background.is_none() && self.options.network.is_some() {
             return Err(Error::failed("the practice table exists only inside the shell")
                 .with_hint("open it with `rps --network practice`, and type the command there"));
@@ -138,19 +141,19 @@ impl Context {
             None => Practice::open(&self.ui).await?,
         };
         let Practice { chain, contract, .. } = self.connections.practice.insert(practice);
-        let network = Network { contract: Some(*contract), ..Network::new("", chain.id()) };
-        Ok(Target {
+        let network = SavedNetwork { contract: Some(*contract), ..SavedNetwork::new("", chain.id()) };
+        Ok(Network {
             chain: chain.clone(),
             name: Practice::NAME.into(),
-            venue: Venue::Practice,
-            network,
+            backend: Backend::Practice,
+            saved: network,
             names: Names::default(),
         })
     }
 
     pub async fn connect(&mut self, endpoint: &Endpoint, backups: &[Endpoint]) -> Result<Chain> {
-        let venue = Venue::Node { endpoint: endpoint.clone(), backups: backups.to_vec() };
-        if let Some((_, chain)) = self.connections.chains.iter().find(|(known, _)| *known == venue) {
+        let backend = Backend::Node { endpoint: endpoint.clone(), backups: backups.to_vec() };
+        if let Some((_, chain)) = self.connections.chains.iter().find(|(known, _)| *known == backend) {
             return Ok(chain.clone());
         }
         let timeout = chosen_timeout()?;
@@ -158,7 +161,7 @@ impl Context {
         let transports = [endpoint].into_iter().chain(backups).map(transport).collect::<Result<_>>()?;
         let chain = Chain::over(transports, self.ui.notify()).await?;
         chain.check_backups().await;
-        self.connections.chains.push((venue, chain.clone()));
+        self.connections.chains.push((backend, chain.clone()));
         Ok(chain)
     }
 
@@ -168,39 +171,39 @@ impl Context {
         named.map(|address| parse_address(&address)).transpose()
     }
 
-    pub async fn contract(&mut self) -> Result<(Target, MatchContract)> {
+    pub async fn contract(&mut self) -> Result<(Network, MatchContract)> {
         let named = self.named_contract()?;
-        let target = self.target().await?;
-        let address = named.or(target.network.contract).ok_or_else(|| {
-            Error::failed(format!("no contract is selected on {}", target.name))
+        let network = self.network().await?;
+        let address = named.or(network.saved.contract).ok_or_else(|| {
+            Error::failed(format!("no contract is selected on {}", network.name))
                 .with_hint("deploy one with `rps deploy`, or name one with --contract")
         })?;
         let contracts = &mut self.connections.contracts;
         if let Some((_, known)) =
-            contracts.iter().find(|(venue, known)| *venue == target.venue && known.address == address)
+            contracts.iter().find(|(backend, known)| *backend == network.backend && known.address == address)
         {
-            return Ok((target, known.clone()));
+            return Ok((network, known.clone()));
         }
-        let contract = MatchContract::open(target.chain.clone(), address).await?;
-        contracts.push((target.venue.clone(), contract.clone()));
-        Ok((target, contract))
+        let contract = MatchContract::open(network.chain.clone(), address).await?;
+        contracts.push((network.backend.clone(), contract.clone()));
+        Ok((network, contract))
     }
 
     /// The practice table has a journal of its own.
-    pub fn journal(&mut self, target: &Target) -> Result<Journal> {
+    pub fn journal(&mut self, network: &Network) -> Result<Journal> {
         match &self.connections.practice {
-            Some(practice) if target.is_practice() => Ok(practice.journal.clone()),
+            Some(practice) if network.is_practice() => Ok(practice.journal.clone()),
             _ => self.home.journal(),
         }
     }
 
-    pub async fn confirmations(&self, target: &Target) -> Result<u64> {
-        let chosen = self.options.confirmations.or(target.network.confirmations);
-        Ok(chosen.unwrap_or(target.chain.timing().await?.confirmations).max(1))
+    pub async fn confirmations(&self, network: &Network) -> Result<u64> {
+        let chosen = self.options.confirmations.or(network.saved.confirmations);
+        Ok(chosen.unwrap_or(network.chain.timing().await?.confirmations).max(1))
     }
 
     /// Makes this the network and contract of later commands, here and in new processes.
-    pub fn select(&mut self, name: &str, network: &Network) -> Result<()> {
+    pub fn select(&mut self, name: &str, network: &SavedNetwork) -> Result<()> {
         self.home.save(|settings| settings.select(name, network.clone()))?;
         self.follow_selection(name, network.contract);
         Ok(())
@@ -208,20 +211,21 @@ impl Context {
 
     /// Someone who was invited has only pasted flags, and would find that `resume` and `rematch` know no network.
     /// It leaves scripts, an earlier selection and a saved URL as they are.
-    pub fn select_if_first(&mut self, target: &Target, contract: Address) {
+    pub fn select_if_first(&mut self, network: &Network, contract: Address) {
         let is_by_flag = self.options.rpc_url.is_some() || self.options.network.is_some();
         let is_first = self.home.settings().is_ok_and(|settings| {
             settings.network.is_none()
-                && settings.networks.get(&target.name).is_none_or(|saved| {
-                    Endpoint::parse(&saved.rpc_url).is_ok_and(|saved| saved.expose() == target.network.rpc_url)
+                && settings.networks.get(&network.name).is_none_or(|saved| {
+                    Endpoint::parse(&saved.rpc_url).is_ok_and(|saved| saved.expose() == network.saved.rpc_url)
                 })
         });
-        if !(is_by_flag && is_first && input::at_terminal()) || target.is_practice() {
+        if !(is_by_flag && is_first && input::at_terminal()) || network.is_practice() {
             return;
         }
-        let network = Network { contract: Some(contract), ..target.network.clone() };
-        if self.home.save(|settings| settings.select(&target.name, network.clone())).is_ok() {
-            self.ui.news(format!("This contract on {} is now selected, so later commands need no flags.", target.name));
+        let saved = SavedNetwork { contract: Some(contract), ..network.saved.clone() };
+        if self.home.save(|settings| settings.select(&network.name, saved.clone())).is_ok() {
+            self.ui
+                .news(format!("This contract on {} is now selected, so later commands need no flags.", network.name));
         }
     }
 

@@ -43,7 +43,7 @@ pub async fn run(context: &mut Context, signals: &Signals) -> Result<()> {
     context.background =
         Some(Background { options: context.options.clone(), stop: Stop::default(), matches: JoinSet::new() });
     resume::await_node(context).await?;
-    let practice = context.target().await?.is_practice();
+    let practice = context.network().await?.is_practice();
     let history = home::path("history").ok().filter(|_| !practice);
     let editor = input::at_terminal().then(|| Editor::new(history)).transpose()?;
     let mut shell = Shell { ui: context.ui.clone(), context, signals, editor, failures: 0 };
@@ -70,16 +70,16 @@ impl Shell<'_> {
 
     /// Says where this is, and picks up unfinished matches.
     async fn greet(&mut self) -> Result<()> {
-        let (target, contract) = self.context.contract().await?;
-        self.ui.news(format!("On {}, at the contract {}.", target.name, contract.address));
-        self.context.account_label(&target)?;
+        let (network, contract) = self.context.contract().await?;
+        self.ui.news(format!("On {}, at the contract {}.", network.name, contract.address));
+        self.context.account_label(&network)?;
         // Unlocking takes a password, which someone who only looks should not be asked.
-        let player = self.context.address(&target).await?;
-        let journal = self.context.journal(&target)?;
+        let player = self.context.address(&network).await?;
+        let journal = self.context.journal(&network)?;
         // Unfinished games must not wait for it.
-        let balance = async { target.chain.balance(player, target.chain.head().await?.number).await };
-        if let Ok(Ok(balance)) = tokio::time::timeout(target.chain.optional_wait(), balance).await {
-            self.ui.news(format!("You are {}, with {}.", target.describe(player), rounded_ether(balance)));
+        let balance = async { network.chain.balance(player, network.chain.head().await?.number).await };
+        if let Ok(Ok(balance)) = tokio::time::timeout(network.chain.optional_wait(), balance).await {
+            self.ui.news(format!("You are {}, with {}.", network.describe(player), rounded_ether(balance)));
         }
         self.ui.news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted(&contract.moves.name(0))));
         let (series, scope) = (SeriesContract::beside(&contract), reconcile::scope(&contract, player));
@@ -139,9 +139,9 @@ impl Shell<'_> {
         if self.editor.is_none() {
             return input::next_line(&self.context.stop).await.map_or(Typed::End, Typed::Line);
         }
-        let prompt = match self.context.target().await {
-            Ok(target) => {
-                format!("{}@{}> ", self.context.account_label(&target).unwrap_or("nobody".into()), target.name)
+        let prompt = match self.context.network().await {
+            Ok(network) => {
+                format!("{}@{}> ", self.context.account_label(&network).unwrap_or("nobody".into()), network.name)
             }
             Err(error) => {
                 self.ui.complain(&error);
@@ -233,7 +233,7 @@ impl Shell<'_> {
 
     async fn leave(&mut self, waits_for_matches: bool) {
         let (stop, practice) =
-            (self.context.stop.clone(), self.context.target().await.is_ok_and(|target| target.is_practice()));
+            (self.context.stop.clone(), self.context.network().await.is_ok_and(|network| network.is_practice()));
         if !waits_for_matches && self.editor.is_none() {
             self.context.accounts.risks_of_leaving().iter().for_each(|risk| self.ui.warn(narrator::at_risk(risk)));
         }

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, Paragraph, Row, Table};
 
 use super::records::{game_length, id_of, summary};
-use crate::cli::context::Target;
+use crate::cli::context::Network;
 use crate::eth::{Head, Timing};
 use crate::history::ledger::{GameRecord, Ledger};
 use crate::history::standings::standings;
@@ -37,8 +37,8 @@ struct Panel<const N: usize> {
 }
 
 impl Board {
-    pub fn new(target: &Target, contract: &MatchContract, ledger: &Ledger, head: Head, timing: Timing) -> Self {
-        let (name, window) = (|player| target.short_name(player), u64::from(contract.terms.reveal_blocks));
+    pub fn new(network: &Network, contract: &MatchContract, ledger: &Ledger, head: Head, timing: Timing) -> Self {
+        let (name, window) = (|player| network.short_name(player), u64::from(contract.terms.reveal_blocks));
         let live = || ledger.games.values().filter(|record| record.ending.is_none());
         let row = |record: &GameRecord, who: String, left: String| {
             [id_of(record.game), who, game_length(record.wins), ether(record.stake), left]
@@ -73,7 +73,7 @@ impl Board {
             row(record, format!("{host} {between} {guest}"), left)
         });
         let (played, ranked) = (ledger.played(), standings(ledger));
-        let results = played.iter().rev().map(|record| [summary(target, &contract.moves, record)]);
+        let results = played.iter().rev().map(|record| [summary(network, &contract.moves, record)]);
         let ranked = ranked.iter().map(|standing| {
             let (wins_and_losses, net) =
                 (format!("{}-{}", standing.wins, standing.losses), signed_ether(standing.net).replace(" ETH", ""));
@@ -81,7 +81,7 @@ impl Board {
         });
         let games = ["ID", "Players", "Game", "Stake", "Left"];
         Self {
-            title: format!(" rps on {}, block {}", target.name, head.number),
+            title: format!(" rps on {}, block {}", network.name, head.number),
             offers: Panel::new(" Offers ", games, 1, offers),
             playing: Panel::new(" In play ", games, 1, playing),
             results: Panel::new(" Latest results ", [""], 0, results),

@@ -8,7 +8,7 @@ use alloy::primitives::{Address, U256};
 use super::Ui;
 use super::records::{game_length, id_of};
 use crate::Error;
-use crate::cli::context::Target;
+use crate::cli::context::Network;
 use crate::history::event::GameId;
 use crate::series::SeriesContract;
 use crate::series::bindings::ISeries;
@@ -27,12 +27,12 @@ const BEFORE_FIRST_MENTION: Duration = Duration::from_millis(500);
 const WAIT_FOR_CHALLENGES: Duration = Duration::from_secs(2);
 
 /// A line to follow a result, or nothing.
-pub async fn running_score(target: &Target, player: &Player, opponent: Option<Address>) -> String {
+pub async fn running_score(network: &Network, player: &Player, opponent: Option<Address>) -> String {
     let (Some(opponent), scope) = (opponent, player.scope()) else { return String::new() };
     match player.account.journal.off_thread(move |journal| journal.record_against(scope, opponent)).await {
         Ok((0, 0, 0)) | Err(_) => String::new(),
         Ok((won, lost, tied)) => {
-            format!("\nAgainst {} so far: {won} won, {lost} lost, {tied} tied.", target.short_name(opponent))
+            format!("\nAgainst {} so far: {won} won, {lost} lost, {tied} tied.", network.short_name(opponent))
         }
     }
 }
@@ -40,7 +40,7 @@ pub async fn running_score(target: &Target, player: &Player, opponent: Option<Ad
 impl Ui {
     /// Before a stake, points out who is waiting for this very player, but for `chosen`. It reads only the first page
     /// of each contract's live games, so that it costs the same in any crowd.
-    pub async fn mention_challenges(&self, target: &Target, player: &Player, chosen: Address) {
+    pub async fn mention_challenges(&self, network: &Network, player: &Player, chosen: Address) {
         let (contract, own) = (&player.contract, player.account.address());
         let (chain, series) = (contract.chain.in_background().optional(), SeriesContract::beside(contract).address);
         let (of_matches, of_series) =
@@ -53,7 +53,7 @@ impl Ui {
         for (found, block) in matches.iter().flat_map(|live| live.page.iter().map(|found| (found, live.blockNumber))) {
             let offer = found.seat(found.index.saturating_to());
             if is_news(found.players) && offer.is_open_to(own, block.saturating_to::<u64>().saturating_add(1)) {
-                self.mention_offer(target, GameId::Match(offer.index), found.players, offer.stake, 0);
+                self.mention_offer(network, GameId::Match(offer.index), found.players, offer.stake, 0);
             }
         }
         for live in series.iter() {
@@ -62,15 +62,15 @@ impl Ui {
                 offers.filter(|offer| offer.is_open_to(own, live.blockNumber.saturating_to::<u64>().saturating_add(1)))
             {
                 is_news(offer.players).then(|| {
-                    self.mention_offer(target, GameId::Series(offer.id), offer.players, offer.stake, offer.wins)
+                    self.mention_offer(network, GameId::Series(offer.id), offer.players, offer.stake, offer.wins)
                 });
             }
         }
     }
 
-    fn mention_offer(&self, target: &Target, game: GameId, [host, admitted]: [Address; 2], stake: U256, wins: u8) {
+    fn mention_offer(&self, network: &Network, game: GameId, [host, admitted]: [Address; 2], stake: U256, wins: u8) {
         let (who, terms, id) =
-            (target.describe(host), format!("{} for {}", game_length(wins), ether(stake)), id_of(game));
+            (network.describe(host), format!("{} for {}", game_length(wins), ether(stake)), id_of(game));
         self.news(match admitted.is_zero() {
             true => format!("{who} offers {terms}: `rps join {id}` takes it."),
             false => format!("{who} challenges you to {terms}: `rps join {id}` accepts."),
@@ -78,12 +78,12 @@ impl Ui {
     }
 
     /// While the offer at `index` waits for an opponent, points out who else is waiting.
-    pub async fn mention_offers(&self, target: &Target, player: &Player, index: u64) {
+    pub async fn mention_offers(&self, network: &Network, player: &Player, index: u64) {
         let mut mentioned = HashSet::new();
         let mention = |offers: Vec<Seat>| {
             for offer in offers.iter().filter(|offer| mentioned.insert(offer.index)).take(3) {
                 self.mention_offer(
-                    target,
+                    network,
                     GameId::Match(offer.index),
                     [offer.own.player, offer.other.player],
                     offer.stake,
@@ -92,7 +92,7 @@ impl Ui {
             }
         };
         tokio::time::sleep(BEFORE_FIRST_MENTION).await;
-        let blocks_between = if target.chain.is_dev() { 1 } else { 12 };
+        let blocks_between = if network.chain.is_dev() { 1 } else { 12 };
         // The match's own task reports a node that is down.
         let _ = Offers::near(player, index).watch(player, player.timing.block_time * blocks_between, mention).await;
     }

@@ -4,7 +4,7 @@ use indicatif::HumanDuration;
 
 use super::results::{match_name, verdict};
 use super::{Spinner, Ui};
-use crate::cli::context::Target;
+use crate::cli::context::Network;
 use crate::engine::Risk;
 use crate::single::seat::Seat;
 use crate::single::step::{Awaited, Observation, Step};
@@ -20,7 +20,7 @@ pub fn at_risk(Risk { amount, name, deadline, time_left }: &Risk) -> String {
 
 pub struct Narrator {
     pub ui: Ui,
-    pub target: Target,
+    pub network: Network,
     pub player: Player,
     pub spinner: Option<Spinner>,
     /// Whether to print the friend's command.
@@ -35,10 +35,10 @@ pub struct Narrator {
 }
 
 impl Narrator {
-    pub fn new(ui: &Ui, target: &Target, player: &Player) -> Self {
-        let (ui, target, player) = (ui.clone(), target.clone(), player.clone());
+    pub fn new(ui: &Ui, network: &Network, player: &Player) -> Self {
+        let (ui, network, player) = (ui.clone(), network.clone(), player.clone());
         let (spinner, invites, last, countdown, stall_explained, ended_at, has_told_winner) = Default::default();
-        Self { ui, target, player, spinner, invites, last, countdown, stall_explained, ended_at, has_told_winner }
+        Self { ui, network, player, spinner, invites, last, countdown, stall_explained, ended_at, has_told_winner }
     }
 
     pub fn tell(&mut self, progress: &Progress) {
@@ -126,7 +126,7 @@ impl Narrator {
             self.ui.news(format!(
                 "{}: paired with {}.\nBoth must reveal by block {}: {left} left.",
                 match_name(now.index),
-                self.target.describe(now.other.player),
+                self.network.describe(now.other.player),
                 now.deadline
             ));
             if entry.exposed_to.is_some_and(|opponent| opponent != now.other.commitment) {
@@ -169,6 +169,6 @@ impl Narrator {
     }
 
     pub fn invitation(&self, entry: &Entry) -> String {
-        self.target.invitation(vec![format!("--stake {}", as_argument(entry.stake))], entry.scope, entry.against)
+        self.network.invitation(vec![format!("--stake {}", as_argument(entry.stake))], entry.scope, entry.against)
     }
 }

@@ -6,7 +6,7 @@ use time::OffsetDateTime;
 
 use super::results::raw_name;
 use super::series_results::status_in_words;
-use crate::cli::context::Target;
+use crate::cli::context::Network;
 use crate::game::rules::Moves;
 use crate::history::event::{Event, EventKind, GameId};
 use crate::history::ledger::GameRecord;
@@ -82,8 +82,8 @@ pub fn as_json(moves: &Moves, record: &GameRecord) -> Value {
 }
 
 /// Who beat whom, and how.
-pub fn summary(target: &Target, moves: &Moves, record: &GameRecord) -> String {
-    let names = record.players.map(|player| target.short_name(player));
+pub fn summary(network: &Network, moves: &Moves, record: &GameRecord) -> String {
+    let names = record.players.map(|player| network.short_name(player));
     let ([host, guest], played) = (&names, record.moves.map(|choice| choice.map(|choice| moves.name(choice.into()))));
     let is_forfeit = series_status(record).is_forfeit() || !record.game.is_series() && played.contains(&None);
     match (record.winner(), &played) {
@@ -134,8 +134,8 @@ pub fn event_as_json(moves: &Moves, Event { moment, game, kind }: &Event) -> Val
 }
 
 /// `record` has this event in it already, and is `None` if the game's offer was not read.
-pub fn event_in_words(target: &Target, moves: &Moves, event: &Event, record: Option<&GameRecord>) -> String {
-    let who = |address| target.short_name(address);
+pub fn event_in_words(network: &Network, moves: &Moves, event: &Event, record: Option<&GameRecord>) -> String {
+    let who = |address| network.short_name(address);
     let seated =
         |side: usize| record.map_or(["the host", "the guest"][side].into(), |record| who(record.players[side]));
     let words = match event.kind {
@@ -154,7 +154,7 @@ pub fn event_in_words(target: &Target, moves: &Moves, event: &Event, record: Opt
             format!(
                 "settled: {}",
                 record.map_or(format!("{} to the host, {} to the guest", ether(host), ether(guest)), |record| summary(
-                    target, moves, record
+                    network, moves, record
                 ))
             )
         }

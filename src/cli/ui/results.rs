@@ -5,7 +5,7 @@ use console::style;
 use serde_json::{Value, json};
 
 use super::series_results::throw_in_words;
-use crate::cli::context::Target;
+use crate::cli::context::Network;
 use crate::game::rules::Moves;
 use crate::series::transcript::Throw;
 use crate::single::seat::{Seat, Status};
@@ -61,7 +61,7 @@ impl MatchSummary {
 }
 
 /// For anyone, player or not. `block` is the contract's own number.
-pub fn standing(target: &Target, moves: &Moves, seat: &Seat, block: u64) -> (Value, String) {
+pub fn standing(network: &Network, moves: &Moves, seat: &Seat, block: u64) -> (Value, String) {
     let Seat { index, deadline, own, other, .. } = *seat;
     let json = json!({
         "index": index,
@@ -75,7 +75,7 @@ pub fn standing(target: &Target, moves: &Moves, seat: &Seat, block: u64) -> (Val
     };
     let Seat { own: host, other: guest, .. } = if index % 2 == 0 { *seat } else { seat.opposite() };
     let [hosts, guests] = [(host, "the host"), (guest, "the guest")].map(|(side, role)| {
-        if seat.is_settled() || side.player.is_zero() { role.into() } else { target.short_name(side.player) }
+        if seat.is_settled() || side.player.is_zero() { role.into() } else { network.short_name(side.player) }
     });
     let name = |choice: u8| moves.name(choice.into());
     let detail = match (host.status, host.shown.map(name), guest.shown.map(name)) {

@@ -6,7 +6,7 @@ use indicatif::HumanDuration;
 use super::narrator::at_risk;
 use super::series_results::throw_in_words;
 use super::{Spinner, Ui};
-use crate::cli::context::Target;
+use crate::cli::context::Network;
 use crate::series::state::{Path, best_of};
 use crate::series::step::{Awaited, Clock, Place, Step};
 use crate::series::turn::Role;
@@ -16,7 +16,7 @@ use crate::util::text::{count, excerpt, quoted};
 
 pub struct SeriesNarrator {
     pub ui: Ui,
-    pub target: Target,
+    pub network: Network,
     pub player: SeriesPlayer,
     /// Whether to print the friend's command.
     pub invites: bool,
@@ -29,10 +29,10 @@ pub struct SeriesNarrator {
 }
 
 impl SeriesNarrator {
-    pub fn new(ui: &Ui, target: &Target, player: &SeriesPlayer) -> Self {
-        let (ui, target, player) = (ui.clone(), target.clone(), player.clone());
+    pub fn new(ui: &Ui, network: &Network, player: &SeriesPlayer) -> Self {
+        let (ui, network, player) = (ui.clone(), network.clone(), player.clone());
         let (invites, prompts, status, last, last_said, has_connected) = Default::default();
-        Self { ui, target, player, invites, prompts, status, last, last_said, has_connected }
+        Self { ui, network, player, invites, prompts, status, last, last_said, has_connected }
     }
 
     pub fn tell(&mut self, news: &News) {
@@ -65,7 +65,7 @@ impl SeriesNarrator {
 
     fn opponent(&self) -> String {
         let opponent = self.last.as_ref().and_then(|last| last.entry.opponent);
-        opponent.map_or("your opponent".into(), |opponent| self.target.short_name(opponent))
+        opponent.map_or("your opponent".into(), |opponent| self.network.short_name(opponent))
     }
 
     fn tell_progress(&mut self, now: &Progress) {
@@ -85,7 +85,8 @@ impl SeriesNarrator {
         }
         let is_new_opponent = before.is_none_or(|before| before.entry.opponent != now.entry.opponent);
         if let Some(opponent) = now.entry.opponent.filter(|_| is_new_opponent && now.place == Place::Playing) {
-            let (opponent, stake, wins) = (self.target.describe(opponent), ether(*stake), count((*wins).into(), "win"));
+            let (opponent, stake, wins) =
+                (self.network.describe(opponent), ether(*stake), count((*wins).into(), "win"));
             self.ui.news(format!("Series {id} is on: first to {wins} against {opponent}, for {stake} each."));
             if self.prompts {
                 let menu: Vec<String> =
@@ -216,12 +217,12 @@ impl SeriesNarrator {
             vec![format!("--best-of {}", best_of(entry.wins)), format!("--stake {}", as_argument(entry.stake))];
         match entry.contact.path() {
             Path::Chain => flags.push("--chain-only".into()),
-            Path::Direct if !self.target.chain.is_dev() => flags.push("--direct".into()),
+            Path::Direct if !self.network.chain.is_dev() => flags.push("--direct".into()),
             _ => {}
         }
         // A relay's URL can hold a key, as a node's can.
         let shareable = |url: &String| reqwest::Url::parse(url).ok().map(|url| url.origin().ascii_serialization());
         flags.extend(entry.relays.iter().filter_map(shareable).map(|url| format!("--relay {}", quoted(&url))));
-        self.target.invitation(flags, entry.scope, entry.against)
+        self.network.invitation(flags, entry.scope, entry.against)
     }
 }

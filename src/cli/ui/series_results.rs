@@ -4,7 +4,7 @@ use console::style;
 use serde_json::{Value, json};
 
 use super::results::{add_money, money_in_words, raw_name};
-use crate::cli::context::Target;
+use crate::cli::context::Network;
 use crate::game::rules::{Moves, Verdict};
 use crate::series::state::Status;
 use crate::series::transcript::{Row, Throw};
@@ -65,14 +65,14 @@ pub fn as_json(moves: &Moves, entry: &Entry, turns: &[Row], live: Status, spendi
 }
 
 /// For a series that the driver has finished.
-pub fn ending(target: &Target, moves: &Moves, stopped: &Stopped) -> (Value, String) {
+pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped) -> (Value, String) {
     let Stopped { last, turns, spending, cost_of_misses } = stopped;
     let Entry { id, role, stake, opponent, .. } = last.entry;
     let (json, [own, other]) = as_json(moves, &last.entry, turns, Status::Unknown, spending);
     let Some(Ending::Settled { status, payout }) = last.entry.ending else {
         return (json, format!("A stake of {} did not get into series {id}, and is still yours.", ether(stake)));
     };
-    let opponent = opponent.map_or("your opponent".into(), |opponent| target.short_name(opponent));
+    let opponent = opponent.map_or("your opponent".into(), |opponent| network.short_name(opponent));
     let how = match last.entry.wins.saturating_sub(if status.winner() == Some(role) { own } else { other }) {
         _ if status.is_forfeit() => format!("by forfeit, at {own}-{other}"),
         0 => format!("{own}-{other}"),

@@ -36,14 +36,14 @@ pub struct Args {
 
 pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) -> Result<()> {
     csv.as_deref().map(files::check_writable).transpose()?;
-    let (target, contract) = context.contract().await?;
+    let (network, contract) = context.contract().await?;
     let is_own = !all && player.is_none();
     let player = match player {
-        Some(text) => Some(target.parse_person(&text)?),
-        None if is_own => Some(context.address(&target).await?),
+        Some(text) => Some(network.parse_person(&text)?),
+        None if is_own => Some(context.address(&network).await?),
         None => None,
     };
-    let ledger = match context.ledger(&target, &contract, contract.chain.head().await?, Extent::All).await {
+    let ledger = match context.ledger(&network, &contract, contract.chain.head().await?, Extent::All).await {
         Err(error) if is_own && csv.is_none() => {
             context.ui.warn_of(&error.and("so this shows this machine's matches only"));
             Default::default()
@@ -59,7 +59,7 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
         context.ui.news(format!("Wrote {} to {}.", count(listed.len() as u64, "game"), path.display()));
     }
     if let Some(player) = player.filter(|_| is_own) {
-        return own::list(context, &target, &contract, player, &records, limit.unwrap_or(USUAL_LIMIT)).await;
+        return own::list(context, &network, &contract, player, &records, limit.unwrap_or(USUAL_LIMIT)).await;
     }
 
     // Only the form that is wanted, and no tree of it all: there may be a great many.
@@ -80,7 +80,7 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
                 id_of(record.game),
                 date(record.latest().time).chars().take(16).collect(),
                 ether(record.stake),
-                summary(&target, &contract.moves, record),
+                summary(&network, &contract.moves, record),
             ]
         };
         table(["ID", "Time (UTC)", "Stake", "Game"], listed.iter().map(row))

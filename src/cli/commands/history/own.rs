@@ -7,7 +7,7 @@ use alloy::primitives::{Address, I256, U256};
 use serde_json::{Value, json};
 
 use crate::Result;
-use crate::cli::context::{Context, Target};
+use crate::cli::context::{Context, Network};
 use crate::cli::ui::layout::table;
 use crate::cli::ui::records::{game_length, id_of, series_status};
 use crate::cli::ui::results::{MatchSummary, in_a_word};
@@ -46,13 +46,13 @@ struct Lister<'a> {
 
 pub async fn list(
     context: &mut Context,
-    target: &Target,
+    network: &Network,
     contract: &MatchContract,
     player: Address,
     records: &[&GameRecord],
     limit: u32,
 ) -> Result<()> {
-    let (journal, confirmations) = (context.journal(target)?, context.confirmations(target).await?);
+    let (journal, confirmations) = (context.journal(network)?, context.confirmations(network).await?);
     let mut lister = Lister { contract, journal, player, confirmations, listed: BTreeSet::new() };
     let (mut matches, mut series) = (lister.journalled_matches(limit).await?, lister.journalled_series(limit).await?);
     for record in records.iter().filter(|record| !lister.listed.contains(&record.game)) {
@@ -73,7 +73,7 @@ pub async fn list(
         [
             cell(line.game.map(id_of)),
             ether(line.stake),
-            cell(line.opponent.map(|opponent| target.short_name(opponent))),
+            cell(line.opponent.map(|opponent| network.short_name(opponent))),
             line.played.clone(),
             line.result.into(),
             cell(net(line).map(signed_ether)),

@@ -6,7 +6,7 @@ use alloy::primitives::{Address, U256};
 use serde_json::json;
 
 use crate::cli::context::identity::Role;
-use crate::cli::context::{Context, Target};
+use crate::cli::context::{Context, Network};
 use crate::engine::Account;
 use crate::treasury::{Books, Treasury};
 use crate::util::amount::ether;
@@ -36,20 +36,20 @@ pub enum Command {
 
 /// It acts on both contracts, as far as the account may.
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
-    let (target, contract) = context.contract().await?;
+    let (network, contract) = context.contract().await?;
     let head = contract.chain.head().await?;
     let (mut all, mut sent) = (Treasury::books(&contract, head.number).await?, Vec::new());
     let fees: U256 = all.iter().map(|(_, books)| books.fees).sum();
     match command {
         Command::Who => {}
-        Command::Report => return report::run(context, &target, &contract, head, fees).await,
+        Command::Report => return report::run(context, &network, &contract, head, fees).await,
         Command::Funds => {
             context.answer(json!({"amount": fees.to_string()}), format!("Fees gathered: {}", ether(fees)));
             return Ok(());
         }
         Command::Collect => {
             let (account, mut total) =
-                (acting_as(context, &target, &all, |books| books.owner, "the owner").await?, U256::ZERO);
+                (acting_as(context, &network, &all, |books| books.owner, "the owner").await?, U256::ZERO);
             for (treasury, books) in
                 all.iter().filter(|(_, books)| books.owner == account.address() && !books.fees.is_zero())
             {
@@ -58,7 +58,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
                 total += collected;
             }
             context.answer_with(
-                &target,
+                &network,
                 &sent,
                 json!({"amount": total.to_string()}),
                 format!("Collected {}.", ether(total)),
@@ -66,20 +66,20 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             return Ok(());
         }
         Command::Transfer { address } => {
-            let new_owner = target.parse_person(&address)?;
-            let account = acting_as(context, &target, &all, |books| books.owner, "the owner").await?;
+            let new_owner = network.parse_person(&address)?;
+            let account = acting_as(context, &network, &all, |books| books.owner, "the owner").await?;
             let question = format!("Offer the contract and its {} of fees to {new_owner}", ether(fees));
-            context.confirm_spending(&target, question).await?;
+            context.confirm_spending(&network, question).await?;
             for (treasury, books) in all.iter_mut().filter(|(_, books)| books.owner == account.address()) {
                 sent.push(treasury.propose(&account, new_owner).await?);
                 books.pending_owner = new_owner;
             }
         }
         Command::Accept => {
-            let own = context.account(&target, Role::Owner).await?.address();
+            let own = context.account(&network, Role::Owner).await?.address();
             if !all.iter().all(|(_, books)| books.owner == own && books.pending_owner.is_zero()) {
                 let account =
-                    acting_as(context, &target, &all, |books| books.pending_owner, "the proposed owner").await?;
+                    acting_as(context, &network, &all, |books| books.pending_owner, "the proposed owner").await?;
                 for (treasury, books) in all.iter_mut().filter(|(_, books)| books.pending_owner == own) {
                     sent.push(treasury.accept(&account).await?);
                     (books.owner, books.pending_owner) = (own, Address::ZERO);
@@ -89,36 +89,36 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     }
     let (Books { owner, pending_owner, .. }, series_owner) = (&all[0].1, all.get(1).map(|(_, books)| books.owner));
     let pending = Some(*pending_owner).filter(|pending| !pending.is_zero());
-    let mut lines = vec![format!("Owner: {}", target.describe(*owner))];
+    let mut lines = vec![format!("Owner: {}", network.describe(*owner))];
     // A series contract that is deployed later starts with the first owner.
     lines.extend(
         series_owner
             .filter(|other| other != owner)
-            .map(|other| format!("Of the series contract: {}", target.describe(other))),
+            .map(|other| format!("Of the series contract: {}", network.describe(other))),
     );
     lines.extend(
-        pending.map(|pending| format!("Proposed: {},\nwho types `rps owner accept`", target.describe(pending))),
+        pending.map(|pending| format!("Proposed: {},\nwho types `rps owner accept`", network.describe(pending))),
     );
     let [pending, series_owner] = [pending, series_owner].map(|address| address.map(|address| address.to_string()));
     let json = json!({"owner": owner.to_string(), "pending_owner": pending, "series_owner": series_owner});
-    context.answer_with(&target, &sent, json, lines.join("\n"));
+    context.answer_with(&network, &sent, json, lines.join("\n"));
     Ok(())
 }
 
 /// The account, if it is the `required` one in either contract.
 async fn acting_as(
     context: &mut Context,
-    target: &Target,
+    network: &Network,
     all: &[(Treasury, Books)],
     required: fn(&Books) -> Address,
     title: &str,
 ) -> Result<Account> {
-    let account = context.account(target, Role::Owner).await?;
+    let account = context.account(network, Role::Owner).await?;
     if all.iter().any(|(_, books)| required(books) == account.address()) {
         return Ok(account);
     }
     let holder = Some(required(&all[0].1)).filter(|holder| !holder.is_zero());
-    let holder = holder.map_or("nobody".into(), |holder| target.describe(holder));
+    let holder = holder.map_or("nobody".into(), |holder| network.describe(holder));
     Err(Error::failed(format!("only {title} may do that, and that is {holder}"))
         .with_hint("choose that account with --account"))
 }

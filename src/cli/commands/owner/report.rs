@@ -3,7 +3,7 @@
 use alloy::primitives::U256;
 use serde_json::{Value, json};
 
-use crate::cli::context::{Context, Target};
+use crate::cli::context::{Context, Network};
 use crate::cli::ui::layout::table;
 use crate::cli::ui::records::date;
 use crate::error::Remedy;
@@ -22,8 +22,8 @@ const PERIODS: [u64; 10] = [60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86_400, 7 * 
 const BAR_WIDTH: u64 = 16;
 
 /// `held` is what the contracts say is still to be collected at `head`.
-pub async fn run(context: &Context, target: &Target, contract: &MatchContract, head: Head, held: U256) -> Result<()> {
-    let ledger = context.ledger(target, contract, head, Extent::All).await?;
+pub async fn run(context: &Context, network: &Network, contract: &MatchContract, head: Head, held: U256) -> Result<()> {
+    let ledger = context.ledger(network, contract, head, Extent::All).await?;
     let (played, collected) = (ledger.played(), ledger.collected);
     let Totals { matches, series, players, volume, fees } = totals(&played);
     if fees != collected.saturating_add(held) {

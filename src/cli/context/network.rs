@@ -8,35 +8,35 @@ use super::names::Names;
 use crate::eth::networks::preset;
 use crate::eth::{Chain, Endpoint, dev_accounts};
 use crate::store::journal::Scope;
-use crate::store::settings::Network;
+use crate::store::settings::SavedNetwork;
 use crate::store::wallet::parse_address;
 use crate::util::text::{printable, quoted, typed, unpasted};
 use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]
-pub enum Venue {
+pub enum Backend {
     Practice,
     Node { endpoint: Endpoint, backups: Vec<Endpoint> },
 }
 
 #[derive(Clone)]
-pub struct Target {
+pub struct Network {
     pub chain: Chain,
     pub name: String,
-    pub venue: Venue,
+    pub backend: Backend,
     /// What is saved about it.
-    pub network: Network,
+    pub saved: SavedNetwork,
     pub names: Names,
 }
 
-impl Target {
+impl Network {
     pub fn is_practice(&self) -> bool {
-        self.venue == Venue::Practice
+        self.backend == Backend::Practice
     }
 
     /// The flags with which someone else reaches this contract. They never hold an API key.
     pub fn flags(&self, contract: Address) -> String {
-        let url = if let Venue::Node { endpoint, .. } = &self.venue { endpoint.shareable() } else { None };
+        let url = if let Backend::Node { endpoint, .. } = &self.backend { endpoint.shareable() } else { None };
         let place = match (preset(self.chain.id()), url) {
             (Some(preset), None) => format!("--network {}", preset.name),
             (_, Some(url)) => format!("--rpc-url {}", quoted(&url)),
@@ -67,7 +67,7 @@ impl Target {
 
     /// `page` is `address` or `tx`.
     pub fn explorer_link(&self, page: &str, subject: impl Display) -> Option<String> {
-        let explorer = self.network.explorer.as_deref().or(preset(self.chain.id()).map(|preset| preset.explorer))?;
+        let explorer = self.saved.explorer.as_deref().or(preset(self.chain.id()).map(|preset| preset.explorer))?;
         Some(format!("{}/{page}/{subject}", printable(explorer.trim_end_matches('/'))))
     }
 
