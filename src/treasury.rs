@@ -8,7 +8,7 @@ use crate::eth::{Call, Chain, Query};
 use crate::series::{self, SeriesContract};
 use crate::single::bindings::Rps;
 use crate::single::{self, MatchContract};
-use crate::util::tasks::twice;
+use crate::util::tasks::retry_once;
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -113,7 +113,7 @@ impl Treasury {
             took_effect(self.chain.head().await?.number).await?.then_some(()).ok_or_else(failed)
         };
         if mined.receipt.is_none() {
-            twice(check).await?;
+            retry_once(check).await?;
         }
         Ok(mined)
     }

@@ -24,7 +24,7 @@ const CACHED_HASHES: usize = 4096;
 pub fn main() -> ExitCode {
     _ = alloy_primitives::utils::init_keccak_cache(CACHED_HASHES);
     let ui = Ui::start();
-    let outcome = run(&ui).inspect_err(|error| ui.complain(error));
+    let outcome = run(&ui).inspect_err(|error| ui.print_error(error));
     ui.flush();
     outcome.map_or_else(
         |error| ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 }),
@@ -37,7 +37,7 @@ fn run(ui: &Ui) -> Result<()> {
         .skip(1)
         .map(|word| word.into_string().map_err(|_| Error::usage("an argument is not valid UTF-8")));
     let words: Vec<String> = words.collect::<Result<_>>()?;
-    ui.complain_in_json_too(words.iter().any(|word| word == "--json"));
+    ui.set_json_errors(words.iter().any(|word| word == "--json"));
     let cli = words::parse(words).unwrap_or_else(|error| {
         ui.explain_usage(&error);
         std::process::exit(error.exit_code())

@@ -10,7 +10,7 @@ use super::fees::Gas;
 use super::{Account, Mined};
 use crate::eth::create2::{self, Bootstrap, DEPLOYER, DEPLOYER_CODE};
 use crate::eth::{Call, Refusal, Sent};
-use crate::util::tasks::twice;
+use crate::util::tasks::retry_once;
 use crate::util::text::grouped;
 use crate::{Error, ErrorKind, Result};
 
@@ -95,7 +95,7 @@ impl<'a> Deployment<'a> {
     /// Gives the gas and what it is likely to cost. It fails unless the balance covers a rise in fees as well.
     pub async fn quote(&self) -> Result<(u64, U256)> {
         let (account, call) = (self.account, create2::deployment(&self.creation_code));
-        twice(|| async {
+        retry_once(|| async {
             let head = account.chain.head().await?;
             let (gas, quote) = tokio::join!(
                 account.chain.estimate(account.address(), &call, head.number),

@@ -20,7 +20,7 @@ use super::timing::Sample;
 use super::traffic::Traffic;
 use super::{Call, Endpoint, Fault, Http, Notice, Notify, Sent, Timing, Transport, networks};
 use crate::util::lock;
-use crate::util::tasks::twice;
+use crate::util::tasks::retry_once;
 use crate::{Error, Result};
 
 /// How far back to measure the block time, and how far if those blocks took only a few seconds.
@@ -211,7 +211,7 @@ impl Chain {
     }
 
     pub(crate) async fn timing(&self) -> Result<Timing> {
-        let sample = self.shared.sample.get_or_try_init(|| twice(|| self.sample())).await?;
+        let sample = self.shared.sample.get_or_try_init(|| retry_once(|| self.sample())).await?;
         Ok(Timing { latency: self.shared.rpc.latency(), ..Timing::of(self.id(), *sample) })
     }
 

@@ -2,7 +2,7 @@
 
 use reqwest::Url;
 
-use crate::util::text::{excerpt, looks_secret, unpasted};
+use crate::util::text::{excerpt, looks_secret, trim_pasted};
 use crate::{Error, Result};
 
 /// It has no `Display`: use [`Endpoint::host`].
@@ -11,7 +11,7 @@ pub struct Endpoint(pub(super) Url);
 
 impl Endpoint {
     pub fn parse(text: &str) -> Result<Self> {
-        let text = unpasted(text);
+        let text = trim_pasted(text);
         let url = if text.starts_with("localhost:") || text.starts_with("127.0.0.1:") {
             Url::parse(&format!("http://{text}"))
         } else {

@@ -22,7 +22,7 @@ use super::line::{Connect, Message, Socket};
 use super::state::{Contact, Path};
 use super::turn::{Parties, Role};
 use crate::util::tasks::Spawned;
-use crate::util::text::unpasted;
+use crate::util::text::trim_pasted;
 use crate::{Error, Result};
 
 /// The protocol and its version.
@@ -45,7 +45,7 @@ pub struct ConnectionOptions {
 }
 
 pub fn parse_relay(text: &str) -> Result<RelayUrl> {
-    let url = reqwest::Url::parse(unpasted(text)).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = reqwest::Url::parse(trim_pasted(text)).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.map(RelayUrl::from).ok_or_else(|| {
         Error::usage("the relay's URL is not an http or https URL").with_hint("for example: https://relay.example.com")
     })

@@ -15,7 +15,7 @@ use crate::eth::Call;
 use crate::game::commitment::Secret;
 use crate::store::journal::Attempt;
 use crate::util::tasks::Stop;
-use crate::util::text::{count, unpasted};
+use crate::util::text::{count, trim_pasted};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -108,7 +108,7 @@ impl Player {
             return false;
         }
         match salt {
-            Some(salt) => Secret::opening(seat.other.commitment, unpasted(salt)).is_some(),
+            Some(salt) => Secret::opening(seat.other.commitment, trim_pasted(salt)).is_some(),
             None if seat.own.shown.is_some() => true,
             None => {
                 matches!(self.account.journal.off_thread(move |journal| journal.match_with(commitment)).await, Ok(None))
@@ -138,7 +138,7 @@ fn salt_for(action: &Action, seat: &Seat, entry: Option<&Entry>) -> Result<Strin
             .with_hint("check both; nothing was sent")
     };
     let opening = |salt| Secret::opening(seat.own.commitment, salt);
-    opening(salt.as_str()).or_else(|| opening(unpasted(salt))).map(|secret| secret.salt).ok_or_else(wrong)
+    opening(salt.as_str()).or_else(|| opening(trim_pasted(salt))).map(|secret| secret.salt).ok_or_else(wrong)
 }
 
 impl Single {

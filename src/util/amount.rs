@@ -3,7 +3,7 @@
 use alloy::primitives::utils::format_units;
 use alloy::primitives::{I256, U256};
 
-use crate::util::text::{typed, unpasted};
+use crate::util::text::{trim_pasted, typed};
 use crate::{Error, Result};
 
 const UNITS: [(&str, usize); 6] = [("ether", 18), ("eth", 18), ("finney", 15), ("szabo", 12), ("gwei", 9), ("wei", 0)];
@@ -19,7 +19,7 @@ pub fn parse_amount(text: &str) -> Result<U256> {
         Error::usage(format!("the amount `{}` {why}", typed(text)))
             .with_hint("write it like 0.01ether, 10finney, 5gwei or 100wei")
     };
-    let trimmed = unpasted(text);
+    let trimmed = trim_pasted(text);
     if trimmed.contains(',') {
         return Err(refuse("has a comma: use a point for decimals, and no separators"));
     }

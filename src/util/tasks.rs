@@ -40,7 +40,7 @@ impl Drop for Spawned {
 }
 
 /// For work whose failure may rest on one absurd reply.
-pub async fn twice<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
+pub async fn retry_once<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
     match work().await {
         Err(error) if !error.is_outage() => work().await,
         outcome => outcome,

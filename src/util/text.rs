@@ -14,7 +14,7 @@ pub fn decode(bytes: &[u8]) -> Result<Zeroizing<String>> {
 }
 
 /// Without the white space, the invisible marks and the pair of quotes that come along with pasted text.
-pub fn unpasted(text: &str) -> &str {
+pub fn trim_pasted(text: &str) -> &str {
     fn trim(text: &str) -> &str {
         text.trim_matches(|c: char| {
             c.is_whitespace()
@@ -157,9 +157,9 @@ mod tests {
     #[test]
     fn what_comes_along_with_a_paste_is_dropped() {
         for text in ["a b\r", "\"a b\"\r", " 'a b' ", "\u{200b}a b\u{a0}", "“a b”", "\u{feff}`a b`"] {
-            assert_eq!(unpasted(text), "a b");
+            assert_eq!(trim_pasted(text), "a b");
         }
-        assert_eq!(unpasted("'a b"), "'a b");
+        assert_eq!(trim_pasted("'a b"), "'a b");
     }
 
     #[test]

@@ -47,7 +47,7 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
             return Err(error);
         }
         if !std::mem::replace(&mut said, true) {
-            context.ui.complain(&error);
+            context.ui.print_error(&error);
             context.ui.news("A stake may be at risk, so this goes on trying for ten minutes.");
         }
         tokio::time::sleep(Duration::from_millis(500)).await;
@@ -203,7 +203,7 @@ impl Resuming {
     }
 
     fn report(&self, ended: Result<(Value, String)>) -> Option<Value> {
-        let (json, text) = ended.inspect_err(|error| self.ui.complain(error)).ok()?;
+        let (json, text) = ended.inspect_err(|error| self.ui.print_error(error)).ok()?;
         if self.in_shell || !self.as_json {
             self.ui.answer(self.as_json, &json, text);
         }

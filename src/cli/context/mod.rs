@@ -56,7 +56,7 @@ pub struct Background {
 impl Background {
     pub fn spawn(&mut self, ui: &Ui, task: impl Future<Output = Result<()>> + Send + 'static) {
         let ui = ui.clone();
-        self.matches.spawn(async move { task.await.inspect_err(|error| ui.complain(error)).is_ok() });
+        self.matches.spawn(async move { task.await.inspect_err(|error| ui.print_error(error)).is_ok() });
     }
 }
 

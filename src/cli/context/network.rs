@@ -10,7 +10,7 @@ use crate::eth::{Chain, Endpoint, dev_accounts};
 use crate::store::journal::Scope;
 use crate::store::settings::SavedNetwork;
 use crate::store::wallet::parse_address;
-use crate::util::text::{printable, quoted, typed, unpasted};
+use crate::util::text::{printable, quoted, trim_pasted, typed};
 use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl Network {
         let dev_account = dev_accounts::number_of(text).filter(|_| self.chain.is_dev());
         let named = dev_account
             .map(|number| dev_accounts::named_addresses()[number])
-            .or_else(|| self.names.address_of(unpasted(text)));
+            .or_else(|| self.names.address_of(trim_pasted(text)));
         named.map_or_else(|| parse_address(text), Ok).map_err(|error| match text.chars().any(|c| c.is_ascii_digit()) {
             true => error,
             false => {

@@ -6,7 +6,7 @@ use alloy::primitives::U256;
 use clap::Args;
 
 use crate::cli::args::{amount, path};
-use crate::util::text::unpasted;
+use crate::util::text::trim_pasted;
 
 // The variables are read by hand: clap would print their values, and could not rank one flag over another's variable.
 #[derive(Args, Clone, Default, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl Options {
 
 /// Without the quotes and the carriage return that a `.env` file can leave on it.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| unpasted(&value).to_owned()).filter(|value| !value.is_empty())
+    std::env::var(name).ok().map(|value| trim_pasted(&value).to_owned()).filter(|value| !value.is_empty())
 }
 
 /// A path that exists just as it is given stays as it is: an earlier version may have put a journal there.

@@ -50,7 +50,7 @@ pub async fn run(context: &mut Context, signals: &Signals) -> Result<()> {
     if practice {
         shell.ui.news(PRACTICE_WELCOME);
     } else if let Err(error) = shell.greet().await {
-        shell.ui.complain(&error);
+        shell.ui.print_error(&error);
     }
     let waits_for_matches = shell.take_commands().await;
     shell.leave(waits_for_matches).await;
@@ -144,7 +144,7 @@ impl Shell<'_> {
                 format!("{}@{}> ", self.context.account_label(&network).unwrap_or("nobody".into()), network.name)
             }
             Err(error) => {
-                self.ui.complain(&error);
+                self.ui.print_error(&error);
                 "offline> ".into()
             }
         };
@@ -159,7 +159,7 @@ impl Shell<'_> {
     /// False if it failed.
     async fn execute(&mut self, line: &str) -> bool {
         let Some(mut words) = shlex::split(line) else {
-            self.ui.complain(&Error::usage("a quote is not closed"));
+            self.ui.print_error(&Error::usage("a quote is not closed"));
             return false;
         };
         // People paste the commands that rps prints.
@@ -174,9 +174,9 @@ impl Shell<'_> {
             return Term::stdout().clear_screen().is_ok();
         }
         let as_json = self.context.options.json || words.iter().any(|word| word == "--json");
-        self.ui.complain_in_json_too(as_json);
+        self.ui.set_json_errors(as_json);
         if let Err(error) = self.spell_out_bare_move(&mut words).await {
-            self.ui.complain(&error);
+            self.ui.print_error(&error);
             return false;
         }
         let cli = match words::parse(words) {
@@ -192,7 +192,7 @@ impl Shell<'_> {
         // These two save the flags that they are given, and the shell's own are not meant for that.
         let saves_flags = matches!(command, Command::Network(_) | Command::Wallet(wallet::Command::Import { .. }));
         self.context.options = if saves_flags { cli.options } else { cli.options.over(self.context.options.clone()) };
-        dispatch(self.context, command).await.inspect_err(|error| self.ui.complain(error)).is_ok()
+        dispatch(self.context, command).await.inspect_err(|error| self.ui.print_error(error)).is_ok()
     }
 
     /// A move, or the start of only one, stands for `play` with that move. A command's name always wins.

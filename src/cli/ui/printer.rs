@@ -106,10 +106,10 @@ impl Ui {
         self.hint(trouble);
     }
 
-    pub fn complain(&self, error: &Error) {
+    pub fn print_error(&self, error: &Error) {
         self.news(format!("{} {error}", style("error:").for_stderr().red().bold()));
         self.hint(error);
-        self.complain_in_json(&error.to_string(), hint(error));
+        self.print_json_error(&error.to_string(), hint(error));
     }
 
     /// clap's help, or its word on wrong usage.
@@ -123,15 +123,15 @@ impl Ui {
             if console::colors_enabled_stderr() { error.render().ansi().to_string() } else { text.clone() }.trim_end(),
         );
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        self.complain_in_json(&cause.split_whitespace().collect::<Vec<_>>().join(" "), Some("see `rps help`".into()));
+        self.print_json_error(&cause.split_whitespace().collect::<Vec<_>>().join(" "), Some("see `rps help`".into()));
         self.flush();
     }
 
-    pub fn complain_in_json_too(&self, is_wanted: bool) {
+    pub fn set_json_errors(&self, is_wanted: bool) {
         self.json_errors.store(is_wanted, Ordering::Relaxed);
     }
 
-    fn complain_in_json(&self, cause: &str, hint: Option<String>) {
+    fn print_json_error(&self, cause: &str, hint: Option<String>) {
         if self.json_errors.load(Ordering::Relaxed) {
             self.write(Stream::News, printable_json(&serde_json::json!({"error": cause, "hint": hint})) + "\n");
         }

@@ -5,7 +5,7 @@ use alloy::signers::local::coins_bip39::{English, Wordlist};
 use alloy::signers::local::{MnemonicBuilder, PrivateKeySigner};
 use zeroize::Zeroizing;
 
-use crate::util::text::{count, unpasted};
+use crate::util::text::{count, trim_pasted};
 use crate::{Error, Result};
 
 /// The hex digits of `text`, or why it does not have `wanted` of them.
@@ -23,7 +23,7 @@ fn digits(text: &str, wanted: usize) -> Result<&str, String> {
 }
 
 pub fn parse_key(text: &str) -> Result<PrivateKeySigner> {
-    let key = digits(unpasted(text), 64).and_then(|digits| {
+    let key = digits(trim_pasted(text), 64).and_then(|digits| {
         let bytes = Zeroizing::new(hex::decode(digits).unwrap_or_default());
         PrivateKeySigner::from_slice(&bytes).map_err(|_| "it is out of range".into())
     });
@@ -47,7 +47,7 @@ pub fn is_start_of_phrase(text: &str) -> bool {
 
 /// A private key, or the account at `index` of a BIP-39 phrase. Numbers and punctuation between words are dropped.
 pub fn parse_key_or_phrase(text: &str, index: u32) -> Result<PrivateKeySigner> {
-    if !unpasted(text).contains(|c: char| c.is_whitespace() || c == ',') {
+    if !trim_pasted(text).contains(|c: char| c.is_whitespace() || c == ',') {
         return parse_key(text);
     }
     let lower = Zeroizing::new(text.to_lowercase());
@@ -68,7 +68,7 @@ pub fn parse_key_or_phrase(text: &str, index: u32) -> Result<PrivateKeySigner> {
 
 /// Checksummed, or all in one case. A wallet's prefix and suffix, as in `ethereum:0x…@1`, are dropped.
 pub fn parse_address(text: &str) -> Result<Address> {
-    let text = unpasted(text);
+    let text = trim_pasted(text);
     let bare = text.split_once(":0x").filter(|(prefix, _)| prefix.chars().all(char::is_alphanumeric));
     let bare = bare.map_or(text, |(_, rest)| rest.split_once('@').map_or(rest, |(address, _)| address));
     let refuse = |why: String| {
