@@ -2,6 +2,7 @@
 
 use alloy::primitives::{Address, U256};
 use futures_util::future::join_all;
+use tokio_util::sync::CancellationToken;
 
 use crate::engine::{Account, Deployment};
 use crate::game::terms::Terms;
@@ -11,7 +12,6 @@ use crate::series::transcript::Throw;
 use crate::series::{Challenge, Ending, PlayerInput, Progress, SeriesPlayer, Start, Stopped, wins_in_best_of};
 use crate::single::seat::Status;
 use crate::single::{Outcome, Player};
-use crate::util::tasks::Stop;
 use crate::{Error, Result, series, single};
 
 /// How a series ended for the player.
@@ -69,7 +69,8 @@ impl Player {
                 }
             }
         };
-        let (start, stop) = (Start::New(Challenge { stake, wins, against, connection, only: None }), Stop::default());
+        let (start, stop) =
+            (Start::New(Challenge { stake, wins, against, connection, only: None }), CancellationToken::new());
         let Stopped { last: Progress { entry, .. }, turns, .. } = tokio::select! {
             stopped = player.run(start, &input, &stop, |_| {}) => stopped?,
             never = choosing => never,
@@ -87,7 +88,7 @@ impl Player {
     /// If one cannot be finished, the others still are, and this fails. Their outcomes are kept, and come with those
     /// of the next call that succeeds.
     pub async fn resume(&self) -> Result<Vec<Outcome>> {
-        let (player, input, stop) = (SeriesPlayer::beside(self), PlayerInput::default(), Stop::default());
+        let (player, input, stop) = (SeriesPlayer::beside(self), PlayerInput::default(), CancellationToken::new());
         input.go_away();
         let finish = |unfinished| player.run(Start::Resume(Box::new(unfinished)), &input, &stop, |_| {});
         let series = async {

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{Notify, oneshot};
+use tokio_util::task::AbortOnDropHandle;
 
-use crate::util::tasks::Spawned;
+use crate::util::tasks::spawn_owned;
 
 /// Begins a round.
 pub type Wakeup = Arc<Notify>;
@@ -13,13 +14,13 @@ pub type Wakeup = Arc<Notify>;
 /// Dropping it ends the work.
 pub struct BackgroundJob<T> {
     outcome: oneshot::Receiver<T>,
-    _work: Spawned,
+    _work: AbortOnDropHandle<()>,
 }
 
 impl<T: Send + 'static> BackgroundJob<T> {
     pub(super) fn start(wakeup: &Wakeup, work: impl Future<Output = T> + Send + 'static) -> Self {
         let ((sender, outcome), wakeup) = (oneshot::channel(), wakeup.clone());
-        let work = Spawned::new(async move {
+        let work = spawn_owned(async move {
             let _ = sender.send(work.await);
             wakeup.notify_one();
         });

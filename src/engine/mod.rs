@@ -24,6 +24,8 @@ use std::sync::{Arc, Mutex};
 use alloy::primitives::Address;
 use alloy::signers::local::PrivateKeySigner;
 use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 pub use self::background_job::{BackgroundJob, Wakeup};
 pub use self::confirmations::Confirmations;
@@ -41,7 +43,7 @@ use crate::eth::{Chain, dev_accounts};
 use crate::store::journal::{Attempt, GameRef, Journal, Stake};
 use crate::store::wallet;
 use crate::util::lock;
-use crate::util::tasks::{Spawned, Stop};
+use crate::util::tasks::spawn_owned;
 use crate::{Error, Result};
 
 /// A key on a chain. Each transaction that it signs is in the journal before it is sent. Clones share one engine, so
@@ -58,7 +60,7 @@ pub struct Account {
 }
 
 /// The loop, and the way to it. It starts with the first task.
-type Engine = (mpsc::UnboundedSender<Message>, Spawned);
+type Engine = (mpsc::UnboundedSender<Message>, AbortOnDropHandle<()>);
 
 /// The stakes that are being driven, with what leaving each now would risk.
 type Risks = Arc<Mutex<BTreeMap<GameRef, Option<Risk>>>>;
@@ -101,20 +103,20 @@ impl Account {
         &self,
         task: T,
         signed_before: Vec<Attempt>,
-        stop: &Stop,
+        stop: &CancellationToken,
         mut watcher: impl FnMut(T::News),
     ) -> Result<T::Output> {
         let ((news_sender, mut news), (end_sender, end)) = (mpsc::unbounded_channel(), oneshot::channel());
         let job = Job::new(task, self.fee_ceiling, stop.clone(), news_sender, end_sender);
         self.post(Message::Start(job, signed_before));
-        let mut stopping = stop.requested();
+        let mut stopping = stop.is_cancelled();
         loop {
             tokio::select! {
                 item = news.recv() => match item {
                     Some(item) => watcher(item),
                     None => return end.await.map_err(|_| Error::failed("the engine has stopped"))?,
                 },
-                () = stop.wait(), if !stopping => {
+                () = stop.cancelled(), if !stopping => {
                     stopping = true;
                     self.post(Message::LookNow);
                 }
@@ -133,7 +135,7 @@ impl Account {
                 Ok(Next::Done(()))
             }
         }
-        self.run(Marker, Vec::new(), &Stop::default(), |()| {}).await
+        self.run(Marker, Vec::new(), &CancellationToken::new(), |()| {}).await
     }
 
     fn post(&self, message: Message) {
@@ -143,7 +145,7 @@ impl Account {
         let (inbox, _) = engine.get_or_insert_with(|| {
             let (inbox, messages) = mpsc::unbounded_channel();
             let worker = Worker::new(self.chain.clone(), self.journal.clone(), self.key.clone(), self.risks.clone());
-            (inbox, Spawned::new(worker.run(messages)))
+            (inbox, spawn_owned(worker.run(messages)))
         });
         let _ = inbox.send(message);
     }

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use alloy::primitives::{Address, B256};
+use tokio_util::sync::CancellationToken;
 
 use super::receipts::{self, InBlocks, USUAL_WAIT};
 use super::{Account, BackgroundJob, Delivery, Halt, Next, Priority, Round, Task, TxRequest};
 use crate::eth::{Call, Chain, Receipt};
 use crate::store::journal::Attempt;
-use crate::util::tasks::Stop;
 use crate::{Error, ErrorKind, Result};
 
 /// A transaction that is in a block.
@@ -56,7 +56,7 @@ impl Account {
     /// Sees `earlier` through, mined or not, and signs the call anew only if there is none.
     pub(crate) async fn resume_or_send(&self, call: Call, earlier: Vec<Attempt>) -> Result<Mined> {
         let task = PlainCall { chain: self.chain.clone(), account: self.address(), call: call.clone(), inquiry: None };
-        let mined = self.run(task, earlier, &Stop::default(), |()| {}).await?;
+        let mined = self.run(task, earlier, &CancellationToken::new(), |()| {}).await?;
         if mined.receipt.as_ref().is_some_and(|receipt| !receipt.succeeded()) {
             // A fresh estimate usually gives the reason.
             self.chain.estimate(self.address(), &call, self.chain.head().await?.number).await?;

@@ -8,6 +8,7 @@ use alloy::signers::local::PrivateKeySigner;
 use indicatif::HumanDuration;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
 
 use super::background_job::Wakeup;
 use super::backlog::Ticket;
@@ -19,7 +20,6 @@ use crate::error::Remedy;
 use crate::eth::{Chain, Timing};
 use crate::store::journal::{Attempt, GameRef, Journal};
 use crate::util::lock;
-use crate::util::tasks::Stop;
 use crate::{Error, Result};
 
 /// Failures must last this long to end even a task with nothing at risk.
@@ -35,7 +35,7 @@ pub enum Message {
 pub struct Job {
     task: Box<dyn Running>,
     ceiling: u128,
-    stop: Stop,
+    stop: CancellationToken,
     /// Of every call that it has ordered.
     intents: BTreeSet<B256>,
     last_requested: Option<B256>,
@@ -101,7 +101,7 @@ impl Job {
     pub fn new<T: Task>(
         task: T,
         ceiling: u128,
-        stop: Stop,
+        stop: CancellationToken,
         news: mpsc::UnboundedSender<T::News>,
         end: oneshot::Sender<Result<T::Output>>,
     ) -> Self {
@@ -267,7 +267,7 @@ impl Worker {
         while !undecided.is_empty() {
             for place in std::mem::take(&mut undecided) {
                 let (job, Sender { outbox, backlog, .. }) = (&mut self.jobs[place], &mut self.sender);
-                let (head, leaving, wakeup) = (facts.head, job.stop.requested(), &self.wakeup);
+                let (head, leaving, wakeup) = (facts.head, job.stop.is_cancelled(), &self.wakeup);
                 let mut round = Round {
                     poll: self.looks,
                     head,

@@ -8,6 +8,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
 
 use super::connection::ConnectionOptions;
 use super::step::Place;
@@ -17,7 +18,6 @@ use crate::single::bot::{BETWEEN_LOOKS_AT_OFFERS, Limits, MOST_AT_ONCE, MOST_FAI
 use crate::store::journal::GameRef;
 use crate::util::amount::difference;
 use crate::util::lock;
-use crate::util::tasks::Stop;
 use crate::{Error, ErrorKind, Result};
 
 /// Opponents. Each may have a process of its own.
@@ -39,9 +39,9 @@ pub enum BotNews<'a> {
 
 impl SeriesBot {
     /// Plays until a limit is reached, its program fails or `stop` is asked, and then sees its series out.
-    pub async fn run(self, stop: &Stop, mut watcher: impl FnMut(BotNews)) -> Result<Tally> {
+    pub async fn run(self, stop: &CancellationToken, mut watcher: impl FnMut(BotNews)) -> Result<Tally> {
         let (player, winding_down, (sender, mut news)) =
-            (self.player.clone(), Stop::default(), mpsc::unbounded_channel());
+            (self.player.clone(), CancellationToken::new(), mpsc::unbounded_channel());
         let choosers = Mutex::new(Choosers { unused: self.chooser, by_opponent: HashMap::new() });
         let (mut running, mut tally) = (FuturesUnordered::new(), Tally::default());
         let (mut started, mut failures, mut last_error) = (0, 0, None);
@@ -57,12 +57,12 @@ impl SeriesBot {
                     play(&player, start, &choosers, &winding_down, move |news| _ = sender.send((number, news)));
                 running.push(async move { (number, series.await) });
             }
-            if stop.requested() || failures >= MOST_FAILURES {
-                winding_down.request();
+            if stop.is_cancelled() || failures >= MOST_FAILURES {
+                winding_down.cancel();
             }
             let stake = self.challenge.as_ref().map_or(U256::ZERO, |challenge| challenge.stake);
             let is_within_limits = self.limits.allow(&tally, running.len(), stake * U256::from(running.len() + 1));
-            let may_start = !winding_down.requested() && is_within_limits;
+            let may_start = !winding_down.is_cancelled() && is_within_limits;
             if !may_start && running.is_empty() {
                 return last_error.filter(|_| failures >= MOST_FAILURES).map_or(Ok(tally), Err);
             }
@@ -89,7 +89,7 @@ impl SeriesBot {
                     match stopped {
                         Ok(stopped) => {
                             count(&mut tally, &stopped);
-                            if !winding_down.requested() {
+                            if !winding_down.is_cancelled() {
                                 (failures, last_error) = (0, None);
                             }
                         }
@@ -99,7 +99,7 @@ impl SeriesBot {
                             last_error = Some(error);
                             // A journal that cannot be read must not end the series that are running.
                             let left = player.unfinished().await.unwrap_or_default();
-                            if winding_down.requested() {
+                            if winding_down.is_cancelled() {
                                 tally.unfinished = left.len() as u64;
                             } else {
                                 // Their gas is counted when they stop again.
@@ -116,7 +116,7 @@ impl SeriesBot {
                 challenge = next, if may_start && seeking.is_none() && running.len() < MOST_AT_ONCE => {
                     to_start.push(Start::New(challenge));
                 }
-                () = stop.wait(), if !winding_down.requested() => {}
+                () = stop.cancelled(), if !winding_down.is_cancelled() => {}
             }
         }
     }
@@ -139,7 +139,7 @@ async fn play(
     player: &SeriesPlayer,
     start: Start,
     choosers: &Mutex<Choosers>,
-    stop: &Stop,
+    stop: &CancellationToken,
     mut watcher: impl FnMut(News),
 ) -> Played {
     let tries = Mutex::new(BTreeSet::new());

@@ -21,7 +21,7 @@ use super::Entry;
 use super::line::{Connect, Message, Socket};
 use super::state::{Contact, Path};
 use super::turn::{Parties, Role};
-use crate::util::tasks::Spawned;
+use crate::util::tasks::spawn_owned;
 use crate::util::text::trim_pasted;
 use crate::{Error, Result};
 
@@ -128,7 +128,7 @@ fn relay_map(path: Path, own: &[RelayUrl]) -> RelayMap {
 /// `port` is a new host's. Otherwise one is opened, and a host's is where its offer said.
 pub fn connector(port: Option<Port>) -> Connect {
     let port = port.map(Arc::new);
-    Box::new(move |entry, parties, socket| Spawned::new(carry(port.clone(), entry.clone(), parties, socket)))
+    Box::new(move |entry, parties, socket| spawn_owned(carry(port.clone(), entry.clone(), parties, socket)))
 }
 
 async fn carry(mut port: Option<Arc<Port>>, entry: Entry, parties: Parties, socket: Socket) {
@@ -180,7 +180,7 @@ async fn answer(endpoint: &Endpoint, greeter: Greeter, socket: &Socket) {
     let ((sender, mut peers), greeter) = (mpsc::channel(1), Arc::new(greeter));
     let greet = |incoming: Incoming| {
         let (greeter, sender) = (greeter.clone(), sender.clone());
-        Spawned::new(async move {
+        spawn_owned(async move {
             if let Ok(Some(peer)) = timeout(PATIENCE, async { greeter.greet(incoming.await.ok()?).await }).await {
                 let _ = sender.send(peer).await;
             }

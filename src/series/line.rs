@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, watch};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::Entry;
 use super::turn::{Parties, Reveal, Signature, Turn};
 use crate::engine::Wakeup;
-use crate::util::tasks::Spawned;
 
 /// An honest player is never more than three messages ahead.
 pub const MOST_WAITING: usize = 8;
@@ -24,14 +24,14 @@ pub enum Message {
 }
 
 /// Starts whatever carries a series' messages.
-pub type Connect = Box<dyn Fn(&Entry, Parties, Socket) -> Spawned + Send>;
+pub type Connect = Box<dyn Fn(&Entry, Parties, Socket) -> AbortOnDropHandle<()> + Send>;
 
 /// The game's end. Dropping it hangs up.
 pub struct Line {
     is_up: Arc<AtomicBool>,
     incoming: mpsc::Receiver<Message>,
     outgoing: watch::Sender<Vec<Message>>,
-    _carrier: Spawned,
+    _carrier: AbortOnDropHandle<()>,
 }
 
 /// The carrier's end.
@@ -44,7 +44,7 @@ pub struct Socket {
 }
 
 impl Line {
-    pub fn open(wakeup: Wakeup, carry: impl FnOnce(Socket) -> Spawned) -> Self {
+    pub fn open(wakeup: Wakeup, carry: impl FnOnce(Socket) -> AbortOnDropHandle<()>) -> Self {
         let ((sender, incoming), (outgoing, receiver)) = (mpsc::channel(MOST_WAITING), watch::channel(Vec::new()));
         let is_up = Arc::<AtomicBool>::default();
         let _carrier = carry(Socket { is_up: is_up.clone(), incoming: sender, outgoing: receiver, wakeup });

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use alloy::primitives::{B256, U256};
+use tokio_util::sync::CancellationToken;
 
 use super::connection::{Port, connector};
 use super::driver::Driver;
@@ -18,7 +19,6 @@ use crate::error::Remedy;
 use crate::game::commitment::entropy;
 use crate::single::{Player, View};
 use crate::store::journal::Spending;
-use crate::util::tasks::Stop;
 use crate::{Error, ErrorKind, Result};
 
 /// In a full room, many reach for the same offer or table at once, and only one gets it each time.
@@ -82,7 +82,7 @@ impl SeriesPlayer {
         &self,
         start: Start,
         input: &PlayerInput,
-        stop: &Stop,
+        stop: &CancellationToken,
         mut watcher: impl FnMut(News),
     ) -> Result<Stopped> {
         let challenge = match start {
@@ -106,7 +106,7 @@ impl SeriesPlayer {
                 stopped => stopped?,
             };
             match stopped.last.entry.ending {
-                Some(_) if stopped.last.may_repeat && !stop.requested() => misses.push(game),
+                Some(_) if stopped.last.may_repeat && !stop.is_cancelled() => misses.push(game),
                 Some(Ending::Void) => break,
                 _ => return Ok(Stopped { cost_of_misses: self.player.account.gas_cost_of(misses).await, ..stopped }),
             }
@@ -120,7 +120,7 @@ impl SeriesPlayer {
         input: &PlayerInput,
         connect: Connect,
         rivals: Option<Rivals>,
-        stop: &Stop,
+        stop: &CancellationToken,
         watcher: impl FnMut(News),
     ) -> Result<Stopped> {
         let account = &self.player.account;

@@ -8,6 +8,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
 
 use super::offers::Offers;
 use super::reconcile::Unfinished;
@@ -15,7 +16,6 @@ use super::seat::Seat;
 use super::{Ending, Goal, Player, Progress, Start, Stopped, Wager};
 use crate::chooser::MoveChooser;
 use crate::util::amount::difference;
-use crate::util::tasks::Stop;
 use crate::{Error, ErrorKind, Result};
 
 pub const MOST_AT_ONCE: usize = 8;
@@ -93,9 +93,9 @@ struct Session {
 
 impl Bot {
     /// Plays until a limit is reached or `stop` is asked, and then sees its matches out.
-    pub async fn run(mut self, stop: &Stop, mut watcher: impl FnMut(BotNews)) -> Result<Tally> {
+    pub async fn run(mut self, stop: &CancellationToken, mut watcher: impl FnMut(BotNews)) -> Result<Tally> {
         let (player, winding_down, (sender, mut inputs)) =
-            (self.player.clone(), Stop::default(), mpsc::unbounded_channel());
+            (self.player.clone(), CancellationToken::new(), mpsc::unbounded_channel());
         let mut to_start: Vec<Start> =
             player.unfinished().await?.into_iter().map(|known| Start::Resume(Box::new(known))).collect();
         let known = to_start
@@ -105,15 +105,15 @@ impl Bot {
         let (mut session, mut matches) = (Session::default(), FuturesUnordered::new());
         let (mut next_start, mut last_error) = (Instant::now(), None);
         loop {
-            if stop.requested() || session.failures >= MOST_FAILURES {
-                winding_down.request();
+            if stop.is_cancelled() || session.failures >= MOST_FAILURES {
+                winding_down.cancel();
             }
             for start in to_start.drain(..) {
                 let (number, player, stop, sender) = (session.add(&start), &player, &winding_down, &sender);
                 let watcher = move |progress| _ = sender.send(Input::Progress(number, Box::new(progress)));
                 matches.push(async move { (number, player.run(start, Goal::Ended, stop, watcher).await) });
             }
-            let may_start = !winding_down.requested() && self.is_within_limits(&session);
+            let may_start = !winding_down.is_cancelled() && self.is_within_limits(&session);
             if !may_start && session.running.is_empty() {
                 return last_error.filter(|_| session.failures >= MOST_FAILURES).map_or(Ok(session.tally), Err);
             }
@@ -136,7 +136,7 @@ impl Bot {
                         to_start.extend(session.take_in(input, &mut watcher));
                     }
                     watcher(BotNews::Stopped(number, &stopped));
-                    let may_retry = stopped.is_err() && !winding_down.requested();
+                    let may_retry = stopped.is_err() && !winding_down.is_cancelled();
                     to_start.extend(self.book(&mut session, number, &stopped, may_retry).await?);
                     // A revert means that somebody else took the offer first.
                     if let Some(error) = stopped.err().filter(|error| error.kind() != ErrorKind::Reverted) {
@@ -147,7 +147,7 @@ impl Bot {
                 }
                 error = &mut following => return Err(error),
                 () = sleep_until(next_start), if is_pausing => {}
-                () = stop.wait(), if !winding_down.requested() => {}
+                () = stop.cancelled(), if !winding_down.is_cancelled() => {}
             }
         }
     }

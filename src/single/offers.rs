@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use alloy::primitives::{Address, U256};
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 use super::seat::{Seat, Status};
 use super::{MatchContract, Player};
 use crate::Result;
 use crate::engine::{BackgroundJob, Halt, Next, Round, Task};
 use crate::eth::Head;
-use crate::util::tasks::Stop;
 
 /// Matches read at each look, of which the first two were read before: a reorg can renumber those.
 const WINDOW: u64 = 12;
@@ -61,7 +61,7 @@ impl Offers {
         watcher: impl FnMut(Vec<Seat>),
     ) -> Result<Infallible> {
         let watch = Watch { offers: self, interval, looking: None, last_look: None };
-        player.account.run(watch, Vec::new(), &Stop::default(), watcher).await
+        player.account.run(watch, Vec::new(), &CancellationToken::new(), watcher).await
     }
 
     async fn look(mut self, head: Head) -> Result<Self> {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use alloy::primitives::{Address, B256};
+use tokio_util::sync::CancellationToken;
 
 use super::driver::needs_a_block;
 use super::reconcile::catch_up;
@@ -14,7 +15,6 @@ use crate::error::Remedy;
 use crate::eth::Call;
 use crate::game::commitment::Secret;
 use crate::store::journal::Attempt;
-use crate::util::tasks::Stop;
 use crate::util::text::{count, trim_pasted};
 use crate::{Error, Result};
 
@@ -91,7 +91,7 @@ impl Player {
             last_call: None,
             time_left: self.timing.time_of(seat.deadline.saturating_sub(view.block)),
         };
-        let (view, attempts) = account.run(single, Vec::new(), &Stop::default(), watcher).await?;
+        let (view, attempts) = account.run(single, Vec::new(), &CancellationToken::new(), watcher).await?;
         let sent = receipts::find(&account.chain, &attempts, Duration::from_millis(200)).await;
         if let Some(entry) = entry.filter(|entry| entry.scope == self.scope()) {
             // The step is done whatever comes of the bookkeeping, which is repeated elsewhere.

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use alloy::primitives::{Address, U256};
 use futures_util::future::join_all;
+use tokio_util::sync::CancellationToken;
 
 use super::driver::Driver;
 use super::reconcile::{self, Survey, Unfinished, stake_attempts};
@@ -16,7 +17,6 @@ use crate::eth::Timing;
 use crate::game::commitment::Secret;
 use crate::store::journal::{Journal, Scope, Spending};
 use crate::util::lock;
-use crate::util::tasks::Stop;
 use crate::util::text::count;
 use crate::{Error, Result};
 
@@ -98,14 +98,15 @@ impl Player {
     pub async fn play(&self, move_name: &str, stake: U256, against: Option<Address>) -> Result<Outcome> {
         let choice = self.contract.moves.find(move_name)? as u8;
         let wager = Wager { choice, salt: None, stake, against: against.unwrap_or_default(), join_only: false };
-        let stopped = self.run(Start::New(wager), Goal::Ended, &Stop::default(), |_| {}).await?;
+        let stopped = self.run(Start::New(wager), Goal::Ended, &CancellationToken::new(), |_| {}).await?;
         self.outcome(&stopped.last.entry).ok_or_else(|| Error::failed("the match did not end"))
     }
 
     /// If one cannot be finished, the others still are. The outcomes wait for `take_unreported`.
     pub(crate) async fn resume_matches(&self) -> Result<()> {
         let finish = async |unfinished| {
-            let stopped = self.run(Start::Resume(Box::new(unfinished)), Goal::Ended, &Stop::default(), |_| {}).await?;
+            let stopped =
+                self.run(Start::Resume(Box::new(unfinished)), Goal::Ended, &CancellationToken::new(), |_| {}).await?;
             lock(&self.unreported).extend(self.outcome(&stopped.last.entry));
             Ok(())
         };
@@ -158,7 +159,7 @@ impl Player {
         &self,
         start: Start,
         goal: Goal,
-        stop: &Stop,
+        stop: &CancellationToken,
         mut watcher: impl FnMut(Progress),
     ) -> Result<Stopped> {
         let wager = match start {
@@ -180,7 +181,7 @@ impl Player {
                 Absence::Reverted | Absence::Displaced => true,
                 Absence::Untraced | Absence::ChainReset => false,
             };
-            let is_untouched = wager.salt.is_none() && entry.index.is_none() && !stop.requested();
+            let is_untouched = wager.salt.is_none() && entry.index.is_none() && !stop.is_cancelled();
             if !is_worth_repeating || !is_untouched || misses.len() == STAKE_TRIES {
                 return Err(absence.explain());
             }
@@ -191,7 +192,7 @@ impl Player {
         &self,
         unfinished: Unfinished,
         goal: Goal,
-        stop: &Stop,
+        stop: &CancellationToken,
         watcher: impl FnMut(Progress),
     ) -> Result<Stopped> {
         let (Unfinished { entry, attempts }, account) = (unfinished, &self.account);

@@ -11,6 +11,7 @@ use futures_util::future::join_all;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
 use super::bindings::{self, Rps};
 use super::seat::Status;
@@ -22,7 +23,6 @@ use crate::game::commitment::Secret;
 use crate::game::terms::Terms;
 use crate::store::journal::Journal;
 use crate::util::lock;
-use crate::util::tasks::Stop;
 
 /// Each player has this many matches at once, each at a stake of its own.
 const MATCHES: u64 = 3;
@@ -51,9 +51,9 @@ async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mu
     };
     let (mut crashes, mut starts): (u64, Vec<Start>) = (0, (0..MATCHES).map(wager).map(Start::New).collect());
     loop {
-        let (life, stop) = (Duration::from_millis(rng.random_range(0..5000 + 200 * crashes)), Stop::default());
+        let (life, stop) = (Duration::from_millis(rng.random_range(0..5000 + 200 * crashes)), CancellationToken::new());
         if rng.random_ratio(1, 20) {
-            stop.request();
+            stop.cancel();
         }
         let player = start(contract, account, journal).await;
         starts.extend(

@@ -93,7 +93,7 @@ fn run_tournament(
     let (bar, stop) = (progress_bar(games, "games"), &context.stop);
     let score = tournament::play(computers, games, args.seed.unwrap_or(0), args.penalties, || {
         bar.inc(1);
-        !stop.requested()
+        !stop.is_cancelled()
     });
     drop(bar);
     let score = score.ok_or_else(|| Error::failed("interrupted"))?;
@@ -134,7 +134,7 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     if text.is_some() {
         context.ui.say(table.opening(&game));
     }
-    while text.is_some() && game.end.is_none() && !context.stop.requested() {
+    while text.is_some() && game.end.is_none() && !context.stop.is_cancelled() {
         let place = match computers[game.attacker] {
             Some(computer) => computer.choose(&game.public_view(), &mut rng),
             None => match ask_target(context, &table, &game).await {

@@ -47,7 +47,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     if seat.is_offer() && !network.is_practice() {
         ui.news(format!("Your friend types:\n{}", narrator.invitation(&entry)));
     }
-    if context.stop.requested() && seat.is_offer() {
+    if context.stop.is_cancelled() && seat.is_offer() {
         let offer = Start::Resume(Box::new(Unfinished { entry, attempts: Vec::new() }));
         let stopped = player.run(offer, Goal::Ended, &context.stop, |progress| narrator.tell(&progress)).await?;
         if stopped.last.entry.ending.is_none() {

@@ -164,7 +164,7 @@ pub async fn dispatch(context: &mut Context, command: Command) -> Result<()> {
     tokio::select! {
         biased;
         outcome = Box::pin(run(context, command)) => outcome,
-        () = stop.wait(), if !winds_down => {
+        () = stop.cancelled(), if !winds_down => {
             Err(Error::failed("interrupted").with_hint("if a transaction was on its way, the same command sees it through"))
         }
     }

@@ -58,7 +58,7 @@ pub async fn run(context: &mut Context, Args { port, host, reset, terms }: Args)
     let stop = context.stop.clone();
     let outcome = tokio::select! {
         biased;
-        () = stop.wait() => Ok(()),
+        () = stop.cancelled() => Ok(()),
         _ = child.wait() => {
             let said = std::fs::read_to_string(&log).unwrap_or_default();
             Err(Error::failed(format!("anvil stopped: {}", excerpt(said.lines().next().unwrap_or("it gave no reason"))))

@@ -5,6 +5,7 @@ use std::time::Duration;
 use alloy::primitives::{Address, U256};
 use indicatif::HumanDuration;
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use super::series::{self, ConnectionArgs, MoveArgs};
 use crate::chooser::MoveChooser;
@@ -22,7 +23,6 @@ use crate::single::reconcile;
 use crate::single::step::{Awaited, Step};
 use crate::single::{Goal, Progress, Start, Stopped, Wager};
 use crate::util::amount::{ether, parse_amount};
-use crate::util::tasks::Stop;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -179,7 +179,7 @@ pub async fn one_throw(context: &mut Context, request: Request, strategy: Option
         tokio::select! {
             _ = seated => {}
             () = tokio::time::sleep(Duration::from_secs(2)), if with_bot => {}
-            () = context.stop.wait() => {}
+            () = context.stop.cancelled() => {}
         }
     }
     Ok(())
@@ -189,7 +189,7 @@ pub async fn one_throw(context: &mut Context, request: Request, strategy: Option
 pub async fn follow(
     mut narrator: Narrator,
     start: Start,
-    stop: &Stop,
+    stop: &CancellationToken,
     latest: &watch::Sender<Option<Progress>>,
 ) -> Result<Stopped> {
     let (ui, network, player, invites) =

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use super::play::follow;
 use super::series::{MoveArgs, Sitting};
@@ -18,7 +19,6 @@ use crate::series::{SeriesContract, SeriesPlayer};
 use crate::single::reconcile::Unfinished;
 use crate::single::{Player, Start};
 use crate::util::files;
-use crate::util::tasks::Stop;
 use crate::util::text::count;
 use crate::{Error, ErrorKind, Result, series};
 
@@ -43,7 +43,7 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
         let Some(error) = outcome.err().filter(is_outage) else { return Ok(()) };
         let (filter, stakes) = (context.network_filter()?, context.home.journal()?.stakes()?);
         let is_at_risk = stakes.iter().any(|stake| filter.admits(stake.scope));
-        if !is_at_risk || context.stop.requested() || started.elapsed() > WAIT_FOR_NODE {
+        if !is_at_risk || context.stop.is_cancelled() || started.elapsed() > WAIT_FOR_NODE {
             return Err(error);
         }
         if !std::mem::replace(&mut said, true) {
@@ -111,7 +111,7 @@ struct Resuming {
     ui: Ui,
     network: Network,
     player: Player,
-    stop: Stop,
+    stop: CancellationToken,
     as_json: bool,
     in_shell: bool,
     /// Each series gets a copy.
@@ -179,7 +179,7 @@ impl Resuming {
     async fn finish_the_rest(&self, known: &[i64]) -> Result<Vec<Option<Value>>> {
         let survey = tokio::select! {
             survey = self.player.survey(known) => survey?,
-            () = self.stop.wait() => return Ok(Vec::new()),
+            () = self.stop.cancelled() => return Ok(Vec::new()),
         };
         for seat in survey.secretless.iter().filter(|seat| seat.must_reveal()) {
             self.ui.warn(format!(

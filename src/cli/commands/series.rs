@@ -7,6 +7,7 @@ use alloy::primitives::U256;
 use indicatif::HumanDuration;
 use serde_json::{Value, json};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use super::deploy::deploy_series;
 use super::play::Request;
@@ -23,7 +24,6 @@ use crate::series::step::Place;
 use crate::series::{Challenge, News, PlayerInput, Progress, SeriesPlayer, Start};
 use crate::util::amount::{ether, rough_ether};
 use crate::util::files;
-use crate::util::tasks::Stop;
 use crate::{Error, Result};
 
 /// How a series' turns travel.
@@ -163,9 +163,9 @@ pub struct Sitting {
     /// `None` for typed moves.
     chooser: Option<MoveChooser>,
     record: Option<PathBuf>,
-    stop: Stop,
+    stop: CancellationToken,
     /// Asked when the process is told to end, and so nobody is there to be asked.
-    ending: Stop,
+    ending: CancellationToken,
 }
 
 impl Sitting {
@@ -206,15 +206,16 @@ impl Sitting {
             }
         };
         let heeding_stop = async {
-            stop.wait().await;
+            stop.cancelled().await;
             // An offer is simply taken back, and an ending is seen confirmed if blocks come.
             let has_begun = |latest: &Option<Progress>| {
                 latest.as_ref().is_some_and(|now| now.place == Place::Playing || now.stalled && now.risk.is_none())
             };
             let now = latest.subscribe().wait_for(has_begun).await.ok().and_then(|latest| latest.clone());
-            if let Some(now) = now.filter(|now| is_at_keyboard && now.place == Place::Playing && !ending.requested()) {
+            if let Some(now) = now.filter(|now| is_at_keyboard && now.place == Place::Playing && !ending.is_cancelled())
+            {
                 offer_to_resign(&ui, &player, &now);
-                ending.wait().await;
+                ending.cancelled().await;
             }
             // With the terminal gone, random moves are better than a forfeit.
             if !is_at_keyboard || keyboard::is_present() {

@@ -37,7 +37,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
     let recent = Extent::Since(head.number.saturating_sub(blocks as u64));
     let ledger = tokio::select! {
         ledger = context.ledger(&network, &contract, head, recent) => ledger?,
-        () = context.stop.wait() => return Ok(()),
+        () = context.stop.cancelled() => return Ok(()),
     };
     let (sender, looks) = unbounded_channel();
     let watching = Watching { ui: &context.ui, network: &network, contract: &contract, timing, head, ledger, looks };
@@ -50,7 +50,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
     tokio::select! {
         ended = showing => ended,
         () = follow(Follower::after(&contract, head, timing), &contract, sender) => Ok(()),
-        () = context.stop.wait() => Ok(()),
+        () = context.stop.cancelled() => Ok(()),
     }
 }
 

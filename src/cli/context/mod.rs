@@ -17,6 +17,7 @@ use std::fmt::Display;
 use alloy::primitives::B256;
 use serde_json::Value;
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
 pub use self::accounts::Accounts;
 use self::home::Home;
@@ -26,15 +27,14 @@ use self::options::Options;
 use self::selection::Connections;
 use super::ui::Ui;
 use crate::Result;
-use crate::util::tasks::Stop;
 
 pub struct Context {
     pub options: Options,
     pub ui: Ui,
     /// Asked by Ctrl-C during the current command.
-    pub stop: Stop,
+    pub stop: CancellationToken,
     /// Asked when the process is told to end.
-    pub ending: Stop,
+    pub ending: CancellationToken,
     /// Present in the shell.
     pub background: Option<Background>,
     pub home: Home,
@@ -48,7 +48,7 @@ pub struct Background {
     /// The options that it was started with.
     pub options: Options,
     /// Asked when the shell leaves.
-    pub stop: Stop,
+    pub stop: CancellationToken,
     /// Each gives whether it succeeded.
     pub matches: JoinSet<bool>,
 }

@@ -1,6 +1,8 @@
 //! The practice table: the embedded chain, play money and a bot. Nothing of it is saved.
 
 use alloy::primitives::Address;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::Result;
 use crate::chooser::MoveChooser;
@@ -13,14 +15,14 @@ use crate::series::bot::SeriesBot;
 use crate::single::Player;
 use crate::single::bot::{Bot, Limits};
 use crate::store::journal::Journal;
-use crate::util::tasks::{Spawned, Stop};
+use crate::util::tasks::spawn_owned;
 
 pub struct Practice {
     pub journal: Journal,
     pub chain: Chain,
     pub contract: Address,
     pub strategy: String,
-    bot: Option<Spawned>,
+    bot: Option<AbortOnDropHandle<()>>,
 }
 
 impl Practice {
@@ -49,8 +51,8 @@ impl Practice {
             SeriesBot { player: SeriesPlayer::beside(&player), chooser: chooser.clone(), challenge: None, limits };
         let (matches, ui) = (Bot { player, chooser, stake: None, limits }, ui.clone());
         (self.contract, self.strategy) = (contract, strategy);
-        self.bot = Some(Spawned::new(async move {
-            let stop = Stop::default();
+        self.bot = Some(spawn_owned(async move {
+            let stop = CancellationToken::new();
             if let Err(error) = tokio::try_join!(matches.run(&stop, |_| {}), series.run(&stop, |_| {})) {
                 ui.warn(format!("the bot has left the table: {error}"));
             }

@@ -7,25 +7,25 @@ use std::time::Duration;
 use nix::libc;
 use nix::sys::termios::{SetArg, Termios, tcgetattr, tcsetattr};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
 
 use super::Accounts;
 use crate::cli::ui::{Ui, narrator};
 use crate::util::lock;
-use crate::util::tasks::Stop;
 use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Signals {
-    command: Arc<Mutex<Stop>>,
+    command: Arc<Mutex<CancellationToken>>,
     /// Asked by every signal but Ctrl-C, which in the shell ends one command only.
-    pub process: Stop,
+    pub process: CancellationToken,
     terminal: Arc<Mutex<Option<Termios>>>,
 }
 
 impl Signals {
     pub fn listen(ui: Ui, accounts: Accounts) -> Result<Self> {
         let terminal = Arc::new(Mutex::new(tcgetattr(stdin()).ok()));
-        let signals = Self { command: Arc::default(), process: Stop::default(), terminal };
+        let signals = Self { command: Arc::default(), process: CancellationToken::new(), terminal };
         for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
             // Whoever started us under nohup, or in a script's background, wants us to play on.
             if is_ignored(kind) {
@@ -37,8 +37,8 @@ impl Signals {
             tokio::spawn(async move {
                 while received.recv().await.is_some() {
                     if kind != SignalKind::interrupt() {
-                        signals.process.request();
-                    } else if lock(&signals.command).requested() {
+                        signals.process.cancel();
+                    } else if lock(&signals.command).is_cancelled() {
                         // Its line would stay on the screen.
                         drop(ui.spinner());
                         accounts.risks_of_leaving().iter().for_each(|risk| ui.warn(narrator::at_risk(risk)));
@@ -46,7 +46,7 @@ impl Signals {
                         signals.restore_terminal();
                         std::process::exit(1);
                     }
-                    lock(&signals.command).request();
+                    lock(&signals.command).cancel();
                     tracing::debug!("asked to stop");
                 }
             });
@@ -55,11 +55,11 @@ impl Signals {
     }
 
     /// The next signal asks this stop. A Ctrl-C after that ends the process at once.
-    pub fn next_command(&self) -> Stop {
-        let stop = Stop::default();
+    pub fn next_command(&self) -> CancellationToken {
+        let stop = CancellationToken::new();
         *lock(&self.command) = stop.clone();
-        if self.process.requested() {
-            stop.request();
+        if self.process.is_cancelled() {
+            stop.cancel();
         }
         stop
     }

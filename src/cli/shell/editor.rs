@@ -8,6 +8,7 @@ use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, ExternalPrinter};
+use tokio_util::sync::CancellationToken;
 
 use crate::cli::args::Cli;
 use crate::cli::commands::{Command, play};
@@ -15,7 +16,6 @@ use crate::cli::help;
 use crate::cli::ui::{Ui, input};
 use crate::util::amount::as_argument;
 use crate::util::files;
-use crate::util::tasks::Stop;
 use crate::util::text::looks_secret;
 use crate::{Error, Result};
 
@@ -57,7 +57,7 @@ impl Editor {
         Ok(Self { editor: Some(Box::new(editor)), printer, history })
     }
 
-    pub async fn read(&mut self, ui: &Ui, prompt: String, moves: Vec<String>, stop: &Stop) -> Typed {
+    pub async fn read(&mut self, ui: &Ui, prompt: String, moves: Vec<String>, stop: &CancellationToken) -> Typed {
         let Some(mut editor) = self.editor.take() else { return Typed::End };
         editor.set_helper(Some(Words { moves }));
         ui.print_above_prompt(self.printer.clone());

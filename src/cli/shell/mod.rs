@@ -4,6 +4,7 @@ mod editor;
 
 use console::Term;
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
 use self::editor::{Editor, Typed};
 use super::commands::{Command, dispatch, resume, wallet};
@@ -14,7 +15,6 @@ use super::{help, words};
 use crate::series::{self, SeriesContract};
 use crate::single::reconcile;
 use crate::util::amount::rounded_ether;
-use crate::util::tasks::Stop;
 use crate::util::text::{count, excerpt, quoted, typed};
 use crate::{Error, Result};
 
@@ -41,7 +41,7 @@ struct Shell<'a> {
 
 pub async fn run(context: &mut Context, signals: &Signals) -> Result<()> {
     context.background =
-        Some(Background { options: context.options.clone(), stop: Stop::default(), matches: JoinSet::new() });
+        Some(Background { options: context.options.clone(), stop: CancellationToken::new(), matches: JoinSet::new() });
     resume::await_node(context).await?;
     let practice = context.network().await?.is_practice();
     let history = home::path("history").ok().filter(|_| !practice);
@@ -105,7 +105,7 @@ impl Shell<'_> {
                     self.ui.news("Type `exit` to leave.");
                     continue;
                 }
-                Typed::End if self.editor.is_none() => return !self.context.stop.requested(),
+                Typed::End if self.editor.is_none() => return !self.context.stop.is_cancelled(),
                 Typed::End => "exit".into(),
             };
             // A long command that rps printed, pasted back.
@@ -117,7 +117,7 @@ impl Shell<'_> {
             match line.trim() {
                 "exit" | "quit" => {
                     let risks = self.risks().await;
-                    if risks.is_empty() || warned || self.editor.is_none() || self.context.stop.requested() {
+                    if risks.is_empty() || warned || self.editor.is_none() || self.context.stop.is_cancelled() {
                         return false;
                     }
                     risks.into_iter().for_each(|risk| self.ui.warn(risk));
@@ -127,7 +127,7 @@ impl Shell<'_> {
                 line => {
                     warned = false;
                     self.failures += u64::from(!self.execute(line).await);
-                    if self.editor.is_none() && self.context.stop.requested() {
+                    if self.editor.is_none() && self.context.stop.is_cancelled() {
                         return false;
                     }
                 }
@@ -240,7 +240,7 @@ impl Shell<'_> {
         let background = self.context.background.as_mut().expect("the shell set it");
         // No block comes by itself at the practice table, so there is nothing to wait for.
         if !waits_for_matches || practice {
-            background.stop.request();
+            background.stop.cancel();
         }
         loop {
             tokio::select! {
@@ -248,7 +248,7 @@ impl Shell<'_> {
                     Some(succeeded) => self.failures += u64::from(!succeeded.unwrap_or(false)),
                     None => break,
                 },
-                () = stop.wait(), if !background.stop.requested() => background.stop.request(),
+                () = stop.cancelled(), if !background.stop.is_cancelled() => background.stop.cancel(),
             }
         }
         self.risks().await.into_iter().for_each(|risk| self.ui.warn(risk));

@@ -6,9 +6,8 @@ use std::os::fd::AsFd;
 
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::termios::{LocalFlags, SetArg, SpecialCharacterIndices, Termios, tcgetattr, tcsetattr};
+use tokio_util::sync::CancellationToken;
 use zeroize::Zeroizing;
-
-use crate::util::tasks::Stop;
 
 /// A paste is over after this many milliseconds of quiet.
 const QUIET: u16 = 100;
@@ -21,11 +20,11 @@ const BACKSPACES: [u8; 2] = [8, 127];
 pub struct HiddenInput {
     terminal: Stdin,
     saved: Termios,
-    stop: Stop,
+    stop: CancellationToken,
 }
 
 impl HiddenInput {
-    pub fn open(stop: Stop) -> Option<Self> {
+    pub fn open(stop: CancellationToken) -> Option<Self> {
         let (terminal, saved) = (stdin(), tcgetattr(stdin()).ok()?);
         let mut quiet = saved.clone();
         quiet.local_flags -= LocalFlags::ECHO | LocalFlags::ICANON;
@@ -50,7 +49,7 @@ impl HiddenInput {
 
     fn read(&self) -> Option<Zeroizing<Vec<u8>>> {
         let (mut typed, mut key) = (Zeroizing::new(Vec::with_capacity(MAX_BYTES)), [0]);
-        while !self.stop.requested() {
+        while !self.stop.is_cancelled() {
             match poll(&mut [PollFd::new(self.terminal.as_fd(), PollFlags::POLLIN)], QUIET) {
                 Ok(0) if typed.contains(&b'\n') => return Some(typed),
                 Ok(0) | Err(nix::errno::Errno::EINTR) => continue,

@@ -5,13 +5,13 @@ use std::io::{BufRead, IsTerminal, Read, stdin, stdout};
 use rustyline::DefaultEditor;
 use tokio::sync::Mutex;
 use tokio::task::{JoinHandle, spawn_blocking};
+use tokio_util::sync::CancellationToken;
 use zeroize::Zeroizing;
 
 use super::Ui;
 use super::hidden::HiddenInput;
 use super::printer::Stream;
 use crate::store::wallet::{is_start_of_phrase, parse_key_or_phrase};
-use crate::util::tasks::Stop;
 use crate::{Error, Result};
 
 /// The rest of a longer line is dropped.
@@ -22,13 +22,13 @@ pub fn at_terminal() -> bool {
 }
 
 /// A line from stdin without its ending. `None` at the end of input, or once `stop` is asked.
-pub async fn next_line(stop: &Stop) -> Option<String> {
+pub async fn next_line(stop: &CancellationToken) -> Option<String> {
     // A read cannot be called off, so the line that one caller gave up on goes to the next.
     static READING: Mutex<Option<JoinHandle<Option<String>>>> = Mutex::const_new(None);
     let mut reading = READING.lock().await;
     let line = tokio::select! {
         biased;
-        () = stop.wait() => return None,
+        () = stop.cancelled() => return None,
         line = reading.get_or_insert_with(|| spawn_blocking(read_line)) => line.ok().flatten(),
     };
     *reading = None;
@@ -46,11 +46,11 @@ fn read_line() -> Option<String> {
 
 impl Ui {
     /// Asks as part of a game, whose prompts belong to its output.
-    pub async fn ask(&self, prompt: &str, stop: &Stop) -> Option<String> {
+    pub async fn ask(&self, prompt: &str, stop: &CancellationToken) -> Option<String> {
         self.ask_on(Stream::Results, prompt, stop).await
     }
 
-    pub async fn ask_on(&self, stream: Stream, prompt: &str, stop: &Stop) -> Option<String> {
+    pub async fn ask_on(&self, stream: Stream, prompt: &str, stop: &CancellationToken) -> Option<String> {
         if at_terminal() {
             self.flush();
             let prompt = prompt.to_owned();
@@ -69,7 +69,7 @@ impl Ui {
     }
 
     /// Asks for one line without echo. `instead` says how to give the answer where nobody can be asked.
-    pub async fn ask_hidden(&self, prompt: &str, instead: &str, stop: &Stop) -> Result<Zeroizing<String>> {
+    pub async fn ask_hidden(&self, prompt: &str, instead: &str, stop: &CancellationToken) -> Result<Zeroizing<String>> {
         let first_line = |typed: Zeroizing<String>| Zeroizing::new(typed.lines().next().unwrap_or_default().to_owned());
         let answer = match stdin().is_terminal() {
             true => self.hidden(stop).and_then(|input| input.ask(prompt)).map(first_line),
@@ -80,7 +80,7 @@ impl Ui {
 
     /// Asks for a key, or a phrase on any number of lines. One that does not come at once ends with an empty line,
     /// since its first twelve words can be a valid phrase too.
-    pub async fn ask_key_or_phrase(&self, stop: &Stop) -> Result<Zeroizing<String>> {
+    pub async fn ask_key_or_phrase(&self, stop: &CancellationToken) -> Result<Zeroizing<String>> {
         const PROMPT: &str = "Private key or mnemonic (hidden): ";
         let at_terminal = |input: HiddenInput| {
             let mut text = input.ask(PROMPT)?;
@@ -108,12 +108,12 @@ impl Ui {
     }
 
     /// It blocks, and heeds `stop` itself: the terminal must be as it was before the shell's prompt comes back.
-    fn hidden(&self, stop: &Stop) -> Option<HiddenInput> {
+    fn hidden(&self, stop: &CancellationToken) -> Option<HiddenInput> {
         self.flush();
         HiddenInput::open(stop.clone())
     }
 
-    pub async fn confirm(&self, question: &str, stop: &Stop) -> Result<()> {
+    pub async fn confirm(&self, question: &str, stop: &CancellationToken) -> Result<()> {
         let answer = self.ask_on(Stream::News, &format!("{question} [y/N] "), stop).await.unwrap_or_default();
         match answer.trim().to_lowercase().as_str() {
             "y" | "yes" => Ok(()),
@@ -122,10 +122,13 @@ impl Ui {
     }
 }
 
-pub async fn blocking<T: Send + 'static>(stop: &Stop, read: impl FnOnce() -> Option<T> + Send + 'static) -> Option<T> {
+pub async fn blocking<T: Send + 'static>(
+    stop: &CancellationToken,
+    read: impl FnOnce() -> Option<T> + Send + 'static,
+) -> Option<T> {
     tokio::select! {
         biased;
-        () = stop.wait() => None,
+        () = stop.cancelled() => None,
         answer = spawn_blocking(read) => answer.ok().flatten(),
     }
 }

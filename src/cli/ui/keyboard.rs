@@ -4,13 +4,13 @@ use std::io::{IsTerminal, stdin};
 use std::thread::JoinHandle;
 
 use tokio::sync::{Mutex, mpsc};
+use tokio_util::sync::CancellationToken;
 
 use super::Ui;
 use super::hidden::HiddenInput;
 use super::input::next_line;
 use crate::game::rules::Moves;
 use crate::series::PlayerInput;
-use crate::util::tasks::Stop;
 
 /// Several series have it in turn, each to its end.
 pub async fn take() -> impl Sized {
@@ -25,13 +25,13 @@ pub fn is_present() -> bool {
 /// Reads for as long as it lives, so that a move typed early is hidden too.
 struct Typing {
     lines: mpsc::UnboundedReceiver<String>,
-    stop: Stop,
+    stop: CancellationToken,
     reader: Option<JoinHandle<()>>,
 }
 
 impl Typing {
     fn start() -> Self {
-        let ((sender, lines), stop) = (mpsc::unbounded_channel(), Stop::default());
+        let ((sender, lines), stop) = (mpsc::unbounded_channel(), CancellationToken::new());
         let reader = HiddenInput::open(stop.clone()).map(|input| {
             std::thread::spawn(move || {
                 while let Some(typed) = input.next() {
@@ -46,7 +46,7 @@ impl Typing {
 /// The terminal must be as it was before the shell's prompt comes back.
 impl Drop for Typing {
     fn drop(&mut self) {
-        self.stop.request();
+        self.stop.cancel();
         self.reader.take().map(JoinHandle::join);
     }
 }
@@ -60,7 +60,7 @@ impl Ui {
                 Some(typing) => typing.lines.recv().await,
                 None => {
                     input.wanted().await;
-                    next_line(&Stop::default()).await
+                    next_line(&CancellationToken::new()).await
                 }
             };
             let Some(line) = line else { break };

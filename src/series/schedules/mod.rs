@@ -11,6 +11,7 @@ use alloy::sol_types::SolCall;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
 use self::cheat::{Cheat, ID, Memory};
 use super::bindings::{self, ISeries};
@@ -26,7 +27,7 @@ use crate::game::terms::Terms;
 use crate::single::{MatchContract, Player};
 use crate::store::journal::Journal;
 use crate::util::lock;
-use crate::util::tasks::{Spawned, Stop};
+use crate::util::tasks::spawn_owned;
 
 const MOVES: usize = 3;
 const WINS: u8 = 2;
@@ -39,7 +40,7 @@ fn line_to(cheat: &Shared) -> Connect {
     let cheat = cheat.clone();
     Box::new(move |_, _, socket| {
         let cheat = cheat.clone();
-        Spawned::new(async move {
+        spawn_owned(async move {
             loop {
                 sleep(Duration::from_millis(250)).await;
                 let is_up = lock(&cheat).memory.is_connected;
@@ -75,7 +76,7 @@ async fn enter(player: &SeriesPlayer, contact: Contact) {
 /// Plays until a crash, and resumes, until the series is over. Gives the number of crashes too.
 async fn survive(contract: &MatchContract, journal: &Journal, cheat: &Shared, mut rng: ChaCha8Rng) -> (Stopped, u64) {
     for crashes in 0.. {
-        let (player, input, stop) = (start(contract, journal).await, PlayerInput::default(), Stop::default());
+        let (player, input, stop) = (start(contract, journal).await, PlayerInput::default(), CancellationToken::new());
         let life = Duration::from_millis(rng.random_range(0..60_000) * rng.random_range(1..4));
         let Some(unfinished) = player.unfinished().await.unwrap().pop() else {
             // The last crash fell after the ending was saved.
@@ -132,18 +133,18 @@ async fn run_schedule(seed: u64) -> [u64; 6] {
         let turn = Turn { salt: Some(nonce).filter(|nonce| !nonce.is_empty()), ..Turn::from(&next) };
         lock(&spy).observe(Message::Turn(turn));
     });
-    let (miner, acting, journal) = (node.clone(), Stop::default(), Journal::in_memory().unwrap());
+    let (miner, acting, journal) = (node.clone(), CancellationToken::new(), Journal::in_memory().unwrap());
     let (rival, may_act) = (cheat.clone(), acting.clone());
     let mining = tokio::spawn(async move {
         loop {
             miner.tick();
-            may_act.requested().then(|| lock(&rival).act(&miner));
+            may_act.is_cancelled().then(|| lock(&rival).act(&miner));
             sleep(BLOCK_TIME).await;
         }
     });
     let owner = Account::with_key(node.connect().await, dev_accounts::key(0), Journal::in_memory().unwrap()).unwrap();
     let contract = MatchContract::open(node.connect().await, owner.deploy(&terms).await.unwrap()).await.unwrap();
-    acting.request();
+    acting.cancel();
     sleep(BLOCK_TIME * 8).await;
     enter(&start(&contract, &journal).await, contact).await;
 

@@ -130,7 +130,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             return ControlFlow::Continue(());
         }
         bar.set_position(report.games);
-        if context.stop.requested() || written.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if context.stop.is_cancelled() || written.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     drop(bar);
     if let (Some(path), Some(csv)) = (&args.csv, &mut csv) {

@@ -19,7 +19,7 @@ pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
     for simulation in simulations {
         let report = simulation.run_watched(|report| {
             report.games.is_multiple_of(1024).then(|| bar.inc(1024));
-            if context.stop.requested() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if context.stop.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         if report.games < simulation.games {
             return Err(Error::failed("interrupted"));
