@@ -5,6 +5,7 @@ mod commands;
 mod context;
 mod help;
 mod id;
+mod report;
 mod shell;
 mod ui;
 mod words;

@@ -7,7 +7,8 @@ use serde_json::json;
 use super::play::{self, left_unfinished, prepare};
 use crate::Result;
 use crate::cli::context::Context;
-use crate::cli::ui::{narrator, results};
+use crate::cli::report::results;
+use crate::cli::ui::risk::at_risk;
 use crate::single::reconcile::Unfinished;
 use crate::single::{Goal, Progress, Start};
 
@@ -43,7 +44,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
         json!({"index": seat.index, "commitment": commitment}),
         format!("{}: {standing}.\nCommitment:  {commitment}", results::match_name(seat.index)),
     );
-    risk.iter().for_each(|risk| ui.warn(narrator::at_risk(risk)));
+    risk.iter().for_each(|risk| ui.warn(at_risk(risk)));
     if seat.is_offer() && !network.is_practice() {
         ui.news(format!("Your friend types:\n{}", narrator.invitation(&entry)));
     }

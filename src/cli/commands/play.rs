@@ -11,9 +11,11 @@ use super::series::{self, ConnectionArgs, MoveArgs};
 use crate::chooser::MoveChooser;
 use crate::cli::args::amount;
 use crate::cli::context::Context;
-use crate::cli::ui::mentions::running_score;
-use crate::cli::ui::narrator::{self, Narrator};
-use crate::cli::ui::{input, results};
+use crate::cli::report::mentions::running_score;
+use crate::cli::report::narrator::Narrator;
+use crate::cli::report::results;
+use crate::cli::ui::input;
+use crate::cli::ui::risk::at_risk;
 use crate::engine::Risk;
 use crate::eth::dev_accounts;
 use crate::game::commitment::Secret;
@@ -230,5 +232,5 @@ pub async fn follow(
 
 pub fn left_unfinished(risk: Option<Risk>) -> Error {
     let safe = "your stake is safe: `rps resume` collects what you are owed, at any time";
-    Error::failed("left before the match ended").with_hint(risk.as_ref().map_or(safe.into(), narrator::at_risk))
+    Error::failed("left before the match ended").with_hint(risk.as_ref().map_or(safe.into(), at_risk))
 }

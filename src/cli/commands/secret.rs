@@ -7,7 +7,7 @@ use tokio::time::timeout;
 
 use crate::cli::context::Context;
 use crate::cli::context::selection::NetworkFilter;
-use crate::cli::ui::results::raw_name;
+use crate::cli::report::results::raw_name;
 use crate::eth::networks::chain_name;
 use crate::game::rules::Moves;
 use crate::single::{Entry, MatchContract};

@@ -14,9 +14,11 @@ use super::play::Request;
 use crate::chooser::MoveChooser;
 use crate::cli::args::path;
 use crate::cli::context::{Context, Network};
-use crate::cli::ui::mentions::running_score;
-use crate::cli::ui::series_narrator::SeriesNarrator;
-use crate::cli::ui::{Ui, keyboard, narrator, series_results};
+use crate::cli::report::mentions::running_score;
+use crate::cli::report::series_narrator::SeriesNarrator;
+use crate::cli::report::series_results;
+use crate::cli::ui::risk::at_risk;
+use crate::cli::ui::{Ui, keyboard};
 use crate::series::connection::{ConnectionOptions, parse_relay};
 use crate::series::record::Record;
 use crate::series::state::{Path, best_of};
@@ -260,7 +262,7 @@ impl Sitting {
 
 fn offer_to_resign(ui: &Ui, player: &SeriesPlayer, now: &Progress) {
     let bond = ether(player.contract.terms.split(now.entry.stake, true).bond);
-    now.risk.iter().for_each(|risk| ui.warn(format!("if you leave, {}", narrator::at_risk(risk))));
+    now.risk.iter().for_each(|risk| ui.warn(format!("if you leave, {}", at_risk(risk))));
     let resigning = match now.has_moved {
         true => format!("type `resign` to lose now and get {bond} back"),
         false => "type `resign` to leave before your first move, which costs no more than that".into(),
@@ -269,7 +271,7 @@ fn offer_to_resign(ui: &Ui, player: &SeriesPlayer, now: &Progress) {
 }
 
 fn left_unfinished(last: &Progress) -> Error {
-    let mut hint = last.risk.as_ref().map_or("`rps resume` sees its ending confirmed".into(), narrator::at_risk);
+    let mut hint = last.risk.as_ref().map_or("`rps resume` sees its ending confirmed".into(), at_risk);
     if last.has_moved {
         hint += &format!("; or `rps resign {}` gives up, and gets the bond back", last.entry.id);
     }

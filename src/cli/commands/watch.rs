@@ -12,8 +12,8 @@ use tokio::time::sleep;
 
 use crate::cli::context::events::refused_logs;
 use crate::cli::context::{Context, Network};
-use crate::cli::ui::board::Board;
-use crate::cli::ui::records::{event_as_json, event_in_words};
+use crate::cli::report::board::Board;
+use crate::cli::report::records::{event_as_json, event_in_words};
 use crate::cli::ui::{Ui, input};
 use crate::eth::{Head, Timing};
 use crate::history::ledger::Ledger;

@@ -10,7 +10,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::Accounts;
-use crate::cli::ui::{Ui, narrator};
+use crate::cli::ui::Ui;
+use crate::cli::ui::risk::at_risk;
 use crate::util::lock;
 use crate::{Error, Result};
 
@@ -41,7 +42,7 @@ impl Signals {
                     } else if lock(&signals.command).is_cancelled() {
                         // Its line would stay on the screen.
                         drop(ui.spinner());
-                        accounts.risks_of_leaving().iter().for_each(|risk| ui.warn(narrator::at_risk(risk)));
+                        accounts.risks_of_leaving().iter().for_each(|risk| ui.warn(at_risk(risk)));
                         ui.flush_within(Duration::from_secs(1));
                         signals.restore_terminal();
                         std::process::exit(1);

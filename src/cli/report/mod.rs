@@ -3,8 +3,8 @@
 pub mod board;
 pub mod mentions;
 pub mod narrator;
+pub mod records;
 pub mod results;
 pub mod series_narrator;
 pub mod series_results;
 pub mod spreadsheet;
-pub mod records;

@@ -10,8 +10,9 @@ use self::editor::{Editor, Typed};
 use super::commands::{Command, dispatch, resume, wallet};
 use super::context::signals::Signals;
 use super::context::{Background, Context, home};
-use super::ui::{Ui, input, log, narrator};
+use super::ui::{Ui, input, log};
 use super::{help, words};
+use crate::cli::ui::risk::at_risk;
 use crate::series::{self, SeriesContract};
 use crate::single::reconcile;
 use crate::util::amount::rounded_ether;
@@ -220,7 +221,7 @@ impl Shell<'_> {
 
     /// What leaving now would put at risk, the matches that were only committed too.
     async fn risks(&mut self) -> Vec<String> {
-        let mut risks: Vec<String> = self.context.accounts.risks_of_leaving().iter().map(narrator::at_risk).collect();
+        let mut risks: Vec<String> = self.context.accounts.risks_of_leaving().iter().map(at_risk).collect();
         for account in self.context.accounts.real() {
             let listed = account.at_risk().await.unwrap_or_default();
             let left_for_later = listed.iter().filter(|at_risk| !at_risk.driven && !at_risk.stake.revealed);
@@ -235,7 +236,7 @@ impl Shell<'_> {
         let (stop, practice) =
             (self.context.stop.clone(), self.context.network().await.is_ok_and(|network| network.is_practice()));
         if !waits_for_matches && self.editor.is_none() {
-            self.context.accounts.risks_of_leaving().iter().for_each(|risk| self.ui.warn(narrator::at_risk(risk)));
+            self.context.accounts.risks_of_leaving().iter().for_each(|risk| self.ui.warn(at_risk(risk)));
         }
         let background = self.context.background.as_mut().expect("the shell set it");
         // No block comes by itself at the practice table, so there is nothing to wait for.

@@ -1,6 +1,5 @@
-//! Output, input and narration.
+//! The terminal: output and input. It knows no command, network or account.
 
-pub mod board;
 pub mod card_table;
 mod hidden;
 mod hints;
@@ -8,13 +7,7 @@ pub mod input;
 pub mod keyboard;
 pub mod layout;
 pub mod log;
-pub mod mentions;
-pub mod narrator;
 mod printer;
-pub mod records;
-pub mod results;
-pub mod series_narrator;
-pub mod series_results;
-pub mod spreadsheet;
+pub mod risk;
 
 pub use self::printer::{Spinner, Stream, Ui};

@@ -10,4 +10,3 @@ pub fn at_risk(Risk { amount, name, deadline, time_left }: &Risk) -> String {
     let (amount, time) = (ether(*amount), HumanDuration(*time_left));
     format!("{amount} is at risk in {what}: run `rps resume` well before block {deadline}, about {time} from now")
 }
-

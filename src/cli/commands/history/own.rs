@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use crate::Result;
 use crate::cli::context::{Context, Network};
+use crate::cli::report::records::{game_length, id_of, series_status};
+use crate::cli::report::results::{MatchSummary, in_a_word};
+use crate::cli::report::series_results;
 use crate::cli::ui::layout::table;
-use crate::cli::ui::records::{game_length, id_of, series_status};
-use crate::cli::ui::results::{MatchSummary, in_a_word};
-use crate::cli::ui::series_results;
 use crate::engine::receipts;
 use crate::history::event::GameId;
 use crate::history::ledger::GameRecord;
@@ -187,7 +187,7 @@ impl Lister<'_> {
             "series": id.to_string(), "result": result, "status": series_status(record).name(), "score": null, "throws": null,
             "best_of": series::state::best_of(record.wins), "opponent": opponent.map(|opponent| opponent.to_string()),
         });
-        crate::cli::ui::results::add_money(&mut json, stake, payout, None);
+        crate::cli::report::results::add_money(&mut json, stake, payout, None);
         let (played, result) = (
             game_length(record.wins),
             result.map_or("in play", |_| series_in_a_word(series_status(record), [Role::Host, Role::Guest][side])),

@@ -4,8 +4,8 @@ use alloy::primitives::U256;
 use serde_json::{Value, json};
 
 use crate::cli::context::{Context, Network};
+use crate::cli::report::records::date;
 use crate::cli::ui::layout::table;
-use crate::cli::ui::records::date;
 use crate::error::Remedy;
 use crate::eth::Head;
 use crate::history::Extent;

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use alloy::primitives::{Address, U256};
 
-use super::Ui;
 use super::records::{game_length, id_of};
 use crate::Error;
 use crate::cli::context::Network;
+use crate::cli::ui::Ui;
 use crate::history::event::GameId;
 use crate::series::SeriesContract;
 use crate::series::bindings::ISeries;

@@ -1,22 +1,14 @@
 //! Telling the player how a match goes. It never says a move that is still hidden.
 
-use indicatif::HumanDuration;
-
 use super::results::{match_name, verdict};
-use super::{Spinner, Ui};
 use crate::cli::context::Network;
-use crate::engine::Risk;
+use crate::cli::ui::risk::at_risk;
+use crate::cli::ui::{Spinner, Ui};
 use crate::single::seat::Seat;
 use crate::single::step::{Awaited, Observation, Step};
 use crate::single::{Entry, Player, Progress};
 use crate::util::amount::{as_argument, ether};
 use crate::util::text::count;
-
-pub fn at_risk(Risk { amount, name, deadline, time_left }: &Risk) -> String {
-    let what = name.as_deref().unwrap_or("a stake that may yet be mined");
-    let (amount, time) = (ether(*amount), HumanDuration(*time_left));
-    format!("{amount} is at risk in {what}: run `rps resume` well before block {deadline}, about {time} from now")
-}
 
 pub struct Narrator {
     pub ui: Ui,

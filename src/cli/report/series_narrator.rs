@@ -3,10 +3,10 @@
 use console::style;
 use indicatif::HumanDuration;
 
-use super::narrator::at_risk;
 use super::series_results::throw_in_words;
-use super::{Spinner, Ui};
 use crate::cli::context::Network;
+use crate::cli::ui::risk::at_risk;
+use crate::cli::ui::{Spinner, Ui};
 use crate::series::state::{Path, best_of};
 use crate::series::step::{Awaited, Clock, Place, Step};
 use crate::series::turn::Role;
