@@ -2,7 +2,7 @@
 
 use clap::{Arg, CommandFactory};
 
-use super::args::Cli;
+use super::commands::Cli;
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Play", &["play", "lobby", "join", "rematch", "resume", "bot", "opponent"]),

@@ -1,6 +1,5 @@
 //! The `rps` program: arguments, the shell, prompts, text and JSON. Nothing outside this module prints.
 
-mod args;
 mod commands;
 mod context;
 mod help;
@@ -8,6 +7,7 @@ mod id;
 mod report;
 mod shell;
 mod ui;
+mod values;
 mod words;
 
 use std::process::ExitCode;

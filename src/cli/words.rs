@@ -3,7 +3,7 @@
 use clap::FromArgMatches;
 use clap::error::{ContextKind, ContextValue};
 
-use super::args::Cli;
+use super::commands::Cli;
 use super::help;
 use crate::util::amount::is_unit;
 use crate::util::text::typed;

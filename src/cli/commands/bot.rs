@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::series::{self, ConnectionArgs};
 use crate::chooser::MoveChooser;
-use crate::cli::args::amount;
 use crate::cli::context::Context;
 use crate::cli::context::Network;
 use crate::cli::report::narrator::Narrator;
 use crate::cli::report::results;
 use crate::cli::report::series_narrator::SeriesNarrator;
 use crate::cli::report::series_results;
+use crate::cli::values::amount;
 use crate::series::bot::{self as series_bot, SeriesBot};
 use crate::series::{Challenge, SeriesPlayer, wins_in_best_of};
 use crate::single::bot::{Bot, BotNews, Limits, Tally};

@@ -7,10 +7,10 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use serde_json::json;
 
-use crate::cli::args::path;
 use crate::cli::context::Context;
 use crate::cli::ui::card_table::{CardTable, RULES};
 use crate::cli::ui::layout::progress_bar;
+use crate::cli::values::path;
 use crate::offline::cards::deal::sha256;
 use crate::offline::cards::game::Game;
 use crate::offline::cards::players::Computer;

@@ -1,8 +1,5 @@
 //! `completions`.
 
-use clap::CommandFactory;
-
-use crate::cli::args::Cli;
 use crate::cli::context::Context;
 
 #[derive(clap::Args)]
@@ -10,8 +7,8 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(context: &Context, Args { shell }: Args) {
+pub fn run(context: &Context, Args { shell }: Args, mut root: clap::Command) {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "rps", &mut script);
+    clap_complete::generate(shell, &mut root, "rps", &mut script);
     context.ui.say(String::from_utf8_lossy(&script));
 }

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use alloy::primitives::{Address, B256, U256, hex};
 use serde_json::{Value, json};
 
+use super::terms::TermsArgs;
 use crate::chooser::MoveChooser;
-use crate::cli::args::{TermsArgs, path};
 use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::layout::win_table;
+use crate::cli::values::path;
 use crate::engine::{Account, Deployment};
 use crate::game::classics::{Misorder, misorder};
 use crate::game::terms::{Terms, USUAL_STAKE};

@@ -5,9 +5,9 @@ use indicatif::HumanDuration;
 use serde_json::json;
 
 use crate::Result;
-use crate::cli::args::amount;
 use crate::cli::context::{Backend, Context};
 use crate::cli::ui::layout::table;
+use crate::cli::values::amount;
 use crate::eth::Endpoint;
 use crate::game::terms::USUAL_STAKE;
 use crate::series::SeriesContract;

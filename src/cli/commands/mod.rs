@@ -1,4 +1,4 @@
-//! The list of commands, and the way from each to its handler.
+//! The command line, which is also the shell's language. Each command's arguments are beside its handler.
 
 mod bot;
 mod cards;
@@ -26,17 +26,32 @@ mod see;
 mod series;
 mod sim;
 mod steps;
+mod terms;
 mod top;
 mod verify;
 pub mod wallet;
 mod watch;
 mod withdraw;
 
-use clap::Subcommand;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use super::context::Context;
+use super::context::options::Options;
 use crate::series::one_step::Action;
 use crate::{Error, Result};
+
+/// Provably fair two-player games. With no command it opens the shell.
+#[derive(Parser)]
+#[command(name = "rps", bin_name = "rps", version, max_term_width = 80)]
+#[command(
+    after_help = "Examples:\n  rps                   practise against a bot, with play money\n  rps node              start a local chain for two terminals\n  rps play --best-of 5 --stake 0.01ether --account alice"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: Options,
+}
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -207,7 +222,7 @@ async fn run(context: &mut Context, command: Command) -> Result<()> {
         Command::Cards(args) => cards::run(context, args).await,
         Command::Verify(args) => verify::run(context, args),
         Command::Completions(args) => {
-            completions::run(context, args);
+            completions::run(context, args, Cli::command());
             Ok(())
         }
     }

@@ -11,7 +11,7 @@ use serde_json::json;
 use tokio::process::{Child, Command};
 
 use super::deploy::{Deployed, deploy};
-use crate::cli::args::TermsArgs;
+use super::terms::TermsArgs;
 use crate::cli::context::options::Options;
 use crate::cli::context::{Backend, Context, Network, home};
 use crate::eth::gateway::Gateway;

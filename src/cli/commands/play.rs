@@ -9,13 +9,13 @@ use tokio_util::sync::CancellationToken;
 
 use super::series::{self, ConnectionArgs, MoveArgs};
 use crate::chooser::MoveChooser;
-use crate::cli::args::amount;
 use crate::cli::context::Context;
 use crate::cli::report::mentions::running_score;
 use crate::cli::report::narrator::Narrator;
 use crate::cli::report::results;
 use crate::cli::ui::input;
 use crate::cli::ui::risk::at_risk;
+use crate::cli::values::amount;
 use crate::engine::Risk;
 use crate::eth::dev_accounts;
 use crate::game::commitment::Secret;

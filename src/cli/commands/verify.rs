@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::duel::HashName;
-use crate::cli::args::path;
 use crate::cli::context::Context;
 use crate::cli::report::series_results::{throw_in_words, throws_as_json};
+use crate::cli::values::path;
 use crate::eth::networks::chain_name;
 use crate::offline::cards::record::Record;
 use crate::offline::duel::proof;

@@ -10,11 +10,11 @@ use serde_json::json;
 use zeroize::Zeroizing;
 
 use super::chain;
-use crate::cli::args::{amount, path};
 use crate::cli::context::Context;
 use crate::cli::context::home::{foundry_wallets, own_wallets};
 use crate::cli::context::identity::{Role, find_wallet};
 use crate::cli::ui::layout::table;
+use crate::cli::values::{amount, path};
 use crate::engine::Account;
 use crate::engine::fees::Gas;
 use crate::eth::Call;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use alloy::primitives::U256;
 use clap::Args;
 
-use crate::cli::args::{amount, path};
+use crate::cli::values::{amount, path};
 use crate::util::text::trim_pasted;
 
 // The variables are read by hand: clap would print their values, and could not rank one flag over another's variable.

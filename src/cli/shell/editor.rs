@@ -10,8 +10,7 @@ use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, ExternalPrinter};
 use tokio_util::sync::CancellationToken;
 
-use crate::cli::args::Cli;
-use crate::cli::commands::{Command, play};
+use crate::cli::commands::{Cli, Command, play};
 use crate::cli::help;
 use crate::cli::ui::{Ui, input};
 use crate::util::amount::as_argument;

@@ -5,11 +5,11 @@ mod own;
 use std::path::PathBuf;
 
 use crate::Result;
-use crate::cli::args::path;
 use crate::cli::context::Context;
 use crate::cli::report::records::{self, date, id_of, summary};
 use crate::cli::report::spreadsheet;
 use crate::cli::ui::layout::table;
+use crate::cli::values::path;
 use crate::history::Extent;
 use crate::history::ledger::GameRecord;
 use crate::util::amount::ether;

@@ -11,9 +11,10 @@ use alloy::primitives::{I256, U256};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use crate::cli::args::{GameArgs, amount, path};
+use super::terms::GameArgs;
 use crate::cli::context::Context;
 use crate::cli::ui::layout::{progress_bar, table, width};
+use crate::cli::values::{amount, path};
 use crate::eth::embedded::Fork;
 use crate::game::terms::Terms;
 use crate::sim::{FUNCTIONS, Report, Simulation, Standing};

@@ -1,39 +1,9 @@
-//! The command line, which is also the shell's language. Each command's arguments are beside its handler.
-
-use std::path::PathBuf;
+//! The flags that give a new contract's terms, which `deploy`, `node` and `sim` share.
 
 use alloy::primitives::U256;
-use clap::Parser;
 
-use super::commands::Command;
-use super::context::options::Options;
+use crate::cli::values::amount;
 use crate::game::terms::Terms;
-use crate::util::amount::parse_amount;
-
-/// Provably fair two-player games. With no command it opens the shell.
-#[derive(Parser)]
-#[command(name = "rps", bin_name = "rps", version, max_term_width = 80)]
-#[command(
-    after_help = "Examples:\n  rps                   practise against a bot, with play money\n  rps node              start a local chain for two terminals\n  rps play --best-of 5 --stake 0.01ether --account alice"
-)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Option<Command>,
-    #[command(flatten)]
-    pub options: Options,
-}
-
-pub fn amount(text: &str) -> Result<U256, String> {
-    parse_amount(text).map_err(|error| format!("{error}; {}", error.hint().unwrap_or_default()))
-}
-
-/// No shell has expanded a `~` that was typed at our own prompt, or after an equals sign.
-pub fn path(text: &str) -> Result<PathBuf, String> {
-    match PathBuf::from(text).strip_prefix("~") {
-        Ok(rest) => dirs::home_dir().map(|home| home.join(rest)).ok_or("there is no home folder for ~ to mean".into()),
-        Err(_) => Ok(text.into()),
-    }
-}
 
 #[derive(clap::Args)]
 pub struct TermsArgs {

@@ -1,0 +1,19 @@
+//! Parsers for the values that flags take.
+
+use std::path::PathBuf;
+
+use alloy::primitives::U256;
+
+use crate::util::amount::parse_amount;
+
+pub fn amount(text: &str) -> Result<U256, String> {
+    parse_amount(text).map_err(|error| format!("{error}; {}", error.hint().unwrap_or_default()))
+}
+
+/// No shell has expanded a `~` that was typed at our own prompt, or after an equals sign.
+pub fn path(text: &str) -> Result<PathBuf, String> {
+    match PathBuf::from(text).strip_prefix("~") {
+        Ok(rest) => dirs::home_dir().map(|home| home.join(rest)).ok_or("there is no home folder for ~ to mean".into()),
+        Err(_) => Ok(text.into()),
+    }
+}
