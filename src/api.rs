@@ -56,10 +56,13 @@ impl Player {
         against: Option<Address>,
         mut choose: impl FnMut(Option<Throw>) -> u8,
     ) -> Result<SeriesOutcome> {
-        let (player, input, chain) = (SeriesPlayer::beside(self), PlayerInput::default(), &self.account.chain);
+        let player = SeriesPlayer::beside(self);
+        let input = PlayerInput::default();
+        let chain = &self.account.chain;
         let path = if chain.is_dev() { Path::Direct } else { Path::Relay };
         let connection = ConnectionOptions { path, relays: Vec::new(), own_address: chain.own_address().await };
-        let (wins, against) = (wins_in_best_of(best_of.into())?, against.unwrap_or_default());
+        let wins = wins_in_best_of(best_of.into())?;
+        let against = against.unwrap_or_default();
         let choosing = async {
             loop {
                 match choose(input.wanted().await.last) {
@@ -69,8 +72,8 @@ impl Player {
                 }
             }
         };
-        let (start, stop) =
-            (Start::New(Challenge { stake, wins, against, connection, only: None }), CancellationToken::new());
+        let start = Start::New(Challenge { stake, wins, against, connection, only: None });
+        let stop = CancellationToken::new();
         let Stopped { last: Progress { entry, .. }, turns, .. } = tokio::select! {
             stopped = player.run(start, &input, &stop, |_| {}) => stopped?,
             never = choosing => never,
@@ -88,7 +91,9 @@ impl Player {
     /// If one cannot be finished, the others still are, and this fails. Their outcomes are kept, and come with those
     /// of the next call that succeeds.
     pub async fn resume(&self) -> Result<Vec<Outcome>> {
-        let (player, input, stop) = (SeriesPlayer::beside(self), PlayerInput::default(), CancellationToken::new());
+        let player = SeriesPlayer::beside(self);
+        let input = PlayerInput::default();
+        let stop = CancellationToken::new();
         input.go_away();
         let finish = |unfinished| player.run(Start::Resume(Box::new(unfinished)), &input, &stop, |_| {});
         let series = async {

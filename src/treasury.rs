@@ -33,7 +33,8 @@ impl Treasury {
 
     /// The match contract's, and the series contract's if that is deployed.
     pub async fn books(contract: &MatchContract, block: u64) -> Result<Vec<(Self, Books)>> {
-        let (chain, mut all) = (&contract.chain, Vec::new());
+        let chain = &contract.chain;
+        let mut all = Vec::new();
         for treasury in Self::both(contract) {
             if !treasury.is_series || chain.has_code(treasury.address, block).await? {
                 let (owner, pending_owner, fees) = tokio::try_join!(
@@ -49,7 +50,8 @@ impl Treasury {
 
     /// Those that hold credit for the account.
     pub async fn credits(contract: &MatchContract, account: Address) -> Result<Vec<(Self, U256)>> {
-        let (chain, both) = (&contract.chain, Self::both(contract));
+        let chain = &contract.chain;
+        let both = Self::both(contract);
         let queries = both.each_ref().map(|treasury| Query::new(treasury.address, &Rps::creditCall { account }));
         let answers = chain.read_many(&queries, chain.head().await?.number).await?;
         let mut credits = Vec::new();

@@ -1,7 +1,8 @@
 use super::*;
 
 pub fn read() {
-    let (mut table, mut played) = (Table::new(""), 0);
+    let mut table = Table::new("");
+    let mut played = 0;
     for matches in [1_000, 10_000] {
         play_in_blocks(&table, std::mem::replace(&mut played, matches)..matches);
         let middle = |run: &dyn Fn() -> Usage| {
@@ -17,7 +18,8 @@ pub fn read() {
         );
     }
     assert_eq!(table.json("history --all")["matches"].as_array().unwrap().len(), 10_000);
-    let (head, proxy) = (table.node.block(), table.behind(Request::forward_with_logs));
+    let head = table.node.block();
+    let proxy = table.behind(Request::forward_with_logs);
     table.node.mine(3);
     let again = measure(&table, "rps history --all --json");
     let asked: Vec<_> = proxy.requests().iter().filter_map(Request::log_range).collect();
@@ -29,7 +31,8 @@ pub fn watch() {
     let proxy = table.behind(Request::forward_with_logs);
     let mut watch = table.start("watch");
     watch.expect("Watching");
-    let (before, first) = (proxy.requests().len(), table.node.block());
+    let before = proxy.requests().len();
+    let first = table.node.block();
     table.tie(0);
     eventually(|| "blocks".into(), || table.node.block() >= first + 30);
     println!("{:.2} requests a block, over 30 blocks", (proxy.requests().len() - before) as f64 / 30.0);

@@ -71,7 +71,8 @@ fn measure(home: &Home, line: &str) -> Usage {
         BufReader::new(child.stderr.take().unwrap()).lines().map(|line| (started.elapsed(), line.unwrap())).collect();
     // SAFETY: zeros are a valid `rusage`, and the child is ours and has not been waited for.
     let (status, usage) = unsafe {
-        let (mut status, mut usage) = (0, std::mem::zeroed::<nix::libc::rusage>());
+        let mut status = 0;
+        let mut usage = std::mem::zeroed::<nix::libc::rusage>();
         nix::libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
         (status, usage)
     };
@@ -149,7 +150,8 @@ fn requests() {
     let mut host = as_side(0, &proxy.url, &format!("{play} --confirmations 70"));
     let mut measure = |waiting: &str| {
         host.expect(waiting);
-        let (before, first) = (proxy.requests().len(), node.block());
+        let before = proxy.requests().len();
+        let first = node.block();
         eventually(|| "blocks".into(), || node.block() >= first + 60);
         println!("{waiting}: {:.2} a block, over 60 blocks", (proxy.requests().len() - before) as f64 / 60.0);
     };
@@ -181,7 +183,8 @@ fn load() {
     let reveal_all = |matches: i128| {
         let mut table = Table::public(77, "");
         table.pair(matches);
-        let (first, bucket) = (table.node.block(), Mutex::new((5.0, Instant::now())));
+        let first = table.node.block();
+        let bucket = Mutex::new((5.0, Instant::now()));
         let proxy = table.behind(move |request: &Request| {
             let mut bucket = bucket.lock().unwrap();
             *bucket = (f64::min(5.0, bucket.0 + bucket.1.elapsed().as_secs_f64() * 5.0), Instant::now());
@@ -212,7 +215,8 @@ fn load() {
     let proxy = table.behind(Request::forward);
     let mut resume = table.start("resume");
     (0..20).for_each(|_| _ = resume.expect("waiting for an opponent"));
-    let (before, first) = (proxy.requests().len(), table.node.block());
+    let before = proxy.requests().len();
+    let first = table.node.block();
     eventually(|| "blocks".into(), || table.node.block() >= first + 30);
     println!(
         "20 waiting matches: {:.2} requests a block, over 30 blocks",

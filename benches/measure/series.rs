@@ -5,7 +5,8 @@ use super::*;
 pub fn run() {
     // Against rock, `cycle` ties, wins and loses in turn.
     for (throws, best_of) in [(50, 33), (500, 333)] {
-        let (pair, play) = (Pair::new(""), format!("play --best-of {best_of} --stake 0.01ether --strategy"));
+        let pair = Pair::new("");
+        let play = format!("play --best-of {best_of} --stake 0.01ether --strategy");
         let mut host = pair.start(&format!("{play} cycle"));
         host.expect("waiting for an opponent");
         let guest = measure(&pair.other, &format!("rps {play} rock --account bob"));
@@ -28,7 +29,8 @@ pub fn run() {
     // Sepolia's chain id, so with three confirmations and no quick polling.
     let relay = Relay::start(0);
     let blocks_of = |flags: &str| -> Vec<i128> {
-        let (pair, play) = (Pair::public(""), format!("play --best-of 19 --stake 0.01ether {flags} --strategy"));
+        let pair = Pair::public("");
+        let play = format!("play --best-of 19 --stake 0.01ether {flags} --strategy");
         let mut host = pair.start(&format!("{play} paper"));
         host.expect("waiting for an opponent");
         pair.other.run(&format!("{play} rock")).ok();

@@ -9,8 +9,10 @@ use super::*;
 
 pub fn speed() {
     let run = |games: u32| measure(&Home::new(), &format!("rps sim --games {games} --players random,learner --seed 1"));
-    let (short, long) = (run(100_000), run(1_000_000));
-    let (rate, cores) = (1e6 / long.time.as_secs_f64(), long.cpu.div_duration_f64(long.time));
+    let short = run(100_000);
+    let long = run(1_000_000);
+    let rate = 1e6 / long.time.as_secs_f64();
+    let cores = long.cpu.div_duration_f64(long.time);
     println!("100,000 matches in {:.2?}, and a million in {:.2?}", short.time, long.time);
     println!("{rate:.0} matches a second on {cores:.2} cores, in {} MB", long.megabytes);
 
@@ -26,7 +28,9 @@ pub fn speed() {
     println!("bare revm on {threads} threads, with the calls made beforehand: {bare:.0} a second");
 
     // anvil signs, and nothing is estimated.
-    let (one_by_one, in_blocks, matches) = (Table::new(""), Table::new(""), 500);
+    let one_by_one = Table::new("");
+    let in_blocks = Table::new("");
+    let matches = 500;
     let send = |call| {
         assert_eq!(one_by_one.node.rpc("eth_sendTransactionSync", transaction(&one_by_one, &call))["status"], "0x1")
     };
@@ -40,7 +44,8 @@ pub fn speed() {
 
 /// Matches a second, of which two in three are decided, as in the simulator.
 fn on_bare_revm() -> f64 {
-    let (matches, mut database) = (200_000, InMemoryDB::default());
+    let matches = 200_000;
+    let mut database = InMemoryDB::default();
     [ALICE, BOB]
         .into_iter()
         .for_each(|who| database.insert_account_info(who, AccountInfo::from_balance(U256::from(u128::MAX))));
@@ -71,7 +76,8 @@ fn on_bare_revm() -> f64 {
     };
     let calls =
         |number| [stake(number, 0), stake(number / 3, 1), reveal(number, 0), reveal(number, 1)].map(Bytes::from);
-    let (calls, values) = ((0..matches).map(calls).collect::<Vec<_>>(), [FINNEY, FINNEY, 0, 0].map(U256::from));
+    let calls = (0..matches).map(calls).collect::<Vec<_>>();
+    let values = [FINNEY, FINNEY, 0, 0].map(U256::from);
     let time = timed(|| {
         for (step, data) in calls.into_iter().flat_map(|calls| calls.into_iter().enumerate()) {
             send([ALICE, BOB][step % 2], contract, data, values[step]);
@@ -85,7 +91,8 @@ pub fn predictor() {
     let run =
         |player: &str, games: u32| measure(&Home::new(), &format!("rps sim --games {games} --players {player},random"));
     for games in [20_000, 200_000] {
-        let (with, without) = (run("predictor", games), run("random", games));
+        let with = run("predictor", games);
+        let without = run("random", games);
         println!("{games} throws: {:.0?} each, in {} MB", with.cpu.saturating_sub(without.cpu) / games, with.megabytes);
     }
 }

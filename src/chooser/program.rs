@@ -83,7 +83,8 @@ impl Program {
         let Some(running) = &mut self.running else { return self.start().and_then(|()| self.choose(moves)) };
         let name = |choice: u8| moves.raw().get(usize::from(choice));
         let last = self.last.map(|(own, other)| json!({"move": name(own), "opponent_move": other.and_then(name)}));
-        let (question, mut answer) = (format!("{}\n", json!({"moves": moves.raw(), "last": last})), Vec::new());
+        let question = format!("{}\n", json!({"moves": moves.raw(), "last": last}));
+        let mut answer = Vec::new();
         let asked = running.socket.get_mut().write_all(question.as_bytes());
         match asked.and_then(|()| running.socket.by_ref().take(MAX_ANSWER_BYTES).read_until(b'\n', &mut answer)) {
             Err(why) if why.kind() == ErrorKind::WouldBlock => {

@@ -51,7 +51,8 @@ pub fn is_command(word: &str) -> bool {
 pub fn command() -> clap::Command {
     let root = Cli::command();
     let common: Vec<Arg> = root.get_arguments().cloned().collect();
-    let (heading, name) = (*root.get_styles().get_header(), *root.get_styles().get_literal());
+    let heading = *root.get_styles().get_header();
+    let name = *root.get_styles().get_literal();
     let about = |command| root.find_subcommand(command).and_then(clap::Command::get_about).map(ToString::to_string);
     let groups = GROUPS.map(|(title, commands)| {
         let lines = commands

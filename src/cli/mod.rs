@@ -50,7 +50,8 @@ fn run(ui: &Ui) -> Result<()> {
     let outcome = runtime.block_on(async {
         let mut context = Context::new(cli.options, ui.clone());
         let signals = Signals::listen(ui.clone(), context.accounts.clone())?;
-        (context.stop, context.ending) = (signals.next_command(), signals.process.clone());
+        context.stop = signals.next_command();
+        context.ending = signals.process.clone();
         let outcome = match cli.command {
             Some(command) => commands::dispatch(&mut context, command).await,
             None => shell::run(&mut context, &signals).await,

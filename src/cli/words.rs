@@ -13,7 +13,8 @@ pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
     const TAKE_AMOUNTS: [&str; 5] = ["--stake", "--min-stake", "--gas-price", "--max-loss", "--max-fee"];
     let mut joined = vec!["rps".to_owned()];
     for word in words {
-        let (before, last) = (&joined[..joined.len() - 1], &joined[joined.len() - 1]);
+        let before = &joined[..joined.len() - 1];
+        let last = &joined[joined.len() - 1];
         let flag = last.split_once('=').map(|(flag, _)| flag).or(before.last().map(String::as_str));
         let in_amount = flag.is_some_and(|flag| TAKE_AMOUNTS.contains(&flag))
             || before.windows(2).any(|pair| pair == ["wallet", "transfer"])

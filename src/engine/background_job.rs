@@ -19,7 +19,8 @@ pub struct BackgroundJob<T> {
 
 impl<T: Send + 'static> BackgroundJob<T> {
     pub(super) fn start(wakeup: &Wakeup, work: impl Future<Output = T> + Send + 'static) -> Self {
-        let ((sender, outcome), wakeup) = (oneshot::channel(), wakeup.clone());
+        let (sender, outcome) = oneshot::channel();
+        let wakeup = wakeup.clone();
         let work = spawn_owned(async move {
             let _ = sender.send(work.await);
             wakeup.notify_one();

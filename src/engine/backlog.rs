@@ -64,11 +64,13 @@ impl Backlog {
         }
         let is_worth_trying = self.outcome(self.latest()).is_none() || self.last_start.elapsed() >= PAUSE_AFTER_FAILURE;
         if self.writing.is_none() && !self.unsaved.is_empty() && is_worth_trying {
-            let (journal, writes) = (self.journal.clone(), self.unsaved.clone());
+            let journal = self.journal.clone();
+            let writes = self.unsaved.clone();
             let count = writes.len();
             let write_all = move |database: &Connection| writes.iter().try_for_each(|write| write(database));
             let work = async move { (count, journal.off_thread(|journal| journal.write(write_all)).await) };
-            (self.writing, self.last_start) = (Some(BackgroundJob::start(&self.wakeup, work)), Instant::now());
+            self.writing = Some(BackgroundJob::start(&self.wakeup, work));
+            self.last_start = Instant::now();
         }
     }
 

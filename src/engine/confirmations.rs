@@ -62,7 +62,8 @@ impl<S: PartialEq> Confirmations<S> {
         state_of: impl Fn(C::Return) -> Option<S>,
     ) -> Result<bool, Halt> {
         let Some(sighting) = &mut self.sighting else { return Ok(false) };
-        let (query, head) = (Query::new(contract, call), round.head);
+        let query = Query::new(contract, call);
+        let head = round.head;
         let state = &sighting.state;
         let shows_it = |answer: &[u8]| query.decode::<C>(answer).ok().and_then(&state_of).as_ref() == Some(state);
 

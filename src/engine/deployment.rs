@@ -63,7 +63,8 @@ impl<'a> Deployment<'a> {
     }
 
     pub async fn add_deployer(&self) -> Result<()> {
-        let (account, chain) = (self.account, &self.account.chain);
+        let account = self.account;
+        let chain = &self.account.chain;
         if chain.is_dev() && chain.set_code(DEPLOYER, &DEPLOYER_CODE).await.is_ok() {
             // Reads are pinned to a block, and the next is the first that is sure to have it.
             return chain.mine(1, drop).await;
@@ -94,14 +95,16 @@ impl<'a> Deployment<'a> {
 
     /// Gives the gas and what it is likely to cost. It fails unless the balance covers a rise in fees as well.
     pub async fn quote(&self) -> Result<(u64, U256)> {
-        let (account, call) = (self.account, create2::deployment(&self.creation_code));
+        let account = self.account;
+        let call = create2::deployment(&self.creation_code);
         retry_once(|| async {
             let head = account.chain.head().await?;
             let (gas, quote) = tokio::join!(
                 account.chain.estimate(account.address(), &call, head.number),
                 account.quote(call.data.len(), head)
             );
-            let (gas, quote) = (gas.map_err(explain_estimate)?, quote?);
+            let gas = gas.map_err(explain_estimate)?;
+            let quote = quote?;
             let needed = quote.most(Gas::estimated(gas, 0).wanted) + account.reserve(&quote).await?;
             account.require_funds(&quote, needed, "deploying, should fees rise,").map(|()| (gas, quote.likely(gas)))
         })

@@ -77,7 +77,8 @@ impl Facts {
     }
 
     pub async fn fetch_missing(&mut self, chain: &Chain, account: Address) {
-        let (head, optional) = (self.head.number, &chain.optional());
+        let head = self.head.number;
+        let optional = &chain.optional();
         let mut by_block: BTreeMap<u64, Vec<Query>> = BTreeMap::new();
         for (block, query) in std::mem::take(&mut self.views.missing) {
             by_block.entry(block).or_default().push(query);

@@ -37,7 +37,8 @@ impl Draft {
     }
 
     pub fn again(attempt: &Attempt) -> Self {
-        let (transaction, least) = (attempt.signed.tx(), attempt.least_gas);
+        let transaction = attempt.signed.tx();
+        let least = attempt.least_gas;
         let call = Call::raw(transaction.to, transaction.value, transaction.input.clone());
         let gas = Gas { wanted: transaction.gas_limit, safe: least, least };
         Self { call, intent: attempt.intent, game: attempt.game.clone(), gas, is_urgent: false }
@@ -96,7 +97,8 @@ impl Market {
         offer: Fees,
     ) -> (Fees, u64) {
         let Market { settling_gas, reveals_owed, head, .. } = *self;
-        let (mut gas, beside_others) = (draft.gas, self.room_beside(outbox, nonce, draft));
+        let mut gas = draft.gas;
+        let beside_others = self.room_beside(outbox, nonce, draft);
         let mut room = if beside_others >= offer.cost(gas.least) { beside_others } else { self.room_alone(draft) };
         if !draft.is_urgent {
             room = room

@@ -106,7 +106,8 @@ impl Account {
         stop: &CancellationToken,
         mut watcher: impl FnMut(T::News),
     ) -> Result<T::Output> {
-        let ((news_sender, mut news), (end_sender, end)) = (mpsc::unbounded_channel(), oneshot::channel());
+        let (news_sender, mut news) = mpsc::unbounded_channel();
+        let (end_sender, end) = oneshot::channel();
         let job = Job::new(task, self.fee_ceiling, stop.clone(), news_sender, end_sender);
         self.post(Message::Start(job, signed_before));
         let mut stopping = stop.is_cancelled();

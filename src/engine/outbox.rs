@@ -149,7 +149,9 @@ impl Outbox {
     pub fn add(&mut self, attempt: Attempt) -> &mut Slot {
         let slot = self.slots.entry(attempt.nonce()).or_default();
         if slot.attempts.last().is_some_and(|last| last.intent != attempt.intent) {
-            (slot.refusal, slot.sendings, slot.reserved_until) = (None, 0, None);
+            slot.refusal = None;
+            slot.sendings = 0;
+            slot.reserved_until = None;
         }
         slot.attempts.retain(|known| known.hash() != attempt.hash());
         slot.attempts.push(attempt);

@@ -49,7 +49,8 @@ impl Account {
 
     /// The signings of this very call that were never seen through.
     pub(crate) async fn cut_short(&self, call: &Call) -> Result<Vec<Attempt>> {
-        let (account_id, intent) = (self.account_id(), call.intent());
+        let account_id = self.account_id();
+        let intent = call.intent();
         self.journal.off_thread(move |journal| journal.open_attempts_of(&account_id, intent)).await
     }
 
@@ -72,7 +73,8 @@ impl Task for PlainCall {
 
     fn advance(&mut self, round: &mut Round, _: &mut dyn FnMut(())) -> Result<Next<Mined>, Halt> {
         round.hurried = true;
-        let (delivery, mined_count) = (round.delivery(&self.call), round.mined_count()?);
+        let delivery = round.delivery(&self.call);
+        let mined_count = round.mined_count()?;
         let Some(last) = delivery.attempts.last().filter(|last| last.nonce() < mined_count) else {
             self.inquiry = None;
             return match delivery.obstacle().cloned() {
@@ -83,7 +85,8 @@ impl Task for PlainCall {
                 }
             };
         };
-        let (hash, attempts) = (last.hash(), delivery.attempts.clone());
+        let hash = last.hash();
+        let attempts = delivery.attempts.clone();
         let ending = match BackgroundJob::collect(&mut self.inquiry).transpose().map_err(Halt::Retry)? {
             Some(TxOutcome::Mined(mined)) => Ok(mined),
             Some(TxOutcome::Displaced) => {
@@ -118,7 +121,8 @@ async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) 
     if let Some(receipt) = receipts::find(&chain, attempts, Duration::from_millis(200)).await {
         return Ok(by_receipt(receipt));
     }
-    let (mut head, mut absences) = (head, 0);
+    let mut head = head;
+    let mut absences = 0;
     for _ in 0..2 {
         head = head.max(chain.head().await?.number);
         if Some(chain.mined_count(account, head).await?) <= delivery.nonce() {

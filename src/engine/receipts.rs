@@ -20,7 +20,9 @@ const GIVEN_UP_AFTER: Duration = Duration::from_secs(3600);
 /// The receipt of whichever of these was mined, asked for again until `patience` is up. An endpoint's refusal says no
 /// more than its null does.
 pub async fn find(chain: &Chain, attempts: &[Attempt], patience: Duration) -> Option<Receipt> {
-    let (chain, started, mut pause) = (chain.optional(), Instant::now(), Duration::from_millis(20));
+    let chain = chain.optional();
+    let started = Instant::now();
+    let mut pause = Duration::from_millis(20);
     loop {
         for attempt in attempts.iter().rev() {
             if let Ok(Some(receipt)) = chain.receipt(attempt.hash()).await {

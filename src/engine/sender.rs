@@ -64,7 +64,8 @@ pub struct Sender {
 
 impl Sender {
     pub fn new(chain: Chain, journal: Journal, key: PrivateKeySigner, wakeup: Wakeup) -> Self {
-        let (backlog, (outbox, estimates)) = (Backlog::new(journal.clone(), wakeup.clone()), Default::default());
+        let backlog = Backlog::new(journal.clone(), wakeup.clone());
+        let (outbox, estimates) = Default::default();
         Self {
             chain,
             journal,
@@ -157,7 +158,9 @@ impl Sender {
                 .filter(|_| !want.request.priority.happens_once() && want.request.displaces.is_none())?;
             // Its nonce is spent and the game still wants it, so it failed or was displaced. One look could mislead.
             if slot.spent_at_look.is_none() {
-                (slot.spent_at_look, estimate.gas, wants_fresh_estimate) = (Some(look.number), None, true);
+                slot.spent_at_look = Some(look.number);
+                estimate.gas = None;
+                wants_fresh_estimate = true;
             } else if slot.spent_at_look < Some(look.number) {
                 want.position = Position::Unsigned;
             }
@@ -176,7 +179,9 @@ impl Sender {
             Position::Spent(_) => false,
         };
         if wants_fresh_estimate && estimate.asking.is_none() && !want.is_blank() {
-            let (chain, from, call) = (self.chain.clone(), self.key.address(), want.request.call.clone());
+            let chain = self.chain.clone();
+            let from = self.key.address();
+            let call = want.request.call.clone();
             let asking = async move { chain.estimate(from, &call, look.head.number).await };
             estimate.asking = Some(BackgroundJob::start(&self.wakeup, asking));
         }
@@ -221,8 +226,9 @@ impl Sender {
 
     /// Takes the turn if it is free, and gives what the journal says if it answered in time.
     async fn take_turn(&mut self, wants: &[Want], look: Look) -> Option<Shared> {
-        let (chain_id, account, account_id) =
-            (self.chain.id(), self.key.address(), account_id(&self.chain, self.key.address()));
+        let chain_id = self.chain.id();
+        let account = self.key.address();
+        let account_id = account_id(&self.chain, self.key.address());
         // Another process may have signed the same stake, and seen it mined, since this one began.
         let is_new_stake =
             |want: &&Want| want.request.priority == Priority::Stake && want.position == Position::Unsigned;
@@ -278,8 +284,9 @@ impl Sender {
         async fn within<T>(patience: Duration, request: impl Future<Output = Result<T>>) -> Option<T> {
             timeout(patience, request).await.ok()?.ok()
         }
-        let (chain, account, Look { head, timing, mut mined_count, .. }) =
-            (self.chain.optional(), self.key.address(), look);
+        let chain = self.chain.optional();
+        let account = self.key.address();
+        let Look { head, timing, mut mined_count, .. } = look;
         let patience = chain.optional_wait() * if urgent { 2 } else { 5 };
         let (pooled_count, tip, balance, l1_fee) = tokio::join!(
             within(patience, chain.pooled_count(account)),
@@ -295,7 +302,8 @@ impl Sender {
         }
         let pooled_count = pooled_count.filter(|pooled| agree(mined_count, *pooled)).unwrap_or(mined_count);
         self.last_tip = tip.unwrap_or(self.last_tip);
-        let (l1_fee, balance) = (l1_fee.unwrap_or_default(), balance.unwrap_or(U256::MAX));
+        let l1_fee = l1_fee.unwrap_or_default();
+        let balance = balance.unwrap_or(U256::MAX);
         let settling_gas = chain.known_storage_gas().unwrap_or(USUAL_STORAGE_GAS) + SETTLING_GAS_OVER_PROBE;
         Market {
             chain_id: chain.id(),
@@ -323,7 +331,8 @@ impl Sender {
         }
         let mut goes_unsaved = false;
         for (attempt, must_be_saved) in signed {
-            let (nonce, account_id) = (attempt.nonce(), account_id(&self.chain, self.key.address()));
+            let nonce = attempt.nonce();
+            let account_id = account_id(&self.chain, self.key.address());
             let ticket = self.backlog.push(move |database| attempt.insert(database, &account_id));
             goes_unsaved |= !must_be_saved;
             if must_be_saved && let Some(slot) = self.outbox.slots.get_mut(&nonce) {
@@ -349,7 +358,8 @@ impl Sender {
             let Some(slot) = self.outbox.slots.get_mut(nonce) else { continue };
             slot.unsaved = None;
             let sent = self.chain.send(slot.last().bytes(), *for_rescue).await;
-            (slot.last_sent, slot.sendings) = (Some((head.number, Instant::now())), slot.sendings + 1);
+            slot.last_sent = Some((head.number, Instant::now()));
+            slot.sendings += 1;
             let earlier = slot.refusal.take().map(|(_, setback)| setback);
             let Sent::Refused(refusal, error) = sent else { continue };
             tracing::debug!(nonce, ?refusal, "refused");

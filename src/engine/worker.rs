@@ -105,8 +105,8 @@ impl Job {
         news: mpsc::UnboundedSender<T::News>,
         end: oneshot::Sender<Result<T::Output>>,
     ) -> Self {
-        let (task, (intents, last_requested, troubles, ended)) =
-            (Box::new(Joined { task, news, outcome: None, end }), Default::default());
+        let task = Box::new(Joined { task, news, outcome: None, end });
+        let (intents, last_requested, troubles, ended) = Default::default();
         Self { task, ceiling, stop, intents, last_requested, last_good_look: Instant::now(), troubles, ended }
     }
 
@@ -138,10 +138,12 @@ pub struct Worker {
 
 impl Worker {
     pub fn new(chain: Chain, journal: Journal, key: PrivateKeySigner, risks: Risks) -> Self {
-        let (account, wakeup) = (key.address(), Wakeup::default());
+        let account = key.address();
+        let wakeup = Wakeup::default();
         let sender = Sender::new(chain.clone(), journal, key, wakeup.clone());
         let (jobs, facts, looks, has_warned_of_silence) = Default::default();
-        let (pace, next_look) = (Pace::new(), Instant::now());
+        let pace = Pace::new();
+        let next_look = Instant::now();
         Self { chain, account, risks, wakeup, sender, jobs, pace, facts, looks, next_look, has_warned_of_silence }
     }
 
@@ -210,7 +212,8 @@ impl Worker {
         let is_new_look = looked_at >= self.next_look;
         if is_new_look && let Err(error) = self.look().await {
             (0..self.jobs.len()).for_each(|job| self.trouble(job, error.clone()));
-            (self.facts, self.next_look) = (None, Instant::now() + PAUSE_AFTER_TROUBLE);
+            self.facts = None;
+            self.next_look = Instant::now() + PAUSE_AFTER_TROUBLE;
         }
         let Some((mut facts, timing)) = self.facts.take() else { return };
         let (requests, held, mut eventful) = self.decide(&mut facts, timing, is_new_look).await;
@@ -230,7 +233,8 @@ impl Worker {
     }
 
     async fn look(&mut self) -> Result<()> {
-        let (timing, head) = (self.chain.timing().await?, self.chain.head().await?);
+        let timing = self.chain.timing().await?;
+        let head = self.chain.head().await?;
         self.pace.saw(head);
         self.looks += 1;
         self.facts = Some((Facts::at(head), timing));
@@ -240,7 +244,8 @@ impl Worker {
         let silence = lag(head, timing).unwrap_or(self.pace.silence());
         let is_silent = silence >= timing.stall();
         if is_silent && !self.has_warned_of_silence {
-            let (node, time) = (self.chain.node_name(), HumanDuration(silence));
+            let node = self.chain.node_name();
+            let time = HumanDuration(silence);
             let cause = format!(
                 "{node} has had no new block for {time}: it has stopped following the chain, or the chain has stopped"
             );
@@ -261,13 +266,18 @@ impl Worker {
         timing: Timing,
         is_new_look: bool,
     ) -> (Vec<(TxRequest, u128)>, Vec<B256>, bool) {
-        let (mut requests, mut held, mut eventful) = (Vec::new(), Vec::new(), false);
+        let mut requests = Vec::new();
+        let mut held = Vec::new();
+        let mut eventful = false;
         let stalled = self.pace.silence() >= timing.stall();
         let mut undecided: Vec<usize> = (0..self.jobs.len()).filter(|job| self.jobs[*job].ended.is_none()).collect();
         while !undecided.is_empty() {
             for place in std::mem::take(&mut undecided) {
-                let (job, Sender { outbox, backlog, .. }) = (&mut self.jobs[place], &mut self.sender);
-                let (head, leaving, wakeup) = (facts.head, job.stop.is_cancelled(), &self.wakeup);
+                let job = &mut self.jobs[place];
+                let Sender { outbox, backlog, .. } = &mut self.sender;
+                let head = facts.head;
+                let leaving = job.stop.is_cancelled();
+                let wakeup = &self.wakeup;
                 let mut round = Round {
                     poll: self.looks,
                     head,
@@ -285,7 +295,9 @@ impl Worker {
                 eventful = round.eventful;
                 round.hurried.then(|| self.pace.hurry());
                 if next.is_ok() {
-                    (job.last_good_look, job.troubles, job.last_requested) = (Instant::now(), 0, None);
+                    job.last_good_look = Instant::now();
+                    job.troubles = 0;
+                    job.last_requested = None;
                 }
                 match next {
                     Ok(Next::Wait) => {}

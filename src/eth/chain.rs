@@ -113,7 +113,8 @@ impl Chain {
 
     /// The first transport is asked first, and the others are its backups.
     pub(crate) async fn over(transports: Vec<Arc<dyn Transport>>, notify: Notify) -> Result<Self> {
-        let (rpc, manner) = (Arc::new(Rpc::new(transports, notify)), Manner::default());
+        let rpc = Arc::new(Rpc::new(transports, notify));
+        let manner = Manner::default();
         let id: U64 = rpc.ask(manner, "eth_chainId", json!([])).await?.map_err(|_| unexpected_revert())?;
         let id = *rpc.chain_id.get_or_init(|| id.to());
         let (origin, sample, last_block, traffic, batch_refusals, prices) = Default::default();
@@ -342,7 +343,8 @@ pub(super) fn call_params(from: Option<Address>, call: &Call, block: Value) -> V
         request["to"] = json!(to);
     }
     if let Some(from) = from {
-        (request["from"], request["value"]) = (json!(from), json!(call.value));
+        request["from"] = json!(from);
+        request["value"] = json!(call.value);
     }
     json!([request, block])
 }

@@ -39,7 +39,8 @@ impl Bootstrap {
             input: Self::call().data,
             ..TxLegacy::default()
         };
-        let (made_up, mut bytes) = (U256::from_be_bytes([0x22; 32]), Vec::new());
+        let made_up = U256::from_be_bytes([0x22; 32]);
+        let mut bytes = Vec::new();
         unsigned.into_signed(Signature::new(made_up, made_up, false)).rlp_encode(&mut bytes);
         bytes.into()
     }

@@ -18,9 +18,11 @@ pub const CONTRACT_METHOD: &str = "rps_contract";
 impl Chain {
     /// Mines in steps short enough for a request's time-out.
     pub(crate) async fn mine(&self, blocks: u64, after_step: impl Fn(u64)) -> Result<()> {
-        let (mut left, mut step) = (blocks, 50);
+        let mut left = blocks;
+        let mut step = 50;
         while left > 0 {
-            let (started, now) = (Instant::now(), left.min(step));
+            let started = Instant::now();
+            let now = left.min(step);
             self.command(["anvil_mine", "hardhat_mine"], json!([U64::from(now)])).await?;
             left -= now;
             after_step(now);
@@ -35,7 +37,8 @@ impl Chain {
 
     /// Adds [`PLAY_MONEY`] to a balance.
     pub(crate) async fn give_play_money(&self, address: Address) -> Result<()> {
-        let (rpc, manner) = (&self.shared.rpc, Manner::default());
+        let rpc = &self.shared.rpc;
+        let manner = Manner::default();
         // The gateway of a room has a faucet, and none of these powers.
         if rpc.request(rpc.current(), manner, FAUCET_METHOD, json!([address])).await.is_ok() {
             return Ok(());
@@ -51,7 +54,8 @@ impl Chain {
 
     /// Not retried, since a lost reply would do it twice.
     async fn command(&self, [anvil, hardhat]: [&'static str; 2], params: Value) -> Result<()> {
-        let (rpc, manner) = (&self.shared.rpc, Manner::default());
+        let rpc = &self.shared.rpc;
+        let manner = Manner::default();
         let link = rpc.current();
         let reply = match rpc.request(link, manner, anvil, params.clone()).await {
             Err(Fault::Denied(_) | Fault::Rejected(_)) => rpc.request(link, manner, hardhat, params).await,

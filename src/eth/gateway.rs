@@ -69,7 +69,8 @@ pub struct Gateway {
 type Budget = Mutex<Instant>;
 
 fn admit(budget: &Budget, requests: usize) -> bool {
-    let (mut spent_until, now) = (lock(budget), Instant::now());
+    let mut spent_until = lock(budget);
+    let now = Instant::now();
     let after = (*spent_until).max(now) + Duration::from_secs(requests as u64) / REQUESTS_A_SECOND;
     let is_admitted = after <= now + BURST;
     if is_admitted {
@@ -89,7 +90,8 @@ impl Gateway {
     }
 
     pub async fn serve(self, listener: TcpListener) -> Infallible {
-        let (gateway, mut connections) = (Arc::new(self), JoinSet::new());
+        let gateway = Arc::new(self);
+        let mut connections = JoinSet::new();
         loop {
             let Ok((stream, peer)) = listener.accept().await else {
                 // As when this process has run out of files.
@@ -100,7 +102,8 @@ impl Gateway {
             let Some(budget) = gateway.budget_of(peer.ip()).filter(|_| connections.len() < MAX_CONNECTIONS) else {
                 continue;
             };
-            let (gateway, _) = (gateway.clone(), stream.set_nodelay(true));
+            let gateway = gateway.clone();
+            let _ = stream.set_nodelay(true);
             connections.spawn(async move {
                 let service = service_fn(|request| gateway.respond(request, &budget));
                 let mut server = http1::Builder::new();
@@ -159,7 +162,8 @@ impl Gateway {
     }
 
     async fn answer(&self, request: Value) -> Bytes {
-        let (id, mut params) = (&request["id"], request.get("params").cloned().unwrap_or(json!([])));
+        let id = &request["id"];
+        let mut params = request.get("params").cloned().unwrap_or(json!([]));
         let success = |result: Value| json!({"jsonrpc": "2.0", "id": id, "result": result}).to_string().into();
         let method = match request["method"].as_str().unwrap_or_default() {
             CONTRACT_METHOD => return success(json!(self.contract)),

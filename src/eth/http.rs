@@ -31,7 +31,8 @@ impl Http {
     }
 
     async fn post(&self, method: &str, params: Value) -> Result<Value, Fault> {
-        let (timeout, started) = (self.chosen_timeout.unwrap_or(*lock(&self.timeout)), std::time::Instant::now());
+        let timeout = self.chosen_timeout.unwrap_or(*lock(&self.timeout));
+        let started = std::time::Instant::now();
         let lost = |why: reqwest::Error| {
             if !why.is_timeout() {
                 return Fault::Unanswered(self.endpoint.scrub(&root_cause(why)));

@@ -67,7 +67,9 @@ pub struct Scanner {
 
 impl Scanner {
     pub fn new(chain: &Chain, filter: LogFilter) -> Self {
-        let (wanted, widest_served, narrowest_refused) = (SAFE_SPAN, SAFE_SPAN, u64::MAX);
+        let wanted = SAFE_SPAN;
+        let widest_served = SAFE_SPAN;
+        let narrowest_refused = u64::MAX;
         Self { chain: chain.in_background(), filter, wanted, widest_served, narrowest_refused, served_since_refusal: 0 }
     }
 
@@ -94,7 +96,8 @@ impl Scanner {
                 },
             };
             let Some(mut logs) = logs else {
-                (self.narrowest_refused, self.served_since_refusal) = (span, 0);
+                self.narrowest_refused = span;
+                self.served_since_refusal = 0;
                 if span <= self.widest_served {
                     self.widest_served = if span > SAFE_SPAN { SAFE_SPAN } else { 1 };
                 }
@@ -116,7 +119,8 @@ impl Scanner {
 
     /// A range that may be too wide is not worth the usual retries.
     async fn try_once(&self, blocks: &RangeInclusive<u64>) -> Option<Vec<Logged>> {
-        let (rpc, manner) = (&self.chain.shared.rpc, Manner { background: true, optional: true });
+        let rpc = &self.chain.shared.rpc;
+        let manner = Manner { background: true, optional: true };
         serde_json::from_value(rpc.request(rpc.current(), manner, "eth_getLogs", self.filter.over(blocks)).await.ok()?)
             .ok()
     }

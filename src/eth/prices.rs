@@ -75,7 +75,8 @@ impl Chain {
 
     /// The gas of [`storage_probe`] here. Forks differ fivefold in it, and Arbitrum charges for data in gas.
     pub(crate) async fn storage_gas(&self, from: Address, head: Head) -> Option<u64> {
-        let (chain, probe) = (self.optional(), storage_probe());
+        let chain = self.optional();
+        let probe = storage_probe();
         let measure = async || {
             let gas = chain.estimate(from, &probe, head.number).await.ok();
             gas.filter(|gas| (100_000..30_000_000).contains(gas)).ok_or(())

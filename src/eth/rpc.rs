@@ -122,8 +122,11 @@ impl Rpc {
         method: &'static str,
         params: Value,
     ) -> Result<Result<T, Bytes>> {
-        let (mut link, started) = (self.current(), Instant::now());
-        let (mut tries, mut rejections, mut denials) = (0, 0, 0);
+        let mut link = self.current();
+        let started = Instant::now();
+        let mut tries = 0;
+        let mut rejections = 0;
+        let mut denials = 0;
         loop {
             let fault = match self.request(link, manner, method, params.clone()).await.map(serde_json::from_value) {
                 Ok(Ok(answer)) => return Ok(Ok(answer)),
@@ -241,7 +244,9 @@ impl Rpc {
         }
         let (sender, mut answers) = mpsc::unbounded_channel();
         for link in 0..self.links.len() {
-            let (rpc, signed, sender) = (self.clone(), signed.clone(), sender.clone());
+            let rpc = self.clone();
+            let signed = signed.clone();
+            let sender = sender.clone();
             tokio::spawn(async move { sender.send(rpc.send_to(link, &signed).await) });
         }
         drop(sender);
@@ -277,7 +282,8 @@ impl Rpc {
     }
 
     pub fn explain(&self, link: usize, fault: &Fault) -> Error {
-        let (node, why) = (self.name(link), fault.reason());
+        let node = self.name(link);
+        let why = fault.reason();
         match fault {
             Fault::Unanswered(_) => {
                 Error::new(ErrorKind::Unreachable, format!("cannot reach {node}: {why}")).with_remedy(Remedy::ReachNode)

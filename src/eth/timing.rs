@@ -60,7 +60,8 @@ impl Timing {
     pub const TRAVEL_TIME: Duration = Duration::from_secs(1);
 
     pub fn of(chain_id: u64, sample: Option<Sample>) -> Self {
-        let (preset, dev) = (preset(chain_id), is_dev(chain_id));
+        let preset = preset(chain_id);
+        let dev = is_dev(chain_id);
         let counts_ethereums_blocks = sample.is_some_and(|sample| sample.counts_ethereums_blocks);
         let on_demand = counts_ethereums_blocks || preset.is_some_and(|preset| preset.on_demand);
         let expected = preset.map_or(Duration::from_secs(1), |preset| preset.block_time);

@@ -28,7 +28,8 @@ mod tests {
 
     #[test]
     fn only_blocks_seen_to_come_in_the_last_minute_count() {
-        let (mut traffic, start) = (Traffic::default(), Instant::now());
+        let mut traffic = Traffic::default();
+        let start = Instant::now();
         assert_eq!(traffic.blocks_in_the_last_minute(), 0);
         let looks = [(0, 5000), (1, 5000), (2, 5300), (61, 5400), (62, 5400), (200, 9000), (201, 3), (202, 10)];
         let counts = looks.map(|(second, block)| {

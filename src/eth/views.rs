@@ -76,7 +76,8 @@ impl Chain {
 
     /// The answers in order. Each must be under 900 bytes.
     pub(crate) async fn read_many(&self, queries: &[Query], block: u64) -> Result<Vec<Bytes>> {
-        let (mut answers, refusals) = (Vec::with_capacity(queries.len()), &self.shared.batch_refusals);
+        let mut answers = Vec::with_capacity(queries.len());
+        let refusals = &self.shared.batch_refusals;
         for batch in queries.chunks(BATCH_SIZE) {
             let tries_batch = batch.len() > 1 && refusals.load(Ordering::Relaxed) < MOST_BATCH_REFUSALS;
             if tries_batch && let Some(batch) = self.read_batch(batch, block).await {

@@ -95,7 +95,8 @@ impl Predictor {
     }
 
     fn remember(&mut self, throw: Throw) {
-        let (count, [own, other]) = (self.move_count, throw);
+        let count = self.move_count;
+        let [own, other] = throw;
         let ahead = (own + count - other) % count;
         self.throws.truncate(MEMORY - 1);
         self.runs.iter_mut().for_each(|runs| runs.resize(self.throws.len(), 0));
@@ -115,14 +116,16 @@ impl Predictor {
 
     /// From what each player did after throws like the latest ones.
     fn guess(&mut self, likeness: Likeness) {
-        let (count, latest) = (self.move_count, self.throws[0]);
+        let count = self.move_count;
+        let latest = self.throws[0];
         let throws = &*self.throws.make_contiguous();
         let sequel = |age: usize, side: usize| match likeness {
             Likeness::Outcome => (throws[age][side] + count - throws[age + 1][side] + latest[side]) % count,
             _ => throws[age][side],
         };
         let mut counts = vec![[[0f32; FADES.len()]; 2]; (ORDERS + 1) * count];
-        let (mut weights, mut repeats) = ([1f32; FADES.len()], [(0, 0); REPEATS.len()]);
+        let mut weights = [1f32; FADES.len()];
+        let mut repeats = [(0, 0); REPEATS.len()];
         for (age, run) in self.runs[likeness as usize].iter().copied().enumerate() {
             for side in 0..2 {
                 let cell = &mut counts[usize::from(run).min(ORDERS) * count + sequel(age, side)][side];
@@ -159,7 +162,8 @@ impl Predictor {
         let best_vote = self.vote_gains.into_iter().fold(f32::MIN, f32::max);
         for (place, (gains, (_, sharpness))) in self.gains.iter_mut().zip(VOTES).enumerate() {
             gains.resize(self.guesses.len() * count, 0.0);
-            let (best, mut tally) = (gains.iter().copied().fold(f32::MIN, f32::max), vec![0f32; 2 * count]);
+            let best = gains.iter().copied().fold(f32::MIN, f32::max);
+            let mut tally = vec![0f32; 2 * count];
             for (turns, guess) in gains.chunks(count).zip(&self.guesses) {
                 turns
                     .iter()
@@ -181,7 +185,8 @@ fn highest(values: impl Iterator<Item = f32>) -> usize {
 
 /// The move that gains most against moves with these weights.
 fn best_reply(count: usize, weight: impl Fn(usize) -> f32) -> usize {
-    let (half, at) = (count / 2, |choice: usize| weight(choice % count));
+    let half = count / 2;
+    let at = |choice: usize| weight(choice % count);
     let of_first: f32 = (1..=half).map(|step| at(count - step) - at(step)).sum();
     // Each step round the circle changes the result against three moves.
     let gains = (0..count).scan(of_first, |gain, own| {
@@ -204,8 +209,10 @@ mod tests {
         throws: usize,
         mut opponent: impl FnMut(&Predictor, Throw, usize) -> usize,
     ) -> (f32, Predictor) {
-        let (mut predictor, mut rng, mut last, mut gain) =
-            (Predictor::new(count), ChaCha8Rng::seed_from_u64(1), [0, 0], 0.0);
+        let mut predictor = Predictor::new(count);
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        let mut last = [0, 0];
+        let mut gain = 0.0;
         for _ in 0..throws {
             let other = opponent(&predictor, last, rng.random_range(0..count)) % count;
             last = [predictor.choose().map_or_else(|| rng.random_range(0..count), usize::from), other];
@@ -251,7 +258,8 @@ mod tests {
 
         #[test]
         fn the_best_reply_is_the_best(half in 1usize..6, weights: [u8; 11]) {
-            let (count, judge) = (2 * half + 1, Predictor::new(2 * half + 1));
+    let count = 2 * half + 1;
+    let judge = Predictor::new(2 * half + 1);
             let gain = |own| (0..count).map(|other| judge.payoff(own, other) * f32::from(weights[other])).sum::<f32>();
             assert_eq!(gain(best_reply(count, |choice| weights[choice].into())), (0..count).map(gain).fold(f32::MIN, f32::max));
         }

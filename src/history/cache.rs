@@ -48,7 +48,8 @@ fn pack(logs: &[Logged]) -> Vec<u8> {
 }
 
 fn unpack(row: &rusqlite::Row) -> rusqlite::Result<Vec<Logged>> {
-    let (bytes, digest) = (row.get_ref("logs")?.as_blob()?, row.get_ref("digest")?.as_blob()?);
+    let bytes = row.get_ref("logs")?.as_blob()?;
+    let digest = row.get_ref("digest")?.as_blob()?;
     let packed = Vec::<Packed>::abi_decode(bytes).ok().filter(|_| keccak256(bytes).as_slice() == digest);
     let logs = packed.ok_or_else(|| damage("some of its logs have changed"))?.into_iter();
     let log = |(address, topics, data, block, time, transaction_hash): Packed| Logged {
@@ -111,7 +112,8 @@ impl Cache {
 
     /// Forgets the logs from `coverage.end` on.
     pub fn truncate(&mut self, coverage: &Coverage) -> rusqlite::Result<()> {
-        let (batch, end) = (self.database.transaction()?, coverage.end.cast_signed());
+        let batch = self.database.transaction()?;
+        let end = coverage.end.cast_signed();
         let straddling = "SELECT * FROM ranges WHERE first_block < ?1 AND last_block >= ?1";
         let mut kept = batch.query_row(straddling, [end], unpack).optional()?.unwrap_or_default();
         kept.retain(|log| log.block_number < U64::from(coverage.end));
@@ -130,7 +132,8 @@ impl Cache {
 
 fn insert(database: &Connection, logs: &[Logged]) -> rusqlite::Result<()> {
     let Some(ends) = logs.first().zip(logs.last()) else { return Ok(()) };
-    let ([first, last], bytes) = ([ends.0, ends.1].map(|log| log.block_number.to::<u64>().cast_signed()), pack(logs));
+    let [first, last] = [ends.0, ends.1].map(|log| log.block_number.to::<u64>().cast_signed());
+    let bytes = pack(logs);
     database
         .execute("INSERT INTO ranges VALUES (?, ?, ?, ?)", params![first, last, bytes, keccak256(&bytes).as_slice()])
         .map(drop)

@@ -117,7 +117,8 @@ impl Decoder {
             // The events that are not of a game are the same in both.
             None => self.of_match(OfMatch::decode_raw_log(&log.topics, &log.data).ok()?, is_series)?,
         };
-        let (block, time) = (log.block_number.to(), log.block_timestamp.unwrap_or_default().to());
+        let block = log.block_number.to();
+        let time = log.block_timestamp.unwrap_or_default().to();
         Some(Event { moment: Moment { block, time, transaction: log.transaction_hash }, game, kind })
     }
 
@@ -155,7 +156,9 @@ impl Decoder {
 fn of_series(event: OfSeries) -> Option<(u64, EventKind)> {
     Some(match event {
         OfSeries::Opened(offer) => {
-            let (host, against, deadline) = (offer.host, offer.guest, offer.joinBy.to());
+            let host = offer.host;
+            let against = offer.guest;
+            let deadline = offer.joinBy.to();
             (offer.id, EventKind::Offered { host, against, stake: offer.stake, wins: offer.wins, deadline })
         }
         OfSeries::Joined(join) => (join.id, EventKind::Paired { guest: join.guest }),

@@ -40,8 +40,11 @@ pub struct Follower {
 
 impl Follower {
     pub fn after(contract: &MatchContract, head: Head, timing: Timing) -> Self {
-        let (source, block_time) = (Source::of(contract), timing.block_time);
-        let (scanner, first_block, heads) = (source.scanner(), head.number + 1, [head].into());
+        let source = Source::of(contract);
+        let block_time = timing.block_time;
+        let scanner = source.scanner();
+        let first_block = head.number + 1;
+        let heads = [head].into();
         Self { source, scanner, block_time, first_block, heads, told: Vec::new(), steps_back: 0 }
     }
 
@@ -64,7 +67,8 @@ impl Follower {
 
     /// If it fails, nothing has changed, and the next look makes up for it.
     pub async fn look(&mut self) -> Result<Vec<Change>> {
-        let (head, last) = (self.source.chain.head().await?, self.head());
+        let head = self.source.chain.head().await?;
+        let last = self.head();
         self.steps_back = if head.number < last.number { self.steps_back + 1 } else { 0 };
         if head.hash == last.hash || (1..LOOKS_TO_BELIEVE_A_STEP_BACK).contains(&self.steps_back) {
             return Ok(Vec::new());
@@ -74,7 +78,8 @@ impl Follower {
         let first_changed =
             kept.checked_sub(1).map_or(self.heads[0].number.min(head.number), |place| self.heads[place].number + 1);
         let first_block = self.first_block.min(first_changed);
-        let (mut from, mut found) = (first_changed.saturating_sub(LAG_BLOCKS).max(first_block), Vec::new());
+        let mut from = first_changed.saturating_sub(LAG_BLOCKS).max(first_block);
+        let mut found = Vec::new();
         while from <= head.number {
             let (blocks, logs) = self.scanner.read_some(from..=head.number, false).await?;
             let mut decoder = Decoder::new(self.source.series);

@@ -56,8 +56,10 @@ impl Ledger {
         match (*game, *kind) {
             (None, EventKind::Collected { amount, .. }) => self.collected = self.collected.saturating_add(amount),
             (Some(game), EventKind::Offered { host, against, stake, wins, deadline }) => {
-                let (players, (moves, ending, since)) = ([host, Address::ZERO], Default::default());
-                let (offer_deadline, offered) = (deadline, *moment);
+                let players = [host, Address::ZERO];
+                let (moves, ending, since) = Default::default();
+                let offer_deadline = deadline;
+                let offered = *moment;
                 let record =
                     GameRecord { game, players, against, stake, wins, offer_deadline, moves, ending, offered, since };
                 self.games.insert(game, record);

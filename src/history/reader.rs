@@ -57,7 +57,8 @@ impl Reader {
     /// All that has happened up to `head`, at least as far back as `extent`. `progress` hears how many blocks and
     /// how many logs each query has added.
     pub async fn read(&self, head: Head, extent: Extent, mut progress: impl FnMut(u64, u64)) -> Result<Ledger> {
-        let (mut path, mut was_rebuilt) = (self.path.as_deref(), false);
+        let mut path = self.path.as_deref();
+        let mut was_rebuilt = false;
         loop {
             let file = match path {
                 Some(path) => self.wait_for(path).await.map(|lock| Some((path, lock))),
@@ -106,7 +107,8 @@ impl Reader {
         extent: Extent,
         progress: &mut impl FnMut(u64, u64),
     ) -> Result<Ledger, Failure> {
-        let (chain, mut scanner) = (&self.source.chain, self.source.scanner());
+        let chain = &self.source.chain;
+        let mut scanner = self.source.scanner();
         let mut coverage = match self.still_valid(cache.coverage()?, head).await? {
             Some(coverage) => cache.truncate(&coverage).map(|()| coverage)?,
             None => {
@@ -147,7 +149,8 @@ impl Reader {
     }
 
     fn gather(&self, cache: &Cache) -> rusqlite::Result<Ledger> {
-        let (mut ledger, mut decoder) = (Ledger::default(), Decoder::new(self.source.series));
+        let mut ledger = Ledger::default();
+        let mut decoder = Decoder::new(self.source.series);
         cache.for_each(|log| decoder.decode(log).iter().for_each(|event| ledger.add(event)))?;
         Ok(ledger)
     }
@@ -169,7 +172,8 @@ impl Reader {
     }
 
     async fn nothing_yet(&self, head: Head) -> Result<Coverage> {
-        let (deep, next) = (head.number.saturating_sub(DEEP), head.number + 1);
+        let deep = head.number.saturating_sub(DEEP);
+        let next = head.number + 1;
         let checkpoints = self.hash_of(deep).await?.map(|hash| (deep, hash)).into_iter().collect();
         Ok(Coverage {
             origin: self.source.chain.origin(),
@@ -190,7 +194,8 @@ impl Reader {
 
     /// Gives whether the logs have the offer that is looked for.
     fn note(&self, logs: &[Logged], coverage: &mut Coverage, extent: Extent) -> bool {
-        let (mut decoder, mut is_found) = (Decoder::new(self.source.series), false);
+        let mut decoder = Decoder::new(self.source.series);
+        let mut is_found = false;
         for event in logs.iter().filter_map(|log| decoder.decode(log)) {
             match (event.kind, extent) {
                 (EventKind::Deployed { is_series, .. }, _) => coverage.deployments[usize::from(is_series)] = true,

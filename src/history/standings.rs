@@ -27,11 +27,14 @@ pub fn standings(ledger: &Ledger) -> Vec<Standing> {
     let mut by_player: BTreeMap<Address, Standing> = BTreeMap::new();
     for record in ledger.played() {
         for (side, player) in record.players.into_iter().enumerate() {
-            let (standing, result) = (by_player.entry(player).or_default(), record.result(side));
+            let standing = by_player.entry(player).or_default();
+            let result = record.result(side);
             let [win, loss, tie] =
                 [Status::Win, Status::Lose, Status::Tie].map(|status| u64::from(result == Some(status)));
-            (standing.player, standing.wins, standing.losses, standing.ties) =
-                (player, standing.wins + win, standing.losses + loss, standing.ties + tie);
+            standing.player = player;
+            standing.wins += win;
+            standing.losses += loss;
+            standing.ties += tie;
             if record.game.is_series() {
                 standing.series_won += win
             } else {

@@ -32,7 +32,8 @@ pub fn call(contract: Address, call: &impl SolCall) -> Call {
 }
 
 pub fn play(contract: Address, id: u64, last: Option<&Turn>, next: &Turn) -> Call {
-    let (last, nonce) = (last.map(Into::into).unwrap_or_default(), next.salt.clone().unwrap_or_default());
+    let last = last.map(Into::into).unwrap_or_default();
+    let nonce = next.salt.clone().unwrap_or_default();
     call(contract, &ISeries::playCall { id, last, next: next.into(), nonce })
 }
 

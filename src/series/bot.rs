@@ -40,11 +40,15 @@ pub enum BotNews<'a> {
 impl SeriesBot {
     /// Plays until a limit is reached, its program fails or `stop` is asked, and then sees its series out.
     pub async fn run(self, stop: &CancellationToken, mut watcher: impl FnMut(BotNews)) -> Result<Tally> {
-        let (player, winding_down, (sender, mut news)) =
-            (self.player.clone(), CancellationToken::new(), mpsc::unbounded_channel());
+        let player = self.player.clone();
+        let winding_down = CancellationToken::new();
+        let (sender, mut news) = mpsc::unbounded_channel();
         let choosers = Mutex::new(Choosers { unused: self.chooser, by_opponent: HashMap::new() });
-        let (mut running, mut tally) = (FuturesUnordered::new(), Tally::default());
-        let (mut started, mut failures, mut last_error) = (0, 0, None);
+        let mut running = FuturesUnordered::new();
+        let mut tally = Tally::default();
+        let mut started = 0;
+        let mut failures = 0;
+        let mut last_error = None;
         // The series that is still looking for an opponent. A second would only compete with it.
         let mut seeking = None;
         let mut to_start: Vec<Start> =
@@ -52,7 +56,8 @@ impl SeriesBot {
         loop {
             for start in to_start.drain(..) {
                 (started, seeking) = (started + 1, Some(started + 1));
-                let (number, sender) = (started, sender.clone());
+                let number = started;
+                let sender = sender.clone();
                 let series =
                     play(&player, start, &choosers, &winding_down, move |news| _ = sender.send((number, news)));
                 running.push(async move { (number, series.await) });
@@ -74,50 +79,52 @@ impl SeriesBot {
                 }
             };
             tokio::select! {
-                biased;
-                Some((number, news)) = news.recv() => {
-                    let has_begun = matches!(&news, News::Progress(progress) if progress.place == Place::Playing);
-                    seeking.take_if(|seeking| *seeking == number && has_begun);
-                    watcher(BotNews::Of(number, &news));
-                }
-                Some((number, Played { stopped, mut tries, broken_chooser })) = running.next() => {
-                    while let Ok((number, news)) = news.try_recv() {
-                        watcher(BotNews::Of(number, &news));
-                    }
-                    watcher(BotNews::Stopped(number, &stopped));
-                    seeking.take_if(|seeking| *seeking == number);
-                    match stopped {
-                        Ok(stopped) => {
-                            count(&mut tally, &stopped);
-                            if !winding_down.is_cancelled() {
-                                (failures, last_error) = (0, None);
+                        biased;
+                        Some((number, news)) = news.recv() => {
+                            let has_begun = matches!(&news, News::Progress(progress) if progress.place == Place::Playing);
+                            seeking.take_if(|seeking| *seeking == number && has_begun);
+                            watcher(BotNews::Of(number, &news));
+                        }
+                        Some((number, Played { stopped, mut tries, broken_chooser })) = running.next() => {
+                            while let Ok((number, news)) = news.try_recv() {
+                                watcher(BotNews::Of(number, &news));
+                            }
+                            watcher(BotNews::Stopped(number, &stopped));
+                            seeking.take_if(|seeking| *seeking == number);
+                            match stopped {
+                                Ok(stopped) => {
+                                    count(&mut tally, &stopped);
+                                    if !winding_down.is_cancelled() {
+            failures = 0;
+            last_error = None;
+                                    }
+                                }
+                                Err(error) => {
+                                    let is_outage = matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
+                                    failures += u32::from(!is_outage && self.challenge.is_some());
+                                    last_error = Some(error);
+                                    // A journal that cannot be read must not end the series that are running.
+                                    let left = player.unfinished().await.unwrap_or_default();
+                                    if winding_down.is_cancelled() {
+                                        tally.unfinished = left.len() as u64;
+                                    } else {
+                                        // Their gas is counted when they stop again.
+                                        tries.retain(|game| left.iter().all(|series| series.entry.game_ref() != *game));
+                                        to_start.extend(left.into_iter().map(Box::new).map(Start::Resume));
+                                    }
+                                }
+                            }
+                            tally.gas_cost += player.player.account.gas_cost_of(tries).await;
+                            if broken_chooser.is_some() {
+            failures = MOST_FAILURES;
+            last_error = broken_chooser;
                             }
                         }
-                        Err(error) => {
-                            let is_outage = matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
-                            failures += u32::from(!is_outage && self.challenge.is_some());
-                            last_error = Some(error);
-                            // A journal that cannot be read must not end the series that are running.
-                            let left = player.unfinished().await.unwrap_or_default();
-                            if winding_down.is_cancelled() {
-                                tally.unfinished = left.len() as u64;
-                            } else {
-                                // Their gas is counted when they stop again.
-                                tries.retain(|game| left.iter().all(|series| series.entry.game_ref() != *game));
-                                to_start.extend(left.into_iter().map(Box::new).map(Start::Resume));
-                            }
+                        challenge = next, if may_start && seeking.is_none() && running.len() < MOST_AT_ONCE => {
+                            to_start.push(Start::New(challenge));
                         }
+                        () = stop.cancelled(), if !winding_down.is_cancelled() => {}
                     }
-                    tally.gas_cost += player.player.account.gas_cost_of(tries).await;
-                    if broken_chooser.is_some() {
-                        (failures, last_error) = (MOST_FAILURES, broken_chooser);
-                    }
-                }
-                challenge = next, if may_start && seeking.is_none() && running.len() < MOST_AT_ONCE => {
-                    to_start.push(Start::New(challenge));
-                }
-                () = stop.cancelled(), if !winding_down.is_cancelled() => {}
-            }
         }
     }
 }
@@ -143,7 +150,9 @@ async fn play(
     mut watcher: impl FnMut(News),
 ) -> Played {
     let tries = Mutex::new(BTreeSet::new());
-    let (input, opponent, last_throw) = (PlayerInput::default(), Mutex::new(Address::ZERO), Mutex::new(None));
+    let input = PlayerInput::default();
+    let opponent = Mutex::new(Address::ZERO);
+    let last_throw = Mutex::new(None);
     let watcher = |news: News| {
         match &news {
             News::Progress(progress) => {
@@ -155,7 +164,8 @@ async fn play(
         }
         watcher(news);
     };
-    let (mut series, mut seated) = (std::pin::pin!(player.run(start, &input, stop, watcher)), None);
+    let mut series = std::pin::pin!(player.run(start, &input, stop, watcher));
+    let mut seated = None;
     let choosing = async {
         input.wanted().await;
         let take_chooser = || {
@@ -189,7 +199,9 @@ fn count(tally: &mut Tally, Stopped { last, .. }: &Stopped) {
 }
 
 async fn next_offer(player: &SeriesPlayer) -> Challenge {
-    let (chain, own, mut seen) = (&player.contract.chain, player.player.account.address(), B256::ZERO);
+    let chain = &player.contract.chain;
+    let own = player.player.account.address();
+    let mut seen = B256::ZERO;
     loop {
         if let Ok(head) = chain.head().await
             && std::mem::replace(&mut seen, head.hash) != head.hash

@@ -177,9 +177,11 @@ async fn dial(endpoint: &Endpoint, contact: Contact, relays: &RelayMap, greeter:
 
 /// The latest connection that proves to be the opponent's takes the place of the last.
 async fn answer(endpoint: &Endpoint, greeter: Greeter, socket: &Socket) {
-    let ((sender, mut peers), greeter) = (mpsc::channel(1), Arc::new(greeter));
+    let (sender, mut peers) = mpsc::channel(1);
+    let greeter = Arc::new(greeter);
     let greet = |incoming: Incoming| {
-        let (greeter, sender) = (greeter.clone(), sender.clone());
+        let greeter = greeter.clone();
+        let sender = sender.clone();
         spawn_owned(async move {
             if let Ok(Some(peer)) = timeout(PATIENCE, async { greeter.greet(incoming.await.ok()?).await }).await {
                 let _ = sender.send(peer).await;
@@ -220,7 +222,8 @@ impl Greeter {
             Role::Guest => connection.open_bi().await.ok()?,
         };
         let endpoints = [self.own_endpoint, connection.remote_id()].map(|id| B256::from(id.as_bytes()));
-        let (hello, mut reader) = (self.parties.hello(self.role.own_first(endpoints)), BufReader::new(reader));
+        let hello = self.parties.hello(self.role.own_first(endpoints));
+        let mut reader = BufReader::new(reader);
         write(&mut writer, &Message::Hello(hello.sign(&self.key))).await?;
         let Message::Hello(signature) = read(&mut reader).await? else { return None };
         let is_opponent = hello.is_signed_by(self.parties.key_of(self.role.other()), signature);
@@ -244,7 +247,8 @@ impl Peer {
             }
         };
         let speaking = async {
-            let (mut outgoing, mut sent) = (socket.outgoing.clone(), Vec::new());
+            let mut outgoing = socket.outgoing.clone();
+            let mut sent = Vec::new();
             loop {
                 let due = outgoing.borrow_and_update().clone();
                 for message in due.iter().filter(|message| !sent.contains(*message)) {

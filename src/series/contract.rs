@@ -59,7 +59,8 @@ impl SeriesContract {
 
     /// Every series that has not ended, lowest id first.
     pub async fn live(&self, block: u64) -> Result<View<Vec<State>>> {
-        let (mut live, mut cursor) = (Vec::new(), 0);
+        let mut live = Vec::new();
+        let mut cursor = 0;
         for _ in 0..MAX_PAGES {
             let call = ISeries::liveSeriesCall { cursor, limit: PAGE_SIZE };
             let answer = self.chain.read(self.address, call, block).await?;
@@ -76,7 +77,8 @@ impl SeriesContract {
     /// Play does without them. The series was last seen live in block `seen_live`, or zero, and ended by `head`.
     pub async fn last_reveal(&self, id: u64, number: u32, seen_live: u64, mut head: u64) -> Option<Reveal> {
         let topics = vec![ISeries::Posted::SIGNATURE_HASH, B256::from(U256::from(id))];
-        let (chain, filter) = (self.chain.optional(), LogFilter { contracts: vec![self.address], topics });
+        let chain = self.chain.optional();
+        let filter = LogFilter { contracts: vec![self.address], topics };
         for pause in PAUSES_FOR_LOGS {
             if !pause.is_zero() {
                 sleep(pause).await;

@@ -92,7 +92,8 @@ impl Entry {
 
     /// An id proves nothing: someone else may have got there first.
     pub fn is_live_in(&self, state: &State) -> bool {
-        let ([player, _], [key, _]) = (self.role.own_first(state.players), self.role.own_first(state.keys));
+        let [player, _] = self.role.own_first(state.players);
+        let [key, _] = self.role.own_first(state.keys);
         state.status.is_live()
             && (player, key, state.keys[0]) == (self.scope.player, self.key.address(), self.host_key)
             && (state.stake, state.wins) == (self.stake, self.wins)
@@ -101,13 +102,16 @@ impl Entry {
     /// Empty, and `None` until the join is confirmed.
     pub fn transcript(&self, move_count: usize) -> Option<Transcript> {
         let [host_key, guest_key] = self.role.own_first([self.key.address(), self.opponent_key?]);
-        let (chain_id, contract, id) = (self.scope.chain_id, self.contract, self.id);
+        let chain_id = self.scope.chain_id;
+        let contract = self.contract;
+        let id = self.id;
         Some(Transcript::new(Parties { chain_id, contract, id, host_key, guest_key }, self.role, self.wins, move_count))
     }
 
     /// The throws that `rows` show, and the transcript after them.
     pub fn replay(&self, rows: Vec<Row>, move_count: usize) -> Option<(Vec<Throw>, Transcript)> {
-        let (mut throws, mut transcript) = (Vec::new(), self.transcript(move_count)?);
+        let mut throws = Vec::new();
+        let mut transcript = self.transcript(move_count)?;
         for row in rows {
             let reveals = row.turn.reveals();
             transcript.push(row);
@@ -127,7 +131,8 @@ impl Entry {
         };
         let concession = self.concession.map(|signature| text(json!(signature)));
         let last_reveal = self.last_reveal.as_ref().map(|reveal| text(json!(reveal)));
-        let (opponent, opponent_key) = (self.opponent.map(text), self.opponent_key.map(text));
+        let opponent = self.opponent.map(text);
+        let opponent_key = self.opponent_key.map(text);
         database.execute(
             "UPDATE series SET was_seen = was_seen OR ?, opponent = coalesce(?, opponent),
              opponent_key = coalesce(?, opponent_key), concession = coalesce(?, concession),

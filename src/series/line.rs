@@ -45,7 +45,8 @@ pub struct Socket {
 
 impl Line {
     pub fn open(wakeup: Wakeup, carry: impl FnOnce(Socket) -> AbortOnDropHandle<()>) -> Self {
-        let ((sender, incoming), (outgoing, receiver)) = (mpsc::channel(MOST_WAITING), watch::channel(Vec::new()));
+        let (sender, incoming) = mpsc::channel(MOST_WAITING);
+        let (outgoing, receiver) = watch::channel(Vec::new());
         let is_up = Arc::<AtomicBool>::default();
         let _carrier = carry(Socket { is_up: is_up.clone(), incoming: sender, outgoing: receiver, wakeup });
         Self { is_up, incoming, outgoing, _carrier }

@@ -46,7 +46,8 @@ pub struct Locator {
 
 impl Locator {
     pub fn new(player: &SeriesPlayer) -> Self {
-        let (chain, needed) = (player.contract.chain.clone(), player.player.confirmations);
+        let chain = player.contract.chain.clone();
+        let needed = player.player.confirmations;
         let confirmations = Confirmations::new(chain.clone(), needed, player.window());
         Self { chain, needed, confirmations, spent_since: None, inquiry: None, succeeded: None }
     }
@@ -65,7 +66,8 @@ impl Locator {
         let call = ISeries::getSeriesCall { id: entry.id };
         let answer = round.view(entry.contract, &call)?;
         let view = View::new(answer.info.state(entry.id), answer.blockNumber, round.head.number);
-        let (state, is_ours) = (&view.found, entry.is_live_in(&view.found));
+        let state = &view.found;
+        let is_ours = entry.is_live_in(&view.found);
         let has_ended_after_join = entry.opponent_key.is_some() && state.status.is_final();
         let delivery = round.delivery(&entry.stake_call());
         let is_spent = match delivery.nonce().filter(|_| !is_ours && !has_ended_after_join) {

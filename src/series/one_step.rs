@@ -57,7 +57,9 @@ impl Action {
 impl SeriesPlayer {
     /// Gives the status once the chain is as asked, and the transaction if this call sent one.
     pub async fn act(&self, view: &View<State>, action: Action) -> Result<(Status, Option<B256>)> {
-        let (account, contract, State { id, status, .. }) = (&self.player.account, &self.contract, view.found.clone());
+        let account = &self.player.account;
+        let contract = &self.contract;
+        let State { id, status, .. } = view.found.clone();
         if !action.is_due(view, account.address())? {
             return Ok((status, None));
         }
@@ -83,7 +85,9 @@ impl SeriesPlayer {
 
     /// False too if the journal does not know, as after it was lost.
     async fn would_only_be_absent(&self, state: &State) -> bool {
-        let (scope, state, move_count) = (self.player.scope(), state.clone(), self.contract.moves.count());
+        let scope = self.player.scope();
+        let state = state.clone();
+        let move_count = self.contract.moves.count();
         let look = move |journal: &Journal| {
             let entry = journal.series_with_id(scope, state.id)?.into_iter().find(|entry| entry.is_live_in(&state));
             let Some(entry) = entry.filter(|_| state.posted_number() < FIRST_MOVE) else { return Ok(false) };

@@ -65,8 +65,11 @@ impl Rivals {
             .is_none_or(|(hash, time)| hash != round.head.hash && time.elapsed() >= BETWEEN_LOOKS_AT_RIVALS);
         let has_lower_tables = self.own_id >> 32 > 0;
         if has_lower_tables && is_due && !self.were_seen && self.looking.is_none() {
-            let (contract, challenge, head) = (self.contract.clone(), self.challenge.clone(), round.head);
-            let (player, own_id) = (self.player, self.own_id);
+            let contract = self.contract.clone();
+            let challenge = self.challenge.clone();
+            let head = round.head;
+            let player = self.player;
+            let own_id = self.own_id;
             self.last_look = Some((head.hash, Instant::now()));
             self.looking = Some(round.spawn(async move {
                 let live = contract.live(head.number).await;

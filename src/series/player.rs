@@ -137,7 +137,8 @@ impl SeriesPlayer {
     /// is likely to cost, and how many of them it allowed for.
     pub async fn check(&self, Challenge { stake, wins, against, .. }: &Challenge) -> Result<(U256, u32)> {
         self.player.check(*stake, *against).await?;
-        let (account, turns) = (&self.player.account, 4 * u32::from(*wins) + 4);
+        let account = &self.player.account;
+        let turns = 4 * u32::from(*wins) + 4;
         let check = || async {
             let quote = account.quote(0, account.chain.head().await?).await?;
             self.require_funds(&quote, *stake + account.reserve_for(&quote, turns).await).await?;
@@ -161,7 +162,8 @@ impl SeriesPlayer {
 
     /// Makes every check, finds an offer or a table, and makes the key durable. Nothing has been sent yet.
     async fn begin(&self, challenge: &Challenge) -> Result<(Entry, Option<Port>)> {
-        let (account, chain) = (&self.player.account, &self.contract.chain);
+        let account = &self.player.account;
+        let chain = &self.contract.chain;
         self.check(challenge).await?;
         let (head, origin) = tokio::try_join!(chain.head(), chain.refresh_origin())?;
         if !chain.has_code(self.contract.address, head.number).await? {
@@ -180,7 +182,8 @@ impl SeriesPlayer {
             entry.id = self.contract.next_id(head.number).await?;
             if challenge.connection.path != Path::Chain {
                 let (listening, contact) = Port::listen(&challenge.connection, entry.endpoint_key).await?;
-                (port, entry.contact) = (Some(listening), contact);
+                port = Some(listening);
+                entry.contact = contact;
             }
         }
         let entry = account.journal.off_thread(move |journal| journal.add_series(entry)).await?;

@@ -61,7 +61,8 @@ pub async fn catch_up(
     let head = contract.chain.head().await?.number;
     let state = contract.state(entry.id, head).await?.found;
     if entry.was_seen && entry.origin == contract.chain.origin() && state.status.is_final() {
-        let (status, deep) = (state.status, contract.state(entry.id, head.saturating_sub(confirmations - 1)).await);
+        let status = state.status;
+        let deep = contract.state(entry.id, head.saturating_sub(confirmations - 1)).await;
         if deep.is_ok_and(|deep| deep.found.status == status) {
             entry.ending =
                 Some(Ending::Settled { status, payout: status.payout(entry.role, entry.stake, &contract.terms) });

@@ -56,7 +56,8 @@ impl Record {
     /// `None` if the series never began.
     pub fn of(entry: &Entry, rows: &[Row], contract: &SeriesContract) -> Option<Self> {
         let (_, transcript) = entry.replay(rows.to_vec(), contract.moves.count())?;
-        let (Parties { host_key, guest_key, .. }, terms) = (transcript.parties, &contract.terms);
+        let Parties { host_key, guest_key, .. } = transcript.parties;
+        let terms = &contract.terms;
         let has_lost = transcript.winner() == Some(entry.role.other());
         Some(Self {
             version: VERSION,
@@ -106,7 +107,8 @@ impl Record {
         let parties = Parties { chain_id, contract, id, host_key, guest_key };
 
         // As a guest sees it, who knows no secret.
-        let (mut transcript, mut throws) = (Transcript::new(parties, Role::Guest, wins, moves.count()), Vec::new());
+        let mut transcript = Transcript::new(parties, Role::Guest, wins, moves.count());
+        let mut throws = Vec::new();
         for turn in &self.turns {
             let fault = match parties.judge(transcript.last(), turn, moves.count()) {
                 _ if turn.number <= transcript.number() => Err("it is out of order"),

@@ -189,7 +189,8 @@ impl Situation<'_> {
     }
 
     fn play(&self, transcript: &Transcript) -> Step {
-        let (posted, clock) = (self.state.posted_number(), self.clock(transcript));
+        let posted = self.state.posted_number();
+        let clock = self.clock(transcript);
         // A second post would only waste the first one's gas.
         let is_latest = |number: u32| {
             [transcript.own_latest(), transcript.deciding_turn()].iter().flatten().any(|turn| turn.number == number)
@@ -236,7 +237,8 @@ impl Situation<'_> {
     }
 
     fn writing(&self, transcript: &Transcript) -> Option<Step> {
-        let (take, mut after) = (self.turn_to_take(transcript).cloned(), transcript.clone());
+        let take = self.turn_to_take(transcript).cloned();
+        let mut after = transcript.clone();
         take.iter().for_each(|turn| after.push(turn.clone().into()));
         let posted = self.state.posted_number();
         let is_first_move = after.role == Role::Guest && after.number() + 1 == FIRST_MOVE;
@@ -254,7 +256,8 @@ impl Situation<'_> {
     }
 
     fn turn_to_take(&self, transcript: &Transcript) -> Option<&Turn> {
-        let (posted, is_opening) = (self.state.posted.as_ref(), transcript.number() < FIRST_MOVE);
+        let posted = self.state.posted.as_ref();
+        let is_opening = transcript.number() < FIRST_MOVE;
         let trusts_the_line = posted.is_none() || !is_opening && !self.is_opening_posted();
         // A reorg could take a first move back, and leave an opening turn's clock about to run out.
         let is_safe = self.confirmed || !is_opening;
@@ -271,7 +274,8 @@ impl Situation<'_> {
         if self.has_concession {
             return Some(Step::Close(role.other()));
         }
-        let (has_won, deciding) = (transcript.winner()? == role, transcript.deciding_turn().map(|turn| turn.number));
+        let has_won = transcript.winner()? == role;
+        let deciding = transcript.deciding_turn().map(|turn| turn.number);
         let patience = if has_won { WAIT_FOR_CONCESSION } else { self.margins.loser_waits };
         let has_waited = self.must_post(transcript) || self.link.is_given_up() || self.silence >= patience;
         // A guest who moved on the chain learns of the last throw only there.

@@ -189,10 +189,12 @@ impl Transcript {
 
     /// The player's next turn. `next` is their move, which a host's deciding turn does without.
     pub fn answer(&self, next: Option<Secret>, key: &PrivateKeySigner) -> Row {
-        let ([host_wins, guest_wins], number) = (self.score(), self.next_number());
+        let [host_wins, guest_wins] = self.score();
+        let number = self.next_number();
         let turn = Turn { number, host_wins, guest_wins, ..Turn::default() };
         if self.role == Role::Guest {
-            let (choice, commitment) = (next.map_or(0, |next| next.choice), self.last().map(|last| last.commitment));
+            let choice = next.map_or(0, |next| next.choice);
+            let commitment = self.last().map(|last| last.commitment);
             return self.signed(Turn { choice, commitment: commitment.unwrap_or(NO_COMMITMENT), ..turn }, key).into();
         }
         let (choice, salt) = self.reveal().map_or((0, None), |reveal| (reveal.choice, reveal.salt));

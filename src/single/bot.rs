@@ -94,22 +94,28 @@ struct Session {
 impl Bot {
     /// Plays until a limit is reached or `stop` is asked, and then sees its matches out.
     pub async fn run(mut self, stop: &CancellationToken, mut watcher: impl FnMut(BotNews)) -> Result<Tally> {
-        let (player, winding_down, (sender, mut inputs)) =
-            (self.player.clone(), CancellationToken::new(), mpsc::unbounded_channel());
+        let player = self.player.clone();
+        let winding_down = CancellationToken::new();
+        let (sender, mut inputs) = mpsc::unbounded_channel();
         let mut to_start: Vec<Start> =
             player.unfinished().await?.into_iter().map(|known| Start::Resume(Box::new(known))).collect();
         let known = to_start
             .iter()
             .filter_map(|start| if let Start::Resume(known) = start { Some(known.entry.id) } else { None });
         let mut following = std::pin::pin!(follow_offers(&player, self.stake, known.collect(), &sender));
-        let (mut session, mut matches) = (Session::default(), FuturesUnordered::new());
-        let (mut next_start, mut last_error) = (Instant::now(), None);
+        let mut session = Session::default();
+        let mut matches = FuturesUnordered::new();
+        let mut next_start = Instant::now();
+        let mut last_error = None;
         loop {
             if stop.is_cancelled() || session.failures >= MOST_FAILURES {
                 winding_down.cancel();
             }
             for start in to_start.drain(..) {
-                let (number, player, stop, sender) = (session.add(&start), &player, &winding_down, &sender);
+                let number = session.add(&start);
+                let player = &player;
+                let stop = &winding_down;
+                let sender = &sender;
                 let watcher = move |progress| _ = sender.send(Input::Progress(number, Box::new(progress)));
                 matches.push(async move { (number, player.run(start, Goal::Ended, stop, watcher).await) });
             }
@@ -129,26 +135,27 @@ impl Bot {
                 continue;
             }
             tokio::select! {
-                biased;
-                Some(input) = inputs.recv() => to_start.extend(session.take_in(input, &mut watcher)),
-                Some((number, stopped)) = matches.next() => {
-                    while let Ok(input) = inputs.try_recv() {
-                        to_start.extend(session.take_in(input, &mut watcher));
+                        biased;
+                        Some(input) = inputs.recv() => to_start.extend(session.take_in(input, &mut watcher)),
+                        Some((number, stopped)) = matches.next() => {
+                            while let Ok(input) = inputs.try_recv() {
+                                to_start.extend(session.take_in(input, &mut watcher));
+                            }
+                            watcher(BotNews::Stopped(number, &stopped));
+                            let may_retry = stopped.is_err() && !winding_down.is_cancelled();
+                            to_start.extend(self.book(&mut session, number, &stopped, may_retry).await?);
+                            // A revert means that somebody else took the offer first.
+                            if let Some(error) = stopped.err().filter(|error| error.kind() != ErrorKind::Reverted) {
+                                let is_outage = matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
+                                session.failures += u32::from(!is_outage && self.stake.is_some());
+            next_start = Instant::now() + PAUSE_AFTER_FAILURE;
+            last_error = Some(error);
+                            }
+                        }
+                        error = &mut following => return Err(error),
+                        () = sleep_until(next_start), if is_pausing => {}
+                        () = stop.cancelled(), if !winding_down.is_cancelled() => {}
                     }
-                    watcher(BotNews::Stopped(number, &stopped));
-                    let may_retry = stopped.is_err() && !winding_down.is_cancelled();
-                    to_start.extend(self.book(&mut session, number, &stopped, may_retry).await?);
-                    // A revert means that somebody else took the offer first.
-                    if let Some(error) = stopped.err().filter(|error| error.kind() != ErrorKind::Reverted) {
-                        let is_outage = matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
-                        session.failures += u32::from(!is_outage && self.stake.is_some());
-                        (next_start, last_error) = (Instant::now() + PAUSE_AFTER_FAILURE, Some(error));
-                    }
-                }
-                error = &mut following => return Err(error),
-                () = sleep_until(next_start), if is_pausing => {}
-                () = stop.cancelled(), if !winding_down.is_cancelled() => {}
-            }
         }
     }
 

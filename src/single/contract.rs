@@ -86,7 +86,8 @@ impl MatchContract {
             Err(error) if error.kind() == ErrorKind::Reverted => return Err(not_ours()),
             Err(error) => return Err(error),
         };
-        let (first_owner, terms) = (settings.firstOwner, Arc::new(Terms::from(settings)));
+        let first_owner = settings.firstOwner;
+        let terms = Arc::new(Terms::from(settings));
         let moves = Arc::new(terms.check().map_err(|_| not_ours())?);
         let is_release = bindings::is_release(address, first_owner, &terms);
         Ok(Self { chain: chain.clone(), address, first_owner, terms, moves, is_release, last_scan: Arc::default() })
@@ -124,7 +125,8 @@ impl MatchContract {
 
     /// Every issued seat of every unsettled match, in order. It takes a request for each 200 that were ever live at once.
     pub async fn live_seats(&self, mut head: Head) -> Result<View<Vec<Seat>>> {
-        let (mut seats, mut cursor) = (Vec::new(), 0);
+        let mut seats = Vec::new();
+        let mut cursor = 0;
         for page in 1..=MAX_PAGES {
             let answer = self.read(Rps::liveMatchesCall { cursor, limit: PAGE_SIZE }, head.number).await?;
             for found in &answer.page {

@@ -130,7 +130,8 @@ impl Driver {
     fn place(&mut self, round: &mut Round, view: &View<Seat>) -> Result<Option<Place>, Halt> {
         let seat = view.found;
         if self.entry.is_live_at(&seat) {
-            (self.location, self.searching) = (None, None);
+            self.location = None;
+            self.searching = None;
             return Ok(Some(Place::Seated(seat)));
         }
         // A pairing with several confirmations keeps its index, and an ending with as many is read twice.
@@ -166,7 +167,8 @@ impl Driver {
     }
 
     fn search(&mut self, round: &Round, by_receipt_first: bool, seems_ended: bool) {
-        let (delivery, head) = (round.delivery(&self.entry.stake_call()), round.head);
+        let delivery = round.delivery(&self.entry.stake_call());
+        let head = round.head;
         let mut search = Search {
             contract: if seems_ended { self.contract.in_background() } else { self.contract.clone() },
             entry: self.entry.clone(),
@@ -220,7 +222,9 @@ impl Driver {
     }
 
     fn carry_out(&mut self, round: &mut Round, progress: Progress) -> Result<Next<Progress>, Halt> {
-        let (contract, game, seen) = (self.contract.address, Some(self.entry.game_ref()), progress.seen);
+        let contract = self.contract.address;
+        let game = Some(self.entry.game_ref());
+        let seen = progress.seen;
         let time_left = progress.risk.as_ref().map_or(Duration::MAX, |risk| risk.time_left);
         let request = |call, priority| TxRequest::new(call, priority, game.clone()).within(time_left);
         let request = match progress.step {
@@ -274,12 +278,14 @@ impl Task for Driver {
         let is_paired = |seen: &Observation| seen.seat().is_some_and(|seat| seat.is_paired() || seat.is_settled());
         let pairing_was_undone = self.last.as_ref().is_some_and(|last| is_paired(&last.seen)) && !is_paired(&seen);
         if pairing_was_undone && self.entry.exposed_to.is_none() {
-            let (journal, commitment) = (self.journal.clone(), self.entry.secret.commitment());
+            let journal = self.journal.clone();
+            let commitment = self.entry.secret.commitment();
             self.recalling = Some(
                 round.spawn(async move { journal.off_thread(move |journal| journal.match_with(commitment)).await }),
             );
         }
-        (self.leaving, self.timing) = (round.leaving, round.timing);
+        self.leaving = round.leaving;
+        self.timing = round.timing;
         self.pairing_was_confirmed = is_paired(&seen) && (seen.confirmed || self.pairing_was_confirmed);
 
         let step = next_step(&seen, self.entry.exposed_to.is_some(), round.leaving);
@@ -301,7 +307,8 @@ impl Task for Driver {
     }
 
     fn patience(&self) -> Duration {
-        let (offer, reveal) = (u64::from(self.entry.offer_blocks), u64::from(self.contract.terms.reveal_blocks));
+        let offer = u64::from(self.entry.offer_blocks);
+        let reveal = u64::from(self.contract.terms.reveal_blocks);
         let blocks = match self.last.as_ref().map(|last| (last.seen.place, last.seen.block)) {
             None => reveal,
             Some((Place::Unsigned | Place::Pending, block)) => {

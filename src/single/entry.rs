@@ -81,7 +81,9 @@ impl Entry {
                 (Some(result.name()), opponent_move, Some(text(payout)))
             }
         };
-        let (index, opponent, exposed_to) = (self.index.map(text), self.opponent.map(text), self.exposed_to.map(text));
+        let index = self.index.map(text);
+        let opponent = self.opponent.map(text);
+        let exposed_to = self.exposed_to.map(text);
         database.execute(
             "UPDATE matches SET seat = coalesce(?, seat), opponent = coalesce(?, opponent), exposed_to = coalesce(exposed_to, ?),
              result = ?, opponent_move = ?, payout = ? WHERE id = ?",

@@ -35,7 +35,8 @@ pub struct Offers {
 impl Offers {
     /// From a few matches before the one at `index`.
     pub fn near(player: &Player, index: u64) -> Self {
-        let (contract, frontier) = (player.contract.in_background(), (index / 2).saturating_sub(WINDOW / 2));
+        let contract = player.contract.in_background();
+        let frontier = (index / 2).saturating_sub(WINDOW / 2);
         Self {
             contract,
             player: player.account.address(),
@@ -87,7 +88,8 @@ impl Offers {
 /// The contract has no view of it, so this searches for the first index that was never issued.
 async fn match_count(contract: &MatchContract) -> Result<u64> {
     let block = contract.chain.head().await?.number;
-    let (mut low, mut high) = (0, 1u64 << 40);
+    let mut low = 0;
+    let mut high = 1u64 << 40;
     let mut probes: Vec<u64> = (0..20).map(|power| 1 << (2 * power)).collect();
     while high - low > WINDOW / 2 {
         for view in contract.seats(&probes.iter().map(|number| 2 * number).collect::<Vec<_>>(), block).await? {

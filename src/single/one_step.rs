@@ -53,12 +53,14 @@ impl Player {
         action: Action,
         watcher: impl FnMut(Step),
     ) -> Result<(View<Seat>, Option<B256>)> {
-        let (Self { account, contract, .. }, caller) = (self, self.account.address());
+        let Self { account, contract, .. } = self;
+        let caller = self.account.address();
         let mut view = contract.seat(index, contract.chain.head().await?.number).await?;
         if self.means_the_other_seat(&view.found, &action).await {
             view.found = view.found.opposite();
         }
-        let (seat, index) = (view.found, view.found.index);
+        let seat = view.found;
+        let index = view.found.index;
         let is_due = is_due(&action, &view, caller)?;
         let stored = account.journal.off_thread(move |journal| journal.match_with(seat.own.commitment)).await;
         let entry = match stored {
@@ -118,7 +120,8 @@ impl Player {
 }
 
 fn observation(round: &Round, view: &View<Seat>, confirmed: bool) -> Observation {
-    let (place, stalled) = (Place::Seated(view.found), round.stalled && round.timing.dev);
+    let place = Place::Seated(view.found);
+    let stalled = round.stalled && round.timing.dev;
     Observation { block: view.block, next_block: view.next_block, place, confirmed, stalled }
 }
 
@@ -144,7 +147,8 @@ fn salt_for(action: &Action, seat: &Seat, entry: Option<&Entry>) -> Result<Strin
 impl Single {
     /// A reveal takes the steps of any match. The other two need no confirmations.
     fn step(&mut self, round: &mut Round, view: &View<Seat>) -> Result<Step, Halt> {
-        let (seat, index) = (view.found, view.found.index);
+        let seat = view.found;
+        let index = view.found.index;
         let is_same_stake = seat.is_settled() || seat.own.commitment == self.asked_of.own.commitment;
         if self.exposed && matches!(self.action, Action::Show(_)) && (seat.is_offer() || !is_same_stake) {
             let undone = Error::failed("a reorg undid the pairing after your move went out");
@@ -192,7 +196,8 @@ impl Task for Single {
     type Output = (View<Seat>, Vec<Attempt>);
 
     fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Step)) -> Result<Next<Self::Output>, Halt> {
-        let (contract, index) = (self.contract.address, self.asked_of.index);
+        let contract = self.contract.address;
+        let index = self.asked_of.index;
         let view = self.contract.seat_in(round, index)?;
         let step = self.step(round, &view)?;
         if !view.found.is_settled() {

@@ -87,7 +87,8 @@ impl Player {
 
     pub(crate) async fn at(account: Account, contract: MatchContract) -> Result<Self> {
         let timing = account.chain.timing().await?;
-        let (confirmations, unreported) = (timing.confirmations, Arc::default());
+        let confirmations = timing.confirmations;
+        let unreported = Arc::default();
         Ok(Self { account, contract, timing, confirmations, trust_contract: false, unreported })
     }
 
@@ -195,7 +196,8 @@ impl Player {
         stop: &CancellationToken,
         watcher: impl FnMut(Progress),
     ) -> Result<Stopped> {
-        let (Unfinished { entry, attempts }, account) = (unfinished, &self.account);
+        let Unfinished { entry, attempts } = unfinished;
+        let account = &self.account;
         let last = account.run(Driver::new(self, entry, goal), attempts, stop, watcher).await?;
         let booking = account.spending_on(last.entry.game_ref(), receipts::USUAL_WAIT);
         let spending = if last.entry.ending.is_some() { booking.await } else { Default::default() };
@@ -215,8 +217,8 @@ impl Player {
         }
         let shortest = chain.timing().await?.shortest_safe_window(self.confirmations);
         if u64::from(terms.reveal_blocks) < shortest {
-            let (window, confirmations) =
-                (count(terms.reveal_blocks.into(), "block"), count(self.confirmations, "confirmation"));
+            let window = count(terms.reveal_blocks.into(), "block");
+            let confirmations = count(self.confirmations, "confirmation");
             let cause =
                 format!("the reveal window of {window} is too short: {confirmations} and a retry need {shortest}");
             return Err(Error::failed(cause).with_remedy(Remedy::LongerWindow));
@@ -268,7 +270,8 @@ impl Player {
 
     /// Gives the contract's block number, and the prices that it checked at.
     async fn check_funds_and_state(&self, stake: U256) -> Result<(u64, Quote)> {
-        let (account, chain) = (&self.account, &self.account.chain);
+        let account = &self.account;
+        let chain = &self.account.chain;
         let head = chain.head().await?;
         let keeps_old_state = async {
             let depth = self.confirmations - 1;
@@ -281,10 +284,12 @@ impl Player {
             account.settling_gas(head),
             keeps_old_state
         );
-        let (clock, quote) = (clock?, quote?);
+        let clock = clock?;
+        let quote = quote?;
         self.require_funds(&quote, stake + quote.most(settling_gas)).await?;
         if !keeps_old_state {
-            let (node, blocks) = (chain.node_name(), count(self.confirmations, "block"));
+            let node = chain.node_name();
+            let blocks = count(self.confirmations, "block");
             let cause =
                 format!("{node} keeps no state {blocks} deep, so confirmations count from when rps sees the pairing");
             chain.warn(Error::failed(cause).with_hint(format!("if you leave, come back {blocks} sooner")));

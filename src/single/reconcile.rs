@@ -31,7 +31,8 @@ pub fn scope(contract: &MatchContract, player: Address) -> Scope {
 
 /// It asks nothing of the node.
 pub async fn unfinished(contract: &MatchContract, journal: &Journal, player: Address) -> Result<Vec<Unfinished>> {
-    let (scope, account_id) = (scope(contract, player), account_id(&contract.chain, player));
+    let scope = scope(contract, player);
+    let account_id = account_id(&contract.chain, player);
     let load = move |journal: &Journal| {
         let entries = journal.unfinished_matches()?.into_iter().filter(|entry| entry.scope == scope);
         entries.map(|entry| with_attempts(journal, &account_id, entry)).collect()
@@ -44,15 +45,17 @@ fn with_attempts(journal: &Journal, account_id: &str, entry: Entry) -> Result<Un
 }
 
 pub async fn stake_attempts(contract: &MatchContract, journal: &Journal, entry: &Entry) -> Result<Vec<Attempt>> {
-    let (account_id, game, stake) =
-        (account_id(&contract.chain, entry.scope.player), entry.game_ref(), entry.stake_call().intent());
+    let account_id = account_id(&contract.chain, entry.scope.player);
+    let game = entry.game_ref();
+    let stake = entry.stake_call().intent();
     let attempts = journal.off_thread(move |journal| journal.attempts_for(&account_id, &game)).await?;
     Ok(attempts.into_iter().filter(|attempt| attempt.intent == stake).collect())
 }
 
 /// Scans the contract, which can take many requests. It leaves alone the entries with the `known` ids.
 pub async fn survey(contract: &MatchContract, journal: &Journal, player: Address, known: &[i64]) -> Result<Survey> {
-    let (contract, mut survey) = (contract.in_background(), Survey::default());
+    let contract = contract.in_background();
+    let mut survey = Survey::default();
     let live = contract.live_seats(contract.chain.head().await?).await?.found;
     for seat in live.iter().copied().filter(|seat| seat.own.player == player) {
         let entry = journal.off_thread(move |journal| journal.match_with(seat.own.commitment)).await?;
@@ -63,8 +66,8 @@ pub async fn survey(contract: &MatchContract, journal: &Journal, player: Address
         let is_closed = entry.ending.is_some() && !known.contains(&entry.id);
         // It may have ended while the scan ran.
         if is_closed && entry.is_live_at(&contract.seat(seat.index, contract.chain.head().await?.number).await?.found) {
-            let (entry, account_id) =
-                (Entry { ending: None, index: Some(seat.index), ..entry }, account_id(&contract.chain, player));
+            let entry = Entry { ending: None, index: Some(seat.index), ..entry };
+            let account_id = account_id(&contract.chain, player);
             let reopen = move |journal: &Journal| {
                 // It is played from memory if this fails, and the next survey finds it again.
                 let _ = journal.write(|database| entry.update(database));
@@ -84,11 +87,13 @@ pub async fn catch_up(
     entry: &mut Entry,
     confirmations: u64,
 ) -> Result<Option<Seat>> {
-    let (head, before) = (contract.chain.head().await?, entry.clone());
+    let head = contract.chain.head().await?;
+    let before = entry.clone();
     let mut seat = contract.seat(entry.index.unwrap_or(0), head.number).await?.found;
     if !entry.is_live_at(&seat) {
         let attempts = stake_attempts(contract, journal, entry).await?;
-        let (contract, searched) = (contract.clone(), entry.clone());
+        let contract = contract.clone();
+        let searched = entry.clone();
         let mut search = Search {
             contract,
             entry: searched,
@@ -125,7 +130,8 @@ pub async fn catch_up(
 
 /// Closes the account's matches that ended while nobody watched, on any contract, which frees their gas reserve.
 pub async fn release_ended(account: &Account) -> Result<()> {
-    let (chain, journal) = (&account.chain, &account.journal);
+    let chain = &account.chain;
+    let journal = &account.journal;
     let idle: Vec<_> = account.at_risk().await?.into_iter().filter(|at_risk| !at_risk.driven).collect();
     for mut entry in journal.off_thread(Journal::unfinished_matches).await? {
         if idle.iter().any(|at_risk| at_risk.stake.game == entry.game_ref()) {

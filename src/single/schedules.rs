@@ -51,7 +51,8 @@ async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mu
     };
     let (mut crashes, mut starts): (u64, Vec<Start>) = (0, (0..MATCHES).map(wager).map(Start::New).collect());
     loop {
-        let (life, stop) = (Duration::from_millis(rng.random_range(0..5000 + 200 * crashes)), CancellationToken::new());
+        let life = Duration::from_millis(rng.random_range(0..5000 + 200 * crashes));
+        let stop = CancellationToken::new();
         if rng.random_ratio(1, 20) {
             stop.cancel();
         }
@@ -98,7 +99,8 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
     Deployment::new(&owner, bindings::creation_code(owner.address(), &terms)).ensure().await.unwrap();
     sleep(BLOCK_TIME * 6).await;
     let open = async || MatchContract::open(node.connect().await, address).await.unwrap();
-    let (contract, other) = (open().await, open().await);
+    let contract = open().await;
+    let other = open().await;
 
     node.behave(false);
     let both =
@@ -110,7 +112,8 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
 
     let head = contract.chain.head().await.unwrap();
     assert!(contract.live_seats(head).await.unwrap().found.is_empty(), "seed {seed} forgot a stake");
-    let (mut decided, mut fees) = (0, U256::ZERO);
+    let mut decided = 0;
+    let mut fees = U256::ZERO;
     for stake in (0..MATCHES).map(stake_of) {
         let tenth = stake / U256::from(10);
         let was_decided = |(account, result, tenths): (usize, Status, u64)| {
@@ -130,7 +133,8 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
         };
         let [rock, paper] = [(1, Status::Lose, 1), (2, Status::Win, 18)].map(was_decided);
         assert_eq!(rock, paper, "seed {seed}: the journals disagree");
-        (decided, fees) = (decided + u64::from(rock), fees + tenth * U256::from(rock));
+        decided += u64::from(rock);
+        fees += tenth * U256::from(rock);
     }
     assert_eq!(contract.chain.balance(address, head.number).await.unwrap(), fees, "seed {seed}");
     assert!(!mining.is_finished());

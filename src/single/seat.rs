@@ -88,7 +88,8 @@ impl Seat {
     /// is one, or an ending.
     pub fn milestone(self) -> Option<Self> {
         let paired = Status::OpponentNotShowed;
-        let (own, other) = (Side { status: paired, ..self.own }, Side { shown: None, status: paired, ..self.other });
+        let own = Side { status: paired, ..self.own };
+        let other = Side { shown: None, status: paired, ..self.other };
         if self.is_paired() { Some(Self { own, other, ..self }) } else { self.is_settled().then_some(self) }
     }
 

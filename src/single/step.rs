@@ -151,7 +151,8 @@ mod tests {
 
     /// With each value of `exposed` and `leaving`.
     fn every_case() -> impl Iterator<Item = (Observation, bool, bool)> {
-        let (offer, paired) = (seated(Status::Wait, None), seated(Status::OpponentNotShowed, None));
+        let offer = seated(Status::Wait, None);
+        let paired = seated(Status::OpponentNotShowed, None);
         let others =
             [seated(Status::NotShowed, None), seated(Status::OpponentNotShowed, Some(1)), seated(Status::Win, Some(1))];
         let places =
@@ -167,7 +168,8 @@ mod tests {
     #[test]
     fn an_undisturbed_match_goes_through_its_steps() {
         let paired = seated(Status::OpponentNotShowed, None);
-        let (shown, won) = (seated(Status::OpponentNotShowed, Some(1)), seated(Status::Win, Some(1)));
+        let shown = seated(Status::OpponentNotShowed, Some(1));
+        let won = seated(Status::Win, Some(1));
         for (seen, step) in [
             (at(1, Place::Unsigned, false), Step::Stake),
             (at(1, Place::Pending, false), Step::Stake),

@@ -47,15 +47,16 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let wins = best_of.map(wins_in_best_of).transpose()?;
     connection.check()?;
     let (network, contract) = context.contract().await?;
-    let (chooser, limits) =
-        (MoveChooser::for_play(&strategy, &contract.moves)?, Limits { games: max_games, loss: max_loss });
+    let chooser = MoveChooser::for_play(&strategy, &contract.moves)?;
+    let limits = Limits { games: max_games, loss: max_loss };
     if max_loss.is_some_and(|most| most < stake) {
         return Err(Error::usage("--max-loss is less than one stake, so the bot could never play")
             .with_hint("raise it, or lower --stake"));
     }
     let player = context.player(&network, contract).await?;
     player.check(stake, Address::ZERO).await?;
-    let (series_player, connection) = (SeriesPlayer::beside(&player), connection.options(&network).await?);
+    let series_player = SeriesPlayer::beside(&player);
+    let connection = connection.options(&network).await?;
     let challenge = wins.map(|wins| Challenge { stake, wins, against: Address::ZERO, connection, only: None });
     if let Some(challenge) = &challenge {
         series::prepare(context, &network, &series_player, challenge).await?;
@@ -86,7 +87,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
 }
 
 async fn play_matches(context: &Context, network: &Network, bot: Bot) -> Result<Tally> {
-    let (ui, player, mut narrators) = (&context.ui, bot.player.clone(), HashMap::new());
+    let ui = &context.ui;
+    let player = bot.player.clone();
+    let mut narrators = HashMap::new();
     let narrate = |news: BotNews| match news {
         BotNews::Progress(number, progress) => {
             narrators.entry(number).or_insert_with(|| Narrator::new(ui, network, &player)).tell(progress);
@@ -106,7 +109,9 @@ async fn play_matches(context: &Context, network: &Network, bot: Bot) -> Result<
 }
 
 async fn play_series(context: &Context, network: &Network, bot: SeriesBot) -> Result<Tally> {
-    let (ui, player, mut narrators) = (&context.ui, bot.player.clone(), HashMap::new());
+    let ui = &context.ui;
+    let player = bot.player.clone();
+    let mut narrators = HashMap::new();
     let narrate = |news: series_bot::BotNews| match news {
         series_bot::BotNews::Of(number, news) => {
             narrators.entry(number).or_insert_with(|| SeriesNarrator::new(ui, network, &player)).tell(news);

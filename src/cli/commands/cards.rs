@@ -90,7 +90,8 @@ fn run_tournament(
     games: u64,
     args: &Args,
 ) -> Result<()> {
-    let (bar, stop) = (progress_bar(games, "games"), &context.stop);
+    let bar = progress_bar(games, "games");
+    let stop = &context.stop;
     let score = tournament::play(computers, games, args.seed.unwrap_or(0), args.penalties, || {
         bar.inc(1);
         !stop.is_cancelled()
@@ -130,7 +131,8 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     let mut game = Game::new(&record.deal, args.penalties);
     // The computer's dice owe nothing to the deal's seed, unless the whole game is to be repeated.
     let mut rng = args.seed.map_or_else(rand::make_rng, Xoshiro256PlusPlus::seed_from_u64);
-    let (table, mut computers) = (CardTable::new(&record.players), players.map(CardPlayer::computer));
+    let table = CardTable::new(&record.players);
+    let mut computers = players.map(CardPlayer::computer);
     if text.is_some() {
         context.ui.say(table.opening(&game));
     }

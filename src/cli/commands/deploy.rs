@@ -84,7 +84,8 @@ pub struct Deployed {
 
 /// Deploys what is not there yet, and selects it.
 pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, with_series: bool) -> Result<Deployed> {
-    let (chain, account) = (&network.chain, context.account(network, Role::Owner).await?);
+    let chain = &network.chain;
+    let account = context.account(network, Role::Owner).await?;
     let shortest = chain.timing().await?.shortest_safe_window(context.confirmations(network).await?);
     if u64::from(terms.reveal_blocks) < shortest {
         context.ui.warn(format!(
@@ -100,7 +101,8 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     }
     let owner = account.address();
     let matches = Deployment::new(&account, single::bindings::creation_code(owner, terms));
-    let (address, mut sent) = (matches.address(), Vec::from_iter(put(context, network, &matches, "Deploying").await?));
+    let address = matches.address();
+    let mut sent = Vec::from_iter(put(context, network, &matches, "Deploying").await?);
     if sent.is_empty() {
         context.ui.news("This owner has deployed with these settings before: using that contract.");
     }
@@ -172,7 +174,8 @@ fn write_verification(
         let path = folder.join(format!("{prefix}{name}"));
         std::fs::write(&path, text).map_err(Error::file("write", &path))?;
     }
-    let (folder, compiler) = (folder.display(), source::COMPILER);
+    let folder = folder.display();
+    let compiler = source::COMPILER;
     context.ui.news(format!("The folder {folder} has what verifies {contract} with solc {compiler}."));
     Ok(())
 }

@@ -42,8 +42,9 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
     let moves = Moves::new(moves).map_err(|error| error.with_hint("for example: rps duel rock paper scissors"))?;
     let key = proof::fresh_key()?;
     let computer = rand::rng().random_range(0..moves.count());
-    let (hmac, ui, as_json) =
-        (hex::encode_upper(proof::hmac(hash.into(), &key, &moves.raw()[computer])), &context.ui, context.options.json);
+    let hmac = hex::encode_upper(proof::hmac(hash.into(), &key, &moves.raw()[computer]));
+    let ui = &context.ui;
+    let as_json = context.options.json;
     // With --json, stdout is for the result alone.
     let stream = if as_json { Stream::News } else { Stream::Results };
     let say = |text: String| {

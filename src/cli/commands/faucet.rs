@@ -27,7 +27,8 @@ pub async fn run(context: &mut Context, Args { addresses }: Args) -> Result<()> 
     if people.is_empty() {
         people.push(context.address(&network).await?);
     }
-    let (mut json, mut lines) = (Vec::new(), Vec::new());
+    let mut json = Vec::new();
+    let mut lines = Vec::new();
     for address in people {
         chain.give_play_money(address).await?;
         let balance = chain.balance(address, chain.head().await?.number).await?;

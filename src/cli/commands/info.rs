@@ -24,11 +24,13 @@ pub struct Args {
 
 pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
     let (network, contract) = context.contract().await?;
-    let (terms, chain) = (&contract.terms, &contract.chain);
+    let terms = &contract.terms;
+    let chain = &contract.chain;
     let stake = stake.unwrap_or(USUAL_STAKE.max(terms.min_stake));
     terms.check_stake(stake)?;
-    let (head, timing, confirmations) =
-        (chain.head().await?, chain.timing().await?, context.confirmations(&network).await?);
+    let head = chain.head().await?;
+    let timing = chain.timing().await?;
+    let confirmations = context.confirmations(&network).await?;
     let owner = contract.read(Rps::ownerCall {}, head.number).await?;
     let series = SeriesContract::find(&contract, head.number).await?.map(|series| series.address.to_string());
 

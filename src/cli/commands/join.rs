@@ -50,7 +50,8 @@ pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Re
     match id.find(&contract, |view| view.found.is_open_to(own, view.next_block)).await? {
         Found::Match(index) => {
             let view = contract.seat(index & !1, contract.chain.head().await?.number).await?;
-            let (offer, players) = (view.found, [view.found.own.player, view.found.other.player]);
+            let offer = view.found;
+            let players = [view.found.own.player, view.found.other.player];
             if !offer.is_open_to(own, view.next_block) {
                 return Err(closed(format!("match {}", offer.index), players, offer.is_offer()));
             }
@@ -63,7 +64,8 @@ pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Re
             .await
         }
         Found::Series(view) => {
-            let (offer, path) = (&view.found, view.found.contact.path());
+            let offer = &view.found;
+            let path = view.found.contact.path();
             if !offer.is_open_to(own, view.next_block) {
                 return Err(closed(
                     format!("series {}", offer.id),

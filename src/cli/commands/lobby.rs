@@ -37,7 +37,8 @@ pub async fn run(context: &mut Context) -> Result<()> {
         let against = against.map(|named| named.to_string());
         Some(json!({"player": player.to_string(), "stake": stake.to_string(), "against": against, "blocks_left": left}))
     };
-    let (mut matches, mut offered_series) = (Vec::new(), Vec::new());
+    let mut matches = Vec::new();
+    let mut offered_series = Vec::new();
     for offer in seats.found.iter().filter(|seat| seat.is_offer()) {
         let players = [offer.own.player, offer.other.player];
         if let Some(mut json) = list(offer.index.to_string(), "one throw".into(), players, offer.stake, offer.deadline)
@@ -56,8 +57,9 @@ pub async fn run(context: &mut Context) -> Result<()> {
         if let Some(mut json) =
             list(format!("s{}", offer.id), game, offer.players, offer.stake, offer.deadline.unwrap_or(0))
         {
-            (json["series"], json["best_of"], json["connection"]) =
-                (json!(offer.id.to_string()), json!(offer.best_of()), json!(connection));
+            json["series"] = json!(offer.id.to_string());
+            json["best_of"] = json!(offer.best_of());
+            json["connection"] = json!(connection);
             offered_series.push(json);
         }
     }

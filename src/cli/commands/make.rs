@@ -25,7 +25,9 @@ pub struct Args {
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let request = args.wager.request(context).await?;
     let (mut narrator, wager) = prepare(context, request, args.secret, None).await?;
-    let (ui, network, player) = (&context.ui, narrator.network.clone(), narrator.player.clone());
+    let ui = &context.ui;
+    let network = narrator.network.clone();
+    let player = narrator.player.clone();
     let seated = player.run(Start::New(wager), Goal::Seated, &context.stop, |progress| narrator.tell(&progress)).await;
     if seated.is_err() {
         narrator.warn_if_unfinished().await;

@@ -164,13 +164,15 @@ fn list(context: &Context) -> Result<()> {
     let settings = context.home.settings()?;
     let names: BTreeSet<&str> =
         settings.networks.keys().map(String::as_str).chain(PRESETS.iter().map(|preset| preset.name)).collect();
-    let (mut json, mut rows) = (Vec::new(), Vec::new());
+    let mut json = Vec::new();
+    let mut rows = Vec::new();
     for name in names {
-        let (network, selected) = (settings.find(name)?, settings.network.as_deref() == Some(name));
+        let network = settings.find(name)?;
+        let selected = settings.network.as_deref() == Some(name);
         let host_of =
             |url: &String| Endpoint::parse(url).map_or("(a malformed URL)".into(), |endpoint| endpoint.host());
-        let (host, backups) =
-            (host_of(&network.rpc_url), network.backup_urls.iter().map(host_of).collect::<Vec<String>>());
+        let host = host_of(&network.rpc_url);
+        let backups = network.backup_urls.iter().map(host_of).collect::<Vec<String>>();
         let contract = network.contract.map(|address| address.to_string());
         let others: Vec<String> = network
             .contracts

@@ -148,7 +148,8 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     }
     let Deployed { address, series_address, .. } = deploy(context, &network, terms, true).await?;
 
-    let (url, stake) = (public.host(), as_argument(terms.min_stake.max(USUAL_STAKE)));
+    let url = public.host();
+    let stake = as_argument(terms.min_stake.max(USUAL_STAKE));
     let join = format!("rps network use {} --rpc-url {url} && rps wallet new && rps faucet", home::ROOM);
     let next = match gateway {
         Some(_) => format!(
@@ -165,7 +166,8 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     };
     let mut json = json!({"rpc_url": url, "address": address.to_string(), "series_address": series_address.map(|address| address.to_string())});
     if gateway.is_some() {
-        (json["join"], json["anvil_url"]) = (json!(join), json!(endpoint.host()));
+        json["join"] = json!(join);
+        json["anvil_url"] = json!(endpoint.host());
     }
     let text = format!(
         "A local chain is running at {url}, with a block each second.\nContract: {address}\n\n{next}\nCtrl-C stops the chain."

@@ -69,7 +69,8 @@ pub struct Request {
 
 impl WagerArgs {
     pub async fn request(self, context: &mut Context) -> Result<Request> {
-        let (mut choice, mut stake) = (self.choice, self.stake.or(self.amount));
+        let mut choice = self.choice;
+        let mut stake = self.stake.or(self.amount);
         let looks_like_a_stake = choice.as_deref().is_some_and(|word| parse_amount(word).is_ok());
         if stake.is_none() && !looks_like_a_stake && (context.background.is_none() || context.options.yes) {
             return Err(no_stake());
@@ -162,9 +163,12 @@ pub async fn one_throw(context: &mut Context, request: Request, strategy: Option
     narrator.invites = !narrator.network.is_practice();
     narrator.spinner = context.background.is_none().then(|| context.ui.spinner()).flatten();
     let stop = context.background.as_ref().map_or(&context.stop, |background| &background.stop).clone();
-    let ((latest, mut progress), as_json) = (watch::channel(None), context.options.json);
+    let (latest, mut progress) = watch::channel(None);
+    let as_json = context.options.json;
     let playing = async move {
-        let (ui, network, player) = (narrator.ui.clone(), narrator.network.clone(), narrator.player.clone());
+        let ui = narrator.ui.clone();
+        let network = narrator.network.clone();
+        let player = narrator.player.clone();
         let stopped = follow(narrator, Start::New(wager), &stop, &latest).await?;
         let (json, text) = results::ending(&player.contract.moves, &stopped);
         ui.answer(as_json, &json, text + &running_score(&network, &player, stopped.last.entry.opponent).await);
@@ -194,8 +198,10 @@ pub async fn follow(
     stop: &CancellationToken,
     latest: &watch::Sender<Option<Progress>>,
 ) -> Result<Stopped> {
-    let (ui, network, player, invites) =
-        (narrator.ui.clone(), narrator.network.clone(), narrator.player.clone(), narrator.invites);
+    let ui = narrator.ui.clone();
+    let network = narrator.network.clone();
+    let player = narrator.player.clone();
+    let invites = narrator.invites;
     let mention_offers = async {
         let mut progress = latest.subscribe();
         let waiting_at = |latest: &Option<Progress>| {

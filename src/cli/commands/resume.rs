@@ -37,12 +37,14 @@ pub struct Args {
 
 /// With a stake at risk on the chosen contract, waits for a node that is down.
 pub async fn await_node(context: &mut Context) -> Result<()> {
-    let (started, mut said) = (Instant::now(), false);
+    let started = Instant::now();
+    let mut said = false;
     loop {
         let outcome = async { context.contract().await?.0.chain.timing().await }.await;
         let is_outage = |error: &Error| matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
         let Some(error) = outcome.err().filter(is_outage) else { return Ok(()) };
-        let (filter, stakes) = (context.network_filter()?, context.home.journal()?.stakes()?);
+        let filter = context.network_filter()?;
+        let stakes = context.home.journal()?.stakes()?;
         let is_at_risk = stakes.iter().any(|stake| filter.admits(stake.scope));
         if !is_at_risk || context.stop.is_cancelled() || started.elapsed() > WAIT_FOR_NODE {
             return Err(error);
@@ -71,7 +73,8 @@ pub async fn run(context: &mut Context, Args { move_args, relay }: Args) -> Resu
     let chooser = move_args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
     move_args.record.as_deref().map(files::check_writable).transpose()?;
     let player = context.player(&network, contract).await?;
-    let (matches, series) = (player.unfinished().await?, SeriesPlayer::beside(&player).unfinished().await?);
+    let matches = player.unfinished().await?;
+    let series = SeriesPlayer::beside(&player).unfinished().await?;
     let resuming = Resuming {
         ui: context.ui.clone(),
         stop: context.background.as_ref().map_or(&context.stop, |background| &background.stop).clone(),
@@ -166,7 +169,8 @@ impl Resuming {
 
     /// Those whose ending a deep reorg has undone. In the shell nobody could type their moves.
     async fn finish_reopened_series(&self) -> Vec<Option<Value>> {
-        let (contract, journal) = (SeriesContract::beside(&self.player.contract), &self.player.account.journal);
+        let contract = SeriesContract::beside(&self.player.contract);
+        let journal = &self.player.account.journal;
         // The search for matches reports a node that is down.
         let reopened = series::reconcile::reopened(&contract, journal, self.player.scope()).await.unwrap_or_default();
         if self.in_shell && !reopened.is_empty() {

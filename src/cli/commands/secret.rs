@@ -27,7 +27,8 @@ pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
     let mut chain_id = None;
     // A guest knows the match by the host's index.
     let is_guests = |index: u64| {
-        let (journal, filter) = (context.home.journal().ok()?, context.network_filter().ok()?);
+        let journal = context.home.journal().ok()?;
+        let filter = context.network_filter().ok()?;
         let has = |index| {
             filter
                 .contracts
@@ -81,7 +82,8 @@ async fn with_node(
 ) -> Result<(Vec<Entry>, MatchContract)> {
     *chain_id = Some(context.network().await?.chain.id());
     let (network, contract) = context.contract().await?;
-    let (journal, chain) = (context.journal(&network)?, &contract.chain);
+    let journal = context.journal(&network)?;
+    let chain = &contract.chain;
     let mut entries = match index {
         None => journal.unfinished_matches()?,
         Some(index) => match contract.seat(index, chain.head().await?.number).await?.found {
@@ -130,11 +132,14 @@ fn secret_of(Entry { secret, .. }: &Entry, moves: Option<&Moves>) -> (Value, Str
 
 fn list(context: &Context, entries: &[Entry], moves: Option<&Moves>) {
     let describe = |entry: &Entry| {
-        let ((mut json, secret), commitment) = (secret_of(entry, moves), entry.secret.commitment());
-        (json["index"], json["commitment"], json["stake"]) =
-            (json!(entry.index), json!(commitment), json!(entry.stake.to_string()));
+        let (mut json, secret) = secret_of(entry, moves);
+        let commitment = entry.secret.commitment();
+        json["index"] = json!(entry.index);
+        json["commitment"] = json!(commitment);
+        json["stake"] = json!(entry.stake.to_string());
         let index = entry.index.map_or("Index not known".into(), |index| format!("Index {index}"));
-        let (stake, chain) = (ether(entry.stake), chain_name(entry.scope.chain_id));
+        let stake = ether(entry.stake);
+        let chain = chain_name(entry.scope.chain_id);
         (json, format!("{index}: {stake} on {chain}, with the commitment\n  {commitment}\n{secret}"))
     };
     let (json, texts): (Vec<Value>, Vec<String>) = entries.iter().map(describe).unzip();

@@ -22,8 +22,10 @@ use crate::util::text::count;
 
 pub async fn run(context: &mut Context, id: Id) -> Result<()> {
     let (network, contract) = context.contract().await?;
-    let (found, head) = (id.find(&contract, |_| false).await?, contract.chain.head().await?);
-    let (mut commitments, mut own_throws) = ([None; 2], Vec::new());
+    let found = id.find(&contract, |_| false).await?;
+    let head = contract.chain.head().await?;
+    let mut commitments = [None; 2];
+    let mut own_throws = Vec::new();
     let (game, mut json, standing, is_live) = match found {
         Found::Match(index) => {
             let view = contract.seat(index, head.number).await?;
@@ -39,8 +41,10 @@ pub async fn run(context: &mut Context, id: Id) -> Result<()> {
         Found::Series(view) => {
             let (mut json, text) = series_standing(&network, &view);
             if let Some((own, throws)) = own_series(context, &network, &contract, &view.found).await {
-                (json["score"], json["throws"], json["result"], own_throws) =
-                    (own["score"].clone(), own["throws"].clone(), own["result"].clone(), throws);
+                json["score"] = own["score"].clone();
+                json["throws"] = own["throws"].clone();
+                json["result"] = own["result"].clone();
+                own_throws = throws;
             }
             (GameId::Series(view.found.id), json, text, view.found.status.is_live())
         }
@@ -100,7 +104,8 @@ async fn own_series(
     contract: &MatchContract,
     state: &State,
 ) -> Option<(Value, Vec<String>)> {
-    let (journal, player) = (context.journal(network).ok()?, context.known_address(network)?);
+    let journal = context.journal(network).ok()?;
+    let player = context.known_address(network)?;
     let is_it =
         |entry: &Entry| entry.was_seen && entry.ending != Some(Ending::Void) && entry.origin == contract.chain.origin();
     let entry = journal.series_with_id(reconcile::scope(contract, player), state.id).ok()?.into_iter().find(is_it)?;
@@ -156,8 +161,8 @@ fn facts(network: &Network, contract: &MatchContract, record: &GameRecord, commi
 }
 
 fn timeline(network: &Network, contract: &MatchContract, record: &GameRecord) -> String {
-    let (who, name) =
-        (|side: usize| network.short_name(record.players[side]), |choice: u8| contract.moves.name(choice.into()));
+    let who = |side: usize| network.short_name(record.players[side]);
+    let name = |choice: u8| contract.moves.name(choice.into());
     let since = record.since.iter().map(|(moment, game_event)| {
         let words = match *game_event {
             GameEvent::Paired => format!("{} joined", who(1)),
@@ -172,8 +177,8 @@ fn timeline(network: &Network, contract: &MatchContract, record: &GameRecord) ->
     });
     let all: Vec<_> = [(record.offered, format!("{} offered", who(0)))].into_iter().chain(since).collect();
     let transactions = all.chunk_by(|a, b| a.0 == b.0).map(|together| {
-        let (moment, words) =
-            (together[0].0, together.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>().join(", and it "));
+        let moment = together[0].0;
+        let words = together.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>().join(", and it ");
         let link =
             network.explorer_link("tx", moment.transaction).map(|link| format!("\n  {link}")).unwrap_or_default();
         format!("{} UTC, block {}: {words}\n  {}{link}", date(moment.time), moment.block, moment.transaction)

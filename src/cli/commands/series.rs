@@ -98,8 +98,8 @@ pub async fn run(
 ) -> Result<()> {
     let Request { choice, stake, against, only } = request;
     let (network, contract) = context.contract().await?;
-    let (first_move, connection) =
-        (choice.map(|typed| contract.moves.guess(&typed)).transpose()?, connection.options(&network).await?);
+    let first_move = choice.map(|typed| contract.moves.guess(&typed)).transpose()?;
+    let connection = connection.options(&network).await?;
     let chooser = args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
     args.record.as_deref().map(files::check_writable).transpose()?;
     let player = SeriesPlayer::beside(&context.player(&network, contract).await?);
@@ -120,7 +120,9 @@ pub async fn run(
 
     let first_move = first_move.map(|choice| choice as u8);
     let sitting = Sitting { first_move, ..Sitting::new(context, &network, &player, chooser, args.record) };
-    let (ui, as_json, is_typed) = (context.ui.clone(), context.options.json, sitting.is_typed());
+    let ui = context.ui.clone();
+    let as_json = context.options.json;
+    let is_typed = sitting.is_typed();
     let playing = async move {
         let (json, text) = sitting.follow(Start::New(challenge)).await?;
         ui.answer(as_json, &json, text);
@@ -142,7 +144,8 @@ pub async fn prepare(
     challenge: &Challenge,
 ) -> Result<()> {
     let (turn_cost, turns) = player.check(challenge).await?;
-    let (each, dispute) = (rough_ether(turn_cost), turn_cost * U256::from(turns));
+    let each = rough_ether(turn_cost);
+    let dispute = turn_cost * U256::from(turns);
     if challenge.connection.path == Path::Chain {
         context.ui.news(format!("Through the chain, each throw costs each player a transaction: about {each}."));
     }
@@ -180,8 +183,10 @@ impl Sitting {
     ) -> Self {
         let background = context.background.as_ref().filter(|_| chooser.is_some() && !network.is_practice());
         let stop = background.map_or(&context.stop, |background| &background.stop).clone();
-        let (ui, network, player, ending) =
-            (context.ui.clone(), network.clone(), player.clone(), context.ending.clone());
+        let ui = context.ui.clone();
+        let network = network.clone();
+        let player = player.clone();
+        let ending = context.ending.clone();
         Self { ui, network, player, first_move: None, chooser, record, stop, ending }
     }
 
@@ -192,9 +197,11 @@ impl Sitting {
     /// Plays to the end, and gives the result as JSON and in words. Leaving it unfinished is an error.
     pub async fn follow(self, start: Start) -> Result<(Value, String)> {
         let Self { ui, network, player, first_move, chooser, record, stop, ending } = self;
-        let (input, mut narrator) = (PlayerInput::default(), SeriesNarrator::new(&ui, &network, &player));
+        let input = PlayerInput::default();
+        let mut narrator = SeriesNarrator::new(&ui, &network, &player);
         first_move.into_iter().for_each(|choice| input.choose(choice));
-        let (latest, is_at_keyboard) = (watch::Sender::new(None), chooser.is_none() && keyboard::is_present());
+        let latest = watch::Sender::new(None);
+        let is_at_keyboard = chooser.is_none() && keyboard::is_present();
         narrator.invites = matches!(start, Start::New(_)) && !network.is_practice();
         let has_keyboard = AtomicBool::new(false);
         let choosing = async {

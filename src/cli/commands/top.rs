@@ -38,7 +38,8 @@ pub async fn run(context: &mut Context, Args { all }: Args) -> Result<()> {
 
 async fn rank_everyone(context: &Context, network: &Network, contract: &MatchContract) -> Result<()> {
     let ranked = standings(&context.ledger(network, contract, contract.chain.head().await?, Extent::All).await?);
-    let (mut json, mut rows) = (Vec::new(), Vec::new());
+    let mut json = Vec::new();
+    let mut rows = Vec::new();
     for (Standing { player, points, series_won, wins, losses, ties, net }, place) in ranked.into_iter().zip(1..) {
         json.push(json!({
             "address": player.to_string(), "points": points, "series_won": series_won, "wins": wins, "losses": losses,

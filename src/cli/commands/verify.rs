@@ -62,7 +62,8 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
 
 fn replay_series(context: &Context, record: &series::record::Record) -> Result<()> {
     let Replay { moves, throws, score: [host, guest], conceder, without_nonce } = record.replay()?;
-    let (id, chain) = (&record.series, chain_name(record.chain_id));
+    let id = &record.series;
+    let chain = chain_name(record.chain_id);
     let mut lines = vec![format!("The record of series {id} on {chain} holds. The host's moves come first.")];
     lines.extend(
         throws.iter().zip(1..).map(|(throw, number)| format!("Throw {number}: {}.", throw_in_words(&moves, *throw))),

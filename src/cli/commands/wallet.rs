@@ -86,7 +86,9 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             context.home.save(|settings| settings.account = Some(name.clone()))?;
             if let Some(background) = &mut context.background {
                 let options = &mut background.options;
-                (options.account, options.keystore, options.private_key) = (Some(name.clone()), None, None);
+                options.account = Some(name.clone());
+                options.keystore = None;
+                options.private_key = None;
             }
             context.answer(json!({"name": name}), format!("{name} is now the default account."));
             Ok(())
@@ -170,7 +172,8 @@ fn store(context: &mut Context, name: &str, key: &PrivateKeySigner, password: &s
 async fn change_password(context: &mut Context, name: Option<String>, file: Option<PathBuf>) -> Result<()> {
     let name = name.or(context.options.account.clone()).or(context.home.settings()?.account.clone());
     let name = name.ok_or_else(|| Error::usage("no wallet is named").with_hint("see `rps wallet list`"))?;
-    let (path, filed) = (own_wallet(&name)?, file.map(|file| Password::read(&file)).transpose()?);
+    let path = own_wallet(&name)?;
+    let filed = file.map(|file| Password::read(&file)).transpose()?;
     let (key, _) = context.unlock(&path).await?;
     own_wallets()?.replace(&name, &key, &new_password(context, filed).await?)?;
     context.answer(
@@ -192,7 +195,8 @@ async fn balances(context: &mut Context, addresses: Vec<Option<Address>>) -> Opt
     const PATIENCE: Duration = Duration::from_secs(2);
     let read = async {
         let network = context.network().await.ok().filter(|network| !network.is_practice())?;
-        let (chain, block) = (network.chain.optional(), network.chain.head().await.ok()?.number);
+        let chain = network.chain.optional();
+        let block = network.chain.head().await.ok()?.number;
         let balance = async |address: Option<Address>| chain.balance(address?, block).await.ok();
         Some((network.name, futures_util::future::join_all(addresses.into_iter().map(balance)).await))
     };
@@ -200,7 +204,8 @@ async fn balances(context: &mut Context, addresses: Vec<Option<Address>>) -> Opt
 }
 
 async fn list(context: &mut Context) -> Result<()> {
-    let (default, mut wallets) = (context.home.settings()?.account.clone(), Vec::new());
+    let default = context.home.settings()?.account.clone();
+    let mut wallets = Vec::new();
     for (folder, label) in [(Some(own_wallets()?), "rps"), (foundry_wallets(), "foundry")] {
         for name in folder.iter().flat_map(wallet::Wallets::names) {
             let path = folder.as_ref().map(|folder| folder.0.join(&name)).unwrap_or_default();
@@ -210,12 +215,11 @@ async fn list(context: &mut Context) -> Result<()> {
     }
     let addresses: Vec<_> = wallets.iter().map(|(_, address, ..)| address.clone().ok().flatten()).collect();
     let (network_name, balances) = if wallets.is_empty() { None } else { balances(context, addresses).await }.unzip();
-    let (mut json, mut rows) = (Vec::new(), Vec::new());
+    let mut json = Vec::new();
+    let mut rows = Vec::new();
     for (place, (name, address, is_default, folder)) in wallets.into_iter().enumerate() {
-        let (address, balance) = (
-            address.map(|known| known.map(|address| address.to_string())),
-            balances.as_ref().and_then(|all| all[place]),
-        );
+        let address = address.map(|known| known.map(|address| address.to_string()));
+        let balance = balances.as_ref().and_then(|all| all[place]);
         json.push(json!({
             "name": name, "address": address.clone().ok().flatten(), "default": is_default, "folder": folder,
             "balance": balance.map(|balance| balance.to_string()),

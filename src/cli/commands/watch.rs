@@ -30,7 +30,8 @@ type Look = (Head, Vec<Change>);
 
 pub async fn run(context: &mut Context) -> Result<()> {
     let (network, contract) = context.contract().await?;
-    let (head, timing) = (contract.chain.head().await?, contract.chain.timing().await?);
+    let head = contract.chain.head().await?;
+    let timing = contract.chain.timing().await?;
     // Far enough back for every match that is not overdue.
     let windows = u64::from(contract.terms.offer_blocks) + u64::from(contract.terms.reveal_blocks);
     let blocks = timing.time_of(windows).as_millis() / timing.block_time.as_millis();
@@ -114,8 +115,9 @@ impl Watching<'_> {
     }
 
     async fn show_board(mut self) -> Result<()> {
-        let (mut screen, mut notice, reader) =
-            (Screen::open(self.ui)?, String::new(), self.network.reader(self.contract));
+        let mut screen = Screen::open(self.ui)?;
+        let mut notice = String::new();
+        let reader = self.network.reader(self.contract);
         // Older games are read behind the board, and what happens meanwhile is then added again.
         let read_all = |head, pause| {
             let reader = &reader;
@@ -132,30 +134,31 @@ impl Watching<'_> {
             let foot = if notice.is_empty() && !reading.is_terminated() { " Reading older games..." } else { &notice };
             screen.terminal.draw(|frame| board.draw(frame, foot)).map_err(Error::failed)?;
             tokio::select! {
-                () = sleep(BETWEEN_FRAMES) => continue,
-                Some((head, changes)) = self.looks.recv() => {
-                    let undone = changes.iter().filter(|change| matches!(change, Change::Undone(_))).count() as u64;
-                    if undone > 0 {
-                        notice = format!(" At block {}, a reorg took back {}.", head.number, crate::util::text::count(undone, "event"));
-                    } else if !notice.contains("reorg") || !changes.is_empty() {
-                        notice.clear();
+                        () = sleep(BETWEEN_FRAMES) => continue,
+                        Some((head, changes)) = self.looks.recv() => {
+                            let undone = changes.iter().filter(|change| matches!(change, Change::Undone(_))).count() as u64;
+                            if undone > 0 {
+                                notice = format!(" At block {}, a reorg took back {}.", head.number, crate::util::text::count(undone, "event"));
+                            } else if !notice.contains("reorg") || !changes.is_empty() {
+                                notice.clear();
+                            }
+                            changes.iter().for_each(|change| self.ledger.change(change));
+                            self.head = head;
+                            if undone > 0 {
+            reading = read_all(head, Duration::ZERO);
+            meanwhile = Vec::new();
+                            } else if !reading.is_terminated() {
+                                meanwhile.extend(changes);
+                            }
+                        }
+                        read = &mut reading => match read {
+                            Ok(ledger) => {
+                                self.ledger = ledger;
+                                meanwhile.drain(..).for_each(|change| self.ledger.change(&change));
+                            }
+                            Err(_) => (reading, meanwhile) = (read_all(self.head, PAUSE_AFTER_FAILURE), Vec::new()),
+                        },
                     }
-                    changes.iter().for_each(|change| self.ledger.change(change));
-                    self.head = head;
-                    if undone > 0 {
-                        (reading, meanwhile) = (read_all(head, Duration::ZERO), Vec::new());
-                    } else if !reading.is_terminated() {
-                        meanwhile.extend(changes);
-                    }
-                }
-                read = &mut reading => match read {
-                    Ok(ledger) => {
-                        self.ledger = ledger;
-                        meanwhile.drain(..).for_each(|change| self.ledger.change(&change));
-                    }
-                    Err(_) => (reading, meanwhile) = (read_all(self.head, PAUSE_AFTER_FAILURE), Vec::new()),
-                },
-            }
             board = self.board();
         }
         Ok(())

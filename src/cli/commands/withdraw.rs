@@ -20,9 +20,10 @@ pub async fn run(context: &mut Context, Args { to }: Args) -> Result<()> {
     let (network, contract) = context.contract().await?;
     let to = to.map(|text| network.parse_person(&text)).transpose()?;
     let account = context.account(&network, Role::Player).await?;
-    let (credits, recipient) =
-        (Treasury::credits(&contract, account.address()).await?, to.unwrap_or(account.address()));
-    let (total, mut sent) = (credits.iter().map(|(_, credit)| credit).sum::<U256>(), Vec::new());
+    let credits = Treasury::credits(&contract, account.address()).await?;
+    let recipient = to.unwrap_or(account.address());
+    let total = credits.iter().map(|(_, credit)| credit).sum::<U256>();
+    let mut sent = Vec::new();
     let mut text = "This account has no credit to withdraw.".to_owned();
     if !credits.is_empty() {
         context.confirm_spending(&network, format!("Send {} of credit to {recipient}", ether(total))).await?;

@@ -29,13 +29,16 @@ impl Context {
         head: Head,
         extent: Extent,
     ) -> Result<Ledger> {
-        let (mut next_line, mut spinner, mut totals) = (Instant::now() + BEFORE_PROGRESS, None, (0, 0));
+        let mut next_line = Instant::now() + BEFORE_PROGRESS;
+        let mut spinner = None;
+        let mut totals = (0, 0);
         let progress = |blocks, logs| {
             totals = (totals.0 + blocks, totals.1 + logs);
             let text =
                 format!("Reading the chain: {} events in {} blocks so far.", grouped(totals.1), grouped(totals.0));
             if spinner.is_none() && Instant::now() >= next_line {
-                (spinner, next_line) = (self.ui.spinner(), Instant::now() + BETWEEN_LINES);
+                spinner = self.ui.spinner();
+                next_line = Instant::now() + BETWEEN_LINES;
                 spinner.is_none().then(|| self.ui.news(&text));
             }
             spinner.iter().for_each(|spinner| spinner.show(text.clone()));

@@ -50,7 +50,8 @@ pub fn find_wallet(name: &str) -> Result<PathBuf> {
 
 impl Context {
     fn source(&self, network: &Network, role: Role) -> Result<Source> {
-        let (options, dev) = (&self.options, network.chain.is_dev());
+        let options = &self.options;
+        let dev = network.chain.is_dev();
         let named = |name: &str| match dev_accounts::number_of(name).filter(|_| dev) {
             Some(number) => Ok(Source::Dev(number)),
             None => find_wallet(name).map(Source::Keystore),
@@ -142,7 +143,8 @@ impl Context {
     }
 
     pub async fn account(&mut self, network: &Network, role: Role) -> Result<Account> {
-        let (journal, key) = (self.journal(network)?, self.key(network, role).await?);
+        let journal = self.journal(network)?;
+        let key = self.key(network, role).await?;
         Ok(self.with_ceiling(self.accounts.open(network, key, journal)?))
     }
 
@@ -164,8 +166,8 @@ impl Context {
 
     pub async fn player_with(&self, network: &Network, contract: MatchContract, account: Account) -> Result<Player> {
         let mut player = Player::at(account, contract).await?;
-        (player.confirmations, player.trust_contract) =
-            (self.confirmations(network).await?, self.options.trust_contract);
+        player.confirmations = self.confirmations(network).await?;
+        player.trust_contract = self.options.trust_contract;
         Ok(player)
     }
 }

@@ -60,11 +60,15 @@ impl Options {
     /// A command's own options, with the shell's where it gives none. A choice of chain or key is taken whole.
     pub fn over(self, mut shell: Self) -> Self {
         if self.rpc_url.is_some() || self.network.is_some() {
-            (shell.rpc_url, shell.network, shell.contract) = (self.rpc_url, self.network, None);
+            shell.rpc_url = self.rpc_url;
+            shell.network = self.network;
+            shell.contract = None;
             shell.backup_url.clear();
         }
         if self.account.is_some() || self.keystore.is_some() || self.private_key.is_some() {
-            (shell.account, shell.keystore, shell.private_key) = (self.account, self.keystore, self.private_key);
+            shell.account = self.account;
+            shell.keystore = self.keystore;
+            shell.private_key = self.private_key;
         }
         Self {
             backup_url: [self.backup_url, shell.backup_url].concat(),

@@ -27,7 +27,8 @@ impl Places {
             *places.entry(stake.scope).or_default() += 1;
         }
         for (scope, games) in places {
-            let (games, chain) = (count(games, "unfinished game"), chain_name(scope.chain_id));
+            let games = count(games, "unfinished game");
+            let chain = chain_name(scope.chain_id);
             ui.news(format!(
                 "The journal also has {games} of {} on {chain}. If nobody is playing that account, run:\n  rps resume {}",
                 scope.player,

@@ -29,7 +29,8 @@ impl Practice {
     pub const NAME: &str = "practice";
 
     pub async fn open(ui: &Ui) -> Result<Self> {
-        let (chain, journal) = (Chain::embedded().await?, Journal::in_memory()?);
+        let chain = Chain::embedded().await?;
+        let journal = Journal::in_memory()?;
         let owner = Account::with_key(chain.clone(), dev_accounts::key(dev_accounts::DEPLOYER), journal.clone())?;
         let contract = owner.deploy(&Terms::default()).await?;
         let mut practice = Self { journal, chain, contract, strategy: String::new(), bot: None };
@@ -46,11 +47,14 @@ impl Practice {
             Journal::in_memory()?,
         )?;
         let player = Player::new(account, contract).await?;
-        let (chooser, limits) = (MoveChooser::for_play(&strategy, &player.contract.moves)?, Limits::default());
+        let chooser = MoveChooser::for_play(&strategy, &player.contract.moves)?;
+        let limits = Limits::default();
         let series =
             SeriesBot { player: SeriesPlayer::beside(&player), chooser: chooser.clone(), challenge: None, limits };
-        let (matches, ui) = (Bot { player, chooser, stake: None, limits }, ui.clone());
-        (self.contract, self.strategy) = (contract, strategy);
+        let matches = Bot { player, chooser, stake: None, limits };
+        let ui = ui.clone();
+        self.contract = contract;
+        self.strategy = strategy;
         self.bot = Some(spawn_owned(async move {
             let stop = CancellationToken::new();
             if let Err(error) = tokio::try_join!(matches.run(&stop, |_| {}), series.run(&stop, |_| {})) {

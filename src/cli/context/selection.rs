@@ -232,7 +232,9 @@ impl Context {
     /// A selection made in the shell outranks the flags and variables that the shell was started with.
     pub fn follow_selection(&mut self, name: &str, contract: Option<Address>) {
         if let Some(Background { options, .. }) = &mut self.background {
-            (options.rpc_url, options.backup_url, options.network) = (None, Vec::new(), Some(name.to_owned()));
+            options.rpc_url = None;
+            options.backup_url = Vec::new();
+            options.network = Some(name.to_owned());
             options.contract = contract.map(|address| address.to_string());
         }
     }

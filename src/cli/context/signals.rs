@@ -34,7 +34,9 @@ impl Signals {
             }
             let mut received =
                 signal(kind).map_err(|why| Error::failed(format!("cannot listen for signals: {why}")))?;
-            let (signals, ui, accounts) = (signals.clone(), ui.clone(), accounts.clone());
+            let signals = signals.clone();
+            let ui = ui.clone();
+            let accounts = accounts.clone();
             tokio::spawn(async move {
                 while received.recv().await.is_some() {
                     if kind != SignalKind::interrupt() {

@@ -38,7 +38,8 @@ struct Panel<const N: usize> {
 
 impl Board {
     pub fn new(network: &Network, contract: &MatchContract, ledger: &Ledger, head: Head, timing: Timing) -> Self {
-        let (name, window) = (|player| network.short_name(player), u64::from(contract.terms.reveal_blocks));
+        let name = |player| network.short_name(player);
+        let window = u64::from(contract.terms.reveal_blocks);
         let live = || ledger.games.values().filter(|record| record.ending.is_none());
         let row = |record: &GameRecord, who: String, left: String| {
             [id_of(record.game), who, game_length(record.wins), ether(record.stake), left]
@@ -72,11 +73,12 @@ impl Board {
             let between = if score == [0, 0] { "v".into() } else { format!("{}-{}", score[0], score[1]) };
             row(record, format!("{host} {between} {guest}"), left)
         });
-        let (played, ranked) = (ledger.played(), standings(ledger));
+        let played = ledger.played();
+        let ranked = standings(ledger);
         let results = played.iter().rev().map(|record| [summary(network, &contract.moves, record)]);
         let ranked = ranked.iter().map(|standing| {
-            let (wins_and_losses, net) =
-                (format!("{}-{}", standing.wins, standing.losses), signed_ether(standing.net).replace(" ETH", ""));
+            let wins_and_losses = format!("{}-{}", standing.wins, standing.losses);
+            let net = signed_ether(standing.net).replace(" ETH", "");
             [name(standing.player), standing.points.to_string(), wins_and_losses, net]
         });
         let games = ["ID", "Players", "Game", "Stake", "Left"];

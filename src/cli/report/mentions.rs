@@ -41,10 +41,12 @@ impl Ui {
     /// Before a stake, points out who is waiting for this very player, but for `chosen`. It reads only the first page
     /// of each contract's live games, so that it costs the same in any crowd.
     pub async fn mention_challenges(&self, network: &Network, player: &Player, chosen: Address) {
-        let (contract, own) = (&player.contract, player.account.address());
-        let (chain, series) = (contract.chain.in_background().optional(), SeriesContract::beside(contract).address);
-        let (of_matches, of_series) =
-            (Rps::liveMatchesCall { cursor: 0, limit: 100 }, ISeries::liveSeriesCall { cursor: 0, limit: 100 });
+        let contract = &player.contract;
+        let own = player.account.address();
+        let chain = contract.chain.in_background().optional();
+        let series = SeriesContract::beside(contract).address;
+        let of_matches = Rps::liveMatchesCall { cursor: 0, limit: 100 };
+        let of_series = ISeries::liveSeriesCall { cursor: 0, limit: 100 };
         let pages = async {
             tokio::join!(chain.read_latest(contract.address, of_matches), chain.read_latest(series, of_series))
         };
@@ -69,8 +71,9 @@ impl Ui {
     }
 
     fn mention_offer(&self, network: &Network, game: GameId, [host, admitted]: [Address; 2], stake: U256, wins: u8) {
-        let (who, terms, id) =
-            (network.describe(host), format!("{} for {}", game_length(wins), ether(stake)), id_of(game));
+        let who = network.describe(host);
+        let terms = format!("{} for {}", game_length(wins), ether(stake));
+        let id = id_of(game);
         self.news(match admitted.is_zero() {
             true => format!("{who} offers {terms}: `rps join {id}` takes it."),
             false => format!("{who} challenges you to {terms}: `rps join {id}` accepts."),

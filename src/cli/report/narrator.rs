@@ -28,7 +28,9 @@ pub struct Narrator {
 
 impl Narrator {
     pub fn new(ui: &Ui, network: &Network, player: &Player) -> Self {
-        let (ui, network, player) = (ui.clone(), network.clone(), player.clone());
+        let ui = ui.clone();
+        let network = network.clone();
+        let player = player.clone();
         let (spinner, invites, last, countdown, stall_explained, ended_at, has_told_winner) = Default::default();
         Self { ui, network, player, spinner, invites, last, countdown, stall_explained, ended_at, has_told_winner }
     }
@@ -38,7 +40,8 @@ impl Narrator {
         if self.last.take_if(|last| last.entry.id != entry.id).is_some() {
             self.ui.news("That stake did not get in: staking afresh.");
         }
-        let (last, seat) = (self.last.replace(progress.clone()), seen.seat());
+        let last = self.last.replace(progress.clone());
+        let seat = seen.seat();
         self.tell_changes(entry, seen, last.as_ref().and_then(|last| last.seen.seat()), seat);
         self.tell_winner(progress);
         let left = seat.map_or(0, |seat| seat.deadline.saturating_sub(seen.block));
@@ -55,7 +58,8 @@ impl Narrator {
         let waiting = matches!(step, Step::Wait(_));
         if is_new {
             self.ui.news(doing);
-            (self.countdown, self.stall_explained) = (left, false);
+            self.countdown = left;
+            self.stall_explained = false;
             if self.invites && *step == Step::Wait(Awaited::Opponent) {
                 self.ui.news(format!("Your friend types:\n{}", self.invitation(entry)));
             }
@@ -70,7 +74,8 @@ impl Narrator {
 
     /// As soon as both moves are known, which can be half a minute before the ending is confirmed.
     fn tell_winner(&mut self, Progress { entry, seen, step, .. }: &Progress) {
-        let (needed, was_told) = (self.player.confirmations, self.has_told_winner);
+        let needed = self.player.confirmations;
+        let was_told = self.has_told_winner;
         let Some(seat) = seen.seat().filter(|_| needed > 1 && *step != Step::Finish) else { return };
         let is_own_move_out = seat.own.shown.is_some() || matches!(step, Step::Reveal(_));
         let words = seat
@@ -84,8 +89,8 @@ impl Narrator {
         let Some(ended_at) = self.ended_at else {
             return words.filter(|_| !was_told).into_iter().for_each(|words| self.ui.news(format!("{name}. {words}.")));
         };
-        let (words, so_far) =
-            (words.unwrap_or("It has ended".into()), (seen.block.saturating_sub(ended_at) + 1).min(needed - 1));
+        let words = words.unwrap_or("It has ended".into());
+        let so_far = (seen.block.saturating_sub(ended_at) + 1).min(needed - 1);
         let line = format!("{name}. {words}. Confirmed in {so_far} of {needed} blocks.");
         match &self.spinner {
             Some(spinner) if so_far > 1 => spinner.show(line),

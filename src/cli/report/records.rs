@@ -84,7 +84,8 @@ pub fn as_json(moves: &Moves, record: &GameRecord) -> Value {
 /// Who beat whom, and how.
 pub fn summary(network: &Network, moves: &Moves, record: &GameRecord) -> String {
     let names = record.players.map(|player| network.short_name(player));
-    let ([host, guest], played) = (&names, record.moves.map(|choice| choice.map(|choice| moves.name(choice.into()))));
+    let [host, guest] = &names;
+    let played = record.moves.map(|choice| choice.map(|choice| moves.name(choice.into())));
     let is_forfeit = series_status(record).is_forfeit() || !record.game.is_series() && played.contains(&None);
     match (record.winner(), &played) {
         _ if !record.is_paired() && record.ending.is_none() => format!("{host} waits for an opponent"),
@@ -128,8 +129,9 @@ pub fn event_as_json(moves: &Moves, Event { moment, game, kind }: &Event) -> Val
         EventKind::OwnerChanged { owner } => json!({"event": "owner_changed", "account": address(owner)}),
     };
     game.iter().for_each(|game| identify(&mut json, *game));
-    (json["block"], json["time"], json["transaction"]) =
-        (json!(moment.block), json!(moment.time), json!(moment.transaction));
+    json["block"] = json!(moment.block);
+    json["time"] = json!(moment.time);
+    json["transaction"] = json!(moment.transaction);
     json
 }
 

@@ -111,9 +111,12 @@ pub fn verdict(moves: &Moves, own: u8, other: u8) -> String {
 /// For a match that the driver has finished.
 pub fn ending(moves: &Moves, stopped: &Stopped) -> (Value, String) {
     let Stopped { last: Progress { entry, seen, .. }, spending, cost_of_misses } = stopped;
-    let (opponent, stake, choice) = (entry.opponent, entry.stake, entry.secret.choice);
+    let opponent = entry.opponent;
+    let stake = entry.stake;
+    let choice = entry.secret.choice;
     let summary = |index, result: Status, other, payout| {
-        let (moves_played, spending) = ([Some(choice), other], Some(spending.clone()));
+        let moves_played = [Some(choice), other];
+        let spending = Some(spending.clone());
         MatchSummary {
             index,
             result: result.name(),

@@ -30,7 +30,9 @@ pub struct SeriesNarrator {
 
 impl SeriesNarrator {
     pub fn new(ui: &Ui, network: &Network, player: &SeriesPlayer) -> Self {
-        let (ui, network, player) = (ui.clone(), network.clone(), player.clone());
+        let ui = ui.clone();
+        let network = network.clone();
+        let player = player.clone();
         let (invites, prompts, status, last, last_said, has_connected) = Default::default();
         Self { ui, network, player, invites, prompts, status, last, last_said, has_connected }
     }
@@ -78,15 +80,17 @@ impl SeriesNarrator {
                 _ => "Another offer on the same terms came first: joining that instead.",
             });
         }
-        let (Entry { id, stake, wins, .. }, before) = (&now.entry, before.as_ref());
+        let Entry { id, stake, wins, .. } = &now.entry;
+        let before = before.as_ref();
         let was = |holds: fn(&Progress) -> bool| before.is_some_and(holds);
         if was(|before| before.place == Place::Playing) && !matches!(now.place, Place::Playing | Place::Ended(_)) {
             self.ui.warn("a reorg has undone the join");
         }
         let is_new_opponent = before.is_none_or(|before| before.entry.opponent != now.entry.opponent);
         if let Some(opponent) = now.entry.opponent.filter(|_| is_new_opponent && now.place == Place::Playing) {
-            let (opponent, stake, wins) =
-                (self.network.describe(opponent), ether(*stake), count((*wins).into(), "win"));
+            let opponent = self.network.describe(opponent);
+            let stake = ether(*stake);
+            let wins = count((*wins).into(), "win");
             self.ui.news(format!("Series {id} is on: first to {wins} against {opponent}, for {stake} each."));
             if self.prompts {
                 let menu: Vec<String> =
@@ -153,7 +157,8 @@ impl SeriesNarrator {
     }
 
     fn doing(&self, now: &Progress) -> Option<String> {
-        let (Entry { role, stake, wins, .. }, opponent) = (&now.entry, self.opponent());
+        let Entry { role, stake, wins, .. } = &now.entry;
+        let opponent = self.opponent();
         let terms = format!("the best of {} for {}", best_of(*wins), ether(*stake));
         Some(match (&now.step, now.clock) {
             (Step::Stake, _) if *role == Role::Guest => format!("joining {terms}"),

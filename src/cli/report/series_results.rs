@@ -14,7 +14,8 @@ use crate::store::journal::Spending;
 use crate::util::amount::ether;
 
 pub fn throw_in_words(moves: &Moves, Throw { own, other }: Throw) -> String {
-    let (own_name, other_name) = (moves.name(own.into()), moves.name(other.into()));
+    let own_name = moves.name(own.into());
+    let other_name = moves.name(other.into());
     match moves.verdict(own.into(), other.into()) {
         Verdict::Win => format!("{own_name} beats {other_name}"),
         Verdict::Lose => format!("{own_name} loses to {other_name}"),

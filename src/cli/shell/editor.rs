@@ -113,7 +113,8 @@ impl Completer for Words {
 
     fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
         let start = line[..cursor].rfind(' ').map_or(0, |space| space + 1);
-        let (before, typed) = (&line[..start], line[start..cursor].to_lowercase());
+        let before = &line[..start];
+        let typed = line[start..cursor].to_lowercase();
         let mut root = help::command();
         root.build();
         let command =

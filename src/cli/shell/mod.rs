@@ -83,7 +83,8 @@ impl Shell<'_> {
             self.ui.news(format!("You are {}, with {}.", network.describe(player), rounded_ether(balance)));
         }
         self.ui.news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted(&contract.moves.name(0))));
-        let (series, scope) = (SeriesContract::beside(&contract), reconcile::scope(&contract, player));
+        let series = SeriesContract::beside(&contract);
+        let scope = reconcile::scope(&contract, player);
         let has_unfinished = !series::reconcile::unfinished(&series, &journal, scope).await?.is_empty()
             || !reconcile::unfinished(&contract, &journal, player).await?.is_empty()
             || !reconcile::survey(&contract, &journal, player, &[]).await?.reopened.is_empty();
@@ -233,8 +234,8 @@ impl Shell<'_> {
     }
 
     async fn leave(&mut self, waits_for_matches: bool) {
-        let (stop, practice) =
-            (self.context.stop.clone(), self.context.network().await.is_ok_and(|network| network.is_practice()));
+        let stop = self.context.stop.clone();
+        let practice = self.context.network().await.is_ok_and(|network| network.is_practice());
         if !waits_for_matches && self.editor.is_none() {
             self.context.accounts.risks_of_leaving().iter().for_each(|risk| self.ui.warn(at_risk(risk)));
         }

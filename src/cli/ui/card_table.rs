@@ -43,7 +43,8 @@ impl CardTable {
 
     /// The table from the attacker's chair.
     pub fn draw(&self, game: &Game) -> String {
-        let (own, other) = (game.attacker, 1 - game.attacker);
+        let own = game.attacker;
+        let other = 1 - game.attacker;
         let places: Vec<String> = game
             .targets()
             .iter()

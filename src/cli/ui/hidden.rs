@@ -25,7 +25,8 @@ pub struct HiddenInput {
 
 impl HiddenInput {
     pub fn open(stop: CancellationToken) -> Option<Self> {
-        let (terminal, saved) = (stdin(), tcgetattr(stdin()).ok()?);
+        let terminal = stdin();
+        let saved = tcgetattr(stdin()).ok()?;
         let mut quiet = saved.clone();
         quiet.local_flags -= LocalFlags::ECHO | LocalFlags::ICANON;
         quiet.control_chars[SpecialCharacterIndices::VMIN as usize] = 1;
@@ -48,7 +49,8 @@ impl HiddenInput {
     }
 
     fn read(&self) -> Option<Zeroizing<Vec<u8>>> {
-        let (mut typed, mut key) = (Zeroizing::new(Vec::with_capacity(MAX_BYTES)), [0]);
+        let mut typed = Zeroizing::new(Vec::with_capacity(MAX_BYTES));
+        let mut key = [0];
         while !self.stop.is_cancelled() {
             match poll(&mut [PollFd::new(self.terminal.as_fd(), PollFlags::POLLIN)], QUIET) {
                 Ok(0) if typed.contains(&b'\n') => return Some(typed),

@@ -36,7 +36,8 @@ pub async fn next_line(stop: &CancellationToken) -> Option<String> {
 }
 
 fn read_line() -> Option<String> {
-    let (mut input, mut line) = (stdin().lock(), Zeroizing::new(Vec::with_capacity(256)));
+    let mut input = stdin().lock();
+    let mut line = Zeroizing::new(Vec::with_capacity(256));
     let length = input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).ok().filter(|length| *length > 0)?;
     if length as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
         input.skip_until(b'\n').ok()?;

@@ -31,7 +31,8 @@ struct Typing {
 
 impl Typing {
     fn start() -> Self {
-        let ((sender, lines), stop) = (mpsc::unbounded_channel(), CancellationToken::new());
+        let (sender, lines) = mpsc::unbounded_channel();
+        let stop = CancellationToken::new();
         let reader = HiddenInput::open(stop.clone()).map(|input| {
             std::thread::spawn(move || {
                 while let Some(typed) = input.next() {

@@ -47,7 +47,8 @@ enum Output {
 
 impl Ui {
     pub fn start() -> Self {
-        let ((queue, outputs), queued) = (mpsc::channel(), Arc::<AtomicUsize>::default());
+        let (queue, outputs) = mpsc::channel();
+        let queued = Arc::<AtomicUsize>::default();
         let shared = queued.clone();
         std::thread::spawn(move || print(&outputs, &shared));
         Self { queue, queued, json_errors: Arc::default() }
@@ -194,7 +195,9 @@ impl Drop for Spinner {
 }
 
 fn print(outputs: &Receiver<Output>, queued: &AtomicUsize) {
-    let (mut above_prompt, mut spinner, mut written) = (None::<Sender<String>>, None::<ProgressBar>, true);
+    let mut above_prompt = None::<Sender<String>>;
+    let mut spinner = None::<ProgressBar>;
+    let mut written = true;
     for output in outputs {
         queued.fetch_sub(1, Ordering::Relaxed);
         match output {

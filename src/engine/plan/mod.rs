@@ -70,7 +70,8 @@ impl Planner<'_> {
         let waiting_at = |want: &Want| if let Position::Waiting(nonce) = want.position { Some(nonce) } else { None };
         let waiting: BTreeMap<u64, &Want> =
             wants.iter().rev().filter_map(|want| Some((waiting_at(want)?, want))).collect();
-        let (first, last) = (self.market.mined_count, waiting.keys().next_back().copied().unwrap_or(0));
+        let first = self.market.mined_count;
+        let last = waiting.keys().next_back().copied().unwrap_or(0);
         // An absurd nonce must not make this a long walk.
         let near = last.min(first.saturating_add((self.outbox.slots.len() + MOST_UNKNOWN) as u64));
         let mut pressure = Pressure::default();
@@ -95,8 +96,8 @@ impl Planner<'_> {
             while self.is_taken(free, wants, held) {
                 free += 1;
             }
-            let (nonce, sharers) =
-                (want.request.displaces.unwrap_or(free), unsigned[place..].iter().filter(|want| want.is_urgent()));
+            let nonce = want.request.displaces.unwrap_or(free);
+            let sharers = unsigned[place..].iter().filter(|want| want.is_urgent());
             match self.launch(want, nonce, sharers.count().max(1)) {
                 Ok(()) if want.is_urgent() => self.reprice_the_hopeless(nonce, want.ceiling),
                 Ok(()) => {}
@@ -168,7 +169,8 @@ impl Planner<'_> {
     /// Helps along a transaction that is wanted, and adds its pressure on those ahead.
     fn push(&mut self, nonce: u64, want: &Want, pressure: &mut Pressure) {
         let slot = &self.outbox.slots[&nonce];
-        let (due, sendings) = (slot.due(self.market.head, self.market.timing, want.ceiling), slot.sendings);
+        let due = slot.due(self.market.head, self.market.timing, want.ceiling);
+        let sendings = slot.sendings;
         let Some(old) = slot.last_of(want.intent).cloned().filter(|_| slot.unsaved.is_none()) else { return };
         let draft = Draft::of(want).unwrap_or_else(|| Draft::again(&old));
         if slot.last().intent != want.intent {
@@ -204,8 +206,8 @@ impl Planner<'_> {
         match self.outbox.slots.get(&nonce) {
             _ if !pressure.any => {}
             Some(slot) if slot.is_blank() => {
-                let (old, due) =
-                    (slot.last().clone(), slot.due(self.market.head, self.market.timing, pressure.ceiling));
+                let old = slot.last().clone();
+                let due = slot.due(self.market.head, self.market.timing, pressure.ceiling);
                 // Only a rescue may outbid another wallet.
                 let due =
                     due.map(|due| if matches!(due, Due::Refused(..)) && !pressure.rescue { Due::Unheard } else { due });
@@ -253,7 +255,9 @@ impl Planner<'_> {
 
     /// Signs whatever differs from `old` in the way that `due` calls for. If nothing does, `old` is sent again.
     fn renew(&mut self, nonce: u64, old: &Attempt, draft: Draft, due: Due, ceiling: u128) {
-        let (fees, limit, room) = (fees_of(old), old.signed.tx().gas_limit, self.market.room_alone(&draft));
+        let fees = fees_of(old);
+        let limit = old.signed.tx().gas_limit;
+        let room = self.market.room_alone(&draft);
         let smaller = |steps: u32| {
             (0..steps.min(16)).fold(fees.cost(limit).min(room), |cost, _| cost * U256::from(3) / U256::from(4))
         };
@@ -309,7 +313,8 @@ impl Planner<'_> {
             access_list: Default::default(),
         };
         let signature = self.key.sign_hash_sync(&transaction.signature_hash()).map_err(Error::failed)?;
-        let (signed, signed_block) = (transaction.into_signed(signature), Some(self.market.head.number));
+        let signed = transaction.into_signed(signature);
+        let signed_block = Some(self.market.head.number);
         tracing::debug!(nonce, gas_limit, cap = fees.cap, tip = fees.tip, "signed");
         let attempt = Attempt {
             intent,

@@ -50,7 +50,8 @@ impl Bench {
             .make(&wants, &[]);
         for nonce in plan.to_send.keys() {
             let slot = self.outbox.slots.get_mut(nonce).unwrap();
-            (slot.last_sent, slot.sendings) = (Some((self.market.head.number, Instant::now())), slot.sendings + 1);
+            slot.last_sent = Some((self.market.head.number, Instant::now()));
+            slot.sendings += 1;
         }
         let describe = |(attempt, _): &(Attempt, bool)| {
             (attempt.nonce(), attempt.signed.tx().to.to().unwrap()[0], fees_of(attempt).tip * 100 / GWEI)
@@ -68,8 +69,8 @@ impl Bench {
 
 #[tokio::test(start_paused = true)]
 async fn what_is_passed_over_is_raised_once_however_many_wait_behind_it() {
-    let (mut bench, requests) =
-        (Bench::new(), [request(Priority::Plain, 9), request(Priority::Urgent, 1), request(Priority::Urgent, 2)]);
+    let mut bench = Bench::new();
+    let requests = [request(Priority::Plain, 9), request(Priority::Urgent, 1), request(Priority::Urgent, 2)];
     assert_eq!(bench.round(&requests), [(5, 9, 100), (6, 1, 100), (7, 2, 100)]);
     bench.market.pooled_count = 8;
     assert_eq!(bench.round(&requests), []);
@@ -81,7 +82,8 @@ async fn what_is_passed_over_is_raised_once_however_many_wait_behind_it() {
 #[tokio::test(start_paused = true)]
 async fn another_wallets_transaction_is_displaced_at_once_for_a_rescue_alone() {
     for (priority, displaced) in [(Priority::Urgent, true), (Priority::Stake, false)] {
-        let (mut bench, requests) = (Bench::new(), [request(priority, 1)]);
+        let mut bench = Bench::new();
+        let requests = [request(priority, 1)];
         bench.market.pooled_count = 6;
         assert_eq!(bench.round(&requests), [(6, 1, 100)]);
         bench.pass_two_blocks().await;
@@ -104,8 +106,10 @@ async fn a_new_rescue_reprices_what_the_base_fee_rules_out_or_else_blanks_it() {
         let mut bench = Bench::new();
         bench.round(&[request(Priority::Stake, 1)]);
         let market = &mut bench.market;
-        (market.balance, market.pooled_count) = (U256::from(balance_in_finneys * 10u64.pow(15)), 6);
-        (market.head.number, market.head.base_fee) = (11, 100 * GWEI);
+        market.balance = U256::from(balance_in_finneys * 10u64.pow(15));
+        market.pooled_count = 6;
+        market.head.number = 11;
+        market.head.base_fee = 100 * GWEI;
         assert_eq!(bench.round(&[request(Priority::Urgent, 2)]), [(5, ahead, 125), (6, 2, 100)]);
     }
 }

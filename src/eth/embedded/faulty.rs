@@ -101,7 +101,8 @@ impl FaultyNode {
             input: call.data,
             ..TxEip1559::default()
         };
-        let (signature, mut signed) = (key.sign_hash_sync(&transaction.signature_hash()).unwrap(), Vec::new());
+        let signature = key.sign_hash_sync(&transaction.signature_hash()).unwrap();
+        let mut signed = Vec::new();
         transaction.into_signed(signature).eip2718_encode(&mut signed);
         Self::accept(&mut lock(&self.state), signed.into());
     }

@@ -60,7 +60,8 @@ impl Embedded {
             "eth_maxPriorityFeePerGas" => json!("0x0"),
             "eth_getBlockByNumber" => json!(blocks.number(&params[0]).ok().map(|number| {
                 let [hash, parent] = [number, number.saturating_sub(1)].map(|number| blocks.hash(number));
-                let (number, base_fee) = (U64::from(number), U64::from(GAS_PRICE));
+    let number = U64::from(number);
+    let base_fee = U64::from(GAS_PRICE);
                 json!({"number": number, "hash": hash, "parentHash": parent, "timestamp": number, "baseFeePerGas": base_fee})
             })),
             "eth_getBalance" => json!(blocks.state(&params[1])?.balance(parse(&params[0])?)),
@@ -82,7 +83,8 @@ impl Embedded {
             }
             "eth_getTransactionByHash" => json!(blocks.receipts.get(&parse::<B256>(&params[0])?).map(|(_, mined)| mined)),
             "anvil_setBalance" => {
-                let (mut world, block) = (blocks.state(&json!("latest"))?.clone(), blocks.head);
+    let mut world = blocks.state(&json!("latest"))?.clone();
+    let block = blocks.head;
                 world.fund(parse(&params[0])?, parse(&params[1])?);
                 blocks.states.insert(block, world);
                 Value::Null
@@ -146,9 +148,10 @@ impl Blocks {
             for (place, mut log) in parse::<Vec<Value>>(&receipt["logs"])?.into_iter().enumerate() {
                 let has_topics = log["topics"].as_array().is_some_and(|all| all.starts_with(&topics));
                 if has_topics && contracts.contains(&log["address"]) {
-                    (log["blockNumber"], log["blockHash"]) = (json!(U64::from(block)), json!(self.hash(block)));
-                    (log["logIndex"], log["transactionHash"]) =
-                        (json!(U64::from(place)), receipt["transactionHash"].clone());
+                    log["blockNumber"] = json!(U64::from(block));
+                    log["blockHash"] = json!(self.hash(block));
+                    log["logIndex"] = json!(U64::from(place));
+                    log["transactionHash"] = receipt["transactionHash"].clone();
                     log["blockTimestamp"] = receipt["blockTimestamp"].clone();
                     logs.push(log);
                 }
@@ -158,7 +161,8 @@ impl Blocks {
     }
 
     fn rehearse(&self, params: &Value) -> Result<ExecutionResult, Fault> {
-        let (request, tag) = (&params[0], &params[1]);
+        let request = &params[0];
+        let tag = &params[1];
         let from: Option<Address> = parse(&request["from"])?;
         let value: Option<U256> = parse(&request["value"])?;
         let to: Option<Address> = parse(&request["to"])?;

@@ -129,7 +129,8 @@ impl Game {
             side.refill();
             side
         });
-        let (attacker, captured) = (deal.first_attacker, Queue::default());
+        let attacker = deal.first_attacker;
+        let captured = Queue::default();
         let mut game = Self { sides, attacker, hand: 0, penalty_limit, end: None, captured, ties: 0, idle_turns: 0 };
         game.turn_over();
         game
@@ -147,7 +148,8 @@ impl Game {
 
     /// Plays the card in hand against a place of the defence. `None` if no card stands there or the game is over.
     pub fn attack(&mut self, place: usize) -> Option<Clash> {
-        let (own, other) = (self.attacker, 1 - self.attacker);
+        let own = self.attacker;
+        let other = 1 - self.attacker;
         let target = (*self.sides[other].defence.get(place)?).filter(|_| self.end.is_none())?;
         let clash = if beats(self.hand, target) {
             self.sides[other].defence[place] = None;
@@ -174,7 +176,8 @@ impl Game {
     }
 
     fn end_turn(&mut self, breached: bool) -> Option<End> {
-        let (own, other) = (self.attacker, 1 - self.attacker);
+        let own = self.attacker;
+        let other = 1 - self.attacker;
         self.idle_turns = if self.captured.len() == 0 { self.idle_turns + 1 } else { 0 };
         while let Some(card) = self.captured.pop() {
             self.sides[own].queue.push(card);
@@ -192,7 +195,8 @@ impl Game {
         if self.is_deadlocked() {
             return Some(End::Deadlock);
         }
-        (self.attacker, self.ties) = (other, 0);
+        self.attacker = other;
+        self.ties = 0;
         self.turn_over();
         None
     }

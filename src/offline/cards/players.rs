@@ -19,7 +19,8 @@ pub enum Computer {
 impl Computer {
     /// The place to attack.
     pub fn choose(self, view: &PublicView, rng: &mut impl Rng) -> usize {
-        let (hand, targets) = (view.hand(), view.targets());
+        let hand = view.hand();
+        let targets = view.targets();
         match self {
             Self::Random => standing(targets).choose(rng).map_or(0, |(_, place)| place),
             Self::Greedy => greedy(hand, targets),

@@ -62,14 +62,17 @@ impl Standing {
 impl Attack {
     /// `None` if the attack is not legal.
     pub fn make(game: &mut Game, place: usize) -> Option<Self> {
-        let (player, card, target) = (game.attacker, game.hand, (*game.targets().get(place)?)?);
+        let player = game.attacker;
+        let card = game.hand;
+        let target = (*game.targets().get(place)?)?;
         Some(Self { player, card, place, target, outcome: game.attack(place)? })
     }
 }
 
 impl Record {
     pub fn begin(players: [String; 2], penalties: u8, seed: String, text: String) -> Self {
-        let (commitment, deal) = (sha256(&seed), Deal::derive(&seed, &text, penalties));
+        let commitment = sha256(&seed);
+        let deal = Deal::derive(&seed, &text, penalties);
         let (attacks, digest) = Default::default();
         Self {
             version: VERSION,

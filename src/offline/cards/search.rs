@@ -22,7 +22,8 @@ pub struct Habits {
 
 impl Habits {
     pub fn note(&mut self, view: &PublicView, place: usize) {
-        let (hand, targets) = (view.hand(), view.targets());
+        let hand = view.hand();
+        let targets = view.targets();
         let differs = |expected: usize| u32::from(targets.get(place) != targets.get(expected));
         self.unlike_greedy += differs(greedy(hand, targets));
         self.unlike_heuristic += differs(heuristic(hand, targets));
@@ -67,7 +68,8 @@ pub fn search(view: &PublicView, habits: Habits, rng: &mut impl Rng) -> usize {
     let (guesses, departures) = if view.hides_an_order() { (GUESSES, 1) } else { (1, ENDGAME_DEPARTURES) };
     let mut totals = [0; 3];
     for number in 0..guesses {
-        let (guess, opponent) = (view.guess(rng), habits.model(number));
+        let guess = view.guess(rng);
+        let opponent = habits.model(number);
         for place in &places {
             // A win that needs fewer departures counts more often: it leans less on the guess being right.
             let mut best = 0;
@@ -84,7 +86,8 @@ pub fn search(view: &PublicView, habits: Habits, rng: &mut impl Rng) -> usize {
 /// The attacker's best score, 2 for a win and 1 for a draw, if after this attack they follow the heuristic but for
 /// at most `departures` choices.
 fn play_out(mut game: Game, mut place: usize, opponent: &Answers, departures: u8) -> u32 {
-    let (me, own) = (game.attacker, &*HEURISTIC);
+    let me = game.attacker;
+    let own = &*HEURISTIC;
     let mut best = 0;
     while best < WIN {
         game.attack(place);

@@ -32,15 +32,19 @@ pub fn play(
         let mut game =
             Game::new(&Deal::derive(&seed.to_string(), &(number / 2).to_string(), penalty_limit), penalty_limit);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ number);
-        let (seat, mut players, mut score) = ((number % 2) as usize, players, Score::default());
+        let seat = (number % 2) as usize;
+        let mut players = players;
+        let mut score = Score::default();
         while game.end.is_none() {
-            let (first_to_move, started) = (game.attacker == seat, Instant::now());
+            let first_to_move = game.attacker == seat;
+            let started = Instant::now();
             let view = game.public_view();
             let place = players[usize::from(!first_to_move)].choose(&view, &mut rng);
             players[usize::from(first_to_move)].watch(&view, place);
             game.attack(place);
             if first_to_move {
-                (score.decisions, score.thinking) = (score.decisions + 1, score.thinking + started.elapsed());
+                score.decisions += 1;
+                score.thinking += started.elapsed();
             }
         }
         match game.end?.winner() {

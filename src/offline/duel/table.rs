@@ -26,10 +26,12 @@ pub fn pages(moves: &Moves, width: usize) -> impl Iterator<Item = String> {
 
     let mut next = 0;
     let tables = std::iter::from_fn(move || {
-        let (first, mut used) = (next, cell_width(labels.get(next)?));
+        let first = next;
+        let mut used = cell_width(labels.get(next)?);
         next += 1;
         while let Some(wider) = labels.get(next).map(|label| used + cell_width(label)).filter(|wider| *wider <= room) {
-            (used, next) = (wider, next + 1);
+            used = wider;
+            next += 1;
         }
         let mut table = Table::new();
         table.load_style(ASCII_FULL_CONDENSED);

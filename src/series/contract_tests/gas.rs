@@ -13,10 +13,13 @@ struct Started {
 
 /// The same two players, hosting in turn.
 fn start(bench: &mut Bench, round: u64) -> Started {
-    let (keys, players) = ([key(2 * round), key(2 * round + 1)], [round as u8 % 2, 1 - round as u8 % 2]);
-    let (id, [host_key, guest_key]) =
-        (bench.read(ISeries::nextIdCall { table: 0 }), keys.each_ref().map(|key| key.address()));
-    let (contact, route, soon) = (keccak256(host_key), [127, 0, 0, 1, 31, 144].into(), bench.block_after(9_000_000));
+    let keys = [key(2 * round), key(2 * round + 1)];
+    let players = [round as u8 % 2, 1 - round as u8 % 2];
+    let id = bench.read(ISeries::nextIdCall { table: 0 });
+    let [host_key, guest_key] = keys.each_ref().map(|key| key.address());
+    let contact = keccak256(host_key);
+    let route = [127, 0, 0, 1, 31, 144].into();
+    let soon = bench.block_after(9_000_000);
     let open = ISeries::openCall { id, hostKey: host_key, guest: Address::ZERO, wins: 3, joinBy: soon, contact, route };
     let join = ISeries::joinCall { id, hostKey: host_key, guestKey: guest_key, wins: 3, mineBy: soon };
     let gas = bench.send(players[0], &open, STAKE).unwrap() + bench.send(players[1], &join, STAKE).unwrap();
@@ -24,7 +27,8 @@ fn start(bench: &mut Bench, round: u64) -> Started {
 }
 
 fn conceded(bench: &mut Bench, round: u64) -> u64 {
-    let (Started { parties, keys, players, gas }, loser) = (start(bench, round), (round / 2 % 2) as usize);
+    let Started { parties, keys, players, gas } = start(bench, round);
+    let loser = (round / 2 % 2) as usize;
     let (r, vs) = bench.concede(&keys[loser], parties);
     gas + bench.send(players[1 - loser], &ISeries::closeCall { id: parties.0, r, vs }, 0).unwrap()
 }
@@ -33,7 +37,8 @@ fn conceded(bench: &mut Bench, round: u64) -> u64 {
 fn post(bench: &mut Bench, series: &Started, numbers: std::ops::RangeInclusive<u32>) -> u64 {
     let salt = |throw: u32| hex::encode(keccak256([series.parties.0, throw.into()].abi_encode()));
     let turn = |bench: &Bench, number: u32| {
-        let (throws_made, is_guests) = (number / 2 - number.min(2) / 2, number % 2 == 1);
+        let throws_made = number / 2 - number.min(2) / 2;
+        let is_guests = number % 2 == 1;
         let choice = u8::from(number > 2 && (!is_guests || throws_made < 3));
         let unsigned = ISeries::Turn {
             number,

@@ -79,7 +79,8 @@ impl Run {
     fn end(&mut self, id: u64, status: Status) {
         let Info { host, guest, stake, .. } = self.series.insert(id, blank(status)).unwrap();
         let stake: u128 = stake.to();
-        let (fee, bond) = (2 * stake * FEE_BPS / 10_000, stake * BOND_BPS / 10_000);
+        let fee = 2 * stake * FEE_BPS / 10_000;
+        let bond = stake * BOND_BPS / 10_000;
         let payouts = match status {
             Status::HostWon => [2 * stake - fee - bond, bond],
             Status::GuestWon => [bond, 2 * stake - fee - bond],
@@ -102,11 +103,11 @@ impl Run {
         let id = vacancies[0] + if self.slips() { [1, 1 << 32][self.rng.random_range(0..2)] } else { 0 };
         let stake = MIN_STAKE + if self.slips() { 0 } else { self.rng.random_range(1..9999) } - 1;
         let guest = if self.rng.random_ratio(1, 4) { player(self.rng.random_range(0..PLAYERS)) } else { Address::ZERO };
-        let (wins, join_by) = (
-            if self.slips() { 0 } else { self.rng.random_range(1..3) },
-            self.bench.block_after(self.rng.random_range(0..20)) - Uint::ONE,
-        );
-        let (host_key, contact, route) = (self.keys[0].address(), keccak256(id.to_be_bytes()), [from; 6].into());
+        let wins = if self.slips() { 0 } else { self.rng.random_range(1..3) };
+        let join_by = self.bench.block_after(self.rng.random_range(0..20)) - Uint::ONE;
+        let host_key = self.keys[0].address();
+        let contact = keccak256(id.to_be_bytes());
+        let route = [from; 6].into();
         let mut broken = Broken::default();
         broken
             .unless::<ISeries::IdTaken>(vacancies.contains(&id))
@@ -119,7 +120,8 @@ impl Run {
             stake,
             &broken,
         ) {
-            let (host, stake) = (player(from), Uint::from(stake));
+            let host = player(from);
+            let stake = Uint::from(stake);
             self.series.insert(
                 id,
                 Info {
@@ -138,9 +140,12 @@ impl Run {
     }
 
     fn join(&mut self, from: u8, id: u64, info: Info) {
-        let (stake, wins) = (info.stake.to::<u128>() + u128::from(self.slips()), info.wins + u8::from(self.slips()));
-        let (guest_key, is_late) = (usize::from(!self.slips()), self.slips());
-        let (guest_key, mine_by) = (self.keys[guest_key].address(), self.bench.block_after(0) - Uint::from(is_late));
+        let stake = info.stake.to::<u128>() + u128::from(self.slips());
+        let wins = info.wins + u8::from(self.slips());
+        let guest_key = usize::from(!self.slips());
+        let is_late = self.slips();
+        let guest_key = self.keys[guest_key].address();
+        let mine_by = self.bench.block_after(0) - Uint::from(is_late);
         let mut broken = Broken::default();
         broken
             .unless::<ISeries::WrongStatus>(info.status == Status::Offered)
@@ -213,7 +218,8 @@ impl Run {
         let sign = |turn: Turn, forged: bool| {
             self.bench.sign_turn(&self.keys[(turn.number % 2 + u32::from(forged)) as usize], parties, turn)
         };
-        let (last, next) = (sign(last, last_forged), sign(next, next_forged));
+        let last = sign(last, last_forged);
+        let next = sign(next, next_forged);
 
         let mut broken = self.in_play(&info);
         broken
@@ -228,7 +234,8 @@ impl Run {
         }
         let nonce = if wrong_salt { "pepper" } else { SALT }.into();
         if self.send(from, &ISeries::playCall { id, last, next: next.clone(), nonce }, 0, &broken) {
-            let (deadline, (contact, route)) = (self.bench.block_after(WINDOW), Default::default());
+            let deadline = self.bench.block_after(WINDOW);
+            let (contact, route) = Default::default();
             match due.iter().position(|wins| *wins == info.wins) {
                 Some(winner) => self.end(id, [Status::HostWon, Status::GuestWon][winner]),
                 None => _ = self.series.insert(id, Info { turn: next, deadline, contact, route, ..info }),
@@ -237,7 +244,8 @@ impl Run {
     }
 
     fn try_to_end(&mut self, from: u8, id: u64, info: Info) {
-        let (mut broken, caller) = (Broken::default(), player(from));
+        let mut broken = Broken::default();
+        let caller = player(from);
         let (ended, status) = match self.rng.random_range(0..8) {
             0 => {
                 let signer = self.rng.random_range(0..3);
@@ -311,12 +319,15 @@ impl Run {
 #[test]
 fn random_calls_do_to_the_contract_what_they_do_to_the_model() {
     let moves = (0..MOVES).map(|number| number.to_string()).collect();
-    let (fee_bps, bond_bps, min_stake) = (FEE_BPS as u16, BOND_BPS as u16, U256::from(MIN_STAKE));
+    let fee_bps = FEE_BPS as u16;
+    let bond_bps = BOND_BPS as u16;
+    let min_stake = U256::from(MIN_STAKE);
     let terms = Terms { moves, fee_bps, bond_bps, reveal_blocks: WINDOW as u32, min_stake, ..Terms::default() };
     let mut endings = BTreeMap::new();
     for seed in 0..4 {
-        let (bench, rng, (series, gains, fees)) =
-            (Bench::new(Fork::Osaka, &terms), ChaCha8Rng::seed_from_u64(seed), Default::default());
+        let bench = Bench::new(Fork::Osaka, &terms);
+        let rng = ChaCha8Rng::seed_from_u64(seed);
+        let (series, gains, fees) = Default::default();
         let mut run = Run { bench, rng, keys: [0, 1, 2].map(key), series, gains, fees };
         for _ in 0..5000 {
             run.step();

@@ -109,20 +109,27 @@ impl Driver {
     }
 
     fn margins(&self) -> Margins {
-        let (timing, landing) = (self.timing, self.timing.time_to_land());
-        let (last_chance, between_looks) = (timing.blocks_in(landing), timing.blocks_in(timing.poll()));
+        let timing = self.timing;
+        let landing = self.timing.time_to_land();
+        let last_chance = timing.blocks_in(landing);
+        let between_looks = timing.blocks_in(timing.poll());
         Margins { post_by: (self.window() / 2 + between_looks + 1).max(last_chance), last_chance, loser_waits: landing }
     }
 
     /// Keeps `play` in step with the confirmed opponent. Gives false if the one in the contract is not that.
     fn seat(&mut self, round: &mut Round, entry: &mut Entry, located: &Located) -> Result<bool, Halt> {
         let state = &located.view.found;
-        let ([_, opponent], [_, key]) = (entry.role.own_first(state.players), entry.role.own_first(state.keys));
+        let [_, opponent] = entry.role.own_first(state.players);
+        let [_, key] = entry.role.own_first(state.keys);
         entry.was_seen |= matches!(located.place, Place::Offered | Place::Playing);
         if located.place == Place::Playing {
-            (entry.opponent, self.last_live_block) = (Some(opponent), round.head.number);
+            entry.opponent = Some(opponent);
+            self.last_live_block = round.head.number;
             if entry.opponent_key != Some(key) && located.confirmed {
-                (entry.opponent_key, entry.last_reveal, self.play, self.posting) = (Some(key), None, None, None);
+                entry.opponent_key = Some(key);
+                entry.last_reveal = None;
+                self.play = None;
+                self.posting = None;
                 // What was confirmed is the join, and not any turn that is posted with it.
                 round.wakeup().notify_one();
                 return Ok(false);
@@ -153,8 +160,11 @@ impl Driver {
             return !play.is_loaded() && play.disk() == Disk::Busy;
         }
         let asking = self.last_throw.get_or_insert_with(|| {
-            let (contract, id, number) = (self.contract.clone(), self.entry.id, play.transcript.number());
-            let (seen_live, head) = (self.last_live_block, round.head.number);
+            let contract = self.contract.clone();
+            let id = self.entry.id;
+            let number = play.transcript.number();
+            let seen_live = self.last_live_block;
+            let head = round.head.number;
             Some(round.spawn(async move { contract.last_reveal(id, number, seen_live, head).await }))
         });
         BackgroundJob::collect(asking).flatten().into_iter().for_each(|reveal| play.learn(reveal, tell));
@@ -181,7 +191,9 @@ impl Driver {
     }
 
     fn carry_out(&mut self, round: &mut Round, state: &State, progress: Progress) -> Result<Next<Progress>, Halt> {
-        let (contract, id, game) = (self.entry.contract, self.entry.id, Some(self.entry.game_ref()));
+        let contract = self.entry.contract;
+        let id = self.entry.id;
+        let game = Some(self.entry.game_ref());
         let (call, priority) = match (progress.step.clone(), &mut self.play) {
             (Step::Finish | Step::Leave, _) => return Ok(Next::Done(progress)),
             (Step::Abandon, _) => {

@@ -91,7 +91,8 @@ impl Play {
         take: Option<Turn>,
         sign: Option<Signing>,
     ) -> Result<()> {
-        let (mut after, number) = (self.transcript.clone(), self.transcript.number());
+        let mut after = self.transcript.clone();
+        let number = self.transcript.number();
         let mut rows: Vec<Row> = take.into_iter().map(Row::from).collect();
         rows.iter().for_each(|row| after.push(row.clone()));
         rows.extend(sign.map(|sign| signed(&after, sign, &entry.key)).transpose()?);
@@ -100,7 +101,8 @@ impl Play {
             false => journal.add_turns(&entry, number, &rows),
         };
         self.writing = Some(round.spawn(async move { journal.off_thread(work).await }));
-        (self.signing, self.last_write) = (sign, Instant::now());
+        self.signing = sign;
+        self.last_write = Instant::now();
         Ok(())
     }
 
@@ -110,7 +112,8 @@ impl Play {
             Some(Ok(rows)) => self.adopt(rows, entry, input, tell),
             Some(Err(error)) => {
                 chain.warn(error.and("no new turn is signed until it can be saved, and this goes on trying"));
-                (self.has_failed, self.last_write) = (true, Instant::now());
+                self.has_failed = true;
+                self.last_write = Instant::now();
             }
             None if self.writing.is_some() && self.last_write.elapsed() >= SLOWEST_WRITE => {
                 let slow = Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
@@ -136,9 +139,11 @@ impl Play {
         }
         if !std::mem::replace(&mut self.is_loaded, true) {
             entry.last_reveal.clone().map(|reveal| self.transcript.learn(reveal));
-            let (parties, opponent) = (self.transcript.parties, self.transcript.role.other());
+            let parties = self.transcript.parties;
+            let opponent = self.transcript.role.other();
             let is_theirs = |signature: &_| parties.concession().is_signed_by(parties.key_of(opponent), *signature);
-            (self.concession, self.throws_told) = (entry.concession.filter(is_theirs), self.transcript.throws());
+            self.concession = entry.concession.filter(is_theirs);
+            self.throws_told = self.transcript.throws();
         }
         self.heard.take_if(|turn| turn.number <= self.transcript.number());
         self.has_failed = false;
@@ -150,7 +155,8 @@ impl Play {
     }
 
     fn hear(&mut self, message: Message, tell: &mut dyn FnMut(News)) {
-        let (parties, opponent) = (self.transcript.parties, self.transcript.role.other());
+        let parties = self.transcript.parties;
+        let opponent = self.transcript.role.other();
         match message {
             Message::Turn(turn) if self.heard.is_none() && self.transcript.admits(&turn) => {
                 let reveal = Reveal { number: turn.number - 1, choice: turn.choice, salt: turn.salt.clone() };
@@ -173,7 +179,8 @@ impl Play {
     }
 
     fn tell_throw(&mut self, tell: &mut dyn FnMut(News)) {
-        let (number, score) = (self.transcript.throws(), self.transcript.role.own_first(self.transcript.score()));
+        let number = self.transcript.throws();
+        let score = self.transcript.role.own_first(self.transcript.score());
         if number > std::mem::replace(&mut self.throws_told, number) {
             self.transcript.last_throw().into_iter().for_each(|throw| tell(News::Thrown { number, throw, score }));
         }
@@ -182,7 +189,8 @@ impl Play {
     /// Offers the opponent all that they may lack.
     pub fn speak(&self, key: &PrivateKeySigner) {
         let Some(line) = &self.line else { return };
-        let (transcript, role) = (&self.transcript, self.transcript.role);
+        let transcript = &self.transcript;
+        let role = self.transcript.role;
         let turn = transcript.own_latest().filter(|_| transcript.has_moved()).cloned().map(Message::Turn);
         let reveal = transcript.reveal().filter(|_| transcript.is_own_turn()).map(Message::Reveal);
         let has_lost = transcript.winner() == Some(role.other());

@@ -53,7 +53,8 @@ pub struct Memory {
 impl Cheat {
     /// For all that the honest client sends, over the line or to the node.
     pub fn observe(&mut self, message: Message) {
-        let (seed, memory) = (self.seed, &mut self.memory);
+        let seed = self.seed;
+        let memory = &mut self.memory;
         match message {
             Message::Turn(turn) if Role::signer_of(turn.number) != self.role => {
                 let first = memory.honest_turns.entry(turn.number).or_insert_with(|| turn.clone());
@@ -63,7 +64,8 @@ impl Cheat {
                 self.follow(turn);
             }
             Message::Reveal(reveal) => {
-                (memory.has_seen_a_throw, memory.highest_revealed) = (true, memory.highest_revealed.max(reveal.number));
+                memory.has_seen_a_throw = true;
+                memory.highest_revealed = memory.highest_revealed.max(reveal.number);
                 memory.transcript.as_mut().map(|transcript| transcript.learn(reveal));
             }
             Message::Concede(signature) => memory.concession = Some(signature),
@@ -94,7 +96,8 @@ impl Cheat {
     /// Once a block.
     pub fn act(&mut self, node: &FaultyNode) {
         let answer = node.read(self.contract, &ISeries::getSeriesCall { id: ID }, 0);
-        let (state, block) = (answer.info.state(ID), answer.blockNumber.to::<u64>());
+        let state = answer.info.state(ID);
+        let block = answer.blockNumber.to::<u64>();
         if state.status != Status::Playing {
             return self.stake(node, &state, block);
         }
@@ -122,7 +125,8 @@ impl Cheat {
     }
 
     fn stake(&self, node: &FaultyNode, state: &State, block: u64) {
-        let (key, soon) = (self.key.address(), Uint::from(block + 200));
+        let key = self.key.address();
+        let soon = Uint::from(block + 200);
         let Contact { endpoint: contact, route } = self.contact;
         let open =
             ISeries::openCall { id: ID, hostKey: key, guest: Address::ZERO, wins: WINS, joinBy: soon, contact, route };
@@ -181,8 +185,10 @@ impl Cheat {
 
     /// A second turn for its latest number, with another move or another commitment.
     fn sign_again(&mut self) -> Option<Turn> {
-        let (memory, choice) = (&mut self.memory, self.rng.random_range(0..MOVES as u8));
-        let (mut row, secret) = (memory.own_turns.last()?.0.clone(), Secret::random(choice).unwrap());
+        let memory = &mut self.memory;
+        let choice = self.rng.random_range(0..MOVES as u8);
+        let mut row = memory.own_turns.last()?.0.clone();
+        let secret = Secret::random(choice).unwrap();
         match self.role {
             Role::Guest => row.turn.choice = choice,
             Role::Host => (row.turn.commitment, row.secret) = (secret.commitment(), Some(secret)),

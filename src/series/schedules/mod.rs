@@ -76,7 +76,9 @@ async fn enter(player: &SeriesPlayer, contact: Contact) {
 /// Plays until a crash, and resumes, until the series is over. Gives the number of crashes too.
 async fn survive(contract: &MatchContract, journal: &Journal, cheat: &Shared, mut rng: ChaCha8Rng) -> (Stopped, u64) {
     for crashes in 0.. {
-        let (player, input, stop) = (start(contract, journal).await, PlayerInput::default(), CancellationToken::new());
+        let player = start(contract, journal).await;
+        let input = PlayerInput::default();
+        let stop = CancellationToken::new();
         let life = Duration::from_millis(rng.random_range(0..60_000) * rng.random_range(1..4));
         let Some(unfinished) = player.unfinished().await.unwrap().pop() else {
             // The last crash fell after the ending was saved.
@@ -110,7 +112,8 @@ async fn run_schedule(seed: u64) -> [u64; 6] {
     let rng = |stream| ChaCha8Rng::seed_from_u64(seed * 3 + stream);
     let terms = Terms { reveal_blocks: 100, offer_blocks: 200, ..Terms::default() };
     let address = create2::address(&bindings::creation_code(dev_accounts::addresses()[0], &terms));
-    let (role, mut choices) = (Role::signer_of(seed as u32), rng(0));
+    let role = Role::signer_of(seed as u32);
+    let mut choices = rng(0);
     let contact =
         if choices.random_ratio(1, 6) { Contact::CHAIN_ONLY } else { Contact::new(B256::repeat_byte(7), None) };
     let mut memory = Memory::default();
@@ -133,8 +136,11 @@ async fn run_schedule(seed: u64) -> [u64; 6] {
         let turn = Turn { salt: Some(nonce).filter(|nonce| !nonce.is_empty()), ..Turn::from(&next) };
         lock(&spy).observe(Message::Turn(turn));
     });
-    let (miner, acting, journal) = (node.clone(), CancellationToken::new(), Journal::in_memory().unwrap());
-    let (rival, may_act) = (cheat.clone(), acting.clone());
+    let miner = node.clone();
+    let acting = CancellationToken::new();
+    let journal = Journal::in_memory().unwrap();
+    let rival = cheat.clone();
+    let may_act = acting.clone();
     let mining = tokio::spawn(async move {
         loop {
             miner.tick();

@@ -30,8 +30,8 @@ fn after(role: Role, number: u32) -> Case {
         guest_key: keys[1].address(),
     };
     let mut sides = [HOST, GUEST].map(|role| Transcript::new(parties, role, 2, 3));
-    let (mut rows, mut transcript) =
-        (vec![Turn::default().into(), sides[1].ready(&keys[1])], Transcript::new(parties, role, 2, 3));
+    let mut rows = vec![Turn::default().into(), sides[1].ready(&keys[1])];
+    let mut transcript = Transcript::new(parties, role, 2, 3);
     for side in [0, 1, 0, 1, 0] {
         let row = sides[side].answer(Some(Secret::random(1 - side as u8).unwrap()), &keys[side]);
         sides.iter_mut().for_each(|side| side.push(row.clone()));
@@ -47,7 +47,8 @@ impl Case {
     }
 
     fn posted(mut self, number: usize, left: u64) -> Self {
-        (self.state.posted, self.state.deadline) = (Some(Turn { salt: None, ..self.turn(number) }), Some(NOW + left));
+        self.state.posted = Some(Turn { salt: None, ..self.turn(number) });
+        self.state.deadline = Some(NOW + left);
         self
     }
 
@@ -102,7 +103,8 @@ fn nothing_is_signed_until_the_join_is_confirmed() {
 
 #[test]
 fn with_no_clock_a_turn_is_posted_after_two_minutes_of_silence_or_thirty_seconds_with_no_connection() {
-    let (host, waits) = (after(HOST, 4), Step::Wait(Awaited::Opponent));
+    let host = after(HOST, 4);
+    let waits = Step::Wait(Awaited::Opponent);
     assert_eq!([119, 120].map(|time| host.step(|now| now.silence = seconds(time))), [waits.clone(), Step::Post(4)]);
     assert_eq!([29, 30].map(|time| host.step(|now| now.link = Link::Down(seconds(time)))), [waits, Step::Post(4)]);
     assert_eq!(host.step(|now| now.link = Link::ChainOnly), Step::Post(4));
@@ -189,7 +191,9 @@ fn whoever_has_forfeited_lets_the_winner_claim_first() {
 #[test]
 fn the_winner_closes_and_the_loser_does_if_that_does_not_appear() {
     assert_eq!(after(HOST, 5).step(as_it_is), signing(Signing::Deciding));
-    let (host, guest, closing) = (after(HOST, 6), after(GUEST, 6), Step::Wait(Awaited::Closing));
+    let host = after(HOST, 6);
+    let guest = after(GUEST, 6);
+    let closing = Step::Wait(Awaited::Closing);
     assert_eq!(host.step(|now| now.has_concession = true), Step::Close(GUEST));
     assert_eq!([4, 5].map(|time| host.step(|now| now.silence = seconds(time))), [closing.clone(), Step::Post(6)]);
     assert_eq!([59, 60].map(|time| guest.step(|now| now.silence = seconds(time))), [closing, Step::Close(GUEST)]);
@@ -231,7 +235,8 @@ fn an_offer_is_taken_back_when_it_lapses_or_a_reorg_undoes_a_series_that_had_beg
 #[test]
 fn only_the_next_valid_turn_is_admitted() {
     let guest = after(GUEST, 3);
-    let (next, parties) = (guest.turn(4), guest.transcript.parties);
+    let next = guest.turn(4);
+    let parties = guest.transcript.parties;
     let signed = |turn: Turn, side: usize| Turn { signature: parties.turn(&turn).sign(&guest.keys[side]), ..turn };
     let order = "0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141".parse::<U256>().unwrap();
     let high_s = Signature { vs: (order / U256::from(2) + U256::from(1)).into(), ..next.signature };

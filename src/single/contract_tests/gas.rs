@@ -110,7 +110,8 @@ fn the_allowances_cover_the_dearest_stake_and_reveal() {
         let stake = |bench: &Bench, side: usize| {
             bindings::stake(bench.contract, STAKE, secrets[side].commitment(), player(11 - side as u8), 1000, 9)
         };
-        let (offer, join) = (stake(&bench, 0), stake(&bench, 1));
+        let offer = stake(&bench, 0);
+        let join = stake(&bench, 1);
         let dearest_stake = needed(&mut bench, 10, &offer);
         bench.send(11, &join);
         bench.reveal(0, &(20, secrets.clone()), 0);

@@ -163,7 +163,8 @@ impl Model {
 
 /// One random call, made on the model and given back for the contract, with whether it must succeed.
 fn random_call(model: &mut Model, bench: &mut Bench, rng: &mut ChaCha8Rng) -> (u8, Call, bool) {
-    let (who, contract) = (rng.random_range(0..CROWD), bench.contract);
+    let who = rng.random_range(0..CROWD);
+    let contract = bench.contract;
     let index = (2 * model.matches.len() + 1).saturating_sub(rng.random_range(0..10));
     let seat = model.matches.get(index / 2).and_then(|m| m.seats.get(index % 2)).cloned();
     match rng.random_range(0..20) {
@@ -173,7 +174,8 @@ fn random_call(model: &mut Model, bench: &mut Bench, rng: &mut ChaCha8Rng) -> (u
             let secret = seat.map(|(_, copied)| copied).filter(|_| rng.random_ratio(1, 10)).unwrap_or(fresh);
             let stake = [MIN_STAKE - 1, MIN_STAKE, 10_007, 10_007, 10_007, 10_007][rng.random_range(0..6)];
             let named = rng.random_ratio(1, 5).then(|| who ^ rng.random_range(0..2));
-            let (mine_by, offer_blocks) = (model.block + 3 - rng.random_range(0..5), rng.random_range(0..9));
+            let mine_by = model.block + 3 - rng.random_range(0..5);
+            let offer_blocks = rng.random_range(0..9);
             let (value, hash): (U256, B256) = (U256::from(stake), secret.commitment());
             let call =
                 bindings::stake(contract, value, hash, named.map(player).unwrap_or_default(), mine_by, offer_blocks);
@@ -202,9 +204,11 @@ fn random_calls_do_to_the_contract_what_they_do_to_the_model() {
     };
     let mut evictions = 0;
     for seed in 0..20 {
-        let (mut rng, mut bench, mut model) =
-            (ChaCha8Rng::seed_from_u64(seed), Bench::new(Fork::Osaka, &terms), Model::default());
-        let (funds, mut board) = (bench.machine.balance(player(0)), Vec::new());
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let mut bench = Bench::new(Fork::Osaka, &terms);
+        let mut model = Model::default();
+        let funds = bench.machine.balance(player(0));
+        let mut board = Vec::new();
         for step in 0..1500 {
             bench.machine.pass(rng.random_ratio(1, 4).into());
             model.block = bench.machine.block();

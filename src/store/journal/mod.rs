@@ -66,7 +66,8 @@ impl Journal {
 
     /// All of `work` is durable when this returns, or none of it.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let (mut database, path) = (lock(&self.0.database), self.0.path.as_deref());
+        let mut database = lock(&self.0.database);
+        let path = self.0.path.as_deref();
         if let (Database::Copy(_), Some(path)) = (&*database, path) {
             *database = Database::Live(open::file(path)?);
         }

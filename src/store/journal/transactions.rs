@@ -134,7 +134,8 @@ impl Journal {
 
     /// The open ones, and the closed ones of the stake: a reorg can undo it, and it must never get a second nonce.
     pub(crate) fn live_attempts_for(&self, account_id: &str, game: &GameRef, stake: &Call) -> Result<Vec<Attempt>> {
-        let (mut attempts, stake) = (self.attempts_for(account_id, game)?, stake.intent());
+        let mut attempts = self.attempts_for(account_id, game)?;
+        let stake = stake.intent();
         attempts.retain(|attempt| attempt.open || attempt.intent == stake);
         Ok(attempts)
     }
@@ -144,7 +145,8 @@ impl Journal {
             let query = "SELECT hash, gas_used, gas_cost FROM transactions WHERE owner = ? AND gas_used NOT NULL
                          GROUP BY hash ORDER BY nonce";
             let mut mined = database.prepare(query)?;
-            let (mut rows, mut spending) = (mined.query([&game.0])?, Spending::default());
+            let mut rows = mined.query([&game.0])?;
+            let mut spending = Spending::default();
             while let Some(row) = rows.next()? {
                 spending.gas = spending.gas.saturating_add(row.get::<_, i64>("gas_used")?.cast_unsigned());
                 spending.cost += optional::<U256>(row, "gas_cost")?.unwrap_or_default();

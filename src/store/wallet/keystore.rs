@@ -102,7 +102,8 @@ impl Keystore {
         }
         // Some writers drop the leading zeros of the IV, and old geth those of the key.
         let iv = *left_pad(&bytes(&crypto["cipherparams"], "iv")?).ok_or_else(|| bad("iv"))?;
-        let (ciphertext, mac) = (bytes(crypto, "ciphertext")?, bytes(crypto, "mac")?);
+        let ciphertext = bytes(crypto, "ciphertext")?;
+        let mac = bytes(crypto, "mac")?;
         if !(30..=32).contains(&ciphertext.len()) || mac.len() != 32 {
             return Err(bad("ciphertext` or `mac"));
         }
@@ -134,7 +135,9 @@ impl Keystore {
 }
 
 pub fn encrypt(key: &PrivateKeySigner, password: &str) -> Result<String> {
-    let (salt, iv, id) = (entropy::<32>()?, entropy::<16>()?, hex::encode(entropy::<16>()?));
+    let salt = entropy::<32>()?;
+    let iv = entropy::<16>()?;
+    let id = hex::encode(entropy::<16>()?);
     let (n, r, p) = STANDARD_N_R_P;
     let derived = Kdf::Scrypt { n, r, p }.derive(password, &salt)?;
     let mut ciphertext = Zeroizing::new(key.to_bytes().0);

@@ -41,7 +41,8 @@ pub enum Scenario {
 }
 
 pub fn run(context: &Context, Args { scenario }: Args) -> Result<()> {
-    let (is_series, terms) = (scenario == Scenario::Series, Terms::default());
+    let is_series = scenario == Scenario::Series;
+    let terms = Terms::default();
     let creation_code = if is_series { crate::series::bindings::creation_code } else { bindings::creation_code };
     let mut stage = Stage::new(&creation_code(OWNER, &terms), terms)?;
     let results = if is_series { stage.play_series()? } else { stage.play_match(scenario)? };

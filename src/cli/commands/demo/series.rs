@@ -50,9 +50,11 @@ impl Stage {
     }
 
     fn stake_on_series(&mut self, keys: &[PrivateKeySigner; 2]) -> Result<Parties> {
-        let (contract, [host_key, guest_key]) = (self.contract, keys.each_ref().map(|key| key.address()));
+        let contract = self.contract;
+        let [host_key, guest_key] = keys.each_ref().map(|key| key.address());
         let id = self.machine.read(contract, &ISeries::nextIdCall { table: 0 })?;
-        let (soon, Contact { endpoint: contact, route }) = (Uint::from(self.machine.block() + 50), Contact::CHAIN_ONLY);
+        let soon = Uint::from(self.machine.block() + 50);
+        let Contact { endpoint: contact, route } = Contact::CHAIN_ONLY;
         self.scene("Both stake once, on the best of three");
         self.tell(format!("Each sends {}, and names a key that is made for this series alone.", ether(STAKE)));
         let open =
@@ -74,9 +76,11 @@ impl Stage {
             turns.push(row.turn.clone());
             sides[1 - who].push(row.turn.clone().into());
             sides[who].push(row);
-            let (alices, [won, lost]) = (&sides[ALICE], sides[ALICE].score());
+            let alices = &sides[ALICE];
+            let [won, lost] = sides[ALICE].score();
             if let Some(throw) = alices.last_throw().filter(|_| who == ALICE) {
-                let (number, throw) = (alices.number(), throw_in_words(&moves, throw));
+                let number = alices.number();
+                let throw = throw_in_words(&moves, throw);
                 self.tell(format!("Turns {} and {number}: {throw}. Alice {won}, Bob {lost}.", number - 1));
             }
         }

@@ -36,7 +36,8 @@ impl Stage {
 
     /// False if the contract refuses.
     pub fn send(&mut self, who: usize, function: &str, call: Call) -> Result<bool> {
-        let (block, sent) = (self.machine.block(), self.machine.send(PLAYERS[who], &call));
+        let block = self.machine.block();
+        let sent = self.machine.send(PLAYERS[who], &call);
         self.machine.pass(1);
         let outcome = match &sent {
             Ok(result) => {

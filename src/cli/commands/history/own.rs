@@ -52,9 +52,11 @@ pub async fn list(
     records: &[&GameRecord],
     limit: u32,
 ) -> Result<()> {
-    let (journal, confirmations) = (context.journal(network)?, context.confirmations(network).await?);
+    let journal = context.journal(network)?;
+    let confirmations = context.confirmations(network).await?;
     let mut lister = Lister { contract, journal, player, confirmations, listed: BTreeSet::new() };
-    let (mut matches, mut series) = (lister.journalled_matches(limit).await?, lister.journalled_series(limit).await?);
+    let mut matches = lister.journalled_matches(limit).await?;
+    let mut series = lister.journalled_series(limit).await?;
     for record in records.iter().filter(|record| !lister.listed.contains(&record.game)) {
         let lines = if record.game.is_series() { &mut series } else { &mut matches };
         let place = lines
@@ -98,7 +100,8 @@ pub async fn list(
 
 impl Lister<'_> {
     async fn journalled_matches(&mut self, limit: u32) -> Result<Vec<Line>> {
-        let (contract, mut lines) = (self.contract, Vec::new());
+        let contract = self.contract;
+        let mut lines = Vec::new();
         for mut entry in
             self.journal.latest_matches(single::reconcile::scope(contract, self.player), limit)?.into_iter().rev()
         {
@@ -118,7 +121,9 @@ impl Lister<'_> {
                 receipts::book(&contract.chain, &self.journal, self.player, entry.game_ref(), Duration::ZERO).await?;
             let is_on_this_chain = entry.origin == contract.chain.origin() && entry.ending != Some(Ending::Void);
             self.listed.extend(entry.index.filter(|_| is_on_this_chain).map(GameId::of_seat));
-            let (index, opponent, stake) = (entry.index, entry.opponent, entry.stake);
+            let index = entry.index;
+            let opponent = entry.opponent;
+            let stake = entry.stake;
             lines.push(self.of_match(MatchSummary {
                 index,
                 result,
@@ -133,7 +138,8 @@ impl Lister<'_> {
     }
 
     async fn journalled_series(&mut self, limit: u32) -> Result<Vec<Line>> {
-        let (contract, mut lines) = (SeriesContract::beside(self.contract), Vec::new());
+        let contract = SeriesContract::beside(self.contract);
+        let mut lines = Vec::new();
         for mut entry in
             self.journal.latest_series(single::reconcile::scope(self.contract, self.player), limit)?.into_iter().rev()
         {
@@ -159,8 +165,9 @@ impl Lister<'_> {
                 Some(series::Ending::Settled { status, .. }) => series_in_a_word(status, entry.role),
                 ending => ending.map_or("in play", |ending| in_a_word(ending.result(entry.role).name())),
             };
-            let (stake, opponent, played) =
-                (entry.stake, entry.opponent, format!("{own}-{other}, {}", game_length(entry.wins)));
+            let stake = entry.stake;
+            let opponent = entry.opponent;
+            let played = format!("{own}-{other}, {}", game_length(entry.wins));
             lines.push(Line { game, json, stake, opponent, played, result, payout, spending: Some(spending) });
         }
         Ok(lines)
@@ -168,9 +175,10 @@ impl Lister<'_> {
 
     fn played_elsewhere(&self, record: &GameRecord) -> Line {
         let side = record.side_of(self.player).unwrap_or(0);
-        let (opponent, stake) = (record.is_paired().then_some(record.players[1 - side]), record.stake);
-        let (moves, payout) =
-            ([record.moves[side], record.moves[1 - side]], record.ending.map(|ending| ending.payouts[side]));
+        let opponent = record.is_paired().then_some(record.players[1 - side]);
+        let stake = record.stake;
+        let moves = [record.moves[side], record.moves[1 - side]];
+        let payout = record.ending.map(|ending| ending.payouts[side]);
         let (id, result) = match (record.game, record.result(side)) {
             (GameId::Match(host), result) => {
                 let live = match moves {
@@ -178,7 +186,8 @@ impl Lister<'_> {
                     [None, Some(_)] => crate::Status::NotShowed,
                     _ => crate::Status::OpponentNotShowed,
                 };
-                let (index, result) = (Some(host + side as u64), result.unwrap_or(live).name());
+                let index = Some(host + side as u64);
+                let result = result.unwrap_or(live).name();
                 return self.of_match(MatchSummary { index, result, moves, opponent, stake, payout, spending: None });
             }
             (GameId::Series(id), result) => (id, result.map(crate::Status::name)),
@@ -188,19 +197,19 @@ impl Lister<'_> {
             "best_of": series::state::best_of(record.wins), "opponent": opponent.map(|opponent| opponent.to_string()),
         });
         crate::cli::report::results::add_money(&mut json, stake, payout, None);
-        let (played, result) = (
-            game_length(record.wins),
-            result.map_or("in play", |_| series_in_a_word(series_status(record), [Role::Host, Role::Guest][side])),
-        );
+        let played = game_length(record.wins);
+        let result =
+            result.map_or("in play", |_| series_in_a_word(series_status(record), [Role::Host, Role::Guest][side]));
         Line { game: Some(record.game), json, stake, opponent, played, result, payout, spending: None }
     }
 
     fn of_match(&self, summary: MatchSummary) -> Line {
-        let (json, MatchSummary { index, result, moves, opponent, stake, payout, spending }) =
-            (summary.as_json(&self.contract.moves), summary);
+        let json = summary.as_json(&self.contract.moves);
+        let MatchSummary { index, result, moves, opponent, stake, payout, spending } = summary;
         let [own, other] =
             moves.map(|choice| choice.map_or("-".into(), |choice| self.contract.moves.name(choice.into())));
-        let (game, played) = (index.map(GameId::of_seat), format!("{own}, {other}"));
+        let game = index.map(GameId::of_seat);
+        let played = format!("{own}, {other}");
         Line { game, json, stake, opponent, played, result: in_a_word(result), payout, spending }
     }
 }

@@ -38,7 +38,8 @@ pub enum Command {
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     let (network, contract) = context.contract().await?;
     let head = contract.chain.head().await?;
-    let (mut all, mut sent) = (Treasury::books(&contract, head.number).await?, Vec::new());
+    let mut all = Treasury::books(&contract, head.number).await?;
+    let mut sent = Vec::new();
     let fees: U256 = all.iter().map(|(_, books)| books.fees).sum();
     match command {
         Command::Who => {}
@@ -48,8 +49,8 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             return Ok(());
         }
         Command::Collect => {
-            let (account, mut total) =
-                (acting_as(context, &network, &all, |books| books.owner, "the owner").await?, U256::ZERO);
+            let account = acting_as(context, &network, &all, |books| books.owner, "the owner").await?;
+            let mut total = U256::ZERO;
             for (treasury, books) in
                 all.iter().filter(|(_, books)| books.owner == account.address() && !books.fees.is_zero())
             {
@@ -82,12 +83,14 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
                     acting_as(context, &network, &all, |books| books.pending_owner, "the proposed owner").await?;
                 for (treasury, books) in all.iter_mut().filter(|(_, books)| books.pending_owner == own) {
                     sent.push(treasury.accept(&account).await?);
-                    (books.owner, books.pending_owner) = (own, Address::ZERO);
+                    books.owner = own;
+                    books.pending_owner = Address::ZERO;
                 }
             }
         }
     }
-    let (Books { owner, pending_owner, .. }, series_owner) = (&all[0].1, all.get(1).map(|(_, books)| books.owner));
+    let Books { owner, pending_owner, .. } = &all[0].1;
+    let series_owner = all.get(1).map(|(_, books)| books.owner);
     let pending = Some(*pending_owner).filter(|pending| !pending.is_zero());
     let mut lines = vec![format!("Owner: {}", network.describe(*owner))];
     // A series contract that is deployed later starts with the first owner.

@@ -24,10 +24,12 @@ const BAR_WIDTH: u64 = 16;
 /// `held` is what the contracts say is still to be collected at `head`.
 pub async fn run(context: &Context, network: &Network, contract: &MatchContract, head: Head, held: U256) -> Result<()> {
     let ledger = context.ledger(network, contract, head, Extent::All).await?;
-    let (played, collected) = (ledger.played(), ledger.collected);
+    let played = ledger.played();
+    let collected = ledger.collected;
     let Totals { matches, series, players, volume, fees } = totals(&played);
     if fees != collected.saturating_add(held) {
-        let (earned, known) = (ether(fees), ether(collected.saturating_add(held)));
+        let earned = ether(fees);
+        let known = ether(collected.saturating_add(held));
         let cause =
             format!("the events show {earned} of fees and the contracts {known}, so the endpoint has left some out");
         return Err(Error::failed(cause)

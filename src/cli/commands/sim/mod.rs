@@ -193,8 +193,8 @@ fn summary(report: &Report, simulation: &Simulation) -> String {
     let used = FUNCTIONS.iter().zip(report.usage).filter(|(_, (calls, _))| *calls > 0);
     let functions = used.map(|(function, (calls, gas))| [function.to_string(), grouped(calls), grouped(gas / calls)]);
     let match_gas = report.usage.iter().map(|(_, gas)| gas).sum::<u64>() / report.games;
-    let (bond, concession) =
-        (simulation.terms.split(simulation.stake, true).bond, gas_cost(report.concession_gas, simulation));
+    let bond = simulation.terms.split(simulation.stake, true).bond;
+    let concession = gas_cost(report.concession_gas, simulation);
     format!(
         "{} matches at {}: {} ties, {} forfeits. Ether is conserved.\n\n{}\n\n{}\n\n\
          The owner earns {}: {} a match.\nA match costs {} gas: {} at {}.\n\

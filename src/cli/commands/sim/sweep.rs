@@ -14,8 +14,8 @@ use crate::util::text::grouped;
 use crate::{Error, Result};
 
 pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
-    let (bar, mut runs) =
-        (progress_bar(simulations.iter().map(|simulation| simulation.games).sum(), "games"), Vec::new());
+    let bar = progress_bar(simulations.iter().map(|simulation| simulation.games).sum(), "games");
+    let mut runs = Vec::new();
     for simulation in simulations {
         let report = simulation.run_watched(|report| {
             report.games.is_multiple_of(1024).then(|| bar.inc(1024));
@@ -51,7 +51,8 @@ pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
             None => thresholds.push((simulation, report)),
         }
     }
-    let (mut verdicts, mut lines) = (Vec::new(), Vec::new());
+    let mut verdicts = Vec::new();
+    let mut lines = Vec::new();
     for (simulation, report) in thresholds {
         let least = simulation.least_bond_for(report.concession_gas);
         verdicts.push(json!({"gas_price": simulation.gas_price.to_string(), "break_even_bond_bps": least}));
