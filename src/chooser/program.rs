@@ -5,7 +5,6 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::time::Duration;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
@@ -13,9 +12,9 @@ use serde_json::json;
 
 use crate::game::rules::Moves;
 use crate::util::text::{excerpt, typed};
+use crate::util::waits::Wait;
 use crate::{Error, Result};
 
-const PATIENCE: Duration = Duration::from_secs(5);
 const MAX_ANSWER_BYTES: u64 = 256;
 
 pub struct Program {
@@ -62,8 +61,8 @@ impl Program {
     pub fn start(&mut self) -> Result<()> {
         let spawn = || {
             let (ours, theirs) = UnixStream::pair()?;
-            ours.set_read_timeout(Some(PATIENCE))?;
-            ours.set_write_timeout(Some(PATIENCE))?;
+            ours.set_read_timeout(Some(Wait::ProgramAnswer.duration()))?;
+            ours.set_write_timeout(Some(Wait::ProgramAnswer.duration()))?;
             let mut command = Command::new(&self.words[0]);
             command.args(&self.words[1..]).stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs));
             // These lead to keys, passwords and the journal.
@@ -88,7 +87,7 @@ impl Program {
         let asked = running.socket.get_mut().write_all(question.as_bytes());
         match asked.and_then(|()| running.socket.by_ref().take(MAX_ANSWER_BYTES).read_until(b'\n', &mut answer)) {
             Err(why) if why.kind() == ErrorKind::WouldBlock => {
-                Err(self.fault(format!("did not answer within {PATIENCE:?}")))
+                Err(self.fault(format!("did not answer within {:?}", Wait::ProgramAnswer.duration())))
             }
             Ok(0) | Err(_) => Err(self.fault("ended without an answer")),
             Ok(_) => {

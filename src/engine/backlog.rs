@@ -1,16 +1,14 @@
 //! The engine's writes to the journal. They are made in order and beside the loop, and kept until they succeed.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rusqlite::Connection;
 use tokio::time::Instant;
 
 use super::background_job::{BackgroundJob, Wakeup};
 use crate::store::journal::Journal;
+use crate::util::waits::Wait;
 use crate::{Error, Result};
-
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 
 type Write = Arc<dyn Fn(&Connection) -> rusqlite::Result<()> + Send + Sync>;
 
@@ -62,7 +60,8 @@ impl Backlog {
         if let Some(written) = BackgroundJob::collect(&mut self.writing) {
             self.record(written);
         }
-        let is_worth_trying = self.outcome(self.latest()).is_none() || self.last_start.elapsed() >= PAUSE_AFTER_FAILURE;
+        let is_worth_trying =
+            self.outcome(self.latest()).is_none() || self.last_start.elapsed() >= Wait::AfterFailedWrite.duration();
         if self.writing.is_none() && !self.unsaved.is_empty() && is_worth_trying {
             let journal = self.journal.clone();
             let writes = self.unsaved.clone();

@@ -9,10 +9,8 @@ use tokio::time::Instant;
 
 use super::{Halt, Round};
 use crate::eth::{BackupAnswer, Chain, Head, Query};
+use crate::util::waits::Wait;
 use crate::{Error, Result};
-
-/// A backup that lags is waited for, but one that has stopped must not cost the stake.
-const LONGEST_WAIT_FOR_BACKUP: Duration = Duration::from_secs(60);
 
 /// Follows one state `S` from look to look.
 pub struct Confirmations<S> {
@@ -37,7 +35,7 @@ struct Sighting<S> {
 impl<S: PartialEq> Confirmations<S> {
     /// `window` is the time that there is to act in.
     pub fn new(chain: Chain, needed: u64, window: Duration) -> Self {
-        let wait_for_backup = (window / 4).min(LONGEST_WAIT_FOR_BACKUP);
+        let wait_for_backup = (window / 4).min(Wait::LaggingBackup.duration());
         Self { chain, needed, wait_for_backup, sighting: None, last_head: None }
     }
 

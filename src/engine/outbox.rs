@@ -1,7 +1,6 @@
 //! The account's signed transactions by nonce, and what has become of each.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use alloy::primitives::{B256, U256};
 use tokio::time::Instant;
@@ -12,11 +11,7 @@ use super::{Priority, TxRequest};
 use crate::Error;
 use crate::eth::{Call, Head, Refusal, Timing};
 use crate::store::journal::{Attempt, GameRef};
-
-/// What another process signed this lately is taken to be on its way, whatever the node's count says.
-const RECENTLY_SIGNED: Duration = Duration::from_secs(10);
-const PAUSE_PER_SETBACK: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+use crate::util::waits::Wait;
 
 #[derive(Default)]
 pub struct Outbox {
@@ -57,7 +52,7 @@ impl Setback {
     }
 
     pub fn retry_at(&self) -> Instant {
-        self.time + (PAUSE_PER_SETBACK * self.count).min(LONGEST_PAUSE)
+        self.time + (Wait::BackoffStep.duration() * self.count).min(Wait::LongestBackoff.duration())
     }
 }
 
@@ -165,7 +160,7 @@ impl Outbox {
             if self.withdrawn.contains(&attempt.hash()) || known.iter().any(|known| known.hash() == attempt.hash()) {
                 continue;
             }
-            let reserved_until = Instant::now() + RECENTLY_SIGNED.saturating_sub(attempt.age());
+            let reserved_until = Instant::now() + Wait::OtherProcessToSend.duration().saturating_sub(attempt.age());
             let slot = self.add(attempt);
             slot.reserved_until = Some(reserved_until);
             // The other's replacement counts as ours, or two processes would raise the price twice as fast.

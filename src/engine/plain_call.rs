@@ -5,10 +5,11 @@ use std::time::Duration;
 use alloy::primitives::{Address, B256};
 use tokio_util::sync::CancellationToken;
 
-use super::receipts::{self, InBlocks, USUAL_WAIT};
+use super::receipts::{self, InBlocks};
 use super::{Account, BackgroundJob, Delivery, Halt, Next, Priority, Round, Task, TxRequest};
 use crate::eth::{Call, Chain, Receipt};
 use crate::store::journal::Attempt;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// A transaction that is in a block.
@@ -132,7 +133,7 @@ async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) 
             return Ok(TxOutcome::Displaced);
         }
         let in_blocks = receipts::search_blocks(&chain, attempts, head).await;
-        match (receipts::find(&chain, attempts, USUAL_WAIT).await, in_blocks) {
+        match (receipts::find(&chain, attempts, Wait::Receipt.duration()).await, in_blocks) {
             (Some(receipt), _) => return Ok(by_receipt(receipt)),
             (None, InBlocks::Found(hash)) => return Ok(TxOutcome::Mined(Mined { hash, receipt: None })),
             (None, InBlocks::Absent) => absences += 1,

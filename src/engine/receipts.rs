@@ -9,13 +9,10 @@ use super::{Account, account_id};
 use crate::Result;
 use crate::eth::{Chain, Receipt};
 use crate::store::journal::{Attempt, GameRef, Journal, Spending};
+use crate::util::waits::Wait;
 
-/// Endpoints often answer null for a while.
-pub const USUAL_WAIT: Duration = Duration::from_secs(4);
 /// More blocks than this are not searched for a hash.
 const MOST_BLOCKS: u64 = 256;
-/// A receipt that is still missing by then is not coming.
-const GIVEN_UP_AFTER: Duration = Duration::from_secs(3600);
 
 /// The receipt of whichever of these was mined, asked for again until `patience` is up. An endpoint's refusal says no
 /// more than its null does.
@@ -99,7 +96,7 @@ pub async fn book(
         } else if receipt.is_none() {
             continue;
         }
-        if receipt.is_some() || rivals.iter().all(|rival| rival.age() > GIVEN_UP_AFTER) {
+        if receipt.is_some() || rivals.iter().all(|rival| rival.age() > Wait::LostReceipt.duration()) {
             booked.extend(rivals.iter().map(|rival| (rival.clone(), receipt.clone())));
         }
     }

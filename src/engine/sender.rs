@@ -16,12 +16,9 @@ use super::plan::{MOST_UNKNOWN, Plan, Planner};
 use super::{Priority, TxRequest, account_id};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
 use crate::store::journal::{Attempt, GameRef, Journal, SigningTurn, Stake};
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
-/// How long the disk, or another process's turn, may hold up a round.
-const DISK_PATIENCE: Duration = Duration::from_millis(500);
-/// A turn lasts a few requests. A process that keeps it longer is suspended.
-const TURN_PATIENCE: Duration = Duration::from_secs(20);
 /// If the node will not suggest a tip.
 const USUAL_TIP: u128 = 1_000_000_000;
 /// The storage probe's gas at Osaka prices, if this process has not measured it.
@@ -118,13 +115,14 @@ impl Sender {
             let shared = self.take_turn(&wants, look).await;
             // Money moves only once it is known what other processes have signed. A rescue cannot wait for that.
             let waited = self.waiting_for_turn_since.get_or_insert_with(Instant::now).elapsed();
-            let may_sign_anything = shared.is_some() && (self.turn.is_some() || waited >= TURN_PATIENCE);
+            let may_sign_anything = shared.is_some() && (self.turn.is_some() || waited >= Wait::SigningLock.duration());
             if may_sign_anything {
                 self.rest();
             } else {
                 wants.retain(|want| want.position != Position::Unsigned || !want.request.priority.happens_once());
             }
-            if wants.iter().any(|want| may_sign_anything || want.is_urgent() || waited >= TURN_PATIENCE) {
+            if wants.iter().any(|want| may_sign_anything || want.is_urgent() || waited >= Wait::SigningLock.duration())
+            {
                 let reveals_owed = shared.map_or(0, |shared| self.take_in(shared, look.head));
                 let plan = self.plan(&mut wants, held, look, reveals_owed).await;
                 to_send.extend(self.save(plan, &wants).await);
@@ -244,10 +242,10 @@ impl Sender {
         };
         let has_turn = self.turn.is_some();
         let taking = self.journal.off_thread(move |journal| {
-            let taken = if has_turn { None } else { journal.take_turn(account, DISK_PATIENCE / 2) };
+            let taken = if has_turn { None } else { journal.take_turn(account, Wait::DiskInRound.duration() / 2) };
             Ok((taken, read(journal)))
         });
-        let (taken, shared) = timeout(DISK_PATIENCE, taking).await.ok()?.ok()?;
+        let (taken, shared) = timeout(Wait::DiskInRound.duration(), taking).await.ok()?.ok()?;
         self.turn = self.turn.take().or(taken);
         if let Err::<_, Error>(error) = &shared {
             let unsigned =
@@ -340,7 +338,7 @@ impl Sender {
                 to_send.remove(&nonce);
             }
         }
-        if !self.backlog.flush(Instant::now() + DISK_PATIENCE).await && goes_unsaved {
+        if !self.backlog.flush(Instant::now() + Wait::DiskInRound.duration()).await && goes_unsaved {
             let slow = || Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
             self.chain.warn(self.backlog.failure().cloned().unwrap_or_else(slow).and("sending from memory"));
         }

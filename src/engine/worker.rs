@@ -20,11 +20,8 @@ use crate::error::Remedy;
 use crate::eth::{Chain, Timing};
 use crate::store::journal::{Attempt, GameRef, Journal};
 use crate::util::lock;
+use crate::util::waits::Wait;
 use crate::{Error, Result};
-
-/// Failures must last this long to end even a task with nothing at risk.
-const LEAST_PATIENCE: Duration = Duration::from_secs(3);
-const PAUSE_AFTER_TROUBLE: Duration = Duration::from_millis(500);
 
 pub enum Message {
     Start(Job, Vec<Attempt>),
@@ -117,7 +114,7 @@ impl Job {
         if !patience.is_zero() {
             chain.warn(error.clone().and("this goes on trying"));
         }
-        self.troubles < 2 || self.last_good_look.elapsed() < patience.max(LEAST_PATIENCE)
+        self.troubles < 2 || self.last_good_look.elapsed() < patience.max(Wait::FailingReads.duration())
     }
 }
 
@@ -213,7 +210,7 @@ impl Worker {
         if is_new_look && let Err(error) = self.look().await {
             (0..self.jobs.len()).for_each(|job| self.trouble(job, error.clone()));
             self.facts = None;
-            self.next_look = Instant::now() + PAUSE_AFTER_TROUBLE;
+            self.next_look = Instant::now() + Wait::AfterFailedRead.duration();
         }
         let Some((mut facts, timing)) = self.facts.take() else { return };
         let (requests, held, mut eventful) = self.decide(&mut facts, timing, is_new_look).await;
@@ -228,7 +225,8 @@ impl Worker {
         if is_new_look || eventful && timing.dev {
             self.next_look = rested_at.max(looked_at + self.pace.next_pause(timing));
         }
-        let after_trouble = self.jobs.iter().any(|job| job.troubles > 0).then(|| looked_at + PAUSE_AFTER_TROUBLE);
+        let after_trouble =
+            self.jobs.iter().any(|job| job.troubles > 0).then(|| looked_at + Wait::AfterFailedRead.duration());
         self.next_look = self.sender.next_retry().into_iter().chain(after_trouble).fold(self.next_look, Instant::min);
     }
 

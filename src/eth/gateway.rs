@@ -23,6 +23,7 @@ use super::dev_chain::{CONTRACT_METHOD, FAUCET_METHOD};
 use super::{Chain, Endpoint, http};
 use crate::Result;
 use crate::util::lock;
+use crate::util::waits::Wait;
 
 /// Whatever is not here is refused, so a power that anvil gains later is too.
 const PASSED: [&str; 19] = [
@@ -55,7 +56,6 @@ const REQUESTS_A_SECOND: u32 = 300;
 const BURST: Duration = Duration::from_secs(2);
 const CONNECTIONS_OF_A_MACHINE: usize = 100;
 const MAX_CONNECTIONS: usize = 450;
-const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Gateway {
     node: Endpoint,
@@ -107,7 +107,10 @@ impl Gateway {
             connections.spawn(async move {
                 let service = service_fn(|request| gateway.respond(request, &budget));
                 let mut server = http1::Builder::new();
-                server.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(MAX_REQUEST_BYTES);
+                server
+                    .timer(TokioTimer::new())
+                    .header_read_timeout(Wait::GatewayClient.duration())
+                    .max_buf_size(MAX_REQUEST_BYTES);
                 let _ = server.serve_connection(TokioIo::new(stream), service).await;
             });
         }
@@ -141,7 +144,9 @@ impl Gateway {
         if request.method() != Method::POST {
             return Err((StatusCode::METHOD_NOT_ALLOWED, "this is the JSON-RPC gateway of an rps room"));
         }
-        let body = timeout(PATIENCE, Limited::new(request.into_body(), MAX_REQUEST_BYTES).collect()).await;
+        let body =
+            timeout(Wait::GatewayClient.duration(), Limited::new(request.into_body(), MAX_REQUEST_BYTES).collect())
+                .await;
         admit(budget, 1).then_some(()).ok_or(TOO_MANY)?;
         let Ok(Ok(body)) = body else {
             return Err((StatusCode::PAYLOAD_TOO_LARGE, "the request is over 128 KiB, or too slow"));
@@ -184,7 +189,11 @@ impl Gateway {
         }
         // Built afresh, so that the node cannot read another method in it than was checked.
         let passed = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
-        let post = self.client.post(self.node.0.clone()).header(CONTENT_TYPE, "application/json").timeout(PATIENCE);
+        let post = self
+            .client
+            .post(self.node.0.clone())
+            .header(CONTENT_TYPE, "application/json")
+            .timeout(Wait::GatewayClient.duration());
         let reply = async { post.body(passed.to_string()).send().await?.bytes().await };
         reply.await.unwrap_or_else(|_| refusal(id, -32603, "the chain is unavailable"))
     }

@@ -9,11 +9,9 @@ use serde_json::{Value, json};
 
 use super::{Endpoint, Fault, Reply, Transport};
 use crate::util::lock;
+use crate::util::waits::Wait;
 use crate::{Error, Result};
 
-/// Short, so that a lost request costs little of a window. It doubles with each time-out.
-const FIRST_TIMEOUT: Duration = Duration::from_secs(5);
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REPLY_BYTES: usize = 16 << 20;
 
 pub struct Http {
@@ -27,7 +25,7 @@ pub struct Http {
 impl Http {
     pub fn new(endpoint: Endpoint, chosen_timeout: Option<Duration>) -> Result<Self> {
         let client = client_for(&endpoint)?;
-        Ok(Self { endpoint, client, chosen_timeout, timeout: Mutex::new(FIRST_TIMEOUT) })
+        Ok(Self { endpoint, client, chosen_timeout, timeout: Mutex::new(Wait::FirstReply.duration()) })
     }
 
     async fn post(&self, method: &str, params: Value) -> Result<Value, Fault> {
@@ -37,7 +35,7 @@ impl Http {
             if !why.is_timeout() {
                 return Fault::Unanswered(self.endpoint.scrub(&root_cause(why)));
             }
-            *lock(&self.timeout) = timeout.saturating_mul(2).min(LONGEST_TIMEOUT);
+            *lock(&self.timeout) = timeout.saturating_mul(2).min(Wait::LongestReply.duration());
             Fault::Unanswered(format!("it timed out after {timeout:.0?}"))
         };
         let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
@@ -51,8 +49,9 @@ impl Http {
             }
         }
         // It shrinks again slowly, so that an outage does not make every later lost request cost a minute.
-        *lock(&self.timeout) =
-            (timeout - timeout / 16).max(started.elapsed() * 2).clamp(FIRST_TIMEOUT, LONGEST_TIMEOUT);
+        *lock(&self.timeout) = (timeout - timeout / 16)
+            .max(started.elapsed() * 2)
+            .clamp(Wait::FirstReply.duration(), Wait::LongestReply.duration());
 
         let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| pause_in(value.to_str().ok()?.trim()));
         self.interpret(response.status(), retry_after, &body)

@@ -11,24 +11,19 @@ use tokio::sync::{RwLock, RwLockReadGuard, mpsc};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tracing::debug;
 
-use super::throttle::{LONGEST_PAUSE, Throttle};
+use super::throttle::Throttle;
 use super::{Fault, Refusal, Transport};
 use crate::error::Remedy;
 use crate::util::lock;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// The pauses between tries of one request, in milliseconds.
 pub const PAUSES: [u64; 12] = [10, 20, 40, 80, 150, 200, 300, 400, 500, 600, 700, 800];
-/// Tries that time out use up this much before the pauses do.
-const RETRY_LIMIT: Duration = Duration::from_secs(12);
 /// A block that this many backends reject is gone in a reorg, and the caller had better look at the new head.
 const MOST_REJECTIONS: usize = 8;
 /// For a request that the caller can do without, or will repeat.
 const FEW_TRIES: usize = 3;
-/// A reveal that another endpoint would take may be waiting behind this transaction.
-const WAIT_WITH_BACKUPS: Duration = Duration::from_secs(3);
-/// Background requests yield to urgent ones for this long each, so that they are slowed and never starved.
-const LONGEST_YIELD: Duration = Duration::from_secs(1);
 
 /// Word of retries, replacements and troubles that are being dealt with.
 pub enum Notice {
@@ -138,13 +133,13 @@ impl Rpc {
             // A backend that lags rejects a read of a block that it has not seen, each in words of its own.
             rejections += usize::from(matches!(fault, Fault::Rejected(_)));
             denials += usize::from(match fault {
-                Fault::Limited(_, wait) => wait > Some(LONGEST_PAUSE),
+                Fault::Limited(_, wait) => wait > Some(Wait::LongestRetryAfter.duration()),
                 _ => matches!(fault, Fault::Denied(_)),
             });
             let has_answered_alike = rejections == MOST_REJECTIONS || denials == 2 * self.links.len();
             let is_spared = manner.optional && tries >= FEW_TRIES.max(self.links.len()) && !is_limited(&fault);
             let is_out_of_time =
-                started.elapsed() > RETRY_LIMIT && tries >= 2 * self.links.len() && !is_limited(&fault);
+                started.elapsed() > Wait::AllRetries.duration() && tries >= 2 * self.links.len() && !is_limited(&fault);
             let must_stay_away = denials >= self.links.len() && is_limited(&fault);
             if has_answered_alike || is_spared || is_out_of_time || must_stay_away || tries > PAUSES.len() {
                 return Err(self.explain(link, &fault));
@@ -203,7 +198,7 @@ impl Rpc {
                     sleep(Duration::from_millis(20)).await;
                 }
             };
-            let _ = timeout(LONGEST_YIELD, urgent_work_done).await;
+            let _ = timeout(Wait::BackgroundYield.duration(), urgent_work_done).await;
         }
         while let Err(later) = { lock(throttle).admit() } {
             sleep_until(later).await;
@@ -236,7 +231,8 @@ impl Rpc {
         if !everywhere {
             let silent =
                 |_| Sent::Refused(Refusal::Unclear, self.explain(current, &Fault::Unanswered("it is silent".into())));
-            let sent = timeout(WAIT_WITH_BACKUPS, self.send_to(current, &signed)).await.unwrap_or_else(silent);
+            let sent =
+                timeout(Wait::SendWithBackups.duration(), self.send_to(current, &signed)).await.unwrap_or_else(silent);
             if matches!(sent, Sent::Refused(Refusal::Unclear, _)) {
                 self.move_on_from(current);
             }

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use crate::util::waits::Wait;
+
 const FIRST_GAP: Duration = Duration::from_millis(40);
 /// Some endpoints refuse a share of requests at any rate, so going slower than this is left to the pauses.
 const LONGEST_GAP: Duration = Duration::from_millis(400);
 const MOST_DOUBLINGS: u32 = 3;
-/// However long an endpoint asks us to stay away, a reveal may be due.
-pub const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 pub struct Throttle {
     /// Between requests. It is zero until the endpoint objects.
@@ -45,7 +45,7 @@ impl Throttle {
     pub fn refused(&mut self, retry_after: Option<Duration>) {
         self.gap = (self.gap * 7 / 5).clamp(FIRST_GAP, LONGEST_GAP);
         let pause = retry_after.unwrap_or(self.gap * (1 << self.refusals_running.min(MOST_DOUBLINGS)));
-        self.next = self.next.max(Instant::now() + pause.min(LONGEST_PAUSE));
+        self.next = self.next.max(Instant::now() + pause.min(Wait::LongestRetryAfter.duration()));
         self.refusals_running += 1;
     }
 }

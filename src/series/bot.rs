@@ -14,10 +14,11 @@ use super::connection::ConnectionOptions;
 use super::step::Place;
 use super::{Challenge, Ending, News, PlayerInput, SeriesPlayer, Start, Stopped};
 use crate::chooser::MoveChooser;
-use crate::single::bot::{BETWEEN_LOOKS_AT_OFFERS, Limits, MOST_AT_ONCE, MOST_FAILURES, PAUSE_AFTER_FAILURE, Tally};
+use crate::single::bot::{Limits, MOST_AT_ONCE, MOST_FAILURES, Tally};
 use crate::store::journal::GameRef;
 use crate::util::amount::difference;
 use crate::util::lock;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// Opponents. Each may have a process of its own.
@@ -72,7 +73,7 @@ impl SeriesBot {
                 return last_error.filter(|_| failures >= MOST_FAILURES).map_or(Ok(tally), Err);
             }
             let next = async {
-                sleep(PAUSE_AFTER_FAILURE * u32::from(last_error.is_some())).await;
+                sleep(Wait::BotAfterFailure.duration() * u32::from(last_error.is_some())).await;
                 match &self.challenge {
                     Some(challenge) => challenge.clone(),
                     None => next_offer(&player).await,
@@ -221,6 +222,6 @@ async fn next_offer(player: &SeriesPlayer) -> Challenge {
                 only: Some(offer.id),
             };
         }
-        sleep(BETWEEN_LOOKS_AT_OFFERS).await;
+        sleep(Wait::BetweenOfferReads.duration()).await;
     }
 }

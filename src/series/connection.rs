@@ -23,16 +23,13 @@ use super::state::{Contact, Path};
 use super::turn::{Parties, Role};
 use crate::util::tasks::spawn_owned;
 use crate::util::text::trim_pasted;
+use crate::util::waits::Wait;
 use crate::{Error, Result};
 
 /// The protocol and its version.
 const ALPN: &[u8] = b"rps/series/1";
 const MAX_MESSAGE_BYTES: u64 = 1024;
-/// For a connection to be made and greeted, and for a silent one to be given up.
-const PATIENCE: Duration = Duration::from_secs(5);
-const PAUSE_BEFORE_REDIAL: Duration = Duration::from_millis(250);
 const MOST_GREETINGS_AT_ONCE: usize = 32;
-const REST_FOR_A_FAILED_RELAY: Duration = Duration::from_secs(10);
 
 /// The connection that a player wants.
 #[derive(Clone)]
@@ -82,7 +79,7 @@ impl Port {
             Error::failed(format!("cannot listen for the opponent: {why}")).with_hint("play through the chain alone")
         }
         let transport = QuicTransportConfig::builder()
-            .max_idle_timeout(PATIENCE.try_into().ok())
+            .max_idle_timeout(Wait::Peer.duration().try_into().ok())
             .keep_alive_interval(Duration::from_secs(1))
             .max_concurrent_bidi_streams(1u8.into())
             .max_concurrent_uni_streams(0u8.into())
@@ -111,7 +108,7 @@ impl Port {
             if let Some(failed) = relays.iter().find(|relay| !relay.is_connected() && relay.last_error().is_some())
                 && let Some(config) = self.0.remove_relay(failed.url()).await
             {
-                sleep(REST_FOR_A_FAILED_RELAY).await;
+                sleep(Wait::FailedRelay.duration()).await;
                 self.0.insert_relay(failed.url().clone(), config).await;
             }
         }
@@ -148,7 +145,7 @@ async fn carry(mut port: Option<Arc<Port>>, entry: Entry, parties: Parties, sock
         let bound = Port::bind(key, address, relays.clone()).await;
         if let Err(error) = &bound {
             tracing::debug!(%error, "no endpoint");
-            sleep(PAUSE_BEFORE_REDIAL * 4).await;
+            sleep(Wait::BeforeRedial.duration() * 4).await;
         }
         port = bound.ok().map(Arc::new);
     };
@@ -168,10 +165,10 @@ async fn dial(endpoint: &Endpoint, contact: Contact, relays: &RelayMap, greeter:
     let host = contact.address().map(SocketAddr::V4).into_iter().fold(at_relays, EndpointAddr::with_ip_addr);
     loop {
         let greeted = async { greeter.greet(endpoint.connect(host.clone(), ALPN).await.ok()?).await };
-        if let Ok(Some(peer)) = timeout(PATIENCE, greeted).await {
+        if let Ok(Some(peer)) = timeout(Wait::Peer.duration(), greeted).await {
             peer.converse(socket).await;
         }
-        sleep(PAUSE_BEFORE_REDIAL).await;
+        sleep(Wait::BeforeRedial.duration()).await;
     }
 }
 
@@ -183,7 +180,9 @@ async fn answer(endpoint: &Endpoint, greeter: Greeter, socket: &Socket) {
         let greeter = greeter.clone();
         let sender = sender.clone();
         spawn_owned(async move {
-            if let Ok(Some(peer)) = timeout(PATIENCE, async { greeter.greet(incoming.await.ok()?).await }).await {
+            if let Ok(Some(peer)) =
+                timeout(Wait::Peer.duration(), async { greeter.greet(incoming.await.ok()?).await }).await
+            {
                 let _ = sender.send(peer).await;
             }
         })

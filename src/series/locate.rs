@@ -1,7 +1,5 @@
 //! Where a series' stake is, and whether that is deep enough in the chain to act on.
 
-use std::time::Duration;
-
 use alloy::primitives::Address;
 use tokio::time::Instant;
 
@@ -13,9 +11,7 @@ use super::{Entry, SeriesPlayer};
 use crate::engine::{BackgroundJob, Confirmations, Halt, Round, receipts};
 use crate::eth::Chain;
 use crate::single::View;
-
-/// While a node is making a block, two reads of the last one can show different states.
-const LONGEST_DISAGREEMENT: Duration = Duration::from_secs(5);
+use crate::util::waits::Wait;
 
 /// What must be confirmed before the player acts on it.
 #[derive(PartialEq)]
@@ -83,7 +79,7 @@ impl Locator {
         })?;
         self.spent_since = self.spent_since.or(Some((round.head.number, Instant::now()))).filter(|_| is_spent);
         let is_long_spent = self.spent_since.is_some_and(|(block, time)| {
-            round.head.number + 2 >= block + 2 * self.needed && time.elapsed() >= LONGEST_DISAGREEMENT
+            round.head.number + 2 >= block + 2 * self.needed && time.elapsed() >= Wait::ReadsToAgree.duration()
         });
 
         let (place, confirmed) = match state.status {
@@ -95,7 +91,8 @@ impl Locator {
                 self.succeeded = self.succeeded.or(BackgroundJob::collect(&mut self.inquiry));
                 if confirmed && self.succeeded.is_none() && self.inquiry.is_none() {
                     let chain = self.chain.clone();
-                    let found = async move { receipts::find(&chain, &delivery.attempts, receipts::USUAL_WAIT).await };
+                    let found =
+                        async move { receipts::find(&chain, &delivery.attempts, Wait::Receipt.duration()).await };
                     self.inquiry = Some(round.spawn(async { found.await.map(|receipt| receipt.succeeded()) }));
                 }
                 let was_ours = self.succeeded.flatten().unwrap_or(entry.was_seen);

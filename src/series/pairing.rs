@@ -1,7 +1,5 @@
 //! Which offers suit a player, and noticing that another host wants the same series.
 
-use std::time::Duration;
-
 use alloy::primitives::{Address, B256, U256};
 use tokio::time::Instant;
 
@@ -10,8 +8,7 @@ use super::connection::ConnectionOptions;
 use super::state::State;
 use crate::engine::{BackgroundJob, Round};
 use crate::single::View;
-
-const BETWEEN_LOOKS_AT_RIVALS: Duration = Duration::from_millis(200);
+use crate::util::waits::Wait;
 
 /// The series that a player wants.
 #[derive(Clone)]
@@ -62,7 +59,7 @@ impl Rivals {
         self.were_seen |= BackgroundJob::collect(&mut self.looking).unwrap_or(false);
         let is_due = self
             .last_look
-            .is_none_or(|(hash, time)| hash != round.head.hash && time.elapsed() >= BETWEEN_LOOKS_AT_RIVALS);
+            .is_none_or(|(hash, time)| hash != round.head.hash && time.elapsed() >= Wait::BetweenRivalScans.duration());
         let has_lower_tables = self.own_id >> 32 > 0;
         if has_lower_tables && is_due && !self.were_seen && self.looking.is_none() {
             let contract = self.contract.clone();

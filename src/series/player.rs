@@ -14,11 +14,12 @@ use super::state::{Contact, Path, State};
 use super::transcript::Row;
 use super::turn::{Role, fresh_key};
 use super::{Challenge, Ending, Entry, News, PlayerInput, Progress, SeriesContract};
-use crate::engine::{Quote, receipts};
+use crate::engine::Quote;
 use crate::error::Remedy;
 use crate::game::commitment::entropy;
 use crate::single::{Player, View};
 use crate::store::journal::Spending;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// In a full room, many reach for the same offer or table at once, and only one gets it each time.
@@ -127,7 +128,7 @@ impl SeriesPlayer {
         let last =
             account.run(Driver::new(self, entry, input.clone(), connect, rivals), attempts, stop, watcher).await?;
         let entry = last.entry.clone();
-        let booking = account.spending_on(entry.game_ref(), receipts::USUAL_WAIT);
+        let booking = account.spending_on(entry.game_ref(), Wait::Receipt.duration());
         let spending = if entry.ending.is_some() { booking.await } else { Default::default() };
         let turns = account.journal.off_thread(move |journal| journal.all_turns(&entry)).await?;
         Ok(Stopped { last, turns, spending, cost_of_misses: U256::ZERO })

@@ -6,11 +6,7 @@ use super::input::PlayerIntent;
 use super::state::{State, Status};
 use super::transcript::Transcript;
 use super::turn::{FIRST_MOVE, Role, Turn};
-
-const LONGEST_SILENCE: Duration = Duration::from_secs(120);
-const LONGEST_OUTAGE: Duration = Duration::from_secs(30);
-/// An honest loser concedes as soon as they know.
-const WAIT_FOR_CONCESSION: Duration = Duration::from_secs(5);
+use crate::util::waits::Wait;
 
 /// Where the stake is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,7 +29,7 @@ pub enum Link {
 
 impl Link {
     pub fn is_given_up(self) -> bool {
-        self == Self::ChainOnly || matches!(self, Self::Down(time) if time >= LONGEST_OUTAGE)
+        self == Self::ChainOnly || matches!(self, Self::Down(time) if time >= Wait::NoConnection.duration())
     }
 }
 
@@ -182,7 +178,7 @@ impl Situation<'_> {
     fn must_post(&self, transcript: &Transcript) -> bool {
         match self.clock(transcript) {
             Clock::Own(_) => self.link != Link::Up || self.is_due(transcript) || self.is_opening_posted(),
-            Clock::Stopped => self.link.is_given_up() || self.silence >= LONGEST_SILENCE,
+            Clock::Stopped => self.link.is_given_up() || self.silence >= Wait::SilentOpponent.duration(),
             // They could otherwise drain this player's gas for free.
             Clock::Theirs(_) => false,
         }
@@ -276,7 +272,7 @@ impl Situation<'_> {
         }
         let has_won = transcript.winner()? == role;
         let deciding = transcript.deciding_turn().map(|turn| turn.number);
-        let patience = if has_won { WAIT_FOR_CONCESSION } else { self.margins.loser_waits };
+        let patience = if has_won { Wait::Concession.duration() } else { self.margins.loser_waits };
         let has_waited = self.must_post(transcript) || self.link.is_given_up() || self.silence >= patience;
         // A guest who moved on the chain learns of the last throw only there.
         let guest_is_on_chain = role == Role::Host && deciding == Some(self.state.posted_number() + 1);

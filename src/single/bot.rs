@@ -1,7 +1,6 @@
 //! An opponent that plays several matches at once, through the same engine as a person.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use alloy::primitives::{Address, I256, U256};
 use futures_util::StreamExt;
@@ -16,13 +15,12 @@ use super::seat::Seat;
 use super::{Ending, Goal, Player, Progress, Start, Stopped, Wager};
 use crate::chooser::MoveChooser;
 use crate::util::amount::difference;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 pub const MOST_AT_ONCE: usize = 8;
 /// Stakes that fail one after another, as when the money has run out, end the run. An outage does not.
 pub const MOST_FAILURES: u32 = 5;
-pub const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
-pub const BETWEEN_LOOKS_AT_OFFERS: Duration = Duration::from_millis(50);
 
 pub struct Bot {
     pub player: Player,
@@ -148,7 +146,7 @@ impl Bot {
                             if let Some(error) = stopped.err().filter(|error| error.kind() != ErrorKind::Reverted) {
                                 let is_outage = matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
                                 session.failures += u32::from(!is_outage && self.stake.is_some());
-            next_start = Instant::now() + PAUSE_AFTER_FAILURE;
+            next_start = Instant::now() + Wait::BotAfterFailure.duration();
             last_error = Some(error);
                             }
                         }
@@ -273,10 +271,10 @@ async fn follow_offers(
     let offers = loop {
         match start().await {
             Ok(offers) => break offers,
-            Err(_) => sleep(PAUSE_AFTER_FAILURE).await,
+            Err(_) => sleep(Wait::BotAfterFailure.duration()).await,
         }
     };
     let Err(error) =
-        offers.watch(player, BETWEEN_LOOKS_AT_OFFERS, |offers| _ = inputs.send(Input::Offers(offers))).await;
+        offers.watch(player, Wait::BetweenOfferReads.duration(), |offers| _ = inputs.send(Input::Offers(offers))).await;
     error
 }

@@ -11,9 +11,10 @@ use super::step::Absence;
 use super::{Entry, MatchContract};
 use crate::Result;
 use crate::engine::account_id;
-use crate::engine::receipts::{self, InBlocks, USUAL_WAIT};
+use crate::engine::receipts::{self, InBlocks};
 use crate::eth::{Head, Receipt};
 use crate::store::journal::{Attempt, Journal};
+use crate::util::waits::Wait;
 
 pub enum Location {
     /// Its commitment was at this index, or its receipt says so.
@@ -72,7 +73,7 @@ impl Search {
         }
         let rival = receipts::find(&chain, &self.rivals().await, Duration::ZERO).await;
         if rival.is_none() {
-            self.ask_for_receipt(USUAL_WAIT).await;
+            self.ask_for_receipt(Wait::Receipt.duration()).await;
         }
         let head = Some(chain.head().await?).filter(|newer| newer.number > head.number).unwrap_or(head);
         if let Some(location) = self.follow_receipt(head).await? {

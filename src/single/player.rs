@@ -11,13 +11,14 @@ use super::reconcile::{self, Survey, Unfinished, stake_attempts};
 use super::seat::{Seat, Status};
 use super::step::{Absence, Place};
 use super::{Ending, Entry, Goal, MatchContract, Progress};
-use crate::engine::{Account, Confirmations, Quote, receipts};
+use crate::engine::{Account, Confirmations, Quote};
 use crate::error::Remedy;
 use crate::eth::Timing;
 use crate::game::commitment::Secret;
 use crate::store::journal::{Journal, Scope, Spending};
 use crate::util::lock;
 use crate::util::text::count;
+use crate::util::waits::Wait;
 use crate::{Error, Result};
 
 /// A stake can lose its nonce to another process, or be outrun by a busy chain. It is tried afresh this often.
@@ -199,7 +200,7 @@ impl Player {
         let Unfinished { entry, attempts } = unfinished;
         let account = &self.account;
         let last = account.run(Driver::new(self, entry, goal), attempts, stop, watcher).await?;
-        let booking = account.spending_on(last.entry.game_ref(), receipts::USUAL_WAIT);
+        let booking = account.spending_on(last.entry.game_ref(), Wait::Receipt.duration());
         let spending = if last.entry.ending.is_some() { booking.await } else { Default::default() };
         Ok(Stopped { last, spending, cost_of_misses: U256::ZERO })
     }

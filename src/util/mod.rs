@@ -1,9 +1,10 @@
-//! Amounts, text, files and tasks.
+//! Amounts, text, files, tasks and waits.
 
 pub mod amount;
 pub mod files;
 pub mod tasks;
 pub mod text;
+pub mod waits;
 
 /// No value here is left half-changed by a panic, so a poisoned lock is as good as any.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -21,10 +21,8 @@ use crate::single::reconcile::Unfinished;
 use crate::single::{Player, Start};
 use crate::util::files;
 use crate::util::text::count;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result, series};
-
-/// With no node, no deadline can be read. This is the usual window.
-const WAIT_FOR_NODE: Duration = Duration::from_secs(600);
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -46,7 +44,7 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
         let filter = context.network_filter()?;
         let stakes = context.home.journal()?.stakes()?;
         let is_at_risk = stakes.iter().any(|stake| filter.admits(stake.scope));
-        if !is_at_risk || context.stop.is_cancelled() || started.elapsed() > WAIT_FOR_NODE {
+        if !is_at_risk || context.stop.is_cancelled() || started.elapsed() > Wait::NodeToReturn.duration() {
             return Err(error);
         }
         if !std::mem::replace(&mut said, true) {

@@ -1,7 +1,5 @@
 //! `secret`. It is needed most when the node is of no use, so the node only ever helps.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -13,9 +11,8 @@ use crate::game::rules::Moves;
 use crate::single::{Entry, MatchContract};
 use crate::util::amount::ether;
 use crate::util::text::printable;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
-
-const WAIT_FOR_NODE: Duration = Duration::from_secs(6);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +35,7 @@ pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
         (index.is_multiple_of(2) && !has(index) && has(index + 1)).then_some(index + 1)
     };
     let index = index.and_then(is_guests).or(index);
-    let asked = timeout(WAIT_FOR_NODE, with_node(context, index, &mut chain_id)).await;
+    let asked = timeout(Wait::NodeForSecret.duration(), with_node(context, index, &mut chain_id)).await;
     let (entries, contract) = match asked.unwrap_or_else(|_| Err(Error::failed("the node is too slow"))) {
         Ok((entries, contract)) => (entries, Some(contract)),
         Err(error) if matches!(error.kind(), ErrorKind::Usage | ErrorKind::Journal) => return Err(error),

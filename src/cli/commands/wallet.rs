@@ -2,7 +2,6 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use alloy::primitives::{Address, U256};
 use alloy::signers::local::PrivateKeySigner;
@@ -22,6 +21,7 @@ use crate::single::reconcile::with_reserve_released;
 use crate::store::wallet::{self, Password};
 use crate::util::amount::{ether, rounded_ether};
 use crate::util::text::quoted;
+use crate::util::waits::Wait;
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]
@@ -192,7 +192,6 @@ fn own_wallet(name: &str) -> Result<PathBuf> {
 
 /// With the network's name. The list is of use without them, so it does not wait long.
 async fn balances(context: &mut Context, addresses: Vec<Option<Address>>) -> Option<(String, Vec<Option<U256>>)> {
-    const PATIENCE: Duration = Duration::from_secs(2);
     let read = async {
         let network = context.network().await.ok().filter(|network| !network.is_practice())?;
         let chain = network.chain.optional();
@@ -200,7 +199,7 @@ async fn balances(context: &mut Context, addresses: Vec<Option<Address>>) -> Opt
         let balance = async |address: Option<Address>| chain.balance(address?, block).await.ok();
         Some((network.name, futures_util::future::join_all(addresses.into_iter().map(balance)).await))
     };
-    tokio::time::timeout(PATIENCE, read).await.ok().flatten()
+    tokio::time::timeout(Wait::WalletBalances.duration(), read).await.ok().flatten()
 }
 
 async fn list(context: &mut Context) -> Result<()> {

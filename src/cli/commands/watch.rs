@@ -20,10 +20,10 @@ use crate::history::ledger::Ledger;
 use crate::history::{Change, Extent, Follower};
 use crate::single::MatchContract;
 use crate::util::text::printable_json;
+use crate::util::waits::Wait;
 use crate::{Error, Result};
 
 const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 /// A new head, and what came with it.
 type Look = (Head, Vec<Change>);
@@ -156,7 +156,7 @@ impl Watching<'_> {
                                 self.ledger = ledger;
                                 meanwhile.drain(..).for_each(|change| self.ledger.change(&change));
                             }
-                            Err(_) => (reading, meanwhile) = (read_all(self.head, PAUSE_AFTER_FAILURE), Vec::new()),
+                            Err(_) => (reading, meanwhile) = (read_all(self.head, Wait::BoardAfterFailure.duration()), Vec::new()),
                         },
                     }
             board = self.board();

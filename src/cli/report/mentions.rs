@@ -1,7 +1,6 @@
 //! What a player should know beside their own match: other offers, unfinished matches, and credit.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use alloy::primitives::{Address, U256};
 
@@ -19,12 +18,7 @@ use crate::single::seat::Seat;
 use crate::treasury::Treasury;
 use crate::util::amount::ether;
 use crate::util::text::count;
-
-/// A friend who is already typing needs no word of strangers.
-const BEFORE_FIRST_MENTION: Duration = Duration::from_millis(500);
-
-/// A stake waits no longer than this for word of challenges.
-const WAIT_FOR_CHALLENGES: Duration = Duration::from_secs(2);
+use crate::util::waits::Wait;
 
 /// A line to follow a result, or nothing.
 pub async fn running_score(network: &Network, player: &Player, opponent: Option<Address>) -> String {
@@ -50,7 +44,7 @@ impl Ui {
         let pages = async {
             tokio::join!(chain.read_latest(contract.address, of_matches), chain.read_latest(series, of_series))
         };
-        let Ok((matches, series)) = tokio::time::timeout(WAIT_FOR_CHALLENGES, pages).await else { return };
+        let Ok((matches, series)) = tokio::time::timeout(Wait::Challenges.duration(), pages).await else { return };
         let is_news = |[host, admitted]: [Address; 2]| admitted == own && host != chosen;
         for (found, block) in matches.iter().flat_map(|live| live.page.iter().map(|found| (found, live.blockNumber))) {
             let offer = found.seat(found.index.saturating_to());
@@ -94,7 +88,7 @@ impl Ui {
                 );
             }
         };
-        tokio::time::sleep(BEFORE_FIRST_MENTION).await;
+        tokio::time::sleep(Wait::BeforeOtherOffers.duration()).await;
         let blocks_between = if network.chain.is_dev() { 1 } else { 12 };
         // The match's own task reports a node that is down.
         let _ = Offers::near(player, index).watch(player, player.timing.block_time * blocks_between, mention).await;

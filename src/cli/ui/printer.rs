@@ -18,10 +18,10 @@ use crate::Error;
 use crate::eth::{Notice, Notify};
 use crate::util::lock;
 use crate::util::text::{printable_json, wrapped};
+use crate::util::waits::Wait;
 
 /// While nobody reads, news past this many lines is dropped. Results never are.
 const MOST_QUEUED: usize = 10_000;
-const BETWEEN_REPEATS: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
 pub struct Ui {
@@ -153,7 +153,7 @@ impl Ui {
                 Notice::Warning(trouble) => trouble.to_string(),
             };
             let mut said = lock(&said);
-            said.retain(|_, when| when.elapsed() < BETWEEN_REPEATS);
+            said.retain(|_, when| when.elapsed() < Wait::BetweenRepeats.duration());
             if let Entry::Vacant(unsaid) = said.entry(text) {
                 unsaid.insert(Instant::now());
                 match notice {

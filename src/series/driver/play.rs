@@ -1,7 +1,5 @@
 //! A series whose join is confirmed: its turns on their way in from the line, onto the disk, and out again.
 
-use std::time::Duration;
-
 use alloy::signers::local::PrivateKeySigner;
 use rand::RngExt;
 use tokio::time::Instant;
@@ -16,10 +14,8 @@ use crate::series::transcript::{Row, Transcript};
 use crate::series::turn::{Reveal, Signature, Turn};
 use crate::series::{Entry, PlayerInput};
 use crate::store::journal::Journal;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
-
-const SLOWEST_WRITE: Duration = Duration::from_secs(3);
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
 
 pub struct Play {
     /// Only what is durable.
@@ -77,8 +73,8 @@ impl Play {
 
     pub fn disk(&self) -> Disk {
         match (&self.writing, self.last_write.elapsed()) {
-            (None, pause) if !self.has_failed || pause >= PAUSE_AFTER_FAILURE => Disk::Ready,
-            (Some(_), time) if !self.has_failed && time < SLOWEST_WRITE => Disk::Busy,
+            (None, pause) if !self.has_failed || pause >= Wait::AfterFailedWrite.duration() => Disk::Ready,
+            (Some(_), time) if !self.has_failed && time < Wait::TurnWrite.duration() => Disk::Busy,
             _ => Disk::Failing,
         }
     }
@@ -115,7 +111,7 @@ impl Play {
                 self.has_failed = true;
                 self.last_write = Instant::now();
             }
-            None if self.writing.is_some() && self.last_write.elapsed() >= SLOWEST_WRITE => {
+            None if self.writing.is_some() && self.last_write.elapsed() >= Wait::TurnWrite.duration() => {
                 let slow = Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
                 chain.warn(slow.and("no new turn is signed until it can be saved"));
             }

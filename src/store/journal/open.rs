@@ -1,7 +1,6 @@
 //! Opening a journal of any released version.
 
 use std::path::Path;
-use std::time::Duration;
 
 use reqwest::Url;
 use rusqlite::backup::{Backup, StepResult};
@@ -10,6 +9,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use super::{damaged, explain, name, unwritable};
 use crate::util::files;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// A journal's version is how many of these it has had. One that is released never changes.
@@ -20,9 +20,6 @@ const MIGRATIONS: [&str; 3] = [
 ];
 /// "rpsj"
 const APPLICATION_ID: i64 = 0x7270_736a;
-/// Short, since a reveal may be due, and a copy serves for that.
-const WAIT_TO_OPEN: Duration = Duration::from_secs(1);
-const WAIT_TO_WRITE: Duration = Duration::from_secs(10);
 
 pub fn file(path: &Path) -> Result<Connection> {
     let explain = |error| explain(Some(path), &error);
@@ -33,10 +30,10 @@ pub fn file(path: &Path) -> Result<Connection> {
     };
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags).map_err(explain)?;
-    connection.busy_timeout(WAIT_TO_OPEN).map_err(explain)?;
+    connection.busy_timeout(Wait::JournalOpen.duration()).map_err(explain)?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON").map_err(explain)?;
     migrate(&mut connection, Some(path))?;
-    connection.busy_timeout(WAIT_TO_WRITE).map_err(explain)?;
+    connection.busy_timeout(Wait::JournalWrite.duration()).map_err(explain)?;
     Ok(connection)
 }
 
