@@ -4,7 +4,8 @@ use alloy::primitives::{Address, U256};
 use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
-use crate::engine::{Account, Deployment};
+use crate::deployment::Deployment;
+use crate::engine::Account;
 use crate::game::terms::Terms;
 use crate::series::connection::ConnectionOptions;
 use crate::series::state::Path;

@@ -9,6 +9,7 @@
 mod api;
 mod chooser;
 mod cli;
+mod deployment;
 mod engine;
 mod error;
 mod eth;
@@ -19,6 +20,7 @@ mod series;
 mod sim;
 mod single;
 mod source;
+mod stakes;
 mod store;
 mod treasury;
 mod util;

@@ -4,7 +4,6 @@
 mod background_job;
 mod backlog;
 mod confirmations;
-mod deployment;
 mod facts;
 pub mod fees;
 mod funds;
@@ -29,10 +28,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub use self::background_job::{BackgroundJob, Wakeup};
 pub use self::confirmations::Confirmations;
-pub use self::deployment::Deployment;
-#[cfg(test)]
-pub use self::funds::SETTLING_GAS_OVER_PROBE;
-pub use self::funds::{Quote, rough_turn_cost};
+pub use self::funds::{Quote, SETTLING_GAS_OVER_PROBE};
 pub use self::outbox::Delivery;
 pub use self::plain_call::Mined;
 pub use self::task::{Halt, Next, Priority, Risk, Round, Task, TxRequest};

@@ -18,6 +18,7 @@ use crate::engine::Quote;
 use crate::error::Remedy;
 use crate::game::commitment::entropy;
 use crate::single::{Player, View};
+use crate::stakes::reserve;
 use crate::store::journal::Spending;
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
@@ -142,8 +143,8 @@ impl SeriesPlayer {
         let turns = 4 * u32::from(*wins) + 4;
         let check = || async {
             let quote = account.quote(0, account.chain.head().await?).await?;
-            self.require_funds(&quote, *stake + account.reserve_for(&quote, turns).await).await?;
-            Ok((quote.likely(account.turn_gas(quote.head).await), turns))
+            self.require_funds(&quote, *stake + reserve::for_one_game(account, &quote, turns).await).await?;
+            Ok((quote.likely(reserve::turn_gas(account, quote.head).await), turns))
         };
         crate::single::reconcile::with_reserve_released(account, || async {
             match check().await {
@@ -158,7 +159,7 @@ impl SeriesPlayer {
 
     async fn require_funds(&self, quote: &Quote, unlisted: U256) -> Result<()> {
         let purpose = "the stake, with gas for a dispute on the chain,";
-        self.player.account.require_funds_to_stake(quote, unlisted, purpose).await
+        reserve::require_funds_to_stake(&self.player.account, quote, unlisted, purpose).await
     }
 
     /// Makes every check, finds an offer or a table, and makes the key durable. Nothing has been sent yet.

@@ -15,6 +15,7 @@ use crate::engine::{Account, Confirmations, Quote};
 use crate::error::Remedy;
 use crate::eth::Timing;
 use crate::game::commitment::Secret;
+use crate::stakes::reserve;
 use crate::store::journal::{Journal, Scope, Spending};
 use crate::util::lock;
 use crate::util::text::count;
@@ -266,7 +267,13 @@ impl Player {
     }
 
     async fn require_funds(&self, quote: &Quote, unlisted: U256) -> Result<()> {
-        self.account.require_funds_to_stake(quote, unlisted, "the stake, with gas to reveal in every live match,").await
+        reserve::require_funds_to_stake(
+            &self.account,
+            quote,
+            unlisted,
+            "the stake, with gas to reveal in every live match,",
+        )
+        .await
     }
 
     /// Gives the contract's block number, and the prices that it checked at.

@@ -18,6 +18,7 @@ use crate::engine::Account;
 use crate::engine::fees::Gas;
 use crate::eth::Call;
 use crate::single::reconcile::with_reserve_released;
+use crate::stakes::reserve;
 use crate::store::wallet::{self, Password};
 use crate::util::amount::{ether, rounded_ether};
 use crate::util::text::quoted;
@@ -297,7 +298,7 @@ async fn transfer(context: &mut Context, to: &str, amount: U256) -> Result<()> {
 async fn check_funds(account: &Account, transfer: &Call) -> Result<()> {
     const PURPOSE: &str = "the transfer, with gas for it and for any reveals still due,";
     let quote = account.quote(0, account.chain.head().await?).await?;
-    let needed = transfer.value.saturating_add(account.reserve(&quote).await?);
+    let needed = transfer.value.saturating_add(reserve::for_all_games(account, &quote).await?);
     // A node gives no estimate for more than the balance.
     account.require_funds(&quote, needed, PURPOSE)?;
     let gas = account.chain.estimate(account.address(), transfer, quote.head.number).await?;

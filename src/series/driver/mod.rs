@@ -17,8 +17,9 @@ use super::transcript::{Throw, Transcript};
 use super::turn::{FIRST_MOVE, Reveal, Role};
 use super::{Ask, Ending, Entry, PlayerInput, SeriesContract, SeriesPlayer};
 use crate::Error;
-use crate::engine::{BackgroundJob, Halt, Next, Priority, Risk, Round, Task, TxRequest, rough_turn_cost};
+use crate::engine::{BackgroundJob, Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use crate::eth::Timing;
+use crate::stakes::reserve::rough_turn_cost;
 use crate::store::journal::{GameRef, Journal};
 
 pub enum News {

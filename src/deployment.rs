@@ -6,10 +6,11 @@ use alloy::primitives::{Address, U256};
 use revm::bytecode::opcode::{MCOPY, PUSH0, STOP};
 use tokio::time::{Instant, sleep};
 
-use super::fees::Gas;
-use super::{Account, Mined};
+use crate::engine::fees::Gas;
+use crate::engine::{Account, Mined};
 use crate::eth::create2::{self, Bootstrap, DEPLOYER, DEPLOYER_CODE};
 use crate::eth::{Call, Refusal, Sent};
+use crate::stakes::reserve;
 use crate::util::tasks::retry_once;
 use crate::util::text::grouped;
 use crate::{Error, ErrorKind, Result};
@@ -105,7 +106,7 @@ impl<'a> Deployment<'a> {
             );
             let gas = gas.map_err(explain_estimate)?;
             let quote = quote?;
-            let needed = quote.most(Gas::estimated(gas, 0).wanted) + account.reserve(&quote).await?;
+            let needed = quote.most(Gas::estimated(gas, 0).wanted) + reserve::for_all_games(account, &quote).await?;
             account.require_funds(&quote, needed, "deploying, should fees rise,").map(|()| (gas, quote.likely(gas)))
         })
         .await

@@ -1,0 +1,3 @@
+//! What every staked game shares.
+
+pub mod reserve;
