@@ -1,8 +1,10 @@
 //! `chain`.
 
-use serde_json::json;
+use alloy::primitives::{Address, U256};
+use serde::Serialize;
 
 use crate::cli::context::{Context, Network};
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::progress_bar;
 use crate::util::amount::{ether, gwei};
 use crate::{Error, Result};
@@ -32,6 +34,22 @@ pub struct BalanceArgs {
     address: Option<String>,
 }
 
+#[derive(Serialize)]
+struct LatestBlock {
+    block: u64,
+}
+
+#[derive(Serialize)]
+struct GasPrice {
+    gas_price: AsString<u128>,
+}
+
+#[derive(Serialize)]
+struct Balance {
+    address: AsString<Address>,
+    balance: AsString<U256>,
+}
+
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     let network = context.network().await?;
     let chain = &network.chain;
@@ -48,13 +66,13 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
         Command::GasPrice => {
             let head = chain.head().await?;
             let price = head.base_fee.saturating_add(chain.tip(head).await?);
-            context.answer(json!({"gas_price": price.to_string()}), gwei(price));
+            context.answer(GasPrice { gas_price: AsString(price) }, gwei(price));
             return Ok(());
         }
         Command::Balance(BalanceArgs { address }) => return balance(context, &network, address).await,
     }
     let block = chain.head().await?.number;
-    context.answer(json!({"block": block}), block);
+    context.answer(LatestBlock { block }, block);
     Ok(())
 }
 
@@ -65,6 +83,6 @@ pub async fn balance(context: &mut Context, network: &Network, address: Option<S
     };
     let balance = network.chain.balance(address, network.chain.head().await?.number).await?;
     let text = format!("{} has {} on {}.", network.describe(address), ether(balance), network.name);
-    context.answer(json!({"address": address.to_string(), "balance": balance.to_string()}), text);
+    context.answer(Balance { address: AsString(address), balance: AsString(balance) }, text);
     Ok(())
 }

@@ -15,7 +15,7 @@ pub mod signals;
 use std::fmt::Display;
 
 use alloy::primitives::B256;
-use serde_json::Value;
+use serde::Serialize;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -67,16 +67,21 @@ impl Context {
     }
 
     /// Prints a command's result in the form that was asked for.
-    pub fn answer(&self, json: Value, text: impl Display) {
-        self.ui.answer(self.options.json, &json, text);
+    pub fn answer(&self, document: impl Serialize, text: impl Display) {
+        self.ui.answer(self.options.json, &document, text);
     }
 
     /// The same, with the transactions that the command sent.
-    pub fn answer_with(&self, network: &Network, sent: &[B256], mut json: Value, text: impl Display) {
-        json["transactions"] = serde_json::json!(sent);
+    pub fn answer_with(&self, network: &Network, sent: &[B256], document: impl Serialize, text: impl Display) {
+        #[derive(Serialize)]
+        struct WithTransactions<'a, T> {
+            #[serde(flatten)]
+            document: T,
+            transactions: &'a [B256],
+        }
         let lines: String =
             sent.iter().map(|hash| format!("\n{}", network.transaction("Transaction", *hash))).collect();
-        self.answer(json, format!("{text}{lines}"));
+        self.answer(WithTransactions { document, transactions: sent }, format!("{text}{lines}"));
     }
 
     /// Asks first, unless the money is not real.

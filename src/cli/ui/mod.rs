@@ -4,6 +4,7 @@ pub mod card_table;
 mod hidden;
 mod hints;
 pub mod input;
+pub mod json;
 pub mod keyboard;
 pub mod layout;
 pub mod log;

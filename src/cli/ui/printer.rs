@@ -11,13 +11,14 @@ use std::time::{Duration, Instant};
 
 use console::{Term, style};
 use indicatif::ProgressBar;
-use serde_json::Value;
+use serde::Serialize;
 
 use super::hints::hint;
+use super::json;
 use crate::Error;
 use crate::eth::{Notice, Notify};
 use crate::util::lock;
-use crate::util::text::{printable_json, wrapped};
+use crate::util::text::wrapped;
 use crate::util::waits::Wait;
 
 /// While nobody reads, news past this many lines is dropped. Results never are.
@@ -34,6 +35,12 @@ pub struct Ui {
 pub enum Stream {
     Results,
     News,
+}
+
+#[derive(Serialize)]
+struct Failure<'a> {
+    error: &'a str,
+    hint: Option<String>,
 }
 
 enum Output {
@@ -83,8 +90,8 @@ impl Ui {
     }
 
     /// A result, on stdout.
-    pub fn answer(&self, as_json: bool, json: &Value, text: impl Display) {
-        self.result(if as_json { printable_json(json) } else { fitted(&Term::stdout(), text.to_string()) });
+    pub fn answer(&self, as_json: bool, document: &impl Serialize, text: impl Display) {
+        self.result(if as_json { json::to_line(document) } else { fitted(&Term::stdout(), text.to_string()) });
     }
 
     /// One that is in its final form.
@@ -134,7 +141,7 @@ impl Ui {
 
     fn print_json_error(&self, cause: &str, hint: Option<String>) {
         if self.json_errors.load(Ordering::Relaxed) {
-            self.write(Stream::News, printable_json(&serde_json::json!({"error": cause, "hint": hint})) + "\n");
+            self.write(Stream::News, json::to_line(&Failure { error: cause, hint }) + "\n");
         }
     }
 
