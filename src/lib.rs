@@ -16,6 +16,7 @@ mod eth;
 mod game;
 mod history;
 mod offline;
+mod peer;
 mod series;
 mod sim;
 mod single;

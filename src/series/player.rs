@@ -5,9 +5,8 @@ use std::time::Duration;
 use alloy::primitives::{B256, U256};
 use tokio_util::sync::CancellationToken;
 
-use super::connection::{Port, connector};
+use super::connection::{self, Connect, connector};
 use super::driver::Driver;
-use super::line::Connect;
 use super::pairing::Rivals;
 use super::reconcile::{self, Unfinished};
 use super::state::{Contact, Path, State};
@@ -17,6 +16,7 @@ use super::{Challenge, Ending, Entry, News, PlayerInput, Progress, SeriesContrac
 use crate::engine::Quote;
 use crate::error::Remedy;
 use crate::game::commitment::entropy;
+use crate::peer::Endpoint;
 use crate::single::{Player, View};
 use crate::stakes::reserve;
 use crate::store::journal::Spending;
@@ -96,17 +96,18 @@ impl SeriesPlayer {
         let missed = || Error::failed("someone else got there first, or the stake was not mined in time");
         let mut misses = Vec::new();
         for _ in 0..STAKE_TRIES {
-            let (entry, port) = self.begin(&challenge).await?;
+            let (entry, endpoint) = self.begin(&challenge).await?;
             let game = entry.game_ref();
             let rivals = Rivals::new(&self.contract, entry.scope.player, challenge.clone(), entry.id);
             let unfinished = Unfinished { entry, attempts: Vec::new() };
-            let stopped = match self.drive(unfinished, input, connector(port), Some(rivals), stop, &mut watcher).await {
-                Err(error) if error.kind() == ErrorKind::Reverted && self.unfinished().await?.is_empty() => {
-                    misses.push(game);
-                    continue;
-                }
-                stopped => stopped?,
-            };
+            let stopped =
+                match self.drive(unfinished, input, connector(endpoint), Some(rivals), stop, &mut watcher).await {
+                    Err(error) if error.kind() == ErrorKind::Reverted && self.unfinished().await?.is_empty() => {
+                        misses.push(game);
+                        continue;
+                    }
+                    stopped => stopped?,
+                };
             match stopped.last.entry.ending {
                 Some(_) if stopped.last.may_repeat && !stop.is_cancelled() => misses.push(game),
                 Some(Ending::Void) => break,
@@ -163,7 +164,7 @@ impl SeriesPlayer {
     }
 
     /// Makes every check, finds an offer or a table, and makes the key durable. Nothing has been sent yet.
-    async fn begin(&self, challenge: &Challenge) -> Result<(Entry, Option<Port>)> {
+    async fn begin(&self, challenge: &Challenge) -> Result<(Entry, Option<Endpoint>)> {
         let account = &self.player.account;
         let chain = &self.contract.chain;
         self.check(challenge).await?;
@@ -179,12 +180,12 @@ impl SeriesPlayer {
             return Err(Error::failed(format!("the offer of series {id} is gone")).with_hint("nothing is staked"));
         }
         let mut entry = Entry { origin, ..self.entry_for(challenge, offer, &live)? };
-        let mut port = None;
+        let mut endpoint = None;
         if offer.is_none() {
             entry.id = self.contract.next_id(head.number).await?;
             if challenge.connection.path != Path::Chain {
-                let (listening, contact) = Port::listen(&challenge.connection, entry.endpoint_key).await?;
-                port = Some(listening);
+                let (listening, contact) = connection::listen(&challenge.connection, entry.endpoint_key).await?;
+                endpoint = Some(listening);
                 entry.contact = contact;
             }
         }
@@ -194,7 +195,7 @@ impl SeriesPlayer {
             account.journal.off_thread(move |journal| journal.write(|database| entry.abandon(database))).await?;
             return Err(error);
         }
-        Ok((entry, port))
+        Ok((entry, endpoint))
     }
 
     /// A guest's is complete. A host's lacks its id and its contact.

@@ -15,7 +15,7 @@ use crate::cli::context::{Context, Network};
 use crate::cli::report::narrator::Narrator;
 use crate::cli::report::results;
 use crate::cli::ui::Ui;
-use crate::series::connection::parse_relay;
+use crate::peer::parse_relay;
 use crate::series::{SeriesContract, SeriesPlayer};
 use crate::single::reconcile::Unfinished;
 use crate::single::{Player, Start};

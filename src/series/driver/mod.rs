@@ -8,7 +8,7 @@ use alloy::primitives::U256;
 
 use self::play::Play;
 use super::bindings::{self, ISeries};
-use super::line::{Connect, Line};
+use super::connection::Connect;
 use super::locate::{Located, Locator};
 use super::pairing::Rivals;
 use super::state::{Path, State, Status};
@@ -19,6 +19,7 @@ use super::{Ask, Ending, Entry, PlayerInput, SeriesContract, SeriesPlayer};
 use crate::Error;
 use crate::engine::{BackgroundJob, Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use crate::eth::Timing;
+use crate::peer::PeerChannel;
 use crate::stakes::reserve::rough_turn_cost;
 use crate::store::journal::{GameRef, Journal};
 
@@ -140,9 +141,9 @@ impl Driver {
             && let Some(transcript) = entry.transcript(self.contract.moves.count())
         {
             let is_connectable = entry.contact.path() != Path::Chain && located.view.found.status.is_live();
-            let carry = |socket| (self.connect)(entry, transcript.parties, socket);
-            let line = is_connectable.then(|| Line::open(round.wakeup(), carry));
-            self.play = Some(Play::new(transcript, line));
+            let carry = |carrier| (self.connect)(entry, transcript.parties, carrier);
+            let channel = is_connectable.then(|| PeerChannel::open(round.wakeup(), carry));
+            self.play = Some(Play::new(transcript, channel));
         }
         if let Some(play) = self.play.as_mut().filter(|play| !play.is_loaded() && play.disk() == Disk::Ready) {
             play.write(round, (self.journal.clone(), entry.clone()), None, None).map_err(Halt::Failed)?;

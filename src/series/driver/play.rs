@@ -8,7 +8,8 @@ use super::News;
 use crate::engine::{BackgroundJob, Round};
 use crate::eth::Chain;
 use crate::game::commitment::Secret;
-use crate::series::line::{Line, MOST_WAITING, Message};
+use crate::peer::{CHANNEL_CAPACITY, PeerChannel};
+use crate::series::message::Message;
 use crate::series::step::{Disk, Link, Signing};
 use crate::series::transcript::{Row, Transcript};
 use crate::series::turn::{Reveal, Signature, Turn};
@@ -24,7 +25,7 @@ pub struct Play {
     /// The opponent's.
     pub concession: Option<Signature>,
     pub last_progress: Instant,
-    line: Option<Line>,
+    channel: Option<PeerChannel<Message>>,
     last_up: Instant,
     writing: Option<BackgroundJob<Result<Vec<Row>>>>,
     signing: Option<Signing>,
@@ -37,7 +38,7 @@ pub struct Play {
 }
 
 impl Play {
-    pub fn new(transcript: Transcript, line: Option<Line>) -> Self {
+    pub fn new(transcript: Transcript, channel: Option<PeerChannel<Message>>) -> Self {
         let (heard, concession, writing, signing, has_failed, is_loaded, throws_told) = Default::default();
         let [last_progress, last_up, last_write] = [Instant::now(); 3];
         Self {
@@ -45,7 +46,7 @@ impl Play {
             heard,
             concession,
             last_progress,
-            line,
+            channel,
             last_up,
             writing,
             signing,
@@ -61,9 +62,9 @@ impl Play {
     }
 
     pub fn link(&mut self) -> Link {
-        match &self.line {
+        match &self.channel {
             None => Link::ChainOnly,
-            Some(line) if line.is_up() => {
+            Some(channel) if channel.is_connected() => {
                 self.last_up = Instant::now();
                 Link::Up
             }
@@ -118,9 +119,9 @@ impl Play {
             None => {}
         }
         // A message is judged against the transcript, which a write is about to change.
-        let most = if self.is_loaded && self.disk() != Disk::Busy { 2 * MOST_WAITING } else { 0 };
+        let most = if self.is_loaded && self.disk() != Disk::Busy { 2 * CHANNEL_CAPACITY } else { 0 };
         for _ in 0..most {
-            let Some(message) = self.line.as_mut().and_then(Line::receive) else { break };
+            let Some(message) = self.channel.as_mut().and_then(PeerChannel::receive) else { break };
             self.hear(message, tell);
         }
     }
@@ -184,14 +185,14 @@ impl Play {
 
     /// Offers the opponent all that they may lack.
     pub fn speak(&self, key: &PrivateKeySigner) {
-        let Some(line) = &self.line else { return };
+        let Some(channel) = &self.channel else { return };
         let transcript = &self.transcript;
         let role = self.transcript.role;
         let turn = transcript.own_latest().filter(|_| transcript.has_moved()).cloned().map(Message::Turn);
         let reveal = transcript.reveal().filter(|_| transcript.is_own_turn()).map(Message::Reveal);
         let has_lost = transcript.winner() == Some(role.other());
         let concession = has_lost.then(|| Message::Concede(transcript.parties.concession().sign(key)));
-        line.offer([turn, reveal, concession].into_iter().flatten().collect());
+        channel.set_outgoing([turn, reveal, concession].into_iter().flatten().collect());
     }
 }
 

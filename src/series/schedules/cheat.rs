@@ -13,7 +13,7 @@ use crate::eth::embedded::faulty::FaultyNode;
 use crate::game::commitment::Secret;
 use crate::game::rules::{Verdict, verdict};
 use crate::series::bindings::{self, ISeries};
-use crate::series::line::Message;
+use crate::series::message::Message;
 use crate::series::state::{Contact, State, Status};
 use crate::series::transcript::{Row, Transcript};
 use crate::series::turn::{FIRST_MOVE, Parties, Role, Signature, Turn};

@@ -15,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 
 use self::cheat::{Cheat, ID, Memory};
 use super::bindings::{self, ISeries};
-use super::connection::ConnectionOptions;
-use super::line::{Connect, Message};
+use super::connection::{Connect, ConnectionOptions};
+use super::message::Message;
 use super::state::Contact;
 use super::turn::{Role, Turn, fresh_key};
 use super::{Challenge, Ending, Entry, PlayerInput, SeriesPlayer, Stopped};
@@ -36,20 +36,20 @@ const BLOCK_TIME: Duration = Duration::from_secs(1);
 
 type Shared = Arc<Mutex<Cheat>>;
 
-fn line_to(cheat: &Shared) -> Connect {
+fn connect_to(cheat: &Shared) -> Connect {
     let cheat = cheat.clone();
-    Box::new(move |_, _, socket| {
+    Box::new(move |_, _, carrier| {
         let cheat = cheat.clone();
         spawn_owned(async move {
             loop {
                 sleep(Duration::from_millis(250)).await;
                 let is_up = lock(&cheat).memory.is_connected;
-                socket.set_up(is_up);
+                carrier.set_connected(is_up);
                 if is_up {
-                    socket.outgoing.borrow().iter().for_each(|message| lock(&cheat).observe(message.clone()));
+                    carrier.outgoing().borrow().iter().for_each(|message| lock(&cheat).observe(message.clone()));
                     let messages = std::mem::take(&mut lock(&cheat).memory.to_send);
                     for message in messages {
-                        socket.deliver(message).await;
+                        carrier.deliver(message).await;
                     }
                 }
             }
@@ -96,7 +96,7 @@ async fn survive(contract: &MatchContract, journal: &Journal, cheat: &Shared, mu
         };
         tokio::select! {
             biased;
-            stopped = player.drive(unfinished, &input, line_to(cheat), None, &stop, |_| {}) => match stopped {
+            stopped = player.drive(unfinished, &input, connect_to(cheat), None, &stop, |_| {}) => match stopped {
                 Ok(stopped) => return (stopped, crashes),
                 Err(_) => continue,
             },

@@ -1,0 +1,72 @@
+//! The queue between a game and the task that carries its messages.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tokio::sync::{Notify, mpsc, watch};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Message;
+
+/// How many incoming messages can wait for the game. An honest player is never more than three ahead.
+pub const CHANNEL_CAPACITY: usize = 8;
+
+/// The game's end of the queue. Dropping it closes the connection.
+pub struct PeerChannel<M> {
+    is_connected: Arc<AtomicBool>,
+    incoming: mpsc::Receiver<M>,
+    outgoing: watch::Sender<Vec<M>>,
+    _carrying: AbortOnDropHandle<()>,
+}
+
+/// The other end, for the task that talks to the peer.
+pub struct Carrier<M> {
+    is_connected: Arc<AtomicBool>,
+    incoming: mpsc::Sender<M>,
+    outgoing: watch::Receiver<Vec<M>>,
+    wakeup: Arc<Notify>,
+}
+
+impl<M: Message> PeerChannel<M> {
+    /// `start` spawns the carrying task. `wakeup` is notified of each message, and each connection made or lost.
+    pub fn open(wakeup: Arc<Notify>, start: impl FnOnce(Carrier<M>) -> AbortOnDropHandle<()>) -> Self {
+        let (to_game, incoming) = mpsc::channel(CHANNEL_CAPACITY);
+        let (outgoing, from_game) = watch::channel(Vec::new());
+        let is_connected = Arc::<AtomicBool>::default();
+        let carrier = Carrier { is_connected: is_connected.clone(), incoming: to_game, outgoing: from_game, wakeup };
+        Self { is_connected, incoming, outgoing, _carrying: start(carrier) }
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.is_connected.load(Ordering::Relaxed)
+    }
+
+    pub fn receive(&mut self) -> Option<M> {
+        self.incoming.try_recv().ok()
+    }
+
+    /// Replaces the list of messages that the peer may still lack. Each is sent once on the current connection, and
+    /// again on every new one, so a broken connection loses nothing.
+    pub fn set_outgoing(&self, messages: Vec<M>) {
+        if *self.outgoing.borrow() != messages {
+            self.outgoing.send_replace(messages);
+        }
+    }
+}
+
+impl<M: Message> Carrier<M> {
+    pub fn set_connected(&self, is_connected: bool) {
+        self.is_connected.store(is_connected, Ordering::Relaxed);
+        self.wakeup.notify_one();
+    }
+
+    /// Waits while the game is behind, so that a flood of messages fills no memory.
+    pub async fn deliver(&self, message: M) {
+        let _ = self.incoming.send(message).await;
+        self.wakeup.notify_one();
+    }
+
+    pub fn outgoing(&self) -> watch::Receiver<Vec<M>> {
+        self.outgoing.clone()
+    }
+}
