@@ -11,10 +11,10 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::connection::ConnectionOptions;
-use super::step::Place;
 use super::{Challenge, Ending, News, PlayerInput, SeriesPlayer, Start, Stopped};
 use crate::chooser::MoveChooser;
 use crate::single::bot::{Limits, MOST_AT_ONCE, MOST_FAILURES, Tally};
+use crate::stakes::StakeState;
 use crate::store::journal::GameRef;
 use crate::util::amount::difference;
 use crate::util::lock;
@@ -82,7 +82,7 @@ impl SeriesBot {
             tokio::select! {
                         biased;
                         Some((number, news)) = news.recv() => {
-                            let has_begun = matches!(&news, News::Progress(progress) if progress.place == Place::Playing);
+                            let has_begun = matches!(&news, News::Progress(progress) if progress.place == StakeState::Playing);
                             seeking.take_if(|seeking| *seeking == number && has_begun);
                             watcher(BotNews::Of(number, &news));
                         }

@@ -5,12 +5,12 @@ use tokio::time::Instant;
 
 use super::bindings::ISeries;
 use super::state::{State, Status};
-use super::step::Place;
 use super::turn::{Role, Turn};
 use super::{Entry, SeriesPlayer};
 use crate::engine::{BackgroundJob, Confirmations, Halt, Round, receipts};
 use crate::eth::Chain;
 use crate::single::View;
+use crate::stakes::StakeState;
 use crate::util::waits::Wait;
 
 /// What must be confirmed before the player acts on it.
@@ -25,7 +25,7 @@ enum Milestone {
 
 pub struct Located {
     pub view: View<State>,
-    pub place: Place,
+    pub place: StakeState,
     pub confirmed: bool,
 }
 
@@ -57,7 +57,7 @@ impl Locator {
     pub fn locate(&mut self, round: &mut Round, entry: &Entry, is_opening: bool) -> Result<Located, Halt> {
         if entry.origin != self.chain.origin() {
             let view = View { found: State::default(), block: 0, next_block: 0 };
-            return Ok(Located { view, place: Place::Missed, confirmed: true });
+            return Ok(Located { view, place: StakeState::Missed, confirmed: true });
         }
         let call = ISeries::getSeriesCall { id: entry.id };
         let answer = round.view(entry.contract, &call)?;
@@ -83,9 +83,9 @@ impl Locator {
         });
 
         let (place, confirmed) = match state.status {
-            Status::Offered if is_ours => (Place::Offered, false),
-            Status::Playing if is_ours => (Place::Playing, confirmed),
-            status if has_ended_after_join => (Place::Ended(status), confirmed),
+            Status::Offered if is_ours => (StakeState::Offered, false),
+            Status::Playing if is_ours => (StakeState::Playing, confirmed),
+            _ if has_ended_after_join => (StakeState::Ended, confirmed),
             // An ending keeps no names, so only the stake's receipt can say whose it was.
             status if status.is_final() && (is_spent || entry.was_seen) => {
                 self.succeeded = self.succeeded.or(BackgroundJob::collect(&mut self.inquiry));
@@ -96,12 +96,12 @@ impl Locator {
                     self.inquiry = Some(round.spawn(async { found.await.map(|receipt| receipt.succeeded()) }));
                 }
                 let was_ours = self.succeeded.flatten().unwrap_or(entry.was_seen);
-                (if was_ours { Place::Ended(status) } else { Place::Missed }, confirmed && self.succeeded.is_some())
+                (if was_ours { StakeState::Ended } else { StakeState::Missed }, confirmed && self.succeeded.is_some())
             }
-            status if status.is_final() || is_missed => (Place::Missed, confirmed || delivery.attempts.is_empty()),
-            _ if is_spent => (Place::Missed, is_long_spent),
-            _ if delivery.attempts.is_empty() => (Place::Unsigned, false),
-            _ => (Place::Pending, false),
+            status if status.is_final() || is_missed => (StakeState::Missed, confirmed || delivery.attempts.is_empty()),
+            _ if is_spent => (StakeState::Missed, is_long_spent),
+            _ if delivery.attempts.is_empty() => (StakeState::Unsigned, false),
+            _ => (StakeState::Pending, false),
         };
         Ok(Located { view, place, confirmed })
     }

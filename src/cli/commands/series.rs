@@ -23,8 +23,8 @@ use crate::peer::parse_relay;
 use crate::series::connection::ConnectionOptions;
 use crate::series::record::Record;
 use crate::series::state::{Path, best_of};
-use crate::series::step::Place;
 use crate::series::{Challenge, News, PlayerInput, Progress, SeriesPlayer, Start};
+use crate::stakes::StakeState;
 use crate::util::amount::{ether, rough_ether};
 use crate::util::files;
 use crate::{Error, Result};
@@ -219,10 +219,11 @@ impl Sitting {
             stop.cancelled().await;
             // An offer is simply taken back, and an ending is seen confirmed if blocks come.
             let has_begun = |latest: &Option<Progress>| {
-                latest.as_ref().is_some_and(|now| now.place == Place::Playing || now.stalled && now.risk.is_none())
+                latest.as_ref().is_some_and(|now| now.place == StakeState::Playing || now.stalled && now.risk.is_none())
             };
             let now = latest.subscribe().wait_for(has_begun).await.ok().and_then(|latest| latest.clone());
-            if let Some(now) = now.filter(|now| is_at_keyboard && now.place == Place::Playing && !ending.is_cancelled())
+            if let Some(now) =
+                now.filter(|now| is_at_keyboard && now.place == StakeState::Playing && !ending.is_cancelled())
             {
                 offer_to_resign(&ui, &player, &now);
                 ending.cancelled().await;
@@ -283,7 +284,7 @@ fn left_unfinished(last: &Progress) -> Error {
     if last.has_moved {
         hint += &format!("; or `rps resign {}` gives up, and gets the bond back", last.entry.id);
     }
-    if last.place == Place::Playing && !last.has_moved {
+    if last.place == StakeState::Playing && !last.has_moved {
         hint += "; with no move made, staying away costs only that";
     }
     Error::failed("left before the series ended").with_hint(hint)

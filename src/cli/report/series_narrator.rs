@@ -8,9 +8,10 @@ use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
 use crate::cli::ui::{Spinner, Ui};
 use crate::series::state::{Path, best_of};
-use crate::series::step::{Awaited, Clock, Place, Step};
+use crate::series::step::{Awaited, Clock, Step};
 use crate::series::turn::Role;
 use crate::series::{Entry, News, Progress, SeriesPlayer};
+use crate::stakes::StakeState;
 use crate::util::amount::{as_argument, ether, rough_ether};
 use crate::util::text::{count, excerpt, quoted};
 
@@ -74,7 +75,7 @@ impl SeriesNarrator {
         let mut before = self.last.replace(now.clone());
         if let Some(earlier) = before.take_if(|before| before.entry.row != now.entry.row) {
             self.ui.news(match earlier.place {
-                Place::Missed | Place::Unsigned | Place::Pending => {
+                StakeState::Missed | StakeState::Unsigned | StakeState::Pending => {
                     "Another transaction got there first: looking again."
                 }
                 _ => "Another offer on the same terms came first: joining that instead.",
@@ -83,11 +84,13 @@ impl SeriesNarrator {
         let Entry { id, stake, wins, .. } = &now.entry;
         let before = before.as_ref();
         let was = |holds: fn(&Progress) -> bool| before.is_some_and(holds);
-        if was(|before| before.place == Place::Playing) && !matches!(now.place, Place::Playing | Place::Ended(_)) {
+        if was(|before| before.place == StakeState::Playing)
+            && !matches!(now.place, StakeState::Playing | StakeState::Ended)
+        {
             self.ui.warn("a reorg has undone the join");
         }
         let is_new_opponent = before.is_none_or(|before| before.entry.opponent != now.entry.opponent);
-        if let Some(opponent) = now.entry.opponent.filter(|_| is_new_opponent && now.place == Place::Playing) {
+        if let Some(opponent) = now.entry.opponent.filter(|_| is_new_opponent && now.place == StakeState::Playing) {
             let opponent = self.network.describe(opponent);
             let stake = ether(*stake);
             let wins = count((*wins).into(), "win");
@@ -99,8 +102,8 @@ impl SeriesNarrator {
             }
         }
         self.tell_connection(now, before);
-        if now.place == Place::Playing
-            && !was(|before| before.place == Place::Playing && before.clock != Clock::Stopped)
+        if now.place == StakeState::Playing
+            && !was(|before| before.place == StakeState::Playing && before.clock != Clock::Stopped)
         {
             self.tell_clock(now);
         }
@@ -173,7 +176,7 @@ impl SeriesNarrator {
                 format!("waiting for {}", count(self.player.player.confirmations, "confirmation"))
             }
             (Step::Wait(Awaited::Finality), _)
-                if matches!(now.place, Place::Ended(_)) && self.player.player.confirmations > 1 =>
+                if matches!(now.place, StakeState::Ended) && self.player.player.confirmations > 1 =>
             {
                 "settled; waiting until that is confirmed".into()
             }

@@ -5,6 +5,7 @@ mod play;
 use std::time::Duration;
 
 use alloy::primitives::U256;
+use tokio::time::Instant;
 
 use self::play::Play;
 use super::bindings::{self, ISeries};
@@ -12,7 +13,7 @@ use super::connection::Connect;
 use super::locate::{Located, Locator};
 use super::pairing::Rivals;
 use super::state::{Path, State, Status};
-use super::step::{Awaited, Clock, Disk, Link, Margins, Place, Situation, Step, next_step};
+use super::step::{Awaited, Clock, Decision, Disk, Link, Margins, Situation, Step, decide};
 use super::transcript::{Throw, Transcript};
 use super::turn::{FIRST_MOVE, Reveal, Role};
 use super::{Ask, Ending, Entry, PlayerInput, SeriesContract, SeriesPlayer};
@@ -20,6 +21,7 @@ use crate::Error;
 use crate::engine::{BackgroundJob, Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use crate::eth::Timing;
 use crate::peer::PeerChannel;
+use crate::stakes::StakeState;
 use crate::stakes::reserve::rough_turn_cost;
 use crate::store::journal::{GameRef, Journal};
 
@@ -38,7 +40,7 @@ pub enum News {
 #[derive(Clone, PartialEq)]
 pub struct Progress {
     pub entry: Entry,
-    pub place: Place,
+    pub place: StakeState,
     pub step: Step,
     /// The player's own wins first. `None` until play has begun.
     pub score: Option<[u8; 2]>,
@@ -71,7 +73,7 @@ pub struct Driver {
     play: Option<Play>,
     posting: Option<u32>,
     /// The posted turn at which the journal was last read again.
-    recalled_at: Option<u32>,
+    reloaded_at: Option<u32>,
     last_live_block: u64,
     /// `Some(None)` once the logs have been asked for the last throw.
     last_throw: Option<Option<BackgroundJob<Option<Reveal>>>>,
@@ -87,7 +89,7 @@ impl Driver {
         connect: Connect,
         rivals: Option<Rivals>,
     ) -> Self {
-        let (play, posting, recalled_at, last_live_block, last_throw, last) = Default::default();
+        let (play, posting, reloaded_at, last_live_block, last_throw, last) = Default::default();
         Self {
             contract: player.contract.clone(),
             journal: player.player.account.journal.clone(),
@@ -99,7 +101,7 @@ impl Driver {
             rivals,
             play,
             posting,
-            recalled_at,
+            reloaded_at,
             last_live_block,
             last_throw,
             last,
@@ -123,8 +125,8 @@ impl Driver {
         let state = &located.view.found;
         let [_, opponent] = entry.role.own_first(state.players);
         let [_, key] = entry.role.own_first(state.keys);
-        entry.was_seen |= matches!(located.place, Place::Offered | Place::Playing);
-        if located.place == Place::Playing {
+        entry.was_seen |= matches!(located.place, StakeState::Offered | StakeState::Playing);
+        if located.place == StakeState::Playing {
             entry.opponent = Some(opponent);
             self.last_live_block = round.head.number;
             if entry.opponent_key != Some(key) && located.confirmed {
@@ -148,13 +150,20 @@ impl Driver {
         if let Some(play) = self.play.as_mut().filter(|play| !play.is_loaded() && play.disk() == Disk::Ready) {
             play.write(round, (self.journal.clone(), entry.clone()), None, None).map_err(Halt::Failed)?;
         }
-        Ok(located.place != Place::Playing || entry.opponent_key == Some(key))
+        Ok(located.place != StakeState::Playing || entry.opponent_key == Some(key))
     }
 
     /// Whether a guest is still finding out about a last throw that was played on the chain.
-    fn is_asking_for_last_throw(&mut self, round: &Round, place: Place, tell: &mut dyn FnMut(News)) -> bool {
+    fn is_asking_for_last_throw(
+        &mut self,
+        round: &Round,
+        status: Status,
+        place: StakeState,
+        tell: &mut dyn FnMut(News),
+    ) -> bool {
         let Some(play) = &mut self.play else { return false };
-        let is_wanted = matches!(place, Place::Ended(Status::HostWon | Status::GuestWon))
+        let is_wanted = place == StakeState::Ended
+            && matches!(status, Status::HostWon | Status::GuestWon)
             && play.transcript.role == Role::Guest
             && play.transcript.has_moved()
             && play.transcript.winner().is_none();
@@ -175,7 +184,7 @@ impl Driver {
 
     /// What leaving now could cost, and by when, counting from the earliest that a clock could start.
     fn risk(&self, now: &Situation, clock: Clock) -> Option<Risk> {
-        if matches!(now.place, Place::Missed | Place::Ended(_)) {
+        if matches!(now.stake, StakeState::Missed | StakeState::Ended) {
             return None;
         }
         let Entry { stake, id, was_seen, .. } = self.entry;
@@ -205,11 +214,13 @@ impl Driver {
             (Step::Cancel, _) => (bindings::call(contract, &ISeries::cancelCall { id }), Priority::Urgent),
             (Step::Resign, _) => (bindings::call(contract, &ISeries::resignCall { id }), Priority::Urgent),
             (Step::Claim, _) => (bindings::call(contract, &ISeries::claimCall { id }), Priority::Claim),
-            (Step::Write { take, sign }, Some(play)) => {
-                if take.is_none() && sign.is_none() {
-                    self.recalled_at = Some(state.posted_number());
-                }
-                play.write(round, (self.journal.clone(), self.entry.clone()), take, sign).map_err(Halt::Failed)?;
+            (Step::Reload, Some(play)) => {
+                self.reloaded_at = Some(state.posted_number());
+                play.write(round, (self.journal.clone(), self.entry.clone()), None, None).map_err(Halt::Failed)?;
+                return Ok(Next::Wait);
+            }
+            (Step::Write { accept, sign }, Some(play)) => {
+                play.write(round, (self.journal.clone(), self.entry.clone()), accept, sign).map_err(Halt::Failed)?;
                 return Ok(Next::Wait);
             }
             (Step::Post(number), Some(Play { transcript, .. })) => {
@@ -238,7 +249,7 @@ impl Driver {
         let time_left = progress.risk.as_ref().map_or(Duration::MAX, |risk| risk.time_left);
         let request = TxRequest::new(call, priority, game).within(time_left);
         match round.delivery(&request.call).obstacle().cloned() {
-            Some(obstacle) if priority == Priority::Stake && progress.place == Place::Unsigned => {
+            Some(obstacle) if priority == Priority::Stake && progress.place == StakeState::Unsigned => {
                 Err(self.abandon(round, obstacle))
             }
             _ => round.reason_to_give_up(&request).map_or(Ok(Next::Send(request)), |reason| Err(Halt::Failed(reason))),
@@ -260,41 +271,46 @@ impl Task for Driver {
         let mut entry = self.entry.clone();
         let is_seated = self.seat(round, &mut entry, &located)?;
         let Located { view, place, confirmed } = located;
-        let is_asking = self.is_asking_for_last_throw(round, place, tell);
-        let makes_way = place == Place::Offered && self.rivals.as_mut().is_some_and(|rivals| rivals.exist(round));
-        self.posting.take_if(|number| *number <= view.found.posted_number() || place != Place::Playing);
+        let is_asking = self.is_asking_for_last_throw(round, view.found.status, place, tell);
+        let makes_way = place == StakeState::Offered && self.rivals.as_mut().is_some_and(|rivals| rivals.exist(round));
+        self.posting.take_if(|number| *number <= view.found.posted_number() || place != StakeState::Playing);
 
-        let link = self.play.as_mut().map_or(Link::Down(Duration::ZERO), Play::link);
+        let time = Instant::now();
+        let status = view.found.status;
+        let link = self.play.as_mut().map_or(Link::Down { since: time }, Play::link);
         let play = self.play.as_ref().filter(|play| is_seated && play.is_loaded());
         let now = Situation {
-            place,
+            now: time,
+            key: &self.entry.key.clone(),
+            stake: place,
             state: &view.found,
             block: view.block,
             next_block: view.next_block,
             confirmed: confirmed && !is_asking,
             transcript: play.map(|play| &play.transcript),
-            heard: play.and_then(|play| play.heard.as_ref()),
-            has_concession: play.is_some_and(|play| play.concession.is_some()),
+            received: play.and_then(|play| play.received.as_ref()),
+            concession: play.and_then(|play| play.concession),
             link,
-            silence: play.map_or(Duration::ZERO, |play| play.last_progress.elapsed()),
+            last_progress: play.map_or(time, |play| play.last_progress),
             disk: play.map_or(Disk::Ready, Play::disk),
-            has_recalled: self.recalled_at == Some(view.found.posted_number()),
+            reloaded_at: self.reloaded_at,
             posting: self.posting,
             intent: self.input.intent(&round.wakeup()),
             withdraws: round.leaving || makes_way,
             margins: self.margins(),
         };
-        let step = next_step(&now);
-        let playing = play.filter(|_| place == Place::Playing);
-        // A reveal would give a cheat the throw's result while they can still let it lapse.
-        playing.iter().filter(|_| !now.is_opening_posted()).for_each(|play| play.speak(&entry.key));
+        let Decision { step, messages } = decide(&now);
+        if let Some(play) = &self.play {
+            play.send(messages);
+        }
+        let playing = play.filter(|_| place == StakeState::Playing);
 
         if let Some(Play { transcript, concession, .. }) = play {
             entry.concession = *concession;
             entry.last_reveal = entry.last_reveal.or(transcript.winner().and(transcript.reveal()));
         }
         entry.ending = (step == Step::Finish).then(|| match place {
-            Place::Ended(status) => {
+            StakeState::Ended => {
                 Ending::Settled { status, payout: status.payout(entry.role, entry.stake, &self.contract.terms) }
             }
             _ => Ending::Void,
@@ -307,12 +323,14 @@ impl Task for Driver {
         let transcript = playing.map(|play| &play.transcript);
         let clock = match (transcript, now.state.deadline) {
             (Some(transcript), _) => now.clock(transcript),
-            (None, Some(deadline)) if place == Place::Offered => Clock::Theirs(deadline.saturating_sub(now.block)),
+            (None, Some(deadline)) if place == StakeState::Offered => Clock::Theirs(deadline.saturating_sub(now.block)),
             (None, _) => Clock::Stopped,
         };
-        let wanted = transcript.filter(|transcript| transcript.wants_move() && !now.has_concession);
+        let wanted = transcript.filter(|transcript| transcript.wants_move() && now.concession.is_none());
         let ask = wanted.map(|transcript| Ask { throw: transcript.throws() + 1, last: transcript.last_throw() });
-        let made_way = self.rivals.as_ref().is_some_and(Rivals::were_seen) && place == Place::Ended(Status::Cancelled);
+        let made_way = self.rivals.as_ref().is_some_and(Rivals::were_seen)
+            && place == StakeState::Ended
+            && status == Status::Cancelled;
         let progress = Progress {
             entry: self.entry.clone(),
             place,
@@ -321,21 +339,21 @@ impl Task for Driver {
             ask: self.input.ask(ask),
             clock,
             is_connected: link == Link::Up,
-            is_cut_off: link.is_given_up(),
+            is_cut_off: now.is_cut_off(),
             turn_cost: rough_turn_cost(&self.contract.chain, round.head),
             has_moved: transcript.is_some_and(Transcript::has_moved),
             is_opening_posted: now.is_opening_posted(),
             stalled: round.stalled && round.timing.dev,
             risk: self.risk(&now, clock),
-            may_repeat: made_way || place == Place::Missed && self.locator.is_sure_of_miss(),
+            may_repeat: made_way || place == StakeState::Missed && self.locator.is_sure_of_miss(),
         };
         let is_on_chain = progress.is_cut_off || now.is_opening_posted() || transcript.is_none();
-        round.hurried = place != Place::Offered && is_on_chain;
+        round.hurried = place != StakeState::Offered && is_on_chain;
         let last = self.last.replace(progress.clone());
         if last.as_ref() != Some(&progress) {
             let is_off_chain = matches!(
                 progress.step,
-                Step::Write { .. } | Step::Wait(Awaited::Disk | Awaited::Choice | Awaited::Opponent)
+                Step::Write { .. } | Step::Reload | Step::Wait(Awaited::Disk | Awaited::Choice | Awaited::Opponent)
             );
             if last.is_none_or(|last| last.step != progress.step) && (!is_off_chain || progress.is_cut_off) {
                 // A turn that is about to be signed holds a move that is still hidden.
@@ -351,7 +369,7 @@ impl Task for Driver {
     fn patience(&self) -> Duration {
         let blocks = match self.last.as_ref().map(|last| last.place) {
             // A reorg can undo an ending until it is confirmed.
-            Some(Place::Playing | Place::Ended(_)) => 2 * self.window(),
+            Some(StakeState::Playing | StakeState::Ended) => 2 * self.window(),
             _ => self.window() + u64::from(self.contract.terms.offer_blocks),
         };
         self.timing.patience_for(blocks)

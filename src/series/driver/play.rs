@@ -21,7 +21,7 @@ use crate::{Error, ErrorKind, Result};
 pub struct Play {
     /// Only what is durable.
     pub transcript: Transcript,
-    pub heard: Option<Turn>,
+    pub received: Option<Turn>,
     /// The opponent's.
     pub concession: Option<Signature>,
     pub last_progress: Instant,
@@ -39,11 +39,11 @@ pub struct Play {
 
 impl Play {
     pub fn new(transcript: Transcript, channel: Option<PeerChannel<Message>>) -> Self {
-        let (heard, concession, writing, signing, has_failed, is_loaded, throws_told) = Default::default();
+        let (received, concession, writing, signing, has_failed, is_loaded, throws_told) = Default::default();
         let [last_progress, last_up, last_write] = [Instant::now(); 3];
         Self {
             transcript,
-            heard,
+            received,
             concession,
             last_progress,
             channel,
@@ -68,7 +68,7 @@ impl Play {
                 self.last_up = Instant::now();
                 Link::Up
             }
-            Some(_) => Link::Down(self.last_up.elapsed()),
+            Some(_) => Link::Down { since: self.last_up },
         }
     }
 
@@ -85,12 +85,12 @@ impl Play {
         &mut self,
         round: &Round,
         (journal, entry): (Journal, Entry),
-        take: Option<Turn>,
+        accept: Option<Turn>,
         sign: Option<Signing>,
     ) -> Result<()> {
         let mut after = self.transcript.clone();
         let number = self.transcript.number();
-        let mut rows: Vec<Row> = take.into_iter().map(Row::from).collect();
+        let mut rows: Vec<Row> = accept.into_iter().map(Row::from).collect();
         rows.iter().for_each(|row| after.push(row.clone()));
         rows.extend(sign.map(|sign| signed(&after, sign, &entry.key)).transpose()?);
         let work = move |journal: &Journal| match rows.is_empty() {
@@ -142,7 +142,7 @@ impl Play {
             self.concession = entry.concession.filter(is_theirs);
             self.throws_told = self.transcript.throws();
         }
-        self.heard.take_if(|turn| turn.number <= self.transcript.number());
+        self.received.take_if(|turn| turn.number <= self.transcript.number());
         self.has_failed = false;
         match self.signing.take() {
             Some(Signing::Chosen(_)) => input.spend_choice(),
@@ -155,9 +155,9 @@ impl Play {
         let parties = self.transcript.parties;
         let opponent = self.transcript.role.other();
         match message {
-            Message::Turn(turn) if self.heard.is_none() && self.transcript.admits(&turn) => {
+            Message::Turn(turn) if self.received.is_none() && self.transcript.admits(&turn) => {
                 let reveal = Reveal { number: turn.number - 1, choice: turn.choice, salt: turn.salt.clone() };
-                self.heard = Some(turn);
+                self.received = Some(turn);
                 self.learn(reveal, tell);
             }
             Message::Reveal(reveal) if reveal.salt.is_some() => self.learn(reveal, tell),
@@ -183,16 +183,10 @@ impl Play {
         }
     }
 
-    /// Offers the opponent all that they may lack.
-    pub fn speak(&self, key: &PrivateKeySigner) {
-        let Some(channel) = &self.channel else { return };
-        let transcript = &self.transcript;
-        let role = self.transcript.role;
-        let turn = transcript.own_latest().filter(|_| transcript.has_moved()).cloned().map(Message::Turn);
-        let reveal = transcript.reveal().filter(|_| transcript.is_own_turn()).map(Message::Reveal);
-        let has_lost = transcript.winner() == Some(role.other());
-        let concession = has_lost.then(|| Message::Concede(transcript.parties.concession().sign(key)));
-        channel.set_outgoing([turn, reveal, concession].into_iter().flatten().collect());
+    pub fn send(&self, messages: Vec<Message>) {
+        if let Some(channel) = &self.channel {
+            channel.set_outgoing(messages);
+        }
     }
 }
 

@@ -1,11 +1,18 @@
+use std::sync::LazyLock;
+use std::time::Duration;
+
 use alloy::primitives::{Address, U256};
 use alloy::signers::local::PrivateKeySigner;
+use tokio::time::Instant;
 
 use super::*;
 use crate::game::commitment::Secret;
+use crate::series::input::PlayerIntent;
+use crate::series::state::{State, Status};
 use crate::series::transcript::Row;
 use crate::series::turn::{Parties, Signature, fresh_key};
 
+static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 const NOW: u64 = 1000;
 const WINDOW: u64 = 50;
 const HOST: Role = Role::Host;
@@ -56,40 +63,51 @@ impl Case {
         self.hearing(None, change)
     }
 
-    fn hearing(&self, heard: Option<&Turn>, change: impl FnOnce(&mut Situation)) -> Step {
+    fn hearing(&self, received: Option<&Turn>, change: impl FnOnce(&mut Situation)) -> Step {
+        self.decide(received, change).step
+    }
+
+    fn messages(&self) -> Vec<Message> {
+        self.decide(None, as_it_is).messages
+    }
+
+    fn decide(&self, received: Option<&Turn>, change: impl FnOnce(&mut Situation)) -> Decision {
         let mut now = Situation {
-            place: Place::Playing,
+            now: *START,
+            key: self.transcript.role.own_first(self.keys.each_ref())[0],
+            stake: StakeState::Playing,
             state: &self.state,
             block: NOW,
             next_block: NOW + 1,
             confirmed: false,
             transcript: Some(&self.transcript),
-            heard,
-            has_concession: false,
+            received,
+            concession: None,
             link: Link::Up,
-            silence: Duration::ZERO,
+            last_progress: *START,
             disk: Disk::Ready,
-            has_recalled: false,
+            reloaded_at: None,
             posting: None,
             intent: PlayerIntent::default(),
             withdraws: false,
             margins: Margins { post_by: WINDOW / 2, last_chance: 5, loser_waits: Duration::from_secs(60) },
         };
         change(&mut now);
-        next_step(&now)
+        decide(&now)
     }
 
     fn taking(&self, number: usize) -> Step {
-        Step::Write { take: Some(Turn { salt: None, ..self.turn(number) }), sign: None }
+        Step::Write { accept: Some(Turn { salt: None, ..self.turn(number) }), sign: None }
     }
 }
 
 fn signing(signing: Signing) -> Step {
-    Step::Write { take: None, sign: Some(signing) }
+    Step::Write { accept: None, sign: Some(signing) }
 }
 
-fn seconds(seconds: u64) -> Duration {
-    Duration::from_secs(seconds)
+/// This long after the last turn.
+fn seconds(seconds: u64) -> Instant {
+    *START + Duration::from_secs(seconds)
 }
 
 fn as_it_is(_: &mut Situation) {}
@@ -105,18 +123,21 @@ fn nothing_is_signed_until_the_join_is_confirmed() {
 fn with_no_clock_a_turn_is_posted_after_two_minutes_of_silence_or_thirty_seconds_with_no_connection() {
     let host = after(HOST, 4);
     let waits = Step::Wait(Awaited::Opponent);
-    assert_eq!([119, 120].map(|time| host.step(|now| now.silence = seconds(time))), [waits.clone(), Step::Post(4)]);
-    assert_eq!([29, 30].map(|time| host.step(|now| now.link = Link::Down(seconds(time)))), [waits, Step::Post(4)]);
+    assert_eq!([119, 120].map(|time| host.step(|now| now.now = seconds(time))), [waits.clone(), Step::Post(4)]);
+    assert_eq!(
+        [29, 30].map(|time| host.step(|now| (now.link, now.now) = (Link::Down { since: *START }, seconds(time)))),
+        [waits, Step::Post(4)]
+    );
     assert_eq!(host.step(|now| now.link = Link::ChainOnly), Step::Post(4));
     assert_eq!(after(GUEST, 0).step(|now| now.link = Link::ChainOnly), signing(Signing::Ready));
-    assert_eq!(after(GUEST, 4).step(|now| now.silence = seconds(999)), Step::Wait(Awaited::Choice));
+    assert_eq!(after(GUEST, 4).step(|now| now.now = seconds(999)), Step::Wait(Awaited::Choice));
 }
 
 #[test]
 fn on_its_own_clock_a_player_posts_by_half_the_window_and_moves_at_random_if_need_be() {
     let host = |left| after(HOST, 4).posted(3, left);
     assert_eq!([26, 25].map(|left| host(left).step(as_it_is)), [Step::Wait(Awaited::Opponent), Step::Post(4)]);
-    assert_eq!(host(WINDOW).step(|now| now.link = Link::Down(Duration::ZERO)), Step::Post(4));
+    assert_eq!(host(WINDOW).step(|now| now.link = Link::Down { since: *START }), Step::Post(4));
     let guest = |left| after(GUEST, 4).posted(4, left).step(as_it_is);
     assert_eq!([26, 25].map(guest), [Step::Wait(Awaited::Choice), signing(Signing::AtRandom)]);
 }
@@ -124,9 +145,9 @@ fn on_its_own_clock_a_player_posts_by_half_the_window_and_moves_at_random_if_nee
 #[test]
 fn on_the_opponents_clock_nothing_is_posted_but_an_ending() {
     let guest = after(GUEST, 5).posted(3, 1);
-    let cut_off = |now: &mut Situation| (now.link, now.silence, now.posting) = (Link::ChainOnly, seconds(999), Some(5));
+    let cut_off = |now: &mut Situation| (now.link, now.now, now.posting) = (Link::ChainOnly, seconds(999), Some(5));
     assert_eq!(guest.step(cut_off), Step::Wait(Awaited::Opponent));
-    assert_eq!(guest.step(|now| now.has_concession = true), Step::Close(HOST));
+    assert_eq!(guest.step(|now| now.concession = Some(Signature::default())), Step::Close(HOST));
     assert_eq!(guest.step(|now| (now.block, now.next_block) = (NOW + 1, NOW + 2)), Step::Wait(Awaited::Deadline));
     assert_eq!(guest.step(|now| (now.block, now.next_block) = (NOW + 2, NOW + 3)), Step::Claim);
 }
@@ -159,6 +180,28 @@ fn while_an_opening_turn_is_posted_turns_come_only_from_the_chain_and_confirmed(
 }
 
 #[test]
+fn a_host_sends_its_turn_and_then_its_reveal_and_a_loser_its_concession() {
+    let host = after(HOST, 2);
+    assert_eq!(host.messages(), [Message::Turn(host.turn(2))]);
+    let host = after(HOST, 3);
+    assert_eq!(host.messages(), [Message::Turn(host.turn(2)), Message::Reveal(host.transcript.reveal().unwrap())]);
+    let guest = after(GUEST, 6);
+    let concession = guest.transcript.parties.concession().sign(&guest.keys[1]);
+    assert_eq!(guest.messages(), [Message::Turn(guest.turn(5)), Message::Concede(concession)]);
+}
+
+#[test]
+fn no_message_is_sent_while_an_opening_turn_is_posted_or_the_join_is_undone() {
+    for (role, number) in [(HOST, 2), (HOST, 3), (HOST, 4), (GUEST, 3), (GUEST, 6)] {
+        for posted in [1, 2] {
+            assert_eq!(after(role, number).posted(posted, WINDOW).messages(), []);
+        }
+        assert_ne!(after(role, number).posted(3, WINDOW).messages(), []);
+        assert_eq!(after(role, number).decide(None, |now| now.stake = StakeState::Offered).messages, []);
+    }
+}
+
+#[test]
 fn a_turn_on_its_way_to_the_chain_is_not_followed_by_another() {
     let host = after(HOST, 4);
     assert_eq!(host.hearing(Some(&host.turn(5)), |now| now.posting = Some(4)), Step::Post(4));
@@ -174,13 +217,13 @@ fn a_post_that_was_dropped_and_overtaken_does_not_stop_the_next() {
 fn a_first_move_that_is_never_confirmed_is_answered_before_the_stake_is_forfeit() {
     assert_eq!(after(HOST, 2).posted(3, 6).step(as_it_is), Step::Wait(Awaited::Confirmations));
     let host = after(HOST, 2).posted(3, 5);
-    assert!(matches!(host.step(as_it_is), Step::Write { take: Some(_), sign: Some(Signing::AtRandom) }));
+    assert!(matches!(host.step(as_it_is), Step::Write { accept: Some(_), sign: Some(Signing::AtRandom) }));
 }
 
 #[test]
 fn whoever_has_forfeited_lets_the_winner_claim_first() {
     let late = |silence| {
-        move |now: &mut Situation| (now.block, now.next_block, now.silence) = (NOW + 1, NOW + 2, seconds(silence))
+        move |now: &mut Situation| (now.block, now.next_block, now.now) = (NOW + 1, NOW + 2, seconds(silence))
     };
     assert_eq!(
         [59, 60].map(|silence| after(HOST, 2).posted(3, 0).step(late(silence))),
@@ -194,16 +237,16 @@ fn the_winner_closes_and_the_loser_does_if_that_does_not_appear() {
     let host = after(HOST, 6);
     let guest = after(GUEST, 6);
     let closing = Step::Wait(Awaited::Closing);
-    assert_eq!(host.step(|now| now.has_concession = true), Step::Close(GUEST));
-    assert_eq!([4, 5].map(|time| host.step(|now| now.silence = seconds(time))), [closing.clone(), Step::Post(6)]);
-    assert_eq!([59, 60].map(|time| guest.step(|now| now.silence = seconds(time))), [closing, Step::Close(GUEST)]);
+    assert_eq!(host.step(|now| now.concession = Some(Signature::default())), Step::Close(GUEST));
+    assert_eq!([4, 5].map(|time| host.step(|now| now.now = seconds(time))), [closing.clone(), Step::Post(6)]);
+    assert_eq!([59, 60].map(|time| guest.step(|now| now.now = seconds(time))), [closing, Step::Close(GUEST)]);
 }
 
 #[test]
 fn nobody_resigns_before_their_first_move() {
     let resigning = |role, number| after(role, number).step(|now| now.intent.resigns = true);
     assert_eq!([resigning(HOST, 0), resigning(GUEST, 2)], [Step::Leave, Step::Leave]);
-    assert_eq!(after(HOST, 0).step(|now| (now.place, now.intent.resigns) = (Place::Offered, true)), Step::Cancel);
+    assert_eq!(after(HOST, 0).step(|now| (now.stake, now.intent.resigns) = (StakeState::Offered, true)), Step::Cancel);
     assert_eq!([resigning(HOST, 2), resigning(GUEST, 3)], [Step::Resign, Step::Resign]);
 }
 
@@ -218,8 +261,8 @@ fn a_player_who_cannot_write_signs_nothing_but_posts_what_it_has_or_saves_the_bo
     assert_eq!(after(GUEST, 4).posted(4, 1).step(|now| now.disk = Disk::Busy), Step::Wait(Awaited::Disk));
 
     let restored = after(HOST, 2).posted(5, 5);
-    assert_eq!(restored.step(as_it_is), Step::Write { take: None, sign: None });
-    assert_eq!(restored.step(|now| now.has_recalled = true), Step::Resign);
+    assert_eq!(restored.step(as_it_is), Step::Reload);
+    assert_eq!(restored.step(|now| now.reloaded_at = Some(5)), Step::Resign);
 }
 
 #[test]
@@ -227,7 +270,7 @@ fn an_offer_is_taken_back_when_it_lapses_or_a_reorg_undoes_a_series_that_had_beg
     let offered = |number, left| {
         let mut case = after(HOST, number);
         case.state.deadline = Some(NOW + left);
-        case.step(|now| now.place = Place::Offered)
+        case.step(|now| now.stake = StakeState::Offered)
     };
     assert_eq!([offered(2, 1), offered(2, 0), offered(3, 1)], [Step::Wait(Awaited::Guest), Step::Cancel, Step::Cancel]);
 }

@@ -1,0 +1,213 @@
+//! A player's duties while the series is in play and its deadline has not passed, the most pressing first.
+
+use super::{Awaited, Clock, Disk, Link, Signing, Situation, Step};
+use crate::series::transcript::Transcript;
+use crate::series::turn::{FIRST_MOVE, Role, Turn};
+use crate::util::waits::Wait;
+
+pub struct Duties<'a> {
+    situation: &'a Situation<'a>,
+    transcript: &'a Transcript,
+    clock: Clock,
+    /// The number of the turn that the contract has, or 0.
+    posted: u32,
+}
+
+impl<'a> Duties<'a> {
+    pub fn new(situation: &'a Situation<'a>, transcript: &'a Transcript) -> Self {
+        Self { situation, transcript, clock: situation.clock(transcript), posted: situation.state.posted_number() }
+    }
+
+    /// Each duty gives `None` if it has nothing to do.
+    pub fn next_step(&self) -> Step {
+        self.keep_posting()
+            .or_else(|| self.resign_if_asked())
+            .or_else(|| self.write_turns())
+            .or_else(|| self.end_if_decided())
+            .or_else(|| self.post_own_turn())
+            .or_else(|| self.reload_if_behind())
+            .or_else(|| self.save_the_bond())
+            .unwrap_or_else(|| self.wait())
+    }
+
+    /// A turn that is on its way to the chain is seen through, since starting on another would waste its gas.
+    fn keep_posting(&self) -> Option<Step> {
+        let number = self.situation.posting?;
+        let worth_posting = [self.transcript.own_latest(), self.transcript.deciding_turn()];
+        let is_current = worth_posting.into_iter().flatten().any(|turn| turn.number == number);
+        let is_opponents_clock = matches!(self.clock, Clock::Theirs(_));
+        (number > self.posted && is_current && !is_opponents_clock).then_some(Step::Post(number))
+    }
+
+    fn resign_if_asked(&self) -> Option<Step> {
+        let is_decided = self.transcript.winner().is_some() || self.situation.concession.is_some();
+        if !self.situation.intent.resigns || is_decided {
+            return None;
+        }
+        // Before their first move, a player who just leaves loses only the bond. Resigning would lose all the rest.
+        Some(if self.transcript.has_moved() { Step::Resign } else { Step::Leave })
+    }
+
+    /// Every turn goes to disk before anything is done with it, so that no number is ever signed twice.
+    fn write_turns(&self) -> Option<Step> {
+        match self.situation.disk {
+            Disk::Ready => {}
+            Disk::Busy => return Some(Step::Wait(Awaited::Disk)),
+            Disk::Failing => return None,
+        }
+        let accept = self.turn_to_accept().cloned();
+        let mut after = self.transcript.clone();
+        if let Some(turn) = &accept {
+            after.push(turn.clone().into());
+        }
+        let sign = self.turn_to_sign(&after);
+        (accept.is_some() || sign.is_some()).then_some(Step::Write { accept, sign })
+    }
+
+    /// The opponent's next turn, from the connection or else from the contract.
+    fn turn_to_accept(&self) -> Option<&'a Turn> {
+        self.turn_from_connection().or_else(|| self.turn_from_contract())
+    }
+
+    /// Once anything is posted, the guest's first move must reach the contract before the connection is used again.
+    /// Otherwise a cheat could move in the last block of an opening turn's clock, and let it run out if they lost.
+    fn turn_from_connection(&self) -> Option<&'a Turn> {
+        let first_move_is_safe = self.posted >= FIRST_MOVE && self.transcript.number() >= FIRST_MOVE;
+        self.situation.received.filter(|_| self.posted == 0 || first_move_is_safe)
+    }
+
+    fn turn_from_contract(&self) -> Option<&'a Turn> {
+        let turn = self.situation.state.posted.as_ref().filter(|turn| self.transcript.admits_posted(turn))?;
+        // During the opening a posted turn needs its confirmations: a reorg could take the first move back, and leave
+        // an opening turn's clock about to run out.
+        let is_safe = self.situation.confirmed || self.transcript.number() >= FIRST_MOVE;
+        // Answering an unconfirmed first move risks one throw, but missing the deadline would lose the whole stake.
+        let cannot_wait = self.posted >= FIRST_MOVE && self.is_last_chance();
+        (is_safe || cannot_wait).then_some(turn)
+    }
+
+    /// `after` is the transcript with the opponent's newly accepted turn, if there is one.
+    fn turn_to_sign(&self, after: &Transcript) -> Option<Signing> {
+        if !after.is_own_turn() {
+            // A guest who has heard nothing from the host can start the host's clock only with turn 1.
+            let needs_turn_1 = after.number() == 0 && self.posted == 0 && self.must_post(after);
+            return needs_turn_1.then_some(Signing::Ready);
+        }
+        if after.winner().is_some() {
+            return Some(Signing::Deciding);
+        }
+        if self.situation.concession.is_some() || self.must_hold_first_move(after) {
+            return None;
+        }
+        if let Some(choice) = self.situation.intent.choice {
+            return Some(Signing::Chosen(choice));
+        }
+        (self.situation.intent.is_away || self.is_half_gone(after)).then_some(Signing::AtRandom)
+    }
+
+    /// Once anything is posted, a guest makes their first move only against a posted and confirmed turn 2. A host who saw
+    /// the move sooner could let the clock of turn 1 run out if the throw was lost.
+    fn must_hold_first_move(&self, after: &Transcript) -> bool {
+        let is_first_move = after.role == Role::Guest && after.number() + 1 == FIRST_MOVE;
+        let commitment_is_confirmed = self.posted > 1 && self.situation.confirmed;
+        is_first_move && self.posted > 0 && !commitment_is_confirmed
+    }
+
+    /// The cheapest ending is the winner's `close` with the loser's concession. The others are for when that fails.
+    fn end_if_decided(&self) -> Option<Step> {
+        let role = self.transcript.role;
+        if self.situation.concession.is_some() {
+            return Some(Step::Close(role.other()));
+        }
+        let deciding_turn = self.transcript.deciding_turn().map(|turn| turn.number);
+        let (step, patience) = if self.transcript.winner()? == role {
+            // Only the host can sign the deciding turn. A guest without it posts their last move, as in any silence.
+            (Step::Post(deciding_turn?), Wait::Concession.duration())
+        } else {
+            (self.losers_ending(deciding_turn), self.situation.margins.loser_waits)
+        };
+        let has_waited =
+            self.situation.silence() >= patience || self.situation.is_cut_off() || self.must_post(self.transcript);
+        Some(if has_waited { step } else { Step::Wait(Awaited::Closing) })
+    }
+
+    /// A loser ends the series to get the bond back.
+    fn losers_ending(&self, deciding_turn: Option<u32>) -> Step {
+        let role = self.transcript.role;
+        match deciding_turn {
+            // A guest who posted the last move learns the result only if the host posts the reveal.
+            Some(number) if role == Role::Host && number == self.posted + 1 => Step::Post(number),
+            _ => Step::Close(role),
+        }
+    }
+
+    fn post_own_turn(&self) -> Option<Step> {
+        let latest = self.transcript.own_latest()?.number;
+        // A player who is about to sign a newer turn posts that one instead, unless the disk will not take it.
+        let newer_turn_is_coming = self.transcript.is_own_turn() && !self.cannot_sign_in_time();
+        (latest > self.posted && self.must_post(self.transcript) && !newer_turn_is_coming).then_some(Step::Post(latest))
+    }
+
+    fn reload_if_behind(&self) -> Option<Step> {
+        let has_reloaded = self.situation.reloaded_at == Some(self.posted);
+        (self.is_behind_the_contract() && !has_reloaded && self.situation.disk == Disk::Ready).then_some(Step::Reload)
+    }
+
+    /// A player who cannot answer a posted turn resigns at the last moment, since a forfeit would cost the bond too.
+    fn save_the_bond(&self) -> Option<Step> {
+        let cannot_answer = self.is_behind_the_contract() || self.cannot_sign_in_time();
+        (cannot_answer && self.posted >= FIRST_MOVE && self.is_last_chance()).then_some(Step::Resign)
+    }
+
+    fn wait(&self) -> Step {
+        let intent = self.situation.intent;
+        if intent.leaves {
+            return Step::Leave;
+        }
+        let posted_turn_is_unconfirmed =
+            matches!(self.clock, Clock::Own(_)) && self.transcript.number() < FIRST_MOVE && self.posted > 1;
+        Step::Wait(if self.situation.disk == Disk::Failing {
+            Awaited::Disk
+        } else if self.transcript.wants_move() && intent.choice.is_none() && !intent.is_away {
+            Awaited::Choice
+        } else if posted_turn_is_unconfirmed {
+            Awaited::Confirmations
+        } else {
+            Awaited::Opponent
+        })
+    }
+
+    /// Whether it is time to post, for a player with this transcript who has a turn ready.
+    fn must_post(&self, transcript: &Transcript) -> bool {
+        let situation = self.situation;
+        match situation.clock(transcript) {
+            // While the connection works, more throws can be played over it, and one post then covers them all.
+            Clock::Own(_) => {
+                situation.link != Link::Up || self.is_half_gone(transcript) || situation.is_opening_posted()
+            }
+            Clock::Stopped => situation.is_cut_off() || situation.silence() >= Wait::SilentOpponent.duration(),
+            // An opponent could otherwise drain this player's gas at no cost to themselves.
+            Clock::Theirs(_) => false,
+        }
+    }
+
+    /// Whether this player's clock runs, and half of it has gone.
+    fn is_half_gone(&self, transcript: &Transcript) -> bool {
+        matches!(self.situation.clock(transcript), Clock::Own(left) if left <= self.situation.margins.post_by)
+    }
+
+    fn is_last_chance(&self) -> bool {
+        matches!(self.clock, Clock::Own(left) if left <= self.situation.margins.last_chance)
+    }
+
+    /// The disk is failing while this player's clock runs.
+    fn cannot_sign_in_time(&self) -> bool {
+        self.situation.disk == Disk::Failing && matches!(self.clock, Clock::Own(_))
+    }
+
+    /// The contract has a turn that answers one which the transcript lacks: another process has played on, or the
+    /// journal was restored from an old copy.
+    fn is_behind_the_contract(&self) -> bool {
+        self.posted > self.transcript.number() + 1
+    }
+}

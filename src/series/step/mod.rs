@@ -1,0 +1,170 @@
+//! What a player does next in a series, as a pure function of what they know. It does no I/O, reads no clock and draws
+//! no random numbers: the time is an argument, and the messages to send are part of the answer.
+//!
+//! The players sign numbered turns, the guest the odd ones and the host the even ones:
+//!
+//! | turn | holds |
+//! |---|---|
+//! | 1 | Nothing. A guest signs it only to post it, which makes a silent host answer. |
+//! | 2 | The host's commitment to a move. |
+//! | 3, 5, ... | The guest's move, in clear. |
+//! | 4, 6, ... | The host's reveal, the new score, and the commitment to their next move. |
+//!
+//! Turns travel over a connection. A player *posts* a turn to the contract only when the other has gone quiet or has
+//! posted first. Turns 1 and 2 are the *opening*. docs/series-protocol.md has the whole protocol.
+
+mod duties;
+mod situation;
+#[cfg(test)]
+mod tests;
+
+use self::duties::Duties;
+pub use self::situation::{Clock, Disk, Link, Margins, Situation};
+use super::message::Message;
+use super::transcript::Transcript;
+use super::turn::{FIRST_MOVE, Role, Turn};
+use crate::stakes::StakeState;
+
+pub struct Decision {
+    pub step: Step,
+    /// Every message that the opponent may still lack. It replaces the last decision's list.
+    pub messages: Vec<Message>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Step {
+    /// Send the offer or the join.
+    Stake,
+    /// Give up a stake that was never signed.
+    Abandon,
+    /// Take the offer back.
+    Cancel,
+    /// Write the opponent's turn to the journal, or sign the player's own and write it, or both.
+    Write {
+        accept: Option<Turn>,
+        sign: Option<Signing>,
+    },
+    /// Read the turns from the journal again, since another process may have added some.
+    Reload,
+    /// Send the transcript's turn of this number to the contract.
+    Post(u32),
+    /// End the series with the concession that the player in this role has signed.
+    Close(Role),
+    Resign,
+    /// End the series because its deadline has passed.
+    Claim,
+    Wait(Awaited),
+    /// Stop with the series unfinished, as the player has asked.
+    Leave,
+    /// The series is over, and that is confirmed.
+    Finish,
+}
+
+/// Which turn of their own a player signs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Signing {
+    /// Turn 1.
+    Ready,
+    /// The next turn, with the move that the player chose.
+    Chosen(u8),
+    /// The next turn, with a random move.
+    AtRandom,
+    /// The host's last turn, which reveals the deciding throw and needs no new move.
+    Deciding,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Awaited {
+    /// Someone to join the offer.
+    Guest,
+    /// Of the join, or of a turn posted during the opening.
+    Confirmations,
+    /// The player's own move.
+    Choice,
+    /// The opponent's turn.
+    Opponent,
+    Disk,
+    /// The other player's concession, or their transaction that ends the series.
+    Closing,
+    /// The one block between the last chance to post and the first chance to claim.
+    Deadline,
+    /// The confirmations of the ending.
+    Finality,
+}
+
+pub fn decide(situation: &Situation) -> Decision {
+    Decision { step: next_step(situation), messages: messages_to_send(situation) }
+}
+
+fn next_step(situation: &Situation) -> Step {
+    let withdraws = situation.withdraws || situation.intent.resigns;
+    match situation.stake {
+        StakeState::Unsigned if withdraws => Step::Abandon,
+        StakeState::Unsigned | StakeState::Pending => Step::Stake,
+        StakeState::Offered if withdraws || must_cancel(situation) => Step::Cancel,
+        StakeState::Offered => Step::Wait(Awaited::Guest),
+        StakeState::Playing => step_in_play(situation),
+        StakeState::Missed | StakeState::Ended if situation.confirmed => Step::Finish,
+        StakeState::Missed | StakeState::Ended => wait_or_leave(situation, Awaited::Finality),
+    }
+}
+
+fn must_cancel(situation: &Situation) -> bool {
+    // An offer with moves in its transcript means that a reorg undid the join. That guest would rejoin only if ahead.
+    let had_begun = situation.transcript.is_some_and(|transcript| transcript.number() >= FIRST_MOVE);
+    had_begun || situation.is_too_late_to_send()
+}
+
+fn step_in_play(situation: &Situation) -> Step {
+    if situation.deadline_has_passed() {
+        return step_after_deadline(situation);
+    }
+    if situation.is_too_late_to_send() {
+        return wait_or_leave(situation, Awaited::Deadline);
+    }
+    match situation.transcript {
+        None => wait_or_leave(situation, Awaited::Confirmations),
+        Some(transcript) => Duties::new(situation, transcript).next_step(),
+    }
+}
+
+/// Either player can claim. One who has forfeited gets nothing for the gas, and so lets the winner go first.
+fn step_after_deadline(situation: &Situation) -> Step {
+    let own_clock_ran_out = situation.transcript.is_some_and(|known| situation.clock(known) == Clock::Own(0));
+    let has_forfeited = own_clock_ran_out && !situation.is_opening_posted();
+    if has_forfeited && situation.silence() < situation.margins.loser_waits {
+        return wait_or_leave(situation, Awaited::Closing);
+    }
+    Step::Claim
+}
+
+fn wait_or_leave(situation: &Situation, awaited: Awaited) -> Step {
+    if situation.intent.leaves { Step::Leave } else { Step::Wait(awaited) }
+}
+
+/// Only turns that are on disk are sent, since the transcript holds no others.
+fn messages_to_send(situation: &Situation) -> Vec<Message> {
+    // Nothing is sent while an opening turn is posted. A reveal would tell a cheat the result of the throw, and they
+    // could then let that clock run out if they had lost.
+    let may_send = situation.stake == StakeState::Playing && !situation.is_opening_posted();
+    match situation.transcript {
+        Some(transcript) if may_send => messages_from(situation, transcript),
+        _ => Vec::new(),
+    }
+}
+
+fn messages_from(situation: &Situation, transcript: &Transcript) -> Vec<Message> {
+    let mut messages = Vec::new();
+    // Turn 1 is for the contract alone.
+    if transcript.has_moved() {
+        messages.extend(transcript.own_latest().cloned().map(Message::Turn));
+    }
+    // The host reveals at once, so that the guest need not wait while the host chooses their next move.
+    if transcript.is_own_turn() {
+        messages.extend(transcript.reveal().map(Message::Reveal));
+    }
+    if transcript.winner() == Some(transcript.role.other()) {
+        messages.push(Message::Concede(transcript.parties.concession().sign(situation.key)));
+    }
+    messages
+}
