@@ -27,7 +27,7 @@ pub struct Books {
 
 impl Treasury {
     fn both(contract: &MatchContract) -> [Self; 2] {
-        let addresses = [(contract.address, false), (SeriesContract::beside(contract).address, true)];
+        let addresses = [(contract.address, false), (SeriesContract::for_match_contract(contract).address, true)];
         addresses.map(|(address, is_series)| Self { chain: contract.chain.clone(), address, is_series })
     }
 

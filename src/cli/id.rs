@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use crate::series::SeriesContract;
 use crate::series::state::{State, Status};
-use crate::single::{MatchContract, View, seat};
+use crate::single::{MatchContract, seat};
+use crate::stakes::View;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]

@@ -31,7 +31,7 @@ impl Source {
         Self {
             chain: contract.chain.clone(),
             matches: contract.address,
-            series: SeriesContract::beside(contract).address,
+            series: SeriesContract::for_match_contract(contract).address,
         }
     }
 

@@ -1,19 +1,17 @@
 //! Reading the series contract that goes with a match contract.
 
-use std::sync::Arc;
+use std::ops::Deref;
 use std::time::Duration;
 
-use alloy::primitives::{Address, B256, U256};
+use alloy::primitives::{B256, U256};
 use alloy::sol_types::SolEvent;
 use tokio::time::sleep;
 
 use super::bindings::{self, ISeries};
 use super::state::State;
 use super::turn::Reveal;
-use crate::eth::{Chain, LogFilter, SAFE_SPAN, create2};
-use crate::game::rules::Moves;
-use crate::game::terms::Terms;
-use crate::single::{MatchContract, View};
+use crate::eth::{LogFilter, SAFE_SPAN, create2};
+use crate::stakes::{Contract, View};
 use crate::{Error, Result};
 
 /// A node's logs can lag its state: anvil shows a block's state before the block, and a provider has several nodes.
@@ -22,30 +20,32 @@ const PAUSES_FOR_LOGS: [Duration; 3] = [Duration::ZERO, Duration::from_millis(20
 const PAGE_SIZE: u32 = 100;
 const MAX_PAGES: u32 = 10_000;
 
-/// Its address follows from the settings, and so proves its code. It may not be deployed.
+/// The contract's address follows from the terms, and so proves its code. It may not be deployed yet.
 #[derive(Clone)]
-pub struct SeriesContract {
-    pub chain: Chain,
-    pub address: Address,
-    pub first_owner: Address,
-    pub terms: Arc<Terms>,
-    pub moves: Arc<Moves>,
+pub struct SeriesContract(Contract);
+
+impl Deref for SeriesContract {
+    type Target = Contract;
+
+    fn deref(&self) -> &Contract {
+        &self.0
+    }
 }
 
 impl SeriesContract {
-    pub fn beside(MatchContract { chain, first_owner, terms, moves, .. }: &MatchContract) -> Self {
-        let address = create2::address(&bindings::creation_code(*first_owner, terms));
-        Self { chain: chain.clone(), address, first_owner: *first_owner, terms: terms.clone(), moves: moves.clone() }
+    pub fn for_match_contract(contract: &Contract) -> Self {
+        let address = create2::address(&bindings::creation_code(contract.first_owner, &contract.terms));
+        Self(Contract { address, ..contract.clone() })
     }
 
     /// `None` if it is not deployed.
-    pub async fn find(contract: &MatchContract, block: u64) -> Result<Option<Self>> {
-        let series = Self::beside(contract);
+    pub async fn find(contract: &Contract, block: u64) -> Result<Option<Self>> {
+        let series = Self::for_match_contract(contract);
         Ok(series.chain.has_code(series.address, block).await?.then_some(series))
     }
 
     pub fn in_background(&self) -> Self {
-        Self { chain: self.chain.in_background(), ..self.clone() }
+        Self(self.0.in_background())
     }
 
     pub async fn state(&self, id: u64, block: u64) -> Result<View<State>> {

@@ -9,8 +9,8 @@ use super::turn::{Role, Turn};
 use super::{Entry, SeriesPlayer};
 use crate::engine::{BackgroundJob, Confirmations, Halt, Round, receipts};
 use crate::eth::Chain;
-use crate::single::View;
 use crate::stakes::StakeState;
+use crate::stakes::View;
 use crate::util::waits::Wait;
 
 /// What must be confirmed before the player acts on it.

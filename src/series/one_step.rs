@@ -7,7 +7,7 @@ use super::state::{State, Status};
 use super::turn::FIRST_MOVE;
 use super::{SeriesPlayer, reconcile};
 use crate::error::Remedy;
-use crate::single::View;
+use crate::stakes::View;
 use crate::store::journal::Journal;
 use crate::util::text::count;
 use crate::{Error, Result};

@@ -7,7 +7,7 @@ use super::SeriesContract;
 use super::connection::ConnectionOptions;
 use super::state::State;
 use crate::engine::{BackgroundJob, Round};
-use crate::single::View;
+use crate::stakes::View;
 use crate::util::waits::Wait;
 
 /// The series that a player wants.

@@ -17,7 +17,8 @@ use crate::engine::Quote;
 use crate::error::Remedy;
 use crate::game::commitment::entropy;
 use crate::peer::Endpoint;
-use crate::single::{Player, View};
+use crate::single::Player;
+use crate::stakes::View;
 use crate::stakes::reserve;
 use crate::store::journal::Spending;
 use crate::util::waits::Wait;
@@ -63,7 +64,7 @@ pub fn wins_in_best_of(best_of: u64) -> Result<u8> {
 
 impl SeriesPlayer {
     pub fn beside(player: &Player) -> Self {
-        Self { player: player.clone(), contract: SeriesContract::beside(&player.contract) }
+        Self { player: player.clone(), contract: SeriesContract::for_match_contract(&player.contract) }
     }
 
     pub fn window(&self) -> Duration {

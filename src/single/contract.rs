@@ -1,5 +1,6 @@
 //! Reading a deployed match contract.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use alloy::primitives::{Address, U256};
@@ -13,8 +14,8 @@ use crate::engine::{Halt, Round};
 use crate::error::Remedy;
 use crate::eth::networks::chain_name;
 use crate::eth::{Chain, Head, Query};
-use crate::game::rules::Moves;
 use crate::game::terms::Terms;
+use crate::stakes::{Contract, View};
 use crate::{Error, ErrorKind, Result};
 
 /// About 3M gas for a full page, which endpoints allow a call.
@@ -28,33 +29,17 @@ const TRIES_TO_FIND: usize = 6;
 
 #[derive(Clone)]
 pub struct MatchContract {
-    pub chain: Chain,
-    pub address: Address,
-    pub first_owner: Address,
-    pub terms: Arc<Terms>,
-    pub moves: Arc<Moves>,
-    /// The address proves that this is a released version, in its proper starting state.
-    pub is_release: bool,
+    contract: Contract,
     last_scan: Arc<Mutex<Option<Scan>>>,
 }
 
 type Scan = (Head, Vec<Seat>);
 
-/// What a view returned, with the clock that deadlines count in.
-#[derive(Debug, Clone, Copy)]
-pub struct View<T> {
-    pub found: T,
-    /// The contract's `block.number`.
-    pub block: u64,
-    /// The contract's `block.number` for a transaction sent now, at the earliest.
-    pub next_block: u64,
-}
+impl Deref for MatchContract {
+    type Target = Contract;
 
-impl<T> View<T> {
-    pub fn new(found: T, block: U256, rpc_block: u64) -> Self {
-        let block: u64 = block.saturating_to();
-        // Where the contract's number is not the RPC's, many blocks share it.
-        Self { found, block, next_block: block.saturating_add(u64::from(block == rpc_block)) }
+    fn deref(&self) -> &Contract {
+        &self.contract
     }
 }
 
@@ -90,15 +75,13 @@ impl MatchContract {
         let terms = Arc::new(Terms::from(settings));
         let moves = Arc::new(terms.check().map_err(|_| not_ours())?);
         let is_release = bindings::is_release(address, first_owner, &terms);
-        Ok(Self { chain: chain.clone(), address, first_owner, terms, moves, is_release, last_scan: Arc::default() })
+        let chain = chain.clone();
+        let contract = Contract { chain, address, selected_address: address, first_owner, terms, moves, is_release };
+        Ok(Self { contract, last_scan: Arc::default() })
     }
 
     pub fn in_background(&self) -> Self {
-        Self { chain: self.chain.in_background(), ..self.clone() }
-    }
-
-    pub async fn read<C: SolCall>(&self, call: C, block: u64) -> Result<C::Return> {
-        self.chain.read(self.address, call, block).await
+        Self { contract: self.contract.in_background(), last_scan: self.last_scan.clone() }
     }
 
     pub async fn seat(&self, index: u64, block: u64) -> Result<View<Seat>> {

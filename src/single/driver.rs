@@ -6,9 +6,10 @@ use super::locate::{Location, Search};
 use super::reconcile::stake_attempts;
 use super::seat::Seat;
 use super::step::{Absence, Awaited, Observation, Place, Step, next_step};
-use super::{Ending, Entry, MatchContract, Player, View, bindings};
+use super::{Ending, Entry, MatchContract, Player, bindings};
 use crate::engine::{BackgroundJob, Confirmations, Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use crate::eth::{Call, Timing};
+use crate::stakes::View;
 use crate::store::journal::{GameRef, Journal};
 use crate::{Error, Result};
 

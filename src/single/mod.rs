@@ -17,7 +17,7 @@ mod schedules;
 pub mod seat;
 pub mod step;
 
-pub use self::contract::{MatchContract, View};
+pub use self::contract::MatchContract;
 pub use self::driver::{Goal, Progress};
 pub use self::entry::{Ending, Entry};
 pub use self::one_step::Action;

@@ -15,6 +15,7 @@ use crate::engine::{Account, Confirmations, Quote};
 use crate::error::Remedy;
 use crate::eth::Timing;
 use crate::game::commitment::Secret;
+use crate::stakes::Contract;
 use crate::stakes::reserve;
 use crate::store::journal::{Journal, Scope, Spending};
 use crate::util::lock;
@@ -142,7 +143,7 @@ impl Player {
     }
 
     pub(crate) fn scope(&self) -> Scope {
-        reconcile::scope(&self.contract, self.account.address())
+        self.contract.scope(self.account.address())
     }
 
     pub(super) fn fresh_confirmations(&self) -> Confirmations<Seat> {
@@ -208,7 +209,7 @@ impl Player {
 
     /// The checks that need no request.
     pub(crate) async fn check(&self, stake: U256, against: Address) -> Result<()> {
-        let MatchContract { terms, address, is_release, chain, .. } = &self.contract;
+        let Contract { terms, address, is_release, chain, .. } = &*self.contract;
         if !is_release && !self.trust_contract {
             let cause = format!("{address} is not a released version of the rps contract: it could keep your stake");
             return Err(Error::failed(cause).with_remedy(Remedy::TrustContract));

@@ -7,7 +7,7 @@ use super::seat::Seat;
 use super::{Ending, Entry, MatchContract};
 use crate::Result;
 use crate::engine::{Account, account_id};
-use crate::store::journal::{Attempt, Journal, Scope};
+use crate::store::journal::{Attempt, Journal};
 
 /// A match to carry on, with its signed transactions.
 pub struct Unfinished {
@@ -25,13 +25,9 @@ pub struct Survey {
     pub offers: Vec<Seat>,
 }
 
-pub fn scope(contract: &MatchContract, player: Address) -> Scope {
-    Scope { chain_id: contract.chain.id(), contract: contract.address, player }
-}
-
 /// It asks nothing of the node.
 pub async fn unfinished(contract: &MatchContract, journal: &Journal, player: Address) -> Result<Vec<Unfinished>> {
-    let scope = scope(contract, player);
+    let scope = contract.scope(player);
     let account_id = account_id(&contract.chain, player);
     let load = move |journal: &Journal| {
         let entries = journal.unfinished_matches()?.into_iter().filter(|entry| entry.scope == scope);

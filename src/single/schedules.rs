@@ -118,7 +118,7 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
     for stake in (0..MATCHES).map(stake_of) {
         let tenth = stake / U256::from(10);
         let was_decided = |(account, result, tenths): (usize, Status, u64)| {
-            let scope = super::reconcile::scope(&contract, dev_accounts::addresses()[account]);
+            let scope = contract.scope(dev_accounts::addresses()[account]);
             let entries =
                 journals[account].latest_matches(scope, 99).unwrap().into_iter().filter(|entry| entry.stake == stake);
             let endings: Vec<_> =

@@ -7,7 +7,6 @@ use super::series::{self, ConnectionArgs, MoveArgs};
 use crate::cli::context::Context;
 use crate::cli::id::{Found, Id};
 use crate::series::state::{Contact, Path};
-use crate::single::reconcile;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -88,7 +87,7 @@ pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Re
 
 pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay }: AgainArgs) -> Result<()> {
     let (network, contract) = context.contract().await?;
-    let scope = reconcile::scope(&contract, context.address(&network).await?);
+    let scope = contract.scope(context.address(&network).await?);
     let Some(last) = context.journal(&network)?.last_game(scope, true)? else {
         return Err(
             Error::failed("this machine knows of no opponent of yours here yet").with_hint("find one with `rps play`")

@@ -21,7 +21,6 @@ use crate::eth::dev_accounts;
 use crate::game::commitment::Secret;
 use crate::game::terms::USUAL_STAKE;
 use crate::series::wins_in_best_of;
-use crate::single::reconcile;
 use crate::single::step::{Awaited, Step};
 use crate::single::{Goal, Progress, Start, Stopped, Wager};
 use crate::util::amount::{ether, parse_amount};
@@ -85,7 +84,7 @@ impl WagerArgs {
             Some(stake) => stake,
             None if context.background.is_none() || context.options.yes => return Err(no_stake()),
             None => {
-                let scope = reconcile::scope(&contract, context.address(&network).await?);
+                let scope = contract.scope(context.address(&network).await?);
                 let last = context.journal(&network)?.last_game(scope, false)?.map(|last| last.stake);
                 last.or(network.is_practice().then(|| USUAL_STAKE.max(contract.terms.min_stake)))
                     .ok_or_else(no_stake)?

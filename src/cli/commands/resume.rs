@@ -167,7 +167,7 @@ impl Resuming {
 
     /// Those whose ending a deep reorg has undone. In the shell nobody could type their moves.
     async fn finish_reopened_series(&self) -> Vec<Option<Value>> {
-        let contract = SeriesContract::beside(&self.player.contract);
+        let contract = SeriesContract::for_match_contract(&self.player.contract);
         let journal = &self.player.account.journal;
         // The search for matches reports a node that is down.
         let reopened = series::reconcile::reopened(&contract, journal, self.player.scope()).await.unwrap_or_default();

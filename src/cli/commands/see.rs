@@ -15,7 +15,8 @@ use crate::history::event::GameId;
 use crate::history::ledger::{GameEvent, GameRecord};
 use crate::series::state::State;
 use crate::series::{Ending, Entry};
-use crate::single::{MatchContract, View, bindings, reconcile};
+use crate::single::{MatchContract, bindings};
+use crate::stakes::View;
 use crate::store::journal::Spending;
 use crate::util::amount::ether;
 use crate::util::text::count;
@@ -108,7 +109,7 @@ async fn own_series(
     let player = context.known_address(network)?;
     let is_it =
         |entry: &Entry| entry.was_seen && entry.ending != Some(Ending::Void) && entry.origin == contract.chain.origin();
-    let entry = journal.series_with_id(reconcile::scope(contract, player), state.id).ok()?.into_iter().find(is_it)?;
+    let entry = journal.series_with_id(contract.scope(player), state.id).ok()?.into_iter().find(is_it)?;
     let turns = journal.all_turns(&entry).ok()?;
     let (json, _) = series_results::as_json(&contract.moves, &entry, &turns, state.status, &Spending::default());
     let throws = entry.replay(turns, contract.moves.count()).map(|(throws, _)| throws).unwrap_or_default();

@@ -38,7 +38,7 @@ impl Ui {
         let contract = &player.contract;
         let own = player.account.address();
         let chain = contract.chain.in_background().optional();
-        let series = SeriesContract::beside(contract).address;
+        let series = SeriesContract::for_match_contract(contract).address;
         let of_matches = Rps::liveMatchesCall { cursor: 0, limit: 100 };
         let of_series = ISeries::liveSeriesCall { cursor: 0, limit: 100 };
         let pages = async {

@@ -83,8 +83,8 @@ impl Shell<'_> {
             self.ui.news(format!("You are {}, with {}.", network.describe(player), rounded_ether(balance)));
         }
         self.ui.news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted(&contract.moves.name(0))));
-        let series = SeriesContract::beside(&contract);
-        let scope = reconcile::scope(&contract, player);
+        let series = SeriesContract::for_match_contract(&contract);
+        let scope = contract.scope(player);
         let has_unfinished = !series::reconcile::unfinished(&series, &journal, scope).await?.is_empty()
             || !reconcile::unfinished(&contract, &journal, player).await?.is_empty()
             || !reconcile::survey(&contract, &journal, player, &[]).await?.reopened.is_empty();

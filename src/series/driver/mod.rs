@@ -109,7 +109,7 @@ impl Driver {
     }
 
     fn window(&self) -> u64 {
-        self.contract.terms.reveal_blocks.into()
+        self.contract.window()
     }
 
     fn margins(&self) -> Margins {

@@ -102,9 +102,7 @@ impl Lister<'_> {
     async fn journalled_matches(&mut self, limit: u32) -> Result<Vec<Line>> {
         let contract = self.contract;
         let mut lines = Vec::new();
-        for mut entry in
-            self.journal.latest_matches(single::reconcile::scope(contract, self.player), limit)?.into_iter().rev()
-        {
+        for mut entry in self.journal.latest_matches(contract.scope(self.player), limit)?.into_iter().rev() {
             let seat = match entry.ending {
                 None => single::reconcile::catch_up(contract, &self.journal, &mut entry, self.confirmations).await?,
                 Some(_) => None,
@@ -138,11 +136,9 @@ impl Lister<'_> {
     }
 
     async fn journalled_series(&mut self, limit: u32) -> Result<Vec<Line>> {
-        let contract = SeriesContract::beside(self.contract);
+        let contract = SeriesContract::for_match_contract(self.contract);
         let mut lines = Vec::new();
-        for mut entry in
-            self.journal.latest_series(single::reconcile::scope(self.contract, self.player), limit)?.into_iter().rev()
-        {
+        for mut entry in self.journal.latest_series(self.contract.scope(self.player), limit)?.into_iter().rev() {
             let live = match entry.ending {
                 None => {
                     series::reconcile::catch_up(&contract, &self.journal, &mut entry, self.confirmations).await?.status
