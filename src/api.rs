@@ -6,10 +6,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::deployment::Deployment;
 use crate::engine::Account;
+use crate::game::rules::Throw;
 use crate::game::terms::Terms;
 use crate::series::connection::ConnectionOptions;
 use crate::series::state::Path;
-use crate::series::transcript::Throw;
 use crate::series::{Challenge, Ending, PlayerInput, Progress, SeriesPlayer, Start, Stopped, wins_in_best_of};
 use crate::single::seat::Status;
 use crate::single::{Outcome, Player};

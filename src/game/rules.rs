@@ -13,6 +13,16 @@ pub enum Verdict {
     Draw,
 }
 
+/// A throw of a series. Moves count from 0, in the order of the contract's list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Throw {
+    /// The player's move.
+    pub own: u8,
+    /// The opponent's move.
+    pub other: u8,
+}
+
 /// Of `move_count` moves in a circle, each beats the half that comes before it.
 pub fn verdict(own: usize, other: usize, move_count: usize) -> Verdict {
     match (own + move_count - other) % move_count {

@@ -8,11 +8,12 @@ use serde_json::json;
 
 use super::bindings::{self, ISeries};
 use super::state::{Contact, State, Status};
-use super::transcript::{KEPT, Row, Throw, Transcript};
+use super::transcript::{KEPT, Row, Transcript};
 use super::turn::{Parties, Reveal, Role, Signature};
 use crate::Result;
 use crate::eth::Call;
 use crate::game::commitment::Secret;
+use crate::game::rules::Throw;
 use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, unreadable};
 
 #[derive(Clone, PartialEq)]

@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use tokio::sync::watch;
 
-use super::transcript::Throw;
 use crate::Error;
 use crate::chooser::MoveChooser;
 use crate::engine::Wakeup;
+use crate::game::rules::Throw;
 
 /// Clones share it.
 #[derive(Clone, Default)]

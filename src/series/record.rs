@@ -3,11 +3,12 @@
 use alloy::primitives::Address;
 use serde::{Deserialize, Serialize};
 
-use super::transcript::{Row, Throw, Transcript};
+use super::transcript::{Row, Transcript};
 use super::turn::{Parties, Reveal, Role, Signature, Turn};
 use super::{Entry, SeriesContract, bindings};
 use crate::eth::create2;
 use crate::game::rules::Moves;
+use crate::game::rules::Throw;
 use crate::game::terms::Terms;
 use crate::util::text::excerpt;
 use crate::{Error, Result};

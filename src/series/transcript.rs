@@ -6,6 +6,7 @@ use alloy::signers::local::PrivateKeySigner;
 
 use super::turn::{FIRST_MOVE, NO_COMMITMENT, Parties, Reveal, Role, Turn, opens, score_after, winner_at};
 use crate::game::commitment::Secret;
+use crate::game::rules::Throw;
 
 /// The player's own latest turn, the one that it answered, and the answer to it.
 pub const KEPT: usize = 3;
@@ -22,16 +23,6 @@ impl From<Turn> for Row {
     fn from(turn: Turn) -> Self {
         Self { turn, secret: None }
     }
-}
-
-/// A throw of a series. Moves count from 0, in the order of the contract's list.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Throw {
-    /// The player's move.
-    pub own: u8,
-    /// The opponent's move.
-    pub other: u8,
 }
 
 #[derive(Clone)]

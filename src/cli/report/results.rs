@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::series_results::throw_in_words;
 use crate::cli::context::Network;
 use crate::game::rules::Moves;
-use crate::series::transcript::Throw;
+use crate::game::rules::Throw;
 use crate::single::seat::{Seat, Status};
 use crate::single::step::Place;
 use crate::single::{Ending, Progress, Stopped};

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 
 use super::results::{add_money, money_in_words, raw_name};
 use crate::cli::context::Network;
+use crate::game::rules::Throw;
 use crate::game::rules::{Moves, Verdict};
 use crate::series::state::Status;
-use crate::series::transcript::{Row, Throw};
+use crate::series::transcript::Row;
 use crate::series::turn::Role;
 use crate::series::{Ending, Entry, Stopped};
 use crate::store::journal::Spending;
