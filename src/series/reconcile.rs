@@ -1,9 +1,11 @@
 //! Keeping the journal's series in step with the chain. Nothing here sends, or needs a wallet's key.
 
+use super::locate::locate_once;
 use super::state::State;
 use super::{Ending, Entry, SeriesContract, SeriesPlayer};
 use crate::Result;
 use crate::engine::account_id;
+use crate::stakes::StakeState;
 use crate::store::journal::{Attempt, Journal, Scope};
 
 /// A series to carry on, with its signed transactions.
@@ -58,19 +60,22 @@ pub async fn catch_up(
     entry: &mut Entry,
     confirmations: u64,
 ) -> Result<State> {
-    let head = contract.chain.head().await?.number;
-    let state = contract.state(entry.id, head).await?.found;
-    if entry.was_seen && entry.origin == contract.chain.origin() && state.status.is_final() {
-        let status = state.status;
-        let deep = contract.state(entry.id, head.saturating_sub(confirmations - 1)).await;
-        if deep.is_ok_and(|deep| deep.found.status == status) {
-            entry.ending =
-                Some(Ending::Settled { status, payout: status.payout(entry.role, entry.stake, &contract.terms) });
-            let entry = entry.clone();
-            // What was learnt can be learnt again.
-            let _ = journal.off_thread(move |journal| journal.write(|database| entry.update(database))).await;
+    let account_id = account_id(&contract.chain, entry.scope.player);
+    let known = entry.clone();
+    let mut attempts = journal.off_thread(move |journal| with_attempts(journal, &account_id, known)).await?.attempts;
+    attempts.retain(|attempt| attempt.intent == entry.stake_call().intent());
+    let (state, stake) = locate_once(contract, entry, attempts, confirmations).await?;
+    let status = state.status;
+    entry.ending = match stake {
+        Some(StakeState::Ended) => {
+            Some(Ending::Settled { status, payout: status.payout(entry.role, entry.stake, &contract.terms) })
         }
-    }
+        Some(StakeState::Missed) => Some(Ending::Void),
+        _ => return Ok(state),
+    };
+    let entry = entry.clone();
+    // What was learnt can be learnt again.
+    let _ = journal.off_thread(move |journal| journal.write(|database| entry.update(database))).await;
     Ok(state)
 }
 

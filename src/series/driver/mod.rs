@@ -18,7 +18,7 @@ use super::transcript::Transcript;
 use super::turn::{FIRST_MOVE, Reveal, Role};
 use super::{Ask, Ending, Entry, PlayerInput, SeriesContract, SeriesPlayer};
 use crate::Error;
-use crate::engine::{BackgroundJob, Halt, Next, Priority, Risk, Round, Task, TxRequest};
+use crate::engine::{BackgroundJob, Confirmations, Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use crate::eth::Timing;
 use crate::game::rules::Throw;
 use crate::peer::PeerChannel;
@@ -98,7 +98,11 @@ impl Driver {
             entry,
             input,
             connect,
-            locator: Locator::new(player),
+            locator: Locator::new(
+                player.contract.chain.clone(),
+                player.player.confirmations,
+                Confirmations::new(player.contract.chain.clone(), player.player.confirmations, player.window()),
+            ),
             rivals,
             play,
             posting,
@@ -126,8 +130,8 @@ impl Driver {
         let state = &located.view.found;
         let [_, opponent] = entry.role.own_first(state.players);
         let [_, key] = entry.role.own_first(state.keys);
-        entry.was_seen |= matches!(located.place, StakeState::Offered | StakeState::Playing);
-        if located.place == StakeState::Playing {
+        entry.was_seen |= matches!(located.stake, StakeState::Offered | StakeState::Playing);
+        if located.stake == StakeState::Playing {
             entry.opponent = Some(opponent);
             self.last_live_block = round.head.number;
             if entry.opponent_key != Some(key) && located.confirmed {
@@ -151,7 +155,7 @@ impl Driver {
         if let Some(play) = self.play.as_mut().filter(|play| !play.is_loaded() && play.disk() == Disk::Ready) {
             play.write(round, (self.journal.clone(), entry.clone()), None, None).map_err(Halt::Failed)?;
         }
-        Ok(located.place != StakeState::Playing || entry.opponent_key == Some(key))
+        Ok(located.stake != StakeState::Playing || entry.opponent_key == Some(key))
     }
 
     /// Whether a guest is still finding out about a last throw that was played on the chain.
@@ -268,10 +272,10 @@ impl Task for Driver {
             play.take_in(&self.entry, &self.input, &self.contract.chain, tell);
         }
         let is_opening = self.play.as_ref().is_none_or(|play| play.transcript.number() < FIRST_MOVE);
-        let located = self.locator.locate(round, &self.entry, is_opening)?;
+        let located = self.locator.locate(round, &self.entry, is_opening, Instant::now())?;
         let mut entry = self.entry.clone();
         let is_seated = self.seat(round, &mut entry, &located)?;
-        let Located { view, place, confirmed } = located;
+        let Located { view, stake: place, confirmed } = located;
         let is_asking = self.is_asking_for_last_throw(round, view.found.status, place, tell);
         let makes_way = place == StakeState::Offered && self.rivals.as_mut().is_some_and(|rivals| rivals.exist(round));
         self.posting.take_if(|number| *number <= view.found.posted_number() || place != StakeState::Playing);
