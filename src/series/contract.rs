@@ -62,15 +62,21 @@ impl SeriesContract {
         let mut live = Vec::new();
         let mut cursor = 0;
         for _ in 0..MAX_PAGES {
-            let call = ISeries::liveSeriesCall { cursor, limit: PAGE_SIZE };
-            let answer = self.chain.read(self.address, call, block).await?;
-            live.extend(answer.ids.iter().zip(&answer.page).map(|(id, info)| info.state(*id)));
-            if answer.next <= cursor {
-                return Ok(View::new(live, answer.blockNumber, block));
+            let (page, next) = self.live_page(cursor, block).await?;
+            live.extend(page.found);
+            if next <= cursor {
+                return Ok(View { found: live, ..page });
             }
-            cursor = answer.next;
+            cursor = next;
         }
         Err(Error::failed("the series contract lists over a million tables"))
+    }
+
+    /// The live series on one page of tables, and the first table of the next page. That is 0 after the last page.
+    pub async fn live_page(&self, first_table: u32, block: u64) -> Result<(View<Vec<State>>, u32)> {
+        let answer = self.read(ISeries::liveSeriesCall { cursor: first_table, limit: PAGE_SIZE }, block).await?;
+        let live = answer.ids.iter().zip(&answer.page).map(|(id, info)| info.state(*id)).collect();
+        Ok((View::new(live, answer.blockNumber, block), answer.next))
     }
 
     /// An ending erases the turn that made it, and only the logs keep the host's answer to the guest's turn `number`.

@@ -6,6 +6,7 @@ use tokio::time::Instant;
 use super::SeriesContract;
 use super::connection::ConnectionOptions;
 use super::state::State;
+use crate::Result;
 use crate::engine::{BackgroundJob, Round};
 use crate::stakes::View;
 use crate::util::waits::Wait;
@@ -34,45 +35,54 @@ impl Challenge {
     }
 }
 
-/// Looks for an offer that a waiting host should join instead.
+/// Looks for an offer that a waiting host should join instead of waiting. Only an offer with a lower id counts, and
+/// so only one at a lower table. It reads one page of those tables at each block, however crowded the contract is.
 pub struct Rivals {
     contract: SeriesContract,
     player: Address,
     challenge: Challenge,
     own_id: u64,
-    looking: Option<BackgroundJob<bool>>,
-    last_look: Option<(B256, Instant)>,
+    /// Where the next page begins.
+    next_table: u32,
+    /// Gives whether the page had a rival, and where the page after it begins.
+    reading: Option<BackgroundJob<Result<(bool, u32)>>>,
+    last_read: Option<(B256, Instant)>,
     were_seen: bool,
 }
 
 impl Rivals {
     pub fn new(contract: &SeriesContract, player: Address, challenge: Challenge, own_id: u64) -> Self {
-        let (looking, last_look, were_seen) = Default::default();
-        Self { contract: contract.in_background(), player, challenge, own_id, looking, last_look, were_seen }
+        let contract = contract.in_background();
+        Self { contract, player, challenge, own_id, next_table: 0, reading: None, last_read: None, were_seen: false }
     }
 
     pub fn were_seen(&self) -> bool {
         self.were_seen
     }
 
-    pub fn exist(&mut self, round: &Round) -> bool {
-        self.were_seen |= BackgroundJob::collect(&mut self.looking).unwrap_or(false);
-        let is_due = self
-            .last_look
-            .is_none_or(|(hash, time)| hash != round.head.hash && time.elapsed() >= Wait::BetweenRivalScans.duration());
-        let has_lower_tables = self.own_id >> 32 > 0;
-        if has_lower_tables && is_due && !self.were_seen && self.looking.is_none() {
-            let contract = self.contract.clone();
-            let challenge = self.challenge.clone();
-            let head = round.head;
-            let player = self.player;
-            let own_id = self.own_id;
-            self.last_look = Some((head.hash, Instant::now()));
-            self.looking = Some(round.spawn(async move {
-                let live = contract.live(head.number).await;
-                live.is_ok_and(|live| challenge.choose(player, &live).is_some_and(|offer| offer.id < own_id))
-            }));
+    /// Call it in each round while the offer waits.
+    pub fn look(&mut self, round: &Round, now: Instant) {
+        let own_table = (self.own_id >> 32) as u32;
+        if let Some(Ok((has_rival, next_table))) = BackgroundJob::collect(&mut self.reading) {
+            self.were_seen |= has_rival;
+            self.next_table = if next_table < own_table { next_table } else { 0 };
         }
-        self.were_seen
+        let is_due = self.last_read.is_none_or(|(block_hash, time)| {
+            block_hash != round.head.hash && now - time >= Wait::BetweenRivalScans.duration()
+        });
+        if own_table > 0 && is_due && !self.were_seen && self.reading.is_none() {
+            self.last_read = Some((round.head.hash, now));
+            self.reading = Some(round.spawn(self.read_page(round.head.number)));
+        }
+    }
+
+    fn read_page(&self, block: u64) -> impl Future<Output = Result<(bool, u32)>> + use<> {
+        let contract = self.contract.clone();
+        let challenge = self.challenge.clone();
+        let Self { player, own_id, next_table, .. } = *self;
+        async move {
+            let (page, next_table) = contract.live_page(next_table, block).await?;
+            Ok((challenge.choose(player, &page).is_some_and(|offer| offer.id < own_id), next_table))
+        }
     }
 }

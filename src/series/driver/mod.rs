@@ -277,7 +277,11 @@ impl Task for Driver {
         let is_seated = self.seat(round, &mut entry, &located)?;
         let Located { view, stake: place, confirmed } = located;
         let is_asking = self.is_asking_for_last_throw(round, view.found.status, place, tell);
-        let makes_way = place == StakeState::Offered && self.rivals.as_mut().is_some_and(|rivals| rivals.exist(round));
+        let makes_way = place == StakeState::Offered
+            && self.rivals.as_mut().is_some_and(|rivals| {
+                rivals.look(round, Instant::now());
+                rivals.were_seen()
+            });
         self.posting.take_if(|number| *number <= view.found.posted_number() || place != StakeState::Playing);
 
         let time = Instant::now();
