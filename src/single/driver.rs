@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::locate::{Location, Search};
+use super::locate::{Search, SearchResult};
 use super::reconcile::stake_attempts;
 use super::seat::Seat;
-use super::step::{Absence, Awaited, Observation, Place, Step, next_step};
+use super::step::{Absence, Awaited, Observation, StakeLocation, Step, next_step};
 use super::{Ending, Entry, MatchContract, Player, bindings};
 use crate::engine::{BackgroundJob, Confirmations, Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use crate::eth::{Call, Timing};
@@ -43,10 +43,10 @@ pub struct Driver {
 
     /// Where to look first.
     index: Option<u64>,
-    searching: Option<BackgroundJob<(Search, Result<Location>)>>,
+    searching: Option<BackgroundJob<(Search, Result<SearchResult>)>>,
     /// The look at which the last search began, and what it found.
     searched_at: Option<u64>,
-    location: Option<Location>,
+    found: Option<SearchResult>,
     /// The block at which a search first found the stake absent.
     absent_since: Option<u64>,
     pairing_was_confirmed: bool,
@@ -56,7 +56,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(player: &Player, entry: Entry, goal: Goal) -> Self {
-        let (searching, searched_at, location, absent_since, recalling, last) = Default::default();
+        let (searching, searched_at, found, absent_since, recalling, last) = Default::default();
         Self {
             contract: player.contract.clone(),
             journal: player.account.journal.clone(),
@@ -70,7 +70,7 @@ impl Driver {
             entry,
             searching,
             searched_at,
-            location,
+            found,
             absent_since,
             pairing_was_confirmed: false,
             recalling,
@@ -81,8 +81,8 @@ impl Driver {
     fn observe(&mut self, round: &mut Round) -> Result<Option<Observation>, Halt> {
         self.collect_jobs(round)?;
         let view = self.contract.seat_in(round, self.index.unwrap_or(0))?;
-        let Some(place) = self.place(round, &view)? else { return Ok(None) };
-        let seat = if let Place::Seated(seat) = place { Some(seat) } else { None };
+        let Some(location) = self.location(round, &view)? else { return Ok(None) };
+        let seat = if let StakeLocation::Seated(seat) = location { Some(seat) } else { None };
         let milestone = seat.and_then(Seat::milestone);
         self.confirmations.note(round.head, milestone);
 
@@ -90,8 +90,8 @@ impl Driver {
         let is_settled_matter = self.last.as_ref().is_some_and(|Progress { seen, .. }| {
             seen.confirmed && seen.seat().and_then(Seat::milestone) == milestone && self.entry.exposed_to.is_some()
         });
-        let confirmed = match (place, milestone) {
-            (Place::Absent(_), _) => self.absence_is_confirmed(round),
+        let confirmed = match (location, milestone) {
+            (StakeLocation::Absent(_), _) => self.absence_is_confirmed(round),
             (_, None) => false,
             (_, Some(_)) if is_settled_matter => true,
             (_, Some(Seat { index, .. })) => {
@@ -102,7 +102,7 @@ impl Driver {
         Ok(Some(Observation {
             block: view.block,
             next_block: view.next_block,
-            place,
+            location,
             confirmed,
             stalled: round.stalled && round.timing.dev,
         }))
@@ -112,34 +112,34 @@ impl Driver {
         if let Some(Ok(Some(stored))) = BackgroundJob::collect(&mut self.recalling) {
             self.entry.exposed_to = self.entry.exposed_to.or(stored.exposed_to);
         }
-        let Some((search, location)) = BackgroundJob::collect(&mut self.searching) else { return Ok(()) };
+        let Some((search, found)) = BackgroundJob::collect(&mut self.searching) else { return Ok(()) };
         if let Some(receipt) = search.receipt {
             round.save(move |database| {
                 search.attempts.iter().try_for_each(|attempt| attempt.close(database, Some(&receipt)))
             });
         }
         round.eventful = true;
-        let location = self.location.insert(location.map_err(Halt::Retry)?);
-        if let Location::Live(index) | Location::Ended(Seat { index, .. }) = location {
+        let found = self.found.insert(found.map_err(Halt::Retry)?);
+        if let SearchResult::Live(index) | SearchResult::Ended(Seat { index, .. }) = found {
             self.index = Some(*index);
         }
-        let is_absent = matches!(location, Location::Absent(..));
+        let is_absent = matches!(found, SearchResult::Absent(..));
         self.absent_since = self.absent_since.or(Some(round.head.number)).filter(|_| is_absent);
         Ok(())
     }
 
-    fn place(&mut self, round: &mut Round, view: &View<Seat>) -> Result<Option<Place>, Halt> {
+    fn location(&mut self, round: &mut Round, view: &View<Seat>) -> Result<Option<StakeLocation>, Halt> {
         let seat = view.found;
         if self.entry.is_live_at(&seat) {
-            self.location = None;
+            self.found = None;
             self.searching = None;
-            return Ok(Some(Place::Seated(seat)));
+            return Ok(Some(StakeLocation::Seated(seat)));
         }
         // A pairing with several confirmations keeps its index, and an ending with as many is read twice.
         let ended_as_watched = self.pairing_was_confirmed && self.needed_confirmations > 1 && seat.own.shown.is_some();
-        let was_found_ended = matches!(self.location, Some(Location::Ended(ended)) if ended == seat);
+        let was_found_ended = matches!(self.found, Some(SearchResult::Ended(ended)) if ended == seat);
         if self.entry.could_have_ended_as(&seat) && (ended_as_watched || was_found_ended) {
-            return Ok(Some(Place::Seated(seat)));
+            return Ok(Some(StakeLocation::Seated(seat)));
         }
 
         let delivery = round.delivery(&self.entry.stake_call());
@@ -148,14 +148,18 @@ impl Driver {
             None => false,
         };
         let is_new_here = self.index.is_none() && self.entry.origin == self.contract.chain.origin();
-        let is_known_unmined = is_new_here || matches!(self.location, Some(Location::NotMined));
+        let is_known_unmined = is_new_here || matches!(self.found, Some(SearchResult::NotMined));
         if is_known_unmined && !is_spent && view.next_block <= self.entry.mine_by {
-            return Ok(Some(if delivery.attempts.is_empty() { Place::Unsigned } else { Place::Pending }));
+            return Ok(Some(if delivery.attempts.is_empty() {
+                StakeLocation::Unsigned
+            } else {
+                StakeLocation::Pending
+            }));
         }
 
-        let absence = match self.location {
+        let absence = match self.found {
             // An expired stake that was mined after all may have been in time, on another branch.
-            Some(Location::Absent(absence, _)) if absence != Absence::Expired || !is_spent => Some(absence),
+            Some(SearchResult::Absent(absence, _)) if absence != Absence::Expired || !is_spent => Some(absence),
             _ => None,
         };
         let is_over = absence.is_some() && self.absence_is_confirmed(round);
@@ -164,7 +168,7 @@ impl Driver {
             self.searched_at = Some(round.poll);
             self.search(round, is_first, seat.is_settled() && self.index.is_some());
         }
-        Ok(absence.map(Place::Absent))
+        Ok(absence.map(StakeLocation::Absent))
     }
 
     fn search(&mut self, round: &Round, by_receipt_first: bool, seems_ended: bool) {
@@ -185,9 +189,9 @@ impl Driver {
                 search.attempts =
                     stake_attempts(&search.contract, &search.journal, &search.entry).await.unwrap_or_default();
             }
-            let location =
+            let found =
                 if by_receipt_first { search.by_receipt_first(head).await } else { search.thoroughly(head).await };
-            (search, location)
+            (search, found)
         }));
     }
 
@@ -195,7 +199,7 @@ impl Driver {
     fn absence_is_confirmed(&self, round: &Round) -> bool {
         let has_lasted =
             self.absent_since.is_some_and(|since| round.head.number >= since + 2 * self.needed_confirmations);
-        matches!(self.location, Some(Location::Absent(_, confirmed)) if confirmed || has_lasted || round.stalled && round.timing.on_demand)
+        matches!(self.found, Some(SearchResult::Absent(_, confirmed)) if confirmed || has_lasted || round.stalled && round.timing.on_demand)
     }
 
     /// Brings the entry up to date with what was seen, and with the step that is about to be taken.
@@ -247,7 +251,9 @@ impl Driver {
             }
         };
         match round.delivery(&request.call).obstacle().cloned() {
-            Some(obstacle) if request.priority == Priority::Stake && matches!(seen.place, Place::Unsigned) => {
+            Some(obstacle)
+                if request.priority == Priority::Stake && matches!(seen.location, StakeLocation::Unsigned) =>
+            {
                 Err(self.abandon(round, obstacle))
             }
             _ => round.reason_to_give_up(&request).map_or(Ok(Next::Send(request)), |reason| Err(Halt::Failed(reason))),
@@ -257,13 +263,13 @@ impl Driver {
     /// By when the player must be back, counting from the earliest possible pairing.
     fn risk(&self, seen: &Observation) -> Option<Risk> {
         let window = u64::from(self.contract.terms.reveal_blocks);
-        let (index, deadline) = match seen.place {
-            Place::Unsigned | Place::Pending => (None, seen.next_block.saturating_add(window)),
-            Place::Seated(seat) if !seat.must_reveal() || seen.block > seat.deadline => return None,
-            Place::Seated(seat) => {
+        let (index, deadline) = match seen.location {
+            StakeLocation::Unsigned | StakeLocation::Pending => (None, seen.next_block.saturating_add(window)),
+            StakeLocation::Seated(seat) if !seat.must_reveal() || seen.block > seat.deadline => return None,
+            StakeLocation::Seated(seat) => {
                 (Some(seat.index), if seat.is_offer() { seen.block + window } else { seat.deadline })
             }
-            Place::Absent(_) => return None,
+            StakeLocation::Absent(_) => return None,
         };
         let name = index.map(|index| format!("match {}", index & !1));
         Some(Risk { amount: self.entry.stake, name, deadline, time_left: self.timing.time_of(deadline - seen.block) })
@@ -310,14 +316,16 @@ impl Task for Driver {
     fn patience(&self) -> Duration {
         let offer = u64::from(self.entry.offer_blocks);
         let reveal = u64::from(self.contract.terms.reveal_blocks);
-        let blocks = match self.last.as_ref().map(|last| (last.seen.place, last.seen.block)) {
+        let blocks = match self.last.as_ref().map(|last| (last.seen.location, last.seen.block)) {
             None => reveal,
-            Some((Place::Unsigned | Place::Pending, block)) => {
+            Some((StakeLocation::Unsigned | StakeLocation::Pending, block)) => {
                 self.entry.mine_by.saturating_sub(block) + offer + reveal
             }
-            Some((Place::Seated(seat), _)) if seat.is_settled() && !self.leaving => reveal,
+            Some((StakeLocation::Seated(seat), _)) if seat.is_settled() && !self.leaving => reveal,
             // Even after the reveal, which a reorg could drop.
-            Some((Place::Seated(seat), block)) if block <= seat.deadline && (seat.must_reveal() || !self.leaving) => {
+            Some((StakeLocation::Seated(seat), block))
+                if block <= seat.deadline && (seat.must_reveal() || !self.leaving) =>
+            {
                 seat.deadline - block + if seat.is_offer() { reveal } else { 0 }
             }
             _ => return Duration::ZERO,

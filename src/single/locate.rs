@@ -16,7 +16,7 @@ use crate::eth::{Head, Receipt};
 use crate::store::journal::{Attempt, Journal};
 use crate::util::waits::Wait;
 
-pub enum Location {
+pub enum SearchResult {
     /// Its commitment was at this index, or its receipt says so.
     Live(u64),
     Ended(Seat),
@@ -39,15 +39,15 @@ pub struct Search {
 
 impl Search {
     /// For a stake whose nonce has just been seen spent. The caller checks the index that this gives.
-    pub async fn by_receipt_first(&mut self, head: Head) -> Result<Location> {
+    pub async fn by_receipt_first(&mut self, head: Head) -> Result<SearchResult> {
         self.ask_for_receipt(Duration::ZERO).await;
         match self.receipt.as_ref().and_then(|receipt| issued_index(self.contract.address, &receipt.logs)) {
-            Some(index) => Ok(Location::Live(index)),
+            Some(index) => Ok(SearchResult::Live(index)),
             None => self.thoroughly(head).await,
         }
     }
 
-    pub async fn thoroughly(&mut self, head: Head) -> Result<Location> {
+    pub async fn thoroughly(&mut self, head: Head) -> Result<SearchResult> {
         let chain = self.contract.chain.clone();
         let known_origin = chain.origin();
         let origin = if self.entry.index.is_some() { chain.refresh_origin().await? } else { known_origin };
@@ -56,10 +56,11 @@ impl Search {
         }
         if !self.is_spent(head.number).await? {
             return Ok(match self.has_expired(head.number).await? {
-                true => {
-                    Location::Absent(Absence::Expired, self.has_expired(self.confirmed(head)).await.unwrap_or(false))
-                }
-                false => Location::NotMined,
+                true => SearchResult::Absent(
+                    Absence::Expired,
+                    self.has_expired(self.confirmed(head)).await.unwrap_or(false),
+                ),
+                false => SearchResult::NotMined,
             });
         }
 
@@ -69,7 +70,7 @@ impl Search {
         }
         // The contract's list is the authority: a stake that is not on it is not at risk.
         if let Some(seat) = self.contract.find_live(head, |seat| self.entry.is_live_at(seat)).await? {
-            return Ok(Location::Live(seat.index));
+            return Ok(SearchResult::Live(seat.index));
         }
         let rival = receipts::find(&chain, &self.rivals().await, Duration::ZERO).await;
         if rival.is_none() {
@@ -81,20 +82,20 @@ impl Search {
         }
         if let Some(seat) = self.contract.live_seats(head).await?.found.iter().find(|seat| self.entry.is_live_at(seat))
         {
-            return Ok(Location::Live(seat.index));
+            return Ok(SearchResult::Live(seat.index));
         }
         if !self.is_spent(head.number).await? {
-            return Ok(Location::NotMined);
+            return Ok(SearchResult::NotMined);
         }
         self.not_live(head, rival.is_some()).await
     }
 
     /// The nonce is spent, the stake is not live, and no receipt leads to it.
-    async fn not_live(&self, head: Head, rival_was_mined: bool) -> Result<Location> {
+    async fn not_live(&self, head: Head, rival_was_mined: bool) -> Result<SearchResult> {
         let is_exposed = self.entry.exposed_to.is_some();
         let absence = match &self.receipt {
             // It still disagrees with the contract, so a block or a reorg came between the reads.
-            Some(receipt) if receipt.succeeded() => return Ok(Location::NotMined),
+            Some(receipt) if receipt.succeeded() => return Ok(SearchResult::NotMined),
             Some(_) => Absence::Reverted,
             None if rival_was_mined => Absence::Displaced,
             None => match receipts::search_blocks(&self.contract.chain, &self.attempts, head.number).await {
@@ -103,22 +104,22 @@ impl Search {
                 _ => {
                     match self.ended_where_last_seen(head).await?.filter(|seat| seat.own.shown.is_none() || is_exposed)
                     {
-                        Some(seat) => return Ok(Location::Ended(seat)),
+                        Some(seat) => return Ok(SearchResult::Ended(seat)),
                         None => Absence::Untraced,
                     }
                 }
             },
         };
-        Ok(Location::Absent(absence, self.is_spent(self.confirmed(head)).await.unwrap_or(false)))
+        Ok(SearchResult::Absent(absence, self.is_spent(self.confirmed(head)).await.unwrap_or(false)))
     }
 
     /// A dev chain that was reset, or another node with the same contract.
-    async fn on_another_chain(&self, head: Head, was_here: bool) -> Result<Location> {
+    async fn on_another_chain(&self, head: Head, was_here: bool) -> Result<SearchResult> {
         if was_here && let Some(seat) = self.ended_where_last_seen(head).await? {
-            return Ok(Location::Ended(seat));
+            return Ok(SearchResult::Ended(seat));
         }
         let seat = self.contract.find_live(head, |seat| self.entry.is_live_at(seat)).await?;
-        Ok(seat.map_or(Location::Absent(Absence::ChainReset, true), |seat| Location::Live(seat.index)))
+        Ok(seat.map_or(SearchResult::Absent(Absence::ChainReset, true), |seat| SearchResult::Live(seat.index)))
     }
 
     async fn ended_where_last_seen(&self, head: Head) -> Result<Option<Seat>> {
@@ -138,12 +139,12 @@ impl Search {
     }
 
     /// Where the receipt leads, unless the contract disagrees.
-    async fn follow_receipt(&self, head: Head) -> Result<Option<Location>> {
+    async fn follow_receipt(&self, head: Head) -> Result<Option<SearchResult>> {
         let index = self.receipt.as_ref().and_then(|receipt| issued_index(self.contract.address, &receipt.logs));
         let Some(index) = index else { return Ok(None) };
         let seat = self.contract.seat(index, head.number).await?.found;
-        let ended = self.entry.could_have_ended_as(&seat).then_some(Location::Ended(seat));
-        Ok(self.entry.is_live_at(&seat).then_some(Location::Live(index)).or(ended))
+        let ended = self.entry.could_have_ended_as(&seat).then_some(SearchResult::Ended(seat));
+        Ok(self.entry.is_live_at(&seat).then_some(SearchResult::Live(index)).or(ended))
     }
 
     /// A reveal may be due, so an endpoint that is slow with receipts is not waited for.

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::driver::needs_a_block;
 use super::reconcile::catch_up;
 use super::seat::{Seat, Status};
-use super::step::{Awaited, Observation, Place, Step, next_step};
+use super::step::{Awaited, Observation, StakeLocation, Step, next_step};
 use super::{Entry, MatchContract, Player, bindings};
 use crate::engine::{Confirmations, Halt, Next, Priority, Round, Task, TxRequest, receipts};
 use crate::error::Remedy;
@@ -27,7 +27,7 @@ pub enum Action {
     Cancel,
 }
 
-struct Single {
+struct OneStep {
     contract: MatchContract,
     caller: Address,
     /// The seat as it was when the step was asked for.
@@ -79,7 +79,7 @@ impl Player {
             salt.clone()?;
         }
 
-        let single = Single {
+        let single = OneStep {
             contract: contract.clone(),
             caller,
             asked_of: seat,
@@ -121,9 +121,9 @@ impl Player {
 }
 
 fn observation(round: &Round, view: &View<Seat>, confirmed: bool) -> Observation {
-    let place = Place::Seated(view.found);
+    let location = StakeLocation::Seated(view.found);
     let stalled = round.stalled && round.timing.dev;
-    Observation { block: view.block, next_block: view.next_block, place, confirmed, stalled }
+    Observation { block: view.block, next_block: view.next_block, location, confirmed, stalled }
 }
 
 fn salt_for(action: &Action, seat: &Seat, entry: Option<&Entry>) -> Result<String> {
@@ -145,7 +145,7 @@ fn salt_for(action: &Action, seat: &Seat, entry: Option<&Entry>) -> Result<Strin
     opening(salt.as_str()).or_else(|| opening(trim_pasted(salt))).map(|secret| secret.salt).ok_or_else(wrong)
 }
 
-impl Single {
+impl OneStep {
     /// A reveal takes the steps of any match. The other two need no confirmations.
     fn step(&mut self, round: &mut Round, view: &View<Seat>) -> Result<Step, Halt> {
         let seat = view.found;
@@ -191,7 +191,7 @@ impl Single {
     }
 }
 
-impl Task for Single {
+impl Task for OneStep {
     type News = Step;
     /// With the signings of its last call.
     type Output = (View<Seat>, Vec<Attempt>);

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::driver::Driver;
 use super::reconcile::{self, Survey, Unfinished, stake_attempts};
 use super::seat::{Seat, Status};
-use super::step::{Absence, Place};
+use super::step::{Absence, StakeLocation};
 use super::{Ending, Entry, Goal, MatchContract, Progress};
 use crate::engine::{Account, Confirmations, Quote};
 use crate::error::Remedy;
@@ -175,7 +175,7 @@ impl Player {
             let unfinished = Unfinished { entry: self.begin(&wager).await?, attempts: Vec::new() };
             let stopped = self.drive(unfinished, goal, stop, &mut watcher).await?;
             let Progress { entry, seen, .. } = &stopped.last;
-            let Place::Absent(absence) = seen.place else {
+            let StakeLocation::Absent(absence) = seen.location else {
                 return Ok(Stopped { cost_of_misses: self.account.gas_cost_of(misses).await, ..stopped });
             };
             misses.push(entry.game_ref());

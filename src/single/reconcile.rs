@@ -2,7 +2,7 @@
 
 use alloy::primitives::Address;
 
-use super::locate::{Location, Search};
+use super::locate::{Search, SearchResult};
 use super::seat::Seat;
 use super::{Ending, Entry, MatchContract};
 use crate::Result;
@@ -100,15 +100,15 @@ pub async fn catch_up(
             receipt: None,
         };
         match search.thoroughly(head).await? {
-            Location::Live(index) => seat = search.contract.seat(index, head.number).await?.found,
-            Location::Ended(ended) => {
+            SearchResult::Live(index) => seat = search.contract.seat(index, head.number).await?.found,
+            SearchResult::Ended(ended) => {
                 let deep = search.contract.seat(ended.index, head.number.saturating_sub(confirmations - 1)).await;
                 entry.ending =
                     deep.is_ok_and(|deep| deep.found == ended).then(|| search.contract.ending(&ended, entry.stake));
                 seat = ended;
             }
-            Location::Absent(_, true) => entry.ending = Some(Ending::Void),
-            Location::Absent(..) | Location::NotMined => return Ok(None),
+            SearchResult::Absent(_, true) => entry.ending = Some(Ending::Void),
+            SearchResult::Absent(..) | SearchResult::NotMined => return Ok(None),
         }
     }
     let seat = Some(seat).filter(|_| entry.ending != Some(Ending::Void));

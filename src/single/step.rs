@@ -10,7 +10,7 @@ pub struct Observation {
     pub block: u64,
     /// The same for a transaction sent now, at the earliest.
     pub next_block: u64,
-    pub place: Place,
+    pub location: StakeLocation,
     /// The pairing, the settlement or the stake's failure has its confirmations.
     pub confirmed: bool,
     /// It is a dev chain, and makes no blocks by itself. Elsewhere, silence may be the endpoint's.
@@ -18,7 +18,7 @@ pub struct Observation {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum StakeLocation {
     /// The stake is not signed, and still can be.
     Unsigned,
     /// The stake is not mined, and still can be.
@@ -67,7 +67,7 @@ pub enum Awaited {
 
 impl Observation {
     pub fn seat(&self) -> Option<Seat> {
-        if let Place::Seated(seat) = self.place { Some(seat) } else { None }
+        if let StakeLocation::Seated(seat) = self.location { Some(seat) } else { None }
     }
 }
 
@@ -75,11 +75,11 @@ impl Observation {
 pub fn next_step(seen: &Observation, exposed: bool, leaving: bool) -> Step {
     // Where blocks have stopped there is no reorg to wait out.
     let is_final = seen.confirmed || seen.stalled;
-    let step = match seen.place {
-        Place::Unsigned | Place::Pending if exposed => Step::Retract,
-        Place::Unsigned if leaving => Step::Abandon,
-        Place::Unsigned | Place::Pending => Step::Stake,
-        Place::Seated(seat) if !seat.is_settled() => next_in_play(&seat, seen, exposed, leaving),
+    let step = match seen.location {
+        StakeLocation::Unsigned | StakeLocation::Pending if exposed => Step::Retract,
+        StakeLocation::Unsigned if leaving => Step::Abandon,
+        StakeLocation::Unsigned | StakeLocation::Pending => Step::Stake,
+        StakeLocation::Seated(seat) if !seat.is_settled() => next_in_play(&seat, seen, exposed, leaving),
         _ if is_final => Step::Finish,
         _ => Step::Wait(Awaited::Finality),
     };
@@ -129,14 +129,14 @@ mod tests {
 
     const DEADLINE: u64 = 50;
 
-    fn seated(status: Status, shown: Option<u8>) -> Place {
+    fn seated(status: Status, shown: Option<u8>) -> StakeLocation {
         let side = |byte, shown| Side {
             player: Address::repeat_byte(byte),
             commitment: B256::repeat_byte(byte),
             shown,
             status,
         };
-        Place::Seated(Seat {
+        StakeLocation::Seated(Seat {
             index: 4,
             stake: U256::ONE,
             deadline: DEADLINE,
@@ -145,8 +145,8 @@ mod tests {
         })
     }
 
-    fn at(block: u64, place: Place, confirmed: bool) -> Observation {
-        Observation { block, next_block: block + 1, place, confirmed, stalled: false }
+    fn at(block: u64, location: StakeLocation, confirmed: bool) -> Observation {
+        Observation { block, next_block: block + 1, location, confirmed, stalled: false }
     }
 
     /// With each value of `exposed` and `leaving`.
@@ -156,10 +156,13 @@ mod tests {
         let others =
             [seated(Status::NotShowed, None), seated(Status::OpponentNotShowed, Some(1)), seated(Status::Win, Some(1))];
         let places =
-            [Place::Unsigned, Place::Pending, Place::Absent(Absence::Expired), offer, paired].into_iter().chain(others);
-        places.flat_map(|place| {
+            [StakeLocation::Unsigned, StakeLocation::Pending, StakeLocation::Absent(Absence::Expired), offer, paired]
+                .into_iter()
+                .chain(others);
+        places.flat_map(|location| {
             (0..16 * 3).map(move |bits: u64| {
-                let seen = Observation { stalled: bits & 2 != 0, ..at(DEADLINE - 1 + bits / 16, place, bits & 1 != 0) };
+                let seen =
+                    Observation { stalled: bits & 2 != 0, ..at(DEADLINE - 1 + bits / 16, location, bits & 1 != 0) };
                 (seen, bits & 4 != 0, bits & 8 != 0)
             })
         })
@@ -171,8 +174,8 @@ mod tests {
         let shown = seated(Status::OpponentNotShowed, Some(1));
         let won = seated(Status::Win, Some(1));
         for (seen, step) in [
-            (at(1, Place::Unsigned, false), Step::Stake),
-            (at(1, Place::Pending, false), Step::Stake),
+            (at(1, StakeLocation::Unsigned, false), Step::Stake),
+            (at(1, StakeLocation::Pending, false), Step::Stake),
             (at(DEADLINE, seated(Status::Wait, None), false), Step::Wait(Awaited::Opponent)),
             (at(DEADLINE + 1, seated(Status::Wait, None), false), Step::Claim(4)),
             (at(3, paired, false), Step::Wait(Awaited::Confirmations)),
@@ -207,11 +210,11 @@ mod tests {
     #[test]
     fn while_blocks_come_nobody_leaves_a_stake_at_risk() {
         for (seen, exposed, leaving) in every_case().filter(|(seen, ..)| !seen.stalled) {
-            let is_safe = match seen.place {
-                Place::Unsigned => true,
-                Place::Pending => false,
-                Place::Absent(_) => seen.confirmed,
-                Place::Seated(seat) => seen.confirmed && (!seat.must_reveal() || seen.next_block > DEADLINE),
+            let is_safe = match seen.location {
+                StakeLocation::Unsigned => true,
+                StakeLocation::Pending => false,
+                StakeLocation::Absent(_) => seen.confirmed,
+                StakeLocation::Seated(seat) => seen.confirmed && (!seat.must_reveal() || seen.next_block > DEADLINE),
             };
             let stops = matches!(next_step(&seen, exposed, leaving), Step::Leave | Step::Finish | Step::Abandon);
             assert!(is_safe || !stops, "{seen:?}");

@@ -1,6 +1,7 @@
 //! What every staked game shares.
 
 mod contract;
+pub mod input;
 pub mod reserve;
 mod state;
 

@@ -9,7 +9,7 @@ use crate::cli::context::Network;
 use crate::game::rules::Moves;
 use crate::game::rules::Throw;
 use crate::single::seat::{Seat, Status};
-use crate::single::step::Place;
+use crate::single::step::StakeLocation;
 use crate::single::{Ending, Progress, Stopped};
 use crate::store::journal::Spending;
 use crate::util::amount::{difference, ether, rough_ether, signed_ether};
@@ -128,8 +128,8 @@ pub fn ending(moves: &Moves, stopped: &Stopped) -> (Value, String) {
         }
         .as_json(moves)
     };
-    let (Place::Seated(seat), Some(Ending::Settled { payout, .. })) = (seen.place, entry.ending) else {
-        let why = if let Place::Absent(absence) = seen.place {
+    let (StakeLocation::Seated(seat), Some(Ending::Settled { payout, .. })) = (seen.location, entry.ending) else {
+        let why = if let StakeLocation::Absent(absence) = seen.location {
             absence.explain().to_string()
         } else {
             "it was not mined".into()

@@ -5,11 +5,11 @@ use std::time::Duration;
 use alloy::signers::local::PrivateKeySigner;
 use tokio::time::Instant;
 
-use crate::series::input::PlayerIntent;
 use crate::series::state::State;
 use crate::series::transcript::Transcript;
 use crate::series::turn::{FIRST_MOVE, Role, Signature, Turn};
 use crate::stakes::StakeState;
+use crate::stakes::input::PlayerIntent;
 use crate::util::waits::Wait;
 
 pub struct Situation<'a> {

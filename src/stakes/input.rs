@@ -88,7 +88,7 @@ impl PlayerInput {
     }
 
     /// Any later change wakes the engine.
-    pub(super) fn intent(&self, wakeup: &Wakeup) -> PlayerIntent {
+    pub fn intent(&self, wakeup: &Wakeup) -> PlayerIntent {
         let mut intent = PlayerIntent::default();
         self.0.send_if_modified(|held| {
             held.wakeup = Some(wakeup.clone());
@@ -99,7 +99,7 @@ impl PlayerInput {
     }
 
     /// Gives what the player is now being asked, which is nothing while a move is waiting.
-    pub(super) fn ask(&self, ask: Option<Ask>) -> Option<Ask> {
+    pub fn ask(&self, ask: Option<Ask>) -> Option<Ask> {
         self.0.send_if_modified(|held| {
             let ask = ask.filter(|_| held.moves.is_empty() && !held.intent.is_away);
             std::mem::replace(&mut held.ask, ask) != ask
@@ -107,7 +107,7 @@ impl PlayerInput {
         self.0.borrow().ask
     }
 
-    pub(super) fn spend_choice(&self) {
+    pub fn spend_choice(&self) {
         self.0.send_modify(|held| _ = held.moves.pop_front());
     }
 }
