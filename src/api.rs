@@ -1,19 +1,46 @@
-//! The library's calls that take both contracts.
+//! The public library: thin wrappers over the code that the commands use.
+
+use std::sync::{Arc, Mutex};
 
 use alloy::primitives::{Address, U256};
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 use tokio_util::sync::CancellationToken;
 
 use crate::deployment::Deployment;
 use crate::engine::Account;
 use crate::game::rules::Throw;
 use crate::game::terms::Terms;
+use crate::games::Players;
 use crate::series::connection::ConnectionOptions;
-use crate::series::state::Path;
-use crate::series::{Challenge, Ending, PlayerInput, Progress, SeriesPlayer, Start, Stopped, wins_in_best_of};
+use crate::series::state::{Path, wins_in_best_of};
+use crate::single::MatchContract;
 use crate::single::seat::Status;
-use crate::single::{Outcome, Player};
+use crate::stakes::reconcile::Unfinished;
+use crate::stakes::{self, Game, GameEntry, PlayerInput, Request, Start, Stopped};
+use crate::util::lock;
 use crate::{Error, Result, series, single};
+
+/// An account at one contract.
+#[derive(Clone)]
+pub struct Player {
+    players: Players,
+    /// The outcomes of matches that ended in a `resume` which then failed.
+    unreported: Arc<Mutex<Vec<Outcome>>>,
+}
+
+/// How a match ended for the player.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The player's seat.
+    pub index: u64,
+    /// `Win`, `Lose`, `Tie` or `Refunded`.
+    pub result: Status,
+    /// The opponent's move, if they revealed it.
+    pub opponent_move: Option<String>,
+    /// The wei that the contract paid or credited, the stake included.
+    pub payout: U256,
+}
 
 /// How a series ended for the player.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,6 +72,26 @@ impl Account {
 }
 
 impl Player {
+    /// Reads the settings of the contract at `address`.
+    pub async fn new(account: Account, address: Address) -> Result<Self> {
+        let contract = MatchContract::open(account.chain.clone(), address).await?;
+        Ok(Self { players: Players::new(account, contract, None, false).await?, unreported: Arc::default() })
+    }
+
+    /// Plays one match to its end: commits, waits, reveals, and settles or claims. `against` names a friend, who
+    /// must name this player; `None` takes anyone at the same stake.
+    ///
+    /// If this fails or is dropped, call [`resume`](Self::resume) before the reveal window ends.
+    pub async fn play(&self, move_name: &str, stake: U256, against: Option<Address>) -> Result<Outcome> {
+        let player = &self.players.matches;
+        let input = PlayerInput::default();
+        input.choose(player.contract.moves.find(move_name)? as u8);
+        let options = single::Options::default();
+        let request = Request { stake, against: against.unwrap_or_default(), only: None, options };
+        let stopped = run_unwatched(player, Start::New(request), &input).await?;
+        self.outcome(&stopped.last.entry).ok_or_else(|| Error::failed("the match did not end"))
+    }
+
     /// Plays the best of an odd number of throws to its end, for one stake. It joins an offer on the same terms, or
     /// else makes one. `choose` is given the last throw, and gives the next move, counting from 0; it must not block.
     /// Throws travel directly on a dev chain, and elsewhere through iroh's public relays.
@@ -57,32 +104,33 @@ impl Player {
         against: Option<Address>,
         mut choose: impl FnMut(Option<Throw>) -> u8,
     ) -> Result<SeriesOutcome> {
-        let player = SeriesPlayer::beside(self);
-        let input = PlayerInput::default();
-        let chain = &self.account.chain;
+        let player = &self.players.series;
+        let chain = &player.account.chain;
+        let move_count = player.contract.moves.count();
         let path = if chain.is_dev() { Path::Direct } else { Path::Relay };
         let connection = ConnectionOptions { path, relays: Vec::new(), own_address: chain.own_address().await };
-        let wins = wins_in_best_of(best_of.into())?;
-        let against = against.unwrap_or_default();
+        let options = series::Options { wins: wins_in_best_of(best_of.into())?, connection };
+        let request = Request { stake, against: against.unwrap_or_default(), only: None, options };
+
+        let input = PlayerInput::default();
         let choosing = async {
             loop {
                 match choose(input.wanted().await.last) {
-                    choice if usize::from(choice) < self.contract.moves.count() => input.choose(choice),
+                    choice if usize::from(choice) < move_count => input.choose(choice),
                     // A bug in the caller must not cost the stake.
                     _ => input.go_away(),
                 }
             }
         };
-        let start = Start::New(Challenge { stake, wins, against, connection, only: None });
-        let stop = CancellationToken::new();
-        let Stopped { last: Progress { entry, .. }, turns, .. } = tokio::select! {
-            stopped = player.run(start, &input, &stop, |_| {}) => stopped?,
+        let Stopped { last, turns, .. } = tokio::select! {
+            stopped = run_unwatched(player, Start::New(request), &input) => stopped?,
             never = choosing => never,
         };
-        let Some(ending @ Ending::Settled { payout, .. }) = entry.ending else {
+        let entry = last.entry;
+        let Some(ending @ series::Ending::Settled { payout, .. }) = entry.ending else {
             return Err(Error::failed("the series did not end"));
         };
-        let throws = entry.replay(turns, self.contract.moves.count()).map(|(throws, _)| throws).unwrap_or_default();
+        let throws = entry.replay(turns, move_count).map(|(throws, _)| throws).unwrap_or_default();
         Ok(SeriesOutcome { id: entry.id, result: ending.result(entry.role), throws, payout })
     }
 
@@ -92,16 +140,45 @@ impl Player {
     /// If one cannot be finished, the others still are, and this fails. Their outcomes are kept, and come with those
     /// of the next call that succeeds.
     pub async fn resume(&self) -> Result<Vec<Outcome>> {
-        let player = SeriesPlayer::beside(self);
-        let input = PlayerInput::default();
-        let stop = CancellationToken::new();
-        input.go_away();
-        let finish = |unfinished| player.run(Start::Resume(Box::new(unfinished)), &input, &stop, |_| {});
-        let series = async {
-            let stopped = join_all(player.unfinished().await?.into_iter().map(finish)).await;
-            stopped.into_iter().try_for_each(|stopped| stopped.map(drop))
-        };
-        let (matches, series) = tokio::join!(biased; self.resume_matches(), series);
-        matches.and(series).map(|()| self.take_unreported())
+        let keep_outcome = |entry: &single::Entry| lock(&self.unreported).extend(self.outcome(entry));
+        let (matches, series) = tokio::join!(
+            biased;
+            finish_all(&self.players.matches, keep_outcome),
+            finish_all(&self.players.series, |_| {})
+        );
+        matches.and(series)?;
+        Ok(std::mem::take(&mut lock(&self.unreported)))
     }
+
+    fn outcome(&self, entry: &single::Entry) -> Option<Outcome> {
+        let single::Ending::Settled { result, opponent_move, payout } = entry.ending? else { return None };
+        let opponent_move = opponent_move.map(|choice| self.players.matches.contract.moves.name(choice.into()));
+        Some(Outcome { index: entry.index?, result, opponent_move, payout })
+    }
+}
+
+/// The future is boxed so that a caller's compiler need not look through all of iroh's types to see that it is `Send`.
+fn run_unwatched<'a, G: Game>(
+    player: &'a stakes::Player<G>,
+    start: Start<G>,
+    input: &'a PlayerInput,
+) -> BoxFuture<'a, Result<Stopped<G>>> {
+    Box::pin(async move { player.run(start, input, &CancellationToken::new(), |_| {}).await })
+}
+
+/// Finishes the journal's games and any that a reorg has reopened, with random moves. One failure stops no other game.
+async fn finish_all<G: Game>(player: &stakes::Player<G>, on_end: impl Fn(&G::Entry)) -> Result<()> {
+    let on_end = &on_end;
+    let finish = |unfinished: Unfinished<G>| async move {
+        let input = PlayerInput::default();
+        input.go_away();
+        on_end(&run_unwatched(player, Start::Resume(Box::new(unfinished)), &input).await?.last.entry);
+        Ok(())
+    };
+    let unfinished = player.unfinished().await?;
+    let known: Vec<_> = unfinished.iter().map(|game| game.entry.game_ref()).collect();
+    let reopened =
+        async { Ok::<_, Error>(join_all(player.survey(&known).await?.reopened.into_iter().map(finish)).await) };
+    let (finished, reopened) = tokio::join!(biased; join_all(unfinished.into_iter().map(finish)), reopened);
+    finished.into_iter().chain(reopened?).collect()
 }

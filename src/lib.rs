@@ -14,6 +14,7 @@ mod engine;
 mod error;
 mod eth;
 mod game;
+mod games;
 mod history;
 mod offline;
 mod peer;
@@ -28,7 +29,7 @@ mod util;
 
 pub use alloy::primitives::{Address, I256, U256};
 
-pub use crate::api::SeriesOutcome;
+pub use crate::api::{Outcome, Player, SeriesOutcome};
 pub use crate::engine::Account;
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::eth::Chain;
@@ -37,7 +38,6 @@ pub use crate::game::rules::Throw;
 pub use crate::game::terms::Terms;
 pub use crate::sim::{Report, Simulation, Standing};
 pub use crate::single::seat::Status;
-pub use crate::single::{Outcome, Player};
 pub use crate::store::journal::Journal;
 pub use crate::util::amount::parse_amount;
 

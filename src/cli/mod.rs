@@ -6,6 +6,7 @@ mod help;
 mod id;
 mod report;
 mod shell;
+mod staking;
 mod ui;
 mod values;
 mod words;

@@ -1,6 +1,6 @@
 //! Reading the series contract that goes with a match contract.
 
-use std::ops::Deref;
+use std::ops::{Deref, RangeInclusive};
 use std::time::Duration;
 
 use alloy::primitives::{B256, U256};
@@ -10,6 +10,7 @@ use tokio::time::sleep;
 use super::bindings::{self, ISeries};
 use super::state::State;
 use super::turn::Reveal;
+use crate::engine::{Halt, Round};
 use crate::eth::{LogFilter, SAFE_SPAN, create2};
 use crate::stakes::{Contract, View};
 use crate::{Error, Result};
@@ -53,6 +54,11 @@ impl SeriesContract {
         Ok(View::new(answer.info.state(id), answer.blockNumber, block))
     }
 
+    pub fn state_in(&self, round: &mut Round, id: u64) -> Result<View<State>, Halt> {
+        let answer = round.view(self.address, &ISeries::getSeriesCall { id })?;
+        Ok(View::new(answer.info.state(id), answer.blockNumber, round.head.number))
+    }
+
     pub async fn next_id(&self, block: u64) -> Result<u64> {
         self.chain.read(self.address, ISeries::nextIdCall { table: 0 }, block).await
     }
@@ -79,9 +85,10 @@ impl SeriesContract {
         Ok((View::new(live, answer.blockNumber, block), answer.next))
     }
 
-    /// An ending erases the turn that made it, and only the logs keep the host's answer to the guest's turn `number`.
-    /// Play does without them. The series was last seen live in block `seen_live`, or zero, and ended by `head`.
-    pub async fn last_reveal(&self, id: u64, number: u32, seen_live: u64, mut head: u64) -> Option<Reveal> {
+    /// The host's answer to the guest's turn `number`, from the logs, which play never depends on. `blocks` runs from
+    /// one in which the series was live, or 0 if none is known, to one by which it had ended.
+    pub async fn last_reveal(self, id: u64, number: u32, blocks: RangeInclusive<u64>) -> Option<Reveal> {
+        let (seen_live, mut head) = blocks.into_inner();
         let topics = vec![ISeries::Posted::SIGNATURE_HASH, B256::from(U256::from(id))];
         let chain = self.chain.optional();
         let filter = LogFilter { contracts: vec![self.address], topics };

@@ -14,6 +14,8 @@ use crate::Result;
 use crate::eth::Call;
 use crate::game::commitment::Secret;
 use crate::game::rules::Throw;
+use crate::game::terms::Terms;
+use crate::stakes::{GameEntry, Settlement, Summary};
 use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, unreadable};
 
 #[derive(Clone, PartialEq)]
@@ -68,36 +70,9 @@ impl Ending {
 }
 
 impl Entry {
-    pub fn game_ref(&self) -> GameRef {
-        GameRef::new(GameRef::SERIES, self.row)
-    }
-
-    pub fn stake_call(&self) -> Call {
-        let Self { id, wins, host_key, contact, .. } = *self;
-        let block = Uint::saturating_from(self.mine_by);
-        let open = ISeries::openCall {
-            id,
-            hostKey: host_key,
-            guest: self.against,
-            wins,
-            joinBy: block,
-            contact: contact.endpoint,
-            route: contact.route,
-        };
-        let join = ISeries::joinCall { id, hostKey: host_key, guestKey: self.key.address(), wins, mineBy: block };
-        match self.role {
-            Role::Host => bindings::call(self.contract, &open).paying(self.stake),
-            Role::Guest => bindings::call(self.contract, &join).paying(self.stake),
-        }
-    }
-
-    /// An id proves nothing: someone else may have got there first.
-    pub fn is_live_in(&self, state: &State) -> bool {
-        let [player, _] = self.role.own_first(state.players);
-        let [key, _] = self.role.own_first(state.keys);
-        state.status.is_live()
-            && (player, key, state.keys[0]) == (self.scope.player, self.key.address(), self.host_key)
-            && (state.stake, state.wins) == (self.stake, self.wins)
+    /// The ending that a final status gives this player.
+    pub fn settled_as(&self, status: Status, terms: &Terms) -> Ending {
+        Ending::Settled { status, payout: status.payout(self.role, self.stake, terms) }
     }
 
     /// Empty, and `None` until the join is confirmed.
@@ -121,33 +96,6 @@ impl Entry {
         self.last_reveal.clone().map(|reveal| transcript.learn(reveal));
         throws.extend(transcript.reveal().and(transcript.last_throw()));
         Some((throws, transcript))
-    }
-
-    /// Stores what has been learnt.
-    pub fn update(&self, database: &Connection) -> rusqlite::Result<()> {
-        let (result, payout) = match self.ending {
-            None => (None, None),
-            Some(Ending::Void) => (Some("void"), None),
-            Some(Ending::Settled { status, payout }) => (Some(status.name()), Some(text(payout))),
-        };
-        let concession = self.concession.map(|signature| text(json!(signature)));
-        let last_reveal = self.last_reveal.as_ref().map(|reveal| text(json!(reveal)));
-        let opponent = self.opponent.map(text);
-        let opponent_key = self.opponent_key.map(text);
-        database.execute(
-            "UPDATE series SET was_seen = was_seen OR ?, opponent = coalesce(?, opponent),
-             opponent_key = coalesce(?, opponent_key), concession = coalesce(?, concession),
-             last_reveal = coalesce(?, last_reveal), result = ?, payout = ? WHERE id = ?",
-            params![self.was_seen, opponent, opponent_key, concession, last_reveal, result, payout, self.row],
-        )?;
-        Ok(())
-    }
-
-    /// Closes an entry whose stake was never signed, unless another process has signed it.
-    pub fn abandon(&self, database: &Connection) -> rusqlite::Result<()> {
-        let abandon = "UPDATE series SET result = 'void' WHERE id = ?1 AND NOT was_seen
-                       AND NOT EXISTS (SELECT * FROM transactions WHERE owner = 'series:' || ?1)";
-        database.execute(abandon, [self.row]).map(drop)
     }
 
     fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
@@ -201,45 +149,128 @@ impl Entry {
     }
 }
 
+impl GameEntry for Entry {
+    type State = State;
+
+    fn game_ref(&self) -> GameRef {
+        GameRef::new(GameRef::SERIES, self.row)
+    }
+
+    fn stake_call(&self) -> Call {
+        let Self { id, wins, host_key, contact, .. } = *self;
+        let block = Uint::saturating_from(self.mine_by);
+        let open = ISeries::openCall {
+            id,
+            hostKey: host_key,
+            guest: self.against,
+            wins,
+            joinBy: block,
+            contact: contact.endpoint,
+            route: contact.route,
+        };
+        let join = ISeries::joinCall { id, hostKey: host_key, guestKey: self.key.address(), wins, mineBy: block };
+        match self.role {
+            Role::Host => bindings::call(self.contract, &open).paying(self.stake),
+            Role::Guest => bindings::call(self.contract, &join).paying(self.stake),
+        }
+    }
+
+    fn is_live_in(&self, state: &State) -> bool {
+        let [player, _] = self.role.own_first(state.players);
+        let [key, _] = self.role.own_first(state.keys);
+        state.status.is_live()
+            && (player, key, state.keys[0]) == (self.scope.player, self.key.address(), self.host_key)
+            && (state.stake, state.wins) == (self.stake, self.wins)
+    }
+
+    fn summary(&self) -> Summary {
+        let Self { scope, stake, against, opponent, ending, .. } = *self;
+        let settlement = match ending {
+            Some(Ending::Settled { status, payout }) => {
+                Some(Settlement { payout, had_opponent: status != Status::Cancelled })
+            }
+            Some(Ending::Void) | None => None,
+        };
+        Summary { scope, stake, against, opponent, is_closed: ending.is_some(), settlement }
+    }
+
+    fn mark_live(&mut self, _: &State) {
+        self.was_seen = true;
+        self.ending = None;
+    }
+
+    fn insert(self, journal: &Journal) -> Result<Self> {
+        journal.reserve_space()?;
+        let row = journal.write(|database| {
+            database.execute(
+                "INSERT INTO series (chain_id, origin, contract, series_contract, player, series_id, is_host, key,
+                 endpoint_key, host_key, stake, wins, against, mine_by, contact, route, relays)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                params![
+                    text(self.scope.chain_id),
+                    text(self.origin),
+                    text(self.scope.contract),
+                    text(self.contract),
+                    text(self.scope.player),
+                    text(self.id),
+                    self.role == Role::Host,
+                    text(self.key.to_bytes()),
+                    text(self.endpoint_key),
+                    text(self.host_key),
+                    text(self.stake),
+                    self.wins,
+                    text(self.against),
+                    text(self.mine_by),
+                    text(self.contact.endpoint),
+                    text(self.contact.route),
+                    self.relays.join("\n"),
+                ],
+            )?;
+            Ok(database.last_insert_rowid())
+        })?;
+        Ok(Self { row, ..self })
+    }
+
+    fn update(&self, database: &Connection) -> rusqlite::Result<()> {
+        let (result, payout) = match self.ending {
+            None => (None, None),
+            Some(Ending::Void) => (Some("void"), None),
+            Some(Ending::Settled { status, payout }) => (Some(status.name()), Some(text(payout))),
+        };
+        let concession = self.concession.map(|signature| text(json!(signature)));
+        let last_reveal = self.last_reveal.as_ref().map(|reveal| text(json!(reveal)));
+        let opponent = self.opponent.map(text);
+        let opponent_key = self.opponent_key.map(text);
+        database.execute(
+            "UPDATE series SET was_seen = was_seen OR ?, opponent = coalesce(?, opponent),
+             opponent_key = coalesce(?, opponent_key), concession = coalesce(?, concession),
+             last_reveal = coalesce(?, last_reveal), result = ?, payout = ? WHERE id = ?",
+            params![self.was_seen, opponent, opponent_key, concession, last_reveal, result, payout, self.row],
+        )?;
+        Ok(())
+    }
+
+    fn abandon(&self, database: &Connection) -> rusqlite::Result<()> {
+        let abandon = "UPDATE series SET result = 'void' WHERE id = ?1 AND NOT was_seen
+                       AND NOT EXISTS (SELECT * FROM transactions WHERE owner = 'series:' || ?1)";
+        database.execute(abandon, [self.row]).map(drop)
+    }
+
+    fn unfinished(journal: &Journal) -> Result<Vec<Self>> {
+        journal.series("INDEXED BY unfinished_series WHERE result IS NULL ORDER BY id", [])
+    }
+
+    fn candidates(journal: &Journal, scope: Scope, state: &State) -> Result<Vec<Self>> {
+        journal.series_with_id(scope, state.id)
+    }
+}
+
 fn from_json<T: DeserializeOwned>(row: &rusqlite::Row, column: &str) -> rusqlite::Result<Option<T>> {
     let text: Option<String> = row.get(column)?;
     text.map(|text| serde_json::from_str(&text).map_err(|_| unreadable(column))).transpose()
 }
 
 impl Journal {
-    /// Stores a new series, and gives it its row.
-    pub(crate) fn add_series(&self, entry: Entry) -> Result<Entry> {
-        self.reserve_space()?;
-        let row = self.write(|database| {
-            database.execute(
-                "INSERT INTO series (chain_id, origin, contract, series_contract, player, series_id, is_host, key,
-                 endpoint_key, host_key, stake, wins, against, mine_by, contact, route, relays)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                params![
-                    text(entry.scope.chain_id),
-                    text(entry.origin),
-                    text(entry.scope.contract),
-                    text(entry.contract),
-                    text(entry.scope.player),
-                    text(entry.id),
-                    entry.role == Role::Host,
-                    text(entry.key.to_bytes()),
-                    text(entry.endpoint_key),
-                    text(entry.host_key),
-                    text(entry.stake),
-                    entry.wins,
-                    text(entry.against),
-                    text(entry.mine_by),
-                    text(entry.contact.endpoint),
-                    text(entry.contact.route),
-                    entry.relays.join("\n"),
-                ],
-            )?;
-            Ok(database.last_insert_rowid())
-        })?;
-        Ok(Entry { row, ..entry })
-    }
-
     /// Adds `rows` after turn `number`, and gives what now follows it. If another process got there first, that is
     /// its turns and not these, which must then never leave.
     pub(crate) fn add_turns(&self, entry: &Entry, number: u32, rows: &[Row]) -> Result<Vec<Row>> {
@@ -266,10 +297,6 @@ impl Journal {
 
     pub(crate) fn all_turns(&self, entry: &Entry) -> Result<Vec<Row>> {
         self.read(|database| entry.turns_after(database, 0, i64::MAX))
-    }
-
-    pub(crate) fn unfinished_series(&self) -> Result<Vec<Entry>> {
-        self.series("INDEXED BY unfinished_series WHERE result IS NULL ORDER BY id", [])
     }
 
     /// Newest first.

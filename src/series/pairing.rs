@@ -1,38 +1,28 @@
 //! Which offers suit a player, and noticing that another host wants the same series.
 
-use alloy::primitives::{Address, B256, U256};
+use alloy::primitives::{Address, B256};
 use tokio::time::Instant;
 
 use super::SeriesContract;
-use super::connection::ConnectionOptions;
 use super::state::State;
 use crate::Result;
 use crate::engine::{BackgroundJob, Round};
-use crate::stakes::View;
+use crate::stakes::{Request, View};
 use crate::util::waits::Wait;
 
-/// The series that a player wants.
-#[derive(Clone)]
-pub struct Challenge {
-    pub stake: U256,
-    pub wins: u8,
-    /// Zero for anyone.
-    pub against: Address,
-    pub connection: ConnectionOptions,
-    /// Join this offer, or stake nothing.
-    pub only: Option<u64>,
-}
-
-impl Challenge {
-    /// The one with the lowest id. If A would take B's offer then B would take A's, so two hosts never both wait.
-    pub fn choose<'a>(&self, player: Address, live: &'a View<Vec<State>>) -> Option<&'a State> {
-        live.found.iter().find(|offer| {
-            offer.is_open_to(player, live.next_block)
-                && (offer.stake, offer.wins, offer.contact.path()) == (self.stake, self.wins, self.connection.path)
-                && (self.against.is_zero() || self.against == offer.players[0])
-                && self.only.is_none_or(|id| id == offer.id)
-        })
-    }
+/// The matching offer with the lowest id. If A would take B's offer then B would take A's, so two hosts never both wait.
+pub fn choose_offer<'a>(
+    request: &Request<SeriesContract>,
+    player: Address,
+    live: &'a View<Vec<State>>,
+) -> Option<&'a State> {
+    let terms = (request.stake, request.options.wins, request.options.connection.path);
+    live.found.iter().find(|offer| {
+        offer.is_open_to(player, live.next_block)
+            && (offer.stake, offer.wins, offer.contact.path()) == terms
+            && (request.against.is_zero() || request.against == offer.players[0])
+            && request.only.is_none_or(|id| id == offer.id)
+    })
 }
 
 /// Looks for an offer that a waiting host should join instead of waiting. Only an offer with a lower id counts, and
@@ -40,7 +30,7 @@ impl Challenge {
 pub struct Rivals {
     contract: SeriesContract,
     player: Address,
-    challenge: Challenge,
+    request: Request<SeriesContract>,
     own_id: u64,
     /// Where the next page begins.
     next_table: u32,
@@ -51,9 +41,9 @@ pub struct Rivals {
 }
 
 impl Rivals {
-    pub fn new(contract: &SeriesContract, player: Address, challenge: Challenge, own_id: u64) -> Self {
+    pub fn new(contract: &SeriesContract, player: Address, request: Request<SeriesContract>, own_id: u64) -> Self {
         let contract = contract.in_background();
-        Self { contract, player, challenge, own_id, next_table: 0, reading: None, last_read: None, were_seen: false }
+        Self { contract, player, request, own_id, next_table: 0, reading: None, last_read: None, were_seen: false }
     }
 
     pub fn were_seen(&self) -> bool {
@@ -78,11 +68,11 @@ impl Rivals {
 
     fn read_page(&self, block: u64) -> impl Future<Output = Result<(bool, u32)>> + use<> {
         let contract = self.contract.clone();
-        let challenge = self.challenge.clone();
+        let request = self.request.clone();
         let Self { player, own_id, next_table, .. } = *self;
         async move {
             let (page, next_table) = contract.live_page(next_table, block).await?;
-            Ok((challenge.choose(player, &page).is_some_and(|offer| offer.id < own_id), next_table))
+            Ok((choose_offer(&request, player, &page).is_some_and(|offer| offer.id < own_id), next_table))
         }
     }
 }

@@ -83,6 +83,10 @@ impl Record {
         })
     }
 
+    pub fn to_text(&self) -> String {
+        format!("{:#}\n", serde_json::to_value(self).expect("a record has only strings for keys"))
+    }
+
     /// `None` if it is no series' record.
     pub fn parse(text: &str) -> Option<Result<Self>> {
         let file: serde_json::Value = serde_json::from_str(text).ok()?;

@@ -6,6 +6,8 @@ use alloy::primitives::{Address, B256, FixedBytes, U256};
 
 use super::turn::{Role, Turn};
 use crate::game::terms::Terms;
+use crate::stakes::GameState;
+use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Status {
@@ -128,11 +130,10 @@ impl Contact {
     }
 
     pub fn path(self) -> Path {
-        match self.address() {
-            _ if self.endpoint <= Self::CHAIN_ONLY.endpoint => Path::Chain,
-            Some(_) => Path::Direct,
-            None => Path::Relay,
+        if self.endpoint <= Self::CHAIN_ONLY.endpoint {
+            return Path::Chain;
         }
+        if self.address().is_some() { Path::Direct } else { Path::Relay }
     }
 
     pub fn address(self) -> Option<SocketAddrV4> {
@@ -174,6 +175,43 @@ impl State {
             && host != player
             && (admitted.is_zero() || admitted == player)
     }
+}
+
+impl GameState for State {
+    fn id(&self) -> u64 {
+        self.id
+    }
+
+    fn has_stake_of(&self, player: Address) -> bool {
+        let [host, guest] = self.players;
+        player == host || player == guest && self.status == Status::Playing
+    }
+
+    fn deadline(&self) -> Option<u64> {
+        self.deadline
+    }
+
+    fn replaces(&self, earlier: &Self) -> bool {
+        self.status.is_live() && self.keys[0] != earlier.keys[0]
+    }
+}
+
+/// The wins that decide the best of this many throws.
+pub fn wins_in_best_of(best_of: u64) -> Result<u8> {
+    /// The contract counts wins in a byte.
+    const LONGEST: u64 = 509;
+    let refuse =
+        |problem: String, example: u64| Err(Error::usage(problem).with_hint(format!("for example: {example}")));
+    if best_of == 0 {
+        return refuse("a series has at least one throw".into(), 1);
+    }
+    if best_of > LONGEST {
+        return refuse(format!("a series is at most the best of {LONGEST}"), LONGEST);
+    }
+    if best_of.is_multiple_of(2) {
+        return refuse(format!("a best of {best_of} could end level: the number must be odd"), best_of + 1);
+    }
+    Ok(best_of.div_ceil(2) as u8)
 }
 
 pub fn best_of(wins: u8) -> u16 {

@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use super::Ending;
 use super::bindings::{self, Rps};
 use super::seat::{Seat, Status};
-use crate::engine::{Halt, Round};
+use crate::engine::{Confirmations, Halt, Round};
 use crate::error::Remedy;
 use crate::eth::networks::chain_name;
 use crate::eth::{Chain, Head, Query};
@@ -94,7 +94,18 @@ impl MatchContract {
         Ok(View::new(answer.found.seat(index), answer.blockNumber, round.head.number))
     }
 
-    /// One request carries many.
+    /// Whether the milestone last noted for the seat at `index` has its confirmations.
+    pub fn is_confirmed(
+        &self,
+        round: &mut Round,
+        confirmations: &mut Confirmations<Seat>,
+        index: u64,
+    ) -> Result<bool, Halt> {
+        confirmations
+            .check(round, self.address, &bindings::get_match(index), |answer| answer.found.seat(index).milestone())
+    }
+
+    /// Reads many seats in one request.
     pub async fn seats(&self, indices: &[u64], block: u64) -> Result<Vec<View<Seat>>> {
         let queries: Vec<Query> =
             indices.iter().map(|index| Query::new(self.address, &bindings::get_match(*index))).collect();

@@ -8,6 +8,7 @@ use super::seat::{Seat, Status};
 use crate::error::Remedy;
 use crate::eth::Call;
 use crate::game::commitment::Secret;
+use crate::stakes::{GameEntry, Settlement, Summary};
 use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, unreadable};
 use crate::{Error, Result};
 
@@ -41,62 +42,16 @@ pub enum Ending {
 }
 
 impl Entry {
-    pub fn stake_call(&self) -> Call {
-        bindings::stake(
-            self.scope.contract,
-            self.stake,
-            self.secret.commitment(),
-            self.against,
-            self.mine_by,
-            self.offer_blocks,
-        )
-    }
-
-    pub fn game_ref(&self) -> GameRef {
-        Self::game_ref_of(self.id)
-    }
-
-    pub fn game_ref_of(id: i64) -> GameRef {
-        GameRef::new("match", id)
-    }
-
-    /// An index proves nothing: a reorg or a reset node can give it to another match.
-    pub fn is_live_at(&self, seat: &Seat) -> bool {
-        (seat.is_offer() || seat.is_paired())
-            && seat.own.player == self.scope.player
-            && seat.own.commitment == self.secret.commitment()
+    pub fn note_seat(&mut self, seat: &Seat) {
+        self.index = Some(seat.index);
+        if seat.is_paired() {
+            self.opponent = Some(seat.other.player);
+        }
     }
 
     /// A settled seat keeps no commitment, so this alone does not make it ours.
     pub fn could_have_ended_as(&self, seat: &Seat) -> bool {
         seat.is_settled() && seat.own.shown.is_none_or(|shown| shown == self.secret.choice)
-    }
-
-    /// Stores what has been learnt. It never forgets that a salt went out, or who the opponent was.
-    pub fn update(&self, database: &Connection) -> rusqlite::Result<()> {
-        let (result, opponent_move, payout) = match self.ending {
-            None => (None, None, None),
-            Some(Ending::Void) => (Some("void"), None, None),
-            Some(Ending::Settled { result, opponent_move, payout }) => {
-                (Some(result.name()), opponent_move, Some(text(payout)))
-            }
-        };
-        let index = self.index.map(text);
-        let opponent = self.opponent.map(text);
-        let exposed_to = self.exposed_to.map(text);
-        database.execute(
-            "UPDATE matches SET seat = coalesce(?, seat), opponent = coalesce(?, opponent), exposed_to = coalesce(exposed_to, ?),
-             result = ?, opponent_move = ?, payout = ? WHERE id = ?",
-            params![index, opponent, exposed_to, result, opponent_move, payout, self.id],
-        )?;
-        Ok(())
-    }
-
-    /// Closes an entry whose stake was never signed, unless another process has signed it.
-    pub fn abandon(&self, database: &Connection) -> rusqlite::Result<()> {
-        let abandon = "UPDATE matches SET result = 'void' WHERE id = ?1 AND seat IS NULL
-                       AND NOT EXISTS (SELECT * FROM transactions WHERE owner = 'match:' || ?1)";
-        database.execute(abandon, [self.id]).map(drop)
     }
 
     fn read(row: &Row) -> rusqlite::Result<Self> {
@@ -133,17 +88,53 @@ impl Entry {
     }
 }
 
-impl Journal {
-    /// Stores a new match, and gives it its id.
-    pub(crate) fn add_match(&self, entry: Entry) -> Result<Entry> {
-        let id = self.write(|database| {
+impl GameEntry for Entry {
+    type State = Seat;
+
+    fn game_ref(&self) -> GameRef {
+        GameRef::new("match", self.id)
+    }
+
+    fn summary(&self) -> Summary {
+        let Self { scope, stake, against, opponent, ending, .. } = *self;
+        let settlement = match ending {
+            Some(Ending::Settled { payout, .. }) => Some(Settlement { payout, had_opponent: opponent.is_some() }),
+            Some(Ending::Void) | None => None,
+        };
+        Summary { scope, stake, against, opponent, is_closed: ending.is_some(), settlement }
+    }
+
+    fn stake_call(&self) -> Call {
+        bindings::stake(
+            self.scope.contract,
+            self.stake,
+            self.secret.commitment(),
+            self.against,
+            self.mine_by,
+            self.offer_blocks,
+        )
+    }
+
+    fn is_live_in(&self, seat: &Seat) -> bool {
+        (seat.is_offer() || seat.is_paired())
+            && seat.own.player == self.scope.player
+            && seat.own.commitment == self.secret.commitment()
+    }
+
+    fn mark_live(&mut self, seat: &Seat) {
+        self.note_seat(seat);
+        self.ending = None;
+    }
+
+    fn insert(self, journal: &Journal) -> Result<Self> {
+        let id = journal.write(|database| {
             let inserted = database.execute(
                 "INSERT INTO matches (chain_id, contract, player, origin, commitment, move, nonce, stake, against, mine_by,
                  offer_blocks) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
                 params![
-                    text(entry.scope.chain_id), text(entry.scope.contract), text(entry.scope.player), text(entry.origin),
-                    text(entry.secret.commitment()), entry.secret.choice, entry.secret.salt, text(entry.stake),
-                    text(entry.against), text(entry.mine_by), entry.offer_blocks,
+                    text(self.scope.chain_id), text(self.scope.contract), text(self.scope.player), text(self.origin),
+                    text(self.secret.commitment()), self.secret.choice, self.secret.salt, text(self.stake),
+                    text(self.against), text(self.mine_by), self.offer_blocks,
                 ],
             )?;
             Ok((inserted == 1).then(|| database.last_insert_rowid()))
@@ -151,9 +142,45 @@ impl Journal {
         let reused = || {
             Error::usage("this secret was used before, and could give the move away").with_remedy(Remedy::RandomSalt)
         };
-        Ok(Entry { id: id.ok_or_else(reused)?, ..entry })
+        Ok(Self { id: id.ok_or_else(reused)?, ..self })
     }
 
+    /// It never forgets that a salt went out, or who the opponent was.
+    fn update(&self, database: &Connection) -> rusqlite::Result<()> {
+        let (result, opponent_move, payout) = match self.ending {
+            None => (None, None, None),
+            Some(Ending::Void) => (Some("void"), None, None),
+            Some(Ending::Settled { result, opponent_move, payout }) => {
+                (Some(result.name()), opponent_move, Some(text(payout)))
+            }
+        };
+        let index = self.index.map(text);
+        let opponent = self.opponent.map(text);
+        let exposed_to = self.exposed_to.map(text);
+        database.execute(
+            "UPDATE matches SET seat = coalesce(?, seat), opponent = coalesce(?, opponent), exposed_to = coalesce(exposed_to, ?),
+             result = ?, opponent_move = ?, payout = ? WHERE id = ?",
+            params![index, opponent, exposed_to, result, opponent_move, payout, self.id],
+        )?;
+        Ok(())
+    }
+
+    fn abandon(&self, database: &Connection) -> rusqlite::Result<()> {
+        let abandon = "UPDATE matches SET result = 'void' WHERE id = ?1 AND seat IS NULL
+                       AND NOT EXISTS (SELECT * FROM transactions WHERE owner = 'match:' || ?1)";
+        database.execute(abandon, [self.id]).map(drop)
+    }
+
+    fn unfinished(journal: &Journal) -> Result<Vec<Self>> {
+        journal.unfinished_matches()
+    }
+
+    fn candidates(journal: &Journal, _: Scope, seat: &Seat) -> Result<Vec<Self>> {
+        Ok(Vec::from_iter(journal.match_with(seat.own.commitment)?))
+    }
+}
+
+impl Journal {
     pub(crate) fn unfinished_matches(&self) -> Result<Vec<Entry>> {
         self.entries("INDEXED BY unfinished_matches WHERE result IS NULL ORDER BY id", [])
     }

@@ -1,24 +1,22 @@
-//! The single match: its contract, its rows in the journal, its next step, and the tasks that take that step.
+//! The single match: its contract, its row in the journal, what it observes, and its next step.
 
+mod actions;
 pub mod bindings;
-pub mod bot;
 mod contract;
 #[cfg(test)]
 mod contract_tests;
 mod driver;
 mod entry;
-mod locate;
+mod game;
+mod observer;
 pub mod offers;
-mod one_step;
-mod player;
-pub mod reconcile;
+pub mod reveal;
 #[cfg(test)]
-mod schedules;
+mod schedule_tests;
+mod search;
 pub mod seat;
 pub mod step;
 
 pub use self::contract::MatchContract;
-pub use self::driver::{Goal, Progress};
 pub use self::entry::{Ending, Entry};
-pub use self::one_step::Action;
-pub use self::player::{Outcome, Player, Start, Stopped, Wager};
+pub use self::game::{Goal, Options};

@@ -8,11 +8,12 @@ use alloy::primitives::{Address, U256};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::MatchContract;
 use super::seat::{Seat, Status};
-use super::{MatchContract, Player};
 use crate::Result;
 use crate::engine::{BackgroundJob, Halt, Next, Round, Task};
 use crate::eth::Head;
+use crate::stakes::Player;
 
 /// Matches read at each look, of which the first two were read before: a reorg can renumber those.
 const WINDOW: u64 = 12;
@@ -34,7 +35,7 @@ pub struct Offers {
 
 impl Offers {
     /// From a few matches before the one at `index`.
-    pub fn near(player: &Player, index: u64) -> Self {
+    pub fn near(player: &Player<MatchContract>, index: u64) -> Self {
         let contract = player.contract.in_background();
         let frontier = (index / 2).saturating_sub(WINDOW / 2);
         Self {
@@ -48,7 +49,7 @@ impl Offers {
     }
 
     /// The `live` offers, and those to come.
-    pub async fn from_now(player: &Player, stake: Option<U256>, live: Vec<Seat>) -> Result<Self> {
+    pub async fn from_now(player: &Player<MatchContract>, stake: Option<U256>, live: Vec<Seat>) -> Result<Self> {
         let mut offers = Self { stake, ..Self::near(player, 2 * match_count(&player.contract.in_background()).await?) };
         offers.follow(live, 0);
         Ok(offers)
@@ -57,7 +58,7 @@ impl Offers {
     /// Tells `watcher` the open offers after new blocks, at most once in `interval`. It outlasts any outage.
     pub async fn watch(
         self,
-        player: &Player,
+        player: &Player<MatchContract>,
         interval: Duration,
         watcher: impl FnMut(Vec<Seat>),
     ) -> Result<Infallible> {

@@ -2,6 +2,8 @@
 
 use alloy::primitives::{Address, B256, U256};
 
+use crate::stakes::GameState;
+
 /// How a match stands for one player: the contract's `Result`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -102,5 +104,28 @@ impl Seat {
     pub fn is_open_to(&self, player: Address, next_block: u64) -> bool {
         let invited = self.other.player.is_zero() || self.other.player == player;
         self.is_offer() && next_block <= self.deadline && self.own.player != player && invited
+    }
+
+    /// Whom a stake must name in order to join this offer: its host if the offer is a challenge, and otherwise nobody.
+    pub fn queue_to_join(&self) -> Address {
+        if self.other.player.is_zero() { Address::ZERO } else { self.own.player }
+    }
+}
+
+impl GameState for Seat {
+    fn id(&self) -> u64 {
+        self.index
+    }
+
+    fn has_stake_of(&self, player: Address) -> bool {
+        self.own.player == player
+    }
+
+    fn deadline(&self) -> Option<u64> {
+        Some(self.deadline)
+    }
+
+    fn replaces(&self, earlier: &Self) -> bool {
+        !self.is_settled() && self.own.commitment != earlier.own.commitment
     }
 }

@@ -65,9 +65,20 @@ pub enum Awaited {
     Finality,
 }
 
+impl StakeLocation {
+    pub fn seat(self) -> Option<Seat> {
+        if let Self::Seated(seat) = self { Some(seat) } else { None }
+    }
+}
+
 impl Observation {
     pub fn seat(&self) -> Option<Seat> {
-        if let StakeLocation::Seated(seat) = self.location { Some(seat) } else { None }
+        self.location.seat()
+    }
+
+    /// The match is past being an offer.
+    pub fn has_been_paired(&self) -> bool {
+        self.seat().is_some_and(|seat| seat.is_paired() || seat.is_settled())
     }
 }
 

@@ -1,20 +1,22 @@
-//! The player's side of a series: where their moves and wishes go in, and where they learn that a move is wanted.
+//! Where a player's moves and wishes go into a running game, and where the player learns that a move is wanted.
 
 use std::collections::VecDeque;
 
-use tokio::sync::watch;
+use alloy::primitives::Address;
+use tokio::sync::{Mutex, watch};
 
-use crate::Error;
 use crate::chooser::MoveChooser;
 use crate::engine::Wakeup;
 use crate::game::rules::Throw;
+use crate::{Error, Result};
 
-/// Clones share it.
+/// The player holds one clone, and the game's driver another.
 #[derive(Clone, Default)]
-pub struct PlayerInput(watch::Sender<Held>);
+pub struct PlayerInput(watch::Sender<Shared>);
 
 #[derive(Default)]
-struct Held {
+struct Shared {
+    /// Chosen, and not yet played.
     moves: VecDeque<u8>,
     intent: PlayerIntent,
     ask: Option<Ask>,
@@ -23,91 +25,122 @@ struct Held {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct PlayerIntent {
+    /// The next move to play.
     pub choice: Option<u8>,
-    /// No more moves will come.
+    /// No more moves will come, so they are to be made at random.
     pub is_away: bool,
     pub resigns: bool,
+    /// The player wants to stop with the game unfinished.
     pub leaves: bool,
 }
 
-/// A move is wanted.
+/// A game's request for a move.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Ask {
-    /// From 1.
+    /// Counts from 1.
     pub throw: u32,
     pub last: Option<Throw>,
+    /// `None` for a move that is chosen before the stake.
+    pub opponent: Option<Address>,
 }
 
+// The player's side
 impl PlayerInput {
+    /// Waits until the game wants a move.
     pub async fn wanted(&self) -> Ask {
-        let mut held = self.0.subscribe();
-        let ask = held.wait_for(|held| held.ask.is_some()).await.ok().and_then(|held| held.ask);
-        ask.expect("this sender keeps the channel open")
+        self.wait_for(|shared| shared.ask).await
     }
 
-    /// Gives a mind's moves. It ends only if the mind fails, and random moves then finish the series.
-    pub async fn play_by(&self, chooser: &mut MoveChooser) -> Error {
+    /// Supplies a strategy's moves. It returns only if the strategy fails, and the player then counts as away.
+    pub async fn play_by(&self, chooser: &Mutex<MoveChooser>) -> Error {
         loop {
-            if let Some(Throw { own, other }) = self.wanted().await.last {
+            let ask = self.wanted().await;
+            let mut chooser = chooser.lock().await;
+            if let Some(Throw { own, other }) = ask.last {
                 chooser.observe(own, Some(other));
             }
             match chooser.choose_off_thread().await {
                 Ok(choice) => self.choose(choice),
                 Err(error) => {
                     self.go_away();
-                    return error.and("random moves finish the series");
+                    return if ask.opponent.is_some() { error.and("random moves finish the series") } else { error };
                 }
             }
         }
     }
 
-    /// Moves that come early wait their turn.
+    /// A move that is chosen early is kept until it is wanted.
     pub fn choose(&self, choice: u8) {
-        self.change(|held| held.moves.push_back(choice));
+        self.change(|shared| shared.moves.push_back(choice));
     }
 
-    /// Moves are made at random from now on.
     pub fn go_away(&self) {
-        self.change(|held| held.intent.is_away = true);
+        self.change(|shared| shared.intent.is_away = true);
     }
 
     pub fn resign(&self) {
-        self.change(|held| held.intent.resigns = true);
+        self.change(|shared| shared.intent.resigns = true);
     }
 
     pub fn leave(&self) {
-        self.change(|held| held.intent.leaves = true);
+        self.change(|shared| shared.intent.leaves = true);
     }
 
-    fn change(&self, change: impl FnOnce(&mut Held)) {
-        self.0.send_modify(|held| {
-            change(held);
-            held.ask = None;
-            held.wakeup.iter().for_each(|wakeup| wakeup.notify_one());
+    fn change(&self, change: impl FnOnce(&mut Shared)) {
+        self.0.send_modify(|shared| {
+            change(shared);
+            shared.ask = None;
+            if let Some(wakeup) = &shared.wakeup {
+                wakeup.notify_one();
+            }
         });
     }
 
-    /// Any later change wakes the engine.
+    async fn wait_for<T>(&self, find: impl Fn(&Shared) -> Option<T>) -> T {
+        let mut changes = self.0.subscribe();
+        loop {
+            if let Some(found) = find(&changes.borrow_and_update()) {
+                return found;
+            }
+            changes.changed().await.expect("this sender keeps the channel open");
+        }
+    }
+}
+
+// The game's side
+impl PlayerInput {
+    /// For a game whose move goes with the stake. The move is not used up, so a stake that is tried afresh has the same.
+    pub async fn first_move(&self) -> Result<u8> {
+        self.ask(Some(Ask { throw: 1, last: None, opponent: None }));
+        let answer = |shared: &Shared| match shared.moves.front() {
+            Some(choice) => Some(Ok(*choice)),
+            None => shared.intent.is_away.then(|| Err(Error::failed("no move was chosen, so nothing was staked"))),
+        };
+        self.wait_for(answer).await
+    }
+
+    /// What the player wants now. Any later change notifies `wakeup`.
     pub fn intent(&self, wakeup: &Wakeup) -> PlayerIntent {
-        let mut intent = PlayerIntent::default();
-        self.0.send_if_modified(|held| {
-            held.wakeup = Some(wakeup.clone());
-            intent = PlayerIntent { choice: held.moves.front().copied(), ..held.intent };
+        self.0.send_if_modified(|shared| {
+            shared.wakeup = Some(wakeup.clone());
             false
         });
-        intent
+        let shared = self.0.borrow();
+        PlayerIntent { choice: shared.moves.front().copied(), ..shared.intent }
     }
 
-    /// Gives what the player is now being asked, which is nothing while a move is waiting.
+    /// Sets or clears the request for a move. Gives what the player is really asked, which is nothing while a chosen
+    /// move is waiting or the player is away.
     pub fn ask(&self, ask: Option<Ask>) -> Option<Ask> {
-        self.0.send_if_modified(|held| {
-            let ask = ask.filter(|_| held.moves.is_empty() && !held.intent.is_away);
-            std::mem::replace(&mut held.ask, ask) != ask
+        self.0.send_if_modified(|shared| {
+            let ask = ask.filter(|_| shared.moves.is_empty() && !shared.intent.is_away);
+            std::mem::replace(&mut shared.ask, ask) != ask
         });
         self.0.borrow().ask
     }
 
+    /// The oldest chosen move has been played.
     pub fn spend_choice(&self) {
-        self.0.send_modify(|held| _ = held.moves.pop_front());
+        self.0.send_modify(|shared| _ = shared.moves.pop_front());
     }
 }

@@ -1,9 +1,22 @@
-//! What every staked game shares.
+//! What every staked game shares: the checks before a stake, running and resuming a game, keeping the journal in step
+//! with the chain, the gas reserve, cancel, claim and resign, and the bot. A game plugs in by implementing [`Game`].
 
+mod action;
+pub mod bot;
+mod check;
 mod contract;
-pub mod input;
+mod game;
+mod input;
+mod player;
+mod progress;
+pub mod reconcile;
 pub mod reserve;
-mod state;
+mod task;
 
+pub use self::action::Action;
 pub use self::contract::{Contract, View};
-pub use self::state::StakeState;
+pub use self::game::{Game, GameEntry, GameState, Settlement, Summary};
+pub use self::input::{Ask, PlayerInput, PlayerIntent};
+pub use self::player::{Player, Request, Start, Stopped};
+pub use self::progress::{News, Progress, StakeState};
+pub use self::task::{Driver, Effect};

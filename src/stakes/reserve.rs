@@ -1,6 +1,7 @@
 //! The gas reserve: the money that an account must keep to see each of its games to the end.
 
 use alloy::primitives::U256;
+use futures_util::future::BoxFuture;
 
 use crate::Result;
 use crate::engine::{Account, Quote, SETTLING_GAS_OVER_PROBE};
@@ -53,4 +54,25 @@ pub async fn require_funds_to_stake(account: &Account, quote: &Quote, extra: U25
     // The dearest stake takes about half the gas of the dearest reveal.
     let staking = quote.most(account.settling_gas(quote.head).await / 2);
     account.require_funds(quote, extra + staking + for_all_games(account, quote).await?, purpose)
+}
+
+/// Closes the account's games that ended while nobody watched, which frees their part of the reserve. It must know
+/// every game, and so is supplied from above.
+pub type ReleaseEnded = fn(&Account) -> BoxFuture<'_, Result<()>>;
+
+/// Runs a check of the balance. If that fails, ended games are released and the check runs once more. The second run
+/// also gets past one absurd reply from the node.
+pub async fn retry_after_release<T, F: Future<Output = Result<T>>>(
+    account: &Account,
+    release_ended: ReleaseEnded,
+    check: impl Fn() -> F,
+) -> Result<T> {
+    match check().await {
+        Err(error) if !error.is_outage() => {
+            // If releasing fails, the second check says what is wrong.
+            let _ = release_ended(account).await;
+            check().await
+        }
+        outcome => outcome,
+    }
 }

@@ -83,6 +83,8 @@ pub enum Wait {
     JournalWrite,
 
     // The command line
+    /// For a match with the practice bot to end, before the shell shows its prompt again.
+    PracticeMatch,
     /// For a node that is down, while a stake may be at risk. No deadline can be read, so this is the usual window.
     NodeToReturn,
     /// For the node, before `secret` answers from the journal alone.
@@ -138,6 +140,7 @@ impl Wait {
             Self::GatewayClient => Duration::from_secs(30),
             Self::JournalOpen => Duration::from_secs(1),
             Self::JournalWrite => Duration::from_secs(10),
+            Self::PracticeMatch => Duration::from_secs(2),
             Self::NodeToReturn => Duration::from_secs(600),
             Self::NodeForSecret => Duration::from_secs(6),
             Self::WalletBalances => Duration::from_secs(2),

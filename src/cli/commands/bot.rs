@@ -2,21 +2,23 @@
 
 use std::collections::HashMap;
 
-use alloy::primitives::{Address, U256};
-use serde_json::json;
+use alloy::primitives::{Address, I256, U256};
+use serde::Serialize;
 
-use super::series::{self, ConnectionArgs};
+use super::resume;
 use crate::chooser::MoveChooser;
-use crate::cli::context::Context;
-use crate::cli::context::Network;
+use crate::cli::context::{Context, Network};
 use crate::cli::report::narrator::Narrator;
-use crate::cli::report::results;
-use crate::cli::report::series_narrator::SeriesNarrator;
-use crate::cli::report::series_results;
+use crate::cli::staking::Playable;
+use crate::cli::staking::flags::{ConnectionArgs, parse_relays};
+use crate::cli::ui::json::AsString;
 use crate::cli::values::amount;
-use crate::series::bot::{self as series_bot, SeriesBot};
-use crate::series::{Challenge, SeriesPlayer, wins_in_best_of};
-use crate::single::bot::{Bot, BotNews, Limits, Tally};
+use crate::games::Players;
+use crate::series::state::wins_in_best_of;
+use crate::series::{self, SeriesContract};
+use crate::single::{self, MatchContract};
+use crate::stakes::bot::{Bot, BotNews, Limits, Seeks, Tally};
+use crate::stakes::{GameEntry, Request};
 use crate::util::amount::{ether, rough_ether, signed_ether};
 use crate::util::text::count;
 use crate::{Error, ErrorKind, Result};
@@ -42,87 +44,117 @@ pub struct Args {
     pub connection: ConnectionArgs,
 }
 
+#[derive(Serialize)]
+struct Totals {
+    games: u64,
+    net: AsString<I256>,
+    gas_cost: AsString<U256>,
+}
+
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let Args { stake, strategy, max_games, max_loss, best_of, connection } = args;
     let wins = best_of.map(wins_in_best_of).transpose()?;
-    connection.check()?;
+    parse_relays(&connection.relay)?;
     let (network, contract) = context.contract().await?;
     let chooser = MoveChooser::for_play(&strategy, &contract.moves)?;
-    let limits = Limits { games: max_games, loss: max_loss };
     if max_loss.is_some_and(|most| most < stake) {
         return Err(Error::usage("--max-loss is less than one stake, so the bot could never play")
             .with_hint("raise it, or lower --stake"));
     }
-    let player = context.player(&network, contract).await?;
-    player.check(stake, Address::ZERO).await?;
-    let series_player = SeriesPlayer::beside(&player);
-    let connection = connection.options(&network).await?;
-    let challenge = wins.map(|wins| Challenge { stake, wins, against: Address::ZERO, connection, only: None });
-    if let Some(challenge) = &challenge {
-        series::prepare(context, &network, &series_player, challenge).await?;
+    let players = context.players(&network, contract).await?;
+    let limits = Limits { games: max_games, loss: max_loss };
+    let command = BotCommand { context, network: &network, players: &players, stake, limits };
+    match wins {
+        None => command.run::<MatchContract, SeriesContract>(single::Options::default(), chooser).await,
+        Some(wins) => {
+            let options = series::Options { wins, connection: connection.options(&network).await? };
+            command.run::<SeriesContract, MatchContract>(options, chooser).await
+        }
     }
-    context.confirm_spending(&network, format!("Stake {} again and again", ether(stake))).await?;
-    context.ui.news(format!("Playing whoever stakes {}. Ctrl-C stops once the running games are safe.", ether(stake)));
-
-    let (tally, game) = match challenge {
-        Some(_) => (
-            play_series(context, &network, SeriesBot { player: series_player, chooser, challenge, limits }).await?,
-            "series",
-        ),
-        None => (play_matches(context, &network, Bot { player, chooser, stake: Some(stake), limits }).await?, "match"),
-    };
-    context.answer(
-        json!({"games": tally.games, "net": tally.net.to_string(), "gas_cost": tally.gas_cost.to_string()}),
-        format!(
-            "Played {}: {}, and {} for gas.",
-            count(tally.games, game),
-            signed_ether(tally.net),
-            rough_ether(tally.gas_cost)
-        ),
-    );
-    if tally.unfinished > 0 {
-        context.ui.news(format!("{} not over: run `rps resume`.", count(tally.unfinished, game)));
-    }
-    Ok(())
 }
 
-async fn play_matches(context: &Context, network: &Network, bot: Bot) -> Result<Tally> {
-    let ui = &context.ui;
-    let player = bot.player.clone();
-    let mut narrators = HashMap::new();
-    let narrate = |news: BotNews| match news {
-        BotNews::Progress(number, progress) => {
-            narrators.entry(number).or_insert_with(|| Narrator::new(ui, network, &player)).tell(progress);
+struct BotCommand<'a> {
+    context: &'a Context,
+    network: &'a Network,
+    players: &'a Players,
+    stake: U256,
+    limits: Limits,
+}
+
+impl BotCommand<'_> {
+    /// Stakes on `G` again and again. Any unfinished games of the `Other` kind are finished too.
+    async fn run<G: Playable, Other: Playable>(&self, options: G::Options, chooser: MoveChooser) -> Result<()> {
+        let ui = &self.context.ui;
+        let request = Request::<G> { stake: self.stake, against: Address::ZERO, only: None, options };
+        self.check(&request).await?;
+        let stake = ether(self.stake);
+        self.context.confirm_spending(self.network, format!("Stake {stake} again and again")).await?;
+        ui.news(format!("Playing whoever stakes {stake}. Ctrl-C stops once the running games are safe."));
+
+        let (others, tally) = tokio::join!(
+            biased;
+            self.run_bot::<Other>(Seeks::Nothing, chooser.clone()),
+            self.run_bot(Seeks::Game(request), chooser)
+        );
+        let Tally { games, net, gas_cost, unfinished } = tally?;
+        let played = count(games, G::NAME);
+        self.context.answer(
+            Totals { games, net: AsString(net), gas_cost: AsString(gas_cost) },
+            format!("Played {played}: {}, and {} for gas.", signed_ether(net), rough_ether(gas_cost)),
+        );
+        for (unfinished, name) in [(unfinished, G::NAME), (others?.unfinished, Other::NAME)] {
+            if unfinished > 0 {
+                ui.news(format!("{} not over: run `rps resume`.", count(unfinished, name)));
+            }
         }
-        BotNews::Stopped(number, stopped) => {
-            narrators.remove(&number);
-            match stopped {
-                Ok(stopped) if stopped.last.entry.ending.is_some() => {
-                    ui.news(results::ending(&player.contract.moves, stopped).1)
+        Ok(())
+    }
+
+    /// A bot whose money is tied up in a live game must start all the same, or that stake would be lost.
+    async fn check<G: Playable>(&self, request: &Request<G>) -> Result<()> {
+        let player = G::player(self.players);
+        let checks = async {
+            player.check_terms(request).await?;
+            G::prepare(self.context, self.network, player, request).await
+        };
+        let Err(error) = checks.await else { return Ok(()) };
+        let ui = &self.context.ui;
+        let account = &player.account;
+        let has_games = resume::is_needed(ui, &self.players.matches.contract, &account.journal, account.address());
+        if error.kind() == ErrorKind::Usage || !has_games.await.unwrap_or(false) {
+            return Err(error);
+        }
+        ui.warn_of(&error.and("the bot still finishes the games that it has begun"));
+        Ok(())
+    }
+
+    async fn run_bot<G: Playable>(&self, seeks: Seeks<G>, chooser: MoveChooser) -> Result<Tally> {
+        let ui = &self.context.ui;
+        let player = G::player(self.players);
+        let mut narrators = HashMap::new();
+        let narrate = |news: BotNews<G>| match news {
+            BotNews::Of(number, news) => {
+                narrators.entry(number).or_insert_with(|| Narrator::new(ui, self.network, player)).tell(news);
+            }
+            BotNews::Stopped(number, stopped) => {
+                narrators.remove(&number);
+                match stopped {
+                    Ok(stopped) if stopped.last.entry.summary().is_closed => {
+                        ui.news(G::result(self.network, &player.contract.moves, stopped).1);
+                    }
+                    // A revert means that somebody else took the offer first.
+                    Err(error) if error.kind() != ErrorKind::Reverted => {
+                        ui.news(format!("A {} failed: {error}", G::NAME))
+                    }
+                    _ => {}
                 }
-                Err(error) if error.kind() != ErrorKind::Reverted => ui.news(format!("A match failed: {error}")),
-                _ => {}
             }
-        }
-    };
-    bot.run(&context.stop, narrate).await
-}
-
-async fn play_series(context: &Context, network: &Network, bot: SeriesBot) -> Result<Tally> {
-    let ui = &context.ui;
-    let player = bot.player.clone();
-    let mut narrators = HashMap::new();
-    let narrate = |news: series_bot::BotNews| match news {
-        series_bot::BotNews::Of(number, news) => {
-            narrators.entry(number).or_insert_with(|| SeriesNarrator::new(ui, network, &player)).tell(news);
-        }
-        series_bot::BotNews::Stopped(number, stopped) => {
-            narrators.remove(&number);
-            match stopped {
-                Ok(stopped) => ui.news(series_results::ending(network, &player.contract.moves, stopped).1),
-                Err(error) => ui.news(format!("A series failed: {error}")),
+            BotNews::Unknown(state) => {
+                if let Some(warning) = G::unknown_to_journal(state) {
+                    ui.warn(warning);
+                }
             }
-        }
-    };
-    bot.run(&context.stop, narrate).await
+        };
+        Bot { player: player.clone(), chooser, seeks, limits: self.limits }.run(&self.context.stop, narrate).await
+    }
 }

@@ -2,11 +2,13 @@
 
 use alloy::primitives::Address;
 
-use super::play::{Request, one_throw};
-use super::series::{self, ConnectionArgs, MoveArgs};
-use crate::cli::context::Context;
+use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
-use crate::series::state::{Contact, Path};
+use crate::cli::staking::flags::{MoveArgs, connection_options};
+use crate::cli::staking::{self, Wanted};
+use crate::series::state::{Contact, Path, Status};
+use crate::series::{self, SeriesContract};
+use crate::single::{self, MatchContract};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -36,53 +38,48 @@ pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Re
     let AgainArgs { choice, move_args, relay } = again;
     let (network, contract) = context.contract().await?;
     let own = context.address(&network).await?;
-    let closed = |name: String, [host, admitted]: [Address; 2], is_offer: bool| {
-        let why = match is_offer {
-            true if host == own => "it is your own offer".into(),
-            true if !admitted.is_zero() && admitted != own => format!("it is only for {}", network.describe(admitted)),
-            true => "its offer has lapsed".into(),
-            false => "it is not on offer".to_owned(),
-        };
-        Error::failed(format!("you cannot join {name}: {why}"))
-            .with_hint("nothing is staked; `rps lobby` lists the live offers")
-    };
     match id.find(&contract, |view| view.found.is_open_to(own, view.next_block)).await? {
         Found::Match(index) => {
             let view = contract.seat(index & !1, contract.chain.head().await?.number).await?;
             let offer = view.found;
-            let players = [view.found.own.player, view.found.other.player];
             if !offer.is_open_to(own, view.next_block) {
-                return Err(closed(format!("match {}", offer.index), players, offer.is_offer()));
+                let players = offer.is_offer().then_some([offer.own.player, offer.other.player]);
+                return Err(cannot_join(&network, &format!("match {}", offer.index), players, own));
             }
-            let against = if players[1].is_zero() { Address::ZERO } else { players[0] };
-            one_throw(
-                context,
-                Request { choice, stake: offer.stake, against, only: Some(offer.index) },
-                move_args.strategy,
-            )
-            .await
+            let wanted = Wanted { choice, stake: offer.stake, against: offer.queue_to_join(), only: Some(offer.index) };
+            staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await
         }
         Found::Series(view) => {
             let offer = &view.found;
-            let path = view.found.contact.path();
             if !offer.is_open_to(own, view.next_block) {
-                return Err(closed(
-                    format!("series {}", offer.id),
-                    offer.players,
-                    offer.status == crate::series::state::Status::Offered,
-                ));
+                let players = (offer.status == Status::Offered).then_some(offer.players);
+                return Err(cannot_join(&network, &format!("series {}", offer.id), players, own));
             }
+            let path = offer.contact.path();
             if path == Path::Direct && !direct && !network.chain.is_dev() {
-                return Err(Error::failed(
-                    "this offer is for a direct connection, so its host would learn your address",
-                )
-                .with_hint("if you trust them, add --direct"));
+                let cause = "this offer is for a direct connection, so its host would learn your address";
+                return Err(Error::failed(cause).with_hint("if you trust them, add --direct"));
             }
-            let request = Request { choice, stake: offer.stake, against: offer.players[0], only: Some(offer.id) };
-            series::run(context, request, offer.wins, ConnectionArgs::for_path(path, relay, Vec::new()), move_args)
-                .await
+            let wanted = Wanted { choice, stake: offer.stake, against: offer.players[0], only: Some(offer.id) };
+            let options =
+                series::Options { wins: offer.wins, connection: connection_options(&network, path, &relay).await? };
+            staking::play::<SeriesContract>(context, wanted, options, move_args).await
         }
     }
+}
+
+/// `offer` has the host and whom they admit, or is `None` if the game is not an offer.
+fn cannot_join(network: &Network, game: &str, offer: Option<[Address; 2]>, own: Address) -> Error {
+    let why = match offer {
+        None => "it is not on offer".to_owned(),
+        Some([host, _]) if host == own => "it is your own offer".into(),
+        Some([_, admitted]) if !admitted.is_zero() && admitted != own => {
+            format!("it is only for {}", network.describe(admitted))
+        }
+        Some(_) => "its offer has lapsed".into(),
+    };
+    Error::failed(format!("you cannot join {game}: {why}"))
+        .with_hint("nothing is staked; `rps lobby` lists the live offers")
 }
 
 pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay }: AgainArgs) -> Result<()> {
@@ -93,12 +90,14 @@ pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay
             Error::failed("this machine knows of no opponent of yours here yet").with_hint("find one with `rps play`")
         );
     };
-    let request = Request { choice, stake: last.stake, against: last.opponent.unwrap_or_default(), only: None };
+    let wanted = Wanted { choice, stake: last.stake, against: last.opponent.unwrap_or_default(), only: None };
     let answer = if network.is_practice() { "" } else { ", who can type `rps rematch` too" };
-    context.ui.news(format!("A rematch with {}{answer}.", network.short_name(request.against)));
+    context.ui.news(format!("A rematch with {}{answer}.", network.short_name(wanted.against)));
     if last.wins == 0 {
-        return one_throw(context, request, move_args.strategy).await;
+        return staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await;
     }
     let path = Contact { endpoint: last.contact, route: last.route }.path();
-    series::run(context, request, last.wins, ConnectionArgs::for_path(path, relay, last.relays), move_args).await
+    let relays = if relay.is_empty() { last.relays } else { relay };
+    let options = series::Options { wins: last.wins, connection: connection_options(&network, path, &relays).await? };
+    staking::play::<SeriesContract>(context, wanted, options, move_args).await
 }

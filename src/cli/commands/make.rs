@@ -2,15 +2,22 @@
 
 use std::time::Duration;
 
-use serde_json::json;
+use alloy::primitives::B256;
+use serde::Serialize;
+use tokio::sync::watch;
 
-use super::play::{self, left_unfinished, prepare};
+use super::play;
 use crate::Result;
 use crate::cli::context::Context;
-use crate::cli::report::results;
+use crate::cli::report::match_results::match_name;
+use crate::cli::report::narrator::Narrated;
+use crate::cli::staking;
+use crate::cli::staking::flags::MoveArgs;
 use crate::cli::ui::risk::at_risk;
-use crate::single::reconcile::Unfinished;
-use crate::single::{Goal, Progress, Start};
+use crate::game::commitment::Secret;
+use crate::single::{Goal, MatchContract, Options};
+use crate::stakes::reconcile::Unfinished;
+use crate::stakes::{GameEntry, News, Start};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -22,41 +29,54 @@ pub struct Args {
     secret: Option<String>,
 }
 
+#[derive(Serialize)]
+struct Made {
+    index: u64,
+    commitment: B256,
+}
+
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
-    let request = args.wager.request(context).await?;
-    let (mut narrator, wager) = prepare(context, request, args.secret, None).await?;
-    let ui = &context.ui;
-    let network = narrator.network.clone();
-    let player = narrator.player.clone();
-    let seated = player.run(Start::New(wager), Goal::Seated, &context.stop, |progress| narrator.tell(&progress)).await;
+    let wanted = args.wager.wanted(context).await?;
+    // A bad secret is refused before any question is asked.
+    args.secret.clone().map(|salt| Secret::chosen(0, salt)).transpose()?;
+    let options = Options { salt: args.secret, goal: Goal::Seated };
+    let (runner, request) = staking::prepare::<MatchContract>(context, wanted, options, MoveArgs::default()).await?;
+    let player = &runner.players.matches;
+    let network = &runner.network;
+
+    let mut narrator = runner.narrator::<MatchContract>();
+    // Once the stake is seated, the match's next step is not this command's to take.
+    let tell_until_seated = |news: News<MatchContract>| {
+        if !matches!(&news, News::Progress(progress) if progress.detail.seen.seat().is_some()) {
+            narrator.tell(&news);
+        }
+    };
+    let seated = player.run(Start::New(request), &runner.input(), &context.stop, tell_until_seated).await;
     if seated.is_err() {
         narrator.warn_if_unfinished().await;
     }
-    let Progress { entry, seen, risk, .. } = seated?.last;
-    let Some(seat) = seen.seat() else { return Err(left_unfinished(risk)) };
-    let standing = match seat.is_paired() {
-        true => format!("paired with {}", network.describe(seat.other.player)),
-        false => format!("an offer, live through block {}", seat.deadline),
+    let last = seated?.last;
+    let Some(seat) = last.detail.seen.seat() else { return Err(MatchContract::left_unfinished(&last)) };
+
+    let standing = if seat.is_paired() {
+        format!("paired with {}", network.describe(seat.other.player))
+    } else {
+        format!("an offer, live through block {}", seat.deadline)
     };
-    let commitment = entry.secret.commitment();
-    let spending = player.account.spending_on(entry.game_ref(), Duration::ZERO).await;
-    context.answer_with(
-        &network,
-        &spending.transactions,
-        json!({"index": seat.index, "commitment": commitment}),
-        format!("{}: {standing}.\nCommitment:  {commitment}", results::match_name(seat.index)),
-    );
-    risk.iter().for_each(|risk| ui.warn(at_risk(risk)));
-    if seat.is_offer() && !network.is_practice() {
-        ui.news(format!("Your friend types:\n{}", narrator.invitation(&entry)));
+    let commitment = last.entry.secret.commitment();
+    let spending = player.account.spending_on(last.entry.game_ref(), Duration::ZERO).await;
+    let text = format!("{}: {standing}.\nCommitment:  {commitment}", match_name(seat.index));
+    context.answer_with(network, &spending.transactions, Made { index: seat.index, commitment }, text);
+    if let Some(risk) = &last.risk {
+        context.ui.warn(at_risk(risk));
     }
-    if context.stop.is_cancelled() && seat.is_offer() {
-        let offer = Start::Resume(Box::new(Unfinished { entry, attempts: Vec::new() }));
-        let stopped = player.run(offer, Goal::Ended, &context.stop, |progress| narrator.tell(&progress)).await?;
-        if stopped.last.entry.ending.is_none() {
-            return Err(left_unfinished(stopped.last.risk));
-        }
-        ui.news(results::ending(&player.contract.moves, &stopped).1);
+    if seat.is_offer() && !network.is_practice() {
+        narrator.invite_friend(&last.entry);
+    }
+    if seat.is_offer() && context.stop.is_cancelled() {
+        let offer = Start::<MatchContract>::Resume(Box::new(Unfinished { entry: last.entry, attempts: Vec::new() }));
+        let (_, text) = runner.in_foreground().follow(offer, &watch::Sender::new(None)).await?;
+        context.ui.news(text);
     }
     Ok(())
 }

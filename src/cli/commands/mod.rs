@@ -6,7 +6,7 @@ mod chain;
 mod completions;
 mod contact;
 mod demo;
-mod deploy;
+pub mod deploy;
 mod duel;
 mod faucet;
 mod history;
@@ -23,7 +23,6 @@ pub mod resume;
 mod rules;
 mod secret;
 mod see;
-mod series;
 mod sim;
 mod steps;
 mod terms;
@@ -37,7 +36,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::context::Context;
 use super::context::options::Options;
-use crate::series::one_step::Action;
+use crate::stakes::Action;
 use crate::{Error, Result};
 
 /// Provably fair two-player games. With no command it opens the shell.

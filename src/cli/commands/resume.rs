@@ -1,28 +1,31 @@
 //! `resume`.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use alloy::primitives::Address;
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde::Serialize;
 use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
 
-use super::play::follow;
-use super::series::{MoveArgs, Sitting};
 use crate::chooser::MoveChooser;
+use crate::cli::context::Context;
 use crate::cli::context::places::Places;
-use crate::cli::context::{Context, Network};
-use crate::cli::report::narrator::Narrator;
-use crate::cli::report::results;
+use crate::cli::report::match_results::MatchDocument;
+use crate::cli::report::mentions;
+use crate::cli::report::narrator::Narrated;
+use crate::cli::report::series_results::SeriesDocument;
+use crate::cli::staking::flags::{MoveArgs, parse_relays};
+use crate::cli::staking::{Playable, Runner};
 use crate::cli::ui::Ui;
-use crate::peer::parse_relay;
-use crate::series::{SeriesContract, SeriesPlayer};
-use crate::single::reconcile::Unfinished;
-use crate::single::{Player, Start};
+use crate::series::SeriesContract;
+use crate::single::MatchContract;
+use crate::stakes::reconcile::{self, Unfinished};
+use crate::stakes::{GameEntry, Start};
+use crate::store::journal::{GameRef, Journal};
 use crate::util::files;
 use crate::util::text::count;
 use crate::util::waits::Wait;
-use crate::{Error, ErrorKind, Result, series};
+use crate::{Error, ErrorKind, Result};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -33,30 +36,62 @@ pub struct Args {
     relay: Vec<String>,
 }
 
+#[derive(Serialize)]
+struct Resumed<'a> {
+    matches: &'a [MatchDocument],
+    series: &'a [SeriesDocument],
+}
+
 /// With a stake at risk on the chosen contract, waits for a node that is down.
 pub async fn await_node(context: &mut Context) -> Result<()> {
     let started = Instant::now();
-    let mut said = false;
+    let mut has_explained = false;
     loop {
         let outcome = async { context.contract().await?.0.chain.timing().await }.await;
         let is_outage = |error: &Error| matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
         let Some(error) = outcome.err().filter(is_outage) else { return Ok(()) };
         let filter = context.network_filter()?;
-        let stakes = context.home.journal()?.stakes()?;
-        let is_at_risk = stakes.iter().any(|stake| filter.admits(stake.scope));
+        let is_at_risk = context.home.journal()?.stakes()?.iter().any(|stake| filter.admits(stake.scope));
         if !is_at_risk || context.stop.is_cancelled() || started.elapsed() > Wait::NodeToReturn.duration() {
             return Err(error);
         }
-        if !std::mem::replace(&mut said, true) {
+        if !has_explained {
+            has_explained = true;
             context.ui.print_error(&error);
             context.ui.news("A stake may be at risk, so this goes on trying for ten minutes.");
         }
-        tokio::time::sleep(Duration::from_millis(500)).await;
+        tokio::time::sleep(Wait::AfterFailedRead.duration()).await;
+    }
+}
+
+/// Whether `resume` has a game to play. It needs no key. If there is none, it names the games that the journal lacks.
+pub async fn is_needed(ui: &Ui, matches: &MatchContract, journal: &Journal, player: Address) -> Result<bool> {
+    let series = SeriesContract::for_match_contract(matches);
+    if !reconcile::unfinished(matches, journal, player).await?.is_empty()
+        || !reconcile::unfinished(&series, journal, player).await?.is_empty()
+    {
+        return Ok(true);
+    }
+    let (matches, series) = tokio::try_join!(
+        reconcile::survey(matches, journal, player, &[]),
+        reconcile::survey(&series, journal, player, &[])
+    )?;
+    if !matches.reopened.is_empty() || !series.reopened.is_empty() {
+        return Ok(true);
+    }
+    name_unknown::<MatchContract>(ui, &matches.unknown);
+    name_unknown::<SeriesContract>(ui, &series.unknown);
+    Ok(false)
+}
+
+fn name_unknown<G: Narrated>(ui: &Ui, games: &[G::State]) {
+    for warning in games.iter().filter_map(G::unknown_to_journal) {
+        ui.warn(warning);
     }
 }
 
 pub async fn run(context: &mut Context, Args { move_args, relay }: Args) -> Result<()> {
-    relay.iter().try_for_each(|url| parse_relay(url).map(drop))?;
+    parse_relays(&relay)?;
     let found = match await_node(context).await {
         Ok(()) => context.contract().await,
         Err(error) => Err(error),
@@ -69,147 +104,123 @@ pub async fn run(context: &mut Context, Args { move_args, relay }: Args) -> Resu
     }
     let (network, contract) = found?;
     let chooser = move_args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
-    move_args.record.as_deref().map(files::check_writable).transpose()?;
-    let player = context.player(&network, contract).await?;
-    let matches = player.unfinished().await?;
-    let series = SeriesPlayer::beside(&player).unfinished().await?;
-    let resuming = Resuming {
-        ui: context.ui.clone(),
-        stop: context.background.as_ref().map_or(&context.stop, |background| &background.stop).clone(),
-        as_json: context.options.json,
-        in_shell: context.background.is_some(),
-        sitting: Sitting::new(context, &network, &SeriesPlayer::beside(&player), chooser, move_args.record),
-        relays: relay,
-        places: Places::of(context),
-        network,
-        player,
-    };
-    match &mut context.background {
-        // Typed moves need the keyboard, which the shell's prompt would take.
-        Some(background) if !series.is_empty() && resuming.sitting.is_typed() => {
-            background.spawn(&context.ui, resuming.clone().run(matches, Vec::new()));
-            left_unfinished(&resuming.finish_series(series).await)
-        }
-        Some(background) => {
-            background.spawn(&context.ui, resuming.run(matches, series));
-            Ok(())
-        }
-        None => resuming.run(matches, series).await,
+    if let Some(path) = &move_args.record {
+        files::check_writable(path)?;
     }
-}
+    let players = context.players(&network, contract).await?;
+    let matches = players.matches.unfinished().await?;
+    let series = players.series.unfinished().await?;
+    let mut runner = Runner::new(context, network, players, chooser, move_args.record);
+    runner.relays = relay;
+    let in_shell = context.background.is_some();
+    let resumer = Resumer { runner, as_json: context.options.json, in_shell, places: Places::of(context) };
 
-fn left_unfinished(endings: &[Option<Value>]) -> Result<()> {
-    match endings.iter().filter(|ending| ending.is_none()).count() as u64 {
-        0 => Ok(()),
-        failures => {
-            Err(Error::failed(format!("{} left unfinished", count(failures, "game")))
-                .with_hint("run `rps resume` again"))
-        }
+    let Some(background) = &mut context.background else { return resumer.run(matches, Some(series)).await };
+    if resumer.runner.runs_in_background::<SeriesContract>() {
+        background.spawn(&context.ui, resumer.run(matches, Some(series)));
+        return Ok(());
     }
+    background.spawn(&context.ui, resumer.clone().run(matches, None));
+    let series = resumer.finish_all(series).await;
+    if let Some(error) = series.survey_error {
+        resumer.warn_of_no_survey(error);
+    }
+    require_none_left(series.left)
 }
 
 #[derive(Clone)]
-struct Resuming {
-    ui: Ui,
-    network: Network,
-    player: Player,
-    stop: CancellationToken,
+struct Resumer {
+    runner: Runner,
     as_json: bool,
     in_shell: bool,
-    /// Each series gets a copy.
-    sitting: Sitting,
-    relays: Vec<String>,
     places: Places,
 }
 
-impl Resuming {
-    async fn run(self, known: Vec<Unfinished>, series: Vec<series::reconcile::Unfinished>) -> Result<()> {
-        let ids: Vec<i64> = known.iter().map(|unfinished| unfinished.entry.id).collect();
-        let all_series = async { [self.finish_series(series).await, self.finish_reopened_series().await].concat() };
-        let (known, series, reopened) =
-            tokio::join!(biased; self.finish_all(known), all_series, self.finish_the_rest(&ids));
-        let endings = match reopened {
-            Ok(reopened) => [known, reopened].concat(),
-            Err(error) if known.is_empty() && series.is_empty() => return Err(error),
-            Err(error) => {
-                self.ui.warn_of(&error.and("so the contract was not searched for matches that the journal lacks"));
-                known
+/// What came of resuming all the games of one kind.
+struct Finished<G: Playable> {
+    results: Vec<G::Document>,
+    /// How many are still unfinished.
+    left: usize,
+    /// Why the contract could not be searched for games that the journal has closed or lacks.
+    survey_error: Option<Error>,
+}
+
+impl Resumer {
+    /// `series` is `None` if those are being finished elsewhere.
+    async fn run(
+        self,
+        matches: Vec<Unfinished<MatchContract>>,
+        series: Option<Vec<Unfinished<SeriesContract>>>,
+    ) -> Result<()> {
+        let Runner { ui, players, .. } = &self.runner;
+        let finish_series = async {
+            match series {
+                Some(series) => self.finish_all(series).await,
+                None => Finished { results: Vec::new(), left: 0, survey_error: None },
             }
         };
-        if !self.in_shell && (self.as_json || endings.is_empty() && series.is_empty()) {
-            let [matches, series] = [&endings, &series].map(|endings| endings.iter().flatten().collect::<Vec<_>>());
-            self.ui.answer(self.as_json, &json!({"matches": matches, "series": series}), "No unfinished matches here.");
+        let (matches, series) = tokio::join!(biased; self.finish_all(matches), finish_series);
+        let left = matches.left + series.left;
+        let found_none = left == 0 && matches.results.is_empty() && series.results.is_empty();
+        match matches.survey_error.or(series.survey_error) {
+            Some(error) if found_none => return Err(error),
+            Some(error) => self.warn_of_no_survey(error),
+            None => {}
         }
-        let stakes = self.player.account.journal.off_thread(|journal| journal.stakes()).await?;
-        self.places.mention(&self.ui, &stakes, Some(self.player.scope()));
-        self.ui.mention_credit(&self.player).await;
-        left_unfinished(&[endings, series].concat())
+        if !self.in_shell && (self.as_json || found_none) {
+            let document = Resumed { matches: &matches.results, series: &series.results };
+            ui.answer(self.as_json, &document, "No unfinished matches here.");
+        }
+        let stakes = players.matches.account.journal.off_thread(Journal::stakes).await?;
+        self.places.mention(ui, &stakes, Some(players.matches.scope()));
+        mentions::credit(ui, players).await;
+        require_none_left(left)
     }
 
-    async fn finish_series(&self, mut series: Vec<series::reconcile::Unfinished>) -> Vec<Option<Value>> {
-        series.sort_by_key(|unfinished| unfinished.entry.opponent.is_none());
-        if series.len() > 1 && self.sitting.is_typed() {
-            let order: Vec<String> = series.iter().map(|unfinished| unfinished.entry.id.to_string()).collect();
-            self.ui.news(format!(
-                "Your moves go to series {}. One that cannot wait is played at random.",
-                order.join(", and then to ")
-            ));
-        }
-        let finish = async |mut unfinished: series::reconcile::Unfinished| {
-            if !self.relays.is_empty() {
-                unfinished.entry.relays.clone_from(&self.relays);
-            }
-            let ended = self.sitting.clone().follow(series::Start::Resume(Box::new(unfinished))).await;
-            self.report(ended)
-        };
-        join_all(series.into_iter().map(finish)).await
+    /// Finishes the journal's games, and meanwhile searches the contract for others.
+    async fn finish_all<G: Playable>(&self, unfinished: Vec<Unfinished<G>>) -> Finished<G> {
+        let known: Vec<GameRef> = unfinished.iter().map(|game| game.entry.game_ref()).collect();
+        let (mut outcomes, reopened) =
+            tokio::join!(biased; self.finish_each(unfinished), self.finish_reopened::<G>(&known));
+        let survey_error = reopened.map(|reopened| outcomes.extend(reopened)).err();
+        let left = outcomes.iter().filter(|outcome| outcome.is_none()).count();
+        Finished { results: outcomes.into_iter().flatten().collect(), left, survey_error }
     }
 
-    /// Those whose ending a deep reorg has undone. In the shell nobody could type their moves.
-    async fn finish_reopened_series(&self) -> Vec<Option<Value>> {
-        let contract = SeriesContract::for_match_contract(&self.player.contract);
-        let journal = &self.player.account.journal;
-        // The search for matches reports a node that is down.
-        let reopened = series::reconcile::reopened(&contract, journal, self.player.scope()).await.unwrap_or_default();
-        if self.in_shell && !reopened.is_empty() {
-            self.ui.warn("a reorg has undone the ending of a series: leave the shell and run `rps resume`");
-            return Vec::new();
-        }
-        self.finish_series(reopened).await
-    }
-
-    /// Those that only the contract's own list shows.
-    async fn finish_the_rest(&self, known: &[i64]) -> Result<Vec<Option<Value>>> {
+    async fn finish_reopened<G: Playable>(&self, known: &[GameRef]) -> Result<Vec<Option<G::Document>>> {
         let survey = tokio::select! {
-            survey = self.player.survey(known) => survey?,
-            () = self.stop.cancelled() => return Ok(Vec::new()),
+            survey = G::player(&self.runner.players).survey(known) => survey?,
+            () = self.runner.stop::<G>().cancelled() => return Ok(Vec::new()),
         };
-        for seat in survey.secretless.iter().filter(|seat| seat.must_reveal()) {
-            self.ui.warn(format!(
-                "index {0} is yours, but this journal lacks its secret: `rps show {0} --secret NONCE` reveals it",
-                seat.index
-            ));
-        }
-        Ok(self.finish_all(survey.reopened).await)
+        name_unknown::<G>(&self.runner.ui, &survey.unknown);
+        Ok(self.finish_each(survey.reopened).await)
     }
 
-    /// Gives each ending as JSON, or `None` for a match that is left unfinished.
-    async fn finish_all(&self, matches: Vec<Unfinished>) -> Vec<Option<Value>> {
-        join_all(matches.into_iter().map(|unfinished| self.finish(unfinished))).await
+    /// Runs them all at once. Gives `None` for each game that is left unfinished.
+    async fn finish_each<G: Playable>(&self, mut games: Vec<Unfinished<G>>) -> Vec<Option<G::Document>> {
+        G::before_resuming(&self.runner, &mut games);
+        join_all(games.into_iter().map(|game| self.finish(game))).await
     }
 
-    async fn finish(&self, unfinished: Unfinished) -> Option<Value> {
-        let narrator = Narrator::new(&self.ui, &self.network, &self.player);
-        let stopped =
-            follow(narrator, Start::Resume(Box::new(unfinished)), &self.stop, &watch::Sender::new(None)).await;
-        self.report(stopped.map(|stopped| results::ending(&self.player.contract.moves, &stopped)))
-    }
-
-    fn report(&self, ended: Result<(Value, String)>) -> Option<Value> {
-        let (json, text) = ended.inspect_err(|error| self.ui.print_error(error)).ok()?;
+    async fn finish<G: Playable>(&self, game: Unfinished<G>) -> Option<G::Document> {
+        let ui = &self.runner.ui;
+        let ended = self.runner.clone().follow(Start::Resume(Box::new(game)), &watch::Sender::new(None)).await;
+        let (document, text) = ended.inspect_err(|error| ui.print_error(error)).ok()?;
+        // Outside the shell, JSON is one document at the end.
         if self.in_shell || !self.as_json {
-            self.ui.answer(self.as_json, &json, text);
+            ui.answer(self.as_json, &document, text);
         }
-        Some(json)
+        Some(document)
     }
+
+    fn warn_of_no_survey(&self, error: Error) {
+        self.runner.ui.warn_of(&error.and("so the contract was not searched for games that the journal lacks"));
+    }
+}
+
+fn require_none_left(left: usize) -> Result<()> {
+    if left == 0 {
+        return Ok(());
+    }
+    Err(Error::failed(format!("{} left unfinished", count(left as u64, "game"))).with_hint("run `rps resume` again"))
 }

@@ -1,126 +1,158 @@
 //! `see`.
 
 use alloy::primitives::{Address, B256};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::Result;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
+use crate::cli::report::match_results::{self, SeatDocument};
 use crate::cli::report::records::{self, date, game_length, summary, title};
-use crate::cli::report::results::standing;
-use crate::cli::report::series_results::{self, status_in_words, throw_in_words};
+use crate::cli::report::results::throw_in_words;
+use crate::cli::report::series_results::{OwnPlay, SeriesDocument, standing_in_words};
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
+use crate::eth::Head;
 use crate::history::Extent;
 use crate::history::event::GameId;
-use crate::history::ledger::{GameEvent, GameRecord};
+use crate::history::ledger::{GameEvent, GameRecord, Ledger};
 use crate::series::state::State;
 use crate::series::{Ending, Entry};
+use crate::single::seat::Status;
 use crate::single::{MatchContract, bindings};
 use crate::stakes::View;
 use crate::store::journal::Spending;
 use crate::util::amount::ether;
 use crate::util::text::count;
 
+/// `R` is the game's record, if the node gave its events. Where two parts have the same key, the later one counts.
+#[derive(Serialize)]
+struct SeenMatch<R> {
+    #[serde(flatten)]
+    record: Option<R>,
+    #[serde(flatten)]
+    seat: SeatDocument,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commitments: Option<[Option<B256>; 2]>,
+}
+
+#[derive(Serialize)]
+struct SeenSeries<R> {
+    series: AsString<u64>,
+    status: &'static str,
+    blocks_left: Option<u64>,
+    #[serde(flatten)]
+    own: Option<OwnPlay>,
+    #[serde(flatten)]
+    record: Option<R>,
+}
+
 pub async fn run(context: &mut Context, id: Id) -> Result<()> {
     let (network, contract) = context.contract().await?;
     let found = id.find(&contract, |_| false).await?;
     let head = contract.chain.head().await?;
-    let mut commitments = [None; 2];
-    let mut own_throws = Vec::new();
-    let (game, mut json, standing, is_live) = match found {
-        Found::Match(index) => {
-            let view = contract.seat(index, head.number).await?;
-            let (json, text) = standing(&network, &contract.moves, &view.found, view.block);
-            if view.found.own.status == crate::Status::Bad && view.found.other.status == crate::Status::Bad {
-                context.answer(json, text);
-                return Ok(());
-            }
-            let host = if index % 2 == 0 { view.found } else { view.found.opposite() };
-            commitments = [host.own, host.other].map(|side| Some(side.commitment).filter(|hash| !hash.is_zero()));
-            (GameId::of_seat(index), json, text, !host.is_settled())
-        }
-        Found::Series(view) => {
-            let (mut json, text) = series_standing(&network, &view);
-            if let Some((own, throws)) = own_series(context, &network, &contract, &view.found).await {
-                json["score"] = own["score"].clone();
-                json["throws"] = own["throws"].clone();
-                json["result"] = own["result"].clone();
-                own_throws = throws;
-            }
-            (GameId::Series(view.found.id), json, text, view.found.status.is_live())
-        }
-    };
-
-    let ledger = context.ledger(&network, &contract, head, Extent::Offer(game)).await;
-    let ledger = ledger
-        .inspect_err(|error| context.ui.warn_of(&error.clone().and("so this is only how it stands")))
-        .unwrap_or_default();
-    let mut sections = Vec::new();
-    match ledger.games.get(&game) {
-        None => sections.push(standing),
-        Some(record) => {
-            let own_index = json.get("index").cloned();
-            json.as_object_mut().into_iter().for_each(|json| {
-                json.extend(records::as_json(&contract.moves, record).as_object().cloned().unwrap_or_default())
-            });
-            sections.push(if is_live {
-                standing
-            } else {
-                format!("{}: {}.", title(game), summary(&network, &contract.moves, record))
-            });
-            if let Some(index) = own_index {
-                json["index"] = index;
-                commitments = committed(&contract, record, commitments).await;
-                json["commitments"] = json!(commitments);
-            }
-            sections.extend([facts(&network, &contract, record, commitments), timeline(&network, &contract, record)]);
-        }
+    match found {
+        Found::Match(index) => see_match(context, &network, &contract, index, head).await?,
+        Found::Series(view) => see_series(context, &network, &contract, &view, head).await,
     }
-    sections.extend((!own_throws.is_empty()).then(|| format!("Your throws:\n{}", own_throws.join("\n"))));
-    context.answer(json, sections.join("\n\n"));
     Ok(())
 }
 
-fn series_standing(network: &Network, View { found, block, .. }: &View<State>) -> (Value, String) {
-    let State { id, status, deadline, .. } = *found;
-    let left = deadline.map(|deadline| deadline.checked_sub(*block));
-    let time = match left {
-        None => String::new(),
-        Some(Some(left)) => format!("; {} left", count(left, "block")),
-        Some(None) => format!("; the deadline has passed, and `rps claim s{id}` settles it"),
-    };
-    let names = if status.is_live() {
-        found.players.map(|player| network.short_name(player))
-    } else {
-        ["the host", "the guest"].map(String::from)
-    };
-    let json = json!({"series": id.to_string(), "status": status.name(), "blocks_left": left.flatten()});
-    (json, format!("Series {id}: {}{time}.", status_in_words(status, [&names[0], &names[1]])))
+async fn see_match(
+    context: &Context,
+    network: &Network,
+    contract: &MatchContract,
+    index: u64,
+    head: Head,
+) -> Result<()> {
+    let view = contract.seat(index, head.number).await?;
+    let (seat, mut text) = match_results::standing(network, &contract.moves, &view);
+    let host = if index.is_multiple_of(2) { view.found } else { view.found.opposite() };
+    if host.own.status == Status::Bad && host.other.status == Status::Bad {
+        context.answer(seat, text);
+        return Ok(());
+    }
+    let game = GameId::of_seat(index);
+    let ledger = events_of(context, network, contract, game, head).await;
+    let record = ledger.games.get(&game);
+    let mut commitments = None;
+    if let Some(record) = record {
+        let in_contract = [host.own, host.other].map(|side| Some(side.commitment).filter(|hash| !hash.is_zero()));
+        let found = committed(contract, record, in_contract).await;
+        text = whole_story(network, contract, record, (!host.is_settled()).then_some(text), found);
+        commitments = Some(found);
+    }
+    let record = record.map(|record| records::as_json(&contract.moves, record));
+    context.answer(SeenMatch { record, seat, commitments }, text);
+    Ok(())
 }
 
-/// Only the players have the throws that never reached the chain.
-async fn own_series(
+async fn see_series(
+    context: &mut Context,
+    network: &Network,
+    contract: &MatchContract,
+    view: &View<State>,
+    head: Head,
+) {
+    let State { id, status, deadline, .. } = view.found;
+    let blocks_left = deadline.and_then(|deadline| deadline.checked_sub(view.block));
+    let time = match (deadline, blocks_left) {
+        (None, _) => String::new(),
+        (Some(_), Some(left)) => format!("; {} left", count(left, "block")),
+        (Some(_), None) => format!("; the deadline has passed, and `rps claim s{id}` settles it"),
+    };
+    let mut text = format!("{}{time}.", standing_in_words(network, status, &view.found));
+    let (own, own_throws) = own_series(context, network, contract, &view.found).unzip();
+    let ledger = events_of(context, network, contract, GameId::Series(id), head).await;
+    let record = ledger.games.get(&GameId::Series(id));
+    if let Some(record) = record {
+        text = whole_story(network, contract, record, status.is_live().then_some(text), [None; 2]);
+    }
+    if let Some(throws) = own_throws.filter(|throws| !throws.is_empty()) {
+        text += &format!("\n\nYour throws:\n{}", throws.join("\n"));
+    }
+    let record = record.map(|record| records::as_json(&contract.moves, record));
+    context.answer(SeenSeries { series: AsString(id), status: status.name(), blocks_left, own, record }, text);
+}
+
+/// Empty, with a warning, if the node will not give them.
+async fn events_of(context: &Context, network: &Network, contract: &MatchContract, game: GameId, head: Head) -> Ledger {
+    context.ledger(network, contract, head, Extent::Offer(game)).await.unwrap_or_else(|error| {
+        context.ui.warn_of(&error.and("so this is only how it stands"));
+        Ledger::default()
+    })
+}
+
+/// `standing` is the headline of a game that is still live.
+fn whole_story(
+    network: &Network,
+    contract: &MatchContract,
+    record: &GameRecord,
+    standing: Option<String>,
+    commitments: [Option<B256>; 2],
+) -> String {
+    let headline =
+        standing.unwrap_or_else(|| format!("{}: {}.", title(record.game), summary(network, &contract.moves, record)));
+    [headline, facts(network, contract, record, commitments), timeline(network, contract, record)].join("\n\n")
+}
+
+/// Only the players have the throws that never reached the chain. Gives a line for each of them too.
+fn own_series(
     context: &mut Context,
     network: &Network,
     contract: &MatchContract,
     state: &State,
-) -> Option<(Value, Vec<String>)> {
+) -> Option<(OwnPlay, Vec<String>)> {
     let journal = context.journal(network).ok()?;
     let player = context.known_address(network)?;
-    let is_it =
+    let was_staked =
         |entry: &Entry| entry.was_seen && entry.ending != Some(Ending::Void) && entry.origin == contract.chain.origin();
-    let entry = journal.series_with_id(contract.scope(player), state.id).ok()?.into_iter().find(is_it)?;
+    let entry = journal.series_with_id(contract.scope(player), state.id).ok()?.into_iter().find(was_staked)?;
     let turns = journal.all_turns(&entry).ok()?;
-    let (json, _) = series_results::as_json(&contract.moves, &entry, &turns, state.status, &Spending::default());
+    let document = SeriesDocument::of_entry(&contract.moves, &entry, turns.clone(), state.status, &Spending::default());
     let throws = entry.replay(turns, contract.moves.count()).map(|(throws, _)| throws).unwrap_or_default();
-    Some((
-        json,
-        throws
-            .into_iter()
-            .zip(1..)
-            .map(|(throw, number)| format!("{number:>4}. {}", throw_in_words(&contract.moves, throw)))
-            .collect(),
-    ))
+    let line = |(throw, number): (_, u32)| format!("{number:>4}. {}", throw_in_words(&contract.moves, throw));
+    Some((document.play, throws.into_iter().zip(1..).map(line).collect()))
 }
 
 /// A settled match keeps no commitments, but the stakes' transactions do.

@@ -1,17 +1,22 @@
 //! `show`, `claim`, `cancel` and `resign`: one step each.
 
-use serde_json::json;
+use alloy::primitives::B256;
+use serde::Serialize;
 
 use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
-use crate::cli::report::results::{match_name, standing};
-use crate::cli::report::series_results::status_in_words;
+use crate::cli::report::match_results::{match_name, standing};
+use crate::cli::report::series_results::standing_in_words;
+use crate::cli::ui::json::AsString;
+use crate::games::Players;
 use crate::series::state::State;
-use crate::series::{self, SeriesPlayer, turn};
+use crate::series::{SeriesContract, turn};
+use crate::single::MatchContract;
+use crate::single::reveal::reveal;
+use crate::single::seat::Seat;
 use crate::single::step::{Awaited, Step};
-use crate::single::{Action, MatchContract, Player};
-use crate::stakes::View;
+use crate::stakes::{Action, Game, Player, View};
 use crate::util::amount::ether;
 use crate::util::text::count;
 use crate::{ErrorKind, Result};
@@ -30,76 +35,98 @@ pub struct ShowArgs {
     pub secret: Option<String>,
 }
 
-pub async fn show(context: &mut Context, ShowArgs { index, secret }: ShowArgs) -> Result<()> {
-    let (network, contract) = context.contract().await?;
-    let player = player(context, &network, contract, secret.is_none()).await?;
-    act_on_match(context, &network, &player, index, Action::Show(secret)).await
+#[derive(Serialize)]
+struct SeriesAfterAction {
+    series: AsString<u64>,
+    status: &'static str,
+    /// `null` unless the series has ended and this account played in it.
+    result: Option<&'static str>,
 }
 
-pub async fn act(context: &mut Context, id: Id, action: series::one_step::Action) -> Result<()> {
-    use series::one_step::Action::{Cancel, Resign};
+pub async fn show(context: &mut Context, ShowArgs { index, secret }: ShowArgs) -> Result<()> {
     let (network, contract) = context.contract().await?;
-    let player = player(context, &network, contract, false).await?;
-    let id = if let (Id::Either(number), Resign) = (id, action) { Id::Series(number) } else { id };
-    let is_due = |view: &View<State>| matches!(action.is_due(view, player.account.address()), Ok(true));
-    let view = match id.find(&player.contract, is_due).await? {
-        Found::Series(view) => view,
-        Found::Match(index) => {
-            let action = if action == Cancel { Action::Cancel } else { Action::Claim };
-            return act_on_match(context, &network, &player, index, action).await;
+    let players = match secret {
+        Some(_) => players_with_or_without_journal(context, &network, contract).await?,
+        None => context.players(&network, contract).await?,
+    };
+    let name = match_name(index);
+    let confirmations = count(players.matches.confirmations, "confirmation");
+    let narrate = |step| match step {
+        Step::Wait(Awaited::Confirmations) => {
+            context.ui.news(format!("{name}: waiting for {confirmations} before revealing."))
         }
+        Step::Wait(Awaited::Finality) => context.ui.news(format!("{name}: revealed; waiting for {confirmations}.")),
+        _ => {}
     };
-    let State { id, stake, players, .. } = view.found;
-    if action == Resign && is_due(&view) {
-        let lost = stake - player.contract.terms.split(stake, true).bond;
-        context.confirm_spending(&network, format!("Resign, and lose {}", ether(lost))).await?;
-    }
-    let (status, sent) = SeriesPlayer::beside(&player).act(&view, action).await?;
-    let role = [turn::Role::Host, turn::Role::Guest]
-        .into_iter()
-        .find(|role| role.own_first(players)[0] == player.account.address());
-    let result = role.filter(|_| status.is_final()).map(|role| status.result(role).name());
-    let names = if view.found.status.is_live() {
-        players.map(|player| network.short_name(player))
-    } else {
-        ["the host", "the guest"].map(String::from)
-    };
-    let text = format!("Series {id}: {}.", status_in_words(status, [&names[0], &names[1]]));
-    let json = json!({"series": id.to_string(), "status": status.name(), "result": result});
-    context.answer_with(&network, sent.as_slice(), json, text);
+    let outcome = reveal(&players.matches, index, secret, narrate).await?;
+    answer_for_match(context, &network, &players.matches, outcome);
     Ok(())
 }
 
-async fn player(
+pub async fn act(context: &mut Context, id: Id, action: Action) -> Result<()> {
+    let (network, contract) = context.contract().await?;
+    let Players { matches, series } = players_with_or_without_journal(context, &network, contract).await?;
+    let id = match id {
+        Id::Either(number) if action == Action::Resign => Id::Series(number),
+        id => id,
+    };
+    let is_due =
+        |view: &View<State>| matches!(series.contract.call_for(action, view, series.account.address()), Ok(Some(_)));
+    match id.find(&matches.contract, is_due).await? {
+        Found::Match(index) => {
+            let view = matches.contract.seat(index, network.chain.head().await?.number).await?;
+            answer_for_match(context, &network, &matches, matches.act(view, action).await?);
+        }
+        Found::Series(view) => {
+            if action == Action::Resign && is_due(&view) {
+                let stake = view.found.stake;
+                let lost = stake - series.contract.terms.split(stake, true).bond;
+                context.confirm_spending(&network, format!("Resign, and lose {}", ether(lost))).await?;
+            }
+            let before = view.found.clone();
+            answer_for_series(context, &network, &series, &before, series.act(*view, action).await?);
+        }
+    }
+    Ok(())
+}
+
+/// Whoever has the secret, or needs none, must not be held up by the journal.
+async fn players_with_or_without_journal(
     context: &mut Context,
     network: &Network,
     contract: MatchContract,
-    needs_journal: bool,
-) -> Result<Player> {
+) -> Result<Players> {
     let account = match context.account(network, Role::Player).await {
-        // Whoever has the secret, or needs none, must not be held up by the journal.
-        Err(error) if error.kind() == ErrorKind::Journal && !needs_journal => {
+        Err(error) if error.kind() == ErrorKind::Journal => {
             context.ui.warn(error.and("going on without it"));
             context.account_without_journal(network).await
         }
         account => account,
     }?;
-    context.player_with(network, contract, account).await
+    context.players_with(network, contract, account).await
 }
 
-async fn act_on_match(context: &Context, network: &Network, player: &Player, index: u64, action: Action) -> Result<()> {
-    let confirmations = count(player.confirmations, "confirmation");
-    let narrate = |step| match step {
-        Step::Wait(Awaited::Confirmations) => {
-            context.ui.news(format!("{}: waiting for {confirmations} before revealing.", match_name(index)))
-        }
-        Step::Wait(Awaited::Finality) => {
-            context.ui.news(format!("{}: revealed; waiting for {confirmations}.", match_name(index)))
-        }
-        _ => {}
-    };
-    let (view, sent) = player.act(index, action, narrate).await?;
-    let (json, text) = standing(network, &player.contract.moves, &view.found, view.block);
-    context.answer_with(network, sent.as_slice(), json, text);
-    Ok(())
+fn answer_for_match(
+    context: &Context,
+    network: &Network,
+    player: &Player<MatchContract>,
+    (view, sent): (View<Seat>, Option<B256>),
+) {
+    let (document, text) = standing(network, &player.contract.moves, &view);
+    context.answer_with(network, sent.as_slice(), document, text);
+}
+
+fn answer_for_series(
+    context: &Context,
+    network: &Network,
+    player: &Player<SeriesContract>,
+    before: &State,
+    (after, sent): (View<State>, Option<B256>),
+) {
+    let status = after.found.status;
+    let is_own = |role: &turn::Role| role.own_first(before.players)[0] == player.account.address();
+    let role = [turn::Role::Host, turn::Role::Guest].into_iter().find(is_own);
+    let result = role.filter(|_| status.is_final()).map(|role| status.result(role).name());
+    let document = SeriesAfterAction { series: AsString(before.id), status: status.name(), result };
+    context.answer_with(network, sent.as_slice(), document, format!("{}.", standing_in_words(network, status, before)));
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::duel::HashName;
 use crate::cli::context::Context;
-use crate::cli::report::series_results::{throw_in_words, throws_as_json};
+use crate::cli::report::results::{NamedMoves, throw_in_words};
 use crate::cli::values::path;
 use crate::eth::networks::chain_name;
 use crate::offline::cards::record::Record;
@@ -78,7 +78,8 @@ fn replay_series(context: &Context, record: &series::record::Record) -> Result<(
         "These must be what the players staked with:\n  Contract:    {}\n  Host's key:  {}\n  Guest's key: {}",
         record.contract, record.host_key, record.guest_key
     ));
-    let json = json!({"valid": true, "series": id, "score": [host, guest], "throws": throws_as_json(&moves, &throws)});
+    let json =
+        json!({"valid": true, "series": id, "score": [host, guest], "throws": NamedMoves::of_throws(&moves, &throws)});
     context.answer(json, lines.join("\n"));
     Ok(())
 }

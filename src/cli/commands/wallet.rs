@@ -17,7 +17,7 @@ use crate::cli::values::{amount, path};
 use crate::engine::Account;
 use crate::engine::fees::Gas;
 use crate::eth::Call;
-use crate::single::reconcile::with_reserve_released;
+use crate::games::release_ended;
 use crate::stakes::reserve;
 use crate::store::wallet::{self, Password};
 use crate::util::amount::{ether, rounded_ether};
@@ -280,7 +280,7 @@ async fn transfer(context: &mut Context, to: &str, amount: U256) -> Result<()> {
     let call = Call::transfer(to, amount);
     let earlier = account.cut_short(&call).await?;
     if earlier.is_empty() {
-        with_reserve_released(&account, || check_funds(&account, &call)).await?;
+        reserve::retry_after_release(&account, release_ended, || check_funds(&account, &call)).await?;
         context.confirm_spending(&network, format!("Send {} to {to}", ether(amount))).await?;
     } else {
         context.ui.news("The same transfer was cut short earlier: seeing that one through, and sending no other.");

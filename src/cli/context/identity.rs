@@ -12,7 +12,8 @@ use super::options::{path_variable, variable};
 use super::{Context, Network};
 use crate::engine::Account;
 use crate::eth::dev_accounts;
-use crate::single::{MatchContract, Player};
+use crate::games::Players;
+use crate::single::MatchContract;
 use crate::store::journal::Journal;
 use crate::store::room_key;
 use crate::store::wallet::{self, Password};
@@ -159,16 +160,13 @@ impl Context {
         account
     }
 
-    pub async fn player(&mut self, network: &Network, contract: MatchContract) -> Result<Player> {
+    pub async fn players(&mut self, network: &Network, contract: MatchContract) -> Result<Players> {
         let account = self.account(network, Role::Player).await?;
-        self.player_with(network, contract, account).await
+        self.players_with(network, contract, account).await
     }
 
-    pub async fn player_with(&self, network: &Network, contract: MatchContract, account: Account) -> Result<Player> {
-        let mut player = Player::at(account, contract).await?;
-        player.confirmations = self.confirmations(network).await?;
-        player.trust_contract = self.options.trust_contract;
-        Ok(player)
+    pub async fn players_with(&self, network: &Network, contract: MatchContract, account: Account) -> Result<Players> {
+        Players::new(account, contract, Some(self.confirmations(network).await?), self.options.trust_contract).await
     }
 }
 

@@ -10,10 +10,9 @@ use crate::cli::ui::Ui;
 use crate::engine::Account;
 use crate::eth::{Chain, dev_accounts};
 use crate::game::terms::Terms;
-use crate::series::SeriesPlayer;
-use crate::series::bot::SeriesBot;
-use crate::single::Player;
-use crate::single::bot::{Bot, Limits};
+use crate::games::Players;
+use crate::single::MatchContract;
+use crate::stakes::bot::{Bot, Limits, Seeks};
 use crate::store::journal::Journal;
 use crate::util::tasks::spawn_owned;
 
@@ -46,12 +45,12 @@ impl Practice {
             dev_accounts::key(dev_accounts::PRACTICE_BOT),
             Journal::in_memory()?,
         )?;
-        let player = Player::new(account, contract).await?;
-        let chooser = MoveChooser::for_play(&strategy, &player.contract.moves)?;
+        let players =
+            Players::new(account, MatchContract::open(self.chain.clone(), contract).await?, None, false).await?;
+        let chooser = MoveChooser::for_play(&strategy, &players.matches.contract.moves)?;
         let limits = Limits::default();
-        let series =
-            SeriesBot { player: SeriesPlayer::beside(&player), chooser: chooser.clone(), challenge: None, limits };
-        let matches = Bot { player, chooser, stake: None, limits };
+        let series = Bot { player: players.series, chooser: chooser.clone(), seeks: Seeks::AnyOffer, limits };
+        let matches = Bot { player: players.matches, chooser, seeks: Seeks::AnyOffer, limits };
         let ui = ui.clone();
         self.contract = contract;
         self.strategy = strategy;

@@ -1,28 +1,65 @@
-//! What a player should know beside their own match: other offers, unfinished matches, and credit.
+//! What a player should know beside their own game: other offers, unfinished games, and credit.
 
 use std::collections::HashSet;
 
 use alloy::primitives::{Address, U256};
+use tokio::time::{sleep, timeout};
 
 use super::records::{game_length, id_of};
-use crate::Error;
 use crate::cli::context::Network;
 use crate::cli::ui::Ui;
+use crate::games::Players;
 use crate::history::event::GameId;
-use crate::series::SeriesContract;
 use crate::series::bindings::ISeries;
-use crate::single::Player;
+use crate::series::state::State;
+use crate::single::MatchContract;
 use crate::single::bindings::Rps;
 use crate::single::offers::Offers;
 use crate::single::seat::Seat;
+use crate::stakes::{Game, Player};
 use crate::treasury::Treasury;
 use crate::util::amount::ether;
 use crate::util::text::count;
 use crate::util::waits::Wait;
 
+/// Someone else's offer, in either game.
+struct Offer {
+    game: GameId,
+    host: Address,
+    /// Zero for anyone.
+    admitted: Address,
+    stake: U256,
+    /// Zero for a single match.
+    wins: u8,
+}
+
+impl Offer {
+    fn of_match(seat: &Seat) -> Self {
+        let game = GameId::Match(seat.index);
+        Self { game, host: seat.own.player, admitted: seat.other.player, stake: seat.stake, wins: 0 }
+    }
+
+    fn of_series(state: &State) -> Self {
+        let [host, admitted] = state.players;
+        Self { game: GameId::Series(state.id), host, admitted, stake: state.stake, wins: state.wins }
+    }
+
+    fn mention(&self, ui: &Ui, network: &Network) {
+        let who = network.describe(self.host);
+        let terms = format!("{} for {}", game_length(self.wins), ether(self.stake));
+        let id = id_of(self.game);
+        ui.news(if self.admitted.is_zero() {
+            format!("{who} offers {terms}: `rps join {id}` takes it.")
+        } else {
+            format!("{who} challenges you to {terms}: `rps join {id}` accepts.")
+        });
+    }
+}
+
 /// A line to follow a result, or nothing.
-pub async fn running_score(network: &Network, player: &Player, opponent: Option<Address>) -> String {
-    let (Some(opponent), scope) = (opponent, player.scope()) else { return String::new() };
+pub async fn running_score<G: Game>(network: &Network, player: &Player<G>, opponent: Option<Address>) -> String {
+    let Some(opponent) = opponent else { return String::new() };
+    let scope = player.scope();
     match player.account.journal.off_thread(move |journal| journal.record_against(scope, opponent)).await {
         Ok((0, 0, 0)) | Err(_) => String::new(),
         Ok((won, lost, tied)) => {
@@ -31,103 +68,72 @@ pub async fn running_score(network: &Network, player: &Player, opponent: Option<
     }
 }
 
-impl Ui {
-    /// Before a stake, points out who is waiting for this very player, but for `chosen`. It reads only the first page
-    /// of each contract's live games, so that it costs the same in any crowd.
-    pub async fn mention_challenges(&self, network: &Network, player: &Player, chosen: Address) {
-        let contract = &player.contract;
-        let own = player.account.address();
-        let chain = contract.chain.in_background().optional();
-        let series = SeriesContract::for_match_contract(contract).address;
-        let of_matches = Rps::liveMatchesCall { cursor: 0, limit: 100 };
-        let of_series = ISeries::liveSeriesCall { cursor: 0, limit: 100 };
-        let pages = async {
-            tokio::join!(chain.read_latest(contract.address, of_matches), chain.read_latest(series, of_series))
-        };
-        let Ok((matches, series)) = tokio::time::timeout(Wait::Challenges.duration(), pages).await else { return };
-        let is_news = |[host, admitted]: [Address; 2]| admitted == own && host != chosen;
-        for (found, block) in matches.iter().flat_map(|live| live.page.iter().map(|found| (found, live.blockNumber))) {
-            let offer = found.seat(found.index.saturating_to());
-            if is_news(found.players) && offer.is_open_to(own, block.saturating_to::<u64>().saturating_add(1)) {
-                self.mention_offer(network, GameId::Match(offer.index), found.players, offer.stake, 0);
-            }
+/// Before a stake, points out who is waiting for this very player, apart from the `chosen` opponent. It reads only the
+/// first page of each contract's live games, so that it costs the same in any crowd.
+pub async fn challenges(ui: &Ui, network: &Network, players: &Players, chosen: Address) {
+    let own = players.matches.account.address();
+    let chain = network.chain.in_background().optional();
+    let pages = async {
+        tokio::join!(
+            chain.read_latest(players.matches.contract.address, Rps::liveMatchesCall { cursor: 0, limit: 100 }),
+            chain.read_latest(players.series.contract.address, ISeries::liveSeriesCall { cursor: 0, limit: 100 })
+        )
+    };
+    let Ok((matches, series)) = timeout(Wait::Challenges.duration(), pages).await else { return };
+    let after = |block: U256| block.saturating_to::<u64>().saturating_add(1);
+    let mut offers = Vec::new();
+    if let Ok(live) = matches {
+        let seats = live.page.iter().map(|found| found.seat(found.index.saturating_to()));
+        offers.extend(
+            seats.filter(|seat| seat.is_open_to(own, after(live.blockNumber))).map(|seat| Offer::of_match(&seat)),
+        );
+    }
+    if let Ok(live) = series {
+        let states = live.ids.iter().zip(&live.page).map(|(id, info)| info.state(*id));
+        offers.extend(
+            states.filter(|state| state.is_open_to(own, after(live.blockNumber))).map(|state| Offer::of_series(&state)),
+        );
+    }
+    for offer in offers.iter().filter(|offer| offer.admitted == own && offer.host != chosen) {
+        offer.mention(ui, network);
+    }
+}
+
+/// While the match at `index` waits for an opponent, points out who else is waiting.
+pub async fn other_offers(ui: &Ui, network: &Network, player: &Player<MatchContract>, index: u64) {
+    let mut mentioned = HashSet::new();
+    let mention = |offers: Vec<Seat>| {
+        for offer in offers.iter().filter(|offer| mentioned.insert(offer.index)).take(3) {
+            Offer::of_match(offer).mention(ui, network);
         }
-        for live in series.iter() {
-            let offers = live.ids.iter().zip(&live.page).map(|(id, info)| info.state(*id));
-            for offer in
-                offers.filter(|offer| offer.is_open_to(own, live.blockNumber.saturating_to::<u64>().saturating_add(1)))
-            {
-                is_news(offer.players).then(|| {
-                    self.mention_offer(network, GameId::Series(offer.id), offer.players, offer.stake, offer.wins)
-                });
-            }
-        }
-    }
+    };
+    sleep(Wait::BeforeOtherOffers.duration()).await;
+    let blocks_between = if network.chain.is_dev() { 1 } else { 12 };
+    // The match's own task reports a node that is down.
+    let _ = Offers::near(player, index).watch(player, player.timing.block_time * blocks_between, mention).await;
+}
 
-    fn mention_offer(&self, network: &Network, game: GameId, [host, admitted]: [Address; 2], stake: U256, wins: u8) {
-        let who = network.describe(host);
-        let terms = format!("{} for {}", game_length(wins), ether(stake));
-        let id = id_of(game);
-        self.news(match admitted.is_zero() {
-            true => format!("{who} offers {terms}: `rps join {id}` takes it."),
-            false => format!("{who} challenges you to {terms}: `rps join {id}` accepts."),
-        });
+/// After a game: credit, and the other games on this contract that this process is not playing.
+pub async fn leftovers(ui: &Ui, players: &Players) {
+    credit(ui, players).await;
+    let scope = players.matches.scope();
+    let at_risk = players.matches.account.at_risk().await.unwrap_or_default();
+    let others = at_risk.iter().filter(|other| other.stake.scope == scope && !other.driven).count();
+    if others > 0 {
+        let others = count(others as u64, "unfinished game");
+        ui.warn(format!("this account has {others} here: unless another process is playing, run `rps resume`"));
     }
+}
 
-    /// While the offer at `index` waits for an opponent, points out who else is waiting.
-    pub async fn mention_offers(&self, network: &Network, player: &Player, index: u64) {
-        let mut mentioned = HashSet::new();
-        let mention = |offers: Vec<Seat>| {
-            for offer in offers.iter().filter(|offer| mentioned.insert(offer.index)).take(3) {
-                self.mention_offer(
-                    network,
-                    GameId::Match(offer.index),
-                    [offer.own.player, offer.other.player],
-                    offer.stake,
-                    0,
-                );
-            }
-        };
-        tokio::time::sleep(Wait::BeforeOtherOffers.duration()).await;
-        let blocks_between = if network.chain.is_dev() { 1 } else { 12 };
-        // The match's own task reports a node that is down.
-        let _ = Offers::near(player, index).watch(player, player.timing.block_time * blocks_between, mention).await;
-    }
-
-    pub fn explain_stall(&self, blocks: u64) {
-        self.news(format!(
-            "This chain mines only on demand, so no deadline is coming by itself.\n`rps chain mine {blocks}` moves it on."
+/// A failure is not reported, since the game is over anyway and `resume` looks again.
+pub async fn credit(ui: &Ui, players: &Players) {
+    let Player { contract, account, .. } = &players.matches;
+    let credits = Treasury::credits(&contract.in_background(), account.address()).await.unwrap_or_default();
+    let credit: U256 = credits.iter().map(|(_, credit)| credit).sum();
+    if !credit.is_zero() {
+        let credit = ether(credit);
+        ui.warn(format!(
+            "{credit} could not be delivered, and is held as credit: take it with `rps withdraw --to ADDRESS`"
         ));
-    }
-
-    /// After a match: credit, and the other matches here that nobody in this process is playing.
-    pub async fn mention_leftovers(&self, player: &Player) {
-        self.mention_credit(player).await;
-        let at_risk = player.account.at_risk().await.unwrap_or_default();
-        let others = at_risk.iter().filter(|other| other.stake.scope == player.scope() && !other.driven).count();
-        if others > 0 {
-            let others = count(others as u64, "unfinished game");
-            self.warn(format!("this account has {others} here: unless another process is playing, run `rps resume`"));
-        }
-    }
-
-    pub async fn mention_credit(&self, player: &Player) {
-        let contract = player.contract.in_background();
-        let credit = async {
-            Ok::<_, Error>(
-                Treasury::credits(&contract, player.account.address())
-                    .await?
-                    .iter()
-                    .map(|(_, credit)| credit)
-                    .sum::<U256>(),
-            )
-        };
-        // The match is over whatever comes of this, and `resume` looks again.
-        if let Some(credit) = credit.await.ok().filter(|credit| !credit.is_zero()) {
-            self.warn(format!(
-                "{} could not be delivered, and is held as credit: take it with `rps withdraw --to ADDRESS`",
-                ether(credit)
-            ));
-        }
     }
 }

@@ -1,10 +1,12 @@
 //! Games in words and as JSON: narration, results, records and the board.
 
 pub mod board;
+mod match_narration;
+pub mod match_results;
 pub mod mentions;
 pub mod narrator;
 pub mod records;
 pub mod results;
-pub mod series_narrator;
+mod series_narration;
 pub mod series_results;
 pub mod spreadsheet;

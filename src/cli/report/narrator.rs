@@ -1,101 +1,104 @@
-//! Telling the player how a match goes. It never says a move that is still hidden.
+//! Telling the player how a staked game goes. It never says a move that is still hidden.
 
-use super::results::{match_name, verdict};
+use console::style;
+use serde::Serialize;
+
+use super::results::throw_in_words;
+use crate::Error;
 use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
 use crate::cli::ui::{Spinner, Ui};
-use crate::single::seat::Seat;
-use crate::single::step::{Awaited, Observation, Step};
-use crate::single::{Entry, Player, Progress};
-use crate::util::amount::{as_argument, ether};
+use crate::game::rules::{Moves, Throw};
+use crate::stakes::{Game, GameEntry, News, Player, Progress, Stopped};
 use crate::util::text::count;
 
-pub struct Narrator {
-    pub ui: Ui,
-    pub network: Network,
-    pub player: Player,
-    pub spinner: Option<Spinner>,
-    /// Whether to print the friend's command.
-    pub invites: bool,
-    last: Option<Progress>,
-    /// The blocks left when they were last mentioned.
-    countdown: u64,
-    stall_explained: bool,
-    /// The block at which the ending was first seen.
-    ended_at: Option<u64>,
-    has_told_winner: bool,
+/// A game's own words. The [`Narrator`] decides when to say them.
+pub trait Narrated: Game {
+    /// What the game's narration remembers between calls.
+    type Memory: Default + Send + Sync;
+    /// The result in JSON.
+    type Document: Serialize + Send + Sync;
+
+    /// Why a new stake follows the `earlier` one.
+    fn why_again(earlier: &Progress<Self>) -> &'static str;
+
+    /// Tells what has happened since `before`.
+    fn tell_changes(narrator: &mut Narrator<Self>, now: &Progress<Self>, before: Option<&Progress<Self>>);
+
+    /// `None` if what is being done is not worth a line.
+    fn activity(narrator: &Narrator<Self>, now: &Progress<Self>) -> Option<Activity>;
+
+    /// The line at the foot of the terminal. `None` leaves it as it is.
+    fn status_line(narrator: &Narrator<Self>, now: &Progress<Self>) -> Option<String>;
+
+    /// How many blocks would end the present wait, on a chain whose blocks have stopped.
+    fn blocks_to_mine(narrator: &Narrator<Self>, now: &Progress<Self>) -> Option<u64>;
+
+    fn wins_needed(entry: &Self::Entry) -> u8;
+
+    /// The flags of `play` that ask for the same terms.
+    fn terms_as_flags(network: &Network, entry: &Self::Entry) -> Vec<String>;
+
+    /// For a game that has ended: the result as JSON, and in words.
+    fn result(network: &Network, moves: &Moves, stopped: &Stopped<Self>) -> (Self::Document, String);
+
+    /// For a game that the player has left.
+    fn left_unfinished(last: &Progress<Self>) -> Error;
+
+    /// The warning about a live game of the player's that the journal lacks. `None` if nothing is at risk in it.
+    fn unknown_to_journal(state: &Self::State) -> Option<String>;
 }
 
-impl Narrator {
-    pub fn new(ui: &Ui, network: &Network, player: &Player) -> Self {
-        let ui = ui.clone();
-        let network = network.clone();
-        let player = player.clone();
-        let (spinner, invites, last, countdown, stall_explained, ended_at, has_told_winner) = Default::default();
-        Self { ui, network, player, spinner, invites, last, countdown, stall_explained, ended_at, has_told_winner }
+/// What the player's client is doing or waiting for.
+pub struct Activity {
+    /// With no full stop.
+    pub text: String,
+    /// Until the deadline, if that is worth counting down.
+    pub blocks_left: Option<u64>,
+    pub awaits_opponent: bool,
+}
+
+pub struct Narrator<G: Narrated> {
+    pub ui: Ui,
+    pub network: Network,
+    pub player: Player<G>,
+    /// Whether to print the command with which a friend joins.
+    pub invites: bool,
+    /// Whether moves are being typed at a terminal.
+    pub prompts: bool,
+    pub spinner: Option<Spinner>,
+    pub(super) memory: G::Memory,
+    last: Option<Progress<G>>,
+    last_activity: Option<String>,
+    /// The blocks left when they were last mentioned.
+    countdown: u64,
+    has_explained_stall: bool,
+}
+
+impl<G: Narrated> Narrator<G> {
+    pub fn new(ui: &Ui, network: &Network, player: &Player<G>) -> Self {
+        Self {
+            ui: ui.clone(),
+            network: network.clone(),
+            player: player.clone(),
+            invites: false,
+            prompts: false,
+            spinner: None,
+            memory: G::Memory::default(),
+            last: None,
+            last_activity: None,
+            countdown: 0,
+            has_explained_stall: false,
+        }
     }
 
-    pub fn tell(&mut self, progress: &Progress) {
-        let Progress { entry, seen, step, .. } = progress;
-        if self.last.take_if(|last| last.entry.id != entry.id).is_some() {
-            self.ui.news("That stake did not get in: staking afresh.");
-        }
-        let last = self.last.replace(progress.clone());
-        let seat = seen.seat();
-        self.tell_changes(entry, seen, last.as_ref().and_then(|last| last.seen.seat()), seat);
-        self.tell_winner(progress);
-        let left = seat.map_or(0, |seat| seat.deadline.saturating_sub(seen.block));
-        if let Some(doing) = self.doing(entry, *step, seat, left) {
-            self.tell_step(progress, &doing, last.is_none_or(|last| last.step != *step), left);
-        }
-        if seen.stalled && *step != Step::Finish && !std::mem::replace(&mut self.stall_explained, true) {
-            let is_confirming = matches!(step, Step::Wait(Awaited::Confirmations | Awaited::Finality));
-            self.ui.explain_stall(if is_confirming { self.player.confirmations - 1 } else { left + 1 });
-        }
-    }
-
-    fn tell_step(&mut self, Progress { entry, step, .. }: &Progress, doing: &str, is_new: bool, left: u64) {
-        let waiting = matches!(step, Step::Wait(_));
-        if is_new {
-            self.ui.news(doing);
-            self.countdown = left;
-            self.stall_explained = false;
-            if self.invites && *step == Step::Wait(Awaited::Opponent) {
-                self.ui.news(format!("Your friend types:\n{}", self.invitation(entry)));
+    pub fn tell(&mut self, news: &News<G>) {
+        match news {
+            News::Progress(progress) => self.tell_progress(progress),
+            News::Thrown { number, throw, score } => self.tell_throw(*number, *throw, *score),
+            News::MovedAtRandom(number) => {
+                self.ui.news(format!("Throw {number}: none came from you, so your move was made at random."));
             }
-        } else if waiting && self.spinner.is_none() && left > 0 && left <= self.countdown / 2 {
-            self.ui.news(doing);
-            self.countdown = left;
-        }
-        if let Some(spinner) = &self.spinner {
-            spinner.show(if waiting && left > 0 { format!("{} left", count(left, "block")) } else { String::new() });
-        }
-    }
-
-    /// As soon as both moves are known, which can be half a minute before the ending is confirmed.
-    fn tell_winner(&mut self, Progress { entry, seen, step, .. }: &Progress) {
-        let needed = self.player.confirmations;
-        let was_told = self.has_told_winner;
-        let Some(seat) = seen.seat().filter(|_| needed > 1 && *step != Step::Finish) else { return };
-        let is_own_move_out = seat.own.shown.is_some() || matches!(step, Step::Reveal(_));
-        let words = seat
-            .other
-            .shown
-            .filter(|_| is_own_move_out)
-            .map(|other| verdict(&self.player.contract.moves, entry.secret.choice, other));
-        self.has_told_winner = words.is_some();
-        self.ended_at = self.ended_at.or(Some(seen.block)).filter(|_| seat.is_settled());
-        let name = match_name(seat.index);
-        let Some(ended_at) = self.ended_at else {
-            return words.filter(|_| !was_told).into_iter().for_each(|words| self.ui.news(format!("{name}. {words}.")));
-        };
-        let words = words.unwrap_or("It has ended".into());
-        let so_far = (seen.block.saturating_sub(ended_at) + 1).min(needed - 1);
-        let line = format!("{name}. {words}. Confirmed in {so_far} of {needed} blocks.");
-        match &self.spinner {
-            Some(spinner) if so_far > 1 => spinner.show(line),
-            _ if so_far == 1 || so_far.is_multiple_of(needed.div_ceil(4)) => self.ui.news(line),
-            _ => {}
         }
     }
 
@@ -107,65 +110,78 @@ impl Narrator {
         }
     }
 
-    /// What has happened on the chain since the last look.
-    fn tell_changes(&self, entry: &Entry, seen: &Observation, before: Option<Seat>, now: Option<Seat>) {
-        let undone = before.is_some_and(|before| {
-            now.is_none_or(|now| now.index != before.index || before.is_paired() && now.is_offer())
-        });
-        if undone {
-            self.ui.warn("a reorg has changed this match; following it by its commitment");
+    pub fn invite_friend(&self, entry: &G::Entry) {
+        let summary = entry.summary();
+        let flags = G::terms_as_flags(&self.network, entry);
+        self.ui.news(format!("Your friend types:\n{}", self.network.invitation(flags, summary.scope, summary.against)));
+    }
+
+    pub(super) fn opponent(&self) -> String {
+        let opponent = self.last.as_ref().and_then(|last| last.entry.summary().opponent);
+        opponent.map_or("your opponent".into(), |opponent| self.network.short_name(opponent))
+    }
+
+    /// Makes the next activity be told, even if its words are the same as the last one's.
+    pub(super) fn forget_activity(&mut self) {
+        self.last_activity = None;
+    }
+
+    fn tell_progress(&mut self, now: &Progress<G>) {
+        let mut before = self.last.replace(now.clone());
+        if let Some(earlier) = before.take_if(|before| before.entry.game_ref() != now.entry.game_ref()) {
+            self.ui.news(G::why_again(&earlier));
         }
-        let Some(now) = now else { return };
-        let new_pairing = now.is_paired()
-            && before.is_none_or(|before| !before.is_paired() || before.other.commitment != now.other.commitment);
-        if new_pairing {
-            let left = count(now.deadline.saturating_sub(seen.block), "block");
-            self.ui.news(format!(
-                "{}: paired with {}.\nBoth must reveal by block {}: {left} left.",
-                match_name(now.index),
-                self.network.describe(now.other.player),
-                now.deadline
-            ));
-            if entry.exposed_to.is_some_and(|opponent| opponent != now.other.commitment) {
-                self.ui.warn(
-                    "after a reorg this is a new opponent, who may have seen your move; revealing still saves the bond",
-                );
+        G::tell_changes(self, now, before.as_ref());
+        if let Some(activity) = G::activity(self, now) {
+            self.tell_activity(activity, &now.entry);
+        }
+        self.explain_stall(now);
+        if let Some(spinner) = &self.spinner
+            && let Some(line) = G::status_line(self, now)
+        {
+            spinner.show(line);
+        }
+    }
+
+    /// An activity is told once. With no spinner to count down, it is told again whenever its time has halved.
+    fn tell_activity(&mut self, Activity { text, blocks_left, awaits_opponent }: Activity, entry: &G::Entry) {
+        let is_new = self.last_activity.as_ref() != Some(&text);
+        let has_halved = blocks_left.is_some_and(|left| (1..=self.countdown / 2).contains(&left));
+        if is_new || has_halved && self.spinner.is_none() {
+            let left = blocks_left.map(|left| format!(", {} left", count(left, "block")));
+            self.ui.news(format!("{text}{}.", left.unwrap_or_default()));
+            self.countdown = blocks_left.unwrap_or(0);
+        }
+        if is_new {
+            self.last_activity = Some(text);
+            self.has_explained_stall = false;
+            if awaits_opponent && self.invites {
+                self.invite_friend(entry);
             }
         }
-        if let Some(choice) =
-            now.other.shown.filter(|_| now.is_paired() && before.is_none_or(|before| before.other.shown.is_none()))
-        {
+    }
+
+    fn explain_stall(&mut self, now: &Progress<G>) {
+        if !now.stalled {
+            self.has_explained_stall = false;
+        } else if let Some(blocks) = G::blocks_to_mine(self, now).filter(|_| !self.has_explained_stall) {
+            self.has_explained_stall = true;
             self.ui.news(format!(
-                "{}: your opponent has revealed {}.",
-                match_name(now.index),
-                self.player.contract.moves.name(choice.into())
+                "This chain mines only on demand, so no deadline is coming by itself.\n\
+                 `rps chain mine {blocks}` moves it on."
             ));
         }
     }
 
-    fn doing(&self, entry: &Entry, step: Step, seat: Option<Seat>, left: u64) -> Option<String> {
-        const EXPOSED: &str = "warning: a reorg undid the pairing after your move went out";
-        let left = count(left, "block");
-        let what = match step {
-            Step::Finish | Step::Leave | Step::Abandon | Step::Wait(Awaited::Finality) => return None,
-            Step::Stake => return Some(format!("Staking {} on your hidden move.", ether(entry.stake))),
-            Step::Retract => format!("{EXPOSED}: taking back the stake"),
-            Step::Cancel(_) if entry.exposed_to.is_some() => format!("{EXPOSED}: cancelling the offer"),
-            Step::Cancel(_) => "cancelling the offer (Ctrl-C leaves at once)".into(),
-            Step::Reveal(_) => "revealing your move".into(),
-            Step::Claim(_) if seat?.is_offer() => "nobody came: claiming the stake back".into(),
-            Step::Claim(_) => "the deadline has passed: claiming".into(),
-            Step::Wait(Awaited::Opponent) => format!("waiting for an opponent at {}, {left} left", ether(entry.stake)),
-            Step::Wait(Awaited::Confirmations) => format!(
-                "waiting for {} before revealing, {left} left",
-                count(self.player.confirmations, "confirmation")
-            ),
-            Step::Wait(Awaited::Reveal) => format!("waiting for your opponent to reveal, {left} left"),
-        };
-        Some(seat.map_or(format!("{what}."), |seat| format!("{}: {what}.", match_name(seat.index))))
-    }
-
-    pub fn invitation(&self, entry: &Entry) -> String {
-        self.network.invitation(vec![format!("--stake {}", as_argument(entry.stake))], entry.scope, entry.against)
+    fn tell_throw(&self, number: u32, throw: Throw, [own, other]: [u8; 2]) {
+        let opponent = self.opponent();
+        let throw = throw_in_words(&self.player.contract.moves, throw);
+        self.ui.news(format!("Throw {number}: {throw}. You {own}, {opponent} {other}."));
+        let wins = self.last.as_ref().map_or(u8::MAX, |last| G::wins_needed(&last.entry));
+        if own >= wins {
+            self.ui.news(style(format!("You win the {}!", G::NAME)).for_stderr().green().bold());
+        } else if other >= wins {
+            self.ui.news(format!("The {} goes to {opponent}.", G::NAME));
+        }
     }
 }

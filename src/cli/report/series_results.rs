@@ -1,32 +1,79 @@
 //! How a series stands or ended, as JSON and in words.
 
+use alloy::primitives::Address;
 use console::style;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::results::{add_money, money_in_words, raw_name};
+use super::results::{Money, NamedMoves, money_in_words};
 use crate::cli::context::Network;
-use crate::game::rules::Throw;
-use crate::game::rules::{Moves, Verdict};
-use crate::series::state::Status;
+use crate::cli::ui::json::AsString;
+use crate::game::rules::Moves;
+use crate::series::state::{State, Status, best_of};
 use crate::series::transcript::Row;
 use crate::series::turn::Role;
-use crate::series::{Ending, Entry, Stopped};
+use crate::series::{Ending, Entry, SeriesContract};
+use crate::stakes::Stopped;
 use crate::store::journal::Spending;
 use crate::util::amount::ether;
 
-pub fn throw_in_words(moves: &Moves, Throw { own, other }: Throw) -> String {
-    let own_name = moves.name(own.into());
-    let other_name = moves.name(other.into());
-    match moves.verdict(own.into(), other.into()) {
-        Verdict::Win => format!("{own_name} beats {other_name}"),
-        Verdict::Lose => format!("{own_name} loses to {other_name}"),
-        Verdict::Draw => format!("both played {own_name}"),
+/// One of the player's own series.
+#[derive(Serialize)]
+pub struct SeriesDocument {
+    pub series: AsString<u64>,
+    pub status: &'static str,
+    pub best_of: u16,
+    pub opponent: Option<AsString<Address>>,
+    #[serde(flatten)]
+    pub play: OwnPlay,
+    #[serde(flatten)]
+    pub money: Money,
+}
+
+/// The score and the throws are `null` for a series that was played from another machine.
+#[derive(Serialize)]
+pub struct OwnPlay {
+    /// `null` until the end.
+    pub result: Option<&'static str>,
+    /// The player's own wins first.
+    pub score: Option<[u8; 2]>,
+    pub throws: Option<Vec<NamedMoves>>,
+}
+
+impl SeriesDocument {
+    /// `live` is the contract's status, for an entry that has no ending.
+    pub fn of_entry(moves: &Moves, entry: &Entry, turns: Vec<Row>, live: Status, spending: &Spending) -> Self {
+        let (throws, score) = match entry.replay(turns, moves.count()) {
+            Some((throws, transcript)) => (throws, entry.role.own_first(transcript.score())),
+            None => (Vec::new(), [0, 0]),
+        };
+        let (status, payout) = match entry.ending {
+            Some(Ending::Settled { status, payout }) => (status, Some(payout)),
+            Some(Ending::Void) => (Status::Unknown, Some(entry.stake)),
+            None => (live, None),
+        };
+        Self {
+            series: AsString(entry.id),
+            status: status.name(),
+            best_of: best_of(entry.wins),
+            opponent: entry.opponent.map(AsString),
+            play: OwnPlay {
+                result: entry.ending.map(|ending| ending.result(entry.role).name()),
+                score: Some(score),
+                throws: Some(NamedMoves::of_throws(moves, &throws)),
+            },
+            money: Money::new(entry.stake, payout, Some(spending)),
+        }
     }
 }
 
-pub fn throws_as_json(moves: &Moves, throws: &[Throw]) -> Value {
-    let named = |throw: &Throw| json!({"move": raw_name(moves, Some(throw.own)), "opponent_move": raw_name(moves, Some(throw.other))});
-    throws.iter().map(named).collect()
+/// For anyone, player or not. An ending keeps no names, so they are taken from `named`, which may be an earlier state.
+pub fn standing_in_words(network: &Network, status: Status, named: &State) -> String {
+    let [host, guest] = if named.status.is_live() {
+        named.players.map(|player| network.short_name(player))
+    } else {
+        ["the host", "the guest"].map(String::from)
+    };
+    format!("Series {}: {}", named.id, status_in_words(status, [&host, &guest]))
 }
 
 /// For a spectator. The names have the host first.
@@ -43,45 +90,16 @@ pub fn status_in_words(status: Status, names: [&str; 2]) -> String {
     }
 }
 
-/// A series of the journal. Gives its score too, the player's own wins first.
-pub fn as_json(moves: &Moves, entry: &Entry, turns: &[Row], live: Status, spending: &Spending) -> (Value, [u8; 2]) {
-    let replay = entry.replay(turns.to_vec(), moves.count());
-    let (throws, score) =
-        replay.map(|(throws, transcript)| (throws, entry.role.own_first(transcript.score()))).unwrap_or_default();
-    let (status, payout) = match entry.ending {
-        Some(Ending::Settled { status, payout }) => (status, Some(payout)),
-        Some(Ending::Void) => (Status::Unknown, Some(entry.stake)),
-        None => (live, None),
-    };
-    let mut json = json!({
-        "series": entry.id.to_string(),
-        "result": entry.ending.map(|ending| ending.result(entry.role).name()),
-        "status": status.name(),
-        "best_of": crate::series::state::best_of(entry.wins),
-        "opponent": entry.opponent.map(|opponent| opponent.to_string()),
-        "score": score,
-        "throws": throws_as_json(moves, &throws),
-    });
-    add_money(&mut json, entry.stake, payout, Some(spending));
-    (json, score)
-}
-
 /// For a series that the driver has finished.
-pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped) -> (Value, String) {
-    let Stopped { last, turns, spending, cost_of_misses } = stopped;
-    let Entry { id, role, stake, opponent, .. } = last.entry;
-    let (json, [own, other]) = as_json(moves, &last.entry, turns, Status::Unknown, spending);
-    let Some(Ending::Settled { status, payout }) = last.entry.ending else {
-        return (json, format!("A stake of {} did not get into series {id}, and is still yours.", ether(stake)));
+pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract>) -> (SeriesDocument, String) {
+    let entry = &stopped.last.entry;
+    let Entry { id, role, stake, opponent, .. } = *entry;
+    let document = SeriesDocument::of_entry(moves, entry, stopped.turns.clone(), Status::Unknown, &stopped.spending);
+    let Some(Ending::Settled { status, payout }) = entry.ending else {
+        return (document, format!("A stake of {} did not get into series {id}, and is still yours.", ether(stake)));
     };
     let opponent = opponent.map_or("your opponent".into(), |opponent| network.short_name(opponent));
-    let how = match last.entry.wins.saturating_sub(if status.winner() == Some(role) { own } else { other }) {
-        _ if status.is_forfeit() => format!("by forfeit, at {own}-{other}"),
-        0 => format!("{own}-{other}"),
-        // A guest may not have seen a last throw that was played on the chain.
-        1 if role == Role::Guest => format!("after {own}-{other}"),
-        _ => format!("by resignation, at {own}-{other}"),
-    };
+    let how = how_it_was_decided(entry, status, document.play.score.unwrap_or_default());
     let verdict = match (status.winner(), status.absentee()) {
         (Some(winner), _) if winner == role => style(format!("You won series {id} against {opponent}, {how}.")).green(),
         (Some(_), _) => style(format!("You lost series {id} against {opponent}, {how}.")).red(),
@@ -91,5 +109,18 @@ pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped) -> (Value, St
         (_, Some(_)) => style(format!("Series {id}: {opponent} never came, so you get their bond.")),
         _ => style(format!("Nobody joined series {id}, and the stake is back.")),
     };
-    (json, format!("{}\n{}", verdict.bold(), money_in_words(stake, payout, spending, *cost_of_misses)))
+    (document, format!("{}\n{}", verdict.bold(), money_in_words(stopped, payout)))
+}
+
+fn how_it_was_decided(entry: &Entry, status: Status, [own, other]: [u8; 2]) -> String {
+    if status.is_forfeit() {
+        return format!("by forfeit, at {own}-{other}");
+    }
+    let winners_score = if status.winner() == Some(entry.role) { own } else { other };
+    match entry.wins.saturating_sub(winners_score) {
+        0 => format!("{own}-{other}"),
+        // A guest may not have seen a last throw that was played on the chain.
+        1 if entry.role == Role::Guest => format!("after {own}-{other}"),
+        _ => format!("by resignation, at {own}-{other}"),
+    }
 }

@@ -13,8 +13,6 @@ use super::context::{Background, Context, home};
 use super::ui::{Ui, input, log};
 use super::{help, words};
 use crate::cli::ui::risk::at_risk;
-use crate::series::{self, SeriesContract};
-use crate::single::reconcile;
 use crate::util::amount::rounded_ether;
 use crate::util::text::{count, excerpt, quoted, typed};
 use crate::{Error, Result};
@@ -83,12 +81,7 @@ impl Shell<'_> {
             self.ui.news(format!("You are {}, with {}.", network.describe(player), rounded_ether(balance)));
         }
         self.ui.news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted(&contract.moves.name(0))));
-        let series = SeriesContract::for_match_contract(&contract);
-        let scope = contract.scope(player);
-        let has_unfinished = !series::reconcile::unfinished(&series, &journal, scope).await?.is_empty()
-            || !reconcile::unfinished(&contract, &journal, player).await?.is_empty()
-            || !reconcile::survey(&contract, &journal, player, &[]).await?.reopened.is_empty();
-        if has_unfinished {
+        if resume::is_needed(&self.ui, &contract, &journal, player).await? {
             self.ui.news("Picking up your unfinished matches.");
             resume::run(self.context, resume::Args::default()).await?;
         }

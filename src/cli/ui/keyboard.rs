@@ -10,7 +10,7 @@ use super::Ui;
 use super::hidden::HiddenInput;
 use super::input::next_line;
 use crate::game::rules::Moves;
-use crate::series::PlayerInput;
+use crate::stakes::PlayerInput;
 
 /// Several series have it in turn, each to its end.
 pub async fn take() -> impl Sized {

@@ -1,4 +1,4 @@
-//! A series whose join is confirmed: its turns on their way in from the line, onto the disk, and out again.
+//! The turns of a series whose join is confirmed: in from the connection, onto the disk, and out again.
 
 use alloy::signers::local::PrivateKeySigner;
 use rand::RngExt;
@@ -6,54 +6,61 @@ use tokio::time::Instant;
 
 use super::News;
 use crate::engine::{BackgroundJob, Round};
-use crate::eth::Chain;
+use crate::eth::{Call, Chain};
 use crate::game::commitment::Secret;
 use crate::peer::{CHANNEL_CAPACITY, PeerChannel};
 use crate::series::message::Message;
 use crate::series::step::{Disk, Link, Signing};
 use crate::series::transcript::{Row, Transcript};
-use crate::series::turn::{Reveal, Signature, Turn};
-use crate::series::{Entry, PlayerInput};
+use crate::series::turn::{FIRST_MOVE, Reveal, Role, Signature, Turn};
+use crate::series::{Entry, bindings};
+use crate::stakes::PlayerInput;
 use crate::store::journal::Journal;
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 pub struct Play {
-    /// Only what is durable.
+    /// It holds only turns that are on disk.
     pub transcript: Transcript,
+    /// The opponent's next turn, checked but not yet on disk.
     pub received: Option<Turn>,
     /// The opponent's.
     pub concession: Option<Signature>,
     pub last_progress: Instant,
+    /// False until the journal's turns have been read.
+    is_loaded: bool,
+    throws_told: u32,
+
     channel: Option<PeerChannel<Message>>,
-    last_up: Instant,
+    /// When the connection was last seen up. `None` while it is up.
+    down_since: Option<Instant>,
+
+    journal: Journal,
+    /// Gives the turns that follow the transcript's on disk.
     writing: Option<BackgroundJob<Result<Vec<Row>>>>,
+    /// What the write under way has signed.
     signing: Option<Signing>,
     /// When the last write began, or failed.
     last_write: Instant,
-    has_failed: bool,
-    /// False until the journal has been read.
-    is_loaded: bool,
-    throws_told: u32,
+    last_write_failed: bool,
 }
 
 impl Play {
-    pub fn new(transcript: Transcript, channel: Option<PeerChannel<Message>>) -> Self {
-        let (received, concession, writing, signing, has_failed, is_loaded, throws_told) = Default::default();
-        let [last_progress, last_up, last_write] = [Instant::now(); 3];
+    pub fn new(transcript: Transcript, channel: Option<PeerChannel<Message>>, journal: Journal, now: Instant) -> Self {
         Self {
             transcript,
-            received,
-            concession,
-            last_progress,
+            received: None,
+            concession: None,
+            last_progress: now,
+            is_loaded: false,
+            throws_told: 0,
             channel,
-            last_up,
-            writing,
-            signing,
-            last_write,
-            has_failed,
-            is_loaded,
-            throws_told,
+            down_since: Some(now),
+            journal,
+            writing: None,
+            signing: None,
+            last_write: now,
+            last_write_failed: false,
         }
     }
 
@@ -61,132 +68,190 @@ impl Play {
         self.is_loaded
     }
 
-    pub fn link(&mut self) -> Link {
-        match &self.channel {
-            None => Link::ChainOnly,
-            Some(channel) if channel.is_connected() => {
-                self.last_up = Instant::now();
-                Link::Up
-            }
-            Some(_) => Link::Down { since: self.last_up },
+    pub fn link(&self) -> Link {
+        match (&self.channel, self.down_since) {
+            (None, _) => Link::ChainOnly,
+            (Some(_), None) => Link::Up,
+            (Some(_), Some(since)) => Link::Down { since },
         }
     }
 
-    pub fn disk(&self) -> Disk {
-        match (&self.writing, self.last_write.elapsed()) {
-            (None, pause) if !self.has_failed || pause >= Wait::AfterFailedWrite.duration() => Disk::Ready,
-            (Some(_), time) if !self.has_failed && time < Wait::TurnWrite.duration() => Disk::Busy,
+    pub fn disk(&self, now: Instant) -> Disk {
+        let elapsed = now - self.last_write;
+        match &self.writing {
+            None if !self.last_write_failed || elapsed >= Wait::AfterFailedWrite.duration() => Disk::Ready,
+            Some(_) if !self.last_write_failed && elapsed < Wait::TurnWrite.duration() => Disk::Busy,
             _ => Disk::Failing,
         }
     }
 
-    /// Signs, and starts to write. Nothing of it is known outside this function until the write has ended.
+    /// Signs, and starts to write. The new turn exists only inside the write until that has succeeded.
     pub fn write(
         &mut self,
         round: &Round,
-        (journal, entry): (Journal, Entry),
+        entry: &Entry,
         accept: Option<Turn>,
         sign: Option<Signing>,
+        now: Instant,
     ) -> Result<()> {
+        let mut rows = Vec::new();
         let mut after = self.transcript.clone();
+        if let Some(turn) = accept {
+            rows.push(Row::from(turn.clone()));
+            after.push(turn.into());
+        }
+        if let Some(signing) = sign {
+            rows.push(signed(&after, signing, &entry.key)?);
+        }
+        let entry = entry.clone();
         let number = self.transcript.number();
-        let mut rows: Vec<Row> = accept.into_iter().map(Row::from).collect();
-        rows.iter().for_each(|row| after.push(row.clone()));
-        rows.extend(sign.map(|sign| signed(&after, sign, &entry.key)).transpose()?);
-        let work = move |journal: &Journal| match rows.is_empty() {
-            true => journal.latest_turns(&entry, number),
-            false => journal.add_turns(&entry, number, &rows),
-        };
-        self.writing = Some(round.spawn(async move { journal.off_thread(work).await }));
+        self.start_on_disk(round, now, move |journal| journal.add_turns(&entry, number, &rows));
         self.signing = sign;
-        self.last_write = Instant::now();
         Ok(())
     }
 
-    /// Takes in what has been written, and what has come over the line.
-    pub fn take_in(&mut self, entry: &Entry, input: &PlayerInput, chain: &Chain, tell: &mut dyn FnMut(News)) {
+    /// Starts to read the turns that the journal has and the transcript lacks.
+    pub fn reload(&mut self, round: &Round, entry: &Entry, now: Instant) {
+        let entry = entry.clone();
+        let number = self.transcript.number();
+        self.start_on_disk(round, now, move |journal| journal.latest_turns(&entry, number));
+        self.signing = None;
+    }
+
+    fn start_on_disk(
+        &mut self,
+        round: &Round,
+        now: Instant,
+        work: impl FnOnce(&Journal) -> Result<Vec<Row>> + Send + 'static,
+    ) {
+        let journal = self.journal.clone();
+        self.writing = Some(round.spawn(async move { journal.off_thread(work).await }));
+        self.last_write = now;
+    }
+
+    /// Adds the turns of a write that has finished to the transcript.
+    pub fn collect_write(
+        &mut self,
+        entry: &Entry,
+        input: &PlayerInput,
+        chain: &Chain,
+        now: Instant,
+        tell: &mut dyn FnMut(News),
+    ) {
         match BackgroundJob::collect(&mut self.writing) {
-            Some(Ok(rows)) => self.adopt(rows, entry, input, tell),
+            Some(Ok(rows)) => {
+                self.last_write_failed = false;
+                if self.is_loaded { self.add_new(rows, input, now, tell) } else { self.load(rows, entry, now) }
+            }
             Some(Err(error)) => {
                 chain.warn(error.and("no new turn is signed until it can be saved, and this goes on trying"));
-                self.has_failed = true;
-                self.last_write = Instant::now();
+                self.last_write_failed = true;
+                self.last_write = now;
             }
-            None if self.writing.is_some() && self.last_write.elapsed() >= Wait::TurnWrite.duration() => {
+            None if self.writing.is_some() && now - self.last_write >= Wait::TurnWrite.duration() => {
                 let slow = Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
                 chain.warn(slow.and("no new turn is signed until it can be saved"));
             }
             None => {}
         }
-        // A message is judged against the transcript, which a write is about to change.
-        let most = if self.is_loaded && self.disk() != Disk::Busy { 2 * CHANNEL_CAPACITY } else { 0 };
-        for _ in 0..most {
-            let Some(message) = self.channel.as_mut().and_then(PeerChannel::receive) else { break };
-            self.hear(message, tell);
-        }
     }
 
-    fn adopt(&mut self, rows: Vec<Row>, entry: &Entry, input: &PlayerInput, tell: &mut dyn FnMut(News)) {
+    /// Takes up what an earlier run stored. Its throws are not told again.
+    fn load(&mut self, rows: Vec<Row>, entry: &Entry, now: Instant) {
         for row in rows {
             self.transcript.push(row);
-            self.last_progress = Instant::now();
-            if self.is_loaded {
-                self.tell_throw(tell);
-            }
         }
-        if !std::mem::replace(&mut self.is_loaded, true) {
-            entry.last_reveal.clone().map(|reveal| self.transcript.learn(reveal));
-            let parties = self.transcript.parties;
-            let opponent = self.transcript.role.other();
-            let is_theirs = |signature: &_| parties.concession().is_signed_by(parties.key_of(opponent), *signature);
-            self.concession = entry.concession.filter(is_theirs);
-            self.throws_told = self.transcript.throws();
+        if let Some(reveal) = entry.last_reveal.clone() {
+            self.transcript.learn(reveal);
+        }
+        self.concession = entry.concession.filter(|signature| self.is_opponents_concession(*signature));
+        self.throws_told = self.transcript.throws();
+        self.last_progress = now;
+        self.is_loaded = true;
+    }
+
+    fn add_new(&mut self, rows: Vec<Row>, input: &PlayerInput, now: Instant, tell: &mut dyn FnMut(News)) {
+        for row in rows {
+            self.transcript.push(row);
+            self.on_progress(now, tell);
         }
         self.received.take_if(|turn| turn.number <= self.transcript.number());
-        self.has_failed = false;
         match self.signing.take() {
             Some(Signing::Chosen(_)) => input.spend_choice(),
             Some(Signing::AtRandom) => tell(News::MovedAtRandom(self.transcript.throws() + 1)),
-            _ => {}
+            Some(Signing::Ready | Signing::Deciding) | None => {}
         }
     }
 
-    fn hear(&mut self, message: Message, tell: &mut dyn FnMut(News)) {
-        let parties = self.transcript.parties;
-        let opponent = self.transcript.role.other();
+    /// Notes whether the connection is up, and reads the messages that have come over it.
+    pub fn receive(&mut self, now: Instant, tell: &mut dyn FnMut(News)) {
+        let is_connected = self.channel.as_ref().is_some_and(PeerChannel::is_connected);
+        self.down_since = if is_connected { None } else { self.down_since.or(Some(now)) };
+        // A message is judged against the transcript, so it waits while a write is about to change that.
+        if !self.is_loaded || self.disk(now) == Disk::Busy {
+            return;
+        }
+        // The bound keeps a flood of messages from holding up the round.
+        for _ in 0..2 * CHANNEL_CAPACITY {
+            let Some(message) = self.channel.as_mut().and_then(PeerChannel::receive) else { break };
+            self.on_message(message, now, tell);
+        }
+    }
+
+    /// A message that is not valid, or not the one awaited, is dropped.
+    fn on_message(&mut self, message: Message, now: Instant, tell: &mut dyn FnMut(News)) {
         match message {
             Message::Turn(turn) if self.received.is_none() && self.transcript.admits(&turn) => {
                 let reveal = Reveal { number: turn.number - 1, choice: turn.choice, salt: turn.salt.clone() };
                 self.received = Some(turn);
-                self.learn(reveal, tell);
+                self.learn(reveal, now, tell);
             }
-            Message::Reveal(reveal) if reveal.salt.is_some() => self.learn(reveal, tell),
-            Message::Concede(signature) if parties.concession().is_signed_by(parties.key_of(opponent), signature) => {
+            Message::Reveal(reveal) if reveal.salt.is_some() => self.learn(reveal, now, tell),
+            Message::Concede(signature) if self.is_opponents_concession(signature) => {
                 self.concession.get_or_insert(signature);
             }
             _ => {}
         }
     }
 
-    pub fn learn(&mut self, reveal: Reveal, tell: &mut dyn FnMut(News)) {
+    fn is_opponents_concession(&self, signature: Signature) -> bool {
+        let parties = self.transcript.parties;
+        parties.concession().is_signed_by(parties.key_of(self.transcript.role.other()), signature)
+    }
+
+    pub fn learn(&mut self, reveal: Reveal, now: Instant, tell: &mut dyn FnMut(News)) {
         if self.transcript.learn(reveal) {
-            self.last_progress = Instant::now();
-            self.tell_throw(tell);
+            self.on_progress(now, tell);
         }
     }
 
-    fn tell_throw(&mut self, tell: &mut dyn FnMut(News)) {
+    fn on_progress(&mut self, now: Instant, tell: &mut dyn FnMut(News)) {
+        self.last_progress = now;
         let number = self.transcript.throws();
-        let score = self.transcript.role.own_first(self.transcript.score());
-        if number > std::mem::replace(&mut self.throws_told, number) {
-            self.transcript.last_throw().into_iter().for_each(|throw| tell(News::Thrown { number, throw, score }));
+        if let Some(throw) = self.transcript.last_throw().filter(|_| number > self.throws_told) {
+            tell(News::Thrown { number, throw, score: self.transcript.role.own_first(self.transcript.score()) });
         }
+        self.throws_told = number;
     }
 
     pub fn send(&self, messages: Vec<Message>) {
         if let Some(channel) = &self.channel {
             channel.set_outgoing(messages);
         }
+    }
+
+    /// From the guest's first move on, the contract wants a turn together with the one that it answers.
+    pub fn post_call(&self, number: u32) -> Option<Call> {
+        let parties = self.transcript.parties;
+        let turn = self.transcript.turn(number)?;
+        let answered = self.transcript.before(turn).filter(|_| number >= FIRST_MOVE);
+        Some(bindings::play(parties.contract, parties.id, answered, turn))
+    }
+
+    pub fn close_call(&self, loser: Role, key: &PrivateKeySigner) -> Option<Call> {
+        let parties = self.transcript.parties;
+        let concession = if loser == self.transcript.role { parties.concession().sign(key) } else { self.concession? };
+        Some(bindings::close(parties.contract, parties.id, concession))
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::series::Entry;
 use crate::series::state::{State, Status};
 use crate::series::turn::Role;
-use crate::stakes::{StakeState, View};
+use crate::stakes::{GameEntry, StakeState, View};
 use crate::store::journal::Attempt;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -14,13 +14,13 @@ use crate::Result;
 use crate::engine::receipts::{self, InBlocks};
 use crate::engine::{BackgroundJob, Confirmations, Halt, Round};
 use crate::eth::Chain;
-use crate::stakes::{StakeState, View};
+use crate::stakes::{GameEntry, Player, StakeState, View};
 use crate::store::journal::Attempt;
 use crate::util::waits::Wait;
 
 /// A change in the contract that needs its confirmations before the player acts on it.
 #[derive(PartialEq)]
-pub enum Milestone {
+enum Milestone {
     /// With the opponent's key.
     Joined(Address),
     /// A turn that was posted before the journal had the guest's first move.
@@ -48,11 +48,11 @@ pub struct Locator {
 }
 
 impl Locator {
-    pub fn new(chain: Chain, needed_confirmations: u64, confirmations: Confirmations<Milestone>) -> Self {
+    pub fn new(player: &Player<SeriesContract>) -> Self {
         Self {
-            chain,
-            needed_confirmations,
-            confirmations,
+            chain: player.contract.chain.clone(),
+            needed_confirmations: player.confirmations,
+            confirmations: player.track_confirmations(),
             has_watched_play: false,
             disagreeing_since: None,
             receipt: StakeReceipt::NotAsked,

@@ -8,8 +8,8 @@ use tokio::time::Instant;
 use crate::series::state::State;
 use crate::series::transcript::Transcript;
 use crate::series::turn::{FIRST_MOVE, Role, Signature, Turn};
+use crate::stakes::PlayerIntent;
 use crate::stakes::StakeState;
-use crate::stakes::input::PlayerIntent;
 use crate::util::waits::Wait;
 
 pub struct Situation<'a> {

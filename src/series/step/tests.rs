@@ -10,7 +10,7 @@ use crate::game::commitment::Secret;
 use crate::series::state::{State, Status};
 use crate::series::transcript::Row;
 use crate::series::turn::{Parties, Signature, fresh_key};
-use crate::stakes::input::PlayerIntent;
+use crate::stakes::PlayerIntent;
 
 static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 const NOW: u64 = 1000;

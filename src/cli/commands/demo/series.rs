@@ -5,7 +5,7 @@ use alloy::signers::local::PrivateKeySigner;
 
 use super::stage::{ALICE, BOB, Stage};
 use crate::Result;
-use crate::cli::report::series_results::throw_in_words;
+use crate::cli::report::results::throw_in_words;
 use crate::eth::networks::DEV_CHAIN_ID;
 use crate::game::commitment::Secret;
 use crate::game::terms::USUAL_STAKE as STAKE;

@@ -4,35 +4,69 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use alloy::primitives::{Address, I256, U256};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::Result;
 use crate::cli::context::{Context, Network};
+use crate::cli::report::match_results::MatchDocument;
 use crate::cli::report::records::{game_length, id_of, series_status};
-use crate::cli::report::results::{MatchSummary, in_a_word};
-use crate::cli::report::series_results;
+use crate::cli::report::results::{Money, NamedMoves, in_a_word};
+use crate::cli::report::series_results::{OwnPlay, SeriesDocument};
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::engine::receipts;
 use crate::history::event::GameId;
 use crate::history::ledger::GameRecord;
+use crate::series::state::best_of;
 use crate::series::turn::Role;
 use crate::series::{self, SeriesContract};
-use crate::single::{self, Ending, MatchContract};
+use crate::single::seat::Status;
+use crate::single::{Ending, MatchContract};
+use crate::stakes::{Game, GameEntry, reconcile};
 use crate::store::journal::{Journal, Spending};
 use crate::util::amount::{difference, ether, rough_ether, signed_ether};
 use crate::util::text::grouped;
 
+#[derive(Serialize)]
+struct OwnGames {
+    matches: Vec<Document>,
+    series: Vec<Document>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Document {
+    Match(MatchDocument),
+    Series(SeriesDocument),
+}
+
 /// One game, for both forms of output.
-struct Line {
+struct ListedGame {
+    /// `None` for a stake that never got in.
     game: Option<GameId>,
-    json: Value,
-    stake: U256,
-    opponent: Option<Address>,
+    document: Document,
     played: String,
     result: &'static str,
+    stake: OwnStake,
+}
+
+struct OwnStake {
+    amount: U256,
+    opponent: Option<Address>,
+    /// `None` until the end.
     payout: Option<U256>,
     /// `None` for a game that was played from another machine.
     spending: Option<Spending>,
+}
+
+impl OwnStake {
+    fn net(&self) -> Option<I256> {
+        self.payout.map(|payout| difference(payout, self.amount))
+    }
+
+    fn money(&self) -> Money {
+        Money::new(self.amount, self.payout, self.spending.as_ref())
+    }
 }
 
 struct Lister<'a> {
@@ -58,155 +92,162 @@ pub async fn list(
     let mut matches = lister.journalled_matches(limit).await?;
     let mut series = lister.journalled_series(limit).await?;
     for record in records.iter().filter(|record| !lister.listed.contains(&record.game)) {
-        let lines = if record.game.is_series() { &mut series } else { &mut matches };
-        let place = lines
-            .iter()
-            .rposition(|line| line.game.is_some_and(|game| game < record.game || !lister.listed.contains(&game)))
-            .map_or(0, |before| before + 1);
-        lines.insert(place, lister.played_elsewhere(record));
+        let games = if record.game.is_series() { &mut series } else { &mut matches };
+        let comes_before = |id: GameId| id < record.game || !lister.listed.contains(&id);
+        let place = games.iter().rposition(|game| game.game.is_some_and(comes_before)).map_or(0, |before| before + 1);
+        games.insert(place, lister.played_elsewhere(record));
     }
-    for lines in [&mut matches, &mut series] {
-        lines.drain(..lines.len().saturating_sub(limit as usize));
+    for games in [&mut matches, &mut series] {
+        games.drain(..games.len().saturating_sub(limit as usize));
     }
 
-    let net = |line: &Line| line.payout.map(|payout| difference(payout, line.stake));
-    let cell = |text: Option<String>| text.unwrap_or("-".into());
-    let row = |line: &Line| {
-        [
-            cell(line.game.map(id_of)),
-            ether(line.stake),
-            cell(line.opponent.map(|opponent| network.short_name(opponent))),
-            line.played.clone(),
-            line.result.into(),
-            cell(net(line).map(signed_ether)),
-            cell(line.spending.as_ref().map(|spending| grouped(spending.gas))),
-        ]
-    };
-    let all = || matches.iter().chain(&series);
-    let (total, gas): (I256, U256) =
-        (all().filter_map(net).sum(), all().filter_map(|line| Some(line.spending.as_ref()?.cost)).sum());
-    let from_here = if all().any(|line| line.spending.is_none()) { " from this machine" } else { "" };
-    let text = match all().next() {
-        None => "No matches yet.".into(),
-        Some(_) => {
-            let rows = table(["ID", "Stake", "Opponent", "You and they", "Result", "Net", "Gas"], all().map(row));
-            format!("{rows}\nNet {}, and {} for gas{from_here}.", signed_ether(total), rough_ether(gas))
-        }
-    };
-    let [matches, series] = [matches, series].map(|lines| lines.into_iter().map(|line| line.json).collect::<Vec<_>>());
-    context.answer(json!({"matches": matches, "series": series}), text);
+    let text = as_table(network, &matches.iter().chain(&series).collect::<Vec<_>>());
+    let documents = |games: Vec<ListedGame>| games.into_iter().map(|game| game.document).collect();
+    context.answer(OwnGames { matches: documents(matches), series: documents(series) }, text);
     Ok(())
 }
 
+fn as_table(network: &Network, games: &[&ListedGame]) -> String {
+    if games.is_empty() {
+        return "No matches yet.".into();
+    }
+    let cell = |text: Option<String>| text.unwrap_or("-".into());
+    let row = |game: &&ListedGame| {
+        [
+            cell(game.game.map(id_of)),
+            ether(game.stake.amount),
+            cell(game.stake.opponent.map(|opponent| network.short_name(opponent))),
+            game.played.clone(),
+            game.result.into(),
+            cell(game.stake.net().map(signed_ether)),
+            cell(game.stake.spending.as_ref().map(|spending| grouped(spending.gas))),
+        ]
+    };
+    let rows = table(["ID", "Stake", "Opponent", "You and they", "Result", "Net", "Gas"], games.iter().map(row));
+    let net: I256 = games.iter().filter_map(|game| game.stake.net()).sum();
+    let gas: U256 = games.iter().filter_map(|game| Some(game.stake.spending.as_ref()?.cost)).sum();
+    let from_here = if games.iter().any(|game| game.stake.spending.is_none()) { " from this machine" } else { "" };
+    format!("{rows}\nNet {}, and {} for gas{from_here}.", signed_ether(net), rough_ether(gas))
+}
+
 impl Lister<'_> {
-    async fn journalled_matches(&mut self, limit: u32) -> Result<Vec<Line>> {
+    /// Brings an entry up to date. Gives the contract's state too, unless the entry was closed already.
+    async fn look_up<G: Game>(&self, contract: &G, entry: &mut G::Entry) -> Result<(Option<G::State>, OwnStake)> {
+        let mut state = None;
+        if !entry.summary().is_closed {
+            state = reconcile::catch_up(contract, &self.journal, entry, self.confirmations).await?;
+        }
+        let spending =
+            receipts::book(&contract.chain, &self.journal, self.player, entry.game_ref(), Duration::ZERO).await?;
+        let summary = entry.summary();
+        // A stake that never got in is still the player's.
+        let payout =
+            summary.settlement.map(|settlement| settlement.payout).or(summary.is_closed.then_some(summary.stake));
+        Ok((state, OwnStake { amount: summary.stake, opponent: summary.opponent, payout, spending: Some(spending) }))
+    }
+
+    async fn journalled_matches(&mut self, limit: u32) -> Result<Vec<ListedGame>> {
         let contract = self.contract;
-        let mut lines = Vec::new();
+        let mut games = Vec::new();
         for mut entry in self.journal.latest_matches(contract.scope(self.player), limit)?.into_iter().rev() {
-            let seat = match entry.ending {
-                None => single::reconcile::catch_up(contract, &self.journal, &mut entry, self.confirmations).await?,
-                Some(_) => None,
-            };
-            let (result, moves, payout) = match (entry.ending, seat) {
-                (Some(Ending::Settled { result, opponent_move, payout }), _) => {
-                    (result.name(), [Some(entry.secret.choice), opponent_move], Some(payout))
+            let (seat, stake) = self.look_up(contract, &mut entry).await?;
+            let (result, moves) = match (entry.ending, seat) {
+                (Some(Ending::Settled { result, opponent_move, .. }), _) => {
+                    (result.name(), [Some(entry.secret.choice), opponent_move])
                 }
-                (None, Some(seat)) => (seat.own.status.name(), [seat.own.shown, seat.other.shown], None),
-                (None, _) => ("pending", [None; 2], None),
-                (Some(Ending::Void), _) => ("not_staked", [None; 2], Some(entry.stake)),
+                (Some(Ending::Void), _) => ("not_staked", [None; 2]),
+                (None, Some(seat)) => (seat.own.status.name(), [seat.own.shown, seat.other.shown]),
+                (None, None) => ("pending", [None; 2]),
             };
-            let spending =
-                receipts::book(&contract.chain, &self.journal, self.player, entry.game_ref(), Duration::ZERO).await?;
             let is_on_this_chain = entry.origin == contract.chain.origin() && entry.ending != Some(Ending::Void);
             self.listed.extend(entry.index.filter(|_| is_on_this_chain).map(GameId::of_seat));
-            let index = entry.index;
-            let opponent = entry.opponent;
-            let stake = entry.stake;
-            lines.push(self.of_match(MatchSummary {
-                index,
-                result,
-                moves,
-                opponent,
-                stake,
-                payout,
-                spending: Some(spending),
-            }));
+            games.push(self.listed_match(entry.index, result, moves, stake));
         }
-        Ok(lines)
+        Ok(games)
     }
 
-    async fn journalled_series(&mut self, limit: u32) -> Result<Vec<Line>> {
+    async fn journalled_series(&mut self, limit: u32) -> Result<Vec<ListedGame>> {
         let contract = SeriesContract::for_match_contract(self.contract);
-        let mut lines = Vec::new();
-        for mut entry in self.journal.latest_series(self.contract.scope(self.player), limit)?.into_iter().rev() {
-            let live = match entry.ending {
-                None => {
-                    series::reconcile::catch_up(&contract, &self.journal, &mut entry, self.confirmations).await?.status
-                }
-                Some(_) => Default::default(),
-            };
-            let spending =
-                receipts::book(&contract.chain, &self.journal, self.player, entry.game_ref(), Duration::ZERO).await?;
-            let (json, [own, other]) =
-                series_results::as_json(&contract.moves, &entry, &self.journal.all_turns(&entry)?, live, &spending);
-            let (game, payout) = match entry.ending {
-                // Someone else got the table or the offer first, and this is only worth its gas.
-                Some(series::Ending::Void) if spending.gas == 0 => continue,
-                Some(series::Ending::Void) => (None, Some(entry.stake)),
-                Some(series::Ending::Settled { payout, .. }) => (Some(GameId::Series(entry.id)), Some(payout)),
-                None => (Some(GameId::Series(entry.id)), None),
-            };
+        let mut games = Vec::new();
+        for mut entry in self.journal.latest_series(contract.scope(self.player), limit)?.into_iter().rev() {
+            let (state, stake) = self.look_up(&contract, &mut entry).await?;
+            let spending = stake.spending.clone().unwrap_or_default();
+            let is_void = entry.ending == Some(series::Ending::Void);
+            // Someone else got the table or the offer first. That is worth a line only if it cost gas.
+            if is_void && spending.gas == 0 {
+                continue;
+            }
+            let game = (!is_void).then_some(GameId::Series(entry.id));
             self.listed.extend(game.filter(|_| entry.origin == contract.chain.origin()));
+            let turns = self.journal.all_turns(&entry)?;
+            let document =
+                SeriesDocument::of_entry(&contract.moves, &entry, turns, state.unwrap_or_default().status, &spending);
+            let [own, other] = document.play.score.unwrap_or_default();
             let result = match entry.ending {
                 Some(series::Ending::Settled { status, .. }) => series_in_a_word(status, entry.role),
-                ending => ending.map_or("in play", |ending| in_a_word(ending.result(entry.role).name())),
+                Some(series::Ending::Void) => "not staked",
+                None => "in play",
             };
-            let stake = entry.stake;
-            let opponent = entry.opponent;
             let played = format!("{own}-{other}, {}", game_length(entry.wins));
-            lines.push(Line { game, json, stake, opponent, played, result, payout, spending: Some(spending) });
+            games.push(ListedGame { game, document: Document::Series(document), played, result, stake });
         }
-        Ok(lines)
+        Ok(games)
     }
 
-    fn played_elsewhere(&self, record: &GameRecord) -> Line {
+    fn played_elsewhere(&self, record: &GameRecord) -> ListedGame {
         let side = record.side_of(self.player).unwrap_or(0);
-        let opponent = record.is_paired().then_some(record.players[1 - side]);
-        let stake = record.stake;
-        let moves = [record.moves[side], record.moves[1 - side]];
-        let payout = record.ending.map(|ending| ending.payouts[side]);
-        let (id, result) = match (record.game, record.result(side)) {
-            (GameId::Match(host), result) => {
-                let live = match moves {
-                    _ if opponent.is_none() => crate::Status::Wait,
-                    [None, Some(_)] => crate::Status::NotShowed,
-                    _ => crate::Status::OpponentNotShowed,
-                };
-                let index = Some(host + side as u64);
-                let result = result.unwrap_or(live).name();
-                return self.of_match(MatchSummary { index, result, moves, opponent, stake, payout, spending: None });
-            }
-            (GameId::Series(id), result) => (id, result.map(crate::Status::name)),
+        let stake = OwnStake {
+            amount: record.stake,
+            opponent: record.is_paired().then_some(record.players[1 - side]),
+            payout: record.ending.map(|ending| ending.payouts[side]),
+            spending: None,
         };
-        let mut json = json!({
-            "series": id.to_string(), "result": result, "status": series_status(record).name(), "score": null, "throws": null,
-            "best_of": series::state::best_of(record.wins), "opponent": opponent.map(|opponent| opponent.to_string()),
-        });
-        crate::cli::report::results::add_money(&mut json, stake, payout, None);
-        let played = game_length(record.wins);
-        let result =
-            result.map_or("in play", |_| series_in_a_word(series_status(record), [Role::Host, Role::Guest][side]));
-        Line { game: Some(record.game), json, stake, opponent, played, result, payout, spending: None }
+        let result = record.result(side);
+        match record.game {
+            GameId::Match(host_index) => {
+                let moves = [record.moves[side], record.moves[1 - side]];
+                let live = match (stake.opponent, moves) {
+                    (None, _) => Status::Wait,
+                    (Some(_), [None, Some(_)]) => Status::NotShowed,
+                    (Some(_), _) => Status::OpponentNotShowed,
+                };
+                self.listed_match(Some(host_index + side as u64), result.unwrap_or(live).name(), moves, stake)
+            }
+            GameId::Series(id) => {
+                let status = series_status(record);
+                let document = Document::Series(SeriesDocument {
+                    series: AsString(id),
+                    status: status.name(),
+                    best_of: best_of(record.wins),
+                    opponent: stake.opponent.map(AsString),
+                    play: OwnPlay { result: result.map(Status::name), score: None, throws: None },
+                    money: stake.money(),
+                });
+                let result = result.map_or("in play", |_| series_in_a_word(status, [Role::Host, Role::Guest][side]));
+                ListedGame { game: Some(record.game), document, played: game_length(record.wins), result, stake }
+            }
+        }
     }
 
-    fn of_match(&self, summary: MatchSummary) -> Line {
-        let json = summary.as_json(&self.contract.moves);
-        let MatchSummary { index, result, moves, opponent, stake, payout, spending } = summary;
-        let [own, other] =
-            moves.map(|choice| choice.map_or("-".into(), |choice| self.contract.moves.name(choice.into())));
-        let game = index.map(GameId::of_seat);
+    /// `choices` has the player's own move first.
+    fn listed_match(
+        &self,
+        index: Option<u64>,
+        result: &'static str,
+        choices: [Option<u8>; 2],
+        stake: OwnStake,
+    ) -> ListedGame {
+        let moves = &self.contract.moves;
+        let document = Document::Match(MatchDocument {
+            index,
+            result,
+            moves: NamedMoves::new(moves, choices),
+            opponent: stake.opponent.map(AsString),
+            money: stake.money(),
+        });
+        let [own, other] = choices.map(|choice| choice.map_or("-".into(), |choice| moves.name(choice.into())));
         let played = format!("{own}, {other}");
-        Line { game, json, stake, opponent, played, result: in_a_word(result), payout, spending }
+        ListedGame { game: index.map(GameId::of_seat), document, played, result: in_a_word(result), stake }
     }
 }
 

@@ -15,13 +15,15 @@ use tokio_util::sync::CancellationToken;
 
 use super::bindings::{self, Rps};
 use super::seat::Status;
-use super::{Ending, Goal, MatchContract, Player, Start, Wager};
+use super::{Ending, MatchContract, Options};
 use crate::deployment::Deployment;
 use crate::engine::Account;
 use crate::eth::embedded::faulty::{self, CONFIRMATIONS, FaultyNode};
 use crate::eth::{create2, dev_accounts};
 use crate::game::commitment::Secret;
 use crate::game::terms::Terms;
+use crate::games::Players;
+use crate::stakes::{Player, PlayerInput, Request, Start};
 use crate::store::journal::Journal;
 use crate::util::lock;
 
@@ -34,23 +36,19 @@ fn stake_of(number: u64) -> U256 {
 }
 
 /// A new process: a new engine, with nothing but the journal.
-async fn start(contract: &MatchContract, account: usize, journal: &Journal) -> Player {
+async fn start(contract: &MatchContract, account: usize, journal: &Journal) -> Player<MatchContract> {
     let account = Account::with_key(contract.chain.clone(), dev_accounts::key(account), journal.clone()).unwrap();
-    let mut player = Player::at(account, contract.clone()).await.unwrap();
-    player.confirmations = CONFIRMATIONS;
-    player
+    Players::new(account, contract.clone(), Some(CONFIRMATIONS), false).await.unwrap().matches
 }
 
 /// Plays until a crash, then resumes until nothing is unfinished. Gives the number of crashes.
 async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mut rng: ChaCha8Rng) -> u64 {
-    let wager = |number| Wager {
-        choice: account as u8 - 1,
-        salt: None,
-        stake: stake_of(number),
-        against: Address::ZERO,
-        join_only: false,
-    };
-    let (mut crashes, mut starts): (u64, Vec<Start>) = (0, (0..MATCHES).map(wager).map(Start::New).collect());
+    let input = PlayerInput::default();
+    input.choose(account as u8 - 1);
+    let request =
+        |number| Request { stake: stake_of(number), against: Address::ZERO, only: None, options: Options::default() };
+    let mut starts: Vec<_> = (0..MATCHES).map(request).map(Start::New).collect();
+    let mut crashes: u64 = 0;
     loop {
         let life = Duration::from_millis(rng.random_range(0..5000 + 200 * crashes));
         let stop = CancellationToken::new();
@@ -64,7 +62,7 @@ async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mu
         if starts.is_empty() {
             return crashes;
         }
-        let matches = starts.drain(..).map(|start| player.run(start, Goal::Ended, &stop, |_| {}));
+        let matches = starts.drain(..).map(|start| player.run(start, &input, &stop, |_| {}));
         crashes += u64::from(timeout(life, join_all(matches)).await.is_err());
     }
 }

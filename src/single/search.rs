@@ -13,31 +13,44 @@ use crate::Result;
 use crate::engine::account_id;
 use crate::engine::receipts::{self, InBlocks};
 use crate::eth::{Head, Receipt};
+use crate::stakes::{GameEntry, reconcile};
 use crate::store::journal::{Attempt, Journal};
 use crate::util::waits::Wait;
 
+#[derive(Clone, Copy)]
 pub enum SearchResult {
     /// Its commitment was at this index, or its receipt says so.
     Live(u64),
     Ended(Seat),
     NotMined,
-    /// With whether that has its confirmations.
-    Absent(Absence, bool),
+    Absent {
+        why: Absence,
+        confirmed: bool,
+    },
 }
 
 pub struct Search {
-    pub contract: MatchContract,
-    pub journal: Journal,
-    pub entry: Entry,
+    contract: MatchContract,
+    journal: Journal,
+    entry: Entry,
     /// The stake's signings.
     pub attempts: Vec<Attempt>,
-    pub confirmations: u64,
+    confirmations: u64,
     /// This process has seen the match live.
     pub was_seen_live: bool,
     pub receipt: Option<Receipt>,
 }
 
 impl Search {
+    pub fn new(contract: MatchContract, journal: Journal, entry: Entry, confirmations: u64) -> Self {
+        Self { contract, journal, entry, attempts: Vec::new(), confirmations, was_seen_live: false, receipt: None }
+    }
+
+    pub async fn load_attempts(&mut self) -> Result<()> {
+        self.attempts = reconcile::stake_attempts(&self.contract, &self.journal, &self.entry).await?;
+        Ok(())
+    }
+
     /// For a stake whose nonce has just been seen spent. The caller checks the index that this gives.
     pub async fn by_receipt_first(&mut self, head: Head) -> Result<SearchResult> {
         self.ask_for_receipt(Duration::ZERO).await;
@@ -55,13 +68,11 @@ impl Search {
             return self.on_another_chain(head, origin == known_origin && self.was_seen_live).await;
         }
         if !self.is_spent(head.number).await? {
-            return Ok(match self.has_expired(head.number).await? {
-                true => SearchResult::Absent(
-                    Absence::Expired,
-                    self.has_expired(self.confirmed(head)).await.unwrap_or(false),
-                ),
-                false => SearchResult::NotMined,
-            });
+            if !self.has_expired(head.number).await? {
+                return Ok(SearchResult::NotMined);
+            }
+            let confirmed = self.has_expired(self.confirmed(head)).await.unwrap_or(false);
+            return Ok(SearchResult::Absent { why: Absence::Expired, confirmed });
         }
 
         self.ask_for_receipt(Duration::ZERO).await;
@@ -69,7 +80,7 @@ impl Search {
             return Ok(location);
         }
         // The contract's list is the authority: a stake that is not on it is not at risk.
-        if let Some(seat) = self.contract.find_live(head, |seat| self.entry.is_live_at(seat)).await? {
+        if let Some(seat) = self.contract.find_live(head, |seat| self.entry.is_live_in(seat)).await? {
             return Ok(SearchResult::Live(seat.index));
         }
         let rival = receipts::find(&chain, &self.rivals().await, Duration::ZERO).await;
@@ -80,7 +91,7 @@ impl Search {
         if let Some(location) = self.follow_receipt(head).await? {
             return Ok(location);
         }
-        if let Some(seat) = self.contract.live_seats(head).await?.found.iter().find(|seat| self.entry.is_live_at(seat))
+        if let Some(seat) = self.contract.live_seats(head).await?.found.iter().find(|seat| self.entry.is_live_in(seat))
         {
             return Ok(SearchResult::Live(seat.index));
         }
@@ -110,7 +121,7 @@ impl Search {
                 }
             },
         };
-        Ok(SearchResult::Absent(absence, self.is_spent(self.confirmed(head)).await.unwrap_or(false)))
+        Ok(SearchResult::Absent { why: absence, confirmed: self.is_spent(self.confirmed(head)).await.unwrap_or(false) })
     }
 
     /// A dev chain that was reset, or another node with the same contract.
@@ -118,8 +129,10 @@ impl Search {
         if was_here && let Some(seat) = self.ended_where_last_seen(head).await? {
             return Ok(SearchResult::Ended(seat));
         }
-        let seat = self.contract.find_live(head, |seat| self.entry.is_live_at(seat)).await?;
-        Ok(seat.map_or(SearchResult::Absent(Absence::ChainReset, true), |seat| SearchResult::Live(seat.index)))
+        let seat = self.contract.find_live(head, |seat| self.entry.is_live_in(seat)).await?;
+        Ok(seat.map_or(SearchResult::Absent { why: Absence::ChainReset, confirmed: true }, |seat| {
+            SearchResult::Live(seat.index)
+        }))
     }
 
     async fn ended_where_last_seen(&self, head: Head) -> Result<Option<Seat>> {
@@ -144,7 +157,7 @@ impl Search {
         let Some(index) = index else { return Ok(None) };
         let seat = self.contract.seat(index, head.number).await?.found;
         let ended = self.entry.could_have_ended_as(&seat).then_some(SearchResult::Ended(seat));
-        Ok(self.entry.is_live_at(&seat).then_some(SearchResult::Live(index)).or(ended))
+        Ok(self.entry.is_live_in(&seat).then_some(SearchResult::Live(index)).or(ended))
     }
 
     /// A reveal may be due, so an endpoint that is slow with receipts is not waited for.

@@ -16,15 +16,19 @@ use tokio_util::sync::CancellationToken;
 use self::cheat::{Cheat, ID, Memory};
 use super::bindings::{self, ISeries};
 use super::connection::{Connect, ConnectionOptions};
+use super::driver::SeriesDriver;
+use super::game::new_entry;
 use super::message::Message;
 use super::state::Contact;
 use super::turn::{Role, Turn, fresh_key};
-use super::{Challenge, Ending, Entry, PlayerInput, SeriesPlayer, Stopped};
+use super::{Ending, Entry, Options, SeriesContract};
 use crate::engine::Account;
 use crate::eth::embedded::faulty::{self, CONFIRMATIONS, FaultyNode};
 use crate::eth::{create2, dev_accounts};
 use crate::game::terms::Terms;
-use crate::single::{MatchContract, Player};
+use crate::games::Players;
+use crate::single::MatchContract;
+use crate::stakes::{GameEntry, Player, PlayerInput, Request, Stopped};
 use crate::store::journal::Journal;
 use crate::util::lock;
 use crate::util::tasks::spawn_owned;
@@ -58,23 +62,27 @@ fn connect_to(cheat: &Shared) -> Connect {
 }
 
 /// A new process: a new engine, with nothing but the journal.
-async fn start(contract: &MatchContract, journal: &Journal) -> SeriesPlayer {
+async fn start(contract: &MatchContract, journal: &Journal) -> Player<SeriesContract> {
     let account = Account::with_key(contract.chain.clone(), dev_accounts::key(1), journal.clone()).unwrap();
-    let mut player = Player::at(account, contract.clone()).await.unwrap();
-    player.confirmations = CONFIRMATIONS;
-    SeriesPlayer::beside(&player)
+    Players::new(account, contract.clone(), Some(CONFIRMATIONS), false).await.unwrap().series
 }
 
-async fn enter(player: &SeriesPlayer, contact: Contact) {
+async fn enter(player: &Player<SeriesContract>, contact: Contact) {
     let connection = ConnectionOptions { path: contact.path(), relays: Vec::new(), own_address: [0; 4].into() };
-    let challenge = Challenge { stake: U256::from(STAKE), wins: WINS, against: Address::ZERO, connection, only: None };
+    let options = Options { wins: WINS, connection };
+    let request = Request { stake: U256::from(STAKE), against: Address::ZERO, only: None, options };
     let live = player.contract.live(player.contract.chain.head().await.unwrap().number).await.unwrap();
-    let entry = player.entry_for(&challenge, live.found.first(), &live).unwrap();
-    player.player.account.journal.add_series(Entry { id: ID, contact, ..entry }).unwrap();
+    let entry = new_entry(player, &request, live.found.first(), &live).unwrap();
+    Entry { id: ID, contact, ..entry }.insert(&player.account.journal).unwrap();
 }
 
 /// Plays until a crash, and resumes, until the series is over. Gives the number of crashes too.
-async fn survive(contract: &MatchContract, journal: &Journal, cheat: &Shared, mut rng: ChaCha8Rng) -> (Stopped, u64) {
+async fn survive(
+    contract: &MatchContract,
+    journal: &Journal,
+    cheat: &Shared,
+    mut rng: ChaCha8Rng,
+) -> (Stopped<SeriesContract>, u64) {
     for crashes in 0.. {
         let player = start(contract, journal).await;
         let input = PlayerInput::default();
@@ -82,10 +90,11 @@ async fn survive(contract: &MatchContract, journal: &Journal, cheat: &Shared, mu
         let life = Duration::from_millis(rng.random_range(0..60_000) * rng.random_range(1..4));
         let Some(unfinished) = player.unfinished().await.unwrap().pop() else {
             // The last crash fell after the ending was saved.
-            let entry = journal.latest_series(player.player.scope(), 1).unwrap().remove(0);
+            let entry = journal.latest_series(player.scope(), 1).unwrap().remove(0);
             journal.write(|database| Entry { ending: None, ..entry }.update(database)).unwrap();
             continue;
         };
+        let driver = SeriesDriver::new(&player, unfinished.entry, &input, connect_to(cheat), None);
         let thinking = async {
             loop {
                 input.wanted().await;
@@ -96,7 +105,7 @@ async fn survive(contract: &MatchContract, journal: &Journal, cheat: &Shared, mu
         };
         tokio::select! {
             biased;
-            stopped = player.drive(unfinished, &input, connect_to(cheat), None, &stop, |_| {}) => match stopped {
+            stopped = player.drive(driver, unfinished.attempts, &stop, |_| {}) => match stopped {
                 Ok(stopped) => return (stopped, crashes),
                 Err(_) => continue,
             },

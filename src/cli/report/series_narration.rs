@@ -1,0 +1,209 @@
+//! The words for a series.
+
+use indicatif::HumanDuration;
+
+use super::narrator::{Activity, Narrated, Narrator};
+use super::series_results::{self, SeriesDocument};
+use crate::Error;
+use crate::cli::context::Network;
+use crate::cli::ui::risk::at_risk;
+use crate::game::rules::Moves;
+use crate::series::state::{Path, State, Status, best_of};
+use crate::series::step::{Awaited, Clock, Step};
+use crate::series::turn::Role;
+use crate::series::{ConnectionState, Entry, SeriesContract};
+use crate::stakes::{self, Ask, StakeState, Stopped};
+use crate::util::amount::{as_argument, ether, rough_ether};
+use crate::util::text::{count, excerpt, quoted};
+
+type Progress = stakes::Progress<SeriesContract>;
+
+#[derive(Default)]
+pub struct Memory {
+    has_connected: bool,
+}
+
+impl Narrated for SeriesContract {
+    type Memory = Memory;
+    type Document = SeriesDocument;
+
+    fn why_again(earlier: &Progress) -> &'static str {
+        match earlier.state {
+            StakeState::Missed | StakeState::Unsigned | StakeState::Pending => {
+                "Another transaction got there first: looking again."
+            }
+            _ => "Another offer on the same terms came first: joining that instead.",
+        }
+    }
+
+    fn tell_changes(narrator: &mut Narrator<Self>, now: &Progress, before: Option<&Progress>) {
+        let playing_before = before.filter(|before| before.state == StakeState::Playing);
+        let is_playing = now.state == StakeState::Playing;
+        if playing_before.is_some() && !is_playing && now.state != StakeState::Ended {
+            narrator.ui.warn("a reorg has undone the join");
+        }
+        if is_playing && before.is_none_or(|before| before.entry.opponent != now.entry.opponent) {
+            tell_start(narrator, &now.entry);
+        }
+        tell_connection(narrator, now, before);
+        if is_playing && playing_before.is_none_or(|before| before.detail.clock == Clock::Stopped) {
+            tell_clock(narrator, now);
+        }
+        // With no spinner to hold the prompt, it gets a line of its own.
+        if let Some(ask) = now.detail.ask
+            && narrator.prompts
+            && narrator.spinner.is_none()
+            && before.is_none_or(|before| before.detail.ask != now.detail.ask)
+        {
+            narrator.ui.news(prompt(ask));
+        }
+    }
+
+    fn activity(narrator: &Narrator<Self>, now: &Progress) -> Option<Activity> {
+        let Entry { id, role, stake, wins, .. } = now.entry;
+        let terms = format!("the best of {} for {}", best_of(wins), ether(stake));
+        let confirmations = narrator.player.confirmations;
+        let opponent_must_post =
+            matches!(now.detail.clock, Clock::Theirs(_)) && now.detail.connection != ConnectionState::Up;
+        let doing = match now.detail.step {
+            Step::Stake if role == Role::Guest => format!("joining {terms}"),
+            Step::Stake => format!("offering {terms}"),
+            Step::Cancel => "taking the offer back".into(),
+            Step::Post(number) => format!("posting turn {number} on the chain"),
+            Step::Close(_) => "settling".into(),
+            Step::Resign => "resigning".into(),
+            Step::Claim => "the deadline has passed: claiming".into(),
+            Step::Wait(Awaited::Guest) => "waiting for an opponent".into(),
+            Step::Wait(Awaited::Confirmations) if confirmations > 1 => {
+                format!("waiting for {}", count(confirmations, "confirmation"))
+            }
+            Step::Wait(Awaited::Finality) if now.state == StakeState::Ended && confirmations > 1 => {
+                "settled; waiting until that is confirmed".into()
+            }
+            Step::Wait(Awaited::Opponent) if opponent_must_post => {
+                format!("waiting for {} on the chain", narrator.opponent())
+            }
+            _ => return None,
+        };
+        let awaits_opponent = now.detail.step == Step::Wait(Awaited::Guest);
+        Some(Activity { text: format!("Series {id}: {doing}"), blocks_left: None, awaits_opponent })
+    }
+
+    fn status_line(narrator: &Narrator<Self>, now: &Progress) -> Option<String> {
+        let left = match now.detail.clock {
+            Clock::Own(left) | Clock::Theirs(left) => format!("({} left) ", count(left, "block")),
+            Clock::Stopped => String::new(),
+        };
+        let awaited = match (now.detail.ask, &now.detail.step) {
+            (Some(ask), _) => prompt(ask),
+            (None, Step::Wait(Awaited::Opponent)) => format!("Waiting for {}", narrator.opponent()),
+            (None, Step::Wait(Awaited::Confirmations | Awaited::Closing | Awaited::Finality))
+            | (None, Step::Stake | Step::Cancel | Step::Post(_) | Step::Close(_) | Step::Resign | Step::Claim) => {
+                "Waiting for the chain".into()
+            }
+            (None, _) => String::new(),
+        };
+        Some(left + &awaited)
+    }
+
+    fn blocks_to_mine(_: &Narrator<Self>, now: &Progress) -> Option<u64> {
+        if let Clock::Theirs(left) = now.detail.clock { Some(left + 1) } else { None }
+    }
+
+    fn wins_needed(entry: &Entry) -> u8 {
+        entry.wins
+    }
+
+    fn terms_as_flags(network: &Network, entry: &Entry) -> Vec<String> {
+        let mut flags =
+            vec![format!("--best-of {}", best_of(entry.wins)), format!("--stake {}", as_argument(entry.stake))];
+        match entry.contact.path() {
+            Path::Chain => flags.push("--chain-only".into()),
+            Path::Direct if !network.chain.is_dev() => flags.push("--direct".into()),
+            Path::Direct | Path::Relay => {}
+        }
+        // A relay's URL can hold a key, as a node's can, so only its origin is shown.
+        let origin = |url: &String| reqwest::Url::parse(url).ok().map(|url| url.origin().ascii_serialization());
+        flags.extend(entry.relays.iter().filter_map(origin).map(|url| format!("--relay {}", quoted(&url))));
+        flags
+    }
+
+    fn result(network: &Network, moves: &Moves, stopped: &Stopped<Self>) -> (SeriesDocument, String) {
+        series_results::ending(network, moves, stopped)
+    }
+
+    fn left_unfinished(last: &Progress) -> Error {
+        let mut hint = last.risk.as_ref().map_or("`rps resume` sees its ending confirmed".into(), at_risk);
+        if last.detail.has_moved {
+            hint += &format!("; or `rps resign {}` gives up, and gets the bond back", last.entry.id);
+        } else if last.state == StakeState::Playing {
+            hint += "; with no move made, staying away costs only that";
+        }
+        Error::failed("left before the series ended").with_hint(hint)
+    }
+
+    fn unknown_to_journal(state: &State) -> Option<String> {
+        let id = state.id;
+        let way_out = if state.status == Status::Offered {
+            format!("`rps cancel s{id}` takes the offer back")
+        } else {
+            format!("`rps resign s{id}` gives it up and saves the bond")
+        };
+        Some(format!(
+            "series {id} is yours, but this journal lacks its key. Resume it on the machine that staked it; \
+             if that journal is lost, {way_out}"
+        ))
+    }
+}
+
+fn prompt(ask: Ask) -> String {
+    format!("Throw {}. Your move (hidden):", ask.throw)
+}
+
+fn tell_start(narrator: &Narrator<SeriesContract>, entry: &Entry) {
+    let Some(opponent) = entry.opponent else { return };
+    let opponent = narrator.network.describe(opponent);
+    let wins = count(entry.wins.into(), "win");
+    let stake = ether(entry.stake);
+    narrator.ui.news(format!("Series {} is on: first to {wins} against {opponent}, for {stake} each.", entry.id));
+    if narrator.prompts {
+        narrator.ui.news(format!("Moves: {}", excerpt(&super::results::menu(&narrator.player.contract.moves))));
+    }
+}
+
+/// When a clock starts, says what will come of it.
+fn tell_clock(narrator: &Narrator<SeriesContract>, now: &Progress) {
+    let opponent = narrator.opponent();
+    match now.detail.clock {
+        Clock::Own(_) if now.detail.connection != ConnectionState::CutOff => narrator.ui.news(format!(
+            "{opponent} has posted a turn on the chain, so a clock now runs. When half of it has gone, your move is \
+             made at random."
+        )),
+        Clock::Theirs(left) => {
+            let prize = if now.detail.is_opening_posted { "their bond" } else { "the series by forfeit" };
+            let time = HumanDuration(narrator.player.timing.time_of(left));
+            narrator.ui.news(format!("Unless {opponent} answers within {time}, you win {prize}. Stay until then."));
+        }
+        Clock::Own(_) | Clock::Stopped => {}
+    }
+}
+
+fn tell_connection(narrator: &mut Narrator<SeriesContract>, now: &Progress, before: Option<&Progress>) {
+    let was = before.map_or(ConnectionState::Down, |before| before.detail.connection);
+    let is = now.detail.connection;
+    if is == was {
+        return;
+    }
+    let is_undecided = now.detail.score.is_some_and(|score| score.iter().all(|won| *won < now.entry.wins));
+    if is == ConnectionState::Up {
+        narrator.ui.news(if narrator.memory.has_connected { "Connected again." } else { "Connected." });
+        narrator.memory.has_connected = true;
+    } else if is_undecided && was == ConnectionState::Up {
+        narrator.ui.news("The connection broke. Trying again; your stake does not depend on it.");
+    } else if is_undecided && is == ConnectionState::CutOff && now.entry.contact.path() != Path::Chain {
+        narrator.ui.warn(format!(
+            "no connection, so play goes on through the chain: each throw costs each player a transaction, about {}",
+            rough_ether(now.detail.turn_cost)
+        ));
+    }
+}

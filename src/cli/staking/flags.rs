@@ -1,0 +1,64 @@
+//! The flags that several staking commands share.
+
+use std::net::Ipv4Addr;
+use std::path::PathBuf;
+
+use crate::Result;
+use crate::cli::context::Network;
+use crate::cli::values::path;
+use crate::peer::{RelayUrl, parse_relay};
+use crate::series::connection::ConnectionOptions;
+use crate::series::state::Path;
+
+/// Who chooses the moves, and what is kept.
+#[derive(clap::Args, Clone, Default)]
+pub struct MoveArgs {
+    /// Let it choose your moves: random, cycle, learner, predictor, a move, or exec:COMMAND
+    #[arg(long)]
+    pub strategy: Option<String>,
+    /// Save a series' signed turns, for `rps verify`
+    #[arg(long, value_name = "FILE", value_parser = path)]
+    pub record: Option<PathBuf>,
+}
+
+/// How a series' turns travel.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "A series' connection")]
+pub struct ConnectionArgs {
+    /// Post every turn on the chain, at a transaction each
+    #[arg(long, conflicts_with_all = ["direct", "relay"])]
+    pub chain_only: bool,
+    /// Connect with no relay, on one network; the opponent learns your address
+    #[arg(long)]
+    pub direct: bool,
+    /// Use this relay, not iroh's public ones; it can be repeated
+    #[arg(long, value_name = "URL")]
+    pub relay: Vec<String>,
+}
+
+impl ConnectionArgs {
+    pub fn is_given(&self) -> bool {
+        self.chain_only || self.direct || !self.relay.is_empty()
+    }
+
+    pub async fn options(&self, network: &Network) -> Result<ConnectionOptions> {
+        let path = if self.chain_only {
+            Path::Chain
+        } else if self.direct || network.chain.is_dev() {
+            Path::Direct
+        } else {
+            Path::Relay
+        };
+        connection_options(network, path, &self.relay).await
+    }
+}
+
+pub fn parse_relays(urls: &[String]) -> Result<Vec<RelayUrl>> {
+    urls.iter().map(|url| parse_relay(url)).collect()
+}
+
+pub async fn connection_options(network: &Network, path: Path, relays: &[String]) -> Result<ConnectionOptions> {
+    let relays = parse_relays(relays)?;
+    let own_address = if path == Path::Direct { network.chain.own_address().await } else { Ipv4Addr::UNSPECIFIED };
+    Ok(ConnectionOptions { path, relays, own_address })
+}

@@ -1,0 +1,165 @@
+//! The one path by which commands stake on a game and follow it to its end, whichever game it is.
+
+pub mod flags;
+mod runner;
+mod series;
+mod single;
+
+use alloy::primitives::{Address, U256};
+use tokio::sync::watch;
+
+use self::flags::MoveArgs;
+pub use self::runner::Runner;
+use super::context::{Context, Network};
+use super::report::mentions;
+use super::report::narrator::Narrated;
+use super::report::results::menu;
+use super::ui::input;
+use crate::Result;
+use crate::chooser::MoveChooser;
+use crate::eth::dev_accounts;
+use crate::game::rules::Moves;
+use crate::games::Players;
+use crate::stakes::reconcile::Unfinished;
+use crate::stakes::{Player, Progress, Request, StakeState, Start, Stopped};
+use crate::util::files;
+use crate::util::waits::Wait;
+
+/// What the command line does differently for each game.
+pub trait Playable: Narrated {
+    fn player(players: &Players) -> &Player<Self>;
+
+    /// The game's own checks and warnings, before the player is asked whether to stake.
+    fn prepare(
+        context: &Context,
+        network: &Network,
+        player: &Player<Self>,
+        request: &Request<Self>,
+    ) -> impl Future<Output = Result<()>>;
+
+    /// What going offline would cost.
+    fn offline_warning(player: &Player<Self>, request: &Request<Self>) -> String;
+
+    /// The start of the question whether to stake.
+    fn question(request: &Request<Self>) -> String;
+
+    /// Runs beside a new game, and is dropped when that ends.
+    fn while_playing(_: &Runner, _: watch::Receiver<Option<Progress<Self>>>) -> impl Future<Output = ()> + Send {
+        async {}
+    }
+
+    /// What a person who has pressed Ctrl-C in mid-game can type instead of leaving.
+    fn choices_on_interrupt(_: &Player<Self>, _: &Progress<Self>) -> Option<String> {
+        None
+    }
+
+    /// The file that `--record` saves.
+    fn record(_: &Player<Self>, _: &Stopped<Self>) -> Option<String> {
+        None
+    }
+
+    /// Orders and adjusts the games that `resume` is about to run.
+    fn before_resuming(_: &Runner, _: &mut [Unfinished<Self>]) {}
+}
+
+/// A game to stake on, as the player has asked for it.
+pub struct Wanted {
+    /// The move as typed. For a series it is the first.
+    pub choice: Option<String>,
+    pub stake: U256,
+    /// Zero for anyone.
+    pub against: Address,
+    /// Take this offer, or stake nothing.
+    pub only: Option<u64>,
+}
+
+/// Makes every check, asks for whatever is missing, and asks whether to spend.
+pub async fn prepare<G: Playable>(
+    context: &mut Context,
+    wanted: Wanted,
+    options: G::Options,
+    move_args: MoveArgs,
+) -> Result<(Runner, Request<G>)> {
+    let Wanted { choice, stake, against, only } = wanted;
+    let request = Request { stake, against, only, options };
+    let (network, contract) = context.contract().await?;
+    let moves = contract.moves.clone();
+    let mut first_move = choice.map(|typed| moves.guess(&typed)).transpose()?.map(|choice| choice as u8);
+    let needs_more_moves = first_move.is_none() || !G::MOVES_WITH_STAKE;
+    let strategy = move_args.strategy.filter(|_| needs_more_moves);
+    let mut chooser = strategy.map(|name| MoveChooser::for_play(&name, &moves)).transpose()?;
+    if let Some(mut chooser) = chooser.take_if(|_| G::MOVES_WITH_STAKE) {
+        first_move = Some(chooser.choose_off_thread().await?);
+    }
+    if let Some(path) = &move_args.record {
+        files::check_writable(path)?;
+    }
+
+    let players = context.players(&network, contract).await?;
+    let player = G::player(&players);
+    player.check_terms(&request).await?;
+    G::prepare(context, &network, player, &request).await?;
+    if only.is_none() && !network.is_practice() {
+        mentions::challenges(&context.ui, &network, &players, against).await;
+    }
+    if G::MOVES_WITH_STAKE && first_move.is_none() {
+        first_move = Some(ask_for_move(context, &moves).await?);
+    }
+    if !network.is_practice() {
+        context.ui.news(G::offline_warning(player, &request));
+    }
+    context.confirm_spending(&network, G::question(&request)).await?;
+    context.select_if_first(&network, player.contract.selected_address);
+
+    let mut runner = Runner::new(context, network, players, chooser, move_args.record);
+    runner.first_move = first_move;
+    Ok((runner, request))
+}
+
+async fn ask_for_move(context: &Context, moves: &Moves) -> Result<u8> {
+    context.ui.news(format!("Moves: {}", menu(moves)));
+    let instead = "name it, as in `rps play 1 --stake AMOUNT`";
+    let typed = context.ui.ask_hidden("Your move (hidden): ", instead, &context.stop).await?;
+    Ok(moves.find(&typed).or_else(|_| moves.guess(typed.trim()))? as u8)
+}
+
+/// Stakes on a game and plays it. In the shell it goes on behind the prompt, unless it needs the keyboard.
+pub async fn play<G: Playable>(
+    context: &mut Context,
+    wanted: Wanted,
+    options: G::Options,
+    move_args: MoveArgs,
+) -> Result<()> {
+    let (runner, request) = prepare::<G>(context, wanted, options, move_args).await?;
+    let practice_bot = dev_accounts::addresses()[dev_accounts::PRACTICE_BOT];
+    let is_against_bot = runner.network.is_practice() && [Address::ZERO, practice_bot].contains(&request.against);
+    let runs_in_background = runner.runs_in_background::<G>();
+    let as_json = context.options.json;
+    let (latest, progress) = watch::channel(None);
+    let playing = async move {
+        let ui = runner.ui.clone();
+        let players = runner.players.clone();
+        let (document, text) = runner.follow(Start::New(request), &latest).await?;
+        ui.answer(as_json, &document, text);
+        mentions::leftovers(&ui, &players).await;
+        Ok(())
+    };
+    let Some(background) = context.background.as_mut().filter(|_| runs_in_background) else { return playing.await };
+    background.spawn(&context.ui, playing);
+    tokio::select! {
+        () = before_next_prompt(progress, is_against_bot) => {}
+        () = context.stop.cancelled() => {}
+    }
+    Ok(())
+}
+
+/// Each wait also ends when the game does, which closes `progress`.
+async fn before_next_prompt<G: Playable>(mut progress: watch::Receiver<Option<Progress<G>>>, is_against_bot: bool) {
+    if is_against_bot {
+        let _ = tokio::time::timeout(Wait::PracticeMatch.duration(), progress.wait_for(|_| false)).await;
+    } else if !input::at_terminal() {
+        // A script's next line should find the stake made.
+        let is_made = |now: &Progress<G>| !matches!(now.state, StakeState::Unsigned | StakeState::Pending);
+        let _ = progress.wait_for(|latest| latest.as_ref().is_some_and(is_made)).await;
+    }
+}

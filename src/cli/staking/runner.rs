@@ -1,0 +1,208 @@
+//! Running one game for a person: narrating it, supplying its moves, and heeding Ctrl-C.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tokio::sync::{Mutex, watch};
+use tokio_util::sync::CancellationToken;
+
+use super::Playable;
+use crate::Result;
+use crate::chooser::MoveChooser;
+use crate::cli::context::{Context, Network};
+use crate::cli::report::mentions::running_score;
+use crate::cli::report::narrator::Narrator;
+use crate::cli::ui::risk::at_risk;
+use crate::cli::ui::{Ui, keyboard};
+use crate::games::Players;
+use crate::stakes::{GameEntry, News, PlayerInput, Progress, StakeState, Start, Stopped};
+use crate::util::files;
+
+/// All that is needed to run a game, taken out of the context so that the game can go on behind the shell's prompt.
+#[derive(Clone)]
+pub struct Runner {
+    pub ui: Ui,
+    pub network: Network,
+    pub players: Players,
+    pub first_move: Option<u8>,
+    /// For a resumed series, in place of the relays that it began with.
+    pub relays: Vec<String>,
+    /// `None` for typed moves.
+    chooser: Option<MoveChooser>,
+    record: Option<PathBuf>,
+    /// Cancelled by Ctrl-C during the present command.
+    command_stop: CancellationToken,
+    /// Cancelled when the shell leaves. `None` outside the shell.
+    shell_stop: Option<CancellationToken>,
+    /// Cancelled when the process is told to end, and so nobody is there to be asked.
+    ending: CancellationToken,
+}
+
+impl Runner {
+    pub fn new(
+        context: &Context,
+        network: Network,
+        players: Players,
+        chooser: Option<MoveChooser>,
+        record: Option<PathBuf>,
+    ) -> Self {
+        Self {
+            ui: context.ui.clone(),
+            network,
+            players,
+            first_move: None,
+            relays: Vec::new(),
+            chooser,
+            record,
+            command_stop: context.stop.clone(),
+            shell_stop: context.background.as_ref().map(|background| background.stop.clone()),
+            ending: context.ending.clone(),
+        }
+    }
+
+    pub fn is_typed<G: Playable>(&self) -> bool {
+        !G::MOVES_WITH_STAKE && self.chooser.is_none()
+    }
+
+    /// Typed moves need the keyboard, and a strategy's series with the practice bot is over at once.
+    pub fn runs_in_background<G: Playable>(&self) -> bool {
+        let needs_foreground = self.is_typed::<G>() || !G::MOVES_WITH_STAKE && self.network.is_practice();
+        self.shell_stop.is_some() && !needs_foreground
+    }
+
+    /// Its games then heed the present command's Ctrl-C, even in the shell.
+    pub fn in_foreground(self) -> Self {
+        Self { shell_stop: None, ..self }
+    }
+
+    /// The token that asks a game to wind down.
+    pub fn stop<G: Playable>(&self) -> &CancellationToken {
+        self.shell_stop.as_ref().filter(|_| self.runs_in_background::<G>()).unwrap_or(&self.command_stop)
+    }
+
+    pub fn narrator<G: Playable>(&self) -> Narrator<G> {
+        Narrator::new(&self.ui, &self.network, G::player(&self.players))
+    }
+
+    pub fn input(&self) -> PlayerInput {
+        let input = PlayerInput::default();
+        if let Some(choice) = self.first_move {
+            input.choose(choice);
+        }
+        input
+    }
+
+    /// Plays to the end, and gives the result as JSON and in words. Leaving the game unfinished is an error.
+    pub async fn follow<G: Playable>(
+        mut self,
+        start: Start<G>,
+        latest: &watch::Sender<Option<Progress<G>>>,
+    ) -> Result<(G::Document, String)> {
+        let stopped = self.run(start, latest).await?;
+        let player = G::player(&self.players);
+        if let Some(path) = &self.record
+            && let Some(record) = G::record(player, &stopped)
+            && let Err(error) = files::replace(path, &record)
+        {
+            self.ui.warn_of(&error.and("the journal still has the turns"));
+        }
+        let summary = stopped.last.entry.summary();
+        if !summary.is_closed {
+            return Err(G::left_unfinished(&stopped.last));
+        }
+        let (document, text) = G::result(&self.network, &player.contract.moves, &stopped);
+        Ok((document, text + &running_score(&self.network, player, summary.opponent).await))
+    }
+
+    async fn run<G: Playable>(
+        &mut self,
+        start: Start<G>,
+        latest: &watch::Sender<Option<Progress<G>>>,
+    ) -> Result<Stopped<G>> {
+        // This copy has the program that was started to check the strategy.
+        let chooser = self.chooser.as_mut().map(MoveChooser::for_next_opponent);
+        let this = &*self;
+        let input = this.input();
+        let mut narrator = this.narrator::<G>();
+        let is_new = matches!(start, Start::New(_));
+        narrator.invites = is_new && !this.network.is_practice();
+        if is_new && G::MOVES_WITH_STAKE && this.shell_stop.is_none() {
+            narrator.spinner = this.ui.spinner();
+        }
+
+        let has_keyboard = AtomicBool::new(false);
+        let watcher = |news: News<G>| {
+            if has_keyboard.load(Ordering::Relaxed) && !narrator.prompts {
+                narrator.prompts = true;
+                narrator.spinner = this.ui.spinner();
+            }
+            narrator.tell(&news);
+            if let News::Progress(progress) = news {
+                latest.send_replace(Some(*progress));
+            }
+        };
+        let stopped = tokio::select! {
+            biased;
+            stopped = G::player(&this.players).run(start, &input, this.stop::<G>(), watcher) => stopped,
+            never = then_wait(this.supply_moves::<G>(&input, chooser, &has_keyboard)) => never,
+            never = then_wait(this.handle_interrupt(&input, latest.subscribe())) => never,
+            never = then_wait(G::while_playing(this, latest.subscribe())), if is_new => never,
+        };
+        if stopped.is_err() {
+            narrator.warn_if_unfinished().await;
+        }
+        stopped
+    }
+
+    async fn supply_moves<G: Playable>(
+        &self,
+        input: &PlayerInput,
+        chooser: Option<MoveChooser>,
+        has_keyboard: &AtomicBool,
+    ) {
+        if G::MOVES_WITH_STAKE {
+            return;
+        }
+        if let Some(chooser) = chooser {
+            return self.ui.warn_of(&input.play_by(&Mutex::new(chooser)).await);
+        }
+        let _keyboard = keyboard::take().await;
+        has_keyboard.store(keyboard::is_present(), Ordering::Relaxed);
+        self.ui.take_moves(input, &G::player(&self.players).contract.moves).await;
+    }
+
+    /// The stop token alone takes back an offer. This decides what it means for a game that has begun.
+    async fn handle_interrupt<G: Playable>(
+        &self,
+        input: &PlayerInput,
+        mut latest: watch::Receiver<Option<Progress<G>>>,
+    ) {
+        let is_at_keyboard = self.is_typed::<G>() && keyboard::is_present();
+        self.stop::<G>().cancelled().await;
+        // An ending is still seen confirmed, if blocks come.
+        let needs_decision = |now: &Progress<G>| now.state == StakeState::Playing || now.stalled && now.risk.is_none();
+        let now =
+            latest.wait_for(|now| now.as_ref().is_some_and(needs_decision)).await.ok().and_then(|now| now.clone());
+        if let Some(now) =
+            now.filter(|now| now.state == StakeState::Playing && is_at_keyboard && !self.ending.is_cancelled())
+        {
+            if let Some(risk) = &now.risk {
+                self.ui.warn(format!("if you leave, {}", at_risk(risk)));
+            }
+            if let Some(choices) = G::choices_on_interrupt(G::player(&self.players), &now) {
+                self.ui.news(choices);
+            }
+            self.ending.cancelled().await;
+        }
+        // With the terminal gone, random moves are better than a forfeit.
+        if !is_at_keyboard || keyboard::is_present() {
+            input.leave();
+        }
+    }
+}
+
+/// For work in a `select!` whose end must not end the others.
+async fn then_wait<T>(work: impl Future<Output = ()>) -> T {
+    work.await;
+    std::future::pending().await
+}

@@ -1,0 +1,84 @@
+//! What the command line does for a series alone.
+
+use alloy::primitives::U256;
+use indicatif::HumanDuration;
+
+use super::{Playable, Runner};
+use crate::Result;
+use crate::cli::commands::deploy::deploy_series;
+use crate::cli::context::{Context, Network};
+use crate::games::Players;
+use crate::series::SeriesContract;
+use crate::series::record::Record;
+use crate::series::state::{Path, best_of};
+use crate::stakes::reconcile::Unfinished;
+use crate::stakes::{Game, Player, Progress, Request, Stopped, reserve};
+use crate::util::amount::{ether, rough_ether};
+
+impl Playable for SeriesContract {
+    fn player(players: &Players) -> &Player<Self> {
+        &players.series
+    }
+
+    /// Says what a dispute could cost, and offers to deploy the series contract where that is missing.
+    async fn prepare(
+        context: &Context,
+        network: &Network,
+        player: &Player<Self>,
+        request: &Request<Self>,
+    ) -> Result<()> {
+        let quote = player.check_funds(request).await?;
+        let turn_cost = quote.likely(reserve::turn_gas(&player.account, quote.head).await);
+        if request.options.connection.path == Path::Chain {
+            let each = rough_ether(turn_cost);
+            context.ui.news(format!("Through the chain, each throw costs each player a transaction: about {each}."));
+        }
+        let dispute = turn_cost * U256::from(Self::turns_to_reserve(&request.options));
+        if dispute * U256::from(2) >= request.stake {
+            context.ui.warn(format!(
+                "an opponent can force every throw onto the chain, and that gas rivals the stake: up to {}",
+                rough_ether(dispute)
+            ));
+        }
+        deploy_series(context, network, &player.account, &player.contract).await
+    }
+
+    fn offline_warning(player: &Player<Self>, request: &Request<Self>) -> String {
+        let window = HumanDuration(player.window_time());
+        let bond = ether(player.contract.terms.split(request.stake, true).bond);
+        format!("Going offline for {window} can cost you the stake ({bond} of it, before your first move).")
+    }
+
+    fn question(request: &Request<Self>) -> String {
+        format!("Stake {} on the best of {}", ether(request.stake), best_of(request.options.wins))
+    }
+
+    fn choices_on_interrupt(player: &Player<Self>, now: &Progress<Self>) -> Option<String> {
+        let resigning = if now.detail.has_moved {
+            let bond = ether(player.contract.terms.split(now.entry.stake, true).bond);
+            format!("type `resign` to lose now and get {bond} back")
+        } else {
+            "type `resign` to leave before your first move, which costs no more than that".into()
+        };
+        Some(format!("Type a move to play on, {resigning}, or press Ctrl-C again to leave."))
+    }
+
+    fn record(player: &Player<Self>, stopped: &Stopped<Self>) -> Option<String> {
+        Record::of(&stopped.last.entry, &stopped.turns, &player.contract).map(|record| record.to_text())
+    }
+
+    /// Typed moves go to one series at a time, so those that have begun come first.
+    fn before_resuming(runner: &Runner, games: &mut [Unfinished<Self>]) {
+        games.sort_by_key(|game| game.entry.opponent.is_none());
+        if games.len() > 1 && runner.is_typed::<Self>() {
+            let ids: Vec<String> = games.iter().map(|game| game.entry.id.to_string()).collect();
+            let order = ids.join(", and then to ");
+            runner.ui.news(format!("Your moves go to series {order}. One that cannot wait is played at random."));
+        }
+        if !runner.relays.is_empty() {
+            for game in games {
+                game.entry.relays.clone_from(&runner.relays);
+            }
+        }
+    }
+}

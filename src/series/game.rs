@@ -1,0 +1,218 @@
+//! The series as a staked game.
+
+use alloy::primitives::{Address, B256};
+use tokio::time::sleep;
+
+use super::connection::{self, ConnectionOptions, connector};
+use super::driver::{Detail, SeriesDriver};
+use super::locate::locate_once;
+use super::pairing::{Rivals, choose_offer};
+use super::state::{Contact, Path, State};
+use super::transcript::Row;
+use super::turn::{Role, fresh_key};
+use super::{Ending, Entry, SeriesContract, actions};
+use crate::engine::{Halt, Round};
+use crate::error::Remedy;
+use crate::eth::{Call, Head};
+use crate::game::commitment::entropy;
+use crate::stakes::{Action, Game, Player, PlayerInput, Progress, Request, StakeState, Stopped, View, reconcile};
+use crate::store::journal::Journal;
+use crate::util::waits::Wait;
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Options {
+    /// The throws that win the series.
+    pub wins: u8,
+    pub connection: ConnectionOptions,
+}
+
+impl Game for SeriesContract {
+    type State = State;
+    type Entry = Entry;
+    type Driver = SeriesDriver;
+    type Options = Options;
+    type Detail = Detail;
+    type Turns = Vec<Row>;
+
+    const NAME: &str = "series";
+    const MOVES_WITH_STAKE: bool = false;
+    /// In a full room, many reach for the same offer or table at once, and only one gets it each time.
+    const STAKE_TRIES: usize = 30;
+    const RACES_FOR_SEATS: bool = true;
+    const FUNDS_ARE_FOR: &str = "the stake, with gas for a dispute on the chain,";
+
+    /// The journal's `stakes` view has the same formula.
+    fn turns_to_reserve(options: &Options) -> u32 {
+        4 * u32::from(options.wins) + 4
+    }
+
+    /// Joins an offer on the same terms, or else makes one.
+    async fn new_game(
+        player: &Player<Self>,
+        request: &Request<Self>,
+        input: &PlayerInput,
+        head: Head,
+    ) -> Result<SeriesDriver> {
+        let contract = &player.contract;
+        if !contract.chain.has_code(contract.address, head.number).await? {
+            let cause = "this contract has no series contract beside it yet";
+            return Err(Error::failed(cause).with_remedy(Remedy::DeploySeries));
+        }
+        let live = contract.live(head.number).await?;
+        let offer = choose_offer(request, player.account.address(), &live);
+        let mut entry = new_entry(player, request, offer, &live)?;
+        if offer.is_some() {
+            return Ok(SeriesDriver::new(player, entry, input, connector(None), None));
+        }
+        if let Some(id) = request.only {
+            return Err(Error::failed(format!("the offer of series {id} is gone")).with_hint("nothing is staked"));
+        }
+
+        entry.id = contract.next_id(head.number).await?;
+        let mut listening = None;
+        if request.options.connection.path != Path::Chain {
+            let (endpoint, contact) = connection::listen(&request.options.connection, entry.endpoint_key).await?;
+            listening = Some(endpoint);
+            entry.contact = contact;
+        }
+        let rivals = Rivals::new(contract, player.account.address(), request.clone(), entry.id);
+        Ok(SeriesDriver::new(player, entry, input, connector(listening), Some(rivals)))
+    }
+
+    fn resumed_game(player: &Player<Self>, entry: Entry, input: &PlayerInput) -> SeriesDriver {
+        SeriesDriver::new(player, entry, input, connector(None), None)
+    }
+
+    fn explain_miss(_: Option<&Progress<Self>>) -> Error {
+        Error::failed("someone else got there first, or the stake was not mined in time")
+            .with_hint("nothing is staked; play again")
+    }
+
+    async fn load_turns(journal: &Journal, entry: &Entry) -> Result<Vec<Row>> {
+        let entry = entry.clone();
+        journal.off_thread(move |journal| journal.all_turns(&entry)).await
+    }
+
+    fn last_throw(&self, stopped: &Stopped<Self>) -> Option<(u8, Option<u8>)> {
+        let (throws, _) = stopped.last.entry.replay(stopped.turns.clone(), self.moves.count())?;
+        throws.last().map(|throw| (throw.own, Some(throw.other)))
+    }
+
+    fn in_background(&self) -> Self {
+        SeriesContract::in_background(self)
+    }
+
+    async fn view(&self, id: u64, block: u64) -> Result<View<State>> {
+        self.state(id, block).await
+    }
+
+    fn view_in(&self, round: &mut Round, id: u64) -> Result<View<State>, Halt> {
+        self.state_in(round, id)
+    }
+
+    async fn live_games(&self) -> Result<Vec<State>> {
+        let block = self.chain.head().await?.number;
+        if !self.chain.has_code(self.address, block).await? {
+            return Ok(Vec::new());
+        }
+        Ok(self.live(block).await?.found)
+    }
+
+    async fn catch_up(&self, journal: &Journal, entry: &mut Entry, confirmations: u64) -> Result<Option<State>> {
+        let attempts = reconcile::stake_attempts(self, journal, entry).await?;
+        let (state, stake) = locate_once(self, entry, attempts, confirmations).await?;
+        match stake {
+            Some(StakeState::Ended) => entry.ending = Some(entry.settled_as(state.status, &self.terms)),
+            Some(StakeState::Missed) => entry.ending = Some(Ending::Void),
+            _ => {}
+        }
+        Ok(Some(state))
+    }
+
+    /// A bot with terms of its own needs no list: each of its new games takes an offer on those terms if there is one.
+    async fn follow_offers(
+        player: &Player<Self>,
+        own: Option<&Request<Self>>,
+        _: Vec<State>,
+        mut watcher: impl FnMut(Vec<Request<Self>>) + Send,
+    ) -> Error {
+        if own.is_some() {
+            return std::future::pending().await;
+        }
+        let chain = &player.contract.chain;
+        let own_address = chain.own_address().await;
+        let request_to_join = |offer: &State| {
+            let connection = ConnectionOptions { path: offer.contact.path(), relays: Vec::new(), own_address };
+            let options = Options { wins: offer.wins, connection };
+            Request { stake: offer.stake, against: Address::ZERO, only: Some(offer.id), options }
+        };
+        let mut last_read = B256::ZERO;
+        loop {
+            if let Ok(head) = chain.head().await
+                && head.hash != last_read
+                && let Ok(live) = player.contract.live(head.number).await
+            {
+                last_read = head.hash;
+                let is_open = |offer: &&State| offer.is_open_to(player.account.address(), live.next_block);
+                watcher(live.found.iter().filter(is_open).map(request_to_join).collect());
+            }
+            sleep(Wait::BetweenOfferReads.duration()).await;
+        }
+    }
+
+    fn call_for(&self, action: Action, view: &View<State>, caller: Address) -> Result<Option<Call>> {
+        match action {
+            Action::Cancel => actions::cancel(self.address, view, caller),
+            Action::Claim => actions::claim(self.address, view),
+            Action::Resign => actions::resign(self.address, view, caller),
+        }
+    }
+
+    fn check_is_wise(&self, action: Action, state: &State, entry: &Entry, journal: &Journal) -> Result<()> {
+        match journal.all_turns(entry) {
+            Ok(turns) if action == Action::Resign => {
+                actions::check_resigning_pays(state, entry, turns, self.moves.count())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A guest's entry is complete. A host's still lacks its id and its contact.
+pub fn new_entry(
+    player: &Player<SeriesContract>,
+    request: &Request<SeriesContract>,
+    offer: Option<&State>,
+    live: &View<Vec<State>>,
+) -> Result<Entry> {
+    let contract = &player.contract;
+    let key = fresh_key()?;
+    let mine_by = match offer.and_then(|offer| offer.deadline) {
+        Some(join_by) => join_by.min(contract.chain.mine_by(live.block, player.timing)),
+        None => live.next_block + u64::from(contract.terms.offer_blocks),
+    };
+    Ok(Entry {
+        row: 0,
+        scope: player.scope(),
+        origin: contract.chain.origin(),
+        contract: contract.address,
+        id: offer.map_or(0, |offer| offer.id),
+        role: if offer.is_some() { Role::Guest } else { Role::Host },
+        host_key: offer.map_or(key.address(), |offer| offer.keys[0]),
+        key,
+        endpoint_key: B256::new(entropy()?),
+        stake: request.stake,
+        wins: request.options.wins,
+        against: request.against,
+        mine_by,
+        contact: offer.map_or(Contact::CHAIN_ONLY, |offer| offer.contact),
+        relays: request.options.connection.relays.iter().map(ToString::to_string).collect(),
+        was_seen: false,
+        opponent: None,
+        opponent_key: None,
+        concession: None,
+        last_reveal: None,
+        ending: None,
+    })
+}

@@ -1,0 +1,155 @@
+//! An account at one game's contract: staking on a new game, or resuming one, and running it on the engine.
+
+use std::time::Duration;
+
+use alloy::primitives::{Address, U256};
+use tokio_util::sync::CancellationToken;
+
+use super::reconcile::Unfinished;
+use super::reserve::ReleaseEnded;
+use super::task::GameTask;
+use super::{Driver, Game, GameEntry, News, PlayerInput, Progress, StakeState};
+use crate::engine::{Account, Confirmations};
+use crate::eth::Timing;
+use crate::store::journal::{Attempt, GameRef, Scope, Spending};
+use crate::util::waits::Wait;
+use crate::{ErrorKind, Result};
+
+#[derive(Clone)]
+pub struct Player<G> {
+    pub account: Account,
+    pub contract: G,
+    pub timing: Timing,
+    /// The blocks that a pairing or an ending needs before the player acts on it, its own block included.
+    pub confirmations: u64,
+    /// Stake even if the address does not prove the contract's code.
+    pub trust_contract: bool,
+    pub release_ended: ReleaseEnded,
+}
+
+/// The game that a player wants to stake on.
+#[derive(Clone)]
+pub struct Request<G: Game> {
+    pub stake: U256,
+    /// The only opponent to accept, or zero for anyone.
+    pub against: Address,
+    /// Join the offer with this id, or stake nothing.
+    pub only: Option<u64>,
+    pub options: G::Options,
+}
+
+pub enum Start<G: Game> {
+    New(Request<G>),
+    Resume(Box<Unfinished<G>>),
+}
+
+/// Where a game was left: at its end, or earlier if the player left.
+pub struct Stopped<G: Game> {
+    pub last: Progress<G>,
+    pub turns: G::Turns,
+    /// Empty unless the game has ended.
+    pub spending: Spending,
+    /// What gas cost, in wei, for earlier stakes that got no game.
+    pub cost_of_misses: U256,
+}
+
+impl<G: Game> Player<G> {
+    /// The same player at another game's contract.
+    pub fn at<H>(&self, contract: H) -> Player<H> {
+        let Self { timing, confirmations, trust_contract, release_ended, .. } = *self;
+        Player { account: self.account.clone(), contract, timing, confirmations, trust_contract, release_ended }
+    }
+
+    pub fn scope(&self) -> Scope {
+        self.contract.scope(self.account.address())
+    }
+
+    /// Roughly how long the contract's window lasts.
+    pub fn window_time(&self) -> Duration {
+        self.timing.time_of(self.contract.window())
+    }
+
+    pub fn track_confirmations<S: PartialEq>(&self) -> Confirmations<S> {
+        Confirmations::new(self.account.chain.clone(), self.confirmations, self.window_time())
+    }
+
+    /// Runs a game until it ends or the player leaves. Cancelling `stop` takes back an offer that nobody has joined.
+    ///
+    /// It is an error if a new stake gets no game. After any other error the entry stays unfinished, unless it is
+    /// certain that nothing was staked.
+    pub async fn run(
+        &self,
+        start: Start<G>,
+        input: &PlayerInput,
+        stop: &CancellationToken,
+        watcher: impl FnMut(News<G>),
+    ) -> Result<Stopped<G>> {
+        match start {
+            Start::New(request) => self.run_new(&request, input, stop, watcher).await,
+            Start::Resume(unfinished) => {
+                let Unfinished { entry, attempts } = *unfinished;
+                self.drive(G::resumed_game(self, entry, input), attempts, stop, watcher).await
+            }
+        }
+    }
+
+    /// Stakes afresh for as long as stakes miss in a way that is worth another try.
+    async fn run_new(
+        &self,
+        request: &Request<G>,
+        input: &PlayerInput,
+        stop: &CancellationToken,
+        mut watcher: impl FnMut(News<G>),
+    ) -> Result<Stopped<G>> {
+        if G::MOVES_WITH_STAKE {
+            input.first_move().await?;
+        }
+        let mut misses: Vec<GameRef> = Vec::new();
+        loop {
+            // Boxed, since binding an endpoint makes this future too deep for the compiler to lay out in place.
+            let mut driver = Box::pin(self.check_and_journal(request, input)).await?;
+            let game = driver.entry().game_ref();
+            let missed = match self.drive(driver, Vec::new(), stop, &mut watcher).await {
+                Ok(stopped) if got_no_game(&stopped.last, stop) => Some(stopped.last),
+                Ok(stopped) => {
+                    return Ok(Stopped { cost_of_misses: self.account.gas_cost_of(misses).await, ..stopped });
+                }
+                Err(error) if self.lost_a_race(error.kind(), &game).await => None,
+                Err(error) => return Err(error),
+            };
+            misses.push(game);
+            let may_repeat = missed.as_ref().is_none_or(|last| last.may_repeat);
+            if !may_repeat || stop.is_cancelled() || misses.len() == G::STAKE_TRIES {
+                return Err(G::explain_miss(missed.as_ref()));
+            }
+        }
+    }
+
+    /// Whether the stake was never signed, because its estimate showed that someone else had got in first.
+    async fn lost_a_race(&self, failure: ErrorKind, game: &GameRef) -> bool {
+        G::RACES_FOR_SEATS && failure == ErrorKind::Reverted && !self.account.is_at_risk(game).await
+    }
+
+    /// `signed_before` has the transactions that an earlier run signed for this game.
+    pub async fn drive(
+        &self,
+        driver: G::Driver,
+        signed_before: Vec<Attempt>,
+        stop: &CancellationToken,
+        watcher: impl FnMut(News<G>),
+    ) -> Result<Stopped<G>> {
+        let last = self.account.run(GameTask::<G>::new(driver), signed_before, stop, watcher).await?;
+        let mut spending = Spending::default();
+        if last.entry.summary().is_closed {
+            spending = self.account.spending_on(last.entry.game_ref(), Wait::Receipt.duration()).await;
+        }
+        let turns = G::load_turns(&self.account.journal, &last.entry).await?;
+        Ok(Stopped { last, turns, spending, cost_of_misses: U256::ZERO })
+    }
+}
+
+/// The stake never got in, or its offer was taken back only so as to join another.
+fn got_no_game<G: Game>(last: &Progress<G>, stop: &CancellationToken) -> bool {
+    let made_way = last.may_repeat && !stop.is_cancelled();
+    last.entry.summary().is_closed && (last.state == StakeState::Missed || made_way)
+}
