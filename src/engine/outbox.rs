@@ -17,7 +17,7 @@ use crate::util::waits::Wait;
 pub struct Outbox {
     pub slots: BTreeMap<u64, Slot>,
     /// By intent: why an order could not be signed.
-    pub setbacks: BTreeMap<B256, Setback>,
+    pub backoffs: BTreeMap<B256, Backoff>,
     /// Hashes that the journal may still have, until their deletion is written.
     withdrawn: BTreeSet<B256>,
 }
@@ -30,7 +30,7 @@ pub struct Slot {
     pub last_sent: Option<(u64, Instant)>,
     /// How often it has been sent.
     pub sendings: u32,
-    pub refusal: Option<(Refusal, Setback)>,
+    pub refusal: Option<(Refusal, Backoff)>,
     /// It has not left this machine, and must not until this is written.
     pub unsaved: Option<Ticket>,
     /// The look at which its nonce was first seen spent.
@@ -40,13 +40,13 @@ pub struct Slot {
 
 /// A run of failures.
 #[derive(Clone)]
-pub struct Setback {
+pub struct Backoff {
     pub count: u32,
     pub error: Error,
     time: Instant,
 }
 
-impl Setback {
+impl Backoff {
     pub fn after(earlier: Option<&Self>, error: Error) -> Self {
         Self { count: earlier.map_or(0, |earlier| earlier.count) + 1, error, time: Instant::now() }
     }
@@ -63,7 +63,7 @@ pub struct Delivery {
     pub attempts: Vec<Attempt>,
     /// Other calls that were signed with that nonce.
     pub rivals: Vec<Attempt>,
-    setback: Option<Setback>,
+    backoff: Option<Backoff>,
 }
 
 impl Delivery {
@@ -74,7 +74,7 @@ impl Delivery {
     /// Why it is not getting through, once that is more than one odd reply, and each answer to a refusal is tried.
     pub fn obstacle(&self) -> Option<&Error> {
         let enough = if self.attempts.is_empty() { 2 } else { 6 };
-        self.setback.as_ref().filter(|setback| setback.count >= enough).map(|setback| &setback.error)
+        self.backoff.as_ref().filter(|backoff| backoff.count >= enough).map(|backoff| &backoff.error)
     }
 }
 
@@ -88,7 +88,7 @@ pub enum Position {
 
 /// Why a slot needs attention.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Due {
+pub enum ResendReason {
     /// The node may not have it.
     Unheard,
     /// Blocks go by without it.
@@ -124,18 +124,18 @@ impl Slot {
         fees_of(self.last()).cap < head.base_fee.min(ceiling)
     }
 
-    pub fn due(&self, head: Head, timing: Timing, ceiling: u128) -> Option<Due> {
+    pub fn resend_reason(&self, head: Head, timing: Timing, ceiling: u128) -> Option<ResendReason> {
         let priced_out = self.is_priced_out(head, ceiling);
         let Some((block, time)) = self.last_sent else {
-            return Some(if priced_out { Due::PassedOver } else { Due::Unheard });
+            return Some(if priced_out { ResendReason::PassedOver } else { ResendReason::Unheard });
         };
         let has_had_its_chance = head.number >= block + Timing::RETRY_BLOCKS && time.elapsed() >= Timing::TRAVEL_TIME;
         match &self.refusal {
-            Some((refusal, setback)) => {
-                (Instant::now() >= setback.retry_at()).then_some(Due::Refused(*refusal, setback.count))
+            Some((refusal, backoff)) => {
+                (Instant::now() >= backoff.retry_at()).then_some(ResendReason::Refused(*refusal, backoff.count))
             }
-            None if has_had_its_chance || priced_out && head.number > block => Some(Due::PassedOver),
-            None => (time.elapsed() >= timing.stall() / 2).then_some(Due::Unheard),
+            None if has_had_its_chance || priced_out && head.number > block => Some(ResendReason::PassedOver),
+            None => (time.elapsed() >= timing.stall() / 2).then_some(ResendReason::Unheard),
         }
     }
 }
@@ -187,12 +187,12 @@ impl Outbox {
     /// The journal has the rest, should they get in the way.
     pub fn keep_only(&mut self, intents: &BTreeSet<B256>) {
         self.slots.retain(|_, slot| slot.attempts.iter().any(|attempt| intents.contains(&attempt.intent)));
-        self.setbacks.retain(|intent, _| intents.contains(intent));
+        self.backoffs.retain(|intent, _| intents.contains(intent));
     }
 
-    pub fn set_back(&mut self, intent: B256, error: Error) {
-        let setback = Setback::after(self.setbacks.get(&intent), error);
-        self.setbacks.insert(intent, setback);
+    pub fn record_failure(&mut self, intent: B256, error: Error) {
+        let backoff = Backoff::after(self.backoffs.get(&intent), error);
+        self.backoffs.insert(intent, backoff);
     }
 
     pub fn has(&self, intent: B256) -> bool {
@@ -220,15 +220,15 @@ impl Outbox {
     }
 
     pub fn delivery(&self, intent: B256) -> Delivery {
-        let setback = self.setbacks.get(&intent).cloned();
-        let Some((_, slot)) = self.latest_with(intent) else { return Delivery { setback, ..Delivery::default() } };
+        let backoff = self.backoffs.get(&intent).cloned();
+        let Some((_, slot)) = self.latest_with(intent) else { return Delivery { backoff, ..Delivery::default() } };
         let (attempts, rivals) = slot.attempts.iter().cloned().partition(|attempt| attempt.intent == intent);
-        Delivery { attempts, rivals, setback: slot.refusal.clone().map(|(_, refusal)| refusal).or(setback) }
+        Delivery { attempts, rivals, backoff: slot.refusal.clone().map(|(_, refusal)| refusal).or(backoff) }
     }
 }
 
 /// An order, as the engine works on it in one round.
-pub struct Want {
+pub struct PendingRequest {
     pub request: TxRequest,
     pub intent: B256,
     pub ceiling: u128,
@@ -236,7 +236,7 @@ pub struct Want {
     pub estimate: Option<u64>,
 }
 
-impl Want {
+impl PendingRequest {
     pub fn is_urgent(&self) -> bool {
         self.request.priority == Priority::Urgent
     }

@@ -9,9 +9,9 @@ use tokio::time::{Instant, timeout};
 
 use super::background_job::{BackgroundJob, Wakeup};
 use super::backlog::Backlog;
+use super::fee_snapshot::FeeSnapshot;
 use super::funds::SETTLING_GAS_OVER_PROBE;
-use super::market::Market;
-use super::outbox::{Outbox, Position, Setback, Want};
+use super::outbox::{Backoff, Outbox, PendingRequest, Position};
 use super::plan::{MOST_UNKNOWN, Plan, Planner};
 use super::{Priority, TxRequest, account_id};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
@@ -99,7 +99,7 @@ impl Sender {
     /// When something that failed is to be tried again.
     pub fn next_retry(&self) -> Option<Instant> {
         let refusals = self.outbox.slots.values().filter_map(|slot| Some(&slot.refusal.as_ref()?.1));
-        let retries = refusals.chain(self.outbox.setbacks.values()).map(Setback::retry_at);
+        let retries = refusals.chain(self.outbox.backoffs.values()).map(Backoff::retry_at);
         let turn = self.waiting_for_turn_since.map(|_| Instant::now() + Duration::from_millis(20));
         retries.filter(|time| *time > Instant::now()).chain(turn).min()
     }
@@ -107,25 +107,29 @@ impl Sender {
     /// Each order comes with its fee ceiling. Gives whether anything was sent.
     pub async fn deliver(&mut self, mut requests: Vec<(TxRequest, u128)>, held: &[B256], look: Look) -> bool {
         requests.sort_by_key(|(request, _)| (request.priority, request.time_left));
-        let mut wants: Vec<Want> =
+        let mut requests: Vec<PendingRequest> =
             requests.into_iter().filter_map(|(request, ceiling)| self.prepare(request, ceiling, look)).collect();
-        let mut to_send = self.release_saved(&wants);
-        wants.retain(|want| !matches!(want.position, Position::Waiting(_)) || self.outbox.has(want.intent));
-        if wants.iter().any(|want| self.needs_work(want, look)) {
-            let shared = self.take_turn(&wants, look).await;
+        let mut to_send = self.release_saved(&requests);
+        requests.retain(|pending| !matches!(pending.position, Position::Waiting(_)) || self.outbox.has(pending.intent));
+        if requests.iter().any(|pending| self.needs_work(pending, look)) {
+            let shared = self.take_turn(&requests, look).await;
             // Money moves only once it is known what other processes have signed. A rescue cannot wait for that.
             let waited = self.waiting_for_turn_since.get_or_insert_with(Instant::now).elapsed();
             let may_sign_anything = shared.is_some() && (self.turn.is_some() || waited >= Wait::SigningLock.duration());
             if may_sign_anything {
                 self.rest();
             } else {
-                wants.retain(|want| want.position != Position::Unsigned || !want.request.priority.happens_once());
+                requests.retain(|pending| {
+                    pending.position != Position::Unsigned || !pending.request.priority.happens_once()
+                });
             }
-            if wants.iter().any(|want| may_sign_anything || want.is_urgent() || waited >= Wait::SigningLock.duration())
+            if requests
+                .iter()
+                .any(|pending| may_sign_anything || pending.is_urgent() || waited >= Wait::SigningLock.duration())
             {
-                let reveals_owed = shared.map_or(0, |shared| self.take_in(shared, look.head));
-                let plan = self.plan(&mut wants, held, look, reveals_owed).await;
-                to_send.extend(self.save(plan, &wants).await);
+                let reveals_owed = shared.map_or(0, |shared| self.merge(shared, look.head));
+                let plan = self.plan(&mut requests, held, look, reveals_owed).await;
+                to_send.extend(self.save(plan, &requests).await);
             }
         } else {
             self.rest();
@@ -134,15 +138,15 @@ impl Sender {
     }
 
     /// `None` if there is nothing to do about it in this round.
-    fn prepare(&mut self, request: TxRequest, ceiling: u128, look: Look) -> Option<Want> {
+    fn prepare(&mut self, request: TxRequest, ceiling: u128, look: Look) -> Option<PendingRequest> {
         let intent = request.call.intent();
         let position = self.outbox.position(&request, intent, look.mined_count);
-        let mut want = Want { request, intent, ceiling, position, estimate: None };
+        let mut pending = PendingRequest { request, intent, ceiling, position, estimate: None };
         let estimate = self.estimates.entry(intent).or_default();
         match BackgroundJob::collect(&mut estimate.asking) {
             Some(Ok(gas)) => estimate.gas = Some(gas),
-            Some(Err(error)) if !matches!(position, Position::Waiting(_)) && !want.is_urgent() => {
-                self.outbox.set_back(intent, error)
+            Some(Err(error)) if !matches!(position, Position::Waiting(_)) && !pending.is_urgent() => {
+                self.outbox.record_failure(intent, error)
             }
             _ => {}
         }
@@ -153,46 +157,46 @@ impl Sender {
                 .outbox
                 .slots
                 .get_mut(&nonce)
-                .filter(|_| !want.request.priority.happens_once() && want.request.displaces.is_none())?;
+                .filter(|_| !pending.request.priority.happens_once() && pending.request.displaces.is_none())?;
             // Its nonce is spent and the game still wants it, so it failed or was displaced. One look could mislead.
             if slot.spent_at_look.is_none() {
                 slot.spent_at_look = Some(look.number);
                 estimate.gas = None;
                 wants_fresh_estimate = true;
             } else if slot.spent_at_look < Some(look.number) {
-                want.position = Position::Unsigned;
+                pending.position = Position::Unsigned;
             }
         }
-        let is_pausing = self.outbox.setbacks.get(&intent).is_some_and(|setback| Instant::now() < setback.retry_at());
-        if is_pausing && want.position == Position::Unsigned {
+        let is_pausing = self.outbox.backoffs.get(&intent).is_some_and(|backoff| Instant::now() < backoff.retry_at());
+        if is_pausing && pending.position == Position::Unsigned {
             estimate.gas = None;
             return None;
         }
-        wants_fresh_estimate |= match want.position {
-            Position::Unsigned => !want.is_urgent() && estimate.gas.is_none(),
+        wants_fresh_estimate |= match pending.position {
+            Position::Unsigned => !pending.is_urgent() && estimate.gas.is_none(),
             Position::Waiting(nonce) => {
                 let slot = &self.outbox.slots[&nonce];
-                slot.refusal.is_some() && slot.due(look.head, look.timing, ceiling).is_some()
+                slot.refusal.is_some() && slot.resend_reason(look.head, look.timing, ceiling).is_some()
             }
             Position::Spent(_) => false,
         };
-        if wants_fresh_estimate && estimate.asking.is_none() && !want.is_blank() {
+        if wants_fresh_estimate && estimate.asking.is_none() && !pending.is_blank() {
             let chain = self.chain.clone();
             let from = self.key.address();
-            let call = want.request.call.clone();
+            let call = pending.request.call.clone();
             let asking = async move { chain.estimate(from, &call, look.head.number).await };
             estimate.asking = Some(BackgroundJob::start(&self.wakeup, asking));
         }
-        want.estimate = estimate.gas;
-        Some(want)
+        pending.estimate = estimate.gas;
+        Some(pending)
     }
 
-    fn needs_work(&self, want: &Want, look: Look) -> bool {
-        match want.position {
-            Position::Unsigned => want.estimate.is_some() || want.is_urgent() || want.is_blank(),
+    fn needs_work(&self, pending: &PendingRequest, look: Look) -> bool {
+        match pending.position {
+            Position::Unsigned => pending.estimate.is_some() || pending.is_urgent() || pending.is_blank(),
             Position::Waiting(nonce) => {
                 let slot = &self.outbox.slots[&nonce];
-                slot.unsaved.is_none() && slot.due(look.head, look.timing, want.ceiling).is_some()
+                slot.unsaved.is_none() && slot.resend_reason(look.head, look.timing, pending.ceiling).is_some()
             }
             Position::Spent(_) => false,
         }
@@ -200,20 +204,21 @@ impl Sender {
 
     /// Gives the nonces that were waiting for the disk, and now may go. One that it failed, or that would hold up a
     /// rescue, is taken back.
-    fn release_saved(&mut self, wants: &[Want]) -> BTreeMap<u64, bool> {
-        let rescue_is_due = wants.iter().any(|want| want.is_urgent() && want.position == Position::Unsigned);
+    fn release_saved(&mut self, requests: &[PendingRequest]) -> BTreeMap<u64, bool> {
+        let urgent_is_unsigned =
+            requests.iter().any(|pending| pending.is_urgent() && pending.position == Position::Unsigned);
         let unsaved: Vec<_> =
             self.outbox.slots.iter().filter_map(|(nonce, slot)| Some((*nonce, slot.unsaved?))).collect();
         let mut released = BTreeMap::new();
         for (nonce, ticket) in unsaved {
             match self.backlog.outcome(ticket) {
                 Some(Ok(())) => _ = released.insert(nonce, false),
-                None if !rescue_is_due => {}
+                None if !urgent_is_unsigned => {}
                 failure => {
                     let Some(attempt) = self.outbox.withdraw(nonce) else { continue };
                     // Twice, since a second try would only wait as long again.
                     for error in failure.and_then(Result::err).into_iter().cycle().take(2) {
-                        self.outbox.set_back(attempt.intent, error);
+                        self.outbox.record_failure(attempt.intent, error);
                     }
                     self.backlog.push(move |database| attempt.delete(database));
                 }
@@ -223,15 +228,16 @@ impl Sender {
     }
 
     /// Takes the turn if it is free, and gives what the journal says if it answered in time.
-    async fn take_turn(&mut self, wants: &[Want], look: Look) -> Option<Shared> {
+    async fn take_turn(&mut self, requests: &[PendingRequest], look: Look) -> Option<Shared> {
         let chain_id = self.chain.id();
         let account = self.key.address();
         let account_id = account_id(&self.chain, self.key.address());
         // Another process may have signed the same stake, and seen it mined, since this one began.
-        let is_new_stake =
-            |want: &&Want| want.request.priority == Priority::Stake && want.position == Position::Unsigned;
+        let is_new_stake = |pending: &&PendingRequest| {
+            pending.request.priority == Priority::Stake && pending.position == Position::Unsigned
+        };
         let games: Vec<GameRef> =
-            wants.iter().filter(is_new_stake).filter_map(|want| want.request.game.clone()).collect();
+            requests.iter().filter(is_new_stake).filter_map(|pending| pending.request.game.clone()).collect();
         let read = move |journal: &Journal| {
             let owned = games.iter().map(|game| journal.attempts_for(&account_id, game));
             let attempts =
@@ -248,37 +254,43 @@ impl Sender {
         let (taken, shared) = timeout(Wait::DiskInRound.duration(), taking).await.ok()?.ok()?;
         self.turn = self.turn.take().or(taken);
         if let Err::<_, Error>(error) = &shared {
-            let unsigned =
-                wants.iter().filter(|want| want.position == Position::Unsigned && want.request.priority.happens_once());
-            unsigned.for_each(|want| self.outbox.set_back(want.intent, error.clone()));
+            let unsigned = requests
+                .iter()
+                .filter(|pending| pending.position == Position::Unsigned && pending.request.priority.happens_once());
+            unsigned.for_each(|pending| self.outbox.record_failure(pending.intent, error.clone()));
         }
         shared.ok()
     }
 
     /// Gives how many reveals the account owes.
-    fn take_in(&mut self, Shared { attempts, stakes }: Shared, head: Head) -> usize {
+    fn merge(&mut self, Shared { attempts, stakes }: Shared, head: Head) -> usize {
         self.outbox.adopt(attempts, head);
         self.outbox.release_nonces(|game| stakes.iter().all(|stake| stake.game != *game));
         stakes.iter().filter(|stake| !stake.revealed).count()
     }
 
-    async fn plan(&mut self, wants: &mut [Want], held: &[B256], look: Look, reveals_owed: usize) -> Plan {
-        let data_bytes = wants.iter().map(|want| want.request.call.data.len()).max().unwrap_or(0);
-        let market = Market { reveals_owed, ..self.survey(look, data_bytes, wants.iter().any(Want::is_urgent)).await };
+    async fn plan(&mut self, requests: &mut [PendingRequest], held: &[B256], look: Look, reveals_owed: usize) -> Plan {
+        let data_bytes = requests.iter().map(|pending| pending.request.call.data.len()).max().unwrap_or(0);
+        let snapshot = FeeSnapshot {
+            reveals_owed,
+            ..self.survey(look, data_bytes, requests.iter().any(PendingRequest::is_urgent)).await
+        };
         // Another process may have signed the same calls, and the survey may have put the count right.
-        for want in wants.iter_mut() {
-            want.position = match self.outbox.position(&want.request, want.intent, market.mined_count) {
-                Position::Spent(_) if want.position == Position::Unsigned && !want.request.priority.happens_once() => {
+        for pending in requests.iter_mut() {
+            pending.position = match self.outbox.position(&pending.request, pending.intent, snapshot.mined_count) {
+                Position::Spent(_)
+                    if pending.position == Position::Unsigned && !pending.request.priority.happens_once() =>
+                {
                     Position::Unsigned
                 }
                 position => position,
             };
         }
-        Planner { outbox: &mut self.outbox, key: &self.key, market, plan: Plan::default() }.make(wants, held)
+        Planner { outbox: &mut self.outbox, key: &self.key, snapshot, plan: Plan::default() }.make(requests, held)
     }
 
     /// Each figure has a stand-in, so a rescue waits only briefly for any.
-    async fn survey(&mut self, look: Look, data_bytes: usize, urgent: bool) -> Market {
+    async fn survey(&mut self, look: Look, data_bytes: usize, urgent: bool) -> FeeSnapshot {
         async fn within<T>(patience: Duration, request: impl Future<Output = Result<T>>) -> Option<T> {
             timeout(patience, request).await.ok()?.ok()
         }
@@ -303,7 +315,7 @@ impl Sender {
         let l1_fee = l1_fee.unwrap_or_default();
         let balance = balance.unwrap_or(U256::MAX);
         let settling_gas = chain.known_storage_gas().unwrap_or(USUAL_STORAGE_GAS) + SETTLING_GAS_OVER_PROBE;
-        Market {
+        FeeSnapshot {
             chain_id: chain.id(),
             account,
             head,
@@ -319,7 +331,7 @@ impl Sender {
     }
 
     /// Gives what may be sent now.
-    async fn save(&mut self, plan: Plan, wants: &[Want]) -> BTreeMap<u64, bool> {
+    async fn save(&mut self, plan: Plan, requests: &[PendingRequest]) -> BTreeMap<u64, bool> {
         let Plan { signed, mut to_send, notices } = plan;
         for notice in notices {
             match notice {
@@ -342,9 +354,9 @@ impl Sender {
             let slow = || Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
             self.chain.warn(self.backlog.failure().cloned().unwrap_or_else(slow).and("sending from memory"));
         }
-        for want in wants.iter().filter(|want| want.is_urgent()) {
-            if let Some(setback) = self.outbox.setbacks.get(&want.intent) {
-                self.chain.warn(setback.error.clone().and("this goes on trying"));
+        for pending in requests.iter().filter(|pending| pending.is_urgent()) {
+            if let Some(backoff) = self.outbox.backoffs.get(&pending.intent) {
+                self.chain.warn(backoff.error.clone().and("this goes on trying"));
             }
         }
         to_send.extend(self.release_saved(&[]));
@@ -352,13 +364,13 @@ impl Sender {
     }
 
     async fn send(&mut self, to_send: BTreeMap<u64, bool>, head: Head) -> bool {
-        for (nonce, for_rescue) in &to_send {
+        for (nonce, is_urgent) in &to_send {
             let Some(slot) = self.outbox.slots.get_mut(nonce) else { continue };
             slot.unsaved = None;
-            let sent = self.chain.send(slot.last().bytes(), *for_rescue).await;
+            let sent = self.chain.send(slot.last().bytes(), *is_urgent).await;
             slot.last_sent = Some((head.number, Instant::now()));
             slot.sendings += 1;
-            let earlier = slot.refusal.take().map(|(_, setback)| setback);
+            let earlier = slot.refusal.take().map(|(_, backoff)| backoff);
             let Sent::Refused(refusal, error) = sent else { continue };
             tracing::debug!(nonce, ?refusal, "refused");
             let is_unreachable = error.kind() == ErrorKind::Unreachable;
@@ -366,7 +378,7 @@ impl Sender {
                 None => self.chain.tell(format!("Retrying the transaction with nonce {nonce}: {error}")),
                 Some(_) => self.chain.warn(error.clone().and("this goes on trying in other ways")),
             }
-            slot.refusal = Some((refusal, Setback::after(earlier.as_ref(), error)));
+            slot.refusal = Some((refusal, Backoff::after(earlier.as_ref(), error)));
             if is_unreachable {
                 break;
             }

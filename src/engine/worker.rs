@@ -346,7 +346,7 @@ impl Worker {
                 self.chain.warn(error.clone());
                 requests
                     .iter()
-                    .for_each(|(request, _)| self.sender.outbox.set_back(request.call.intent(), error.clone()));
+                    .for_each(|(request, _)| self.sender.outbox.record_failure(request.call.intent(), error.clone()));
                 false
             }
             Err(Halt::Missing) => false,

@@ -10,7 +10,7 @@ const GWEI: u128 = 1_000_000_000;
 
 struct Bench {
     outbox: Outbox,
-    market: Market,
+    snapshot: FeeSnapshot,
 }
 
 /// Each kind's call has the recipient `to`.
@@ -22,7 +22,7 @@ fn request(priority: Priority, to: u8) -> TxRequest {
 impl Bench {
     /// The account has 5 transactions mined.
     fn new() -> Self {
-        let market = Market {
+        let snapshot = FeeSnapshot {
             chain_id: 77,
             account: Address::ZERO,
             head: Head { number: 10, base_fee: GWEI, ..Head::default() },
@@ -35,22 +35,28 @@ impl Bench {
             settling_gas: 440_000,
             reveals_owed: 1,
         };
-        Self { outbox: Outbox::default(), market }
+        Self { outbox: Outbox::default(), snapshot }
     }
 
     /// Plans and sends. Gives each signing's nonce, its recipient's byte, and its tip in hundredths of a gwei.
     fn round(&mut self, requests: &[TxRequest]) -> Vec<(u64, u8, u128)> {
-        let want = |request: &TxRequest| {
+        let pending = |request: &TxRequest| {
             let intent = request.call.intent();
-            let position = self.outbox.position(request, intent, self.market.mined_count);
-            Want { request: request.clone(), intent, ceiling: DEFAULT_CEILING, position, estimate: Some(100_000) }
+            let position = self.outbox.position(request, intent, self.snapshot.mined_count);
+            PendingRequest {
+                request: request.clone(),
+                intent,
+                ceiling: DEFAULT_CEILING,
+                position,
+                estimate: Some(100_000),
+            }
         };
-        let (wants, key): (Vec<Want>, _) = (requests.iter().map(want).collect(), dev_accounts::key(1));
-        let plan = Planner { outbox: &mut self.outbox, key: &key, market: self.market, plan: Plan::default() }
-            .make(&wants, &[]);
+        let (requests, key): (Vec<PendingRequest>, _) = (requests.iter().map(pending).collect(), dev_accounts::key(1));
+        let plan = Planner { outbox: &mut self.outbox, key: &key, snapshot: self.snapshot, plan: Plan::default() }
+            .make(&requests, &[]);
         for nonce in plan.to_send.keys() {
             let slot = self.outbox.slots.get_mut(nonce).unwrap();
-            slot.last_sent = Some((self.market.head.number, Instant::now()));
+            slot.last_sent = Some((self.snapshot.head.number, Instant::now()));
             slot.sendings += 1;
         }
         let describe = |(attempt, _): &(Attempt, bool)| {
@@ -62,7 +68,7 @@ impl Bench {
     }
 
     async fn pass_two_blocks(&mut self) {
-        self.market.head.number += 2;
+        self.snapshot.head.number += 2;
         advance(Timing::TRAVEL_TIME * 2).await;
     }
 }
@@ -72,7 +78,7 @@ async fn what_is_passed_over_is_raised_once_however_many_wait_behind_it() {
     let mut bench = Bench::new();
     let requests = [request(Priority::Plain, 9), request(Priority::Urgent, 1), request(Priority::Urgent, 2)];
     assert_eq!(bench.round(&requests), [(5, 9, 100), (6, 1, 100), (7, 2, 100)]);
-    bench.market.pooled_count = 8;
+    bench.snapshot.pooled_count = 8;
     assert_eq!(bench.round(&requests), []);
     bench.pass_two_blocks().await;
     assert_eq!(bench.round(&requests), [(5, 9, 125), (6, 1, 125), (7, 2, 125)]);
@@ -80,11 +86,11 @@ async fn what_is_passed_over_is_raised_once_however_many_wait_behind_it() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn another_wallets_transaction_is_displaced_at_once_for_a_rescue_alone() {
+async fn another_wallets_transaction_is_displaced_at_once_for_an_urgent_call_alone() {
     for (priority, displaced) in [(Priority::Urgent, true), (Priority::Stake, false)] {
         let mut bench = Bench::new();
         let requests = [request(priority, 1)];
-        bench.market.pooled_count = 6;
+        bench.snapshot.pooled_count = 6;
         assert_eq!(bench.round(&requests), [(6, 1, 100)]);
         bench.pass_two_blocks().await;
         assert_eq!(bench.round(&requests).contains(&(5, 0, 100)), displaced);
@@ -100,16 +106,16 @@ async fn a_stake_that_nobody_drives_is_never_sent_to_fill_a_gap() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_new_rescue_reprices_what_the_base_fee_rules_out_or_else_blanks_it() {
+async fn a_new_urgent_call_reprices_what_the_base_fee_rules_out_or_else_blanks_it() {
     // With little beside its value, a stake's raise would take the reveal's gas.
     for (balance_in_finneys, ahead) in [(2000u64, 1), (1050, 0)] {
         let mut bench = Bench::new();
         bench.round(&[request(Priority::Stake, 1)]);
-        let market = &mut bench.market;
-        market.balance = U256::from(balance_in_finneys * 10u64.pow(15));
-        market.pooled_count = 6;
-        market.head.number = 11;
-        market.head.base_fee = 100 * GWEI;
+        let snapshot = &mut bench.snapshot;
+        snapshot.balance = U256::from(balance_in_finneys * 10u64.pow(15));
+        snapshot.pooled_count = 6;
+        snapshot.head.number = 11;
+        snapshot.head.base_fee = 100 * GWEI;
         assert_eq!(bench.round(&[request(Priority::Urgent, 2)]), [(5, ahead, 125), (6, 2, 100)]);
     }
 }

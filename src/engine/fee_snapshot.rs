@@ -4,14 +4,14 @@ use alloy::primitives::{Address, B256, U256};
 
 use super::fees::{Fees, Gas, NODE_FEE_CAP};
 use super::funds::short_of;
-use super::outbox::{Outbox, Want, fees_of};
+use super::outbox::{Outbox, PendingRequest, fees_of};
 use crate::Error;
 use crate::eth::{Call, Head, Timing};
 use crate::store::journal::{Attempt, GameRef};
 use crate::util::amount::gwei;
 
 /// A transaction but for its price.
-pub struct Draft {
+pub struct UnpricedTx {
     pub call: Call,
     pub intent: B256,
     pub game: Option<GameRef>,
@@ -19,20 +19,20 @@ pub struct Draft {
     pub is_urgent: bool,
 }
 
-impl Draft {
-    pub fn of(want: &Want) -> Option<Self> {
-        let allowance = want.request.call.allowance;
-        let gas = match want.estimate {
-            _ if want.is_blank() => Gas::BLANK,
-            estimate if want.is_urgent() => Gas::urgent(estimate, allowance),
+impl UnpricedTx {
+    pub fn of(pending: &PendingRequest) -> Option<Self> {
+        let allowance = pending.request.call.allowance;
+        let gas = match pending.estimate {
+            _ if pending.is_blank() => Gas::BLANK,
+            estimate if pending.is_urgent() => Gas::urgent(estimate, allowance),
             estimate => Gas::estimated(estimate?, allowance),
         };
         Some(Self {
-            call: want.request.call.clone(),
-            intent: want.intent,
-            game: want.request.game.clone(),
+            call: pending.request.call.clone(),
+            intent: pending.intent,
+            game: pending.request.game.clone(),
             gas,
-            is_urgent: want.is_urgent(),
+            is_urgent: pending.is_urgent(),
         })
     }
 
@@ -51,7 +51,7 @@ impl Draft {
 
 /// The chain as it is in this round.
 #[derive(Clone, Copy)]
-pub struct Market {
+pub struct FeeSnapshot {
     pub chain_id: u64,
     pub account: Address,
     pub head: Head,
@@ -67,7 +67,7 @@ pub struct Market {
     pub reveals_owed: usize,
 }
 
-impl Market {
+impl FeeSnapshot {
     pub fn fees(&self) -> Fees {
         Fees::market(self.head.base_fee, self.tip)
     }
@@ -93,17 +93,17 @@ impl Market {
         outbox: &Outbox,
         nonce: u64,
         old: &Attempt,
-        draft: &Draft,
+        unpriced: &UnpricedTx,
         offer: Fees,
     ) -> (Fees, u64) {
-        let Market { settling_gas, reveals_owed, head, .. } = *self;
-        let mut gas = draft.gas;
-        let beside_others = self.room_beside(outbox, nonce, draft);
-        let mut room = if beside_others >= offer.cost(gas.least) { beside_others } else { self.room_alone(draft) };
-        if !draft.is_urgent {
+        let FeeSnapshot { settling_gas, reveals_owed, head, .. } = *self;
+        let mut gas = unpriced.gas;
+        let beside_others = self.room_beside(outbox, nonce, unpriced);
+        let mut room = if beside_others >= offer.cost(gas.least) { beside_others } else { self.room_alone(unpriced) };
+        if !unpriced.is_urgent {
             room = room
                 .saturating_sub(U256::from(self.going_rate()) * U256::from(settling_gas) * U256::from(reveals_owed));
-        } else if draft.call.allowance > 0 && fees_of(old).cap >= head.base_fee {
+        } else if unpriced.call.allowance > 0 && fees_of(old).cap >= head.base_fee {
             gas.least = gas.least.max(settling_gas.min(old.signed.tx().gas_limit));
         }
         offer.fit(gas, self.going_rate().max(fees_of(old).raised().cap), room)
@@ -115,13 +115,13 @@ impl Market {
     }
 
     /// What is left for a transaction's gas once the account's others are paid for.
-    pub fn room_beside(&self, outbox: &Outbox, nonce: u64, draft: &Draft) -> U256 {
+    pub fn room_beside(&self, outbox: &Outbox, nonce: u64, unpriced: &UnpricedTx) -> U256 {
         let others = outbox.slots.range(self.mined_count..).filter(|(other, _)| **other != nonce);
-        self.room_after(others.map(|(_, slot)| slot.cost()).chain([draft.call.value]))
+        self.room_after(others.map(|(_, slot)| slot.cost()).chain([unpriced.call.value]))
     }
 
-    pub fn room_alone(&self, draft: &Draft) -> U256 {
-        self.room_after([draft.call.value].into_iter())
+    pub fn room_alone(&self, unpriced: &UnpricedTx) -> U256 {
+        self.room_after([unpriced.call.value].into_iter())
     }
 
     /// A sixteenth stays back, for charges that a node adds to its check and does not quote.
@@ -130,14 +130,14 @@ impl Market {
         left - left / U256::from(16)
     }
 
-    pub fn unaffordable(&self, draft: &Draft, offer: Fees) -> Error {
-        let Market { chain_id, balance, l1_fee, head, .. } = *self;
-        if U256::from(head.base_fee) * U256::from(draft.gas.least) > NODE_FEE_CAP {
+    pub fn unaffordable(&self, unpriced: &UnpricedTx, offer: Fees) -> Error {
+        let FeeSnapshot { chain_id, balance, l1_fee, head, .. } = *self;
+        if U256::from(head.base_fee) * U256::from(unpriced.gas.least) > NODE_FEE_CAP {
             let cause =
                 format!("at {}, this transaction's gas could cost over 1 ETH, which nodes refuse", gwei(head.base_fee));
             return Error::failed(cause).with_hint("wait for gas to get cheaper");
         }
-        let needed = draft.call.value.saturating_add(offer.cost(draft.gas.safe)).saturating_add(l1_fee);
+        let needed = unpriced.call.value.saturating_add(offer.cost(unpriced.gas.safe)).saturating_add(l1_fee);
         short_of(chain_id, self.account, balance, needed, "this transaction")
     }
 }
