@@ -71,10 +71,10 @@ impl<S: PartialEq> Confirmations<S> {
         let Some(block) = block.filter(|_| has_aged || !sighting.too_young.contains(&head.number)) else {
             return Ok(false);
         };
-        let is_deep = match round.facts.earlier_view(&query, block)? {
+        let is_deep = match round.reads.earlier_view(&query, block)? {
             Some(answer) => shows_it(&answer),
             // The node has pruned that state. It is enough that the block where we saw it is still in the chain.
-            None if sighting.head.number <= block => match round.facts.hash_of(sighting.head.number)? {
+            None if sighting.head.number <= block => match round.reads.hash_of(sighting.head.number)? {
                 Some(hash) if hash != sighting.head.hash => {
                     sighting.head = head;
                     false
@@ -88,7 +88,7 @@ impl<S: PartialEq> Confirmations<S> {
         }
 
         let may_catch_up = sighting.time.elapsed() < self.wait_for_backup;
-        for (backup, backup_answer) in round.facts.backup_answers(&query, block)? {
+        for (backup, backup_answer) in round.reads.backup_answers(&query, block)? {
             match backup_answer {
                 BackupAnswer::AtBlock(answer) if !shows_it(&answer) => {
                     if !std::mem::replace(&mut sighting.disputed, true) {

@@ -2,20 +2,20 @@
 //! keeps the list of money at risk. A game gives it a [`Task`].
 
 mod background_job;
-mod backlog;
+mod block_reads;
 mod confirmations;
-mod facts;
 mod fee_snapshot;
 pub mod fees;
 mod funds;
 mod outbox;
-mod pace;
 mod plain_call;
 mod plan;
+mod poll_interval;
 pub mod receipts;
 mod sender;
 mod task;
 mod worker;
+mod write_queue;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -32,7 +32,7 @@ pub use self::funds::{Quote, SETTLING_GAS_OVER_PROBE};
 pub use self::outbox::Delivery;
 pub use self::plain_call::Mined;
 pub use self::task::{Halt, Next, Priority, Risk, Round, Task, TxRequest};
-use self::worker::{Job, Message, Worker};
+use self::worker::{Message, RunningTask, Worker};
 use crate::error::Remedy;
 use crate::eth::networks::chain_name;
 use crate::eth::{Chain, dev_accounts};
@@ -104,8 +104,8 @@ impl Account {
     ) -> Result<T::Output> {
         let (news_sender, mut news) = mpsc::unbounded_channel();
         let (end_sender, end) = oneshot::channel();
-        let job = Job::new(task, self.fee_ceiling, stop.clone(), news_sender, end_sender);
-        self.post(Message::Start(job, signed_before));
+        let running = RunningTask::new(task, self.fee_ceiling, stop.clone(), news_sender, end_sender);
+        self.post(Message::Start(running, signed_before));
         let mut stopping = stop.is_cancelled();
         loop {
             tokio::select! {
@@ -115,7 +115,7 @@ impl Account {
                 },
                 () = stop.cancelled(), if !stopping => {
                     stopping = true;
-                    self.post(Message::LookNow);
+                    self.post(Message::PollNow);
                 }
             }
         }

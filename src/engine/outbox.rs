@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy::primitives::{B256, U256};
 use tokio::time::Instant;
 
-use super::backlog::Ticket;
 use super::fees::Fees;
+use super::write_queue::WriteId;
 use super::{Priority, TxRequest};
 use crate::Error;
 use crate::eth::{Call, Head, Refusal, Timing};
@@ -32,9 +32,9 @@ pub struct Slot {
     pub sendings: u32,
     pub refusal: Option<(Refusal, Backoff)>,
     /// It has not left this machine, and must not until this is written.
-    pub unsaved: Option<Ticket>,
+    pub unsaved: Option<WriteId>,
     /// The look at which its nonce was first seen spent.
-    pub spent_at_look: Option<u64>,
+    pub spent_at_poll: Option<u64>,
     reserved_until: Option<Instant>,
 }
 

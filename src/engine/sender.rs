@@ -8,11 +8,11 @@ use alloy::signers::local::PrivateKeySigner;
 use tokio::time::{Instant, timeout};
 
 use super::background_job::{BackgroundJob, Wakeup};
-use super::backlog::Backlog;
 use super::fee_snapshot::FeeSnapshot;
 use super::funds::SETTLING_GAS_OVER_PROBE;
 use super::outbox::{Backoff, Outbox, PendingRequest, Position};
 use super::plan::{MOST_UNKNOWN, Plan, Planner};
+use super::write_queue::WriteQueue;
 use super::{Priority, TxRequest, account_id};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
 use crate::store::journal::{Attempt, GameRef, Journal, SigningTurn, Stake};
@@ -32,7 +32,7 @@ struct Shared {
 
 /// One look at the chain.
 #[derive(Clone, Copy)]
-pub struct Look {
+pub struct Poll {
     /// Counts from 1.
     pub number: u64,
     pub head: Head,
@@ -52,7 +52,7 @@ pub struct Sender {
     key: PrivateKeySigner,
     wakeup: Wakeup,
     pub outbox: Outbox,
-    pub backlog: Backlog,
+    pub writes: WriteQueue,
     estimates: BTreeMap<B256, Estimate>,
     last_tip: u128,
     turn: Option<SigningTurn>,
@@ -61,7 +61,7 @@ pub struct Sender {
 
 impl Sender {
     pub fn new(chain: Chain, journal: Journal, key: PrivateKeySigner, wakeup: Wakeup) -> Self {
-        let backlog = Backlog::new(journal.clone(), wakeup.clone());
+        let writes = WriteQueue::new(journal.clone(), wakeup.clone());
         let (outbox, estimates) = Default::default();
         Self {
             chain,
@@ -69,7 +69,7 @@ impl Sender {
             key,
             wakeup,
             outbox,
-            backlog,
+            writes,
             estimates,
             last_tip: USUAL_TIP,
             turn: None,
@@ -91,7 +91,7 @@ impl Sender {
     /// transaction waits for the disk, since neither the node nor the journal shows that one.
     pub fn pass_turn(&mut self) {
         let mut unsaved = self.outbox.slots.values().filter_map(|slot| slot.unsaved);
-        if unsaved.all(|ticket| self.backlog.outcome(ticket).is_some()) {
+        if unsaved.all(|write| self.writes.outcome(write).is_some()) {
             self.turn = None;
         }
     }
@@ -105,14 +105,14 @@ impl Sender {
     }
 
     /// Each order comes with its fee ceiling. Gives whether anything was sent.
-    pub async fn deliver(&mut self, mut requests: Vec<(TxRequest, u128)>, held: &[B256], look: Look) -> bool {
+    pub async fn deliver(&mut self, mut requests: Vec<(TxRequest, u128)>, held: &[B256], poll: Poll) -> bool {
         requests.sort_by_key(|(request, _)| (request.priority, request.time_left));
         let mut requests: Vec<PendingRequest> =
-            requests.into_iter().filter_map(|(request, ceiling)| self.prepare(request, ceiling, look)).collect();
+            requests.into_iter().filter_map(|(request, ceiling)| self.prepare(request, ceiling, poll)).collect();
         let mut to_send = self.release_saved(&requests);
         requests.retain(|pending| !matches!(pending.position, Position::Waiting(_)) || self.outbox.has(pending.intent));
-        if requests.iter().any(|pending| self.needs_work(pending, look)) {
-            let shared = self.take_turn(&requests, look).await;
+        if requests.iter().any(|pending| self.needs_work(pending, poll)) {
+            let shared = self.take_turn(&requests, poll).await;
             // Money moves only once it is known what other processes have signed. A rescue cannot wait for that.
             let waited = self.waiting_for_turn_since.get_or_insert_with(Instant::now).elapsed();
             let may_sign_anything = shared.is_some() && (self.turn.is_some() || waited >= Wait::SigningLock.duration());
@@ -127,20 +127,20 @@ impl Sender {
                 .iter()
                 .any(|pending| may_sign_anything || pending.is_urgent() || waited >= Wait::SigningLock.duration())
             {
-                let reveals_owed = shared.map_or(0, |shared| self.merge(shared, look.head));
-                let plan = self.plan(&mut requests, held, look, reveals_owed).await;
+                let reveals_owed = shared.map_or(0, |shared| self.merge(shared, poll.head));
+                let plan = self.plan(&mut requests, held, poll, reveals_owed).await;
                 to_send.extend(self.save(plan, &requests).await);
             }
         } else {
             self.rest();
         }
-        self.send(to_send, look.head).await
+        self.send(to_send, poll.head).await
     }
 
     /// `None` if there is nothing to do about it in this round.
-    fn prepare(&mut self, request: TxRequest, ceiling: u128, look: Look) -> Option<PendingRequest> {
+    fn prepare(&mut self, request: TxRequest, ceiling: u128, poll: Poll) -> Option<PendingRequest> {
         let intent = request.call.intent();
-        let position = self.outbox.position(&request, intent, look.mined_count);
+        let position = self.outbox.position(&request, intent, poll.mined_count);
         let mut pending = PendingRequest { request, intent, ceiling, position, estimate: None };
         let estimate = self.estimates.entry(intent).or_default();
         match BackgroundJob::collect(&mut estimate.asking) {
@@ -159,11 +159,11 @@ impl Sender {
                 .get_mut(&nonce)
                 .filter(|_| !pending.request.priority.happens_once() && pending.request.displaces.is_none())?;
             // Its nonce is spent and the game still wants it, so it failed or was displaced. One look could mislead.
-            if slot.spent_at_look.is_none() {
-                slot.spent_at_look = Some(look.number);
+            if slot.spent_at_poll.is_none() {
+                slot.spent_at_poll = Some(poll.number);
                 estimate.gas = None;
                 wants_fresh_estimate = true;
-            } else if slot.spent_at_look < Some(look.number) {
+            } else if slot.spent_at_poll < Some(poll.number) {
                 pending.position = Position::Unsigned;
             }
         }
@@ -176,7 +176,7 @@ impl Sender {
             Position::Unsigned => !pending.is_urgent() && estimate.gas.is_none(),
             Position::Waiting(nonce) => {
                 let slot = &self.outbox.slots[&nonce];
-                slot.refusal.is_some() && slot.resend_reason(look.head, look.timing, ceiling).is_some()
+                slot.refusal.is_some() && slot.resend_reason(poll.head, poll.timing, ceiling).is_some()
             }
             Position::Spent(_) => false,
         };
@@ -184,19 +184,19 @@ impl Sender {
             let chain = self.chain.clone();
             let from = self.key.address();
             let call = pending.request.call.clone();
-            let asking = async move { chain.estimate(from, &call, look.head.number).await };
+            let asking = async move { chain.estimate(from, &call, poll.head.number).await };
             estimate.asking = Some(BackgroundJob::start(&self.wakeup, asking));
         }
         pending.estimate = estimate.gas;
         Some(pending)
     }
 
-    fn needs_work(&self, pending: &PendingRequest, look: Look) -> bool {
+    fn needs_work(&self, pending: &PendingRequest, poll: Poll) -> bool {
         match pending.position {
             Position::Unsigned => pending.estimate.is_some() || pending.is_urgent() || pending.is_blank(),
             Position::Waiting(nonce) => {
                 let slot = &self.outbox.slots[&nonce];
-                slot.unsaved.is_none() && slot.resend_reason(look.head, look.timing, pending.ceiling).is_some()
+                slot.unsaved.is_none() && slot.resend_reason(poll.head, poll.timing, pending.ceiling).is_some()
             }
             Position::Spent(_) => false,
         }
@@ -210,8 +210,8 @@ impl Sender {
         let unsaved: Vec<_> =
             self.outbox.slots.iter().filter_map(|(nonce, slot)| Some((*nonce, slot.unsaved?))).collect();
         let mut released = BTreeMap::new();
-        for (nonce, ticket) in unsaved {
-            match self.backlog.outcome(ticket) {
+        for (nonce, write) in unsaved {
+            match self.writes.outcome(write) {
                 Some(Ok(())) => _ = released.insert(nonce, false),
                 None if !urgent_is_unsigned => {}
                 failure => {
@@ -220,7 +220,7 @@ impl Sender {
                     for error in failure.and_then(Result::err).into_iter().cycle().take(2) {
                         self.outbox.record_failure(attempt.intent, error);
                     }
-                    self.backlog.push(move |database| attempt.delete(database));
+                    self.writes.push(move |database| attempt.delete(database));
                 }
             }
         }
@@ -228,7 +228,7 @@ impl Sender {
     }
 
     /// Takes the turn if it is free, and gives what the journal says if it answered in time.
-    async fn take_turn(&mut self, requests: &[PendingRequest], look: Look) -> Option<Shared> {
+    async fn take_turn(&mut self, requests: &[PendingRequest], poll: Poll) -> Option<Shared> {
         let chain_id = self.chain.id();
         let account = self.key.address();
         let account_id = account_id(&self.chain, self.key.address());
@@ -241,7 +241,7 @@ impl Sender {
         let read = move |journal: &Journal| {
             let owned = games.iter().map(|game| journal.attempts_for(&account_id, game));
             let attempts =
-                owned.chain([journal.open_attempts_from(&account_id, look.mined_count)]).collect::<Result<Vec<_>>>()?;
+                owned.chain([journal.open_attempts_from(&account_id, poll.mined_count)]).collect::<Result<Vec<_>>>()?;
             let mut stakes = journal.stakes()?;
             stakes.retain(|stake| (stake.scope.chain_id, stake.scope.player) == (chain_id, account));
             Ok(Shared { attempts: attempts.concat(), stakes })
@@ -269,11 +269,11 @@ impl Sender {
         stakes.iter().filter(|stake| !stake.revealed).count()
     }
 
-    async fn plan(&mut self, requests: &mut [PendingRequest], held: &[B256], look: Look, reveals_owed: usize) -> Plan {
+    async fn plan(&mut self, requests: &mut [PendingRequest], held: &[B256], poll: Poll, reveals_owed: usize) -> Plan {
         let data_bytes = requests.iter().map(|pending| pending.request.call.data.len()).max().unwrap_or(0);
         let snapshot = FeeSnapshot {
             reveals_owed,
-            ..self.survey(look, data_bytes, requests.iter().any(PendingRequest::is_urgent)).await
+            ..self.survey(poll, data_bytes, requests.iter().any(PendingRequest::is_urgent)).await
         };
         // Another process may have signed the same calls, and the survey may have put the count right.
         for pending in requests.iter_mut() {
@@ -290,13 +290,13 @@ impl Sender {
     }
 
     /// Each figure has a stand-in, so a rescue waits only briefly for any.
-    async fn survey(&mut self, look: Look, data_bytes: usize, urgent: bool) -> FeeSnapshot {
+    async fn survey(&mut self, poll: Poll, data_bytes: usize, urgent: bool) -> FeeSnapshot {
         async fn within<T>(patience: Duration, request: impl Future<Output = Result<T>>) -> Option<T> {
             timeout(patience, request).await.ok()?.ok()
         }
         let chain = self.chain.optional();
         let account = self.key.address();
-        let Look { head, timing, mut mined_count, .. } = look;
+        let Poll { head, timing, mut mined_count, .. } = poll;
         let patience = chain.optional_wait() * if urgent { 2 } else { 5 };
         let (pooled_count, tip, balance, l1_fee) = tokio::join!(
             within(patience, chain.pooled_count(account)),
@@ -336,23 +336,23 @@ impl Sender {
         for notice in notices {
             match notice {
                 Notice::Progress(news) => self.chain.tell(news),
-                Notice::Warning(trouble) => self.chain.warn(trouble),
+                Notice::Warning(warning) => self.chain.warn(warning),
             }
         }
         let mut goes_unsaved = false;
         for (attempt, must_be_saved) in signed {
             let nonce = attempt.nonce();
             let account_id = account_id(&self.chain, self.key.address());
-            let ticket = self.backlog.push(move |database| attempt.insert(database, &account_id));
+            let write = self.writes.push(move |database| attempt.insert(database, &account_id));
             goes_unsaved |= !must_be_saved;
             if must_be_saved && let Some(slot) = self.outbox.slots.get_mut(&nonce) {
-                slot.unsaved = Some(ticket);
+                slot.unsaved = Some(write);
                 to_send.remove(&nonce);
             }
         }
-        if !self.backlog.flush(Instant::now() + Wait::DiskInRound.duration()).await && goes_unsaved {
+        if !self.writes.flush(Instant::now() + Wait::DiskInRound.duration()).await && goes_unsaved {
             let slow = || Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
-            self.chain.warn(self.backlog.failure().cloned().unwrap_or_else(slow).and("sending from memory"));
+            self.chain.warn(self.writes.failure().cloned().unwrap_or_else(slow).and("sending from memory"));
         }
         for pending in requests.iter().filter(|pending| pending.is_urgent()) {
             if let Some(backoff) = self.outbox.backoffs.get(&pending.intent) {

@@ -7,9 +7,9 @@ use alloy::sol_types::SolCall;
 use rusqlite::Connection;
 
 use super::background_job::{BackgroundJob, Wakeup};
-use super::backlog::Backlog;
-use super::facts::Facts;
+use super::block_reads::BlockReads;
 use super::outbox::{Delivery, Outbox};
+use super::write_queue::WriteQueue;
 use crate::Error;
 use crate::error::Remedy;
 use crate::eth::{Call, Head, Query, Timing};
@@ -109,9 +109,9 @@ pub struct Round<'a> {
     pub stalled: bool,
     /// The player has asked this task to stop.
     pub leaving: bool,
-    pub(super) facts: &'a mut Facts,
+    pub(super) reads: &'a mut BlockReads,
     pub(super) outbox: &'a Outbox,
-    pub(super) backlog: &'a mut Backlog,
+    pub(super) writes: &'a mut WriteQueue,
     pub(super) wakeup: &'a Wakeup,
     /// Something happened, and more is likely soon.
     pub eventful: bool,
@@ -122,12 +122,12 @@ pub struct Round<'a> {
 impl Round<'_> {
     pub fn view<C: SolCall>(&mut self, contract: Address, call: &C) -> Result<C::Return, Halt> {
         let query = Query::new(contract, call);
-        query.decode::<C>(&self.facts.view(&query)?).map_err(Halt::Retry)
+        query.decode::<C>(&self.reads.view(&query)?).map_err(Halt::Retry)
     }
 
     /// How many of the account's transactions are mined.
     pub fn mined_count(&mut self) -> Result<u64, Halt> {
-        self.facts.mined_count()
+        self.reads.mined_count()
     }
 
     pub fn delivery(&self, call: &Call) -> Delivery {
@@ -167,7 +167,7 @@ impl Round<'_> {
 
     /// The engine tries to have this on disk before it sends anything more, and before it reports the task's end.
     pub fn save(&mut self, write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + Sync + 'static) {
-        self.backlog.push(write);
+        self.writes.push(write);
     }
 
     /// Starts slow work beside the loop. Its end begins another round.

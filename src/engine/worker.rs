@@ -11,10 +11,10 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::background_job::Wakeup;
-use super::backlog::Ticket;
-use super::facts::Facts;
-use super::pace::{Pace, lag};
-use super::sender::{Look, Sender};
+use super::block_reads::BlockReads;
+use super::poll_interval::{PollInterval, lag};
+use super::sender::{Poll, Sender};
+use super::write_queue::WriteId;
 use super::{Halt, Next, Risk, Risks, Round, Task, TxRequest};
 use crate::error::Remedy;
 use crate::eth::{Chain, Timing};
@@ -24,26 +24,26 @@ use crate::util::waits::Wait;
 use crate::{Error, Result};
 
 pub enum Message {
-    Start(Job, Vec<Attempt>),
-    LookNow,
+    Start(RunningTask, Vec<Attempt>),
+    PollNow,
 }
 
 /// A task, and what the loop keeps about it.
-pub struct Job {
-    task: Box<dyn Running>,
+pub struct RunningTask {
+    task: Box<dyn AnyTask>,
     ceiling: u128,
     stop: CancellationToken,
     /// Of every call that it has ordered.
     intents: BTreeSet<B256>,
     last_requested: Option<B256>,
-    last_good_look: Instant,
-    troubles: u32,
+    last_good_poll: Instant,
+    failed_polls: u32,
     /// It has ended, and its end is reported once the journal has got this far.
-    ended: Option<Ticket>,
+    ended: Option<WriteId>,
 }
 
 /// A [`Task`] of any type, joined to its caller.
-trait Running: Send {
+trait AnyTask: Send {
     fn advance(&mut self, round: &mut Round) -> Result<Next<()>, Halt>;
     fn patience(&self) -> Duration;
     fn stake(&self) -> Option<(GameRef, Option<Risk>)>;
@@ -52,14 +52,14 @@ trait Running: Send {
     fn report(self: Box<Self>);
 }
 
-struct Joined<T: Task> {
+struct TaskWithCaller<T: Task> {
     task: T,
     news: mpsc::UnboundedSender<T::News>,
     outcome: Option<Result<T::Output>>,
     end: oneshot::Sender<Result<T::Output>>,
 }
 
-impl<T: Task> Running for Joined<T> {
+impl<T: Task> AnyTask for TaskWithCaller<T> {
     fn advance(&mut self, round: &mut Round) -> Result<Next<()>, Halt> {
         Ok(match self.task.advance(round, &mut |news| _ = self.news.send(news))? {
             Next::Wait => Next::Wait,
@@ -94,7 +94,7 @@ impl<T: Task> Running for Joined<T> {
     }
 }
 
-impl Job {
+impl RunningTask {
     pub fn new<T: Task>(
         task: T,
         ceiling: u128,
@@ -102,19 +102,19 @@ impl Job {
         news: mpsc::UnboundedSender<T::News>,
         end: oneshot::Sender<Result<T::Output>>,
     ) -> Self {
-        let task = Box::new(Joined { task, news, outcome: None, end });
-        let (intents, last_requested, troubles, ended) = Default::default();
-        Self { task, ceiling, stop, intents, last_requested, last_good_look: Instant::now(), troubles, ended }
+        let task = Box::new(TaskWithCaller { task, news, outcome: None, end });
+        let (intents, last_requested, failed_polls, ended) = Default::default();
+        Self { task, ceiling, stop, intents, last_requested, last_good_poll: Instant::now(), failed_polls, ended }
     }
 
     /// Counts a failed look. It is given up only after two, and once its stake can no longer be saved.
     fn outlasts(&mut self, error: &Error, chain: &Chain) -> bool {
-        self.troubles += 1;
+        self.failed_polls += 1;
         let patience = self.task.patience();
         if !patience.is_zero() {
             chain.warn(error.clone().and("this goes on trying"));
         }
-        self.troubles < 2 || self.last_good_look.elapsed() < patience.max(Wait::FailingReads.duration())
+        self.failed_polls < 2 || self.last_good_poll.elapsed() < patience.max(Wait::FailingReads.duration())
     }
 }
 
@@ -124,12 +124,12 @@ pub struct Worker {
     risks: Risks,
     wakeup: Wakeup,
     sender: Sender,
-    jobs: Vec<Job>,
-    pace: Pace,
+    tasks: Vec<RunningTask>,
+    interval: PollInterval,
     /// `None` if the last look failed.
-    facts: Option<(Facts, Timing)>,
-    looks: u64,
-    next_look: Instant,
+    reads: Option<(BlockReads, Timing)>,
+    polls: u64,
+    next_poll: Instant,
     has_warned_of_silence: bool,
 }
 
@@ -138,33 +138,33 @@ impl Worker {
         let account = key.address();
         let wakeup = Wakeup::default();
         let sender = Sender::new(chain.clone(), journal, key, wakeup.clone());
-        let (jobs, facts, looks, has_warned_of_silence) = Default::default();
-        let pace = Pace::new();
-        let next_look = Instant::now();
-        Self { chain, account, risks, wakeup, sender, jobs, pace, facts, looks, next_look, has_warned_of_silence }
+        let (tasks, reads, polls, has_warned_of_silence) = Default::default();
+        let interval = PollInterval::new();
+        let next_poll = Instant::now();
+        Self { chain, account, risks, wakeup, sender, tasks, interval, reads, polls, next_poll, has_warned_of_silence }
     }
 
     pub async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>) {
         let wakeup = self.wakeup.clone();
         loop {
-            let is_playing = self.jobs.iter().any(|job| job.ended.is_none());
+            let is_playing = self.tasks.iter().any(|running| running.ended.is_none());
             tokio::select! {
                 biased;
                 message = inbox.recv() => match message {
                     Some(message) => self.receive(message),
                     None => return,
                 },
-                () = sleep_until(self.next_look), if is_playing => {}
+                () = sleep_until(self.next_poll), if is_playing => {}
                 () = wakeup.notified() => {}
             }
             while let Ok(message) = inbox.try_recv() {
                 self.receive(message);
             }
-            self.sender.backlog.advance();
+            self.sender.writes.advance();
             self.tidy();
-            if self.jobs.iter().any(|job| job.ended.is_none()) {
+            if self.tasks.iter().any(|running| running.ended.is_none()) {
                 self.round().await;
-                self.sender.backlog.advance();
+                self.sender.writes.advance();
                 self.tidy();
             }
             self.sender.pass_turn();
@@ -172,74 +172,78 @@ impl Worker {
     }
 
     fn receive(&mut self, message: Message) {
-        if let Message::Start(mut job, signed_before) = message {
-            if self.jobs.is_empty() {
-                self.pace = Pace::new();
+        if let Message::Start(mut running, signed_before) = message {
+            if self.tasks.is_empty() {
+                self.interval = PollInterval::new();
             }
             self.tidy();
-            self.forget_unowned();
-            job.intents = signed_before.iter().map(|attempt| attempt.intent).collect();
-            let head = self.facts.as_ref().map(|(facts, _)| facts.head).unwrap_or_default();
+            self.forget_unwanted();
+            running.intents = signed_before.iter().map(|attempt| attempt.intent).collect();
+            let head = self.reads.as_ref().map(|(reads, _)| reads.head).unwrap_or_default();
             self.sender.outbox.adopt(signed_before, head);
-            self.jobs.push(job);
+            self.tasks.push(running);
         }
-        self.pace.quicken();
-        self.next_look = Instant::now();
+        self.interval.quicken();
+        self.next_poll = Instant::now();
     }
 
     /// Lets go of the tasks that are over, and brings the list of money at risk up to date.
     fn tidy(&mut self) {
-        let backlog = &self.sender.backlog;
-        let is_over =
-            |job: &mut Job| job.task.is_abandoned() || job.ended.is_some_and(|end| backlog.outcome(end).is_some());
-        let over: Vec<Job> = self.jobs.extract_if(.., is_over).collect();
-        *lock(&self.risks) = self.jobs.iter().filter_map(|job| job.task.stake()).collect();
+        let writes = &self.sender.writes;
+        let is_over = |running: &mut RunningTask| {
+            running.task.is_abandoned() || running.ended.is_some_and(|end| writes.outcome(end).is_some())
+        };
+        let over: Vec<RunningTask> = self.tasks.extract_if(.., is_over).collect();
+        *lock(&self.risks) = self.tasks.iter().filter_map(|running| running.task.stake()).collect();
         if !over.is_empty() {
-            self.forget_unowned();
+            self.forget_unwanted();
         }
-        over.into_iter().for_each(|job| job.task.report());
+        over.into_iter().for_each(|running| running.task.report());
     }
 
-    fn forget_unowned(&mut self) {
-        self.sender.keep_only(&self.jobs.iter().flat_map(|job| job.intents.iter().copied()).collect());
+    fn forget_unwanted(&mut self) {
+        self.sender.keep_only(&self.tasks.iter().flat_map(|running| running.intents.iter().copied()).collect());
     }
 
     async fn round(&mut self) {
-        let looked_at = Instant::now();
-        let is_new_look = looked_at >= self.next_look;
-        if is_new_look && let Err(error) = self.look().await {
-            (0..self.jobs.len()).for_each(|job| self.trouble(job, error.clone()));
-            self.facts = None;
-            self.next_look = Instant::now() + Wait::AfterFailedRead.duration();
+        let polled_at = Instant::now();
+        let is_new_poll = polled_at >= self.next_poll;
+        if is_new_poll && let Err(error) = self.poll().await {
+            (0..self.tasks.len()).for_each(|running| self.note_failed_poll(running, error.clone()));
+            self.reads = None;
+            self.next_poll = Instant::now() + Wait::AfterFailedRead.duration();
         }
-        let Some((mut facts, timing)) = self.facts.take() else { return };
-        let (requests, held, mut eventful) = self.decide(&mut facts, timing, is_new_look).await;
+        let Some((mut reads, timing)) = self.reads.take() else { return };
+        let (requests, held, mut eventful) = self.decide(&mut reads, timing, is_new_poll).await;
         // Looking takes at most half of a slow endpoint's time.
-        let rested_at = Instant::now() + looked_at.elapsed().min(timing.poll());
-        eventful |= self.deliver(requests, &held, &mut facts, timing).await;
-        self.facts = Some((facts, timing));
+        let rested_at = Instant::now() + polled_at.elapsed().min(timing.poll());
+        eventful |= self.deliver(requests, &held, &mut reads, timing).await;
+        self.reads = Some((reads, timing));
 
         if eventful {
-            self.pace.quicken();
+            self.interval.quicken();
         }
-        if is_new_look || eventful && timing.dev {
-            self.next_look = rested_at.max(looked_at + self.pace.next_pause(timing));
+        if is_new_poll || eventful && timing.dev {
+            self.next_poll = rested_at.max(polled_at + self.interval.next_pause(timing));
         }
-        let after_trouble =
-            self.jobs.iter().any(|job| job.troubles > 0).then(|| looked_at + Wait::AfterFailedRead.duration());
-        self.next_look = self.sender.next_retry().into_iter().chain(after_trouble).fold(self.next_look, Instant::min);
+        let after_failure = self
+            .tasks
+            .iter()
+            .any(|running| running.failed_polls > 0)
+            .then(|| polled_at + Wait::AfterFailedRead.duration());
+        self.next_poll = self.sender.next_retry().into_iter().chain(after_failure).fold(self.next_poll, Instant::min);
     }
 
-    async fn look(&mut self) -> Result<()> {
+    async fn poll(&mut self) -> Result<()> {
         let timing = self.chain.timing().await?;
         let head = self.chain.head().await?;
-        self.pace.saw(head);
-        self.looks += 1;
-        self.facts = Some((Facts::at(head), timing));
+        self.interval.saw(head);
+        self.polls += 1;
+        self.reads = Some((BlockReads::at(head), timing));
         if timing.dev || timing.on_demand {
             return Ok(());
         }
-        let silence = lag(head, timing).unwrap_or(self.pace.silence());
+        let silence = lag(head, timing).unwrap_or(self.interval.silence());
         let is_silent = silence >= timing.stall();
         if is_silent && !self.has_warned_of_silence {
             let node = self.chain.node_name();
@@ -260,62 +264,63 @@ impl Worker {
     /// Gives the orders with their ceilings, the calls of tasks that could not look, and whether anything happened.
     async fn decide(
         &mut self,
-        facts: &mut Facts,
+        reads: &mut BlockReads,
         timing: Timing,
-        is_new_look: bool,
+        is_new_poll: bool,
     ) -> (Vec<(TxRequest, u128)>, Vec<B256>, bool) {
         let mut requests = Vec::new();
         let mut held = Vec::new();
         let mut eventful = false;
-        let stalled = self.pace.silence() >= timing.stall();
-        let mut undecided: Vec<usize> = (0..self.jobs.len()).filter(|job| self.jobs[*job].ended.is_none()).collect();
+        let stalled = self.interval.silence() >= timing.stall();
+        let mut undecided: Vec<usize> =
+            (0..self.tasks.len()).filter(|running| self.tasks[*running].ended.is_none()).collect();
         while !undecided.is_empty() {
-            for place in std::mem::take(&mut undecided) {
-                let job = &mut self.jobs[place];
-                let Sender { outbox, backlog, .. } = &mut self.sender;
-                let head = facts.head;
-                let leaving = job.stop.is_cancelled();
+            for index in std::mem::take(&mut undecided) {
+                let running = &mut self.tasks[index];
+                let Sender { outbox, writes, .. } = &mut self.sender;
+                let head = reads.head;
+                let leaving = running.stop.is_cancelled();
                 let wakeup = &self.wakeup;
                 let mut round = Round {
-                    poll: self.looks,
+                    poll: self.polls,
                     head,
                     timing,
                     stalled,
                     leaving,
-                    facts,
+                    reads,
                     outbox,
-                    backlog,
+                    writes,
                     wakeup,
                     eventful,
                     hurried: false,
                 };
-                let next = job.task.advance(&mut round);
+                let next = running.task.advance(&mut round);
                 eventful = round.eventful;
-                round.hurried.then(|| self.pace.hurry());
+                round.hurried.then(|| self.interval.hurry());
                 if next.is_ok() {
-                    job.last_good_look = Instant::now();
-                    job.troubles = 0;
-                    job.last_requested = None;
+                    running.last_good_poll = Instant::now();
+                    running.failed_polls = 0;
+                    running.last_requested = None;
                 }
                 match next {
                     Ok(Next::Wait) => {}
                     Ok(Next::Send(request)) => {
-                        job.last_requested = Some(request.call.intent());
-                        job.intents.extend(job.last_requested);
-                        requests.push((request, job.ceiling));
+                        running.last_requested = Some(request.call.intent());
+                        running.intents.extend(running.last_requested);
+                        requests.push((request, running.ceiling));
                     }
-                    Ok(Next::Done(())) => job.ended = Some(backlog.latest()),
-                    Err(Halt::Missing) => undecided.push(place),
+                    Ok(Next::Done(())) => running.ended = Some(writes.latest()),
+                    Err(Halt::Missing) => undecided.push(index),
                     Err(Halt::Retry(error)) => {
-                        held.extend(job.last_requested);
-                        if is_new_look || job.troubles == 0 {
-                            self.trouble(place, error);
+                        held.extend(running.last_requested);
+                        if is_new_poll || running.failed_polls == 0 {
+                            self.note_failed_poll(index, error);
                         }
                     }
-                    Err(Halt::Failed(error)) => self.fail(place, error),
+                    Err(Halt::Failed(error)) => self.fail(index, error),
                 }
             }
-            facts.fetch_missing(&self.chain, self.account).await;
+            reads.fetch_missing(&self.chain, self.account).await;
         }
         (requests, held, eventful)
     }
@@ -324,7 +329,7 @@ impl Worker {
         &mut self,
         requests: Vec<(TxRequest, u128)>,
         held: &[B256],
-        facts: &mut Facts,
+        reads: &mut BlockReads,
         timing: Timing,
     ) -> bool {
         if requests.is_empty() {
@@ -333,13 +338,13 @@ impl Worker {
         }
         let chain = self.chain.clone();
         let _first_in_line = chain.right_of_way().await;
-        if matches!(facts.mined_count(), Err(Halt::Missing)) {
-            facts.fetch_missing(&self.chain, self.account).await;
+        if matches!(reads.mined_count(), Err(Halt::Missing)) {
+            reads.fetch_missing(&self.chain, self.account).await;
         }
-        match facts.mined_count() {
+        match reads.mined_count() {
             Ok(mined_count) => {
                 self.sender
-                    .deliver(requests, held, Look { number: self.looks, head: facts.head, timing, mined_count })
+                    .deliver(requests, held, Poll { number: self.polls, head: reads.head, timing, mined_count })
                     .await
             }
             Err(Halt::Retry(error) | Halt::Failed(error)) => {
@@ -353,14 +358,14 @@ impl Worker {
         }
     }
 
-    fn trouble(&mut self, place: usize, error: Error) {
-        if self.jobs[place].ended.is_none() && !self.jobs[place].outlasts(&error, &self.chain) {
-            self.fail(place, error);
+    fn note_failed_poll(&mut self, index: usize, error: Error) {
+        if self.tasks[index].ended.is_none() && !self.tasks[index].outlasts(&error, &self.chain) {
+            self.fail(index, error);
         }
     }
 
-    fn fail(&mut self, place: usize, error: Error) {
-        self.jobs[place].task.fail(error);
-        self.jobs[place].ended = Some(self.sender.backlog.latest());
+    fn fail(&mut self, index: usize, error: Error) {
+        self.tasks[index].task.fail(error);
+        self.tasks[index].ended = Some(self.sender.writes.latest());
     }
 }

@@ -190,8 +190,8 @@ impl Chain {
         (self.shared.rpc.notify)(Notice::Progress(news.into()));
     }
 
-    pub(crate) fn warn(&self, trouble: Error) {
-        (self.shared.rpc.notify)(Notice::Warning(trouble));
+    pub(crate) fn warn(&self, warning: Error) {
+        (self.shared.rpc.notify)(Notice::Warning(warning));
     }
 
     /// Tells one life of a dev chain from the next: its genesis hash. It is zero on other chains.

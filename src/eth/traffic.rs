@@ -31,8 +31,8 @@ mod tests {
         let mut traffic = Traffic::default();
         let start = Instant::now();
         assert_eq!(traffic.blocks_in_the_last_minute(), 0);
-        let looks = [(0, 5000), (1, 5000), (2, 5300), (61, 5400), (62, 5400), (200, 9000), (201, 3), (202, 10)];
-        let counts = looks.map(|(second, block)| {
+        let polls = [(0, 5000), (1, 5000), (2, 5300), (61, 5400), (62, 5400), (200, 9000), (201, 3), (202, 10)];
+        let counts = polls.map(|(second, block)| {
             traffic.saw(block, start + Duration::from_secs(second));
             traffic.blocks_in_the_last_minute()
         });

@@ -14,9 +14,9 @@ type Write = Arc<dyn Fn(&Connection) -> rusqlite::Result<()> + Send + Sync>;
 
 /// A write's place in the order.
 #[derive(Clone, Copy)]
-pub struct Ticket(usize);
+pub struct WriteId(usize);
 
-pub struct Backlog {
+pub struct WriteQueue {
     journal: Journal,
     wakeup: Wakeup,
     unsaved: Vec<Write>,
@@ -28,23 +28,23 @@ pub struct Backlog {
     failure: Option<(usize, Error)>,
 }
 
-impl Backlog {
+impl WriteQueue {
     pub fn new(journal: Journal, wakeup: Wakeup) -> Self {
         let (unsaved, saved_count, writing, failure) = Default::default();
         Self { journal, wakeup, unsaved, saved_count, writing, last_start: Instant::now(), failure }
     }
 
-    pub fn push(&mut self, write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + Sync + 'static) -> Ticket {
+    pub fn push(&mut self, write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + Sync + 'static) -> WriteId {
         self.unsaved.push(Arc::new(write));
         self.latest()
     }
 
-    pub fn latest(&self) -> Ticket {
-        Ticket(self.saved_count + self.unsaved.len())
+    pub fn latest(&self) -> WriteId {
+        WriteId(self.saved_count + self.unsaved.len())
     }
 
     /// `None` until it has been tried.
-    pub fn outcome(&self, Ticket(place): Ticket) -> Option<Result<()>> {
+    pub fn outcome(&self, WriteId(place): WriteId) -> Option<Result<()>> {
         if place <= self.saved_count {
             return Some(Ok(()));
         }

@@ -13,7 +13,7 @@ const QUICKEST: Duration = Duration::from_millis(2);
 const REMEMBERED_BLOCKS: usize = 16;
 const CLOCK_ERROR: Duration = Duration::from_secs(30);
 
-pub struct Pace {
+pub struct PollInterval {
     /// On a dev chain, where requests are free, it starts short after each event.
     dev_pause: Duration,
     is_hurried: bool,
@@ -21,7 +21,7 @@ pub struct Pace {
     last_new_block: Instant,
 }
 
-impl Pace {
+impl PollInterval {
     pub fn new() -> Self {
         Self { dev_pause: QUICKEST, is_hurried: false, recent: VecDeque::new(), last_new_block: Instant::now() }
     }

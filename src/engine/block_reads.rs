@@ -10,18 +10,18 @@ use crate::Result;
 use crate::eth::{BackupAnswer, Chain, Head, Query};
 
 /// Answers by question, and the questions that have none yet.
-struct Known<Q, A> {
+struct ReadCache<Q, A> {
     answers: BTreeMap<Q, A>,
     missing: BTreeSet<Q>,
 }
 
-impl<Q, A> Default for Known<Q, A> {
+impl<Q, A> Default for ReadCache<Q, A> {
     fn default() -> Self {
         Self { answers: BTreeMap::new(), missing: BTreeSet::new() }
     }
 }
 
-impl<Q: Ord, A: Clone> Known<Q, A> {
+impl<Q: Ord, A: Clone> ReadCache<Q, A> {
     fn get(&mut self, question: Q) -> Result<A, Halt> {
         if let Some(answer) = self.answers.get(&question) {
             return Ok(answer.clone());
@@ -41,16 +41,16 @@ impl<Q: Ord, A: Clone> Known<Q, A> {
 }
 
 #[derive(Default)]
-pub struct Facts {
+pub struct BlockReads {
     pub head: Head,
     /// By block.
-    views: Known<(u64, Query), Result<Bytes>>,
-    mined_count: Known<(), Result<u64>>,
-    hashes: Known<u64, Option<B256>>,
-    backup_answers: Known<(u64, Query), Vec<(String, BackupAnswer)>>,
+    views: ReadCache<(u64, Query), Result<Bytes>>,
+    mined_count: ReadCache<(), Result<u64>>,
+    hashes: ReadCache<u64, Option<B256>>,
+    backup_answers: ReadCache<(u64, Query), Vec<(String, BackupAnswer)>>,
 }
 
-impl Facts {
+impl BlockReads {
     pub fn at(head: Head) -> Self {
         Self { head, ..Self::default() }
     }
