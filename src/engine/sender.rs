@@ -15,7 +15,7 @@ use super::plan::{MOST_UNKNOWN, Plan, Planner};
 use super::write_queue::WriteQueue;
 use super::{Priority, TxRequest, account_id};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
-use crate::store::journal::{Attempt, GameRef, Journal, SigningTurn, Stake};
+use crate::store::journal::{Attempt, GameRef, Journal, SigningLock, Stake};
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
@@ -55,8 +55,8 @@ pub struct Sender {
     pub writes: WriteQueue,
     estimates: BTreeMap<B256, Estimate>,
     last_tip: u128,
-    turn: Option<SigningTurn>,
-    waiting_for_turn_since: Option<Instant>,
+    signing_lock: Option<SigningLock>,
+    waiting_for_lock_since: Option<Instant>,
 }
 
 impl Sender {
@@ -72,8 +72,8 @@ impl Sender {
             writes,
             estimates,
             last_tip: USUAL_TIP,
-            turn: None,
-            waiting_for_turn_since: None,
+            signing_lock: None,
+            waiting_for_lock_since: None,
         }
     }
 
@@ -84,15 +84,15 @@ impl Sender {
 
     /// There is nothing to sign.
     pub fn rest(&mut self) {
-        self.waiting_for_turn_since = None;
+        self.waiting_for_lock_since = None;
     }
 
     /// Call it after sending, so that the node tells the next to sign the next nonce. The turn is kept while a signed
     /// transaction waits for the disk, since neither the node nor the journal shows that one.
-    pub fn pass_turn(&mut self) {
+    pub fn release_lock(&mut self) {
         let mut unsaved = self.outbox.slots.values().filter_map(|slot| slot.unsaved);
         if unsaved.all(|write| self.writes.outcome(write).is_some()) {
-            self.turn = None;
+            self.signing_lock = None;
         }
     }
 
@@ -100,8 +100,8 @@ impl Sender {
     pub fn next_retry(&self) -> Option<Instant> {
         let refusals = self.outbox.slots.values().filter_map(|slot| Some(&slot.refusal.as_ref()?.1));
         let retries = refusals.chain(self.outbox.backoffs.values()).map(Backoff::retry_at);
-        let turn = self.waiting_for_turn_since.map(|_| Instant::now() + Duration::from_millis(20));
-        retries.filter(|time| *time > Instant::now()).chain(turn).min()
+        let signing_lock = self.waiting_for_lock_since.map(|_| Instant::now() + Duration::from_millis(20));
+        retries.filter(|time| *time > Instant::now()).chain(signing_lock).min()
     }
 
     /// Each order comes with its fee ceiling. Gives whether anything was sent.
@@ -112,10 +112,11 @@ impl Sender {
         let mut to_send = self.release_saved(&requests);
         requests.retain(|pending| !matches!(pending.position, Position::Waiting(_)) || self.outbox.has(pending.intent));
         if requests.iter().any(|pending| self.needs_work(pending, poll)) {
-            let shared = self.take_turn(&requests, poll).await;
+            let shared = self.lock_and_read_journal(&requests, poll).await;
             // Money moves only once it is known what other processes have signed. A rescue cannot wait for that.
-            let waited = self.waiting_for_turn_since.get_or_insert_with(Instant::now).elapsed();
-            let may_sign_anything = shared.is_some() && (self.turn.is_some() || waited >= Wait::SigningLock.duration());
+            let waited = self.waiting_for_lock_since.get_or_insert_with(Instant::now).elapsed();
+            let may_sign_anything =
+                shared.is_some() && (self.signing_lock.is_some() || waited >= Wait::SigningLock.duration());
             if may_sign_anything {
                 self.rest();
             } else {
@@ -228,7 +229,7 @@ impl Sender {
     }
 
     /// Takes the turn if it is free, and gives what the journal says if it answered in time.
-    async fn take_turn(&mut self, requests: &[PendingRequest], poll: Poll) -> Option<Shared> {
+    async fn lock_and_read_journal(&mut self, requests: &[PendingRequest], poll: Poll) -> Option<Shared> {
         let chain_id = self.chain.id();
         let account = self.key.address();
         let account_id = account_id(&self.chain, self.key.address());
@@ -246,13 +247,13 @@ impl Sender {
             stakes.retain(|stake| (stake.scope.chain_id, stake.scope.player) == (chain_id, account));
             Ok(Shared { attempts: attempts.concat(), stakes })
         };
-        let has_turn = self.turn.is_some();
+        let has_lock = self.signing_lock.is_some();
         let taking = self.journal.off_thread(move |journal| {
-            let taken = if has_turn { None } else { journal.take_turn(account, Wait::DiskInRound.duration() / 2) };
+            let taken = if has_lock { None } else { journal.lock_signing(account, Wait::DiskInRound.duration() / 2) };
             Ok((taken, read(journal)))
         });
         let (taken, shared) = timeout(Wait::DiskInRound.duration(), taking).await.ok()?.ok()?;
-        self.turn = self.turn.take().or(taken);
+        self.signing_lock = self.signing_lock.take().or(taken);
         if let Err::<_, Error>(error) = &shared {
             let unsigned = requests
                 .iter()

@@ -167,7 +167,7 @@ impl Worker {
                 self.sender.writes.advance();
                 self.tidy();
             }
-            self.sender.pass_turn();
+            self.sender.release_lock();
         }
     }
 

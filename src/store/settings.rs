@@ -82,8 +82,8 @@ impl Settings {
 
     /// Applies a change to the file as it is now, so that another process's changes are kept.
     pub fn change(path: &Path, change: impl FnOnce(&mut Self)) -> Result<()> {
-        let turn = files::open_private(&path.with_extension("lock"))?;
-        turn.lock().map_err(Error::file("lock", path))?;
+        let lock_file = files::open_private(&path.with_extension("lock"))?;
+        lock_file.lock().map_err(Error::file("lock", path))?;
         let mut settings = Self { version: VERSION, ..Self::load(path)? };
         change(&mut settings);
         files::replace(path, &format!("{:#}\n", json!(settings)))

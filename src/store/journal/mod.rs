@@ -3,7 +3,7 @@
 mod open;
 mod recent;
 mod reserve;
-mod signing_turn;
+mod signing_lock;
 mod stakes;
 mod transactions;
 
@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 
 use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 
-pub use self::signing_turn::SigningTurn;
+pub use self::signing_lock::SigningLock;
 pub use self::stakes::{GameRef, Scope, Stake};
 pub use self::transactions::{Attempt, Spending};
 use crate::error::Remedy;
