@@ -13,6 +13,11 @@ use crate::eth::{Call, Head, Refusal, Timing};
 use crate::store::journal::{Attempt, GameRef};
 use crate::util::waits::Wait;
 
+/// A call that could not be signed is reported as stuck after this many failures in a row. One may be an odd reply.
+const FAILURES_BEFORE_OBSTACLE: u32 = 2;
+/// A signed call is reported as stuck after this many refusals in a row, when each remedy for a refusal has been tried.
+const REFUSALS_BEFORE_OBSTACLE: u32 = 6;
+
 #[derive(Default)]
 pub struct Outbox {
     pub slots: BTreeMap<u64, Slot>,
@@ -73,7 +78,7 @@ impl Delivery {
 
     /// Why it is not getting through, once that is more than one odd reply, and each answer to a refusal is tried.
     pub fn obstacle(&self) -> Option<&Error> {
-        let enough = if self.attempts.is_empty() { 2 } else { 6 };
+        let enough = if self.attempts.is_empty() { FAILURES_BEFORE_OBSTACLE } else { REFUSALS_BEFORE_OBSTACLE };
         self.backoff.as_ref().filter(|backoff| backoff.count >= enough).map(|backoff| &backoff.error)
     }
 }
@@ -193,6 +198,13 @@ impl Outbox {
     pub fn record_failure(&mut self, intent: B256, error: Error) {
         let backoff = Backoff::after(self.backoffs.get(&intent), error);
         self.backoffs.insert(intent, backoff);
+    }
+
+    /// Records a failure that the task learns of at once, as its [`Delivery::obstacle`], without a second try.
+    pub fn fail_now(&mut self, intent: B256, error: Error) {
+        let earlier_failures = self.backoffs.get(&intent).map_or(0, |earlier| earlier.count);
+        let count = earlier_failures + FAILURES_BEFORE_OBSTACLE;
+        self.backoffs.insert(intent, Backoff { count, error, time: Instant::now() });
     }
 
     pub fn has(&self, intent: B256) -> bool {

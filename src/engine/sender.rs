@@ -203,8 +203,8 @@ impl Sender {
         }
     }
 
-    /// Gives the nonces that were waiting for the disk, and now may go. One that it failed, or that would hold up a
-    /// rescue, is taken back.
+    /// Gives the nonces whose transactions were waiting for the disk and are now saved. A transaction is taken back if
+    /// its write failed, or if an urgent call would have to wait behind it.
     fn release_saved(&mut self, requests: &[PendingRequest]) -> BTreeMap<u64, bool> {
         let urgent_is_unsigned =
             requests.iter().any(|pending| pending.is_urgent() && pending.position == Position::Unsigned);
@@ -213,19 +213,30 @@ impl Sender {
         let mut released = BTreeMap::new();
         for (nonce, write) in unsaved {
             match self.writes.outcome(write) {
-                Some(Ok(())) => _ = released.insert(nonce, false),
-                None if !urgent_is_unsigned => {}
-                failure => {
-                    let Some(attempt) = self.outbox.withdraw(nonce) else { continue };
-                    // Twice, since a second try would only wait as long again.
-                    for error in failure.and_then(Result::err).into_iter().cycle().take(2) {
-                        self.outbox.record_failure(attempt.intent, error);
-                    }
-                    self.writes.push(move |database| attempt.delete(database));
+                Some(Ok(())) => {
+                    released.insert(nonce, false);
                 }
+                Some(Err(error)) => {
+                    // The write has already waited for the disk, and a second try would only wait as long again.
+                    if let Some(intent) = self.take_back(nonce) {
+                        self.outbox.fail_now(intent, error);
+                    }
+                }
+                None if urgent_is_unsigned => {
+                    self.take_back(nonce);
+                }
+                None => {}
             }
         }
         released
+    }
+
+    /// Removes an unsent transaction from the outbox and the journal, and gives its intent.
+    fn take_back(&mut self, nonce: u64) -> Option<B256> {
+        let attempt = self.outbox.withdraw(nonce)?;
+        let intent = attempt.intent;
+        self.writes.push(move |database| attempt.delete(database));
+        Some(intent)
     }
 
     /// Takes the turn if it is free, and gives what the journal says if it answered in time.
