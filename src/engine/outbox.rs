@@ -253,6 +253,11 @@ impl PendingRequest {
         self.request.priority == Priority::Urgent
     }
 
+    /// A stake or a transfer that has no nonce yet. If two processes each gave it one, it would be paid twice.
+    pub fn is_new_payment(&self) -> bool {
+        self.position == Position::Unsigned && self.request.priority.happens_once()
+    }
+
     pub fn is_blank(&self) -> bool {
         self.intent == Call::blank().intent()
     }

@@ -24,8 +24,8 @@ const USUAL_TIP: u128 = 1_000_000_000;
 /// The storage probe's gas at Osaka prices, if this process has not measured it.
 const USUAL_STORAGE_GAS: u64 = 240_000;
 
-/// What the journal says of the account, other processes included.
-struct Shared {
+/// The account's transactions and stakes in the journal, including those of other processes.
+struct Journaled {
     attempts: Vec<Attempt>,
     stakes: Vec<Stake>,
 }
@@ -38,6 +38,28 @@ pub struct Poll {
     pub head: Head,
     pub timing: Timing,
     pub mined_count: u64,
+}
+
+/// What this process may sign in a round, given that others may sign for the same account.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum MaySign {
+    Anything,
+    /// Only what is harmless to sign twice: urgent calls, claims, and new prices for what has a nonce already.
+    NoNewPayments,
+    Nothing,
+}
+
+/// A new payment is signed only once the journal has shown what other processes signed, and under the signing lock.
+/// An urgent call cannot wait for either. After a long wait the lock's holder is taken to be suspended: the lock is
+/// then ignored, and nothing but new payments goes on waiting for the journal.
+fn may_sign(requests: &[PendingRequest], has_read_journal: bool, has_lock: bool, waited: Duration) -> MaySign {
+    let has_waited_enough = waited >= Wait::SigningLock.duration();
+    if has_read_journal && (has_lock || has_waited_enough) {
+        return MaySign::Anything;
+    }
+    let has_urgent = requests.iter().any(PendingRequest::is_urgent);
+    let has_harmless = requests.iter().any(|pending| !pending.is_new_payment());
+    if has_urgent || (has_harmless && has_waited_enough) { MaySign::NoNewPayments } else { MaySign::Nothing }
 }
 
 #[derive(Default)]
@@ -82,8 +104,7 @@ impl Sender {
         self.estimates.retain(|intent, _| intents.contains(intent));
     }
 
-    /// There is nothing to sign.
-    pub fn rest(&mut self) {
+    pub fn stop_waiting_for_lock(&mut self) {
         self.waiting_for_lock_since = None;
     }
 
@@ -104,38 +125,46 @@ impl Sender {
         retries.filter(|time| *time > Instant::now()).chain(signing_lock).min()
     }
 
-    /// Each order comes with its fee ceiling. Gives whether anything was sent.
+    /// Signs, saves and sends what a round calls for, and gives whether anything was sent. Each request comes with its
+    /// fee ceiling. `held` has the intents of tasks whose reads failed in this round, which keep their nonces.
     pub async fn deliver(&mut self, mut requests: Vec<(TxRequest, u128)>, held: &[B256], poll: Poll) -> bool {
         requests.sort_by_key(|(request, _)| (request.priority, request.time_left));
         let mut requests: Vec<PendingRequest> =
             requests.into_iter().filter_map(|(request, ceiling)| self.prepare(request, ceiling, poll)).collect();
+
         let mut to_send = self.release_saved(&requests);
+        // A request whose transaction has just been taken back starts afresh in the next round.
         requests.retain(|pending| !matches!(pending.position, Position::Waiting(_)) || self.outbox.has(pending.intent));
+
         if requests.iter().any(|pending| self.needs_work(pending, poll)) {
-            let shared = self.lock_and_read_journal(&requests, poll).await;
-            // Money moves only once it is known what other processes have signed. A rescue cannot wait for that.
-            let waited = self.waiting_for_lock_since.get_or_insert_with(Instant::now).elapsed();
-            let may_sign_anything =
-                shared.is_some() && (self.signing_lock.is_some() || waited >= Wait::SigningLock.duration());
-            if may_sign_anything {
-                self.rest();
-            } else {
-                requests.retain(|pending| {
-                    pending.position != Position::Unsigned || !pending.request.priority.happens_once()
-                });
-            }
-            if requests
-                .iter()
-                .any(|pending| may_sign_anything || pending.is_urgent() || waited >= Wait::SigningLock.duration())
-            {
-                let reveals_owed = shared.map_or(0, |shared| self.merge(shared, poll.head));
-                let plan = self.plan(&mut requests, held, poll, reveals_owed).await;
-                to_send.extend(self.save(plan, &requests).await);
-            }
+            to_send.extend(self.sign_and_save(requests, held, poll).await);
         } else {
-            self.rest();
+            self.stop_waiting_for_lock();
         }
         self.send(to_send, poll.head).await
+    }
+
+    /// Plans for as many of the requests as [`may_sign`] allows, and gives the nonces that are ready to send.
+    async fn sign_and_save(
+        &mut self,
+        mut requests: Vec<PendingRequest>,
+        held: &[B256],
+        poll: Poll,
+    ) -> BTreeMap<u64, bool> {
+        let journaled = self.lock_and_read_journal(&requests, poll).await;
+        let waited = self.waiting_for_lock_since.get_or_insert_with(Instant::now).elapsed();
+        match may_sign(&requests, journaled.is_some(), self.signing_lock.is_some(), waited) {
+            MaySign::Anything => self.stop_waiting_for_lock(),
+            MaySign::NoNewPayments => requests.retain(|pending| !pending.is_new_payment()),
+            MaySign::Nothing => return BTreeMap::new(),
+        }
+        let mut reveals_owed = 0;
+        if let Some(journaled) = journaled {
+            reveals_owed = journaled.stakes.iter().filter(|stake| !stake.revealed).count();
+            self.merge(journaled, poll.head);
+        }
+        let plan = self.plan(&mut requests, held, poll, reveals_owed).await;
+        self.save(plan, &requests).await
     }
 
     /// `None` if there is nothing to do about it in this round.
@@ -239,46 +268,51 @@ impl Sender {
         Some(intent)
     }
 
-    /// Takes the turn if it is free, and gives what the journal says if it answered in time.
-    async fn lock_and_read_journal(&mut self, requests: &[PendingRequest], poll: Poll) -> Option<Shared> {
+    /// Takes the signing lock if it is free, and then reads the journal. Gives `None` if the read fails or is slow.
+    async fn lock_and_read_journal(&mut self, requests: &[PendingRequest], poll: Poll) -> Option<Journaled> {
         let chain_id = self.chain.id();
         let account = self.key.address();
-        let account_id = account_id(&self.chain, self.key.address());
-        // Another process may have signed the same stake, and seen it mined, since this one began.
-        let is_new_stake = |pending: &&PendingRequest| {
-            pending.request.priority == Priority::Stake && pending.position == Position::Unsigned
-        };
-        let games: Vec<GameRef> =
-            requests.iter().filter(is_new_stake).filter_map(|pending| pending.request.game.clone()).collect();
-        let read = move |journal: &Journal| {
-            let owned = games.iter().map(|game| journal.attempts_for(&account_id, game));
-            let attempts =
-                owned.chain([journal.open_attempts_from(&account_id, poll.mined_count)]).collect::<Result<Vec<_>>>()?;
+        let account_id = account_id(&self.chain, account);
+        // Another process may have signed the same stake, and seen it mined, since this task began. So for a new
+        // stake the game's mined transactions are read too.
+        let games_with_new_stakes: Vec<GameRef> = requests
+            .iter()
+            .filter(|pending| pending.request.priority == Priority::Stake && pending.position == Position::Unsigned)
+            .filter_map(|pending| pending.request.game.clone())
+            .collect();
+        let read = move |journal: &Journal| -> Result<Journaled> {
+            let mut attempts = Vec::new();
+            for game in &games_with_new_stakes {
+                attempts.extend(journal.attempts_for(&account_id, game)?);
+            }
+            attempts.extend(journal.open_attempts_from(&account_id, poll.mined_count)?);
             let mut stakes = journal.stakes()?;
-            stakes.retain(|stake| (stake.scope.chain_id, stake.scope.player) == (chain_id, account));
-            Ok(Shared { attempts: attempts.concat(), stakes })
+            stakes.retain(|stake| stake.scope.chain_id == chain_id && stake.scope.player == account);
+            Ok(Journaled { attempts, stakes })
         };
+
+        let patience = Wait::DiskInRound.duration();
         let has_lock = self.signing_lock.is_some();
-        let taking = self.journal.off_thread(move |journal| {
-            let taken = if has_lock { None } else { journal.lock_signing(account, Wait::DiskInRound.duration() / 2) };
-            Ok((taken, read(journal)))
+        let locking_and_reading = self.journal.off_thread(move |journal| {
+            let new_lock = if has_lock { None } else { journal.lock_signing(account, patience / 2) };
+            Ok((new_lock, read(journal)))
         });
-        let (taken, shared) = timeout(Wait::DiskInRound.duration(), taking).await.ok()?.ok()?;
-        self.signing_lock = self.signing_lock.take().or(taken);
-        if let Err::<_, Error>(error) = &shared {
-            let unsigned = requests
-                .iter()
-                .filter(|pending| pending.position == Position::Unsigned && pending.request.priority.happens_once());
-            unsigned.for_each(|pending| self.outbox.record_failure(pending.intent, error.clone()));
+        let (new_lock, journaled) = timeout(patience, locking_and_reading).await.ok()?.ok()?;
+        if !has_lock {
+            self.signing_lock = new_lock;
         }
-        shared.ok()
+        if let Err(error) = &journaled {
+            for pending in requests.iter().filter(|pending| pending.is_new_payment()) {
+                self.outbox.record_failure(pending.intent, error.clone());
+            }
+        }
+        journaled.ok()
     }
 
-    /// Gives how many reveals the account owes.
-    fn merge(&mut self, Shared { attempts, stakes }: Shared, head: Head) -> usize {
+    /// Brings the outbox up to date with the journal.
+    fn merge(&mut self, Journaled { attempts, stakes }: Journaled, head: Head) {
         self.outbox.adopt(attempts, head);
         self.outbox.release_nonces(|game| stakes.iter().all(|stake| stake.game != *game));
-        stakes.iter().filter(|stake| !stake.revealed).count()
     }
 
     async fn plan(&mut self, requests: &mut [PendingRequest], held: &[B256], poll: Poll, reveals_owed: usize) -> Plan {
@@ -396,5 +430,39 @@ impl Sender {
             }
         }
         !to_send.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::eth::Call;
+
+    #[test]
+    fn a_new_payment_is_never_signed_before_the_journal_is_read() {
+        use MaySign::{Anything, NoNewPayments, Nothing};
+        use Priority::{Claim, Stake, Urgent};
+
+        let unsigned = |priority: &Priority| PendingRequest {
+            request: TxRequest::new(Call::blank(), *priority, None),
+            intent: B256::ZERO,
+            ceiling: 0,
+            position: Position::Unsigned,
+            estimate: None,
+        };
+        let briefly = Duration::ZERO;
+        let long = Wait::SigningLock.duration();
+        // The requests, whether the journal was read, whether the lock is held, and how long it was waited for.
+        for (priorities, has_read_journal, has_lock, waited, expected) in [
+            (vec![Stake], true, true, briefly, Anything),
+            (vec![Stake], true, false, long, Anything),
+            (vec![Stake, Claim], true, false, briefly, Nothing),
+            (vec![Stake], false, true, long, Nothing),
+            (vec![Stake, Claim], false, false, long, NoNewPayments),
+            (vec![Urgent, Stake], false, false, briefly, NoNewPayments),
+        ] {
+            let requests: Vec<_> = priorities.iter().map(unsigned).collect();
+            assert_eq!(may_sign(&requests, has_read_journal, has_lock, waited), expected, "{priorities:?}");
+        }
     }
 }

@@ -333,7 +333,7 @@ impl Worker {
         timing: Timing,
     ) -> bool {
         if requests.is_empty() {
-            self.sender.rest();
+            self.sender.stop_waiting_for_lock();
             return false;
         }
         let chain = self.chain.clone();
