@@ -4,6 +4,7 @@
 mod background_job;
 mod block_reads;
 mod confirmations;
+mod estimates;
 mod fee_snapshot;
 pub mod fees;
 mod funds;

@@ -207,6 +207,11 @@ impl Outbox {
         self.backoffs.insert(intent, Backoff { count, error, time: Instant::now() });
     }
 
+    /// Whether the call failed so recently that it must not be signed again yet.
+    pub fn is_backing_off(&self, intent: B256) -> bool {
+        self.backoffs.get(&intent).is_some_and(|backoff| Instant::now() < backoff.retry_at())
+    }
+
     pub fn has(&self, intent: B256) -> bool {
         self.latest_with(intent).is_some()
     }

@@ -7,7 +7,8 @@ use alloy::primitives::{B256, U256};
 use alloy::signers::local::PrivateKeySigner;
 use tokio::time::{Instant, timeout};
 
-use super::background_job::{BackgroundJob, Wakeup};
+use super::background_job::Wakeup;
+use super::estimates::Estimates;
 use super::fee_snapshot::FeeSnapshot;
 use super::funds::SETTLING_GAS_OVER_PROBE;
 use super::outbox::{Backoff, Outbox, PendingRequest, Position};
@@ -62,20 +63,13 @@ fn may_sign(requests: &[PendingRequest], has_read_journal: bool, has_lock: bool,
     if has_urgent || (has_harmless && has_waited_enough) { MaySign::NoNewPayments } else { MaySign::Nothing }
 }
 
-#[derive(Default)]
-struct Estimate {
-    gas: Option<u64>,
-    asking: Option<BackgroundJob<Result<u64>>>,
-}
-
 pub struct Sender {
     chain: Chain,
     journal: Journal,
     key: PrivateKeySigner,
-    wakeup: Wakeup,
     pub outbox: Outbox,
     pub writes: WriteQueue,
-    estimates: BTreeMap<B256, Estimate>,
+    estimates: Estimates,
     last_tip: u128,
     signing_lock: Option<SigningLock>,
     waiting_for_lock_since: Option<Instant>,
@@ -84,13 +78,12 @@ pub struct Sender {
 impl Sender {
     pub fn new(chain: Chain, journal: Journal, key: PrivateKeySigner, wakeup: Wakeup) -> Self {
         let writes = WriteQueue::new(journal.clone(), wakeup.clone());
-        let (outbox, estimates) = Default::default();
+        let estimates = Estimates::new(chain.clone(), key.address(), wakeup);
         Self {
             chain,
             journal,
             key,
-            wakeup,
-            outbox,
+            outbox: Outbox::default(),
             writes,
             estimates,
             last_tip: USUAL_TIP,
@@ -101,7 +94,7 @@ impl Sender {
 
     pub fn keep_only(&mut self, intents: &BTreeSet<B256>) {
         self.outbox.keep_only(intents);
-        self.estimates.retain(|intent, _| intents.contains(intent));
+        self.estimates.keep_only(intents);
     }
 
     pub fn stop_waiting_for_lock(&mut self) {
@@ -167,60 +160,63 @@ impl Sender {
         self.save(plan, &requests).await
     }
 
-    /// `None` if there is nothing to do about it in this round.
+    /// Finds where a request stands, and keeps its gas estimate coming. Gives `None` if it sits out this round.
     fn prepare(&mut self, request: TxRequest, ceiling: u128, poll: Poll) -> Option<PendingRequest> {
         let intent = request.call.intent();
         let position = self.outbox.position(&request, intent, poll.mined_count);
         let mut pending = PendingRequest { request, intent, ceiling, position, estimate: None };
-        let estimate = self.estimates.entry(intent).or_default();
-        match BackgroundJob::collect(&mut estimate.asking) {
-            Some(Ok(gas)) => estimate.gas = Some(gas),
-            Some(Err(error)) if !matches!(position, Position::Waiting(_)) && !pending.is_urgent() => {
-                self.outbox.record_failure(intent, error)
-            }
-            _ => {}
-        }
 
-        let mut wants_fresh_estimate = false;
-        if let Position::Spent(nonce) = position {
-            let slot = self
-                .outbox
-                .slots
-                .get_mut(&nonce)
-                .filter(|_| !pending.request.priority.happens_once() && pending.request.displaces.is_none())?;
-            // Its nonce is spent and the game still wants it, so it failed or was displaced. One look could mislead.
-            if slot.spent_at_poll.is_none() {
-                slot.spent_at_poll = Some(poll.number);
-                estimate.gas = None;
-                wants_fresh_estimate = true;
-            } else if slot.spent_at_poll < Some(poll.number) {
-                pending.position = Position::Unsigned;
-            }
+        // An urgent call can do without an estimate, and a call that is waiting to be mined has its gas limit.
+        let depends_on_estimate = !pending.is_urgent() && !matches!(position, Position::Waiting(_));
+        if let Err(error) = self.estimates.collect(intent)
+            && depends_on_estimate
+        {
+            self.outbox.record_failure(intent, error);
         }
-        let is_pausing = self.outbox.backoffs.get(&intent).is_some_and(|backoff| Instant::now() < backoff.retry_at());
-        if is_pausing && pending.position == Position::Unsigned {
-            estimate.gas = None;
+        if let Position::Spent(nonce) = position {
+            pending.position = self.position_after_spent(&pending, nonce, poll)?;
+        }
+        if pending.position == Position::Unsigned && self.outbox.is_backing_off(intent) {
+            self.estimates.forget(intent);
             return None;
         }
-        wants_fresh_estimate |= match pending.position {
-            Position::Unsigned => !pending.is_urgent() && estimate.gas.is_none(),
-            Position::Waiting(nonce) => {
-                let slot = &self.outbox.slots[&nonce];
-                slot.refusal.is_some() && slot.resend_reason(poll.head, poll.timing, ceiling).is_some()
-            }
-            Position::Spent(_) => false,
-        };
-        if wants_fresh_estimate && estimate.asking.is_none() && !pending.is_blank() {
-            let chain = self.chain.clone();
-            let from = self.key.address();
-            let call = pending.request.call.clone();
-            let asking = async move { chain.estimate(from, &call, poll.head.number).await };
-            estimate.asking = Some(BackgroundJob::start(&self.wakeup, asking));
+        if self.needs_estimate(&pending, poll) {
+            self.estimates.ask(&pending, poll.head);
         }
-        pending.estimate = estimate.gas;
+        pending.estimate = self.estimates.gas(intent);
         Some(pending)
     }
 
+    /// A task that still wants a call whose nonce is spent suggests that the call failed or was displaced. The call
+    /// then counts as unsigned again, but only from the next poll on, since one poll could mislead. Gives `None` for a
+    /// call that must never get a second nonce.
+    fn position_after_spent(&mut self, pending: &PendingRequest, nonce: u64, poll: Poll) -> Option<Position> {
+        if pending.request.priority.happens_once() || pending.request.displaces.is_some() {
+            return None;
+        }
+        let slot = self.outbox.slots.get_mut(&nonce)?;
+        let Some(spent_at_poll) = slot.spent_at_poll else {
+            slot.spent_at_poll = Some(poll.number);
+            self.estimates.forget(pending.intent);
+            self.estimates.ask(pending, poll.head);
+            return Some(Position::Spent(nonce));
+        };
+        Some(if spent_at_poll < poll.number { Position::Unsigned } else { Position::Spent(nonce) })
+    }
+
+    fn needs_estimate(&self, pending: &PendingRequest, poll: Poll) -> bool {
+        match pending.position {
+            Position::Unsigned => !pending.is_urgent() && self.estimates.gas(pending.intent).is_none(),
+            // The node may have refused the transaction for its gas limit.
+            Position::Waiting(nonce) => {
+                let slot = &self.outbox.slots[&nonce];
+                slot.refusal.is_some() && slot.resend_reason(poll.head, poll.timing, pending.ceiling).is_some()
+            }
+            Position::Spent(_) => false,
+        }
+    }
+
+    /// Whether there is something to sign or to send again for this request now.
     fn needs_work(&self, pending: &PendingRequest, poll: Poll) -> bool {
         match pending.position {
             Position::Unsigned => pending.estimate.is_some() || pending.is_urgent() || pending.is_blank(),
