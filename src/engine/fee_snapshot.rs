@@ -68,6 +68,11 @@ pub struct FeeSnapshot {
 }
 
 impl FeeSnapshot {
+    /// Whether the node says that it holds a transaction with this unmined nonce.
+    pub fn is_pooled(&self, nonce: u64) -> bool {
+        nonce < self.pooled_count
+    }
+
     pub fn fees(&self) -> Fees {
         Fees::market(self.head.base_fee, self.tip)
     }

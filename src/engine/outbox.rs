@@ -115,8 +115,8 @@ impl Slot {
         self.last().intent == Call::blank().intent()
     }
 
-    pub fn is_reserved(&self) -> bool {
-        self.reserved_until.is_some_and(|until| Instant::now() < until)
+    pub fn is_reserved(&self, now: Instant) -> bool {
+        self.reserved_until.is_some_and(|until| now < until)
     }
 
     /// The most that it can take from the balance.
@@ -129,19 +129,21 @@ impl Slot {
         fees_of(self.last()).cap < head.base_fee.min(ceiling)
     }
 
-    pub fn resend_reason(&self, head: Head, timing: Timing, ceiling: u128) -> Option<ResendReason> {
-        let priced_out = self.is_priced_out(head, ceiling);
-        let Some((block, time)) = self.last_sent else {
-            return Some(if priced_out { ResendReason::PassedOver } else { ResendReason::Unheard });
+    /// Why the transaction should be sent again at `now`, or `None` if it should be given more time.
+    pub fn resend_reason(&self, head: Head, timing: Timing, ceiling: u128, now: Instant) -> Option<ResendReason> {
+        let is_priced_out = self.is_priced_out(head, ceiling);
+        let Some((sent_at_block, sent_at)) = self.last_sent else {
+            return Some(if is_priced_out { ResendReason::PassedOver } else { ResendReason::Unheard });
         };
-        let has_had_its_chance = head.number >= block + Timing::RETRY_BLOCKS && time.elapsed() >= Timing::TRAVEL_TIME;
-        match &self.refusal {
-            Some((refusal, backoff)) => {
-                (Instant::now() >= backoff.retry_at()).then_some(ResendReason::Refused(*refusal, backoff.count))
-            }
-            None if has_had_its_chance || priced_out && head.number > block => Some(ResendReason::PassedOver),
-            None => (time.elapsed() >= timing.stall() / 2).then_some(ResendReason::Unheard),
+        if let Some((refusal, backoff)) = &self.refusal {
+            return (now >= backoff.retry_at()).then_some(ResendReason::Refused(*refusal, backoff.count));
         }
+        let waited = now.saturating_duration_since(sent_at);
+        let has_had_its_chance = head.number >= sent_at_block + Timing::RETRY_BLOCKS && waited >= Timing::TRAVEL_TIME;
+        if has_had_its_chance || (is_priced_out && head.number > sent_at_block) {
+            return Some(ResendReason::PassedOver);
+        }
+        (waited >= timing.stall() / 2).then_some(ResendReason::Unheard)
     }
 }
 
@@ -254,6 +256,10 @@ pub struct PendingRequest {
 }
 
 impl PendingRequest {
+    pub fn waiting_at(&self) -> Option<u64> {
+        if let Position::Waiting(nonce) = self.position { Some(nonce) } else { None }
+    }
+
     pub fn is_urgent(&self) -> bool {
         self.request.priority == Priority::Urgent
     }

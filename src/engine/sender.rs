@@ -1,6 +1,6 @@
 //! Carrying out a round's orders: gathering what a plan needs, saving what it signs, and sending.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use alloy::primitives::{B256, U256};
@@ -12,7 +12,7 @@ use super::estimates::Estimates;
 use super::fee_snapshot::FeeSnapshot;
 use super::funds::SETTLING_GAS_OVER_PROBE;
 use super::outbox::{Backoff, Outbox, PendingRequest, Position};
-use super::plan::{MOST_UNKNOWN, Plan, Planner};
+use super::plan::{MOST_UNKNOWN, Plan, Planner, Signing, ToSend};
 use super::write_queue::WriteQueue;
 use super::{Priority, TxRequest, account_id};
 use crate::eth::{Chain, Head, Notice, Sent, Timing};
@@ -138,18 +138,13 @@ impl Sender {
     }
 
     /// Plans for as many of the requests as [`may_sign`] allows, and gives the nonces that are ready to send.
-    async fn sign_and_save(
-        &mut self,
-        mut requests: Vec<PendingRequest>,
-        held: &[B256],
-        poll: Poll,
-    ) -> BTreeMap<u64, bool> {
+    async fn sign_and_save(&mut self, mut requests: Vec<PendingRequest>, held: &[B256], poll: Poll) -> ToSend {
         let journaled = self.lock_and_read_journal(&requests, poll).await;
         let waited = self.waiting_for_lock_since.get_or_insert_with(Instant::now).elapsed();
         match may_sign(&requests, journaled.is_some(), self.signing_lock.is_some(), waited) {
             MaySign::Anything => self.stop_waiting_for_lock(),
             MaySign::NoNewPayments => requests.retain(|pending| !pending.is_new_payment()),
-            MaySign::Nothing => return BTreeMap::new(),
+            MaySign::Nothing => return ToSend::new(),
         }
         let mut reveals_owed = 0;
         if let Some(journaled) = journaled {
@@ -210,7 +205,8 @@ impl Sender {
             // The node may have refused the transaction for its gas limit.
             Position::Waiting(nonce) => {
                 let slot = &self.outbox.slots[&nonce];
-                slot.refusal.is_some() && slot.resend_reason(poll.head, poll.timing, pending.ceiling).is_some()
+                slot.refusal.is_some()
+                    && slot.resend_reason(poll.head, poll.timing, pending.ceiling, Instant::now()).is_some()
             }
             Position::Spent(_) => false,
         }
@@ -222,7 +218,8 @@ impl Sender {
             Position::Unsigned => pending.estimate.is_some() || pending.is_urgent() || pending.is_blank(),
             Position::Waiting(nonce) => {
                 let slot = &self.outbox.slots[&nonce];
-                slot.unsaved.is_none() && slot.resend_reason(poll.head, poll.timing, pending.ceiling).is_some()
+                slot.unsaved.is_none()
+                    && slot.resend_reason(poll.head, poll.timing, pending.ceiling, Instant::now()).is_some()
             }
             Position::Spent(_) => false,
         }
@@ -230,12 +227,12 @@ impl Sender {
 
     /// Gives the nonces whose transactions were waiting for the disk and are now saved. A transaction is taken back if
     /// its write failed, or if an urgent call would have to wait behind it.
-    fn release_saved(&mut self, requests: &[PendingRequest]) -> BTreeMap<u64, bool> {
+    fn release_saved(&mut self, requests: &[PendingRequest]) -> ToSend {
         let urgent_is_unsigned =
             requests.iter().any(|pending| pending.is_urgent() && pending.position == Position::Unsigned);
         let unsaved: Vec<_> =
             self.outbox.slots.iter().filter_map(|(nonce, slot)| Some((*nonce, slot.unsaved?))).collect();
-        let mut released = BTreeMap::new();
+        let mut released = ToSend::new();
         for (nonce, write) in unsaved {
             match self.writes.outcome(write) {
                 Some(Ok(())) => {
@@ -328,7 +325,7 @@ impl Sender {
                 position => position,
             };
         }
-        Planner { outbox: &mut self.outbox, key: &self.key, snapshot, plan: Plan::default() }.make(requests, held)
+        Planner::new(&mut self.outbox, &self.key, snapshot, Instant::now()).make(requests, held)
     }
 
     /// Each figure has a stand-in, so a rescue waits only briefly for any.
@@ -373,7 +370,7 @@ impl Sender {
     }
 
     /// Gives what may be sent now.
-    async fn save(&mut self, plan: Plan, requests: &[PendingRequest]) -> BTreeMap<u64, bool> {
+    async fn save(&mut self, plan: Plan, requests: &[PendingRequest]) -> ToSend {
         let Plan { signed, mut to_send, notices } = plan;
         for notice in notices {
             match notice {
@@ -382,7 +379,7 @@ impl Sender {
             }
         }
         let mut goes_unsaved = false;
-        for (attempt, must_be_saved) in signed {
+        for Signing { attempt, must_be_saved } in signed {
             let nonce = attempt.nonce();
             let account_id = account_id(&self.chain, self.key.address());
             let write = self.writes.push(move |database| attempt.insert(database, &account_id));
@@ -405,7 +402,7 @@ impl Sender {
         to_send
     }
 
-    async fn send(&mut self, to_send: BTreeMap<u64, bool>, head: Head) -> bool {
+    async fn send(&mut self, to_send: ToSend, head: Head) -> bool {
         for (nonce, is_urgent) in &to_send {
             let Some(slot) = self.outbox.slots.get_mut(nonce) else { continue };
             slot.unsaved = None;

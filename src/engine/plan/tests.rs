@@ -3,6 +3,7 @@ use tokio::time::{Instant, advance};
 
 use super::*;
 use crate::engine::fees::DEFAULT_CEILING;
+use crate::engine::outbox::fees_of;
 use crate::engine::{Priority, TxRequest};
 use crate::eth::{Call, Head, Timing, dev_accounts};
 
@@ -13,7 +14,7 @@ struct Bench {
     snapshot: FeeSnapshot,
 }
 
-/// Each kind's call has the recipient `to`.
+/// A transfer to the address whose every byte is `to`. A stake or a plain call pays 1 ether.
 fn request(priority: Priority, to: u8) -> TxRequest {
     let value = U256::from(if priority.happens_once() { 10u64.pow(18) } else { 0 });
     TxRequest::new(Call::transfer(Address::repeat_byte(to), value).allowing(1_000_000), priority, None)
@@ -38,28 +39,23 @@ impl Bench {
         Self { outbox: Outbox::default(), snapshot }
     }
 
+    fn pending(&self, request: &TxRequest) -> PendingRequest {
+        let intent = request.call.intent();
+        let position = self.outbox.position(request, intent, self.snapshot.mined_count);
+        PendingRequest { request: request.clone(), intent, ceiling: DEFAULT_CEILING, position, estimate: Some(100_000) }
+    }
+
     /// Plans and sends. Gives each signing's nonce, its recipient's byte, and its tip in hundredths of a gwei.
     fn round(&mut self, requests: &[TxRequest]) -> Vec<(u64, u8, u128)> {
-        let pending = |request: &TxRequest| {
-            let intent = request.call.intent();
-            let position = self.outbox.position(request, intent, self.snapshot.mined_count);
-            PendingRequest {
-                request: request.clone(),
-                intent,
-                ceiling: DEFAULT_CEILING,
-                position,
-                estimate: Some(100_000),
-            }
-        };
-        let (requests, key): (Vec<PendingRequest>, _) = (requests.iter().map(pending).collect(), dev_accounts::key(1));
-        let plan = Planner { outbox: &mut self.outbox, key: &key, snapshot: self.snapshot, plan: Plan::default() }
-            .make(&requests, &[]);
+        let requests: Vec<PendingRequest> = requests.iter().map(|request| self.pending(request)).collect();
+        let key = dev_accounts::key(1);
+        let plan = Planner::new(&mut self.outbox, &key, self.snapshot, Instant::now()).make(&requests, &[]);
         for nonce in plan.to_send.keys() {
             let slot = self.outbox.slots.get_mut(nonce).unwrap();
             slot.last_sent = Some((self.snapshot.head.number, Instant::now()));
             slot.sendings += 1;
         }
-        let describe = |(attempt, _): &(Attempt, bool)| {
+        let describe = |Signing { attempt, .. }: &Signing| {
             (attempt.nonce(), attempt.signed.tx().to.to().unwrap()[0], fees_of(attempt).tip * 100 / GWEI)
         };
         let mut signed: Vec<_> = plan.signed.iter().map(describe).collect();
