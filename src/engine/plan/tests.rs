@@ -3,9 +3,9 @@ use tokio::time::{Instant, advance};
 
 use super::*;
 use crate::engine::fees::DEFAULT_CEILING;
-use crate::engine::outbox::fees_of;
+use crate::engine::outbox::{ResendReason, fees_of};
 use crate::engine::{Priority, TxRequest};
-use crate::eth::{Call, Head, Timing, dev_accounts};
+use crate::eth::{Call, Head, Refusal, Timing, dev_accounts};
 
 const GWEI: u128 = 1_000_000_000;
 
@@ -63,6 +63,17 @@ impl Bench {
         signed
     }
 
+    /// The decision about nonce 5, the first that is not mined.
+    fn decide(&self, case: Case) -> &'static str {
+        let situation = Situation { nonce: 5, outbox: &self.outbox, snapshot: &self.snapshot, now: Instant::now() };
+        match decide(&situation, case) {
+            Decision::Leave => "leave",
+            Decision::Resend { .. } => "resend",
+            Decision::Reprice { .. } => "reprice",
+            Decision::Replace { .. } => "replace",
+        }
+    }
+
     async fn pass_two_blocks(&mut self) {
         self.snapshot.head.number += 2;
         advance(Timing::TRAVEL_TIME * 2).await;
@@ -113,5 +124,54 @@ async fn a_new_urgent_call_reprices_what_the_base_fee_rules_out_or_else_blanks_i
         snapshot.head.number = 11;
         snapshot.head.base_fee = 100 * GWEI;
         assert_eq!(bench.round(&[request(Priority::Urgent, 2)]), [(5, ahead, 125), (6, 2, 100)]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wanted_transaction_changes_only_as_its_reason_calls_for() {
+    use ResendReason::{PassedOver, Refused, Unheard};
+
+    let mut bench = Bench::new();
+    let stake = request(Priority::Stake, 1);
+    bench.round(std::slice::from_ref(&stake));
+    let price_paid = 3 * GWEI;
+    for (reason, ceiling, expected) in [
+        (None, DEFAULT_CEILING, "leave"),
+        (Some(Unheard), DEFAULT_CEILING, "resend"),
+        (Some(PassedOver), DEFAULT_CEILING, "reprice"),
+        (Some(PassedOver), price_paid, "resend"),
+        (Some(Refused(Refusal::TooCheap, 1)), DEFAULT_CEILING, "reprice"),
+        (Some(Refused(Refusal::TooCostly, 1)), DEFAULT_CEILING, "reprice"),
+        (Some(Refused(Refusal::TooLittleGas, 1)), DEFAULT_CEILING, "reprice"),
+        (Some(Refused(Refusal::Unclear, 1)), DEFAULT_CEILING, "resend"),
+        (Some(Refused(Refusal::Unclear, 2)), DEFAULT_CEILING, "reprice"),
+    ] {
+        let pending = PendingRequest { ceiling, ..bench.pending(&stake) };
+        assert_eq!(bench.decide(Case::Wanted { pending: &pending, reason, behind: None }), expected, "{reason:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unwanted_nonce_is_cleared_only_as_far_as_those_behind_it_need() {
+    let waiting = WaitingBehind { ceiling: DEFAULT_CEILING, ..WaitingBehind::default() };
+    let held_up = WaitingBehind { is_held_up: true, ..waiting };
+    let often_sent = WaitingBehind { sendings: 3, ..held_up };
+    let urgent = WaitingBehind { has_urgent: true, ..held_up };
+    let urgent_and_refused = WaitingBehind { refusals: 3, ..urgent };
+    let columns = [None, Some(waiting), Some(held_up), Some(often_sent), Some(urgent), Some(urgent_and_refused)];
+
+    for (occupant, has_slot, pooled_count, expected) in [
+        ("a gap", false, 5, ["leave", "replace", "replace", "replace", "replace", "replace"]),
+        ("another wallet's", false, 6, ["leave", "leave", "leave", "replace", "replace", "replace"]),
+        ("ours, dropped", true, 5, ["leave", "replace", "replace", "replace", "replace", "replace"]),
+        ("ours, pooled", true, 6, ["leave", "leave", "reprice", "reprice", "reprice", "replace"]),
+    ] {
+        let mut bench = Bench::new();
+        if has_slot {
+            bench.round(&[request(Priority::Stake, 1)]);
+        }
+        bench.snapshot.pooled_count = pooled_count;
+        bench.pass_two_blocks().await;
+        assert_eq!(columns.map(|behind| bench.decide(Case::Unwanted { behind })), expected, "{occupant}");
     }
 }
