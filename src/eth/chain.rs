@@ -15,7 +15,8 @@ use tokio::time::{sleep, timeout};
 
 use super::embedded::Embedded;
 use super::prices::KnownPrices;
-use super::rpc::{Manner, PAUSES, Rpc};
+use super::retry::PAUSES;
+use super::rpc::{Manner, Rpc};
 use super::timing::Sample;
 use super::traffic::Traffic;
 use super::{Call, Endpoint, Fault, Http, Notice, Notify, Sent, Timing, Transport, networks};

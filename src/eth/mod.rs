@@ -13,6 +13,7 @@ mod logs;
 pub mod networks;
 pub mod prices;
 mod refusal;
+mod retry;
 mod rpc;
 mod throttle;
 mod timing;

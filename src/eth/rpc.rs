@@ -1,4 +1,4 @@
-//! The one retry policy: a request is tried for a few seconds, at each endpoint in turn, within its budget.
+//! Requests to a node and its backups. A failed one is retried at the next endpoint, within each endpoint's budget.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,19 +11,13 @@ use tokio::sync::{RwLock, RwLockReadGuard, mpsc};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tracing::debug;
 
+use super::retry::{self, Retry, RetryPolicy};
 use super::throttle::Throttle;
 use super::{Fault, Refusal, Transport};
 use crate::error::Remedy;
 use crate::util::lock;
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
-
-/// The pauses between tries of one request, in milliseconds.
-pub const PAUSES: [u64; 12] = [10, 20, 40, 80, 150, 200, 300, 400, 500, 600, 700, 800];
-/// A block that this many backends reject is gone in a reorg, and the caller had better look at the new head.
-const MOST_REJECTIONS: usize = 8;
-/// For a request that the caller can do without, or will repeat.
-const FEW_TRIES: usize = 3;
 
 /// Word of retries, replacements and troubles that are being dealt with.
 pub enum Notice {
@@ -119,9 +113,7 @@ impl Rpc {
     ) -> Result<Result<T, Bytes>> {
         let mut link = self.current();
         let started = Instant::now();
-        let mut tries = 0;
-        let mut rejections = 0;
-        let mut denials = 0;
+        let mut policy = RetryPolicy::new(self.links.len(), manner.optional);
         loop {
             let fault = match self.request(link, manner, method, params.clone()).await.map(serde_json::from_value) {
                 Ok(Ok(answer)) => return Ok(Ok(answer)),
@@ -129,22 +121,10 @@ impl Rpc {
                 Err(Fault::Reverted(data)) => return Ok(Err(data)),
                 Err(fault) => fault,
             };
-            tries += 1;
-            // A backend that lags rejects a read of a block that it has not seen, each in words of its own.
-            rejections += usize::from(matches!(fault, Fault::Rejected(_)));
-            denials += usize::from(match fault {
-                Fault::Limited(_, wait) => wait > Some(Wait::LongestRetryAfter.duration()),
-                _ => matches!(fault, Fault::Denied(_)),
-            });
-            let has_answered_alike = rejections == MOST_REJECTIONS || denials == 2 * self.links.len();
-            let is_spared = manner.optional && tries >= FEW_TRIES.max(self.links.len()) && !is_limited(&fault);
-            let is_out_of_time =
-                started.elapsed() > Wait::AllRetries.duration() && tries >= 2 * self.links.len() && !is_limited(&fault);
-            let must_stay_away = denials >= self.links.len() && is_limited(&fault);
-            if has_answered_alike || is_spared || is_out_of_time || must_stay_away || tries > PAUSES.len() {
+            let Retry::After(pause) = policy.after(&fault, started.elapsed()) else {
                 return Err(self.explain(link, &fault));
-            }
-            if tries == 1 && !manner.optional {
+            };
+            if policy.tries() == 1 && !manner.optional {
                 (self.notify)(Notice::Progress(format!("Retrying {}: {}", self.name(link), fault.reason())));
             }
             // One method that an endpoint lacks or rejects is no reason to leave it.
@@ -152,7 +132,7 @@ impl Rpc {
                 self.move_on_from(link);
             }
             link = (link + 1) % self.links.len();
-            sleep(Duration::from_millis(PAUSES[tries - 1])).await;
+            sleep(pause).await;
         }
     }
 
@@ -264,15 +244,10 @@ impl Rpc {
             let reply = self.request(link, Manner::default(), "eth_sendRawTransaction", json!([signed])).await;
             let Err(fault) = reply else { return Sent::Taken };
             tries += 1;
-            let may_retry = match fault {
-                Fault::Limited(..) => tries < PAUSES.len(),
-                Fault::Unanswered(_) => tries < FEW_TRIES && self.links.len() == 1,
-                _ => false,
-            };
-            match Refusal::of(fault.reason()) {
-                Refusal::Known => return Sent::Taken,
-                Refusal::Unclear if may_retry => sleep(Duration::from_millis(PAUSES[tries])).await,
-                refusal => return Sent::Refused(refusal, self.explain(link, &fault)),
+            match (Refusal::of(fault.reason()), retry::after_failed_send(&fault, tries, self.links.len())) {
+                (Refusal::Known, _) => return Sent::Taken,
+                (Refusal::Unclear, Retry::After(pause)) => sleep(pause).await,
+                (refusal, _) => return Sent::Refused(refusal, self.explain(link, &fault)),
             }
         }
     }
@@ -293,8 +268,4 @@ impl Rpc {
                 .with_remedy(Remedy::OtherEndpoint),
         }
     }
-}
-
-fn is_limited(fault: &Fault) -> bool {
-    matches!(fault, Fault::Limited(..))
 }
