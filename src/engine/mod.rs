@@ -110,14 +110,15 @@ impl Account {
         let mut stopping = stop.is_cancelled();
         loop {
             tokio::select! {
-                item = news.recv() => match item {
-                    Some(item) => watcher(item),
-                    None => return end.await.map_err(|_| Error::failed("the engine has stopped"))?,
-                },
+                biased;
                 () = stop.cancelled(), if !stopping => {
                     stopping = true;
                     self.post(Message::PollNow);
                 }
+                item = news.recv() => match item {
+                    Some(item) => watcher(item),
+                    None => return end.await.map_err(|_| Error::failed("the engine has stopped"))?,
+                },
             }
         }
     }

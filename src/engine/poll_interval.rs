@@ -1,12 +1,13 @@
 //! How often to look at the chain, and whether it still moves.
 
 use std::collections::VecDeque;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use alloy::primitives::B256;
 use tokio::time::Instant;
 
 use crate::eth::{Head, Timing};
+use crate::util::clock;
 
 const QUICKEST: Duration = Duration::from_millis(2);
 /// Backends that lag give blocks that were seen before, which are no sign of life.
@@ -56,6 +57,6 @@ impl PollInterval {
 
 /// How far behind this machine's clock a head is, if that is more than a wrong clock and a slow block explain.
 pub fn lag(head: Head, timing: Timing) -> Option<Duration> {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
+    let now = clock::now().duration_since(UNIX_EPOCH).ok()?;
     now.checked_sub(Duration::from_secs(head.timestamp)).filter(|age| *age > timing.stall() + CLOCK_ERROR)
 }

@@ -1,6 +1,6 @@
 //! What a game gives the engine, and what it sees in a round.
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use alloy::primitives::{Address, U256};
 use alloy::sol_types::SolCall;
@@ -14,6 +14,7 @@ use crate::Error;
 use crate::error::Remedy;
 use crate::eth::{Call, Head, Query, Timing};
 use crate::store::journal::GameRef;
+use crate::util::clock;
 
 pub trait Task: Send + 'static {
     type News: Send;
@@ -155,7 +156,7 @@ impl Round<'_> {
     /// Whether this many of the contract's blocks may have passed unseen: a chain that counts Ethereum's blocks shows
     /// that only in its own next one.
     pub fn hides_passing_of(&self, blocks: u64) -> bool {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+        let now = clock::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let head_age = now.saturating_sub(Duration::from_secs(self.head.timestamp));
         self.timing.on_demand && head_age > self.timing.time_of(blocks + 2)
     }

@@ -1,7 +1,9 @@
 //! How many blocks have come lately. A dev chain makes one for each transaction, so a busy one makes hundreds a second.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use tokio::time::Instant;
 
 const SPAN: Duration = Duration::from_secs(60);
 

@@ -1,6 +1,7 @@
-//! Amounts, text, files, tasks and waits.
+//! Amounts, text, files, tasks, waits and the wall clock.
 
 pub mod amount;
+pub mod clock;
 pub mod files;
 pub mod tasks;
 pub mod text;

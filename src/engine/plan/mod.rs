@@ -24,7 +24,6 @@
 mod decide;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::SystemTime;
 
 use alloy::consensus::{SignableTransaction, TxEip1559};
 use alloy::primitives::{B256, U256};
@@ -39,6 +38,7 @@ use super::funds::over_ceiling;
 use super::outbox::{Outbox, PendingRequest, Position};
 use crate::eth::Notice;
 use crate::store::journal::Attempt;
+use crate::util::clock;
 use crate::{Error, Result};
 
 /// The node is not believed if it counts more than this many pooled transactions of other wallet apps.
@@ -271,7 +271,7 @@ impl<'a> Planner<'a> {
             signed: transaction.into_signed(signature),
             least_gas: gas.least,
             open: true,
-            signed_at: SystemTime::now(),
+            signed_at: clock::now(),
             signed_block: Some(self.snapshot.head.number),
         };
         self.outbox.add(attempt.clone());

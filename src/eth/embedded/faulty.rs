@@ -20,7 +20,7 @@ use tokio::time::sleep;
 use super::{Embedded, GAS_PRICE};
 use crate::eth::networks::DEV_CHAIN_ID;
 use crate::eth::{Call, Chain, Fault, Reply, Transport};
-use crate::util::lock;
+use crate::util::{clock, lock};
 
 /// No reorg is as deep.
 pub const CONFIRMATIONS: u64 = 3;
@@ -32,7 +32,7 @@ pub fn run_schedules<const N: usize>(
 ) -> [u64; N] {
     let run = |seed| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        runtime.unwrap().block_on(schedule(seed))
+        runtime.unwrap().block_on(clock::simulated::during(Box::pin(schedule(seed))))
     };
     seeds.into_par_iter().map(run).reduce(|| [0; N], |a, b| std::array::from_fn(|i| a[i] + b[i]))
 }

@@ -21,7 +21,7 @@ pub use self::machine::{Fork, Machine, World};
 use super::{Call, Fault, Reply, Transport};
 use crate::eth::dev_accounts;
 use crate::eth::networks::DEV_CHAIN_ID;
-use crate::util::lock;
+use crate::util::{clock, lock};
 
 pub const GAS_PRICE: u64 = 1_000_000_000;
 /// Reads go back this many transactions, for counting confirmations.
@@ -209,7 +209,7 @@ impl Blocks {
             "effectiveGasPrice": U128::from(envelope.effective_gas_price(Some(GAS_PRICE))),
             "logs": result.logs(),
             "input": envelope.input(),
-            "blockTimestamp": U64::from(UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()),
+            "blockTimestamp": U64::from(clock::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()),
         });
         self.receipts.insert(hash, (self.head, receipt));
         Ok(hash)

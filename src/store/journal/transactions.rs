@@ -9,6 +9,7 @@ use rusqlite::{Connection, Params, Row, params};
 use super::{GameRef, Journal, optional, required, unreadable};
 use crate::Result;
 use crate::eth::{Call, Receipt};
+use crate::util::clock;
 
 /// An owner's mined transactions.
 #[derive(Clone, Default)]
@@ -44,7 +45,7 @@ impl Attempt {
     }
 
     pub fn age(&self) -> Duration {
-        self.signed_at.elapsed().unwrap_or_default()
+        clock::now().duration_since(self.signed_at).unwrap_or_default()
     }
 
     pub fn bytes(&self) -> Bytes {
