@@ -1,24 +1,21 @@
-//! The loop: look at the chain, let every task decide, and carry out what they order.
-
-use std::collections::BTreeSet;
-use std::time::Duration;
+//! The loop. In each *round* every task decides what it wants, and the sender delivers that. A round begins with a
+//! *poll*, a request for the latest block, if one is due. A round that other work wakes reuses the last poll's block.
 
 use alloy::primitives::{Address, B256};
 use alloy::signers::local::PrivateKeySigner;
 use indicatif::HumanDuration;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
-use tokio_util::sync::CancellationToken;
 
 use super::background_job::Wakeup;
 use super::block_reads::BlockReads;
 use super::poll_interval::{PollInterval, lag};
+use super::running_task::RunningTask;
 use super::sender::{Poll, Sender};
-use super::write_queue::WriteId;
-use super::{Halt, Next, Risk, Risks, Round, Task, TxRequest};
+use super::{Halt, Next, Risks, Round, TxRequest};
 use crate::error::Remedy;
-use crate::eth::{Chain, Timing};
-use crate::store::journal::{Attempt, GameRef, Journal};
+use crate::eth::{Chain, Head, Timing};
+use crate::store::journal::{Attempt, Journal};
 use crate::util::lock;
 use crate::util::waits::Wait;
 use crate::{Error, Result};
@@ -28,94 +25,14 @@ pub enum Message {
     PollNow,
 }
 
-/// A task, and what the loop keeps about it.
-pub struct RunningTask {
-    task: Box<dyn AnyTask>,
-    ceiling: u128,
-    stop: CancellationToken,
-    /// Of every call that it has ordered.
-    intents: BTreeSet<B256>,
-    last_requested: Option<B256>,
-    last_good_poll: Instant,
-    failed_polls: u32,
-    /// It has ended, and its end is reported once the journal has got this far.
-    ended: Option<WriteId>,
-}
-
-/// A [`Task`] of any type, joined to its caller.
-trait AnyTask: Send {
-    fn advance(&mut self, round: &mut Round) -> Result<Next<()>, Halt>;
-    fn patience(&self) -> Duration;
-    fn stake(&self) -> Option<(GameRef, Option<Risk>)>;
-    fn fail(&mut self, error: Error);
-    fn is_abandoned(&self) -> bool;
-    fn report(self: Box<Self>);
-}
-
-struct TaskWithCaller<T: Task> {
-    task: T,
-    news: mpsc::UnboundedSender<T::News>,
-    outcome: Option<Result<T::Output>>,
-    end: oneshot::Sender<Result<T::Output>>,
-}
-
-impl<T: Task> AnyTask for TaskWithCaller<T> {
-    fn advance(&mut self, round: &mut Round) -> Result<Next<()>, Halt> {
-        Ok(match self.task.advance(round, &mut |news| _ = self.news.send(news))? {
-            Next::Wait => Next::Wait,
-            Next::Send(request) => Next::Send(request),
-            Next::Done(output) => {
-                self.outcome = Some(Ok(output));
-                Next::Done(())
-            }
-        })
-    }
-
-    fn patience(&self) -> Duration {
-        self.task.patience()
-    }
-
-    fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
-        self.task.stake()
-    }
-
-    fn fail(&mut self, error: Error) {
-        self.outcome = Some(Err(error));
-    }
-
-    fn is_abandoned(&self) -> bool {
-        self.end.is_closed()
-    }
-
-    fn report(self: Box<Self>) {
-        if let Some(outcome) = self.outcome {
-            let _ = self.end.send(outcome);
-        }
-    }
-}
-
-impl RunningTask {
-    pub fn new<T: Task>(
-        task: T,
-        ceiling: u128,
-        stop: CancellationToken,
-        news: mpsc::UnboundedSender<T::News>,
-        end: oneshot::Sender<Result<T::Output>>,
-    ) -> Self {
-        let task = Box::new(TaskWithCaller { task, news, outcome: None, end });
-        let (intents, last_requested, failed_polls, ended) = Default::default();
-        Self { task, ceiling, stop, intents, last_requested, last_good_poll: Instant::now(), failed_polls, ended }
-    }
-
-    /// Counts a failed look. It is given up only after two, and once its stake can no longer be saved.
-    fn outlasts(&mut self, error: &Error, chain: &Chain) -> bool {
-        self.failed_polls += 1;
-        let patience = self.task.patience();
-        if !patience.is_zero() {
-            chain.warn(error.clone().and("this goes on trying"));
-        }
-        self.failed_polls < 2 || self.last_good_poll.elapsed() < patience.max(Wait::FailingReads.duration())
-    }
+/// What the tasks decided in one round.
+#[derive(Default)]
+struct Decisions {
+    /// Each with its task's fee ceiling.
+    requests: Vec<(TxRequest, u128)>,
+    /// The intents that were last asked for by tasks whose reads failed in this round.
+    held: Vec<B256>,
+    eventful: bool,
 }
 
 pub struct Worker {
@@ -126,7 +43,7 @@ pub struct Worker {
     sender: Sender,
     tasks: Vec<RunningTask>,
     interval: PollInterval,
-    /// `None` if the last look failed.
+    /// What has been read of the last poll's block. `None` if that poll failed.
     reads: Option<(BlockReads, Timing)>,
     polls: u64,
     next_poll: Instant,
@@ -138,23 +55,32 @@ impl Worker {
         let account = key.address();
         let wakeup = Wakeup::default();
         let sender = Sender::new(chain.clone(), journal, key, wakeup.clone());
-        let (tasks, reads, polls, has_warned_of_silence) = Default::default();
-        let interval = PollInterval::new();
-        let next_poll = Instant::now();
-        Self { chain, account, risks, wakeup, sender, tasks, interval, reads, polls, next_poll, has_warned_of_silence }
+        Self {
+            chain,
+            account,
+            risks,
+            wakeup,
+            sender,
+            tasks: Vec::new(),
+            interval: PollInterval::new(),
+            reads: None,
+            polls: 0,
+            next_poll: Instant::now(),
+            has_warned_of_silence: false,
+        }
     }
 
     pub async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>) {
         let wakeup = self.wakeup.clone();
         loop {
-            let is_playing = self.tasks.iter().any(|running| running.ended.is_none());
+            let has_live_tasks = self.has_live_tasks();
             tokio::select! {
                 biased;
                 message = inbox.recv() => match message {
                     Some(message) => self.receive(message),
                     None => return,
                 },
-                () = sleep_until(self.next_poll), if is_playing => {}
+                () = sleep_until(self.next_poll), if has_live_tasks => {}
                 () = wakeup.notified() => {}
             }
             while let Ok(message) = inbox.try_recv() {
@@ -162,13 +88,17 @@ impl Worker {
             }
             self.sender.writes.advance();
             self.tidy();
-            if self.tasks.iter().any(|running| running.ended.is_none()) {
+            if self.has_live_tasks() {
                 self.round().await;
                 self.sender.writes.advance();
                 self.tidy();
             }
             self.sender.release_lock();
         }
+    }
+
+    fn has_live_tasks(&self) -> bool {
+        self.tasks.iter().any(RunningTask::is_live)
     }
 
     fn receive(&mut self, message: Message) {
@@ -198,9 +128,12 @@ impl Worker {
         if !over.is_empty() {
             self.forget_unwanted();
         }
-        over.into_iter().for_each(|running| running.task.report());
+        for running in over {
+            running.task.report();
+        }
     }
 
+    /// Drops the transactions and estimates of calls that no remaining task has asked for.
     fn forget_unwanted(&mut self) {
         self.sender.keep_only(&self.tasks.iter().flat_map(|running| running.intents.iter().copied()).collect());
     }
@@ -209,29 +142,32 @@ impl Worker {
         let polled_at = Instant::now();
         let is_new_poll = polled_at >= self.next_poll;
         if is_new_poll && let Err(error) = self.poll().await {
-            (0..self.tasks.len()).for_each(|running| self.note_failed_poll(running, error.clone()));
+            for index in 0..self.tasks.len() {
+                self.note_failed_poll(index, error.clone());
+            }
             self.reads = None;
             self.next_poll = Instant::now() + Wait::AfterFailedRead.duration();
         }
         let Some((mut reads, timing)) = self.reads.take() else { return };
-        let (requests, held, mut eventful) = self.decide(&mut reads, timing, is_new_poll).await;
-        // Looking takes at most half of a slow endpoint's time.
+        let Decisions { requests, held, eventful } = self.decide(&mut reads, timing, is_new_poll).await;
+        // A slow endpoint rests for as long as the reads took, so that polling takes at most half of its time.
         let rested_at = Instant::now() + polled_at.elapsed().min(timing.poll());
-        eventful |= self.deliver(requests, &held, &mut reads, timing).await;
+        let has_sent = self.deliver(requests, &held, &mut reads, timing).await;
         self.reads = Some((reads, timing));
 
+        let eventful = eventful || has_sent;
         if eventful {
             self.interval.quicken();
         }
-        if is_new_poll || eventful && timing.dev {
+        if is_new_poll || (eventful && timing.dev) {
             self.next_poll = rested_at.max(polled_at + self.interval.next_pause(timing));
         }
-        let after_failure = self
-            .tasks
-            .iter()
-            .any(|running| running.failed_polls > 0)
-            .then(|| polled_at + Wait::AfterFailedRead.duration());
-        self.next_poll = self.sender.next_retry().into_iter().chain(after_failure).fold(self.next_poll, Instant::min);
+        if self.tasks.iter().any(|running| running.failed_polls > 0) {
+            self.next_poll = self.next_poll.min(polled_at + Wait::AfterFailedRead.duration());
+        }
+        if let Some(retry_at) = self.sender.next_retry() {
+            self.next_poll = self.next_poll.min(retry_at);
+        }
     }
 
     async fn poll(&mut self) -> Result<()> {
@@ -240,9 +176,14 @@ impl Worker {
         self.interval.saw(head);
         self.polls += 1;
         self.reads = Some((BlockReads::at(head), timing));
-        if timing.dev || timing.on_demand {
-            return Ok(());
+        if !timing.dev && !timing.on_demand {
+            self.watch_for_silence(head, timing);
         }
+        Ok(())
+    }
+
+    /// On a chain whose blocks should come steadily, a long silence means that the endpoint or the chain has stopped.
+    fn watch_for_silence(&mut self, head: Head, timing: Timing) {
         let silence = lag(head, timing).unwrap_or(self.interval.silence());
         let is_silent = silence >= timing.stall();
         if is_silent && !self.has_warned_of_silence {
@@ -258,61 +199,48 @@ impl Worker {
         if silence >= timing.stall() / 2 {
             self.chain.try_next_endpoint();
         }
-        Ok(())
     }
 
-    /// Gives the orders with their ceilings, the calls of tasks that could not look, and whether anything happened.
-    async fn decide(
-        &mut self,
-        reads: &mut BlockReads,
-        timing: Timing,
-        is_new_poll: bool,
-    ) -> (Vec<(TxRequest, u128)>, Vec<B256>, bool) {
-        let mut requests = Vec::new();
-        let mut held = Vec::new();
-        let mut eventful = false;
+    /// Advances every live task. A task that lacks a read is advanced again once all that the tasks lack is fetched.
+    async fn decide(&mut self, reads: &mut BlockReads, timing: Timing, is_new_poll: bool) -> Decisions {
+        let mut decisions = Decisions::default();
         let stalled = self.interval.silence() >= timing.stall();
-        let mut undecided: Vec<usize> =
-            (0..self.tasks.len()).filter(|running| self.tasks[*running].ended.is_none()).collect();
+        let mut undecided: Vec<usize> = (0..self.tasks.len()).filter(|index| self.tasks[*index].is_live()).collect();
         while !undecided.is_empty() {
             for index in std::mem::take(&mut undecided) {
                 let running = &mut self.tasks[index];
-                let Sender { outbox, writes, .. } = &mut self.sender;
-                let head = reads.head;
-                let leaving = running.stop.is_cancelled();
-                let wakeup = &self.wakeup;
                 let mut round = Round {
                     poll: self.polls,
-                    head,
+                    head: reads.head,
                     timing,
                     stalled,
-                    leaving,
+                    leaving: running.stop.is_cancelled(),
                     reads,
-                    outbox,
-                    writes,
-                    wakeup,
-                    eventful,
+                    outbox: &self.sender.outbox,
+                    writes: &mut self.sender.writes,
+                    wakeup: &self.wakeup,
+                    eventful: decisions.eventful,
                     hurried: false,
                 };
                 let next = running.task.advance(&mut round);
-                eventful = round.eventful;
-                round.hurried.then(|| self.interval.hurry());
-                if next.is_ok() {
-                    running.last_good_poll = Instant::now();
-                    running.failed_polls = 0;
-                    running.last_requested = None;
+                decisions.eventful = round.eventful;
+                if round.hurried {
+                    self.interval.hurry();
                 }
                 match next {
-                    Ok(Next::Wait) => {}
+                    Ok(Next::Wait) => running.note_good_poll(None),
                     Ok(Next::Send(request)) => {
-                        running.last_requested = Some(request.call.intent());
-                        running.intents.extend(running.last_requested);
-                        requests.push((request, running.ceiling));
+                        running.note_good_poll(Some(request.call.intent()));
+                        decisions.requests.push((request, running.ceiling));
                     }
-                    Ok(Next::Done(())) => running.ended = Some(writes.latest()),
+                    Ok(Next::Done(())) => {
+                        running.note_good_poll(None);
+                        running.ended = Some(self.sender.writes.latest());
+                    }
                     Err(Halt::Missing) => undecided.push(index),
                     Err(Halt::Retry(error)) => {
-                        held.extend(running.last_requested);
+                        decisions.held.extend(running.last_requested);
+                        // Rounds that share a poll share its failed reads, which count once.
                         if is_new_poll || running.failed_polls == 0 {
                             self.note_failed_poll(index, error);
                         }
@@ -322,9 +250,10 @@ impl Worker {
             }
             reads.fetch_missing(&self.chain, self.account).await;
         }
-        (requests, held, eventful)
+        decisions
     }
 
+    /// Hands the requests to the sender, and gives whether it sent anything.
     async fn deliver(
         &mut self,
         requests: Vec<(TxRequest, u128)>,
@@ -343,15 +272,14 @@ impl Worker {
         }
         match reads.mined_count() {
             Ok(mined_count) => {
-                self.sender
-                    .deliver(requests, held, Poll { number: self.polls, head: reads.head, timing, mined_count })
-                    .await
+                let poll = Poll { number: self.polls, head: reads.head, timing, mined_count };
+                self.sender.deliver(requests, held, poll).await
             }
             Err(Halt::Retry(error) | Halt::Failed(error)) => {
                 self.chain.warn(error.clone());
-                requests
-                    .iter()
-                    .for_each(|(request, _)| self.sender.outbox.record_failure(request.call.intent(), error.clone()));
+                for (request, _) in &requests {
+                    self.sender.outbox.record_failure(request.call.intent(), error.clone());
+                }
                 false
             }
             Err(Halt::Missing) => false,
@@ -359,7 +287,7 @@ impl Worker {
     }
 
     fn note_failed_poll(&mut self, index: usize, error: Error) {
-        if self.tasks[index].ended.is_none() && !self.tasks[index].outlasts(&error, &self.chain) {
+        if self.tasks[index].is_live() && !self.tasks[index].outlasts(&error, &self.chain) {
             self.fail(index, error);
         }
     }
