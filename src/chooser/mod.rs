@@ -79,7 +79,11 @@ impl MoveChooser {
     /// `other` is `None` if the opponent hid their move.
     pub fn observe(&mut self, own: u8, other: Option<u8>) {
         match &mut self.kind {
-            Kind::BuiltIn(strategy) => other.into_iter().for_each(|other| strategy.observe(own, other)),
+            Kind::BuiltIn(strategy) => {
+                if let Some(other) = other {
+                    strategy.observe(own, other);
+                }
+            }
             Kind::Program(program) => program.last = Some((own, other)),
         }
     }
@@ -90,6 +94,9 @@ impl MoveChooser {
 
     /// Whether it reveals once it has seen that it lost.
     pub fn concedes(&self, bond_pays_for_gas: bool) -> bool {
-        !matches!(&self.kind, Kind::BuiltIn(strategy) if !strategy.concedes(bond_pays_for_gas))
+        match &self.kind {
+            Kind::BuiltIn(strategy) => strategy.concedes(bond_pays_for_gas),
+            Kind::Program(_) => true,
+        }
     }
 }

@@ -67,9 +67,13 @@ impl<S: PartialEq> Confirmations<S> {
 
         // Where blocks come on demand they may never come, and time stands in for them.
         let has_aged = round.timing.on_demand && sighting.time.elapsed() >= round.timing.time_to_confirm(self.needed);
-        let block = if has_aged { Some(head.number) } else { head.number.checked_sub(self.needed.saturating_sub(1)) };
-        let Some(block) = block.filter(|_| has_aged || !sighting.too_young.contains(&head.number)) else {
-            return Ok(false);
+        let block = if has_aged {
+            head.number
+        } else {
+            match head.number.checked_sub(self.needed.saturating_sub(1)) {
+                Some(block) if !sighting.too_young.contains(&head.number) => block,
+                _ => return Ok(false),
+            }
         };
         let is_deep = match round.reads.earlier_view(&query, block)? {
             Some(answer) => shows_it(&answer),
@@ -91,7 +95,8 @@ impl<S: PartialEq> Confirmations<S> {
         for (backup, backup_answer) in round.reads.backup_answers(&query, block)? {
             match backup_answer {
                 BackupAnswer::AtBlock(answer) if !shows_it(&answer) => {
-                    if !std::mem::replace(&mut sighting.disputed, true) {
+                    if !sighting.disputed {
+                        sighting.disputed = true;
                         let cause = format!("the endpoints disagree about block {block}: {backup} has it otherwise");
                         self.chain.warn(
                             Error::failed(cause)

@@ -22,10 +22,12 @@ pub struct UnpricedTx {
 impl UnpricedTx {
     pub fn of(pending: &PendingRequest) -> Option<Self> {
         let allowance = pending.request.call.allowance;
-        let gas = match pending.estimate {
-            _ if pending.is_blank() => Gas::BLANK,
-            estimate if pending.is_urgent() => Gas::urgent(estimate, allowance),
-            estimate => Gas::estimated(estimate?, allowance),
+        let gas = if pending.is_blank() {
+            Gas::BLANK
+        } else if pending.is_urgent() {
+            Gas::urgent(pending.estimate, allowance)
+        } else {
+            Gas::estimated(pending.estimate?, allowance)
         };
         Some(Self {
             call: pending.request.call.clone(),

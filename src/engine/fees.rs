@@ -123,8 +123,8 @@ mod tests {
 
         #[test]
         fn what_is_fitted_is_within_the_budget_and_the_nodes_cap(base in 0u128..1 << 42, estimate in 21_000u64..1 << 25, budget: u64, shift in 0..40) {
-    let gas = Gas::urgent(Some(estimate), 1_500_000);
-    let budget = U256::from(budget >> shift);
+            let gas = Gas::urgent(Some(estimate), 1_500_000);
+            let budget = U256::from(budget >> shift);
             let (fees, limit) = Fees::market(base, 7).fit(gas, base, budget);
             assert!(fees.cost(limit) <= budget.min(NODE_FEE_CAP) && (gas.least..=gas.wanted).contains(&limit));
         }

@@ -60,10 +60,10 @@ impl Account {
 
     /// Fails, saying where to get more, unless the balance covers `needed`.
     pub(crate) fn require_funds(&self, quote: &Quote, needed: U256, purpose: &str) -> Result<()> {
-        match quote.balance >= needed {
-            true => Ok(()),
-            false => Err(short_of(self.chain.id(), self.address(), quote.balance, needed, purpose)),
+        if quote.balance < needed {
+            return Err(short_of(self.chain.id(), self.address(), quote.balance, needed, purpose));
         }
+        Ok(())
     }
 }
 

@@ -83,8 +83,14 @@ impl Account {
             let cause = format!("this is one of anvil's well-known keys: on {network} anyone could take its money");
             return Err(Error::failed(cause).with_remedy(Remedy::OwnKey));
         }
-        let (engine, risks) = Default::default();
-        Ok(Self { chain, journal, fee_ceiling: fees::DEFAULT_CEILING, key, engine, risks })
+        Ok(Self {
+            chain,
+            journal,
+            fee_ceiling: fees::DEFAULT_CEILING,
+            key,
+            engine: Arc::default(),
+            risks: Risks::default(),
+        })
     }
 
     /// The account's address.

@@ -223,18 +223,24 @@ impl Outbox {
     }
 
     pub fn position(&self, request: &TxRequest, intent: B256, mined_count: u64) -> Position {
-        let is_live = |(nonce, slot): &(&u64, &Slot)| {
+        let latest_nonce = self.latest_with(intent).map(|(nonce, _)| nonce);
+        if let Some(nonce) = request.displaces.or(latest_nonce)
+            && nonce < mined_count
+        {
+            return Position::Spent(nonce);
+        }
+        // A payment keeps its nonce, even if another call has been signed with that nonce since.
+        if let Some(nonce) = latest_nonce
+            && request.priority.happens_once()
+        {
+            return Position::Waiting(nonce);
+        }
+        let holds_the_call = |(nonce, slot): &(&u64, &Slot)| {
             slot.last().intent == intent && request.displaces.is_none_or(|displaced| displaced == **nonce)
         };
-        match (self.latest_with(intent), request.displaces) {
-            (_, Some(nonce)) if nonce < mined_count => Position::Spent(nonce),
-            (Some((nonce, _)), None) if nonce < mined_count => Position::Spent(nonce),
-            (Some((nonce, _)), _) if request.priority.happens_once() => Position::Waiting(nonce),
-            _ => self
-                .slots
-                .range(mined_count..)
-                .find(is_live)
-                .map_or(Position::Unsigned, |(nonce, _)| Position::Waiting(*nonce)),
+        match self.slots.range(mined_count..).find(holds_the_call) {
+            Some((nonce, _)) => Position::Waiting(*nonce),
+            None => Position::Unsigned,
         }
     }
 

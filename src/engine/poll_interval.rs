@@ -50,8 +50,9 @@ impl PollInterval {
 
     pub fn next_pause(&mut self, timing: Timing) -> Duration {
         self.dev_pause = (self.dev_pause * 5 / 4).min(timing.poll());
-        let looks_in_a_poll = if std::mem::take(&mut self.is_hurried) { 4 } else { 1 };
-        if timing.dev { self.dev_pause } else { timing.poll() / looks_in_a_poll }
+        let pause = if self.is_hurried { timing.poll() / 4 } else { timing.poll() };
+        self.is_hurried = false;
+        if timing.dev { self.dev_pause } else { pause }
     }
 }
 

@@ -80,35 +80,41 @@ pub async fn book(
     game: GameRef,
     patience: Duration,
 ) -> Result<Spending> {
-    let (chain, account_id, key) = (chain.in_background().optional(), account_id(chain, account), game.clone());
-    let mut attempts = journal.off_thread(move |journal| journal.attempts_for(&account_id, &key)).await?;
+    let chain = chain.in_background().optional();
+    let account_id = account_id(&chain, account);
+    let game_to_read = game.clone();
+    let mut attempts = journal.off_thread(move |journal| journal.attempts_for(&account_id, &game_to_read)).await?;
     attempts.sort_by_key(Attempt::nonce);
-    let mut booked = Vec::new();
-    for rivals in
-        attempts.chunk_by(|a, b| a.nonce() == b.nonce()).filter(|rivals| rivals.iter().any(|rival| rival.open))
-    {
-        let mut receipt = find(&chain, rivals, Duration::ZERO).await;
-        let is_spent = async || {
-            Ok::<_, crate::Error>(chain.mined_count(account, chain.head().await?.number).await? > rivals[0].nonce())
-        };
-        if receipt.is_none() && is_spent().await.unwrap_or(false) {
-            receipt = find(&chain, rivals, patience).await;
-        } else if receipt.is_none() {
+
+    let mut to_close = Vec::new();
+    for same_nonce in attempts.chunk_by(|a, b| a.nonce() == b.nonce()) {
+        if !same_nonce.iter().any(|attempt| attempt.open) {
             continue;
         }
-        if receipt.is_some() || rivals.iter().all(|rival| rival.age() > Wait::LostReceipt.duration()) {
-            booked.extend(rivals.iter().map(|rival| (rival.clone(), receipt.clone())));
+        let mut receipt = find(&chain, same_nonce, Duration::ZERO).await;
+        if receipt.is_none() {
+            if !is_spent(&chain, account, same_nonce[0].nonce()).await.unwrap_or(false) {
+                continue;
+            }
+            receipt = find(&chain, same_nonce, patience).await;
+        }
+        if receipt.is_some() || same_nonce.iter().all(|attempt| attempt.age() > Wait::LostReceipt.duration()) {
+            to_close.extend(same_nonce.iter().map(|attempt| (attempt.clone(), receipt.clone())));
         }
     }
     journal
         .off_thread(move |journal| {
-            if !booked.is_empty() {
-                // The figures are a comfort, and the next reading books them again.
+            if !to_close.is_empty() {
+                // Gas totals are only for display, so a failed write is ignored. The next call books them again.
                 let _ = journal.write(|database| {
-                    booked.iter().try_for_each(|(attempt, receipt)| attempt.close(database, receipt.as_ref()))
+                    to_close.iter().try_for_each(|(attempt, receipt)| attempt.close(database, receipt.as_ref()))
                 });
             }
             journal.spending_of(&game)
         })
         .await
+}
+
+async fn is_spent(chain: &Chain, account: Address, nonce: u64) -> Result<bool> {
+    Ok(chain.mined_count(account, chain.head().await?.number).await? > nonce)
 }

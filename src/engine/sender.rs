@@ -114,8 +114,8 @@ impl Sender {
     pub fn next_retry(&self) -> Option<Instant> {
         let refusals = self.outbox.slots.values().filter_map(|slot| Some(&slot.refusal.as_ref()?.1));
         let retries = refusals.chain(self.outbox.backoffs.values()).map(Backoff::retry_at);
-        let signing_lock = self.waiting_for_lock_since.map(|_| Instant::now() + Duration::from_millis(20));
-        retries.filter(|time| *time > Instant::now()).chain(signing_lock).min()
+        let lock_retry = self.waiting_for_lock_since.map(|_| Instant::now() + Duration::from_millis(20));
+        retries.filter(|time| *time > Instant::now()).chain(lock_retry).min()
     }
 
     /// Signs, saves and sends what a round calls for, and gives whether anything was sent. Each request comes with its
@@ -310,33 +310,30 @@ impl Sender {
 
     async fn plan(&mut self, requests: &mut [PendingRequest], held: &[B256], poll: Poll, reveals_owed: usize) -> Plan {
         let data_bytes = requests.iter().map(|pending| pending.request.call.data.len()).max().unwrap_or(0);
-        let snapshot = FeeSnapshot {
-            reveals_owed,
-            ..self.survey(poll, data_bytes, requests.iter().any(PendingRequest::is_urgent)).await
-        };
-        // Another process may have signed the same calls, and the survey may have put the count right.
+        let is_urgent = requests.iter().any(PendingRequest::is_urgent);
+        let snapshot = FeeSnapshot { reveals_owed, ..self.survey(poll, data_bytes, is_urgent).await };
+        // Another process may have signed the same calls, and the survey may have corrected the mined count.
         for pending in requests.iter_mut() {
-            pending.position = match self.outbox.position(&pending.request, pending.intent, snapshot.mined_count) {
-                Position::Spent(_)
-                    if pending.position == Position::Unsigned && !pending.request.priority.happens_once() =>
-                {
-                    Position::Unsigned
-                }
-                position => position,
-            };
+            let position = self.outbox.position(&pending.request, pending.intent, snapshot.mined_count);
+            let is_being_repeated = matches!(position, Position::Spent(_))
+                && pending.position == Position::Unsigned
+                && !pending.request.priority.happens_once();
+            if !is_being_repeated {
+                pending.position = position;
+            }
         }
         Planner::new(&mut self.outbox, &self.key, snapshot, Instant::now()).make(requests, held)
     }
 
     /// Each figure has a stand-in, so a rescue waits only briefly for any.
-    async fn survey(&mut self, poll: Poll, data_bytes: usize, urgent: bool) -> FeeSnapshot {
+    async fn survey(&mut self, poll: Poll, data_bytes: usize, is_urgent: bool) -> FeeSnapshot {
         async fn within<T>(patience: Duration, request: impl Future<Output = Result<T>>) -> Option<T> {
             timeout(patience, request).await.ok()?.ok()
         }
         let chain = self.chain.optional();
         let account = self.key.address();
         let Poll { head, timing, mut mined_count, .. } = poll;
-        let patience = chain.optional_wait() * if urgent { 2 } else { 5 };
+        let patience = chain.optional_wait() * if is_urgent { 2 } else { 5 };
         let (pooled_count, tip, balance, l1_fee) = tokio::join!(
             within(patience, chain.pooled_count(account)),
             within(patience, chain.tip(head)),
@@ -378,18 +375,20 @@ impl Sender {
                 Notice::Warning(warning) => self.chain.warn(warning),
             }
         }
-        let mut goes_unsaved = false;
+        let mut may_go_unsaved = false;
         for Signing { attempt, must_be_saved } in signed {
             let nonce = attempt.nonce();
             let account_id = account_id(&self.chain, self.key.address());
             let write = self.writes.push(move |database| attempt.insert(database, &account_id));
-            goes_unsaved |= !must_be_saved;
-            if must_be_saved && let Some(slot) = self.outbox.slots.get_mut(&nonce) {
+            if !must_be_saved {
+                may_go_unsaved = true;
+            } else if let Some(slot) = self.outbox.slots.get_mut(&nonce) {
                 slot.unsaved = Some(write);
                 to_send.remove(&nonce);
             }
         }
-        if !self.writes.flush(Instant::now() + Wait::DiskInRound.duration()).await && goes_unsaved {
+        let is_saved = self.writes.flush(Instant::now() + Wait::DiskInRound.duration()).await;
+        if !is_saved && may_go_unsaved {
             let slow = || Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
             self.chain.warn(self.writes.failure().cloned().unwrap_or_else(slow).and("sending from memory"));
         }

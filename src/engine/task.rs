@@ -101,6 +101,7 @@ impl TxRequest {
 }
 
 /// One block, as every task sees it.
+#[expect(clippy::struct_excessive_bools, reason = "two facts for the task and two hints from it, all independent")]
 pub struct Round<'a> {
     /// Counts the requests for the latest block. Rounds that a chore begins share the last one.
     pub poll: u64,

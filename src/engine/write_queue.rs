@@ -30,8 +30,15 @@ pub struct WriteQueue {
 
 impl WriteQueue {
     pub fn new(journal: Journal, wakeup: Wakeup) -> Self {
-        let (unsaved, saved_count, writing, failure) = Default::default();
-        Self { journal, wakeup, unsaved, saved_count, writing, last_start: Instant::now(), failure }
+        Self {
+            journal,
+            wakeup,
+            unsaved: Vec::new(),
+            saved_count: 0,
+            writing: None,
+            last_start: Instant::now(),
+            failure: None,
+        }
     }
 
     pub fn push(&mut self, write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + Sync + 'static) -> WriteId {

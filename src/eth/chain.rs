@@ -118,8 +118,16 @@ impl Chain {
         let manner = Manner::default();
         let id: U64 = rpc.ask(manner, "eth_chainId", json!([])).await?.map_err(|_| unexpected_revert())?;
         let id = *rpc.chain_id.get_or_init(|| id.to());
-        let (origin, sample, last_block, traffic, batch_refusals, prices) = Default::default();
-        let shared = Arc::new(Connection { rpc, id, origin, sample, last_block, traffic, batch_refusals, prices });
+        let shared = Arc::new(Connection {
+            rpc,
+            id,
+            origin: Mutex::new(B256::ZERO),
+            sample: OnceCell::new(),
+            last_block: AtomicU64::new(0),
+            traffic: Mutex::default(),
+            batch_refusals: AtomicU64::new(0),
+            prices: KnownPrices::default(),
+        });
         let chain = Self { shared, manner };
         chain.refresh_origin().await?;
         Ok(chain)

@@ -147,13 +147,17 @@ impl Gateway {
         let body =
             timeout(Wait::GatewayClient.duration(), Limited::new(request.into_body(), MAX_REQUEST_BYTES).collect())
                 .await;
-        admit(budget, 1).then_some(()).ok_or(TOO_MANY)?;
+        if !admit(budget, 1) {
+            return Err(TOO_MANY);
+        }
         let Ok(Ok(body)) = body else {
             return Err((StatusCode::PAYLOAD_TOO_LARGE, "the request is over 128 KiB, or too slow"));
         };
         match serde_json::from_slice(&body.to_bytes()) {
             Ok(Value::Array(batch)) if (1..=MAX_BATCH).contains(&batch.len()) => {
-                admit(budget, batch.len() - 1).then_some(()).ok_or(TOO_MANY)?;
+                if !admit(budget, batch.len() - 1) {
+                    return Err(TOO_MANY);
+                }
                 let mut answers = Vec::new();
                 for request in batch {
                     answers.push(self.answer(request).await);

@@ -44,7 +44,8 @@ pub struct Logged {
 
 impl LogFilter {
     fn over(&self, blocks: &RangeInclusive<u64>) -> Value {
-        let (from, to) = (U64::from(*blocks.start()), U64::from(*blocks.end()));
+        let from = U64::from(*blocks.start());
+        let to = U64::from(*blocks.end());
         json!([{"address": self.contracts, "topics": self.topics, "fromBlock": from, "toBlock": to}])
     }
 }
@@ -67,12 +68,17 @@ pub struct Scanner {
 
 impl Scanner {
     pub fn new(chain: &Chain, filter: LogFilter) -> Self {
-        let wanted = SAFE_SPAN;
-        let widest_served = SAFE_SPAN;
-        let narrowest_refused = u64::MAX;
-        Self { chain: chain.in_background(), filter, wanted, widest_served, narrowest_refused, served_since_refusal: 0 }
+        Self {
+            chain: chain.in_background(),
+            filter,
+            wanted: SAFE_SPAN,
+            widest_served: SAFE_SPAN,
+            narrowest_refused: u64::MAX,
+            served_since_refusal: 0,
+        }
     }
 
+    /// The width of the next range. It closes in on the endpoint's limit by halves, until that is known to a quarter.
     fn span(&self) -> u64 {
         let untried = self.narrowest_refused - self.widest_served;
         self.wanted.min(self.widest_served + if untried > self.widest_served / 4 { untried / 2 } else { 0 })
@@ -88,14 +94,7 @@ impl Scanner {
         loop {
             let span = self.span().min(last - first + 1);
             let part = if newest { last + 1 - span..=last } else { first..=first + span - 1 };
-            let logs = match span > self.widest_served {
-                true => self.try_once(&part).await,
-                false => match self.chain.logs(&self.filter, part.clone()).await {
-                    Err(error) if span > SAFE_SPAN || span > 1 && error.kind() == ErrorKind::Refused => None,
-                    logs => Some(logs?),
-                },
-            };
-            let Some(mut logs) = logs else {
+            let Some(mut logs) = self.try_span(&part, span).await? else {
                 self.narrowest_refused = span;
                 self.served_since_refusal = 0;
                 if span <= self.widest_served {
@@ -114,6 +113,17 @@ impl Scanner {
             logs.sort_by_key(|log| (log.block_number, log.log_index));
             self.add_times(&mut logs).await?;
             return Ok((part, logs));
+        }
+    }
+
+    /// Gives `None` if a narrower range is worth trying.
+    async fn try_span(&self, blocks: &RangeInclusive<u64>, span: u64) -> Result<Option<Vec<Logged>>> {
+        if span > self.widest_served {
+            return Ok(self.try_once(blocks).await);
+        }
+        match self.chain.logs(&self.filter, blocks.clone()).await {
+            Err(error) if span > SAFE_SPAN || (span > 1 && error.kind() == ErrorKind::Refused) => Ok(None),
+            logs => logs.map(Some),
         }
     }
 

@@ -64,9 +64,15 @@ struct Link {
 impl Rpc {
     pub fn new(transports: Vec<Arc<dyn Transport>>, notify: Notify) -> Self {
         let link = |transport| Link { transport, throttle: Mutex::new(Throttle::new()), chain_id: OnceLock::new() };
-        let (current, chain_id, latency, right_of_way, background_lane) = Default::default();
-        let links = transports.into_iter().map(link).collect();
-        Self { links, current, chain_id, notify, latency, right_of_way, background_lane }
+        Self {
+            links: transports.into_iter().map(link).collect(),
+            current: AtomicUsize::new(0),
+            chain_id: OnceLock::new(),
+            notify,
+            latency: Mutex::new(None),
+            right_of_way: RwLock::new(()),
+            background_lane: tokio::sync::Mutex::new(()),
+        }
     }
 
     pub fn current(&self) -> usize {

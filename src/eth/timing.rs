@@ -68,10 +68,12 @@ impl Timing {
         let measured = sample.map_or(expected, |sample| sample.block_time(expected));
         // A quiet hour says nothing of how fast such a chain can go.
         let block_time = if on_demand { measured.min(expected) } else { measured };
-        let confirmations = match preset.map(|preset| preset.finality) {
-            _ if dev => 1,
-            Some(Finality::Sequencer) => spanning(ROLLUP_CONFIRMATION_TIME, block_time).min(MOST_ROLLUP_CONFIRMATIONS),
-            _ => 3,
+        let confirmations = if dev {
+            1
+        } else if preset.is_some_and(|preset| matches!(preset.finality, Finality::Sequencer)) {
+            spanning(ROLLUP_CONFIRMATION_TIME, block_time).min(MOST_ROLLUP_CONFIRMATIONS)
+        } else {
+            3
         };
         let contract_block_time = if counts_ethereums_blocks { ETHEREUM_BLOCK } else { block_time };
         Self { block_time, contract_block_time, confirmations, on_demand, dev, latency: Duration::ZERO }

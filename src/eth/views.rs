@@ -88,7 +88,9 @@ impl Chain {
             for query in batch {
                 answers.push(self.call(&query.call(), block).await?);
             }
-            refusals.fetch_add(tries_batch.into(), Ordering::Relaxed);
+            if tries_batch {
+                refusals.fetch_add(1, Ordering::Relaxed);
+            }
         }
         Ok(answers)
     }

@@ -21,7 +21,8 @@ pub struct SavedChain {
 impl SavedChain {
     /// `None` if it is in use.
     pub fn open(folder: &Path, reset: bool) -> Result<Option<Self>> {
-        let (state, compressed) = (folder.join("state.json"), folder.join("state.json.gz"));
+        let state = folder.join("state.json");
+        let compressed = folder.join("state.json.gz");
         let lock = files::open_private(&state.with_extension("lock"))?;
         if lock.try_lock().is_err() {
             return Ok(None);

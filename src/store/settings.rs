@@ -66,7 +66,11 @@ impl Settings {
         let mut file: Value = serde_json::from_str(&files::read_text(path)?)
             .map_err(|why| damaged(format!("they are not JSON near line {}", why.line())))?;
         match file["version"].as_u64() {
-            Some(version @ 1..=VERSION) => MIGRATIONS[version as usize - 1..].iter().for_each(|step| step(&mut file)),
+            Some(version @ 1..=VERSION) => {
+                for migrate in &MIGRATIONS[version as usize - 1..] {
+                    migrate(&mut file);
+                }
+            }
             Some(version @ 1..) => {
                 let why = format!("its version is {version}, and this rps knows up to version {VERSION}");
                 return Err(Error::file("read", path)(why).with_hint("upgrade rps; the file was not changed"));

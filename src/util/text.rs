@@ -87,11 +87,16 @@ pub fn wrapped(text: &str, width: usize) -> String {
         .word_separator(WordSeparator::Custom(words))
         .word_splitter(WordSplitter::NoHyphenation)
         .break_words(false);
-    let wrap = |line: &str| match line {
-        _ if console::measure_text_width(line) <= width => line.into(),
-        _ if line.starts_with("  rps ") => continued(line, width),
-        _ if line.starts_with("  ") => line.into(),
-        _ => textwrap::fill(line, &options),
+    let wrap = |line: &str| {
+        if console::measure_text_width(line) <= width {
+            line.into()
+        } else if line.starts_with("  rps ") {
+            continued(line, width)
+        } else if line.starts_with("  ") {
+            line.into()
+        } else {
+            textwrap::fill(line, &options)
+        }
     };
     text.split('\n').map(wrap).collect::<Vec<_>>().join("\n")
 }

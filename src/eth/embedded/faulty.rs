@@ -61,8 +61,14 @@ struct State {
 impl FaultyNode {
     /// It behaves until it is told not to.
     pub fn new(rng: ChaCha8Rng, spy: impl Fn(&[u8]) + Send + Sync + 'static) -> Arc<Self> {
-        let (pool, recent, highest, reorgs) = Default::default();
-        let state = Mutex::new(State { rng, pool, recent, highest, reorgs, behaves: true });
+        let state = Mutex::new(State {
+            rng,
+            pool: BTreeMap::new(),
+            recent: VecDeque::new(),
+            highest: 0,
+            reorgs: 0,
+            behaves: true,
+        });
         Arc::new(Self { chain: Embedded::new(), spy: Box::new(spy), state })
     }
 
@@ -142,10 +148,15 @@ impl FaultyNode {
         state.pool.retain(|(sender, nonce), _| *nonce >= self.mined(*sender));
         let ready: Vec<_> =
             state.pool.keys().copied().filter(|(sender, nonce)| *nonce == self.mined(*sender)).collect();
-        let chosen =
-            (!ready.is_empty() && !misbehaves(state, 3)).then(|| ready[state.rng.random_range(0..ready.len())]);
-        let signed = chosen.and_then(|key| state.pool.remove(&key)).filter(|_| !misbehaves(state, 8));
-        let mined = signed.filter(|signed| self.chain.answer("eth_sendRawTransaction", &json!([signed])).is_ok());
+        let mut mined = None;
+        if !ready.is_empty() && !misbehaves(state, 3) {
+            let chosen = ready[state.rng.random_range(0..ready.len())];
+            let signed = state.pool.remove(&chosen).unwrap();
+            let is_dropped = misbehaves(state, 8);
+            if !is_dropped && self.chain.answer("eth_sendRawTransaction", &json!([signed])).is_ok() {
+                mined = Some(signed);
+            }
+        }
         if mined.is_none() {
             self.chain.answer("anvil_mine", &json!(["0x1"])).unwrap();
         }
@@ -156,11 +167,15 @@ impl FaultyNode {
     fn answer(&self, method: &str, mut params: Value) -> Result<Value, Fault> {
         let signed = || TxEnvelope::decode_2718_exact(&params[0].as_str()?.parse::<Bytes>().ok()?).ok();
         let data = params[0]["data"].as_str().and_then(|data| data.parse().ok());
-        data.or_else(|| Some(signed()?.input().clone())).inspect(|data| (self.spy)(data));
+        if let Some(data) = data.or_else(|| Some(signed()?.input().clone())) {
+            (self.spy)(&data);
+        }
         let state = &mut *lock(&self.state);
         let fault = if state.behaves { u32::MAX } else { state.rng.random_range(0..20) };
+        if fault == 0 {
+            return Err(Fault::Unanswered("lost on the way there".into()));
+        }
         let answer = match method {
-            _ if fault == 0 => return Err(Fault::Unanswered("lost on the way there".into())),
             "eth_getTransactionReceipt" if fault < 6 => Ok(Value::Null),
             "eth_getBlockByNumber" if fault < 4 && params[0] == "latest" => {
                 params[0] = json!(U64::from(self.head() - 2));

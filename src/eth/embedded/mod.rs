@@ -58,12 +58,7 @@ impl Embedded {
         Ok(match method {
             "eth_chainId" => json!(U64::from(DEV_CHAIN_ID)),
             "eth_maxPriorityFeePerGas" => json!("0x0"),
-            "eth_getBlockByNumber" => json!(blocks.number(&params[0]).ok().map(|number| {
-                let [hash, parent] = [number, number.saturating_sub(1)].map(|number| blocks.hash(number));
-    let number = U64::from(number);
-    let base_fee = U64::from(GAS_PRICE);
-                json!({"number": number, "hash": hash, "parentHash": parent, "timestamp": number, "baseFeePerGas": base_fee})
-            })),
+            "eth_getBlockByNumber" => json!(blocks.number(&params[0]).ok().map(|number| blocks.header(number))),
             "eth_getBalance" => json!(blocks.state(&params[1])?.balance(parse(&params[0])?)),
             "eth_getTransactionCount" => json!(U64::from(blocks.state(&params[1])?.nonce(parse(&params[0])?))),
             "eth_getCode" => {
@@ -81,10 +76,12 @@ impl Embedded {
             "eth_getTransactionReceipt" => {
                 json!(blocks.receipts.get(&parse::<B256>(&params[0])?).map(|(_, receipt)| receipt))
             }
-            "eth_getTransactionByHash" => json!(blocks.receipts.get(&parse::<B256>(&params[0])?).map(|(_, mined)| mined)),
+            "eth_getTransactionByHash" => {
+                json!(blocks.receipts.get(&parse::<B256>(&params[0])?).map(|(_, mined)| mined))
+            }
             "anvil_setBalance" => {
-    let mut world = blocks.state(&json!("latest"))?.clone();
-    let block = blocks.head;
+                let mut world = blocks.state(&json!("latest"))?.clone();
+                let block = blocks.head;
                 world.fund(parse(&params[0])?, parse(&params[1])?);
                 blocks.states.insert(block, world);
                 Value::Null
@@ -128,6 +125,16 @@ impl Blocks {
         U256::from_limbs([number, branch as u64, 0, 0]).into()
     }
 
+    fn header(&self, number: u64) -> Value {
+        json!({
+            "number": U64::from(number),
+            "hash": self.hash(number),
+            "parentHash": self.hash(number.saturating_sub(1)),
+            "timestamp": U64::from(number),
+            "baseFeePerGas": U64::from(GAS_PRICE),
+        })
+    }
+
     fn number(&self, tag: &Value) -> Result<u64, Fault> {
         match tag.as_str() {
             Some("latest" | "pending") => Ok(self.head),
@@ -141,7 +148,8 @@ impl Blocks {
 
     fn logs(&self, filter: &Value) -> Result<Vec<Value>, Fault> {
         let range = self.number(&filter["fromBlock"])?..=self.number(&filter["toBlock"])?;
-        let (contracts, topics): (Vec<Value>, Vec<Value>) = (parse(&filter["address"])?, parse(&filter["topics"])?);
+        let contracts: Vec<Value> = parse(&filter["address"])?;
+        let topics: Vec<Value> = parse(&filter["topics"])?;
         let in_range = self.receipts.values().filter(|(block, _)| range.contains(block));
         let mut logs = Vec::new();
         for (block, receipt) in in_range.map(|(block, receipt)| (*block, receipt)).collect::<BTreeMap<_, _>>() {
@@ -190,10 +198,9 @@ impl Blocks {
             ..TxEnv::default()
         };
         let mut machine = Machine::new(self.state(&json!("latest"))?.clone(), Fork::Osaka, self.head + 1);
-        let result = machine.apply(transaction, GAS_PRICE).map_err(|why| match why.contains("too low") {
-            true => rejected("nonce too low"),
-            false => rejected(why),
-        })?;
+        let result = machine
+            .apply(transaction, GAS_PRICE)
+            .map_err(|why| if why.contains("too low") { rejected("nonce too low") } else { rejected(why) })?;
 
         self.head += 1;
         self.states.insert(self.head, machine.world().clone());

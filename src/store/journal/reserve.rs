@@ -53,10 +53,8 @@ mod tests {
         journal.reserve_space().unwrap();
         let reserve = journal.reserve_path().unwrap();
         let fails_beside_the_reserve = |code| {
-            journal.write_with_reserve(|_| match reserve.exists() {
-                true => Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(code), None)),
-                false => Ok(()),
-            })
+            let failure = || rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(code), None);
+            journal.write_with_reserve(|_| if reserve.exists() { Err(failure()) } else { Ok(()) })
         };
 
         assert!(fails_beside_the_reserve(rusqlite::ffi::SQLITE_CORRUPT).is_err());
