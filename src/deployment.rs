@@ -13,6 +13,7 @@ use crate::eth::{Call, Refusal, Sent};
 use crate::stakes::reserve;
 use crate::util::tasks::retry_once;
 use crate::util::text::grouped;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// A backend that lags can lack a contract for a few blocks.
@@ -134,7 +135,7 @@ impl<'a> Deployment<'a> {
             if Instant::now() >= deadline {
                 return Ok(false);
             }
-            sleep(Duration::from_millis(500)).await;
+            sleep(Wait::BetweenCodeReads.duration()).await;
         }
         Ok(true)
     }

@@ -119,7 +119,7 @@ async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) 
     let Delivery { attempts, rivals, .. } = &delivery;
     let by_receipt =
         |receipt: Receipt| TxOutcome::Mined(Mined { hash: receipt.transaction_hash, receipt: Some(receipt) });
-    if let Some(receipt) = receipts::find(&chain, attempts, Duration::from_millis(200)).await {
+    if let Some(receipt) = receipts::find(&chain, attempts, Wait::PromptReceipt.duration()).await {
         return Ok(by_receipt(receipt));
     }
     let mut head = head;

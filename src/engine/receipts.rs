@@ -30,7 +30,7 @@ pub async fn find(chain: &Chain, attempts: &[Attempt], patience: Duration) -> Op
             return None;
         }
         sleep(pause).await;
-        pause = (pause * 2).min(Duration::from_secs(1));
+        pause = (pause * 2).min(Wait::BetweenReceiptReads.duration());
     }
 }
 

@@ -22,6 +22,7 @@ use super::traffic::Traffic;
 use super::{Call, Endpoint, Fault, Http, Notice, Notify, Sent, Timing, Transport, networks};
 use crate::util::lock;
 use crate::util::tasks::retry_once;
+use crate::util::waits::Wait;
 use crate::{Error, Result};
 
 /// How far back to measure the block time, and how far if those blocks took only a few seconds.
@@ -160,7 +161,7 @@ impl Chain {
 
     /// How long something that a reveal can do without may hold it up.
     pub(crate) fn optional_wait(&self) -> Duration {
-        Duration::from_secs(1) + self.shared.rpc.latency() * 4
+        Wait::OptionalReply.duration() + self.shared.rpc.latency() * 4
     }
 
     /// While this is held, background requests yield.

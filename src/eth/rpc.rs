@@ -235,7 +235,7 @@ impl Rpc {
         let mut first = answers.recv().await.unwrap_or(Sent::Taken);
         // An endpoint that hangs must not hold up the answer to another's refusal.
         while matches!(first, Sent::Refused(..))
-            && let Ok(Some(next)) = timeout(Duration::from_secs(1), answers.recv()).await
+            && let Ok(Some(next)) = timeout(Wait::SendAfterRefusal.duration(), answers.recv()).await
         {
             if !matches!(next, Sent::Refused(Refusal::Unclear, _)) {
                 first = next;

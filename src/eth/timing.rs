@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::networks::{ETHEREUM_BLOCK, Finality, is_dev, preset};
+use crate::util::waits::Wait;
 
 /// In milliseconds. A measured time is rounded down to one of these, which keeps the default windows, and so a
 /// contract's address, the same from run to run.
@@ -90,9 +91,8 @@ impl Timing {
 
     /// For how long a stake with this many of the contract's blocks left is worth retrying for.
     pub fn patience_for(&self, contract_blocks: u64) -> Duration {
-        const LEAST: Duration = Duration::from_secs(30);
         // Twice, since the block time is rounded down, and an outage may be the chain's own.
-        self.time_of(contract_blocks.saturating_mul(2)).max(LEAST)
+        self.time_of(contract_blocks.saturating_mul(2)).max(Wait::FailingReadsWithStake.duration())
     }
 
     pub fn time_to_confirm(&self, confirmations: u64) -> Duration {

@@ -57,6 +57,14 @@ pub enum Wait {
     AfterFailedRead,
     /// For a mined transaction's receipt. Endpoints often answer null for a while.
     Receipt,
+    /// For a receipt that should exist already, before the blocks are searched for its transaction.
+    PromptReceipt,
+    /// At most, between requests for a receipt.
+    BetweenReceiptReads,
+    /// At least, for reads to work again while a stake is at risk, however near its deadline seems.
+    FailingReadsWithStake,
+    /// Between checks that a newly deployed contract has appeared.
+    BetweenCodeReads,
     /// After signing, before a missing receipt is no longer asked for.
     LostReceipt,
 
@@ -69,6 +77,10 @@ pub enum Wait {
     AllRetries,
     /// For the first endpoint to take a transaction, if there are backups. A reveal may be queued behind it.
     SendWithBackups,
+    /// For another endpoint to take an urgent transaction that one has refused.
+    SendAfterRefusal,
+    /// For a reply that a reveal can do without, on top of a few times the endpoint's usual delay.
+    OptionalReply,
     /// At most, that a background request yields to urgent ones, so that it is slowed but never starved.
     BackgroundYield,
     /// At most, when an endpoint asks for a pause, since a reveal may be due.
@@ -130,11 +142,17 @@ impl Wait {
             Self::FailingReads => Duration::from_secs(3),
             Self::AfterFailedRead => Duration::from_millis(500),
             Self::Receipt => Duration::from_secs(4),
+            Self::PromptReceipt => Duration::from_millis(200),
+            Self::BetweenReceiptReads => Duration::from_secs(1),
+            Self::FailingReadsWithStake => Duration::from_secs(30),
+            Self::BetweenCodeReads => Duration::from_millis(500),
             Self::LostReceipt => Duration::from_secs(3600),
             Self::FirstReply => Duration::from_secs(5),
             Self::LongestReply => Duration::from_secs(60),
             Self::AllRetries => Duration::from_secs(12),
             Self::SendWithBackups => Duration::from_secs(3),
+            Self::SendAfterRefusal => Duration::from_secs(1),
+            Self::OptionalReply => Duration::from_secs(1),
             Self::BackgroundYield => Duration::from_secs(1),
             Self::LongestRetryAfter => Duration::from_secs(30),
             Self::GatewayClient => Duration::from_secs(30),
