@@ -37,7 +37,7 @@ impl<'a> Deployment<'a> {
         self.exists(self.address()).await
     }
 
-    /// Does all that is still needed, and asks nothing.
+    /// Deploys the contract, and the deployer before it, if either is missing. The user is asked nothing.
     pub async fn ensure(&self) -> Result<()> {
         if !self.is_done().await? {
             if self.check_chain().await?.is_some() {
@@ -68,14 +68,15 @@ impl<'a> Deployment<'a> {
         let account = self.account;
         let chain = &self.account.chain;
         if chain.is_dev() && chain.set_code(DEPLOYER, &DEPLOYER_CODE).await.is_ok() {
-            // Reads are pinned to a block, and the next is the first that is sure to have it.
+            // Reads are pinned to a block, and the next block is the first that is sure to have the deployer's code.
             return chain.mine(1, drop).await;
         }
         let cannot = |why: String| {
             Error::failed(format!("this chain lacks the standard CREATE2 deployer, {DEPLOYER}, and {why}"))
                 .with_hint("use a chain that has it, as anvil and the public testnets do")
         };
-        // Its transaction has one chance, and ether sent to its sender never comes back, so all is checked first.
+        // The deployer's transaction has one chance, and ether sent to its sender never comes back, so everything is
+        // checked first.
         let head = chain.head().await?;
         let gas = chain.estimate(account.address(), &Bootstrap::call(), head.number).await?;
         if gas > Bootstrap::GAS
@@ -145,7 +146,7 @@ fn bootstrap_cost() -> U256 {
     U256::from(Bootstrap::GAS_PRICE) * U256::from(Bootstrap::GAS)
 }
 
-/// The deployer reverts with no reason. The settings and the fork were checked, which leaves gas.
+/// The deployer reverts without a reason. The settings and the fork have been checked, so the cause must be gas.
 fn explain_estimate(error: Error) -> Error {
     if error.kind() != ErrorKind::Reverted && !error.to_string().to_lowercase().contains("gas") {
         return error;

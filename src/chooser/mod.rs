@@ -11,7 +11,7 @@ use crate::game::rules::Moves;
 use crate::game::strategy::Strategy;
 use crate::{Error, Result};
 
-/// It learns from one opponent. A clone of one that has not played serves for another.
+/// A chooser learns from one opponent. For another opponent, clone one that has not played.
 #[derive(Clone)]
 pub struct MoveChooser {
     moves: Arc<Moves>,
@@ -50,13 +50,13 @@ impl MoveChooser {
         Self { moves: moves.clone(), kind: Kind::BuiltIn(Strategy::Random) }
     }
 
-    /// A copy for the next opponent. The first takes the program that `for_play` started.
+    /// Gives a chooser for the next opponent. The first that it gives takes the program that `for_play` started.
     pub fn for_next_opponent(&mut self) -> Self {
         let unstarted = self.clone();
         std::mem::replace(self, unstarted)
     }
 
-    /// Only a program can fail, or block.
+    /// Chooses a move. This can fail or block only if the chooser is a program.
     pub fn choose(&mut self, rng: &mut impl Rng) -> Result<u8> {
         match &mut self.kind {
             Kind::BuiltIn(strategy) => Ok(strategy.choose(self.moves.count(), rng)),
@@ -64,7 +64,7 @@ impl MoveChooser {
         }
     }
 
-    /// For async code. If it fails, or is dropped, the mind plays at random from then on.
+    /// [`Self::choose`] for async code. If this fails or is dropped, the chooser plays at random from then on.
     pub async fn choose_off_thread(&mut self) -> Result<u8> {
         if matches!(self.kind, Kind::BuiltIn(_)) {
             return self.choose(&mut rand::rng());
@@ -92,7 +92,7 @@ impl MoveChooser {
         matches!(&self.kind, Kind::BuiltIn(strategy) if strategy.may_hide())
     }
 
-    /// Whether it reveals once it has seen that it lost.
+    /// Whether the chooser still reveals once it has seen that it lost.
     pub fn concedes(&self, bond_pays_for_gas: bool) -> bool {
         match &self.kind {
             Kind::BuiltIn(strategy) => strategy.concedes(bond_pays_for_gas),

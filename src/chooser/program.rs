@@ -20,7 +20,7 @@ const MAX_ANSWER_BYTES: u64 = 256;
 pub struct Program {
     words: Vec<String>,
     running: Option<Running>,
-    /// Its own move, and the opponent's.
+    /// The program's move in the last throw, and the opponent's if they revealed it.
     pub last: Option<(u8, Option<u8>)>,
 }
 
@@ -33,7 +33,7 @@ impl Clone for Program {
 
 struct Running {
     child: Child,
-    /// Its stdin and stdout. Unlike a pipe, a socket can time out.
+    /// The program's stdin and stdout. Unlike a pipe, a socket can time out.
     socket: BufReader<UnixStream>,
 }
 
@@ -65,11 +65,11 @@ impl Program {
             ours.set_write_timeout(Some(Wait::ProgramAnswer.duration()))?;
             let mut command = Command::new(&self.words[0]);
             command.args(&self.words[1..]).stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs));
-            // These lead to keys, passwords and the journal.
+            // The program must not see these variables, which lead to keys, passwords and the journal.
             let is_ours =
                 |name: &std::ffi::OsStr| ["ETH_", "RPS_"].iter().any(|ours| name.to_string_lossy().starts_with(ours));
             command.env_clear().envs(std::env::vars_os().filter(|(name, _)| !is_ours(name)));
-            // In a group of its own it does not hear Ctrl-C, and its children end with it.
+            // In a process group of its own the program does not hear Ctrl-C, and its children can be ended with it.
             std::io::Result::Ok(Running { child: command.process_group(0).spawn()?, socket: BufReader::new(ours) })
         };
         let running =

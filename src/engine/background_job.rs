@@ -8,10 +8,10 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::util::tasks::spawn_owned;
 
-/// Begins a round.
+/// Notifying this begins a round.
 pub type Wakeup = Arc<Notify>;
 
-/// Dropping it ends the work.
+/// Work that runs beside the loop. Dropping the job ends the work.
 pub struct BackgroundJob<T> {
     outcome: oneshot::Receiver<T>,
     _work: AbortOnDropHandle<()>,
@@ -28,7 +28,7 @@ impl<T: Send + 'static> BackgroundJob<T> {
         Self { outcome, _work: work }
     }
 
-    /// Takes the outcome of a chore that has ended, and empties its place.
+    /// If the job in `place` has ended, takes its outcome and leaves `None` there.
     pub fn collect(place: &mut Option<Self>) -> Option<T> {
         let outcome = place.as_mut()?.outcome.try_recv().ok()?;
         *place = None;

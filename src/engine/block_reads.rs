@@ -1,4 +1,4 @@
-//! What is known of one block, and fetching what the tasks lack in as few requests as will do.
+//! The reads that tasks have made of one block. Those that are missing are fetched together, in few requests.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -43,7 +43,7 @@ impl<Q: Ord, A: Clone> ReadCache<Q, A> {
 #[derive(Default)]
 pub struct BlockReads {
     pub head: Head,
-    /// By block.
+    /// By the block to read at, and the query.
     views: ReadCache<(u64, Query), Result<Bytes>>,
     mined_count: ReadCache<(), Result<u64>>,
     hashes: ReadCache<u64, Option<B256>>,

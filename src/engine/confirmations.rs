@@ -1,4 +1,4 @@
-//! Whether what a view shows is deep enough in the chain to act on.
+//! Whether a state that a contract shows is deep enough in the chain to act on.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -12,23 +12,24 @@ use crate::eth::{BackupAnswer, Chain, Head, Query};
 use crate::util::waits::Wait;
 use crate::{Error, Result};
 
-/// Follows one state `S` from look to look.
+/// Follows one state `S` from poll to poll.
 pub struct Confirmations<S> {
     chain: Chain,
-    /// Blocks, the state's own included.
+    /// How many blocks must show the state, counting the one that it appeared in.
     needed: u64,
     wait_for_backup: Duration,
     sighting: Option<Sighting<S>>,
     last_head: Option<u64>,
 }
 
-/// Since when a state has been seen at every look.
+/// A state that every poll has shown, with the head and the time of the first.
 struct Sighting<S> {
     state: S,
     head: Head,
     time: Instant,
-    /// The blocks at which it cannot be deep enough. This only saves requests.
+    /// The heads at which the state cannot yet be deep enough. Skipping these only saves requests.
     too_young: Range<u64>,
+    /// The player has been warned that the endpoints disagree about this state.
     disputed: bool,
 }
 
@@ -39,10 +40,10 @@ impl<S: PartialEq> Confirmations<S> {
         Self { chain, needed, wait_for_backup, sighting: None, last_head: None }
     }
 
-    /// Call it at every look, with `None` if there is nothing to confirm.
+    /// Call this in every round, with `None` if there is nothing to confirm.
     pub fn note(&mut self, head: Head, state: Option<S>) {
         if self.sighting.as_ref().map(|sighting| &sighting.state) != state.as_ref() {
-            // What the last look did not show came in a later block.
+            // The last poll did not show this state, so it appeared in a later block.
             let before = self.last_head.filter(|last| *last < head.number);
             let too_young = before.map_or(0..0, |last| head.number..last.saturating_add(self.needed));
             let time = Instant::now();
@@ -51,7 +52,8 @@ impl<S: PartialEq> Confirmations<S> {
         self.last_head = Some(head.number);
     }
 
-    /// Whether the state last noted has its confirmations, and no backup denies it. `state_of` finds it in a view.
+    /// Whether the state last noted has its confirmations, and no backup endpoint denies it. `state_of` finds the state
+    /// in the answer to `call`.
     pub fn check<C: SolCall>(
         &mut self,
         round: &mut Round,

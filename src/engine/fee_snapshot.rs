@@ -10,7 +10,7 @@ use crate::eth::{Call, Head, Timing};
 use crate::store::journal::{Attempt, GameRef};
 use crate::util::amount::gwei;
 
-/// A transaction but for its price.
+/// A transaction that still lacks its nonce, its fees and its final gas limit.
 pub struct UnpricedTx {
     pub call: Call,
     pub intent: B256,
@@ -20,6 +20,7 @@ pub struct UnpricedTx {
 }
 
 impl UnpricedTx {
+    /// `None` if the request needs a gas estimate and has none yet.
     pub fn of(pending: &PendingRequest) -> Option<Self> {
         let allowance = pending.request.call.allowance;
         let gas = if pending.is_blank() {
@@ -38,6 +39,7 @@ impl UnpricedTx {
         })
     }
 
+    /// The call of an earlier signing, with that signing's gas limit.
     pub fn again(attempt: &Attempt) -> Self {
         let transaction = attempt.signed.tx();
         let least = attempt.least_gas;
@@ -51,7 +53,7 @@ impl UnpricedTx {
     }
 }
 
-/// The chain as it is in this round.
+/// The fees, the balance and the account's nonces, as they are in this round.
 #[derive(Clone, Copy)]
 pub struct FeeSnapshot {
     pub chain_id: u64,
@@ -62,10 +64,13 @@ pub struct FeeSnapshot {
     pub l1_fee: U256,
     /// `U256::MAX` if the node would not say.
     pub balance: U256,
+    /// How many of the account's transactions are mined, which is also its first unmined nonce.
     pub mined_count: u64,
+    /// How many are mined or in the node's pool.
     pub pooled_count: u64,
     /// The gas of the dearest reveal.
     pub settling_gas: u64,
+    /// How many of the account's stakes still need a reveal.
     pub reveals_owed: usize,
 }
 
@@ -79,6 +84,7 @@ impl FeeSnapshot {
         Fees::market(self.head.base_fee, self.tip)
     }
 
+    /// Fees that can replace `old`, and are no lower than the market's.
     pub fn outbidding(&self, old: &Attempt) -> Fees {
         fees_of(old).raised().max(self.fees())
     }
@@ -93,8 +99,10 @@ impl FeeSnapshot {
         offer.fit(gas, self.going_rate(), budget)
     }
 
-    /// A replacement is worth nothing unless its cap rises, so it gives up gas first: but not what a reveal may need,
-    /// while its price can be mined at all. What is no rescue leaves the reveals' gas alone.
+    /// Fits a replacement for `old` to the balance. A node takes a replacement only if its fee cap rises, so gas is
+    /// given up before the cap is. There are two limits. A transaction that is not urgent may not spend the gas kept
+    /// for reveals. And an urgent call keeps the gas that a reveal may need, as long as its old price can still be
+    /// mined.
     pub fn fit_replacement(
         &self,
         outbox: &Outbox,
@@ -116,7 +124,7 @@ impl FeeSnapshot {
         offer.fit(gas, self.going_rate().max(fees_of(old).raised().cap), room)
     }
 
-    /// Whether fitting has left it a price that a block can take, or at least all that was offered.
+    /// Whether the fitted fees still reach the base fee, or at least all that was offered.
     pub fn can_be_mined(&self, fitted: Fees, offer: Fees) -> bool {
         fitted.cap >= self.head.base_fee.max(1).min(offer.cap)
     }
@@ -127,11 +135,13 @@ impl FeeSnapshot {
         self.room_after(others.map(|(_, slot)| slot.cost()).chain([unpriced.call.value]))
     }
 
+    /// What is left for a transaction's gas if the account's others are ignored.
     pub fn room_alone(&self, unpriced: &UnpricedTx) -> U256 {
         self.room_after([unpriced.call.value].into_iter())
     }
 
-    /// A sixteenth stays back, for charges that a node adds to its check and does not quote.
+    /// The balance that is left after `costs`. A sixteenth is kept back, for charges that a node counts but does not
+    /// quote.
     fn room_after(&self, costs: impl Iterator<Item = U256>) -> U256 {
         let left = costs.fold(self.balance, |left, cost| left.saturating_sub(cost.saturating_add(self.l1_fee)));
         left - left / U256::from(16)

@@ -19,9 +19,9 @@ pub struct Fees {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Gas {
     pub wanted: u64,
-    /// Below this the call may run out, so the price's headroom is given up first.
+    /// Below this limit the call may run out of gas, so the fee cap's headroom is given up first.
     pub safe: u64,
-    /// Below this there is no use in sending it.
+    /// Below this limit there is no use in sending the call.
     pub least: u64,
 }
 
@@ -38,7 +38,7 @@ impl Gas {
     }
 
     /// For a call that cannot wait for an estimate, or whose estimate may be of its cheap path. The allowance alone
-    /// covers its dearest.
+    /// covers the call's dearest path.
     pub fn urgent(estimate: Option<u64>, allowance: u64) -> Self {
         const USUAL_REVEAL: u64 = 150_000;
         let gas = Self::estimated(estimate.unwrap_or(USUAL_REVEAL), allowance);
@@ -52,7 +52,7 @@ impl Gas {
 }
 
 impl Fees {
-    /// Twice the base fee outlasts five full blocks.
+    /// The usual offer. A cap of twice the base fee outlasts five full blocks.
     pub fn market(base_fee: u128, tip: u128) -> Self {
         Self { cap: base_fee.saturating_mul(2).saturating_add(tip), tip }
     }

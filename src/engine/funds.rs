@@ -10,10 +10,10 @@ use crate::eth::networks::{is_dev, preset};
 use crate::util::amount::{ether, gwei, rough_ether};
 use crate::{Error, Result};
 
-/// The dearest call that ends a game needs no more than the chain's storage probe and this, which is for two
-/// payments and the search through 255 moves.
+/// The dearest call that ends a game needs at most the gas of the chain's storage probe plus this much, which pays for
+/// two payments and a search through 255 moves.
 pub const SETTLING_GAS_OVER_PROBE: u64 = 200_000;
-/// Where the probe gets no answer: enough at the dearest prices known.
+/// The gas to assume if the probe gets no answer. It is enough at the dearest prices known.
 const UNMEASURED_SETTLING_GAS: u64 = 1_500_000;
 
 /// Prices and the balance at one block.
@@ -26,7 +26,7 @@ pub struct Quote {
 }
 
 impl Quote {
-    /// What a node wants the balance to cover.
+    /// The most that this much gas can cost. A node wants the balance to cover that.
     pub fn most(&self, gas: u64) -> U256 {
         self.fees.cost(gas).min(NODE_FEE_CAP).saturating_add(self.l1_fee)
     }
@@ -38,7 +38,8 @@ impl Quote {
 }
 
 impl Account {
-    /// For a call with this much data, that can as well be left unsent.
+    /// Prices a call with this much data. It fails if gas is over the ceiling, so it is only for calls that can be left
+    /// unsent.
     pub(crate) async fn quote(&self, data_bytes: usize, head: Head) -> Result<Quote> {
         if head.base_fee > self.fee_ceiling {
             return Err(over_ceiling(head.base_fee, self.fee_ceiling));

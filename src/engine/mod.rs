@@ -1,5 +1,8 @@
-//! One loop for each account. It reads each block once for all that is in play, owns the nonces and the prices, and
-//! keeps the list of money at risk. A game gives it a [`Task`].
+//! One loop for each account. The loop reads each block once for all the games in play, chooses nonces and fees, and
+//! keeps the list of money at risk. A game takes part by giving it a [`Task`].
+//!
+//! `worker` is the loop. It passes the calls that tasks request to `sender`, which asks `plan` what to sign, and keeps
+//! the signed transactions in `outbox`.
 
 mod background_job;
 mod block_reads;
@@ -51,23 +54,23 @@ use crate::{Error, Result};
 pub struct Account {
     pub(crate) chain: Chain,
     pub(crate) journal: Journal,
-    /// The most that a unit of gas may cost, in what is started through this clone.
+    /// The most that a unit of gas may cost, for tasks that are started through this clone.
     pub(crate) fee_ceiling: u128,
     key: PrivateKeySigner,
     engine: Arc<Mutex<Option<Engine>>>,
     risks: Risks,
 }
 
-/// The loop, and the way to it. It starts with the first task.
+/// The loop's inbox, and the handle that keeps it running. The loop starts with the first task.
 type Engine = (mpsc::UnboundedSender<Message>, AbortOnDropHandle<()>);
 
-/// The stakes that are being driven, with what leaving each now would risk.
+/// The stakes that a task is looking after, each with what the player would risk by leaving now.
 type Risks = Arc<Mutex<BTreeMap<GameRef, Option<Risk>>>>;
 
 /// An entry of the list of money at risk.
 pub struct AtRisk {
     pub stake: Stake,
-    /// This engine is looking after it.
+    /// A task of this engine is looking after the stake.
     pub driven: bool,
 }
 
@@ -147,7 +150,7 @@ impl Account {
 
     fn post(&self, message: Message) {
         let mut engine = lock(&self.engine);
-        // It ends with the runtime that it was started on, which this account may outlive.
+        // The loop ends with the runtime that it was started on, and this account may outlive that runtime.
         engine.take_if(|(inbox, _)| inbox.is_closed());
         let (inbox, _) = engine.get_or_insert_with(|| {
             let (inbox, messages) = mpsc::unbounded_channel();
@@ -165,7 +168,7 @@ impl Account {
         Ok(stakes.into_iter().map(|stake| AtRisk { driven: self.drives(&stake.game), stake }).collect())
     }
 
-    /// True too if the journal will not say.
+    /// Whether the game's stake is unfinished. If the journal cannot be read, the stake is assumed to be.
     pub(crate) async fn is_at_risk(&self, game: &GameRef) -> bool {
         self.at_risk().await.map_or(true, |listed| listed.iter().any(|at_risk| at_risk.stake.game == *game))
     }
@@ -174,7 +177,7 @@ impl Account {
         lock(&self.risks).contains_key(game)
     }
 
-    /// What ending this process now would risk. It waits for nothing.
+    /// What the player would risk if this process ended now. This reads neither the disk nor the chain.
     pub(crate) fn risks_of_leaving(&self) -> Vec<Risk> {
         lock(&self.risks).values().flatten().cloned().collect()
     }

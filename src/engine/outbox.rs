@@ -21,29 +21,32 @@ const REFUSALS_BEFORE_OBSTACLE: u32 = 6;
 #[derive(Default)]
 pub struct Outbox {
     pub slots: BTreeMap<u64, Slot>,
-    /// By intent: why an order could not be signed.
+    /// Why a requested call could not be signed, by its intent.
     pub backoffs: BTreeMap<B256, Backoff>,
-    /// Hashes that the journal may still have, until their deletion is written.
+    /// The hashes of transactions that were taken back. The journal may show them until their deletion is written, and
+    /// they must not be adopted from it.
     withdrawn: BTreeSet<B256>,
 }
 
-/// One nonce.
+/// The transactions that were signed with one nonce, and how sending the latest has gone.
 #[derive(Default)]
 pub struct Slot {
-    /// Oldest first, and never empty. They can be of different calls.
+    /// Oldest first, and never empty. The attempts can be of different calls.
     pub attempts: Vec<Attempt>,
+    /// The latest block and the time at the last sending.
     pub last_sent: Option<(u64, Instant)>,
-    /// How often it has been sent.
+    /// How often the latest call has been sent, at any price.
     pub sendings: u32,
     pub refusal: Option<(Refusal, Backoff)>,
-    /// It has not left this machine, and must not until this is written.
+    /// The latest attempt has not left this machine, and must not until this write is on disk.
     pub unsaved: Option<WriteId>,
-    /// The look at which its nonce was first seen spent.
+    /// The number of the poll that first showed the nonce spent.
     pub spent_at_poll: Option<u64>,
+    /// Until then, the process that signed the latest attempt may still be about to send it.
     reserved_until: Option<Instant>,
 }
 
-/// A run of failures.
+/// Failures in a row, each of which lengthens the pause before the next try.
 #[derive(Clone)]
 pub struct Backoff {
     pub count: u32,
@@ -64,7 +67,7 @@ impl Backoff {
 /// What has been done about a call.
 #[derive(Default)]
 pub struct Delivery {
-    /// Its signings at its latest nonce.
+    /// The call's signings at its latest nonce.
     pub attempts: Vec<Attempt>,
     /// Other calls that were signed with that nonce.
     pub rivals: Vec<Attempt>,
@@ -76,14 +79,15 @@ impl Delivery {
         self.attempts.last().map(Attempt::nonce)
     }
 
-    /// Why it is not getting through, once that is more than one odd reply, and each answer to a refusal is tried.
+    /// Why the call is not getting through, once it has failed too often for that to be chance.
     pub fn obstacle(&self) -> Option<&Error> {
         let enough = if self.attempts.is_empty() { FAILURES_BEFORE_OBSTACLE } else { REFUSALS_BEFORE_OBSTACLE };
         self.backoff.as_ref().filter(|backoff| backoff.count >= enough).map(|backoff| &backoff.error)
     }
 }
 
-/// Where an order stands.
+/// Where a requested call stands: without a transaction, waiting to be mined at a nonce, or with its nonce spent. A
+/// spent nonce may have gone to another call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Position {
     Unsigned,
@@ -91,14 +95,14 @@ pub enum Position {
     Spent(u64),
 }
 
-/// Why a slot needs attention.
+/// Why a slot's transaction is due to be sent again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ResendReason {
-    /// The node may not have it.
+    /// The transaction was never sent, or was sent so long ago that the node may have lost it.
     Unheard,
-    /// Blocks go by without it.
+    /// Blocks go by without the transaction, or it offers less than the base fee.
     PassedOver,
-    /// With how many times running.
+    /// The node refused the transaction, this many times in a row.
     Refused(Refusal, u32),
 }
 
@@ -119,12 +123,13 @@ impl Slot {
         self.reserved_until.is_some_and(|until| now < until)
     }
 
-    /// The most that it can take from the balance.
+    /// The most that the latest attempt can take from the balance.
     pub fn cost(&self) -> U256 {
         let transaction = self.last().signed.tx();
         fees_of(self.last()).cost(transaction.gas_limit).saturating_add(transaction.value)
     }
 
+    /// Whether the latest attempt offers less than the base fee, and the ceiling would allow more.
     pub fn is_priced_out(&self, head: Head, ceiling: u128) -> bool {
         fees_of(self.last()).cap < head.base_fee.min(ceiling)
     }
@@ -148,6 +153,8 @@ impl Slot {
 }
 
 impl Outbox {
+    /// Makes `attempt` the latest at its nonce. If it is of another call than the last, the slot's history starts
+    /// afresh.
     pub fn add(&mut self, attempt: Attempt) -> &mut Slot {
         let slot = self.slots.entry(attempt.nonce()).or_default();
         if slot.attempts.last().is_some_and(|last| last.intent != attempt.intent) {
@@ -160,7 +167,7 @@ impl Outbox {
         slot
     }
 
-    /// Takes in what an earlier run, or another process, signed.
+    /// Adds the attempts that an earlier run or another process signed.
     pub fn adopt(&mut self, attempts: Vec<Attempt>, head: Head) {
         for attempt in attempts {
             let known = self.slots.get(&attempt.nonce()).map(|slot| slot.attempts.as_slice()).unwrap_or_default();
@@ -170,12 +177,14 @@ impl Outbox {
             let reserved_until = Instant::now() + Wait::OtherProcessToSend.duration().saturating_sub(attempt.age());
             let slot = self.add(attempt);
             slot.reserved_until = Some(reserved_until);
-            // The other's replacement counts as ours, or two processes would raise the price twice as fast.
+            // Another process's replacement counts as our own sending, or two processes would raise the price twice as
+            // fast.
             slot.last_sent = slot.last_sent.map(|_| (head.number, Instant::now()));
         }
     }
 
-    /// Nobody will send what a game that is over has signed, so whatever took the next nonce would wait behind a gap.
+    /// Ends the reservations of games that are over. Nobody will send their transactions, so a later nonce would wait
+    /// behind a gap.
     pub fn release_nonces(&mut self, is_over: impl Fn(&GameRef) -> bool) {
         for slot in self.slots.values_mut().filter(|slot| slot.last().game.as_ref().is_some_and(&is_over)) {
             slot.reserved_until = None;
@@ -191,7 +200,7 @@ impl Outbox {
         attempt
     }
 
-    /// The journal has the rest, should they get in the way.
+    /// Forgets every other call. If one of those gets in the way later, it is adopted from the journal again.
     pub fn keep_only(&mut self, intents: &BTreeSet<B256>) {
         self.slots.retain(|_, slot| slot.attempts.iter().any(|attempt| intents.contains(&attempt.intent)));
         self.backoffs.retain(|intent, _| intents.contains(intent));
@@ -252,7 +261,7 @@ impl Outbox {
     }
 }
 
-/// An order, as the engine works on it in one round.
+/// A task's request, with what the engine has found out about it in this round.
 pub struct PendingRequest {
     pub request: TxRequest,
     pub intent: B256,

@@ -1,4 +1,4 @@
-//! A call that no stake depends on: a transfer, a deployment, or the owner's business.
+//! A call that no stake depends on: a transfer, a deployment, or a call by a contract's owner.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Result};
 /// A transaction that is in a block.
 pub struct Mined {
     pub hash: B256,
-    /// Some endpoints give none. Only the contract's state then says that the call succeeded.
+    /// Some endpoints give no receipt. Only the contract's state can then show that the call succeeded.
     pub receipt: Option<Receipt>,
 }
 
@@ -36,7 +36,7 @@ struct PlainCall {
 
 impl Account {
     /// Sends a call whose effect the contract shows, and waits until it is mined. If an earlier run left the same call
-    /// in the pool, that one is seen through; if it has been mined since, it is no part of this one.
+    /// unmined, that transaction is used. If an earlier run's call has been mined, this one is sent anew.
     pub(crate) async fn complete(&self, call: Call) -> Result<Mined> {
         let mut earlier = self.cut_short(&call).await?;
         if !earlier.is_empty() {
@@ -48,14 +48,14 @@ impl Account {
         self.resume_or_send(call, earlier).await
     }
 
-    /// The signings of this very call that were never seen through.
+    /// The signings of this same call that an earlier run never saw mined.
     pub(crate) async fn cut_short(&self, call: &Call) -> Result<Vec<Attempt>> {
         let account_id = self.account_id();
         let intent = call.intent();
         self.journal.off_thread(move |journal| journal.open_attempts_of(&account_id, intent)).await
     }
 
-    /// Sees `earlier` through, mined or not, and signs the call anew only if there is none.
+    /// Follows the `earlier` signings to their end, even if one is mined already. Signs anew only if there are none.
     pub(crate) async fn resume_or_send(&self, call: Call, earlier: Vec<Attempt>) -> Result<Mined> {
         let task = PlainCall { chain: self.chain.clone(), account: self.address(), call: call.clone(), inquiry: None };
         let mined = self.run(task, earlier, &CancellationToken::new(), |()| {}).await?;
@@ -114,7 +114,8 @@ impl Task for PlainCall {
     }
 }
 
-/// A missing receipt proves nothing. Only a rival's receipt, or blocks that twice lack the hash, show a displacement.
+/// Finds out which transaction spent the call's nonce. A missing receipt proves nothing: the call counts as displaced
+/// only if a rival has a receipt, or if two searches of the blocks both lack its hash.
 async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) -> Result<TxOutcome> {
     let Delivery { attempts, rivals, .. } = &delivery;
     let by_receipt =

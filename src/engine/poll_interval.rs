@@ -1,4 +1,4 @@
-//! How often to look at the chain, and whether it still moves.
+//! How often to poll the chain, and whether it still makes blocks.
 
 use std::collections::VecDeque;
 use std::time::{Duration, UNIX_EPOCH};
@@ -15,7 +15,7 @@ const REMEMBERED_BLOCKS: usize = 16;
 const CLOCK_ERROR: Duration = Duration::from_secs(30);
 
 pub struct PollInterval {
-    /// On a dev chain, where requests are free, it starts short after each event.
+    /// The pause on a dev chain, where requests are free. It starts short after each event, and then grows.
     dev_pause: Duration,
     is_hurried: bool,
     recent: VecDeque<B256>,
@@ -43,7 +43,7 @@ impl PollInterval {
         self.dev_pause = QUICKEST;
     }
 
-    /// For the next pause only.
+    /// Shortens the next pause, and only that one.
     pub fn hurry(&mut self) {
         self.is_hurried = true;
     }

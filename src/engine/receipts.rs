@@ -14,8 +14,8 @@ use crate::util::waits::Wait;
 /// More blocks than this are not searched for a hash.
 const MOST_BLOCKS: u64 = 256;
 
-/// The receipt of whichever of these was mined, asked for again until `patience` is up. An endpoint's refusal says no
-/// more than its null does.
+/// The receipt of whichever attempt was mined, asked for repeatedly until `patience` is up. An error from the endpoint
+/// counts as no receipt yet.
 pub async fn find(chain: &Chain, attempts: &[Attempt], patience: Duration) -> Option<Receipt> {
     let chain = chain.optional();
     let started = Instant::now();
@@ -34,7 +34,7 @@ pub async fn find(chain: &Chain, attempts: &[Attempt], patience: Duration) -> Op
     }
 }
 
-/// What the blocks since a signing say, for when there is no receipt.
+/// What a search of the blocks since a signing found. It is made when there is no receipt.
 pub enum InBlocks {
     Found(B256),
     Absent,
@@ -43,7 +43,7 @@ pub enum InBlocks {
 
 pub async fn search_blocks(chain: &Chain, attempts: &[Attempt], head: u64) -> InBlocks {
     let signed_block = attempts.first().and_then(|first| first.signed_block).filter(|block| *block <= head);
-    // A reorg can put it a little before the block that it was signed at.
+    // A reorg can put the transaction a little before the block that it was signed at.
     let Some(first) = signed_block.map(|block| block.saturating_sub(2)) else { return InBlocks::Unknown };
     let mut saw_any = false;
     for block in (first..=head).take(MOST_BLOCKS as usize) {
@@ -72,7 +72,7 @@ impl Account {
     }
 }
 
-/// Books the receipts that nobody waited for, and gives what an owner's transactions cost.
+/// Records in the journal the receipts that nobody waited for, and gives what a game's transactions cost.
 pub async fn book(
     chain: &Chain,
     journal: &Journal,

@@ -1,4 +1,5 @@
-//! Carrying out a round's orders: gathering what a plan needs, saving what it signs, and sending.
+//! Delivering the calls that tasks request in a round: gathering what the plan needs, saving what it signs, and
+//! sending.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -20,7 +21,7 @@ use crate::store::journal::{Attempt, GameRef, Journal, SigningLock, Stake};
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
-/// If the node will not suggest a tip.
+/// The tip to offer until the node has suggested one.
 const USUAL_TIP: u128 = 1_000_000_000;
 /// The storage probe's gas at Osaka prices, if this process has not measured it.
 const USUAL_STORAGE_GAS: u64 = 240_000;
@@ -31,7 +32,7 @@ struct Journaled {
     stakes: Vec<Stake>,
 }
 
-/// One look at the chain.
+/// What one poll of the chain showed.
 #[derive(Clone, Copy)]
 pub struct Poll {
     /// Counts from 1.
@@ -101,8 +102,8 @@ impl Sender {
         self.waiting_for_lock_since = None;
     }
 
-    /// Call it after sending, so that the node tells the next to sign the next nonce. The turn is kept while a signed
-    /// transaction waits for the disk, since neither the node nor the journal shows that one.
+    /// Call this after sending, so that the node gives the lock's next holder the next nonce. The lock is kept while a
+    /// signed transaction waits for the disk, since neither the node nor the journal shows that transaction.
     pub fn release_lock(&mut self) {
         let mut unsaved = self.outbox.slots.values().filter_map(|slot| slot.unsaved);
         if unsaved.all(|write| self.writes.outcome(write).is_some()) {
@@ -110,7 +111,7 @@ impl Sender {
         }
     }
 
-    /// When something that failed is to be tried again.
+    /// The next time that a failed signing, a refused transaction or the signing lock is to be tried again.
     pub fn next_retry(&self) -> Option<Instant> {
         let refusals = self.outbox.slots.values().filter_map(|slot| Some(&slot.refusal.as_ref()?.1));
         let retries = refusals.chain(self.outbox.backoffs.values()).map(Backoff::retry_at);
@@ -325,7 +326,8 @@ impl Sender {
         Planner::new(&mut self.outbox, &self.key, snapshot, Instant::now()).make(requests, held)
     }
 
-    /// Each figure has a stand-in, so a rescue waits only briefly for any.
+    /// Asks the node for the figures that pricing needs. Each has a fallback, so an urgent call waits only briefly for
+    /// them.
     async fn survey(&mut self, poll: Poll, data_bytes: usize, is_urgent: bool) -> FeeSnapshot {
         async fn within<T>(patience: Duration, request: impl Future<Output = Result<T>>) -> Option<T> {
             timeout(patience, request).await.ok()?.ok()
@@ -340,6 +342,8 @@ impl Sender {
             within(patience, chain.balance(account, head.number)),
             within(patience, chain.l1_fee(data_bytes, head)),
         );
+        // Counts that are far apart cannot both be right. The mined count is read again, and if they still differ the
+        // pooled count is ignored.
         let agree = |mined: u64, pooled: u64| {
             mined.abs_diff(pooled) <= (MOST_UNKNOWN + self.outbox.slots.range(mined..).count()) as u64
         };
@@ -366,7 +370,8 @@ impl Sender {
         }
     }
 
-    /// Gives what may be sent now.
+    /// Reports the plan's notices, writes its signings to the journal, and gives the nonces that may be sent now. A new
+    /// payment is held back until it is on disk. Any other transaction goes even if the disk is slow.
     async fn save(&mut self, plan: Plan, requests: &[PendingRequest]) -> ToSend {
         let Plan { signed, mut to_send, notices } = plan;
         for notice in notices {
@@ -401,6 +406,7 @@ impl Sender {
         to_send
     }
 
+    /// Sends in the order of the nonces, and gives whether there was anything to send.
     async fn send(&mut self, to_send: ToSend, head: Head) -> bool {
         for (nonce, is_urgent) in &to_send {
             let Some(slot) = self.outbox.slots.get_mut(nonce) else { continue };

@@ -1,4 +1,4 @@
-//! What a game gives the engine, and what it sees in a round.
+//! The [`Task`] that a game gives the engine, and the [`Round`] in which that task sees the chain.
 
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -20,16 +20,17 @@ pub trait Task: Send + 'static {
     type News: Send;
     type Output: Send;
 
-    /// Looks, and decides. It does no I/O: a fact that the round lacks halts it, and it runs again once the engine
-    /// has fetched what all tasks lack. So it changes nothing until it has every fact.
+    /// Reads the round, and decides what to do. This does no I/O. A read that the round lacks halts it with
+    /// [`Halt::Missing`], and it runs again once the engine has fetched what all the tasks lack. So it must change
+    /// nothing until it has every read.
     fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Self::News)) -> Result<Next<Self::Output>, Halt>;
 
-    /// For how long after its last good look it is worth trying again. It is zero if no stake is at risk.
+    /// How long to go on retrying failed reads, from the last round that worked. Zero if no stake is at risk.
     fn patience(&self) -> Duration {
         Duration::ZERO
     }
 
-    /// The stake that it looks after, and what leaving now would risk.
+    /// The stake that this task looks after, and what the player would risk by leaving now.
     fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
         None
     }
@@ -37,15 +38,15 @@ pub trait Task: Send + 'static {
 
 pub enum Next<T> {
     Wait,
-    /// Say so in every round, for as long as the call is wanted.
+    /// A task must return this in every round, for as long as it wants the call mined.
     Send(TxRequest),
     Done(T),
 }
 
 pub enum Halt {
-    /// A fact is on its way.
+    /// A read has yet to be fetched.
     Missing,
-    /// This look failed, and the next may not.
+    /// A read failed, and may work at the next poll.
     Retry(Error),
     Failed(Error),
 }
@@ -64,16 +65,17 @@ pub struct Risk {
 /// The most urgent first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
-    /// A stake depends on it. It waits for no estimate and no disk, and pushes others out of its way.
+    /// A stake is lost unless this call is mined in time. The call waits for no estimate and no disk, and pushes other
+    /// transactions out of its way.
     Urgent,
     Stake,
-    /// It can wait, and does no harm if it is mined twice.
+    /// A call that can wait, and does no harm if it is mined twice.
     Claim,
     Plain,
 }
 
 impl Priority {
-    /// It moves money, so it only ever has one nonce, and is on disk before it is sent.
+    /// Whether such a call pays money out. If so it only ever gets one nonce, and is on disk before it is sent.
     pub fn happens_once(self) -> bool {
         matches!(self, Self::Stake | Self::Plain)
     }
@@ -84,9 +86,9 @@ pub struct TxRequest {
     pub call: Call,
     pub priority: Priority,
     pub game: Option<GameRef>,
-    /// How long it has to be mined in.
+    /// The time until the call's deadline. Among calls of one priority, the nearest deadline goes first.
     pub time_left: Duration,
-    /// It must take this nonce, so that what has it now can never be mined.
+    /// The call must take this nonce, so that the transaction that has it now can never be mined.
     pub displaces: Option<u64>,
 }
 
@@ -103,7 +105,7 @@ impl TxRequest {
 /// One block, as every task sees it.
 #[expect(clippy::struct_excessive_bools, reason = "two facts for the task and two hints from it, all independent")]
 pub struct Round<'a> {
-    /// Counts the requests for the latest block. Rounds that a chore begins share the last one.
+    /// Counts the requests for the latest block. A round that a background job begins shares the last one's number.
     pub poll: u64,
     pub head: Head,
     pub timing: Timing,
@@ -115,9 +117,9 @@ pub struct Round<'a> {
     pub(super) outbox: &'a Outbox,
     pub(super) writes: &'a mut WriteQueue,
     pub(super) wakeup: &'a Wakeup,
-    /// Something happened, and more is likely soon.
+    /// A task sets this when something has happened and more is likely soon. A dev chain is then polled sooner.
     pub eventful: bool,
-    /// Each block that is seen late makes a player wait, so it is worth more requests.
+    /// A task sets this while a player is waiting for each block. The next poll then comes sooner.
     pub hurried: bool,
 }
 
@@ -136,11 +138,12 @@ impl Round<'_> {
         self.outbox.delivery(call.intent())
     }
 
-    /// Why asking for this again is of no use, if it is not.
+    /// The error that makes it useless to go on requesting this call, if there is one.
     pub fn reason_to_give_up(&self, request: &TxRequest) -> Option<Error> {
         let obstacle = self.delivery(&request.call).obstacle().cloned()?;
         match request.priority {
-            // A refused stake may have gone out all the same. It is followed until it expires, if blocks come.
+            // A refused stake may have gone out all the same, so it is followed until it expires, unless blocks have
+            // stopped.
             Priority::Stake if self.stalled => {
                 Some(obstacle.and("the stake may yet be mined").with_remedy(Remedy::Resume))
             }
@@ -149,30 +152,31 @@ impl Round<'_> {
         }
     }
 
-    /// A transaction that only makes a block, for a chain that makes none by itself. A dev chain's user does that.
+    /// A blank that makes a stalled chain produce a block. A dev chain gets none, since its user does the mining.
     pub fn block_if_stalled(&self, game: Option<GameRef>) -> Option<TxRequest> {
         (self.stalled && !self.timing.dev).then(|| TxRequest::new(Call::blank(), Priority::Claim, game))
     }
 
-    /// Whether this many of the contract's blocks may have passed unseen: a chain that counts Ethereum's blocks shows
-    /// that only in its own next one.
+    /// Whether this many of the contract's blocks may have passed unseen. On a chain that counts Ethereum's blocks,
+    /// that count moves only when the chain makes a block of its own.
     pub fn hides_passing_of(&self, blocks: u64) -> bool {
         let now = clock::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let head_age = now.saturating_sub(Duration::from_secs(self.head.timestamp));
         self.timing.on_demand && head_age > self.timing.time_of(blocks + 2)
     }
 
-    /// For whatever else should begin a round.
+    /// A handle with which other work, such as a peer's message, can begin a round.
     pub fn wakeup(&self) -> Wakeup {
         self.wakeup.clone()
     }
 
-    /// The engine tries to have this on disk before it sends anything more, and before it reports the task's end.
+    /// Queues a write to the journal. The engine tries to have it on disk before it sends anything more, and before it
+    /// reports the task's end.
     pub fn save(&mut self, write: impl Fn(&Connection) -> rusqlite::Result<()> + Send + Sync + 'static) {
         self.writes.push(write);
     }
 
-    /// Starts slow work beside the loop. Its end begins another round.
+    /// Starts slow work beside the loop. Another round begins when the work ends.
     pub fn spawn<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> BackgroundJob<T> {
         BackgroundJob::start(self.wakeup, work)
     }

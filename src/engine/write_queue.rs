@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 type Write = Arc<dyn Fn(&Connection) -> rusqlite::Result<()> + Send + Sync>;
 
-/// A write's place in the order.
+/// A write's place in the queue, counting every write from 1.
 #[derive(Clone, Copy)]
 pub struct WriteId(usize);
 
@@ -21,10 +21,10 @@ pub struct WriteQueue {
     wakeup: Wakeup,
     unsaved: Vec<Write>,
     saved_count: usize,
-    /// Gives how many it tried, and what came of that.
+    /// The batch that is being written. It gives its number of writes, and whether it succeeded.
     writing: Option<BackgroundJob<(usize, Result<()>)>>,
     last_start: Instant,
-    /// With the count of writes up to the last that it concerns.
+    /// The last batch's error, with the place of that batch's last write.
     failure: Option<(usize, Error)>,
 }
 
@@ -50,7 +50,7 @@ impl WriteQueue {
         WriteId(self.saved_count + self.unsaved.len())
     }
 
-    /// `None` until it has been tried.
+    /// Whether a write is on disk. `None` until the write has been tried.
     pub fn outcome(&self, WriteId(place): WriteId) -> Option<Result<()>> {
         if place <= self.saved_count {
             return Some(Ok(()));
@@ -62,7 +62,7 @@ impl WriteQueue {
         self.failure.as_ref().map(|(_, error)| error)
     }
 
-    /// Takes in what has been written, and starts on the rest.
+    /// Records the outcome of a batch that has ended, and starts writing the rest.
     pub fn advance(&mut self) {
         if let Some(written) = BackgroundJob::collect(&mut self.writing) {
             self.record(written);
@@ -80,7 +80,7 @@ impl WriteQueue {
         }
     }
 
-    /// Whether everything is on disk by `deadline`.
+    /// Waits for the queued writes until `deadline`, and gives whether all are on disk.
     pub async fn flush(&mut self, deadline: Instant) -> bool {
         while self.outcome(self.latest()).is_none() {
             self.advance();

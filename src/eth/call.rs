@@ -31,7 +31,8 @@ impl Call {
         Self::raw(to.into(), value, Bytes::new())
     }
 
-    /// It only spends a nonce. It is not sent to the account itself, which may have code.
+    /// A *blank*: an empty transaction that only spends a nonce. It goes to the zero address, since the account itself
+    /// may have code.
     pub fn blank() -> Self {
         Self::transfer(Address::ZERO, U256::ZERO)
     }
@@ -49,7 +50,8 @@ impl Call {
         Self { allowance, ..self }
     }
 
-    /// The same for every signing of this call, whatever its nonce and fees. The journal stores it.
+    /// The call's *intent*: a hash that is the same for every signing of it, whatever the nonce and fees. The journal
+    /// stores it.
     pub fn intent(&self) -> B256 {
         keccak256((self.to.into_to().unwrap_or_default(), self.value, self.data.clone()).abi_encode_packed())
     }

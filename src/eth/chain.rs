@@ -134,7 +134,7 @@ impl Chain {
         Ok(chain)
     }
 
-    /// Says which backups are of no use now, so that the player does not first learn it in need.
+    /// Warns of each backup endpoint that does not work, so that the player knows before one is needed.
     pub(crate) async fn check_backups(&self) {
         let rpc = &self.shared.rpc;
         let check = async |link| {
@@ -159,7 +159,7 @@ impl Chain {
         Self { manner: Manner { optional: true, ..self.manner }, ..self.clone() }
     }
 
-    /// How long something that a reveal can do without may hold it up.
+    /// How long a reveal may wait for a reply that it can do without.
     pub(crate) fn optional_wait(&self) -> Duration {
         Wait::OptionalReply.duration() + self.shared.rpc.latency() * 4
     }
@@ -226,14 +226,15 @@ impl Chain {
         Ok(Timing { latency: self.shared.rpc.latency(), ..Timing::of(self.id(), *sample) })
     }
 
-    /// The last block for a stake that is made at `block`. Only on a dev chain does traffic set the pace, and elsewhere
-    /// an endpoint's leap must not stretch it.
+    /// The last block in which a stake that is made at `block` may be mined. A busy dev chain makes blocks fast, so
+    /// there recent traffic extends it. Elsewhere traffic is ignored, since an endpoint's false leap must not extend
+    /// it.
     pub(crate) fn mine_by(&self, block: u64, timing: Timing) -> u64 {
         let recent = if timing.dev { lock(&self.shared.traffic).blocks_in_the_last_minute() } else { 0 };
         block.saturating_add(timing.mine_within().max(recent))
     }
 
-    /// A dev chain's blocks come when its user says, so their times tell nothing.
+    /// Measures the block time. A dev chain is not measured, since its blocks come when its user says.
     async fn sample(&self) -> Result<Option<Sample>> {
         if self.is_dev() {
             return Ok(None);
@@ -290,7 +291,7 @@ impl Chain {
         Ok(self.block::<Block>(json!(U64::from(block))).await?.transactions)
     }
 
-    /// As a `Block`, a null answer is retried. As an `Option`, it is believed.
+    /// If `T` is `Block`, a null answer is retried. If it is `Option<Block>`, a null answer is believed.
     async fn block<T: DeserializeOwned>(&self, which: Value) -> Result<T> {
         self.ask("eth_getBlockByNumber", json!([which, false])).await
     }

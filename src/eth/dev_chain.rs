@@ -52,7 +52,7 @@ impl Chain {
         self.optional().ask(CONTRACT_METHOD, json!([])).await.ok()
     }
 
-    /// Not retried, since a lost reply would do it twice.
+    /// Uses one of the dev chain's powers. It is not retried, since after a lost reply that would use it twice.
     async fn command(&self, [anvil, hardhat]: [&'static str; 2], params: Value) -> Result<()> {
         let rpc = &self.shared.rpc;
         let manner = Manner::default();

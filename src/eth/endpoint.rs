@@ -5,7 +5,7 @@ use reqwest::Url;
 use crate::util::text::{excerpt, looks_secret, trim_pasted};
 use crate::{Error, Result};
 
-/// It has no `Display`: use [`Endpoint::host`].
+/// An endpoint has no `Display`, so that its key cannot be printed by accident. Use [`Endpoint::host`].
 #[derive(Clone, PartialEq, Eq)]
 pub struct Endpoint(pub(super) Url);
 

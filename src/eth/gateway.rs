@@ -25,7 +25,7 @@ use crate::Result;
 use crate::util::lock;
 use crate::util::waits::Wait;
 
-/// Whatever is not here is refused, so a power that anvil gains later is too.
+/// The methods that are passed to the node. All others are refused, including any that anvil gains later.
 const PASSED: [&str; 19] = [
     "eth_blockNumber",
     "eth_call",
@@ -51,7 +51,7 @@ const PASSED: [&str; 19] = [
 const MAX_REQUEST_BYTES: usize = 128 << 10;
 const MAX_BATCH: usize = 20;
 const MAX_CALL_GAS: u64 = 30_000_000;
-/// For each machine. It may take two seconds' worth at once.
+/// The limit for each client machine, which may take two seconds' worth at once.
 const REQUESTS_A_SECOND: u32 = 300;
 const BURST: Duration = Duration::from_secs(2);
 const CONNECTIONS_OF_A_MACHINE: usize = 100;
@@ -94,7 +94,7 @@ impl Gateway {
         let mut connections = JoinSet::new();
         loop {
             let Ok((stream, peer)) = listener.accept().await else {
-                // As when this process has run out of files.
+                // Accepting fails when, for example, this process has run out of files.
                 sleep(Duration::from_millis(50)).await;
                 continue;
             };
@@ -191,7 +191,7 @@ impl Gateway {
         if let Some(gas) = params.pointer_mut("/0/gas") {
             *gas = json!(serde_json::from_value::<U64>(gas.take()).unwrap_or(U64::MAX).min(U64::from(MAX_CALL_GAS)));
         }
-        // Built afresh, so that the node cannot read another method in it than was checked.
+        // The request is built afresh, so that the node cannot read another method in it than the one that was checked.
         let passed = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
         let post = self
             .client

@@ -48,7 +48,7 @@ impl Http {
                 return Err(Fault::Denied("its reply is over 16 MiB".into()));
             }
         }
-        // It shrinks again slowly, so that an outage does not make every later lost request cost a minute.
+        // The time-out shrinks again slowly, so that an outage does not make every later lost request cost a minute.
         *lock(&self.timeout) = (timeout - timeout / 16)
             .max(started.elapsed() * 2)
             .clamp(Wait::FirstReply.duration(), Wait::LongestReply.duration());
@@ -85,7 +85,7 @@ impl Http {
 }
 
 pub(super) fn client_for(endpoint: &Endpoint) -> Result<Client> {
-    // It fails only if the program that embeds us chose a provider already, which serves as well.
+    // Installing fails only if the program that embeds rps has chosen a provider already, which serves as well.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds minutes faster than aws-lc")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut client = Client::builder()
@@ -115,7 +115,7 @@ impl Transport for Http {
     }
 }
 
-/// Seconds, or a date.
+/// Reads a `Retry-After` header, which holds seconds or a date.
 fn pause_in(header: &str) -> Option<Duration> {
     let until_date = || httpdate::parse_http_date(header).ok()?.duration_since(SystemTime::now()).ok();
     header.parse().ok().map(Duration::from_secs).or_else(until_date)

@@ -14,17 +14,18 @@ use crate::{ErrorKind, Result};
 
 /// Even the strictest endpoints allow this many blocks in a query.
 pub const SAFE_SPAN: u64 = 10;
-/// A reply is about 600 bytes for each, and takes several times that in memory.
+/// How many logs to aim for in one reply. Each is about 600 bytes, and takes several times that in memory.
 const LOGS_IN_A_REPLY: u64 = 3000;
 const GROWTH: u64 = 8;
-/// A refusal may have been chance, or about one busy stretch.
+/// After this many served queries a wider range is tried again, since a refusal may have been chance, or about one busy
+/// stretch.
 const QUERIES_BEFORE_WIDENING: u32 = 100;
 const TIMES_AT_ONCE: usize = 4;
 
 #[derive(Clone)]
 pub struct LogFilter {
     pub contracts: Vec<Address>,
-    /// The first few that a log must have.
+    /// The topics that a log must start with.
     pub topics: Vec<B256>,
 }
 
@@ -36,7 +37,7 @@ pub struct Logged {
     pub data: Bytes,
     pub block_number: U64,
     pub block_hash: B256,
-    /// Older nodes leave it out.
+    /// Older nodes leave the time out.
     pub block_timestamp: Option<U64>,
     pub log_index: U64,
     pub transaction_hash: B256,

@@ -6,10 +6,10 @@ use std::time::Duration;
 pub struct Preset {
     pub name: &'static str,
     pub chain_id: u64,
-    /// What to expect. A measured time outranks it.
+    /// The block time to expect. A measured time outranks it.
     pub block_time: Duration,
     pub finality: Finality,
-    /// It makes a block only when there is a transaction.
+    /// The chain makes a block only when there is a transaction.
     pub on_demand: bool,
     pub rpc_url: &'static str,
     pub explorer: &'static str,

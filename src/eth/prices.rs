@@ -27,7 +27,7 @@ const PROBED_SLOTS: u8 = 8;
 
 #[derive(Default)]
 pub(super) struct KnownPrices {
-    /// With the hash of the block that it was asked at.
+    /// The last tip that the node suggested, with the hash of the head at that time.
     tip: Mutex<Option<(B256, u128)>>,
     lacks_oracle: AtomicBool,
     storage_gas: OnceCell<u64>,

@@ -4,17 +4,18 @@
 /// anyway, and never evidence that a transaction was or was not taken.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Refusal {
-    /// It has the transaction already, or the nonce is spent.
+    /// The node has the transaction already, or the nonce is spent.
     Known,
     TooCheap,
-    /// The most that it could cost is over the balance, or over a cap of the node's.
+    /// The most that the transaction could cost is over the balance, or over a cap of the node's.
     TooCostly,
     TooLittleGas,
     Unclear,
 }
 
 impl Refusal {
-    /// What to take the `count`th unclear refusal running for: chance at first, then each cause in turn.
+    /// The cause to assume for the `count`th unclear refusal in a row: chance at first, and then each cause in
+    /// rotation.
     pub fn guess(count: u32) -> Self {
         [Self::TooLittleGas, Self::Unclear, Self::TooCheap, Self::TooCostly][count as usize % 4]
     }

@@ -19,21 +19,21 @@ use crate::util::lock;
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
-/// Word of retries, replacements and troubles that are being dealt with.
+/// News of a retry, a replacement, or a failure that is being dealt with.
 pub enum Notice {
     Progress(String),
     Warning(Error),
 }
 
-/// It must not block.
+/// Receives each notice. It must not block.
 pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
 
 /// How a request is made.
 #[derive(Clone, Copy, Default)]
 pub struct Manner {
-    /// It gets what urgent work leaves of the budget.
+    /// The request gets only what urgent work leaves of the endpoint's budget.
     pub background: bool,
-    /// It is tried only a few times, and quietly.
+    /// The request is tried only a few times, and its failures are not reported.
     pub optional: bool,
 }
 
@@ -45,16 +45,18 @@ pub enum Sent {
 
 pub struct Rpc {
     links: Vec<Link>,
-    /// The link that answered last.
+    /// The index of the link to ask first.
     current: AtomicUsize,
     pub chain_id: OnceLock<u64>,
     pub notify: Notify,
     latency: Mutex<Option<Duration>>,
-    /// Urgent work holds it shared.
+    /// Urgent work holds this lock for reading, and background requests wait until nobody does.
     right_of_way: RwLock<()>,
+    /// Lets background requests queue one at a time at an endpoint that limits requests.
     background_lane: tokio::sync::Mutex<()>,
 }
 
+/// One endpoint.
 struct Link {
     transport: Arc<dyn Transport>,
     throttle: Mutex<Throttle>,
@@ -110,7 +112,7 @@ impl Rpc {
         self.right_of_way.read().await
     }
 
-    /// A revert is an answer: it is the inner error, with its data.
+    /// Makes a request, with retries. A revert counts as an answer: it is the inner error, with its data.
     pub async fn ask<T: DeserializeOwned>(
         &self,
         manner: Manner,
@@ -133,7 +135,7 @@ impl Rpc {
             if policy.tries() == 1 && !manner.optional {
                 (self.notify)(Notice::Progress(format!("Retrying {}: {}", self.name(link), fault.reason())));
             }
-            // One method that an endpoint lacks or rejects is no reason to leave it.
+            // A rejected or optional request may fail for its method alone, which is no reason to leave the endpoint.
             if !manner.optional && !matches!(fault, Fault::Rejected(_)) {
                 self.move_on_from(link);
             }
@@ -194,7 +196,7 @@ impl Rpc {
         let started = Instant::now();
         let reply = transport.request(method, params).await;
         let took = started.elapsed();
-        // Never the parameters or the result, which can hold a salt.
+        // The parameters and the result are never logged, since they can hold a salt.
         debug!(method, ?took, to = transport.name(), fault = reply.as_ref().err().map(Fault::reason), "request");
         match reply {
             Err(Fault::Limited(_, wait)) => lock(throttle).refused(wait),
@@ -208,7 +210,8 @@ impl Rpc {
         reply
     }
 
-    /// With `everywhere`, each endpoint gets it at once, and the first to take it ends the wait.
+    /// Sends a signed transaction. With `everywhere`, all endpoints get it at once, and the first to take it ends the
+    /// wait.
     pub async fn send(self: &Arc<Self>, signed: Bytes, everywhere: bool) -> Sent {
         let current = self.current();
         if self.links.len() == 1 {

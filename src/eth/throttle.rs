@@ -7,12 +7,13 @@ use tokio::time::Instant;
 use crate::util::waits::Wait;
 
 const FIRST_GAP: Duration = Duration::from_millis(40);
-/// Some endpoints refuse a share of requests at any rate, so going slower than this is left to the pauses.
+/// Some endpoints refuse a share of requests at any rate, so the gap stops growing here. Only the pause after a refusal
+/// is longer.
 const LONGEST_GAP: Duration = Duration::from_millis(400);
 const MOST_DOUBLINGS: u32 = 3;
 
 pub struct Throttle {
-    /// Between requests. It is zero until the endpoint objects.
+    /// The time between requests. It is zero until the endpoint limits them.
     gap: Duration,
     next: Instant,
     refusals_running: u32,

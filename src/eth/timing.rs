@@ -10,7 +10,7 @@ use crate::util::waits::Wait;
 const USUAL_BLOCK_TIMES: [u64; 13] = [100, 200, 250, 500, 1000, 2000, 3000, 4000, 5000, 6000, 8000, 10_000, 12_000];
 const ROLLUP_CONFIRMATION_TIME: Duration = Duration::from_secs(10);
 const MOST_ROLLUP_CONFIRMATIONS: u64 = 50;
-/// A look at the chain, and then the nonce, the prices and the sending, one after another.
+/// The requests that one sending takes in a row: a poll, and then the nonce, the prices and the sending itself.
 const REQUESTS_TO_SEND: u32 = 6;
 
 /// How long a run of recent blocks took.
@@ -23,12 +23,12 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// Timestamps are whole seconds.
+    /// Whether the sample is long enough to trust, given that timestamps are whole seconds.
     pub fn is_precise(self) -> bool {
         self.seconds >= 15
     }
 
-    /// `expected` stands only if the timestamps allow it.
+    /// `expected` if the timestamps agree with it, or else the measured time.
     fn block_time(self, expected: Duration) -> Duration {
         let Some(millis) = self.seconds.saturating_mul(1000).max(500).checked_div(self.blocks) else { return expected };
         let expected_total = expected.as_millis() as u64 * self.blocks;
@@ -47,10 +47,10 @@ pub struct Timing {
     /// Between the blocks that a contract counts.
     pub contract_block_time: Duration,
     pub confirmations: u64,
-    /// Its sequencer makes a block only when there is a transaction, so silence is no fault.
+    /// The chain makes a block only when there is a transaction, so silence is no fault.
     pub on_demand: bool,
     pub dev: bool,
-    /// Of one request.
+    /// The usual time that one request takes.
     pub latency: Duration,
 }
 
@@ -108,13 +108,14 @@ impl Timing {
         self.blocks_in(Duration::from_secs(if self.dev { 60 } else { 120 }))
     }
 
-    /// The longest pause between looks. A look takes two requests, so a little over a block keeps them under two a
-    /// block. On a dev chain they are free.
+    /// The longest pause between polls. A poll takes two requests, so a pause of a little over a block keeps them under
+    /// two a block. On a dev chain requests are free.
     pub fn poll(&self) -> Duration {
         if self.dev { Duration::from_millis(200) } else { (self.block_time * 5 / 4).max(Duration::from_millis(500)) }
     }
 
-    /// From the block in which a transaction falls due to the block that holds it, if the first sending is lost.
+    /// The time from the block in which a transaction falls due to the block that holds it, if the first sending is
+    /// lost.
     pub fn time_to_land(&self) -> Duration {
         let one_try = self.poll() + self.latency * REQUESTS_TO_SEND + self.block_time;
         one_try * 2 + times(self.block_time, Self::RETRY_BLOCKS).max(Self::TRAVEL_TIME)

@@ -15,13 +15,13 @@ pub trait Transport: Send + Sync {
     /// What to call the other end in a message.
     fn name(&self) -> String;
 
-    /// Its host and port, if it is on a network.
+    /// The other end's host and port, if it is on a network.
     fn authority(&self) -> Option<(String, u16)> {
         None
     }
 }
 
-/// The texts are safe to show. None of these proves that the node did not act on the request.
+/// Why a request failed. Each text is safe to show. No fault proves that the node did not act on the request.
 #[derive(Debug, Clone)]
 pub enum Fault {
     /// No answer, or one that says to try later.

@@ -16,7 +16,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// The answers are returned as a contract's code would be, and so must stay under 24 KiB.
 const BATCH_SIZE: usize = 24;
-/// After this many, the endpoint is taken not to run a call that has no recipient.
+/// After this many refused batches in a row, the endpoint is assumed not to run calls that have no recipient.
 const MOST_BATCH_REFUSALS: u64 = 3;
 
 static READER: LazyLock<Vec<u8>> =
@@ -38,7 +38,7 @@ impl Query {
         Call::raw(self.contract.into(), U256::ZERO, self.data.clone())
     }
 
-    /// A missing contract answers with nothing.
+    /// Fails if the answer is malformed, or empty as that of a missing contract is.
     pub fn decode<C: SolCall>(&self, answer: &[u8]) -> Result<C::Return> {
         C::abi_decode_returns(answer).map_err(|_| {
             Error::new(ErrorKind::Unreachable, format!("the contract at {} does not answer", self.contract))
@@ -51,7 +51,7 @@ impl Query {
 #[derive(Clone)]
 pub enum BackupAnswer {
     AtBlock(Bytes),
-    /// It lacks the block, and this is its latest state.
+    /// The backup lacks the block, and this answer is from its latest state.
     Behind(Bytes),
     Silent,
 }
@@ -62,7 +62,7 @@ impl Chain {
         query.decode::<C>(&self.call(&query.call(), block).await?)
     }
 
-    /// For what needs no block of its own.
+    /// Reads at the latest block, for a view that need not agree with any other read.
     pub(crate) async fn read_latest<C: SolCall>(&self, contract: Address, call: C) -> Result<C::Return> {
         let query = Query::new(contract, &call);
         query.decode::<C>(&self.call_at_latest(&query).await?)
@@ -103,7 +103,8 @@ impl Chain {
         (answers.len() == queries.len()).then_some(answers)
     }
 
-    /// Asks every endpoint, since any of them may have given the answer that is being checked. Each answer comes with the endpoint's name.
+    /// Asks every endpoint, since any of them may have given the answer that is being checked. Each answer comes with
+    /// the endpoint's name.
     pub(crate) async fn ask_every_endpoint(&self, query: &Query, block: u64) -> Vec<(String, BackupAnswer)> {
         let rpc = &self.shared.rpc;
         let ask = async |link, block| -> Result<Bytes, Fault> {

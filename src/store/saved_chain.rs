@@ -12,14 +12,15 @@ use crate::{Error, Result};
 
 /// While this lives, no other process uses the chain.
 pub struct SavedChain {
-    /// What anvil reads and writes. If it is there at the start, it is the newer: from a crash, or from rps 0.1.
+    /// The file that anvil reads and writes. If it exists at the start, left by a crash or by rps 0.1, it is newer than
+    /// the compressed one.
     pub state: PathBuf,
     compressed: PathBuf,
     _lock: File,
 }
 
 impl SavedChain {
-    /// `None` if it is in use.
+    /// `None` if another process is using the chain.
     pub fn open(folder: &Path, reset: bool) -> Result<Option<Self>> {
         let state = folder.join("state.json");
         let compressed = folder.join("state.json.gz");
@@ -37,7 +38,7 @@ impl SavedChain {
         Ok(Some(Self { state, compressed, _lock: lock }))
     }
 
-    /// For when anvil has saved and stopped.
+    /// Compresses the chain. Call this once anvil has saved it and stopped.
     pub fn put_away(self) -> Result<()> {
         let Ok(file) = File::open(&self.state) else { return Ok(()) };
         files::replace_from(&self.compressed, GzEncoder::new(file, Compression::fast()))?;

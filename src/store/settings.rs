@@ -44,9 +44,9 @@ pub struct SavedNetwork {
     pub rpc_url: String,
     pub backup_urls: Vec<String>,
     pub chain_id: u64,
-    /// The selected one.
+    /// The selected contract.
     pub contract: Option<Address>,
-    /// All that were ever deployed or selected here, oldest first.
+    /// Every contract that was ever deployed or selected here, oldest first.
     pub contracts: Vec<Address>,
     pub confirmations: Option<u64>,
     pub explorer: Option<String>,
@@ -93,7 +93,7 @@ impl Settings {
         files::replace(path, &format!("{:#}\n", json!(settings)))
     }
 
-    /// It forgets no contract that the network had.
+    /// Saves a network under `name`, keeping every contract that the name had on the same chain.
     pub fn put(&mut self, name: &str, mut network: SavedNetwork) {
         let earlier = self.networks.get(name).filter(|earlier| earlier.chain_id == network.chain_id);
         let known = earlier.into_iter().flat_map(|earlier| earlier.contracts.iter().chain(&earlier.contract));

@@ -18,7 +18,7 @@ pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
     read_small(path).and_then(|bytes| decode(&bytes)).map_err(Error::file("read", path))
 }
 
-/// Its error is the cause alone, without the path.
+/// Reads a file of up to 1 MiB. An error gives the cause alone, without the path.
 pub fn read_small(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
     let mut bytes = Zeroizing::new(Vec::with_capacity(4096));
     File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)).map_err(Error::failed)?;
@@ -76,7 +76,7 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// For a file that is to be replaced later, when it would be too late to say so.
+/// Checks now that a file can be replaced later, when it would be too late to report that it cannot.
 pub fn check_writable(path: &Path) -> Result<()> {
     if path.is_dir() {
         return Err(Error::file("write", path)("it is a folder"));

@@ -1,4 +1,4 @@
-//! Tying a task to its owner, and trying work a second time.
+//! Tying a task to a handle, and trying work a second time.
 
 use tokio_util::task::AbortOnDropHandle;
 
@@ -9,7 +9,7 @@ pub fn spawn_owned(work: impl Future<Output = ()> + Send + 'static) -> AbortOnDr
     AbortOnDropHandle::new(tokio::spawn(work))
 }
 
-/// For work whose failure may rest on one absurd reply.
+/// Runs `work` again if it fails, since the failure may rest on one absurd reply. An outage is not retried.
 pub async fn retry_once<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
     match work().await {
         Err(error) if !error.is_outage() => work().await,

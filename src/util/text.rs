@@ -31,7 +31,7 @@ pub fn quoted(word: &str) -> String {
     shlex::try_quote(&printable(word)).map(String::from).unwrap_or_default()
 }
 
-/// Whether it could move the cursor, recolour, hide or reorder text.
+/// Whether a character could move the cursor, or recolour, hide or reorder text.
 fn is_unsafe(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -46,7 +46,7 @@ pub fn printable(text: &str) -> String {
     escape(text, |c| c.escape_default().to_string())
 }
 
-/// One line of JSON, with the same done in JSON's own escapes. serde escapes only the ASCII controls.
+/// One line of JSON, in which whatever a terminal could act on is escaped. serde escapes only the ASCII controls.
 pub fn printable_json(value: &serde_json::Value) -> String {
     escape(&value.to_string(), |c| format!("\\u{:04x}", u32::from(c)))
 }
@@ -60,12 +60,12 @@ pub fn excerpt(text: &str) -> String {
     }
 }
 
-/// A key, a salt or a URL, typed where it does not belong.
+/// Whether a word may be a key, a salt or a URL, typed where it does not belong.
 pub fn looks_secret(word: &str) -> bool {
     word.contains("://") || word.split(|c: char| !c.is_ascii_hexdigit()).any(|digits| digits.len() >= 60)
 }
 
-/// A word of the user's own, for an error message.
+/// Text that the user typed, made fit for an error message. It is hidden if it may be a secret.
 pub fn typed(word: &str) -> String {
     if looks_secret(word) { "…".into() } else { excerpt(word) }
 }

@@ -8,14 +8,16 @@
 //! - A nonce is **pooled** if the node says that it holds a transaction for it. A pooled nonce that has no slot
 //!   belongs to another wallet app with the same key.
 //! - A **blank** is an empty transaction. It pays nobody, and only uses up its nonce so that later ones can be mined.
-//! - A call is **urgent** if a stake is lost unless it is mined by a deadline, as with a reveal. Only an urgent call
-//!   may have the account's other pooled transactions replaced by blanks.
-//! - A nonce is **wanted** if a task asks in this round for the call that was signed with it.
+//! - A call is **urgent** if a stake is lost unless it is mined by a deadline, as with a reveal. The plan goes
+//!   furthest to clear the way for an urgent call, even replacing a stake or another wallet app's transaction.
+//! - A task **requests** a call in every round until the call is mined. The call's **intent** is a hash that names it,
+//!   whatever its nonce and fees, and the request's **ceiling** is the most that a unit of gas may cost.
+//! - A nonce is **wanted** if a task requests, in this round, the call that was signed with it.
 //!
 //! # The plan
 //!
 //! 1. Go through the unmined nonces, from the last that is wanted down to the first. Going backwards, each nonce
-//!    knows what is [`WaitingBehind`] it. For each, [`decide`] chooses to leave it, resend it, reprice it, or replace
+//!    knows what is [`WaitingBehind`] it. For each, [`decide()`] chooses to leave it, resend it, reprice it or replace
 //!    it with a blank, and [`Planner::apply`] does so. A nonce is visited once, so its price rises at most once in a
 //!    round, however many transactions wait behind it.
 //! 2. Sign each request that has no transaction yet with the next free nonce, the most urgent first. A new urgent call

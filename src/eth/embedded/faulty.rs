@@ -59,7 +59,7 @@ struct State {
 }
 
 impl FaultyNode {
-    /// It behaves until it is told not to.
+    /// The node has no faults until `behave(false)` is called.
     pub fn new(rng: ChaCha8Rng, spy: impl Fn(&[u8]) + Send + Sync + 'static) -> Arc<Self> {
         let state = Mutex::new(State {
             rng,
@@ -88,7 +88,7 @@ impl FaultyNode {
         lock(&self.state).reorgs
     }
 
-    /// With no fault, and `depth` blocks before the head.
+    /// Reads a view `depth` blocks before the head, with no fault.
     pub fn read<C: SolCall>(&self, contract: Address, call: &C, depth: u64) -> C::Return {
         let params = json!([{"to": contract, "data": Bytes::from(call.abi_encode())}, U64::from(self.head() - depth)]);
         let answer: Bytes = serde_json::from_value(self.chain.answer("eth_call", &params).unwrap()).unwrap();
@@ -131,7 +131,7 @@ impl FaultyNode {
         state.pool.insert((transaction.recover_signer().unwrap(), transaction.nonce()), signed);
     }
 
-    /// One block, perhaps after a reorg that is shallower than the confirmations.
+    /// Mines one block, perhaps after a reorg that is shallower than the confirmations.
     pub fn tick(&self) {
         let state = &mut *lock(&self.state);
         let misbehaves = |state: &mut State, odds| !state.behaves && state.rng.random_ratio(1, odds);

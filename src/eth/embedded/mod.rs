@@ -33,7 +33,7 @@ struct Blocks {
     head: u64,
     /// The state after each block that changed it.
     states: BTreeMap<u64, World>,
-    /// Each with its block, and with what else is ever asked about its transaction.
+    /// By transaction hash: the block's number, and one object that serves as both the receipt and the transaction.
     receipts: HashMap<B256, (u64, Value)>,
     /// The first block of each branch that a reorg began.
     forks: Vec<u64>,
@@ -119,7 +119,7 @@ impl Transport for Embedded {
 }
 
 impl Blocks {
-    /// No real hash, but like one it differs between branches.
+    /// A made-up hash. Like a real one, it differs between the branches of a reorg.
     fn hash(&self, number: u64) -> B256 {
         let branch = self.forks.iter().rposition(|first| *first <= number).map_or(0, |fork| fork + 1);
         U256::from_limbs([number, branch as u64, 0, 0]).into()

@@ -34,7 +34,7 @@ struct Store {
 
 enum Database {
     Live(Connection),
-    /// In memory, of a file that could be read but not opened for writing.
+    /// A copy in memory of a file that could be read, but not opened for writing.
     Copy(Connection),
 }
 
@@ -80,7 +80,8 @@ impl Journal {
         write().map_err(|error| explain(path, &error))
     }
 
-    /// For async code: the disk or a lock can hold a thread for seconds, and a reveal may be waiting for that thread.
+    /// Runs `work` on a thread of its own. The disk or a lock can hold a thread for seconds, and a reveal may be
+    /// waiting for the async one.
     pub(crate) async fn off_thread<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,

@@ -12,7 +12,7 @@ use crate::util::files;
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
-/// A journal's version is how many of these it has had. One that is released never changes.
+/// A journal's version is the number of these that it has had. A released migration never changes.
 const MIGRATIONS: [&str; 3] = [
     include_str!("migrations/1-matches.sql"),
     include_str!("migrations/2-owners.sql"),

@@ -9,7 +9,7 @@ use crate::Result;
 pub struct LastGame {
     pub stake: U256,
     pub opponent: Option<Address>,
-    /// These four are a series', and `wins` is 0 for a match.
+    /// This field and the next three describe a series. For a match, `wins` is 0.
     pub wins: u8,
     pub contact: B256,
     pub route: FixedBytes<6>,

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::error::Remedy;
 use crate::util::files;
 
-/// A turn takes about 500 bytes.
+/// Room for some two thousand turns of a series, at about 500 bytes each.
 const RESERVE_BYTES: usize = 1 << 20;
 
 impl Journal {

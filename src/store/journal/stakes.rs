@@ -47,7 +47,7 @@ pub struct Stake {
     pub scope: Scope,
     pub origin: B256,
     pub amount: U256,
-    /// Where the contract holds it. `None` until it is seen mined.
+    /// The stake's index in the contract. `None` until the stake is seen mined.
     pub index: Option<u64>,
     /// The player has done their part.
     pub revealed: bool,
@@ -56,7 +56,7 @@ pub struct Stake {
 }
 
 impl Stake {
-    /// What a player calls it, once it is mined.
+    /// What a player calls the game, once the stake is mined.
     pub fn name(&self) -> Option<String> {
         let is_series = self.game.0.starts_with(GameRef::SERIES);
         self.index.map(|index| if is_series { format!("series {index}") } else { format!("match {}", index & !1) })

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::eth::{Call, Receipt};
 use crate::util::clock;
 
-/// An owner's mined transactions.
+/// A game's mined transactions, and what they cost.
 #[derive(Clone, Default)]
 pub struct Spending {
     pub transactions: Vec<B256>,
@@ -28,7 +28,7 @@ pub struct Attempt {
     pub signed: Signed<TxEip1559>,
     /// The gas limit may shrink to this, if the balance cannot cover more.
     pub least_gas: u64,
-    /// It may yet be mined, for all that is known.
+    /// The transaction may yet be mined, as far as the journal knows.
     pub open: bool,
     pub signed_at: SystemTime,
     /// The latest block at the signing. Version 1 did not keep it.
@@ -87,7 +87,7 @@ impl Attempt {
         Ok(())
     }
 
-    /// For one that never left this machine.
+    /// Only for an attempt that never left this machine.
     pub fn delete(&self, database: &Connection) -> rusqlite::Result<()> {
         let key = [self.intent.to_string(), self.hash().to_string()];
         database.execute("DELETE FROM transactions WHERE intent = ? AND hash = ?", key).map(drop)
@@ -111,7 +111,7 @@ impl Attempt {
 }
 
 impl Journal {
-    /// Oldest first, as are the next three.
+    /// The open attempts of one call. Every list of attempts here has the oldest first.
     pub(crate) fn open_attempts_of(&self, account_id: &str, intent: B256) -> Result<Vec<Attempt>> {
         let clause = "INDEXED BY transactions_by_intent WHERE intent = ? AND account = ? AND open";
         self.attempts(clause, params![intent.to_string(), account_id])
@@ -124,7 +124,8 @@ impl Journal {
         )
     }
 
-    /// Closed ones too. It has no index, being needed only when a stake has gone missing.
+    /// The attempts at one nonce, open or closed. The query has no index, since it is needed only when a stake has gone
+    /// missing.
     pub(crate) fn attempts_at(&self, account_id: &str, nonce: u64) -> Result<Vec<Attempt>> {
         self.attempts("WHERE account = ? AND nonce = ?", params![account_id, nonce.cast_signed()])
     }
@@ -133,7 +134,8 @@ impl Journal {
         self.attempts("INDEXED BY transactions_by_owner WHERE owner = ? AND account = ?", params![game.0, account_id])
     }
 
-    /// The open ones, and the closed ones of the stake: a reorg can undo it, and it must never get a second nonce.
+    /// A game's open attempts, and its stake's closed ones too. A reorg can undo the stake, and it must never get a
+    /// second nonce.
     pub(crate) fn live_attempts_for(&self, account_id: &str, game: &GameRef, stake: &Call) -> Result<Vec<Attempt>> {
         let mut attempts = self.attempts_for(account_id, game)?;
         let stake = stake.intent();

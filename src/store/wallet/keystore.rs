@@ -61,7 +61,7 @@ impl Kdf {
 
 /// A keystore whose form has been checked.
 pub struct Keystore {
-    /// What the file claims. cast leaves it out.
+    /// The address that the file claims to hold the key of. cast leaves it out.
     pub address: Option<Address>,
     kdf: Kdf,
     salt: Vec<u8>,

@@ -11,7 +11,7 @@ use crate::util::text::decode;
 use crate::{Error, Result};
 
 pub struct Password {
-    /// The first is the one for a new keystore.
+    /// The ways to read the password. A new keystore uses the first.
     readings: Vec<Zeroizing<String>>,
     /// A file had text after its first line.
     pub has_more_lines: bool,
@@ -43,7 +43,8 @@ impl Password {
         &self.readings[0]
     }
 
-    /// Each as it stands, then in the NFKC form that ethers encrypts with. None comes twice, since a try takes a second.
+    /// Each reading as it stands, and then in the NFKC form that ethers encrypts with. No reading comes twice, since a
+    /// try takes a second.
     pub fn readings(&self) -> Vec<Zeroizing<String>> {
         let normalised = self.readings.iter().map(|reading| Zeroizing::new(reading.nfkc().collect()));
         let mut distinct = Vec::new();
