@@ -62,6 +62,11 @@ impl Moves {
         &self.0
     }
 
+    /// One name as given, for JSON, which has its own escapes. `None` if there is no such move.
+    pub fn raw_name(&self, choice: u8) -> Option<&str> {
+        self.0.get(usize::from(choice)).map(String::as_str)
+    }
+
     /// A name that is safe to print.
     pub fn name(&self, index: usize) -> String {
         self.0.get(index).map_or_else(|| format!("#{}", index + 1), |name| printable(name))

@@ -6,7 +6,6 @@ use std::time::Duration;
 use futures_util::future::{Fuse, FusedFuture, FutureExt};
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, KeyCode, KeyModifiers};
-use serde_json::json;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::sleep;
 
@@ -14,12 +13,11 @@ use crate::cli::context::events::refused_logs;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::board::Board;
 use crate::cli::report::records::{event_as_json, event_in_words};
-use crate::cli::ui::{Ui, input};
+use crate::cli::ui::{Ui, input, json};
 use crate::eth::{Head, Timing};
 use crate::history::ledger::Ledger;
 use crate::history::{Change, Extent, Follower};
 use crate::single::MatchContract;
-use crate::util::text::printable_json;
 use crate::util::waits::Wait;
 use crate::{Error, Result};
 
@@ -85,12 +83,12 @@ impl Watching<'_> {
         while let Some((_, changes)) = self.looks.recv().await {
             for change in changes {
                 let (Change::Happened(event) | Change::Undone(event)) = &change;
-                let mut json = event_as_json(moves, event);
+                let mut document = event_as_json(moves, event);
                 let words = |ledger: &Ledger| {
                     event_in_words(self.network, moves, event, event.game.and_then(|game| ledger.games.get(&game)))
                 };
                 let words = if let Change::Undone(_) = change {
-                    json["undone"] = std::mem::replace(&mut json["event"], json!("reorged"));
+                    document = document.reorged();
                     let words = format!("a reorg took this back: {}", words(&self.ledger));
                     self.ledger.undo(event);
                     words
@@ -98,11 +96,8 @@ impl Watching<'_> {
                     self.ledger.add(event);
                     words(&self.ledger)
                 };
-                if !self.ui.say(if as_json {
-                    printable_json(&json)
-                } else {
-                    format!("[{}] {words}", event.moment.block)
-                }) {
+                let line = if as_json { json::to_line(&document) } else { format!("[{}] {words}", event.moment.block) };
+                if !self.ui.say(line) {
                     return Ok(());
                 }
             }

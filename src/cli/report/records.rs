@@ -1,12 +1,12 @@
 //! Games and events as a spectator sees them, as JSON and in words.
 
-use alloy::primitives::{Address, U256};
-use serde_json::{Value, json};
+use alloy::primitives::{Address, B256, U256};
+use serde::Serialize;
 use time::OffsetDateTime;
 
-use super::results::raw_name;
 use super::series_results::status_in_words;
 use crate::cli::context::Network;
+use crate::cli::ui::json::AsString;
 use crate::game::rules::Moves;
 use crate::history::event::{Event, EventKind, GameId};
 use crate::history::ledger::GameRecord;
@@ -40,19 +40,28 @@ pub fn game_length(wins: u8) -> String {
     if wins == 0 { "one throw".into() } else { format!("best of {}", best_of(wins)) }
 }
 
-fn identify(json: &mut Value, game: GameId) {
-    match game {
-        GameId::Match(index) => json["index"] = json!(index),
-        GameId::Series(id) => json["series"] = json!(id.to_string()),
+/// The key that names a game in JSON: `index` for a match, and `series` for a series.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum GameKey {
+    Index(u64),
+    Series(AsString<u64>),
+}
+
+impl From<GameId> for GameKey {
+    fn from(game: GameId) -> Self {
+        match game {
+            GameId::Match(index) => Self::Index(index),
+            GameId::Series(id) => Self::Series(AsString(id)),
+        }
     }
 }
 
-fn address(address: Address) -> Option<String> {
-    (!address.is_zero()).then(|| address.to_string())
-}
+/// `None` stands for the zero address, which is nobody.
+type Person = Option<AsString<Address>>;
 
-fn sums(sums: [U256; 2]) -> [String; 2] {
-    sums.map(|sum| sum.to_string())
+fn person(address: Address) -> Person {
+    (!address.is_zero()).then_some(AsString(address))
 }
 
 pub fn series_status(record: &GameRecord) -> Status {
@@ -60,25 +69,49 @@ pub fn series_status(record: &GameRecord) -> Status {
     record.ending.and_then(|ending| ending.status).unwrap_or(live)
 }
 
-/// Its `block` and `time` are those of its last event.
-pub fn as_json(moves: &Moves, record: &GameRecord) -> Value {
-    let mut json = json!({
-        "players": record.players.map(address),
-        "stake": record.stake.to_string(),
-        "payouts": record.ending.map(|ending| sums(ending.payouts)),
-        "fee": record.ending.map(|ending| ending.fee.to_string()),
-        "block": record.latest().block,
-        "time": record.latest().time,
-        "transactions": record.transactions(),
-    });
-    identify(&mut json, record.game);
-    match record.game {
-        GameId::Match(_) => json["moves"] = json!(record.moves.map(|choice| raw_name(moves, choice))),
+/// A game as JSON. Each pair has the host first.
+#[derive(Serialize)]
+pub struct GameJson<'a> {
+    #[serde(flatten)]
+    key: GameKey,
+    players: [Person; 2],
+    stake: AsString<U256>,
+    payouts: Option<[AsString<U256>; 2]>,
+    fee: Option<AsString<U256>>,
+    /// The block of the game's last event.
+    block: u64,
+    /// The time of the game's last event.
+    time: u64,
+    transactions: Vec<B256>,
+    #[serde(flatten)]
+    details: GameDetails<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum GameDetails<'a> {
+    Match { moves: [Option<&'a str>; 2] },
+    Series { status: &'static str, best_of: u16 },
+}
+
+pub fn as_json<'a>(moves: &'a Moves, record: &GameRecord) -> GameJson<'a> {
+    let details = match record.game {
+        GameId::Match(_) => GameDetails::Match { moves: record.moves.map(|choice| moves.raw_name(choice?)) },
         GameId::Series(_) => {
-            (json["status"], json["best_of"]) = (json!(series_status(record).name()), json!(best_of(record.wins)))
+            GameDetails::Series { status: series_status(record).name(), best_of: best_of(record.wins) }
         }
+    };
+    GameJson {
+        key: record.game.into(),
+        players: record.players.map(person),
+        stake: AsString(record.stake),
+        payouts: record.ending.map(|ending| ending.payouts.map(AsString)),
+        fee: record.ending.map(|ending| AsString(ending.fee)),
+        block: record.latest().block,
+        time: record.latest().time,
+        transactions: record.transactions(),
+        details,
     }
-    json
 }
 
 /// Who beat whom, and how.
@@ -103,36 +136,83 @@ pub fn summary(network: &Network, moves: &Moves, record: &GameRecord) -> String 
     }
 }
 
-pub fn event_as_json(moves: &Moves, Event { moment, game, kind }: &Event) -> Value {
-    let name = |choice: u8| raw_name(moves, Some(choice));
-    let paid = |event, account: Address, amount: U256| json!({"event": event, "account": address(account), "amount": amount.to_string()});
-    let mut json = match *kind {
-        EventKind::Offered { host, against, stake, wins, deadline } => json!({
-            "event": "offered", "player": address(host), "against": address(against), "stake": stake.to_string(),
-            "best_of": (wins > 0).then(|| best_of(wins)), "deadline": deadline,
-        }),
-        EventKind::Paired { guest } => json!({"event": "paired", "player": address(guest)}),
+/// An event as JSON.
+#[derive(Serialize)]
+pub struct EventJson<'a> {
+    event: &'static str,
+    /// The name of the event that a reorg took back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    undone: Option<&'static str>,
+    #[serde(flatten)]
+    game: Option<GameKey>,
+    block: u64,
+    time: u64,
+    transaction: B256,
+    #[serde(flatten)]
+    details: EventDetails<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum EventDetails<'a> {
+    Offered { player: Person, against: Person, stake: AsString<U256>, best_of: Option<u16>, deadline: u64 },
+    Paired { player: Person },
+    Revealed { side: &'static str, r#move: Option<&'a str> },
+    Posted { turn: u32, score: [u8; 2], moves: Option<[Option<&'a str>; 2]> },
+    Settled { payouts: [AsString<U256>; 2], fee: AsString<U256>, status: Option<&'static str> },
+    Payment { account: Person, amount: AsString<U256> },
+    Ownership { account: Person },
+}
+
+impl EventJson<'_> {
+    /// The document which says that a reorg took this event back.
+    pub fn reorged(self) -> Self {
+        Self { event: "reorged", undone: Some(self.event), ..self }
+    }
+}
+
+pub fn event_as_json<'a>(moves: &'a Moves, Event { moment, game, kind }: &Event) -> EventJson<'a> {
+    let payment = |account, amount| EventDetails::Payment { account: person(account), amount: AsString(amount) };
+    let ownership = |owner| EventDetails::Ownership { account: person(owner) };
+    let (event, details) = match *kind {
+        EventKind::Offered { host, against, stake, wins, deadline } => {
+            let details = EventDetails::Offered {
+                player: person(host),
+                against: person(against),
+                stake: AsString(stake),
+                best_of: (wins > 0).then(|| best_of(wins)),
+                deadline,
+            };
+            ("offered", details)
+        }
+        EventKind::Paired { guest } => ("paired", EventDetails::Paired { player: person(guest) }),
         EventKind::Revealed { side, choice } => {
-            json!({"event": "revealed", "side": (["host", "guest"][side]), "move": name(choice)})
+            ("revealed", EventDetails::Revealed { side: ["host", "guest"][side], r#move: moves.raw_name(choice) })
         }
         EventKind::Posted { number, score, throw } => {
-            json!({"event": "posted", "turn": number, "score": score, "moves": throw.map(|both| both.map(name))})
+            let names = throw.map(|both| both.map(|choice| moves.raw_name(choice)));
+            ("posted", EventDetails::Posted { turn: number, score, moves: names })
         }
         EventKind::Settled { payouts, fee, status } => {
-            json!({"event": "settled", "payouts": sums(payouts), "fee": fee.to_string(), "status": status.map(Status::name)})
+            let status = status.map(Status::name);
+            ("settled", EventDetails::Settled { payouts: payouts.map(AsString), fee: AsString(fee), status })
         }
-        EventKind::Credited { account, amount } => paid("credited", account, amount),
-        EventKind::Withdrawn { account, amount } => paid("withdrawn", account, amount),
-        EventKind::Collected { owner, amount } => paid("collected", owner, amount),
-        EventKind::Deployed { owner, .. } => json!({"event": "deployed", "account": address(owner)}),
-        EventKind::OwnerProposed { owner } => json!({"event": "owner_proposed", "account": address(owner)}),
-        EventKind::OwnerChanged { owner } => json!({"event": "owner_changed", "account": address(owner)}),
+        EventKind::Credited { account, amount } => ("credited", payment(account, amount)),
+        EventKind::Withdrawn { account, amount } => ("withdrawn", payment(account, amount)),
+        EventKind::Collected { owner, amount } => ("collected", payment(owner, amount)),
+        EventKind::Deployed { owner, .. } => ("deployed", ownership(owner)),
+        EventKind::OwnerProposed { owner } => ("owner_proposed", ownership(owner)),
+        EventKind::OwnerChanged { owner } => ("owner_changed", ownership(owner)),
     };
-    game.iter().for_each(|game| identify(&mut json, *game));
-    json["block"] = json!(moment.block);
-    json["time"] = json!(moment.time);
-    json["transaction"] = json!(moment.transaction);
-    json
+    EventJson {
+        event,
+        undone: None,
+        game: game.map(GameKey::from),
+        block: moment.block,
+        time: moment.time,
+        transaction: moment.transaction,
+        details,
+    }
 }
 
 /// `record` has this event in it already, and is `None` if the game's offer was not read.
@@ -142,7 +222,7 @@ pub fn event_in_words(network: &Network, moves: &Moves, event: &Event, record: O
         |side: usize| record.map_or(["the host", "the guest"][side].into(), |record| who(record.players[side]));
     let words = match event.kind {
         EventKind::Offered { host, against, stake, wins, .. } => {
-            let whom = address(against).map(|_| format!(" to {}", who(against))).unwrap_or_default();
+            let whom = if against.is_zero() { String::new() } else { format!(" to {}", who(against)) };
             format!("{} offered {} for {}{whom}", who(host), game_length(wins), ether(stake))
         }
         EventKind::Paired { guest } => format!("{} paired with {}", who(guest), seated(0)),

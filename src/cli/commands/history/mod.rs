@@ -8,13 +8,14 @@ use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::report::records::{self, date, id_of, summary};
 use crate::cli::report::spreadsheet;
+use crate::cli::ui::json;
 use crate::cli::ui::layout::table;
 use crate::cli::values::path;
 use crate::history::Extent;
 use crate::history::ledger::GameRecord;
 use crate::util::amount::ether;
 use crate::util::files;
-use crate::util::text::{count, printable_json};
+use crate::util::text::count;
 
 const USUAL_LIMIT: u32 = 1000;
 
@@ -67,7 +68,7 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
         let list = |is_series: bool| {
             let of_kind = listed.iter().filter(|record| record.game.is_series() == is_series);
             of_kind
-                .map(|record| printable_json(&records::as_json(&contract.moves, record)))
+                .map(|record| json::to_line(&records::as_json(&contract.moves, record)))
                 .collect::<Vec<_>>()
                 .join(",")
         };
