@@ -1,8 +1,10 @@
 //! `contact`.
 
-use serde_json::{Value, json};
+use alloy::primitives::Address;
+use serde::Serialize;
 
 use crate::cli::context::Context;
+use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::store::wallet::parse_address;
 use crate::util::text::{printable, quoted, typed};
@@ -23,6 +25,17 @@ pub enum Command {
     Remove { name: String },
 }
 
+#[derive(Serialize)]
+struct Contact<'a> {
+    name: &'a str,
+    address: AsString<Address>,
+}
+
+#[derive(Serialize)]
+struct ContactList<'a> {
+    contacts: Vec<Contact<'a>>,
+}
+
 pub fn run(context: &mut Context, command: Command) -> Result<()> {
     let contacts = context.home.settings()?.contacts.clone();
     match command {
@@ -40,11 +53,10 @@ pub fn run(context: &mut Context, command: Command) -> Result<()> {
                     .with_hint("choose another name, or remove that contact first"));
             }
             context.home.save(|settings| _ = settings.contacts.insert(name.clone(), address))?;
-            context.answer(json!({"name": name, "address": address.to_string()}), format!("{name}: {address}"));
+            context.answer(Contact { name: &name, address: AsString(address) }, format!("{name}: {address}"));
         }
         Command::List => {
-            let json: Vec<Value> =
-                contacts.iter().map(|(name, address)| json!({"name": name, "address": address.to_string()})).collect();
+            let listed = contacts.iter().map(|(name, address)| Contact { name, address: AsString(*address) }).collect();
             let text = match contacts.is_empty() {
                 true => "No contacts yet. Add one with `rps contact add NAME ADDRESS`.".into(),
                 false => table(
@@ -52,11 +64,11 @@ pub fn run(context: &mut Context, command: Command) -> Result<()> {
                     contacts.iter().map(|(name, address)| [printable(name), address.to_string()]),
                 ),
             };
-            context.answer(json!({"contacts": json}), text);
+            context.answer(ContactList { contacts: listed }, text);
         }
         Command::Remove { name } if contacts.contains_key(&name) => {
             context.home.save(|settings| _ = settings.contacts.remove(&name))?;
-            context.answer(json!({"name": name}), format!("Removed {}.", quoted(&name)));
+            context.answer(Named { name: &name }, format!("Removed {}.", quoted(&name)));
         }
         Command::Remove { name } => {
             return Err(Error::failed(format!("there is no contact named `{}`", typed(&name)))

@@ -1,8 +1,10 @@
 //! `faucet`.
 
-use serde_json::json;
+use alloy::primitives::{Address, U256};
+use serde::Serialize;
 
 use crate::cli::context::Context;
+use crate::cli::ui::json::AsString;
 use crate::eth::dev_chain::PLAY_MONEY;
 use crate::eth::networks::preset;
 use crate::util::amount::ether;
@@ -13,6 +15,18 @@ pub struct Args {
     /// [default: this account]
     #[arg(value_name = "ADDRESS")]
     addresses: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Gifts {
+    accounts: Vec<Gift>,
+}
+
+#[derive(Serialize)]
+struct Gift {
+    address: AsString<Address>,
+    amount: AsString<U256>,
+    balance: AsString<U256>,
 }
 
 pub async fn run(context: &mut Context, Args { addresses }: Args) -> Result<()> {
@@ -27,16 +41,14 @@ pub async fn run(context: &mut Context, Args { addresses }: Args) -> Result<()> 
     if people.is_empty() {
         people.push(context.address(&network).await?);
     }
-    let mut json = Vec::new();
+    let mut accounts = Vec::new();
     let mut lines = Vec::new();
     for address in people {
         chain.give_play_money(address).await?;
         let balance = chain.balance(address, chain.head().await?.number).await?;
-        json.push(
-            json!({"address": address.to_string(), "amount": PLAY_MONEY.to_string(), "balance": balance.to_string()}),
-        );
+        accounts.push(Gift { address: AsString(address), amount: AsString(PLAY_MONEY), balance: AsString(balance) });
         lines.push(format!("{} now has {} of play money.", network.describe(address), ether(balance)));
     }
-    context.answer(json!({"accounts": json}), lines.join("\n"));
+    context.answer(Gifts { accounts }, lines.join("\n"));
     Ok(())
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use alloy::primitives::Address;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::context::Context;
 use crate::cli::context::practice::Practice;
 use crate::cli::context::selection::require_chain;
+use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::eth::Endpoint;
 use crate::eth::networks::{PRESETS, is_dev, preset_named};
@@ -41,19 +42,42 @@ pub enum Command {
     List,
 }
 
+#[derive(Serialize)]
+struct Added<'a> {
+    name: &'a str,
+    chain_id: u64,
+}
+
+#[derive(Serialize)]
+struct NetworkList<'a> {
+    networks: Vec<ListedNetwork<'a>>,
+}
+
+#[derive(Serialize)]
+struct ListedNetwork<'a> {
+    name: &'a str,
+    chain_id: u64,
+    host: String,
+    backups: Vec<String>,
+    contract: Option<AsString<Address>>,
+    /// Every contract that was used on this network, with the selected one last.
+    contracts: Vec<AsString<Address>>,
+    selected: bool,
+}
+
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
         Command::Add { name, chain_id, explorer } => {
             let chain_id = add(context, &name, chain_id, explorer).await?;
             let text = format!("Saved {name} (chain {chain_id}). Select it with `rps network use {}`.", quoted(&name));
-            context.answer(json!({"name": name, "chain_id": chain_id}), text);
+            context.answer(Added { name: &name, chain_id }, text);
             Ok(())
         }
         Command::Remove { name } => remove(context, &name),
         Command::Use { name } if name == Practice::NAME => {
             context.home.save(|settings| settings.network = None)?;
             context.follow_selection(&name, None);
-            context.answer(json!({"name": name}), "No network is selected: the shell plays at the practice table.");
+            context.answer(Named { name: &name }, "No network is selected: the shell plays at the practice table.");
             Ok(())
         }
         Command::Use { name } => {
@@ -73,7 +97,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             } else {
                 " It has no contract yet: `rps deploy`, or give one with --contract."
             };
-            context.answer(json!({"name": name}), format!("Using {name}.{next}"));
+            context.answer(Named { name: &name }, format!("Using {name}.{next}"));
             Ok(())
         }
         Command::List => list(context),
@@ -156,7 +180,7 @@ fn remove(context: &mut Context, name: &str) -> Result<()> {
         context.follow_selection(Practice::NAME, None);
     }
     let lines: String = contracts.iter().map(|contract| format!("\nIt had the contract {contract}.")).collect();
-    context.answer(json!({"name": name}), format!("Removed {name}.{lines}"));
+    context.answer(Named { name }, format!("Removed {name}.{lines}"));
     Ok(())
 }
 
@@ -164,7 +188,7 @@ fn list(context: &Context) -> Result<()> {
     let settings = context.home.settings()?;
     let names: BTreeSet<&str> =
         settings.networks.keys().map(String::as_str).chain(PRESETS.iter().map(|preset| preset.name)).collect();
-    let mut json = Vec::new();
+    let mut networks = Vec::new();
     let mut rows = Vec::new();
     for name in names {
         let network = settings.find(name)?;
@@ -173,21 +197,27 @@ fn list(context: &Context) -> Result<()> {
             |url: &String| Endpoint::parse(url).map_or("(a malformed URL)".into(), |endpoint| endpoint.host());
         let host = host_of(&network.rpc_url);
         let backups = network.backup_urls.iter().map(host_of).collect::<Vec<String>>();
-        let contract = network.contract.map(|address| address.to_string());
-        let others: Vec<String> = network
-            .contracts
-            .iter()
-            .filter(|other| Some(**other) != network.contract)
-            .map(Address::to_string)
-            .collect();
-        json.push(json!({
-            "name": name, "chain_id": network.chain_id, "host": host, "backups": backups, "contract": contract,
-            "contracts": others.iter().chain(&contract).collect::<Vec<_>>(), "selected": selected,
-        }));
-        let others = others.iter().map(|other| format!("({other})"));
-        let place = [host].into_iter().chain(backups).chain(contract).chain(others).collect::<Vec<_>>().join("\n");
-        rows.push([if selected { "*" } else { "" }.into(), printable(name), network.chain_id.to_string(), place]);
+        let others = || network.contracts.iter().copied().filter(|other| Some(*other) != network.contract);
+        let mut lines = vec![host.clone()];
+        lines.extend(backups.iter().cloned());
+        lines.extend(network.contract.map(|contract| contract.to_string()));
+        lines.extend(others().map(|other| format!("({other})")));
+        rows.push([
+            if selected { "*" } else { "" }.into(),
+            printable(name),
+            network.chain_id.to_string(),
+            lines.join("\n"),
+        ]);
+        networks.push(ListedNetwork {
+            name,
+            chain_id: network.chain_id,
+            host,
+            backups,
+            contract: network.contract.map(AsString),
+            contracts: others().chain(network.contract).map(AsString).collect(),
+            selected,
+        });
     }
-    context.answer(json!({"networks": json}), table(["", "Name", "Chain", "Node and contract"], rows));
+    context.answer(NetworkList { networks }, table(["", "Name", "Chain", "Node and contract"], rows));
     Ok(())
 }

@@ -3,15 +3,16 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use alloy::primitives::{Address, U256};
+use alloy::primitives::{Address, B256, U256};
 use alloy::signers::local::PrivateKeySigner;
-use serde_json::json;
+use serde::Serialize;
 use zeroize::Zeroizing;
 
 use super::chain;
 use crate::cli::context::Context;
 use crate::cli::context::home::{foundry_wallets, own_wallets};
 use crate::cli::context::identity::{Role, find_wallet};
+use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::cli::values::{amount, path};
 use crate::engine::Account;
@@ -72,6 +73,36 @@ pub enum Command {
     },
 }
 
+#[derive(Serialize)]
+struct SavedWallet<'a> {
+    name: &'a str,
+    address: AsString<Address>,
+    path: &'a str,
+}
+
+#[derive(Serialize)]
+struct WalletList {
+    wallets: Vec<ListedWallet>,
+}
+
+#[derive(Serialize)]
+struct ListedWallet {
+    name: String,
+    /// `None` if the keystore cannot be read, or does not name its address.
+    address: Option<AsString<Address>>,
+    #[serde(skip)]
+    is_readable: bool,
+    default: bool,
+    /// `rps` or `foundry`.
+    folder: &'static str,
+    balance: Option<AsString<U256>>,
+}
+
+#[derive(Serialize)]
+struct Transferred {
+    transaction: B256,
+}
+
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
         Command::New { name } => {
@@ -91,7 +122,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
                 options.keystore = None;
                 options.private_key = None;
             }
-            context.answer(json!({"name": name}), format!("{name} is now the default account."));
+            context.answer(Named { name: &name }, format!("{name} is now the default account."));
             Ok(())
         }
         Command::Remove { name } => remove(context, &name).await,
@@ -160,7 +191,7 @@ fn store(context: &mut Context, name: &str, key: &PrivateKeySigner, password: &s
     context.home.save(|settings| _ = settings.account.get_or_insert_with(|| name.to_owned()))?;
     let path = wallets.path(name)?;
     context.answer(
-        json!({"name": name, "address": key.address().to_string(), "path": path.to_string_lossy()}),
+        SavedWallet { name, address: AsString(key.address()), path: &path.to_string_lossy() },
         format!("{name}: {}", key.address()),
     );
     context.ui.news(format!(
@@ -178,7 +209,7 @@ async fn change_password(context: &mut Context, name: Option<String>, file: Opti
     let (key, _) = context.unlock(&path).await?;
     own_wallets()?.replace(&name, &key, &new_password(context, filed).await?)?;
     context.answer(
-        json!({"name": name}),
+        Named { name: &name },
         format!("{name} has its new password. A copy of its old file still opens with the old one."),
     );
     Ok(())
@@ -191,16 +222,21 @@ fn own_wallet(name: &str) -> Result<PathBuf> {
     })
 }
 
-/// With the network's name. The list is of use without them, so it does not wait long.
-async fn balances(context: &mut Context, addresses: Vec<Option<Address>>) -> Option<(String, Vec<Option<U256>>)> {
+/// Fills in the wallets' balances, and gives the network's name. The list is useful without balances, so a slow node is
+/// given up on.
+async fn add_balances(context: &mut Context, wallets: &mut [ListedWallet]) -> Option<String> {
     let read = async {
         let network = context.network().await.ok().filter(|network| !network.is_practice())?;
         let chain = network.chain.optional();
         let block = network.chain.head().await.ok()?.number;
-        let balance = async |address: Option<Address>| chain.balance(address?, block).await.ok();
-        Some((network.name, futures_util::future::join_all(addresses.into_iter().map(balance)).await))
+        let balance = async |wallet: &ListedWallet| chain.balance(wallet.address?.0, block).await.ok();
+        Some((network.name, futures_util::future::join_all(wallets.iter().map(balance)).await))
     };
-    tokio::time::timeout(Wait::WalletBalances.duration(), read).await.ok().flatten()
+    let (network_name, balances) = tokio::time::timeout(Wait::WalletBalances.duration(), read).await.ok()??;
+    for (wallet, balance) in wallets.iter_mut().zip(balances) {
+        wallet.balance = balance.map(AsString);
+    }
+    Some(network_name)
 }
 
 async fn list(context: &mut Context) -> Result<()> {
@@ -210,37 +246,39 @@ async fn list(context: &mut Context) -> Result<()> {
         for name in folder.iter().flat_map(wallet::Wallets::names) {
             let path = folder.as_ref().map(|folder| folder.0.join(&name)).unwrap_or_default();
             let is_default = default.as_ref() == Some(&name) && find_wallet(&name)? == path;
-            wallets.push((name, wallet::read_keystore(&path).map(|keystore| keystore.address), is_default, label));
+            let keystore = wallet::read_keystore(&path).ok();
+            wallets.push(ListedWallet {
+                name,
+                is_readable: keystore.is_some(),
+                address: keystore.and_then(|keystore| keystore.address).map(AsString),
+                default: is_default,
+                folder: label,
+                balance: None,
+            });
         }
     }
-    let addresses: Vec<_> = wallets.iter().map(|(_, address, ..)| address.clone().ok().flatten()).collect();
-    let (network_name, balances) = if wallets.is_empty() { None } else { balances(context, addresses).await }.unzip();
-    let mut json = Vec::new();
-    let mut rows = Vec::new();
-    for (place, (name, address, is_default, folder)) in wallets.into_iter().enumerate() {
-        let address = address.map(|known| known.map(|address| address.to_string()));
-        let balance = balances.as_ref().and_then(|all| all[place]);
-        json.push(json!({
-            "name": name, "address": address.clone().ok().flatten(), "default": is_default, "folder": folder,
-            "balance": balance.map(|balance| balance.to_string()),
-        }));
-        let address =
-            address.map_or("(unreadable)".into(), |address| address.unwrap_or("(shown once unlocked)".into()));
-        let name = if folder == "rps" { name } else { format!("{name} ({folder})") };
-        rows.push([
-            if is_default { "*" } else { "" }.into(),
-            name,
-            address,
-            balance.map(rounded_ether).unwrap_or_default(),
-        ]);
-    }
-    let text = if rows.is_empty() {
+    let text = if wallets.is_empty() {
         "No wallets yet. Make one with `rps wallet new`.".into()
     } else {
-        table(["", "Name", "Address", &network_name.map(|name| format!("On {name}")).unwrap_or_default()], rows)
+        let balance_heading = add_balances(context, &mut wallets).await.map(|network| format!("On {network}"));
+        table(["", "Name", "Address", &balance_heading.unwrap_or_default()], wallets.iter().map(ListedWallet::row))
     };
-    context.answer(json!({"wallets": json}), text);
+    context.answer(WalletList { wallets }, text);
     Ok(())
+}
+
+impl ListedWallet {
+    fn row(&self) -> [String; 4] {
+        let mark = if self.default { "*" } else { "" };
+        let name = if self.folder == "rps" { self.name.clone() } else { format!("{} ({})", self.name, self.folder) };
+        let address = match self.address {
+            Some(AsString(address)) => address.to_string(),
+            None if self.is_readable => "(shown once unlocked)".into(),
+            None => "(unreadable)".into(),
+        };
+        let balance = self.balance.map(|AsString(balance)| rounded_ether(balance));
+        [mark.into(), name, address, balance.unwrap_or_default()]
+    }
 }
 
 async fn remove(context: &mut Context, name: &str) -> Result<()> {
@@ -266,7 +304,7 @@ async fn remove(context: &mut Context, name: &str) -> Result<()> {
     context.home.save(|settings| _ = settings.account.take_if(|default| default == name))?;
     std::fs::remove_file(&path).map_err(Error::file("remove", &path))?;
     context.keys.remove(&path);
-    context.answer(json!({"name": name}), format!("Removed {name}."));
+    context.answer(Named { name }, format!("Removed {name}."));
     Ok(())
 }
 
@@ -289,7 +327,7 @@ async fn transfer(context: &mut Context, to: &str, amount: U256) -> Result<()> {
     context.answer_with(
         &network,
         &[hash],
-        json!({"transaction": hash}),
+        Transferred { transaction: hash },
         format!("Sent {} to {}.", ether(amount), network.describe(to)),
     );
     Ok(())

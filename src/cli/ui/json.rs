@@ -17,6 +17,12 @@ impl<T: Display> Serialize for AsString<T> {
     }
 }
 
+/// The result of a command that acts on one named thing.
+#[derive(Serialize)]
+pub struct Named<'a> {
+    pub name: &'a str,
+}
+
 /// One line, with the keys in alphabetical order and no control characters.
 pub fn to_line(document: &impl Serialize) -> String {
     printable_json(&serde_json::to_value(document).expect("results have only strings for keys"))
