@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use alloy::primitives::{Address, B256, U256, hex};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::terms::TermsArgs;
 use crate::chooser::MoveChooser;
 use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Network};
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::win_table;
 use crate::cli::values::path;
 use crate::deployment::Deployment;
@@ -33,6 +35,26 @@ pub struct Args {
     /// Write what Etherscan and Sourcify need into this folder
     #[arg(long, value_name = "DIR", value_parser = path)]
     verification: Option<PathBuf>,
+}
+
+/// The two contracts, as the results of `deploy` and `node` name them.
+#[derive(Serialize)]
+pub struct ContractAddresses {
+    address: AsString<Address>,
+    series_address: Option<AsString<Address>>,
+}
+
+impl ContractAddresses {
+    pub fn new(address: Address, series_address: Option<Address>) -> Self {
+        Self { address: AsString(address), series_address: series_address.map(AsString) }
+    }
+}
+
+#[derive(Serialize)]
+struct DeployResult {
+    #[serde(flatten)]
+    contracts: ContractAddresses,
+    transactions: Vec<B256>,
 }
 
 pub async fn run(context: &mut Context, Args { terms: args, series, verification }: Args) -> Result<()> {
@@ -70,8 +92,8 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
             network.flags(address)
         ));
     }
-    let json = json!({"address": address.to_string(), "series_address": series_address.map(|address| address.to_string()), "transactions": sent});
-    context.answer(json, lines.join("\n"));
+    let contracts = ContractAddresses::new(address, series_address);
+    context.answer(DeployResult { contracts, transactions: sent }, lines.join("\n"));
     Ok(())
 }
 

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use serde_json::json;
+use serde::Serialize;
 use tokio::process::{Child, Command};
 
-use super::deploy::{Deployed, deploy};
+use super::deploy::{ContractAddresses, Deployed, deploy};
 use super::terms::TermsArgs;
 use crate::cli::context::options::Options;
 use crate::cli::context::{Backend, Context, Network, home};
@@ -38,6 +38,23 @@ pub struct Args {
     reset: bool,
     #[command(flatten)]
     terms: TermsArgs,
+}
+
+#[derive(Serialize)]
+struct RunningNode {
+    rpc_url: String,
+    #[serde(flatten)]
+    contracts: ContractAddresses,
+    #[serde(flatten)]
+    room: Option<Room>,
+}
+
+/// The keys that only `--host` adds.
+#[derive(Serialize)]
+struct Room {
+    /// The line that a newcomer types.
+    join: String,
+    anvil_url: String,
 }
 
 pub async fn run(context: &mut Context, Args { port, host, reset, terms }: Args) -> Result<()> {
@@ -164,15 +181,12 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
              Add `--best-of 5` to both for a series. `rps watch` shows the board."
         ),
     };
-    let mut json = json!({"rpc_url": url, "address": address.to_string(), "series_address": series_address.map(|address| address.to_string())});
-    if gateway.is_some() {
-        json["join"] = json!(join);
-        json["anvil_url"] = json!(endpoint.host());
-    }
+    let room = gateway.is_some().then(|| Room { join, anvil_url: endpoint.host() });
     let text = format!(
         "A local chain is running at {url}, with a block each second.\nContract: {address}\n\n{next}\nCtrl-C stops the chain."
     );
-    context.answer(json, text);
+    context
+        .answer(RunningNode { rpc_url: url, contracts: ContractAddresses::new(address, series_address), room }, text);
     let Some(listener) = gateway else { return std::future::pending().await };
     let listener = listener
         .set_nonblocking(true)

@@ -1,11 +1,11 @@
 //! `withdraw`.
 
 use alloy::primitives::U256;
-use serde_json::json;
 
 use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::context::identity::Role;
+use crate::cli::ui::json::{Amount, AsString};
 use crate::treasury::Treasury;
 use crate::util::amount::ether;
 
@@ -32,6 +32,6 @@ pub async fn run(context: &mut Context, Args { to }: Args) -> Result<()> {
         }
         text = format!("Withdrew {} to {}.", ether(total), network.describe(recipient));
     }
-    context.answer_with(&network, &sent, json!({"amount": total.to_string()}), text);
+    context.answer_with(&network, &sent, Amount { amount: AsString(total) }, text);
     Ok(())
 }

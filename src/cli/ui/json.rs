@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use alloy::primitives::U256;
 use serde::{Serialize, Serializer};
 
 use crate::util::text::printable_json;
@@ -21,6 +22,12 @@ impl<T: Display> Serialize for AsString<T> {
 #[derive(Serialize)]
 pub struct Named<'a> {
     pub name: &'a str,
+}
+
+/// The result of a command that reports one sum of wei.
+#[derive(Serialize)]
+pub struct Amount {
+    pub amount: AsString<U256>,
 }
 
 /// One line, with the keys in alphabetical order and no control characters.

@@ -2,11 +2,12 @@
 
 mod report;
 
-use alloy::primitives::{Address, U256};
-use serde_json::json;
+use alloy::primitives::{Address, B256, U256};
+use serde::Serialize;
 
 use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Network};
+use crate::cli::ui::json::{Amount, AsString};
 use crate::engine::Account;
 use crate::treasury::{Books, Treasury};
 use crate::util::amount::ether;
@@ -34,6 +35,13 @@ pub enum Command {
     Accept,
 }
 
+#[derive(Serialize)]
+struct Owners {
+    owner: AsString<Address>,
+    pending_owner: Option<AsString<Address>>,
+    series_owner: Option<AsString<Address>>,
+}
+
 /// It acts on both contracts, as far as the account may.
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     let (network, contract) = context.contract().await?;
@@ -45,7 +53,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
         Command::Who => {}
         Command::Report => return report::run(context, &network, &contract, head, fees).await,
         Command::Funds => {
-            context.answer(json!({"amount": fees.to_string()}), format!("Fees gathered: {}", ether(fees)));
+            context.answer(Amount { amount: AsString(fees) }, format!("Fees gathered: {}", ether(fees)));
             return Ok(());
         }
         Command::Collect => {
@@ -61,7 +69,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             context.answer_with(
                 &network,
                 &sent,
-                json!({"amount": total.to_string()}),
+                Amount { amount: AsString(total) },
                 format!("Collected {}.", ether(total)),
             );
             return Ok(());
@@ -89,6 +97,11 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             }
         }
     }
+    show_owners(context, &network, &all, &sent);
+    Ok(())
+}
+
+fn show_owners(context: &Context, network: &Network, all: &[(Treasury, Books)], sent: &[B256]) {
     let Books { owner, pending_owner, .. } = &all[0].1;
     let series_owner = all.get(1).map(|(_, books)| books.owner);
     let pending = Some(*pending_owner).filter(|pending| !pending.is_zero());
@@ -102,10 +115,12 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     lines.extend(
         pending.map(|pending| format!("Proposed: {},\nwho types `rps owner accept`", network.describe(pending))),
     );
-    let [pending, series_owner] = [pending, series_owner].map(|address| address.map(|address| address.to_string()));
-    let json = json!({"owner": owner.to_string(), "pending_owner": pending, "series_owner": series_owner});
-    context.answer_with(&network, &sent, json, lines.join("\n"));
-    Ok(())
+    let owners = Owners {
+        owner: AsString(*owner),
+        pending_owner: pending.map(AsString),
+        series_owner: series_owner.map(AsString),
+    };
+    context.answer_with(network, sent, owners, lines.join("\n"));
 }
 
 /// The account, if it is the `required` one in either contract.

@@ -1,10 +1,11 @@
 //! `owner report`.
 
 use alloy::primitives::U256;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::cli::context::{Context, Network};
 use crate::cli::report::records::date;
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::error::Remedy;
 use crate::eth::Head;
@@ -21,12 +22,51 @@ const MOST_PERIODS: u64 = 12;
 const PERIODS: [u64; 10] = [60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86_400, 7 * 86_400, 30 * 86_400, 365 * 86_400];
 const BAR_WIDTH: u64 = 16;
 
+#[derive(Serialize)]
+struct OwnerReport {
+    #[serde(flatten)]
+    business: Business,
+    players: u64,
+    collected: AsString<U256>,
+    uncollected: AsString<U256>,
+    periods: Vec<Period>,
+}
+
+#[derive(Serialize)]
+struct Period {
+    /// The Unix time at which the period starts.
+    time: u64,
+    #[serde(flatten)]
+    business: Business,
+}
+
+/// The totals that the report gives both for all time and for each period.
+#[derive(Serialize)]
+struct Business {
+    matches: u64,
+    series: u64,
+    volume: AsString<U256>,
+    fees: AsString<U256>,
+}
+
+impl From<&Totals> for Business {
+    fn from(totals: &Totals) -> Self {
+        Self {
+            matches: totals.matches,
+            series: totals.series,
+            volume: AsString(totals.volume),
+            fees: AsString(totals.fees),
+        }
+    }
+}
+
 /// `held` is what the contracts say is still to be collected at `head`.
 pub async fn run(context: &Context, network: &Network, contract: &MatchContract, head: Head, held: U256) -> Result<()> {
     let ledger = context.ledger(network, contract, head, Extent::All).await?;
     let played = ledger.played();
     let collected = ledger.collected;
-    let Totals { matches, series, players, volume, fees } = totals(&played);
+    let overall = totals(&played);
+    let Totals { matches, series, players, volume, fees } = overall;
     if fees != collected.saturating_add(held) {
         let earned = ether(fees);
         let known = ether(collected.saturating_add(held));
@@ -45,13 +85,15 @@ pub async fn run(context: &Context, network: &Network, contract: &MatchContract,
         ["To collect".into(), ether(held)],
     ];
     let periods = over_time(&played);
-    let as_json = |(start, totals): &(u64, Totals)| json!({"time": start, "matches": totals.matches, "series": totals.series, "volume": totals.volume.to_string(), "fees": totals.fees.to_string()});
-    let json = json!({
-        "matches": matches, "series": series, "players": players, "volume": volume.to_string(), "fees": fees.to_string(),
-        "collected": collected.to_string(), "uncollected": held.to_string(), "periods": periods.iter().map(as_json).collect::<Vec<Value>>(),
-    });
+    let report = OwnerReport {
+        business: Business::from(&overall),
+        players,
+        collected: AsString(collected),
+        uncollected: AsString(held),
+        periods: periods.iter().map(|(start, totals)| Period { time: *start, business: totals.into() }).collect(),
+    };
     let chart = (!periods.is_empty()).then(|| format!("\n\n{}", chart(&periods)));
-    context.answer(json, table([""; 2], facts) + &chart.unwrap_or_default());
+    context.answer(report, table([""; 2], facts) + &chart.unwrap_or_default());
     Ok(())
 }
 
