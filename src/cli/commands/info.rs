@@ -1,15 +1,16 @@
 //! `info`.
 
-use alloy::primitives::U256;
+use alloy::primitives::{Address, U256};
 use indicatif::HumanDuration;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::Result;
 use crate::cli::context::{Backend, Context};
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::cli::values::amount;
 use crate::eth::Endpoint;
-use crate::game::terms::USUAL_STAKE;
+use crate::game::terms::{Terms, USUAL_STAKE};
 use crate::series::SeriesContract;
 use crate::single::bindings::Rps;
 use crate::util::amount::ether;
@@ -22,6 +23,24 @@ pub struct Args {
     stake: Option<U256>,
 }
 
+#[derive(Serialize)]
+struct Info<'a> {
+    network: &'a str,
+    chain_id: u64,
+    block: u64,
+    address: AsString<Address>,
+    released: bool,
+    series_address: Option<AsString<Address>>,
+    owner: AsString<Address>,
+    moves: &'a [String],
+    fee_bps: u16,
+    bond_bps: u16,
+    reveal_blocks: u32,
+    offer_blocks: u32,
+    min_stake: AsString<U256>,
+    confirmations: u64,
+}
+
 pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
     let (network, contract) = context.contract().await?;
     let terms = &contract.terms;
@@ -32,7 +51,7 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
     let timing = chain.timing().await?;
     let confirmations = context.confirmations(&network).await?;
     let owner = contract.read(Rps::ownerCall {}, head.number).await?;
-    let series = SeriesContract::find(&contract, head.number).await?.map(|series| series.address.to_string());
+    let series = SeriesContract::find(&contract, head.number).await?.map(|series| series.address);
 
     let window = |blocks: u32| {
         format!("{}, about {}", count(blocks.into(), "block"), HumanDuration(timing.time_of(blocks.into())))
@@ -53,7 +72,10 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
             if contract.is_release { "a released version, as its address proves" } else { "NOT a released version" }
                 .into(),
         ),
-        ("Series", series.clone().unwrap_or("not deployed: the first `play --best-of` offers to".into())),
+        (
+            "Series",
+            series.map_or("not deployed: the first `play --best-of` offers to".into(), |series| series.to_string()),
+        ),
         ("Owner", network.describe(owner)),
         ("Moves", crate::util::text::excerpt(&terms.moves.join(", "))),
         ("Fee", format!("{} of a decided pot", percent(terms.fee_bps))),
@@ -62,6 +84,29 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
         ("Offers", format!("wait {}", window(terms.offer_blocks))),
         ("Minimum", ether(terms.min_stake)),
     ];
+    let facts = table([""; 2], facts.map(|(label, fact)| [label.into(), fact]));
+    let info = Info {
+        network: &network.name,
+        chain_id: chain.id(),
+        block: head.number,
+        address: AsString(contract.address),
+        released: contract.is_release,
+        series_address: series.map(AsString),
+        owner: AsString(owner),
+        moves: &terms.moves,
+        fee_bps: terms.fee_bps,
+        bond_bps: terms.bond_bps,
+        reveal_blocks: terms.reveal_blocks,
+        offer_blocks: terms.offer_blocks,
+        min_stake: AsString(terms.min_stake),
+        confirmations,
+    };
+    context.answer(info, format!("{facts}\n\n{}", payout_table(terms, stake)));
+    Ok(())
+}
+
+/// Who is paid how much, for each way in which a game can end.
+fn payout_table(terms: &Terms, stake: U256) -> String {
     let decided = |revealed| {
         let split = terms.split(stake, revealed);
         [split.prize, split.bond, split.fee]
@@ -76,19 +121,5 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
     let rows =
         endings.map(|(ending, [winner, loser, owner])| [ending.into(), ether(winner), ether(loser), ether(owner)]);
     let heading = format!("Staking {}", ether(stake));
-    let text = format!(
-        "{}\n\n{}",
-        table([""; 2], facts.map(|(label, fact)| [label.into(), fact])),
-        table([&heading, "Winner", "Loser", "Owner"], rows)
-    );
-    context.answer(
-        json!({
-            "network": network.name, "chain_id": chain.id(), "block": head.number, "address": contract.address.to_string(),
-            "released": contract.is_release, "owner": owner.to_string(), "moves": terms.moves, "fee_bps": terms.fee_bps,
-            "bond_bps": terms.bond_bps, "reveal_blocks": terms.reveal_blocks, "offer_blocks": terms.offer_blocks,
-            "min_stake": terms.min_stake.to_string(), "confirmations": confirmations, "series_address": series,
-        }),
-        text,
-    );
-    Ok(())
+    table([&heading, "Winner", "Loser", "Owner"], rows)
 }

@@ -1,14 +1,46 @@
 //! `lobby`.
 
-use alloy::primitives::Address;
-use serde_json::json;
+use alloy::primitives::{Address, U256};
+use serde::Serialize;
 
 use crate::Result;
 use crate::cli::context::Context;
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::series::SeriesContract;
 use crate::series::state::{Path, Status};
 use crate::util::amount::ether;
+
+#[derive(Serialize)]
+struct Lobby {
+    offers: Vec<MatchOffer>,
+    series: Vec<SeriesOffer>,
+}
+
+/// The keys that both kinds of offer have.
+#[derive(Serialize)]
+struct Offer {
+    player: AsString<Address>,
+    stake: AsString<U256>,
+    against: Option<AsString<Address>>,
+    blocks_left: u64,
+}
+
+#[derive(Serialize)]
+struct MatchOffer {
+    index: u64,
+    #[serde(flatten)]
+    offer: Offer,
+}
+
+#[derive(Serialize)]
+struct SeriesOffer {
+    series: AsString<u64>,
+    best_of: u16,
+    connection: &'static str,
+    #[serde(flatten)]
+    offer: Offer,
+}
 
 pub async fn run(context: &mut Context) -> Result<()> {
     let (network, contract) = context.contract().await?;
@@ -34,39 +66,43 @@ pub async fn run(context: &mut Context) -> Result<()> {
         };
         let left = deadline - seats.block;
         rows.push([id, game, ether(stake), network.short_name(player), kind.into(), left.to_string()]);
-        let against = against.map(|named| named.to_string());
-        Some(json!({"player": player.to_string(), "stake": stake.to_string(), "against": against, "blocks_left": left}))
+        Some(Offer {
+            player: AsString(player),
+            stake: AsString(stake),
+            against: against.map(AsString),
+            blocks_left: left,
+        })
     };
     let mut matches = Vec::new();
     let mut offered_series = Vec::new();
-    for offer in seats.found.iter().filter(|seat| seat.is_offer()) {
-        let players = [offer.own.player, offer.other.player];
-        if let Some(mut json) = list(offer.index.to_string(), "one throw".into(), players, offer.stake, offer.deadline)
-        {
-            json["index"] = json!(offer.index);
-            matches.push(json);
+    for seat in seats.found.iter().filter(|seat| seat.is_offer()) {
+        let players = [seat.own.player, seat.other.player];
+        if let Some(offer) = list(seat.index.to_string(), "one throw".into(), players, seat.stake, seat.deadline) {
+            matches.push(MatchOffer { index: seat.index, offer });
         }
     }
-    for offer in series.iter().filter(|series| series.status == Status::Offered) {
-        let connection = match offer.contact.path() {
+    for state in series.iter().filter(|state| state.status == Status::Offered) {
+        let connection = match state.contact.path() {
             Path::Chain => "chain-only",
             Path::Direct => "direct",
             Path::Relay => "relay",
         };
-        let game = format!("best of {}, {connection}", offer.best_of());
-        if let Some(mut json) =
-            list(format!("s{}", offer.id), game, offer.players, offer.stake, offer.deadline.unwrap_or(0))
+        let game = format!("best of {}, {connection}", state.best_of());
+        if let Some(offer) =
+            list(format!("s{}", state.id), game, state.players, state.stake, state.deadline.unwrap_or(0))
         {
-            json["series"] = json!(offer.id.to_string());
-            json["best_of"] = json!(offer.best_of());
-            json["connection"] = json!(connection);
-            offered_series.push(json);
+            offered_series.push(SeriesOffer {
+                series: AsString(state.id),
+                best_of: state.best_of(),
+                connection,
+                offer,
+            });
         }
     }
     let text = match rows.is_empty() {
         true => "No live offers. Make one with `rps play --stake AMOUNT`.".into(),
         false => table(["ID", "Game", "Stake", "Player", "Offer", "Blocks"], rows) + "\nTake one with `rps join ID`.",
     };
-    context.answer(json!({"offers": matches, "series": offered_series}), text);
+    context.answer(Lobby { offers: matches, series: offered_series }, text);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `opponent`.
 
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::context::Context;
 use crate::util::text::typed;
@@ -10,6 +10,11 @@ use crate::{Error, Result};
 pub struct Args {
     /// random, cycle, learner, predictor, a move, or exec:COMMAND
     strategy: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Opponent<'a> {
+    strategy: &'a str,
 }
 
 pub async fn run(context: &mut Context, Args { strategy }: Args) -> Result<()> {
@@ -22,6 +27,6 @@ pub async fn run(context: &mut Context, Args { strategy }: Args) -> Result<()> {
         practice.seat_bot(practice.contract, strategy, &context.ui).await?;
     }
     let strategy = practice.strategy.clone();
-    context.answer(json!({"strategy": strategy}), format!("The bot plays `{}`.", typed(&strategy)));
+    context.answer(Opponent { strategy: &strategy }, format!("The bot plays `{}`.", typed(&strategy)));
     Ok(())
 }

@@ -1,11 +1,12 @@
 //! `secret`. It is needed most when the node is of no use, so the node only ever helps.
 
-use serde_json::{Value, json};
+use alloy::primitives::{B256, U256};
+use serde::Serialize;
 use tokio::time::timeout;
 
 use crate::cli::context::Context;
 use crate::cli::context::selection::NetworkFilter;
-use crate::cli::report::results::raw_name;
+use crate::cli::ui::json::AsString;
 use crate::eth::networks::chain_name;
 use crate::game::rules::Moves;
 use crate::single::{Entry, MatchContract};
@@ -18,6 +19,29 @@ use crate::{Error, ErrorKind, Result};
 pub struct Args {
     /// Left out, it prints those of every unfinished match here
     index: Option<u64>,
+}
+
+/// The move and the salt that open a commitment.
+#[derive(Serialize)]
+struct Opening<'a> {
+    /// The move's name, or its menu number if the contract's moves could not be read.
+    r#move: Option<String>,
+    #[serde(rename = "nonce")]
+    salt: &'a str,
+}
+
+#[derive(Serialize)]
+struct SecretList<'a> {
+    matches: Vec<ListedSecret<'a>>,
+}
+
+#[derive(Serialize)]
+struct ListedSecret<'a> {
+    index: Option<u64>,
+    commitment: B256,
+    stake: AsString<U256>,
+    #[serde(flatten)]
+    opening: Opening<'a>,
 }
 
 pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
@@ -64,8 +88,8 @@ pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
                     chain_name(entry.scope.chain_id)
                 ));
             }
-            let (json, text) = secret_of(entry, moves);
-            context.answer(json, text);
+            let opening = Opening::of(entry, moves);
+            context.answer(&opening, opening.in_words());
         }
         _ => list(context, &entries, moves),
     }
@@ -120,26 +144,32 @@ fn from_journal(context: &mut Context, filter: NetworkFilter, index: Option<u64>
     Ok(seen_there.map(|newest| vec![entries.swap_remove(newest)]).unwrap_or(entries))
 }
 
-fn secret_of(Entry { secret, .. }: &Entry, moves: Option<&Moves>) -> (Value, String) {
-    let number = json!((u16::from(secret.choice) + 1).to_string());
-    let name = moves.map_or(number, |moves| raw_name(moves, Some(secret.choice)));
-    let text = format!("move:  {}\nnonce: {}", printable(name.as_str().unwrap_or_default()), printable(&secret.salt));
-    (json!({"move": name, "nonce": secret.salt}), text)
+impl<'a> Opening<'a> {
+    fn of(Entry { secret, .. }: &'a Entry, moves: Option<&Moves>) -> Self {
+        let name = match moves {
+            Some(moves) => moves.raw_name(secret.choice).map(String::from),
+            None => Some((u16::from(secret.choice) + 1).to_string()),
+        };
+        Self { r#move: name, salt: &secret.salt }
+    }
+
+    fn in_words(&self) -> String {
+        format!("move:  {}\nnonce: {}", printable(self.r#move.as_deref().unwrap_or_default()), printable(self.salt))
+    }
 }
 
 fn list(context: &Context, entries: &[Entry], moves: Option<&Moves>) {
-    let describe = |entry: &Entry| {
-        let (mut json, secret) = secret_of(entry, moves);
+    let mut matches = Vec::new();
+    let mut texts = Vec::new();
+    for entry in entries {
+        let opening = Opening::of(entry, moves);
         let commitment = entry.secret.commitment();
-        json["index"] = json!(entry.index);
-        json["commitment"] = json!(commitment);
-        json["stake"] = json!(entry.stake.to_string());
         let index = entry.index.map_or("Index not known".into(), |index| format!("Index {index}"));
         let stake = ether(entry.stake);
         let chain = chain_name(entry.scope.chain_id);
-        (json, format!("{index}: {stake} on {chain}, with the commitment\n  {commitment}\n{secret}"))
-    };
-    let (json, texts): (Vec<Value>, Vec<String>) = entries.iter().map(describe).unzip();
+        texts.push(format!("{index}: {stake} on {chain}, with the commitment\n  {commitment}\n{}", opening.in_words()));
+        matches.push(ListedSecret { index: entry.index, commitment, stake: AsString(entry.stake), opening });
+    }
     let text = if texts.is_empty() { "No unfinished matches here.".into() } else { texts.join("\n\n") };
-    context.answer(json!({"matches": json}), text);
+    context.answer(SecretList { matches }, text);
 }
