@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::context::Context;
 use crate::cli::ui::card_table::{CardTable, RULES};
@@ -65,6 +65,15 @@ impl CardPlayer {
     }
 }
 
+/// The counts are the first player's.
+#[derive(Serialize)]
+struct TournamentResult {
+    games: u64,
+    wins: u64,
+    draws: u64,
+    losses: u64,
+}
+
 pub async fn run(context: &Context, args: Args) -> Result<()> {
     let players: [CardPlayer; 2] =
         args.players.as_slice().try_into().map_err(|_| {
@@ -102,7 +111,7 @@ fn run_tournament(
     let [wins, draws, losses] = [score.wins, score.draws, score.losses]
         .map(|n| format!("{} ({:.1}%)", grouped(n), n as f64 * 100.0 / games as f64));
     context.answer(
-        json!({"games": games, "wins": score.wins, "draws": score.draws, "losses": score.losses}),
+        TournamentResult { games, wins: score.wins, draws: score.draws, losses: score.losses },
         format!(
             "{first} against {second}, {} games with seats swapped:\nwins {wins}, draws {draws}, losses {losses}",
             grouped(games)
@@ -154,7 +163,7 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     record.finish(&game);
     context.ui.say(format!("\n{}\nSeed:   {}\nDigest: {}", table.ending(&game), record.seed, record.digest));
     if let Some(path) = &args.record {
-        files::replace(path, &format!("{:#}\n", json!(record)))?;
+        files::replace(path, &record.to_text())?;
         context.ui.say(format!("Saved. Check it with `rps verify {}`.", quoted(&path.to_string_lossy())));
     }
     Ok(())

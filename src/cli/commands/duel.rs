@@ -3,7 +3,7 @@
 use alloy::primitives::hex;
 use clap::ValueEnum;
 use rand::RngExt;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::Result;
 use crate::cli::context::Context;
@@ -36,6 +36,23 @@ impl From<HashName> for Hash {
             HashName::Sha3_256 => Self::Sha3_256,
         }
     }
+}
+
+#[derive(Serialize)]
+struct Duel<'a> {
+    hmac: &'a str,
+    /// `None` if the player left without moving.
+    result: Option<&'static str>,
+    #[serde(flatten)]
+    revealed: Option<Revealed<'a>>,
+}
+
+/// The keys that are shown only once the player has moved.
+#[derive(Serialize)]
+struct Revealed<'a> {
+    key: &'a str,
+    r#move: &'a str,
+    opponent_move: &'a str,
 }
 
 pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
@@ -71,7 +88,9 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
         }
     };
     let Some(choice) = choice else {
-        as_json.then(|| context.answer(json!({"hmac": hmac, "result": null}), ""));
+        if as_json {
+            context.answer(Duel { hmac: &hmac, result: None, revealed: None }, "");
+        }
         return Ok(());
     };
     let (result, verdict) = match moves.verdict(choice, computer) {
@@ -79,9 +98,14 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
         Verdict::Lose => ("lose", "You lose!"),
         Verdict::Draw => ("tie", "Draw!"),
     };
+    let revealed = Revealed { key: &key, r#move: &moves.raw()[choice], opponent_move: &moves.raw()[computer] };
     context.answer(
-        json!({"hmac": hmac, "key": key.to_string(), "move": moves.raw()[choice], "opponent_move": moves.raw()[computer], "result": result}),
-        format!("Your move: {}\nComputer move: {}\n{verdict}\nHMAC key: {key}", moves.name(choice), moves.name(computer)),
+        Duel { hmac: &hmac, result: Some(result), revealed: Some(revealed) },
+        format!(
+            "Your move: {}\nComputer move: {}\n{verdict}\nHMAC key: {key}",
+            moves.name(choice),
+            moves.name(computer)
+        ),
     );
     Ok(())
 }

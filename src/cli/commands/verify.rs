@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::duel::HashName;
 use crate::cli::context::Context;
@@ -34,6 +34,20 @@ pub struct Args {
     pub hash: HashName,
 }
 
+/// A proof that does not hold is an error, so `valid` is always true.
+#[derive(Serialize)]
+struct Verified {
+    valid: bool,
+}
+
+#[derive(Serialize)]
+struct VerifiedSeries<'a, Throws> {
+    valid: bool,
+    series: &'a str,
+    score: [u8; 2],
+    throws: Throws,
+}
+
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let text = if let Some(path) = args.file {
         let text = files::read_text(&path)?;
@@ -56,7 +70,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         }
         format!("The HMAC matches: the computer had chosen {} before you moved.", excerpt(&choice))
     };
-    context.answer(json!({"valid": true}), text);
+    context.answer(Verified { valid: true }, text);
     Ok(())
 }
 
@@ -78,8 +92,7 @@ fn replay_series(context: &Context, record: &series::record::Record) -> Result<(
         "These must be what the players staked with:\n  Contract:    {}\n  Host's key:  {}\n  Guest's key: {}",
         record.contract, record.host_key, record.guest_key
     ));
-    let json =
-        json!({"valid": true, "series": id, "score": [host, guest], "throws": NamedMoves::of_throws(&moves, &throws)});
-    context.answer(json, lines.join("\n"));
+    let throws = NamedMoves::of_throws(&moves, &throws);
+    context.answer(VerifiedSeries { valid: true, series: id, score: [host, guest], throws }, lines.join("\n"));
     Ok(())
 }

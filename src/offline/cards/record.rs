@@ -98,6 +98,11 @@ impl Record {
         sha256(&json!([self.version, self.players, self.penalties, self.seed, self.text, places]).to_string())
     }
 
+    /// The text of a saved game: indented JSON, with the keys in alphabetical order.
+    pub fn to_text(&self) -> String {
+        format!("{:#}\n", json!(self))
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         let unreadable =
             |why: serde_json::Error| Error::failed(format!("it is not a game record: {}", excerpt(&why.to_string())));

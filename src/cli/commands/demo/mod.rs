@@ -6,11 +6,12 @@ mod stage;
 
 use alloy::primitives::U256;
 use clap::ValueEnum;
-use serde_json::json;
+use serde::Serialize;
 
 use self::stage::{ALICE, BOB, NAMES, OWNER, PLAYERS, Stage};
 use crate::Result;
 use crate::cli::context::Context;
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::eth::embedded::GAS_PRICE;
 use crate::game::terms::{Terms, USUAL_STAKE as STAKE};
@@ -40,6 +41,15 @@ pub enum Scenario {
     Series,
 }
 
+/// Each pair has Alice first.
+#[derive(Serialize)]
+struct DemoResult {
+    results: [&'static str; 2],
+    payouts: [AsString<U256>; 2],
+    fee: AsString<U256>,
+    gas: u64,
+}
+
 pub fn run(context: &Context, Args { scenario }: Args) -> Result<()> {
     let is_series = scenario == Scenario::Series;
     let terms = Terms::default();
@@ -60,9 +70,8 @@ pub fn run(context: &Context, Args { scenario }: Args) -> Result<()> {
         ether(fee), grouped(gas), ether(U256::from(gas * GAS_PRICE)), gwei(GAS_PRICE.into())
     ));
     stage.story.push("\nOther endings: rps demo --scenario win|tie|silent|copied|changed|series".into());
-    let payouts = payouts.map(|payout| payout.to_string());
     context.answer(
-        json!({"results": results, "payouts": payouts, "fee": fee.to_string(), "gas": gas}),
+        DemoResult { results, payouts: payouts.map(AsString), fee: AsString(fee), gas },
         stage.story.join("\n").trim_start(),
     );
     Ok(())

@@ -9,10 +9,11 @@ use std::path::PathBuf;
 
 use alloy::primitives::{I256, U256};
 use clap::ValueEnum;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::terms::GameArgs;
 use crate::cli::context::Context;
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::{progress_bar, table, width};
 use crate::cli::values::{amount, path};
 use crate::eth::embedded::Fork;
@@ -142,7 +143,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     }
     let charts = report.players.iter().zip(&series).map(|(player, points)| chart(&printable(&player.name), points));
     context.answer(
-        as_json(&report, &simulation),
+        SimResult::new(&report, &simulation),
         [summary(&report, &simulation)].into_iter().chain(charts).collect::<Vec<_>>().join("\n\n"),
     );
     Ok(())
@@ -172,16 +173,67 @@ fn in_ether(wei: I256) -> f64 {
     f64::from(wei.unsigned_abs()) / if wei.is_negative() { -1e18 } else { 1e18 }
 }
 
-fn as_json(report: &Report, simulation: &Simulation) -> Value {
-    let players = report.players.iter().map(|player| {
-        let cost = gas_cost(player.gas, simulation).to_string();
-        json!({"name": player.name, "wins": player.wins, "net": player.net.to_string(), "gas": player.gas, "gas_cost": cost})
-    });
-    let players: Vec<Value> = players.collect();
-    json!({"games": report.games, "ties": report.ties, "forfeits": report.forfeits, "fees": report.fees.to_string(), "players": players,
-        "fee_bps": simulation.terms.fee_bps, "bond_bps": simulation.terms.bond_bps, "gas_price": simulation.gas_price.to_string(),
-        "revealing_pays": simulation.bond_pays_for(report.concession_gas), "break_even_bond_bps": simulation.least_bond_for(report.concession_gas),
-    })
+#[derive(Serialize)]
+struct SimResult<'a> {
+    games: u64,
+    ties: u64,
+    forfeits: u64,
+    fees: AsString<U256>,
+    players: Vec<PlayerResult<'a>>,
+    fee_bps: u16,
+    bond_bps: u16,
+    revealing_pays: bool,
+    #[serde(flatten)]
+    break_even: BreakEven,
+}
+
+#[derive(Serialize)]
+struct PlayerResult<'a> {
+    name: &'a str,
+    wins: u64,
+    net: AsString<I256>,
+    gas: u64,
+    gas_cost: AsString<U256>,
+}
+
+/// The least bond that pays for a loser's reveal, at one price of gas.
+#[derive(Serialize)]
+struct BreakEven {
+    gas_price: AsString<U256>,
+    /// `None` if no bond that a contract allows is enough.
+    break_even_bond_bps: Option<u16>,
+}
+
+impl<'a> SimResult<'a> {
+    fn new(report: &'a Report, simulation: &Simulation) -> Self {
+        let players = report.players.iter().map(|player| PlayerResult {
+            name: &player.name,
+            wins: player.wins,
+            net: AsString(player.net),
+            gas: player.gas,
+            gas_cost: AsString(gas_cost(player.gas, simulation)),
+        });
+        Self {
+            games: report.games,
+            ties: report.ties,
+            forfeits: report.forfeits,
+            fees: AsString(report.fees),
+            players: players.collect(),
+            fee_bps: simulation.terms.fee_bps,
+            bond_bps: simulation.terms.bond_bps,
+            revealing_pays: simulation.bond_pays_for(report.concession_gas),
+            break_even: BreakEven::new(report, simulation),
+        }
+    }
+}
+
+impl BreakEven {
+    fn new(report: &Report, simulation: &Simulation) -> Self {
+        Self {
+            gas_price: AsString(simulation.gas_price),
+            break_even_bond_bps: simulation.least_bond_for(report.concession_gas),
+        }
+    }
 }
 
 fn summary(report: &Report, simulation: &Simulation) -> String {

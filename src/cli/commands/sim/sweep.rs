@@ -3,15 +3,22 @@
 use std::ops::ControlFlow;
 
 use alloy::primitives::U256;
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use super::as_json;
+use super::{BreakEven, SimResult};
 use crate::cli::context::Context;
 use crate::cli::ui::layout::{progress_bar, table};
 use crate::sim::{Report, Simulation};
 use crate::util::amount::{ether, gwei};
 use crate::util::text::grouped;
 use crate::{Error, Result};
+
+#[derive(Serialize)]
+struct Sweep<'a> {
+    runs: Vec<SimResult<'a>>,
+    /// One for each price of gas.
+    verdicts: Vec<BreakEven>,
+}
 
 pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
     let bar = progress_bar(simulations.iter().map(|simulation| simulation.games).sum(), "games");
@@ -54,14 +61,14 @@ pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
     let mut verdicts = Vec::new();
     let mut lines = Vec::new();
     for (simulation, report) in thresholds {
-        let least = simulation.least_bond_for(report.concession_gas);
-        verdicts.push(json!({"gas_price": simulation.gas_price.to_string(), "break_even_bond_bps": least}));
-        let verdict = least.map_or("no bond makes revealing pay".into(), |bps| {
+        let break_even = BreakEven::new(report, simulation);
+        let verdict = break_even.break_even_bond_bps.map_or("no bond makes revealing pay".into(), |bps| {
             format!("revealing starts to pay at a bond of {bps} bps")
         });
+        verdicts.push(break_even);
         lines.push(format!("At {} and a stake of {}, {verdict}.", price(simulation), ether(simulation.stake)));
     }
-    let runs: Vec<Value> = runs.iter().map(|(simulation, report)| as_json(report, simulation)).collect();
-    context.answer(json!({"runs": runs, "verdicts": verdicts}), format!("{table}\n\n{}", lines.join("\n")));
+    let runs = runs.iter().map(|(simulation, report)| SimResult::new(report, simulation)).collect();
+    context.answer(Sweep { runs, verdicts }, format!("{table}\n\n{}", lines.join("\n")));
     Ok(())
 }
