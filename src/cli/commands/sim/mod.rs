@@ -1,12 +1,12 @@
 //! `sim`.
 
+mod bankrolls;
 mod sweep;
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use self::bankrolls::BankrollFile;
 use alloy::primitives::{I256, U256};
 use clap::ValueEnum;
 use serde::Serialize;
@@ -110,12 +110,9 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let mut csv = args
         .csv
         .as_deref()
-        .map(|path| File::create(path).map(BufWriter::new).map_err(Error::file("write", path)))
+        .map(|path| BankrollFile::create(path, &args.players).map_err(Error::file("write", path)))
         .transpose()?;
-    // The number keeps a name from being read as a spreadsheet's formula.
-    let header =
-        args.players.iter().zip(1..).map(|(name, number)| format!("\"{number} {}\"", name.replace('"', "\"\"")));
-    let mut written = write_row(&mut csv, "game", header);
+    let mut written = Ok(());
 
     let bar = progress_bar(args.games, "games");
     let columns = (width().saturating_sub(CHART_MARGIN + 1).clamp(10, 100) as u64).min(args.games);
@@ -125,8 +122,10 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         if report.games * columns / args.games > series[0].len() as u64 {
             series.iter_mut().zip(bankrolls()).for_each(|(points, bankroll)| points.push(in_ether(bankroll)));
         }
-        if written.is_ok() {
-            written = write_row(&mut csv, report.games, bankrolls());
+        if written.is_ok()
+            && let Some(csv) = &mut csv
+        {
+            written = csv.add_row(report.games, bankrolls());
         }
         if !report.games.is_multiple_of(1024) {
             return ControlFlow::Continue(());
@@ -147,17 +146,6 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         [summary(&report, &simulation)].into_iter().chain(charts).collect::<Vec<_>>().join("\n\n"),
     );
     Ok(())
-}
-
-fn write_row<T: std::fmt::Display>(
-    csv: &mut Option<BufWriter<File>>,
-    first: impl std::fmt::Display,
-    mut cells: impl Iterator<Item = T>,
-) -> std::io::Result<()> {
-    let Some(csv) = csv else { return Ok(()) };
-    write!(csv, "{first}")?;
-    cells.try_for_each(|cell| write!(csv, ",{cell}"))?;
-    writeln!(csv)
 }
 
 fn gas_cost(gas: u64, simulation: &Simulation) -> U256 {
