@@ -18,7 +18,7 @@ pub struct Treasury {
     pub is_series: bool,
 }
 
-pub struct Books {
+pub struct TreasuryState {
     pub owner: Address,
     /// Zero for nobody.
     pub pending_owner: Address,
@@ -32,7 +32,7 @@ impl Treasury {
     }
 
     /// The match contract's, and the series contract's if that is deployed.
-    pub async fn books(contract: &MatchContract, block: u64) -> Result<Vec<(Self, Books)>> {
+    pub async fn states(contract: &MatchContract, block: u64) -> Result<Vec<(Self, TreasuryState)>> {
         let chain = &contract.chain;
         let mut all = Vec::new();
         for treasury in Self::both(contract) {
@@ -42,7 +42,7 @@ impl Treasury {
                     treasury.read(Rps::pendingOwnerCall {}, block),
                     treasury.read(Rps::ownerCollectCall {}, block)
                 )?;
-                all.push((treasury, Books { owner, pending_owner, fees }));
+                all.push((treasury, TreasuryState { owner, pending_owner, fees }));
             }
         }
         Ok(all)

@@ -25,7 +25,7 @@ pub struct Played {
 }
 
 #[derive(Clone)]
-pub struct Arena<'a> {
+pub struct BatchRunner<'a> {
     simulation: &'a Simulation,
     world: World,
     block: u64,
@@ -37,7 +37,7 @@ fn address_of(player: u8) -> Address {
     Address::repeat_byte(0x10 + player)
 }
 
-impl<'a> Arena<'a> {
+impl<'a> BatchRunner<'a> {
     pub fn new(simulation: &'a Simulation) -> Result<Self> {
         let mut world = World::new();
         for player in 0..simulation.players.len() as u8 {
@@ -56,7 +56,7 @@ impl<'a> Arena<'a> {
         Ok((played[1].gas[1] - played[1].usage[1].1).into())
     }
 
-    /// Gives the matches, and the arena as they leave it.
+    /// Gives the matches, and the runner as they leave it.
     pub fn play(&self, plans: &[Plan]) -> Result<(Vec<Played>, Self)> {
         let mut machine = Machine::new(self.world.clone(), self.simulation.fork, self.block);
         let indices = (self.next_index..).step_by(2);

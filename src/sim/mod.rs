@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 use alloy::primitives::{I256, U256};
 use rayon::prelude::*;
 
-use self::batch::{Arena, Played};
+use self::batch::{BatchRunner, Played};
 use self::plan::Planner;
 use crate::chooser::MoveChooser;
 use crate::error::Remedy;
@@ -131,8 +131,8 @@ impl Simulation {
     /// `after_game` sees the report so far, and may end the run early.
     pub(crate) fn run_watched(&self, mut after_game: impl FnMut(&Report) -> ControlFlow<()>) -> Result<Report> {
         let strategies = self.check()?;
-        let mut arena = Arena::new(self)?;
-        let concession_gas = arena.concession_gas()?;
+        let mut runner = BatchRunner::new(self)?;
+        let concession_gas = runner.concession_gas()?;
         let bond_pays = self.bond_pays_for(concession_gas);
         let mut planner = Planner::new(&strategies, self.terms.moves.len(), bond_pays, self.seed);
         let players = self.players.iter().map(|name| Standing { name: name.clone(), ..Standing::default() }).collect();
@@ -146,10 +146,10 @@ impl Simulation {
             let plans = (0..count).map(|_| planner.plan()).collect::<Result<Vec<_>>>()?;
             let played = if first {
                 let played;
-                (played, arena) = arena.play(&plans)?;
+                (played, runner) = runner.play(&plans)?;
                 vec![played]
             } else {
-                plans.par_chunks(BATCH as usize).map(|plans| Ok(arena.play(plans)?.0)).collect::<Result<_>>()?
+                plans.par_chunks(BATCH as usize).map(|plans| Ok(runner.play(plans)?.0)).collect::<Result<_>>()?
             };
             for game in played.iter().flatten() {
                 report.add(game);

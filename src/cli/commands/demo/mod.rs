@@ -2,13 +2,13 @@
 
 mod series;
 mod single;
-mod stage;
+mod state;
 
 use alloy::primitives::U256;
 use clap::ValueEnum;
 use serde::Serialize;
 
-use self::stage::{ALICE, BOB, NAMES, OWNER, PLAYERS, Stage};
+use self::state::{ALICE, BOB, Demo, NAMES, OWNER, PLAYERS};
 use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::ui::json::AsString;
@@ -54,25 +54,24 @@ pub fn run(context: &Context, Args { scenario }: Args) -> Result<()> {
     let is_series = scenario == Scenario::Series;
     let terms = Terms::default();
     let creation_code = if is_series { crate::series::bindings::creation_code } else { bindings::creation_code };
-    let mut stage = Stage::new(&creation_code(OWNER, &terms), terms)?;
-    let results = if is_series { stage.play_series()? } else { stage.play_match(scenario)? };
+    let mut demo = Demo::new(&creation_code(OWNER, &terms), terms)?;
+    let results = if is_series { demo.play_series()? } else { demo.play_match(scenario)? };
 
-    let fee = stage.machine.read(stage.contract, &Rps::ownerCollectCall {})?;
-    let payouts = PLAYERS.map(|player| stage.machine.balance(player));
-    stage.scene("The contract has paid");
-    let rows = [ALICE, BOB].map(|who| {
-        [NAMES[who].into(), results[who].into(), ether(STAKE), ether(payouts[who]), grouped(stage.gas[who])]
-    });
-    stage.tell(table(["", "Result", "Staked", "Payout", "Gas"], rows));
-    let gas = stage.gas[ALICE] + stage.gas[BOB];
-    stage.tell(format!(
+    let fee = demo.machine.read(demo.contract, &Rps::ownerCollectCall {})?;
+    let payouts = PLAYERS.map(|player| demo.machine.balance(player));
+    demo.section("The contract has paid");
+    let rows = [ALICE, BOB]
+        .map(|who| [NAMES[who].into(), results[who].into(), ether(STAKE), ether(payouts[who]), grouped(demo.gas[who])]);
+    demo.narrate(table(["", "Result", "Staked", "Payout", "Gas"], rows));
+    let gas = demo.gas[ALICE] + demo.gas[BOB];
+    demo.narrate(format!(
         "The owner's fee is {}.\nAll that took {} gas: {} at {}. A contract's\nfirst game is its dearest, since later ones reuse its storage.",
         ether(fee), grouped(gas), ether(U256::from(gas * GAS_PRICE)), gwei(GAS_PRICE.into())
     ));
-    stage.story.push("\nOther endings: rps demo --scenario win|tie|silent|copied|changed|series".into());
+    demo.narration.push("\nOther endings: rps demo --scenario win|tie|silent|copied|changed|series".into());
     context.answer(
         DemoResult { results, payouts: payouts.map(AsString), fee: AsString(fee), gas },
-        stage.story.join("\n").trim_start(),
+        demo.narration.join("\n").trim_start(),
     );
     Ok(())
 }

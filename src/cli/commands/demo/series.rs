@@ -1,9 +1,9 @@
-//! The story of a series that ends in a dispute.
+//! The demo of a series that ends in a dispute.
 
 use alloy::primitives::{Address, Uint};
 use alloy::signers::local::PrivateKeySigner;
 
-use super::stage::{ALICE, BOB, Stage};
+use super::state::{ALICE, BOB, Demo};
 use crate::Result;
 use crate::cli::report::results::throw_in_words;
 use crate::eth::networks::DEV_CHAIN_ID;
@@ -19,30 +19,30 @@ const WINS: u8 = 2;
 /// Alice's move and Bob's: a tie, and two wins for her.
 const THROWS: [[u8; 2]; 3] = [[0, 0], [1, 0], [2, 1]];
 
-impl Stage {
+impl Demo {
     /// Gives each player's result.
     pub fn play_series(&mut self) -> Result<[&'static str; 2]> {
         let keys = [fresh_key()?, fresh_key()?];
         let parties = self.stake_on_series(&keys)?;
-        self.scene("They throw, with no transaction at all");
-        self.tell("Alice signs a commitment. Bob signs his move, in clear. Alice reveals, and\nsigns the score with her next commitment.");
+        self.section("They throw, with no transaction at all");
+        self.narrate("Alice signs a commitment. Bob signs his move, in clear. Alice reveals, and\nsigns the score with her next commitment.");
         let turns = self.throw_off_chain(parties, &keys)?;
-        let post = |stage: &mut Self, who, number: usize| {
+        let post = |demo: &mut Self, who, number: usize| {
             let last = number.checked_sub(3).map(|before| &turns[before]);
-            stage.send(who, "play", bindings::play(parties.contract, parties.id, last, &turns[number - 2]))
+            demo.send(who, "play", bindings::play(parties.contract, parties.id, last, &turns[number - 2]))
         };
 
-        self.scene("Bob has lost, but will not sign that he concedes");
-        self.tell("Instead he posts his turn 5, from when the score was still 0-0.");
+        self.section("Bob has lost, but will not sign that he concedes");
+        self.narrate("Instead he posts his turn 5, from when the score was still 0-0.");
         post(self, BOB, 5)?;
         let deadline = self.series(parties.id)?.deadline.unwrap_or_default();
-        self.tell(format!("That starts a clock. If Alice posts nothing by block {deadline}, she forfeits."));
-        self.scene("Bob tries to post a score of his own invention");
+        self.narrate(format!("That starts a clock. If Alice posts nothing by block {deadline}, she forfeits."));
+        self.section("Bob tries to post a score of his own invention");
         let invented = Turn { guest_wins: WINS, ..turns[5].clone() };
         let invented = Turn { signature: parties.turn(&invented).sign(&keys[BOB]), ..invented };
         self.send(BOB, "play", bindings::play(parties.contract, parties.id, Some(&turns[4]), &invented))?;
-        self.scene("Alice posts the last turn, with the one of Bob's that it answers");
-        self.tell("The contract checks both signatures, her nonce and the score.");
+        self.section("Alice posts the last turn, with the one of Bob's that it answers");
+        self.narrate("The contract checks both signatures, her nonce and the score.");
         post(self, ALICE, 8)?;
 
         let status = self.series(parties.id)?.status;
@@ -55,8 +55,8 @@ impl Stage {
         let id = self.machine.read(contract, &ISeries::nextIdCall { table: 0 })?;
         let soon = Uint::from(self.machine.block() + 50);
         let Contact { endpoint: contact, route } = Contact::CHAIN_ONLY;
-        self.scene("Both stake once, on the best of three");
-        self.tell(format!("Each sends {}, and names a key that is made for this series alone.", ether(STAKE)));
+        self.section("Both stake once, on the best of three");
+        self.narrate(format!("Each sends {}, and names a key that is made for this series alone.", ether(STAKE)));
         let open =
             ISeries::openCall { id, hostKey: host_key, guest: Address::ZERO, wins: WINS, joinBy: soon, contact, route };
         self.send(ALICE, "open", bindings::call(contract, &open).paying(STAKE))?;
@@ -81,7 +81,7 @@ impl Stage {
             if let Some(throw) = alices.last_throw().filter(|_| who == ALICE) {
                 let number = alices.number();
                 let throw = throw_in_words(&moves, throw);
-                self.tell(format!("Turns {} and {number}: {throw}. Alice {won}, Bob {lost}.", number - 1));
+                self.narrate(format!("Turns {} and {number}: {throw}. Alice {won}, Bob {lost}.", number - 1));
             }
         }
         Ok(turns)

@@ -1,9 +1,9 @@
-//! The story of a single match.
+//! The demo of a single match.
 
 use alloy::primitives::{B256, U256, hex};
 
 use super::Scenario;
-use super::stage::{ALICE, BOB, NAMES, Stage};
+use super::state::{ALICE, BOB, Demo, NAMES};
 use crate::Result;
 use crate::game::commitment::Secret;
 use crate::game::terms::USUAL_STAKE as STAKE;
@@ -11,7 +11,7 @@ use crate::single::bindings::{self, Rps};
 use crate::single::seat::Seat;
 use crate::util::amount::ether;
 
-impl Stage {
+impl Demo {
     /// Gives each player's result.
     pub fn play_match(&mut self, scenario: Scenario) -> Result<[&'static str; 2]> {
         self.play(scenario)?;
@@ -23,59 +23,62 @@ impl Stage {
         let alice = Secret::random(1)?;
         let bob = Secret::random(if scenario == Scenario::Tie { 1 } else { 0 })?;
         self.commit(ALICE, &alice)?;
-        self.tell("Bob sees that hash. Without the nonce he cannot tell which move it holds.");
+        self.narrate("Bob sees that hash. Without the nonce he cannot tell which move it holds.");
         if scenario == Scenario::Copied {
-            self.scene("Bob copies her commitment");
-            self.tell("He hopes to copy her reveal as well, and so never to lose.");
+            self.section("Bob copies her commitment");
+            self.narrate("He hopes to copy her reveal as well, and so never to lose.");
             self.stake(BOB, alice.commitment())?;
         }
         self.commit(BOB, &bob)?;
         let deadline = self.seat()?.deadline;
-        self.tell(format!("They are paired. Each knows only their own move, and neither can change it.\nBoth must reveal by block {deadline}."));
+        self.narrate(format!("They are paired. Each knows only their own move, and neither can change it.\nBoth must reveal by block {deadline}."));
 
-        self.scene("Alice reveals");
+        self.section("Alice reveals");
         self.reveal(ALICE, &alice.salt)?;
-        self.tell("Now Bob knows both moves, and Alice still knows only her own.");
+        self.narrate("Now Bob knows both moves, and Alice still knows only her own.");
         if scenario == Scenario::Silent {
-            self.scene("Bob sees that he has lost, and goes silent");
-            self.tell("Alice claims the pot at once.");
+            self.section("Bob sees that he has lost, and goes silent");
+            self.narrate("Alice claims the pot at once.");
             self.send(ALICE, "claimAnExpiredMove", bindings::claim(self.contract, 0))?;
             self.machine.pass(deadline + 1 - self.machine.block());
-            self.tell(format!("At block {} she claims again. Bob's silence costs him the bond.", self.machine.block()));
+            self.narrate(format!(
+                "At block {} she claims again. Bob's silence costs him the bond.",
+                self.machine.block()
+            ));
             return self.send(ALICE, "claimAnExpiredMove", bindings::claim(self.contract, 0)).map(drop);
         }
         if scenario == Scenario::Changed {
             let better = Secret::random(2)?;
-            self.scene("Bob tries to change his move to scissors");
-            self.tell(format!(
+            self.section("Bob tries to change his move to scissors");
+            self.narrate(format!(
                 "He needs a nonce with which scissors gives his old hash. This try gives\n{}",
                 better.commitment()
             ));
             self.reveal(BOB, &better.salt)?;
         }
-        self.scene("Bob reveals");
+        self.section("Bob reveals");
         if scenario != Scenario::Tie {
-            self.tell("He has lost, but revealing gets him the bond back.");
+            self.narrate("He has lost, but revealing gets him the bond back.");
         }
         self.reveal(BOB, &bob.salt)
     }
 
     fn commit(&mut self, who: usize, secret: &Secret) -> Result<()> {
-        self.scene(&format!("{} commits", NAMES[who]));
-        self.tell(format!(
+        self.section(&format!("{} commits", NAMES[who]));
+        self.narrate(format!(
             "In private: the move {}, which is number {}, and a random nonce",
             self.terms.moves[usize::from(secret.choice)],
             secret.choice
         ));
-        self.tell(format!("  {}", secret.salt));
+        self.narrate(format!("  {}", secret.salt));
         let text = hex::encode(&secret.salt);
-        self.tell(format!(
+        self.narrate(format!(
             "The bytes hashed are the move's number, then the nonce as text:\n  {:02x} {}\n     {}",
             secret.choice,
             &text[..64],
             &text[64..]
         ));
-        self.tell(format!(
+        self.narrate(format!(
             "Their keccak256 is the commitment, sent with a stake of {}:\n  {}",
             ether(STAKE),
             secret.commitment()
@@ -92,7 +95,7 @@ impl Stage {
             let seat = self.seat()?;
             let found =
                 [seat.own.shown, seat.other.shown][who].map(|choice| self.terms.moves[usize::from(choice)].clone());
-            self.tell(format!(
+            self.narrate(format!(
                 "The contract hashes the nonce with each move, and finds {}.",
                 found.unwrap_or_default()
             ));

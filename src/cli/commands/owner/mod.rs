@@ -9,7 +9,7 @@ use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::json::{Amount, AsString};
 use crate::engine::Account;
-use crate::treasury::{Books, Treasury};
+use crate::treasury::{Treasury, TreasuryState};
 use crate::util::amount::ether;
 use crate::{Error, Result};
 
@@ -46,9 +46,9 @@ struct Owners {
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     let (network, contract) = context.contract().await?;
     let head = contract.chain.head().await?;
-    let mut all = Treasury::books(&contract, head.number).await?;
+    let mut treasuries = Treasury::states(&contract, head.number).await?;
     let mut sent = Vec::new();
-    let fees: U256 = all.iter().map(|(_, books)| books.fees).sum();
+    let fees: U256 = treasuries.iter().map(|(_, state)| state.fees).sum();
     match command {
         Command::Who => {}
         Command::Report => return report::run(context, &network, &contract, head, fees).await,
@@ -57,12 +57,12 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             return Ok(());
         }
         Command::Collect => {
-            let account = acting_as(context, &network, &all, |books| books.owner, "the owner").await?;
+            let account = acting_as(context, &network, &treasuries, |state| state.owner, "the owner").await?;
             let mut total = U256::ZERO;
-            for (treasury, books) in
-                all.iter().filter(|(_, books)| books.owner == account.address() && !books.fees.is_zero())
+            for (treasury, state) in
+                treasuries.iter().filter(|(_, state)| state.owner == account.address() && !state.fees.is_zero())
             {
-                let (hash, collected) = treasury.collect(&account, books.fees).await?;
+                let (hash, collected) = treasury.collect(&account, state.fees).await?;
                 sent.push(hash);
                 total += collected;
             }
@@ -76,34 +76,35 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
         }
         Command::Transfer { address } => {
             let new_owner = network.parse_person(&address)?;
-            let account = acting_as(context, &network, &all, |books| books.owner, "the owner").await?;
+            let account = acting_as(context, &network, &treasuries, |state| state.owner, "the owner").await?;
             let question = format!("Offer the contract and its {} of fees to {new_owner}", ether(fees));
             context.confirm_spending(&network, question).await?;
-            for (treasury, books) in all.iter_mut().filter(|(_, books)| books.owner == account.address()) {
+            for (treasury, state) in treasuries.iter_mut().filter(|(_, state)| state.owner == account.address()) {
                 sent.push(treasury.propose(&account, new_owner).await?);
-                books.pending_owner = new_owner;
+                state.pending_owner = new_owner;
             }
         }
         Command::Accept => {
             let own = context.account(&network, Role::Owner).await?.address();
-            if !all.iter().all(|(_, books)| books.owner == own && books.pending_owner.is_zero()) {
+            if !treasuries.iter().all(|(_, state)| state.owner == own && state.pending_owner.is_zero()) {
                 let account =
-                    acting_as(context, &network, &all, |books| books.pending_owner, "the proposed owner").await?;
-                for (treasury, books) in all.iter_mut().filter(|(_, books)| books.pending_owner == own) {
+                    acting_as(context, &network, &treasuries, |state| state.pending_owner, "the proposed owner")
+                        .await?;
+                for (treasury, state) in treasuries.iter_mut().filter(|(_, state)| state.pending_owner == own) {
                     sent.push(treasury.accept(&account).await?);
-                    books.owner = own;
-                    books.pending_owner = Address::ZERO;
+                    state.owner = own;
+                    state.pending_owner = Address::ZERO;
                 }
             }
         }
     }
-    show_owners(context, &network, &all, &sent);
+    show_owners(context, &network, &treasuries, &sent);
     Ok(())
 }
 
-fn show_owners(context: &Context, network: &Network, all: &[(Treasury, Books)], sent: &[B256]) {
-    let Books { owner, pending_owner, .. } = &all[0].1;
-    let series_owner = all.get(1).map(|(_, books)| books.owner);
+fn show_owners(context: &Context, network: &Network, treasuries: &[(Treasury, TreasuryState)], sent: &[B256]) {
+    let TreasuryState { owner, pending_owner, .. } = &treasuries[0].1;
+    let series_owner = treasuries.get(1).map(|(_, state)| state.owner);
     let pending = Some(*pending_owner).filter(|pending| !pending.is_zero());
     let mut lines = vec![format!("Owner: {}", network.describe(*owner))];
     // A series contract that is deployed later starts with the first owner.
@@ -127,15 +128,15 @@ fn show_owners(context: &Context, network: &Network, all: &[(Treasury, Books)], 
 async fn acting_as(
     context: &mut Context,
     network: &Network,
-    all: &[(Treasury, Books)],
-    required: fn(&Books) -> Address,
+    treasuries: &[(Treasury, TreasuryState)],
+    required: fn(&TreasuryState) -> Address,
     title: &str,
 ) -> Result<Account> {
     let account = context.account(network, Role::Owner).await?;
-    if all.iter().any(|(_, books)| required(books) == account.address()) {
+    if treasuries.iter().any(|(_, state)| required(state) == account.address()) {
         return Ok(account);
     }
-    let holder = Some(required(&all[0].1)).filter(|holder| !holder.is_zero());
+    let holder = Some(required(&treasuries[0].1)).filter(|holder| !holder.is_zero());
     let holder = holder.map_or("nobody".into(), |holder| network.describe(holder));
     Err(Error::failed(format!("only {title} may do that, and that is {holder}"))
         .with_hint("choose that account with --account"))

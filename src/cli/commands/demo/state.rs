@@ -1,4 +1,4 @@
-//! The chain, the two players, and the story so far.
+//! The chain, the two players, and the narration so far.
 
 use alloy::primitives::Address;
 use console::style;
@@ -15,23 +15,23 @@ pub const OWNER: Address = Address::repeat_byte(1);
 pub const ALICE: usize = 0;
 pub const BOB: usize = 1;
 
-pub struct Stage {
+pub struct Demo {
     pub machine: Machine,
     pub contract: Address,
     pub terms: Terms,
     pub gas: [u64; 2],
-    pub story: Vec<String>,
-    scenes: usize,
+    pub narration: Vec<String>,
+    sections: usize,
 }
 
-impl Stage {
+impl Demo {
     pub fn new(creation_code: &[u8], terms: Terms) -> Result<Self> {
         let mut world = World::new();
         // With exactly the stake, and gas counted apart, a balance at the end is the payout.
         PLAYERS.into_iter().for_each(|player| world.fund(player, USUAL_STAKE));
         let mut machine = Machine::new(world, Fork::Osaka, 1);
         let (contract, _) = machine.deploy(OWNER, creation_code)?;
-        Ok(Self { machine, contract, terms, gas: [0; 2], story: Vec::new(), scenes: 0 })
+        Ok(Self { machine, contract, terms, gas: [0; 2], narration: Vec::new(), sections: 0 })
     }
 
     /// False if the contract refuses.
@@ -47,16 +47,16 @@ impl Stage {
             Err(error) if error.kind() == ErrorKind::Reverted => style(format!("\n  {error}")).red(),
             Err(error) => return Err(error.clone()),
         };
-        self.tell(format!("> block {block}, {} calls {function}:{outcome}", NAMES[who]));
+        self.narrate(format!("> block {block}, {} calls {function}:{outcome}", NAMES[who]));
         Ok(sent.is_ok())
     }
 
-    pub fn scene(&mut self, title: &str) {
-        self.scenes += 1;
-        self.story.push(format!("\n{}", style(format!("{}. {title}", self.scenes)).bold()));
+    pub fn section(&mut self, title: &str) {
+        self.sections += 1;
+        self.narration.push(format!("\n{}", style(format!("{}. {title}", self.sections)).bold()));
     }
 
-    pub fn tell(&mut self, text: impl AsRef<str>) {
-        self.story.extend(text.as_ref().lines().map(|line| format!("   {line}")));
+    pub fn narrate(&mut self, text: impl AsRef<str>) {
+        self.narration.extend(text.as_ref().lines().map(|line| format!("   {line}")));
     }
 }
