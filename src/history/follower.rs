@@ -11,12 +11,13 @@ use crate::Result;
 use crate::eth::{Head, Scanner, Timing};
 use crate::single::MatchContract;
 
-/// A reorg can be followed back through this many looks.
+/// A reorg can be followed back through this many polls.
 const KEPT_HEADS: usize = 256;
 /// A head that is older than the last may come from a backend that lags, and is believed only after this many.
-const LOOKS_TO_BELIEVE_A_STEP_BACK: u32 = 3;
-const PACE_FROM_HEADS: usize = 5;
-const PAUSES: [Duration; 2] = [Duration::from_millis(600), Duration::from_secs(7)];
+const POLLS_TO_BELIEVE_A_STEP_BACK: u32 = 3;
+const HEADS_TO_TIME: usize = 5;
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(600);
+const LONGEST_INTERVAL: Duration = Duration::from_secs(7);
 
 pub enum Change {
     Happened(Event),
@@ -34,7 +35,7 @@ pub struct Follower {
     first_block: u64,
     /// Never empty, and oldest first.
     heads: VecDeque<Head>,
-    told: Vec<(LogId, Event)>,
+    reported: Vec<(LogId, Event)>,
     steps_back: u32,
 }
 
@@ -45,7 +46,7 @@ impl Follower {
         let scanner = source.scanner();
         let first_block = head.number + 1;
         let heads = [head].into();
-        Self { source, scanner, block_time, first_block, heads, told: Vec::new(), steps_back: 0 }
+        Self { source, scanner, block_time, first_block, heads, reported: Vec::new(), steps_back: 0 }
     }
 
     pub fn head(&self) -> Head {
@@ -53,8 +54,8 @@ impl Follower {
     }
 
     /// Three fifths of a block, at the chain's recent pace. With a query for each new one, that is under three requests.
-    pub fn pause(&self) -> Duration {
-        let recent: Vec<&Head> = self.heads.iter().rev().take(PACE_FROM_HEADS).collect();
+    pub fn poll_interval(&self) -> Duration {
+        let recent: Vec<&Head> = self.heads.iter().rev().take(HEADS_TO_TIME).collect();
         let gap = |pair: &[&Head]| {
             Duration::from_secs(
                 pair[0].timestamp.saturating_sub(pair[1].timestamp)
@@ -62,15 +63,16 @@ impl Follower {
             )
         };
         let assumed = (recent.len() < 3).then_some(self.block_time);
-        (recent.windows(2).map(gap).chain(assumed).min().unwrap_or_default() * 3 / 5).clamp(PAUSES[0], PAUSES[1])
+        (recent.windows(2).map(gap).chain(assumed).min().unwrap_or_default() * 3 / 5)
+            .clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL)
     }
 
-    /// If it fails, nothing has changed, and the next look makes up for it.
-    pub async fn look(&mut self) -> Result<Vec<Change>> {
+    /// If it fails, nothing has changed, and the next poll makes up for it.
+    pub async fn poll(&mut self) -> Result<Vec<Change>> {
         let head = self.source.chain.head().await?;
         let last = self.head();
         self.steps_back = if head.number < last.number { self.steps_back + 1 } else { 0 };
-        if head.hash == last.hash || (1..LOOKS_TO_BELIEVE_A_STEP_BACK).contains(&self.steps_back) {
+        if head.hash == last.hash || (1..POLLS_TO_BELIEVE_A_STEP_BACK).contains(&self.steps_back) {
             return Ok(Vec::new());
         }
         let kept = self.heads_still_in(head).await?;
@@ -87,16 +89,15 @@ impl Follower {
             from = blocks.end() + 1;
         }
 
-        let is_in = |events: &[(LogId, Event)], place: &LogId| events.iter().rev().any(|(known, _)| known == place);
-        let is_undone =
-            |(place, event): &mut (LogId, Event)| event.moment.block >= first_changed && !is_in(&found, place);
-        let undone: Vec<_> = self.told.extract_if(.., is_undone).collect();
-        found.retain(|(place, _)| !is_in(&self.told, place));
-        self.told.extend(found.iter().cloned());
+        let is_in = |events: &[(LogId, Event)], id: &LogId| events.iter().rev().any(|(known, _)| known == id);
+        let is_undone = |(id, event): &mut (LogId, Event)| event.moment.block >= first_changed && !is_in(&found, id);
+        let undone: Vec<_> = self.reported.extract_if(.., is_undone).collect();
+        found.retain(|(id, _)| !is_in(&self.reported, id));
+        self.reported.extend(found.iter().cloned());
         self.heads.truncate(kept);
         self.heads.push_back(head);
         self.heads.drain(..self.heads.len().saturating_sub(KEPT_HEADS));
-        self.told.retain(|(_, event)| event.moment.block + LAG_BLOCKS >= self.heads[0].number);
+        self.reported.retain(|(_, event)| event.moment.block + LAG_BLOCKS >= self.heads[0].number);
         self.first_block = first_block;
         let undone = undone.into_iter().rev().map(|(_, event)| Change::Undone(event));
         Ok(undone.chain(found.into_iter().map(|(_, event)| Change::Happened(event))).collect())

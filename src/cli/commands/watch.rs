@@ -24,7 +24,7 @@ use crate::{Error, Result};
 const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
 
 /// A new head, and what came with it.
-type Look = (Head, Vec<Change>);
+type HeadUpdate = (Head, Vec<Change>);
 
 pub async fn run(context: &mut Context) -> Result<()> {
     let (network, contract) = context.contract().await?;
@@ -38,12 +38,12 @@ pub async fn run(context: &mut Context) -> Result<()> {
         ledger = context.ledger(&network, &contract, head, recent) => ledger?,
         () = context.stop.cancelled() => return Ok(()),
     };
-    let (sender, looks) = unbounded_channel();
-    let watching = Watching { ui: &context.ui, network: &network, contract: &contract, timing, head, ledger, looks };
+    let (sender, updates) = unbounded_channel();
+    let watcher = Watcher { ui: &context.ui, network: &network, contract: &contract, timing, head, ledger, updates };
     let showing = async {
         match input::at_terminal() && !context.options.json {
-            true => watching.show_board().await,
-            false => watching.print_lines(context.options.json).await,
+            true => watcher.show_board().await,
+            false => watcher.print_lines(context.options.json).await,
         }
     };
     tokio::select! {
@@ -54,33 +54,33 @@ pub async fn run(context: &mut Context) -> Result<()> {
 }
 
 /// It outlasts any outage.
-async fn follow(mut follower: Follower, contract: &MatchContract, looks: UnboundedSender<Look>) {
+async fn follow(mut follower: Follower, contract: &MatchContract, updates: UnboundedSender<HeadUpdate>) {
     loop {
-        sleep(follower.pause()).await;
+        sleep(follower.poll_interval()).await;
         let before = follower.head().hash;
-        match follower.look().await {
-            Ok(changes) if follower.head().hash != before => _ = looks.send((follower.head(), changes)),
+        match follower.poll().await {
+            Ok(changes) if follower.head().hash != before => _ = updates.send((follower.head(), changes)),
             Ok(_) => {}
             Err(error) => contract.chain.warn(refused_logs(error).and("this goes on trying, and will miss nothing")),
         }
     }
 }
 
-struct Watching<'a> {
+struct Watcher<'a> {
     ui: &'a Ui,
     network: &'a Network,
     contract: &'a MatchContract,
     timing: Timing,
     head: Head,
     ledger: Ledger,
-    looks: UnboundedReceiver<Look>,
+    updates: UnboundedReceiver<HeadUpdate>,
 }
 
-impl Watching<'_> {
+impl Watcher<'_> {
     async fn print_lines(mut self, as_json: bool) -> Result<()> {
         let moves = &self.contract.moves;
         self.ui.news(format!("Watching {} from block {}.", self.network.name, self.head.number + 1));
-        while let Some((_, changes)) = self.looks.recv().await {
+        while let Some((_, changes)) = self.updates.recv().await {
             for change in changes {
                 let (Change::Happened(event) | Change::Undone(event)) = &change;
                 let mut document = event_as_json(moves, event);
@@ -130,7 +130,7 @@ impl Watching<'_> {
             screen.terminal.draw(|frame| board.draw(frame, foot)).map_err(Error::failed)?;
             tokio::select! {
                         () = sleep(BETWEEN_FRAMES) => continue,
-                        Some((head, changes)) = self.looks.recv() => {
+                        Some((head, changes)) = self.updates.recv() => {
                             let undone = changes.iter().filter(|change| matches!(change, Change::Undone(_))).count() as u64;
                             if undone > 0 {
                                 notice = format!(" At block {}, a reorg took back {}.", head.number, crate::util::text::count(undone, "event"));

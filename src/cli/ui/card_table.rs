@@ -113,11 +113,11 @@ fn row(label: &str, cards: String) -> String {
 /// A card in three lines. A target is coloured by how the card in hand would fare.
 fn face(card: Option<Rank>, hand: Option<Rank>) -> [String; 3] {
     let Some(rank) = card else { return ["     ", "  ·  ", "     "].map(String::from) };
-    let look = match hand {
+    let colour = match hand {
         None => console::Style::new(),
         Some(hand) if beats(hand, rank) => console::Style::new().green(),
         Some(hand) if hand == rank => console::Style::new().yellow(),
         Some(_) => console::Style::new().red(),
     };
-    ["╭───╮".into(), format!("│ {rank} │"), "╰───╯".into()].map(|part| look.apply_to(part).to_string())
+    ["╭───╮".into(), format!("│ {rank} │"), "╰───╯".into()].map(|part| colour.apply_to(part).to_string())
 }

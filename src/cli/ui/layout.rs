@@ -10,10 +10,10 @@ use crate::offline::duel;
 
 /// It draws nothing off a terminal.
 pub fn progress_bar(length: u64, things: &str) -> ProgressBar {
-    let look =
+    let style =
         ProgressStyle::with_template(&format!("{{wide_bar}} {{human_pos}}/{{human_len}} {things}, {{eta}} left"))
             .expect("the template is valid");
-    ProgressBar::new(length).with_style(look).with_finish(indicatif::ProgressFinish::AndClear)
+    ProgressBar::new(length).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 pub fn width() -> usize {
