@@ -84,8 +84,8 @@ impl Predictor {
         let count = self.move_count;
         let payoffs: Vec<f32> = (0..2 * count).map(|own| self.payoff(own, other)).collect();
         for (gains, (kept, _)) in self.gains.iter_mut().zip(VOTES) {
-            for (turns, guess) in gains.chunks_mut(count).zip(&self.guesses) {
-                turns.iter_mut().zip(&payoffs[*guess..]).for_each(|(gain, payoff)| *gain = *gain * kept + payoff);
+            for (rotations, guess) in gains.chunks_mut(count).zip(&self.guesses) {
+                rotations.iter_mut().zip(&payoffs[*guess..]).for_each(|(gain, payoff)| *gain = *gain * kept + payoff);
             }
         }
         for (gain, vote) in self.vote_gains.iter_mut().zip(self.votes) {
@@ -164,8 +164,8 @@ impl Predictor {
             gains.resize(self.guesses.len() * count, 0.0);
             let best = gains.iter().copied().fold(f32::MIN, f32::max);
             let mut tally = vec![0f32; 2 * count];
-            for (turns, guess) in gains.chunks(count).zip(&self.guesses) {
-                turns
+            for (rotations, guess) in gains.chunks(count).zip(&self.guesses) {
+                rotations
                     .iter()
                     .zip(&mut tally[*guess..])
                     .for_each(|(gain, weight)| *weight += ((gain - best) * sharpness).exp());

@@ -14,7 +14,7 @@ pub enum Strategy {
     Cycle {
         next: u8,
     },
-    Learner(Habits),
+    Learner(Transitions),
     Predictor(Box<Predictor>),
     /// Random, and hides a move that has lost.
     SoreLoser,
@@ -24,7 +24,7 @@ pub enum Strategy {
 
 /// How often an opponent followed each move with each other.
 #[derive(Clone)]
-pub struct Habits {
+pub struct Transitions {
     follows: Vec<Vec<u32>>,
     last: u8,
 }
@@ -35,7 +35,7 @@ impl Strategy {
         Ok(match name {
             "random" => Self::Random,
             "cycle" => Self::Cycle { next: 0 },
-            "learner" => Self::Learner(Habits { follows: vec![vec![0; moves.count()]; moves.count()], last: 0 }),
+            "learner" => Self::Learner(Transitions { follows: vec![vec![0; moves.count()]; moves.count()], last: 0 }),
             "predictor" => Self::Predictor(Box::new(Predictor::new(moves.count()))),
             "sore-loser" => Self::SoreLoser,
             "rational" => Self::Rational,
@@ -54,7 +54,7 @@ impl Strategy {
         match self {
             Self::Fixed(choice) => *choice,
             Self::Cycle { next } => std::mem::replace(next, after(*next)),
-            Self::Learner(habits) => habits.best_reply(rng),
+            Self::Learner(transitions) => transitions.best_reply(rng),
             Self::Predictor(predictor) => {
                 predictor.choose().unwrap_or_else(|| rng.random_range(0..move_count as u32) as u8)
             }
@@ -66,7 +66,7 @@ impl Strategy {
         if let Self::Predictor(predictor) = self {
             predictor.observe(own_move, opponent_move);
         }
-        if let Self::Learner(Habits { follows, last }) = self
+        if let Self::Learner(Transitions { follows, last }) = self
             && let Some(seen) = follows[usize::from(*last)].get_mut(usize::from(opponent_move))
         {
             *seen = seen.saturating_add(1);
@@ -84,7 +84,7 @@ impl Strategy {
     }
 }
 
-impl Habits {
+impl Transitions {
     /// A move that beats the likeliest next one.
     fn best_reply(&self, rng: &mut impl Rng) -> u8 {
         let seen = &self.follows[usize::from(self.last)];

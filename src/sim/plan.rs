@@ -34,9 +34,9 @@ impl Planner {
     }
 
     pub fn plan(&mut self) -> Result<Plan> {
-        let turn = self.planned % self.pairs.len();
+        let next_pair = self.planned % self.pairs.len();
         self.planned += 1;
-        let pair = &mut self.pairs[turn];
+        let pair = &mut self.pairs[next_pair];
         let moves = [pair[0].1.choose(&mut self.rng)?, pair[1].1.choose(&mut self.rng)?];
 
         // Whoever may hide waits for the other. If both may, the host goes first, not knowing the result.

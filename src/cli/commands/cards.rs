@@ -1,4 +1,4 @@
-//! `cards`: one game at the table, or a tournament.
+//! `cards`: one game at the terminal, or a tournament.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use serde::Serialize;
 
 use crate::cli::context::Context;
-use crate::cli::ui::card_table::{CardTable, RULES};
+use crate::cli::ui::card_display::{CardDisplay, RULES};
 use crate::cli::ui::layout::progress_bar;
 use crate::cli::values::path;
 use crate::offline::cards::deal::sha256;
@@ -140,15 +140,15 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     let mut game = Game::new(&record.deal, args.penalties);
     // The computer's dice owe nothing to the deal's seed, unless the whole game is to be repeated.
     let mut rng = args.seed.map_or_else(rand::make_rng, Xoshiro256PlusPlus::seed_from_u64);
-    let table = CardTable::new(&record.players);
+    let display = CardDisplay::new(&record.players);
     let mut computers = players.map(CardPlayer::computer);
     if text.is_some() {
-        context.ui.say(table.opening(&game));
+        context.ui.say(display.opening(&game));
     }
     while text.is_some() && game.end.is_none() && !context.stop.is_cancelled() {
         let place = match computers[game.attacker] {
             Some(computer) => computer.choose(&game.public_view(), &mut rng),
-            None => match ask_target(context, &table, &game).await {
+            None => match ask_target(context, &display, &game).await {
                 Some(place) => place,
                 None => break,
             },
@@ -156,12 +156,12 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
         computers[1 - game.attacker].iter_mut().for_each(|computer| computer.watch(&game.public_view(), place));
         let before = game;
         if let Some(attack) = Attack::make(&mut game, place) {
-            context.ui.say(table.narrate(&attack, &before, &game));
+            context.ui.say(display.narrate(&attack, &before, &game));
             record.attacks.push(attack);
         }
     }
     record.finish(&game);
-    context.ui.say(format!("\n{}\nSeed:   {}\nDigest: {}", table.ending(&game), record.seed, record.digest));
+    context.ui.say(format!("\n{}\nSeed:   {}\nDigest: {}", display.ending(&game), record.seed, record.digest));
     if let Some(path) = &args.record {
         files::replace(path, &record.to_text())?;
         context.ui.say(format!("Saved. Check it with `rps verify {}`.", quoted(&path.to_string_lossy())));
@@ -170,8 +170,8 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
 }
 
 /// `None` if the player leaves.
-async fn ask_target(context: &Context, table: &CardTable, game: &Game) -> Option<usize> {
-    context.ui.say(table.draw(game));
+async fn ask_target(context: &Context, display: &CardDisplay, game: &Game) -> Option<usize> {
+    context.ui.say(display.draw(game));
     let standing: Vec<String> =
         (1..=3).filter(|place| game.targets()[place - 1].is_some()).map(|place| place.to_string()).collect();
     let choices = standing.join(", ");
@@ -180,7 +180,7 @@ async fn ask_target(context: &Context, table: &CardTable, game: &Game) -> Option
             context.ui.ask(&format!("Attack which place ({choices})? ? for rules, q to quit: "), &context.stop).await?;
         match answer.trim().to_lowercase().as_str() {
             "q" | "quit" | "exit" => return None,
-            "?" | "help" => context.ui.say(format!("{RULES}\n{}", table.draw(game))),
+            "?" | "help" => context.ui.say(format!("{RULES}\n{}", display.draw(game))),
             typed if standing.iter().any(|place| place == typed) => {
                 return typed.parse::<usize>().ok().map(|place| place - 1);
             }

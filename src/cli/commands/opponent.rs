@@ -18,8 +18,8 @@ struct Opponent<'a> {
 }
 
 pub async fn run(context: &mut Context, Args { strategy }: Args) -> Result<()> {
-    let is_at_the_table = context.background.is_some() && context.network().await?.is_practice();
-    let Some(practice) = context.connections.practice.as_mut().filter(|_| is_at_the_table) else {
+    let is_practising = context.background.is_some() && context.network().await?.is_practice();
+    let Some(practice) = context.connections.practice.as_mut().filter(|_| is_practising) else {
         return Err(Error::failed("only the practice table has a bot of its own")
             .with_hint("open it with `rps --network practice`, or seat one elsewhere with `rps bot --strategy`"));
     };

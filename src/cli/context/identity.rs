@@ -30,7 +30,7 @@ pub enum Role {
 /// By keystore, so that a password is asked once.
 pub type UnlockedKeys = HashMap<PathBuf, PrivateKeySigner>;
 
-enum Source {
+enum KeySource {
     Key(Box<PrivateKeySigner>),
     Dev(usize),
     Keystore(PathBuf),
@@ -50,32 +50,37 @@ pub fn find_wallet(name: &str) -> Result<PathBuf> {
 }
 
 impl Context {
-    fn source(&self, network: &Network, role: Role) -> Result<Source> {
+    fn key_source(&self, network: &Network, role: Role) -> Result<KeySource> {
         let options = &self.options;
         let dev = network.chain.is_dev();
         let named = |name: &str| match dev_accounts::number_of(name).filter(|_| dev) {
-            Some(number) => Ok(Source::Dev(number)),
-            None => find_wallet(name).map(Source::Keystore),
+            Some(number) => Ok(KeySource::Dev(number)),
+            None => find_wallet(name).map(KeySource::Keystore),
         };
-        let dev_default = Source::Dev(if role == Role::Owner { dev_accounts::DEPLOYER } else { dev_accounts::ALICE });
+        let dev_default =
+            KeySource::Dev(if role == Role::Owner { dev_accounts::DEPLOYER } else { dev_accounts::ALICE });
         if network.is_practice() {
             // Real keys have no business at the practice table.
-            return Ok(options.account.as_deref().and_then(dev_accounts::number_of).map_or(dev_default, Source::Dev));
+            return Ok(options
+                .account
+                .as_deref()
+                .and_then(dev_accounts::number_of)
+                .map_or(dev_default, KeySource::Dev));
         }
         if let Some(key) = &options.private_key {
-            Ok(Source::Key(Box::new(wallet::parse_key(key)?)))
+            Ok(KeySource::Key(Box::new(wallet::parse_key(key)?)))
         } else if let Some(path) = &options.keystore {
-            Ok(Source::Keystore(path.clone()))
+            Ok(KeySource::Keystore(path.clone()))
         } else if let Some(name) = &options.account {
             named(name)
         } else if let Some(path) = path_variable("ETH_KEYSTORE") {
-            Ok(Source::Keystore(path))
+            Ok(KeySource::Keystore(path))
         } else if let Some(name) = variable("ETH_KEYSTORE_ACCOUNT") {
             named(&name)
         } else if let Some(name) = self.home.settings()?.account.as_ref().filter(|_| !dev || role == Role::Player) {
-            find_wallet(name).map(Source::Keystore)
+            find_wallet(name).map(KeySource::Keystore)
         } else if dev && role == Role::Owner && network.name == ROOM && home::path(ROOM_KEY)?.exists() {
-            Ok(Source::Key(Box::new(room_key::read_or_create(&home::path(ROOM_KEY)?)?)))
+            Ok(KeySource::Key(Box::new(room_key::read_or_create(&home::path(ROOM_KEY)?)?)))
         } else if dev {
             Ok(dev_default)
         } else {
@@ -86,19 +91,19 @@ impl Context {
 
     /// What to call the account at the shell's prompt.
     pub fn account_label(&self, network: &Network) -> Result<String> {
-        Ok(match self.source(network, Role::Player)? {
-            Source::Key(key) => key.address().to_string()[..8].to_owned(),
-            Source::Dev(number) => dev_accounts::NAMES[number].to_owned(),
-            Source::Keystore(path) => label_of(&path),
+        Ok(match self.key_source(network, Role::Player)? {
+            KeySource::Key(key) => key.address().to_string()[..8].to_owned(),
+            KeySource::Dev(number) => dev_accounts::NAMES[number].to_owned(),
+            KeySource::Keystore(path) => label_of(&path),
         })
     }
 
     /// `None` if it would take a password.
     pub fn known_address(&self, network: &Network) -> Option<Address> {
-        match self.source(network, Role::Player).ok()? {
-            Source::Key(key) => Some(key.address()),
-            Source::Dev(number) => Some(dev_accounts::named_addresses()[number]),
-            Source::Keystore(path) => {
+        match self.key_source(network, Role::Player).ok()? {
+            KeySource::Key(key) => Some(key.address()),
+            KeySource::Dev(number) => Some(dev_accounts::named_addresses()[number]),
+            KeySource::Keystore(path) => {
                 wallet::read_keystore(&path).ok()?.address.or(self.keys.get(&path).map(|key| key.address()))
             }
         }
@@ -113,11 +118,11 @@ impl Context {
     }
 
     async fn key(&mut self, network: &Network, role: Role) -> Result<PrivateKeySigner> {
-        Ok(match self.source(network, role)? {
-            Source::Key(key) => *key,
-            Source::Dev(number) => dev_accounts::key(number),
-            Source::Keystore(path) if self.keys.contains_key(&path) => self.keys[&path].clone(),
-            Source::Keystore(path) => {
+        Ok(match self.key_source(network, role)? {
+            KeySource::Key(key) => *key,
+            KeySource::Dev(number) => dev_accounts::key(number),
+            KeySource::Keystore(path) if self.keys.contains_key(&path) => self.keys[&path].clone(),
+            KeySource::Keystore(path) => {
                 let (key, _) = self.unlock(&path).await?;
                 self.keys.entry(path).or_insert(key).clone()
             }

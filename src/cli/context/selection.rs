@@ -26,7 +26,7 @@ pub struct Connections {
     contracts: Vec<(Backend, MatchContract)>,
 }
 
-enum Choice {
+enum NetworkChoice {
     Practice,
     /// With the URL that outranks its own, if there is one.
     Saved(String, Option<String>),
@@ -46,26 +46,29 @@ impl NetworkFilter {
 }
 
 impl Context {
-    fn choice(&self) -> Result<Choice> {
+    fn network_choice(&self) -> Result<NetworkChoice> {
         let Options { rpc_url, network, .. } = &self.options;
         Ok(match (rpc_url.clone(), network.clone(), variable("ETH_RPC_URL")) {
-            (None, Some(name), _) if name == Practice::NAME => Choice::Practice,
-            (url, Some(name), _) => Choice::Saved(name, url),
-            (Some(url), None, _) | (None, None, Some(url)) => Choice::Url(url),
-            (None, None, None) => {
-                self.home.settings()?.network.clone().map_or(Choice::Practice, |name| Choice::Saved(name, None))
-            }
+            (None, Some(name), _) if name == Practice::NAME => NetworkChoice::Practice,
+            (url, Some(name), _) => NetworkChoice::Saved(name, url),
+            (Some(url), None, _) | (None, None, Some(url)) => NetworkChoice::Url(url),
+            (None, None, None) => self
+                .home
+                .settings()?
+                .network
+                .clone()
+                .map_or(NetworkChoice::Practice, |name| NetworkChoice::Saved(name, None)),
         })
     }
 
     pub async fn network(&mut self) -> Result<Network> {
-        let (url, saved) = match self.choice()? {
-            Choice::Practice => return self.practice_table().await,
-            Choice::Saved(name, url) => {
+        let (url, saved) = match self.network_choice()? {
+            NetworkChoice::Practice => return self.practice_table().await,
+            NetworkChoice::Saved(name, url) => {
                 let network = self.home.settings()?.find(&name)?;
                 (url.unwrap_or(network.rpc_url.clone()), Some((name, network)))
             }
-            Choice::Url(url) => (url, None),
+            NetworkChoice::Url(url) => (url, None),
         };
         let endpoint = Endpoint::parse(&url)?;
         let saved_backups = saved.clone().or_else(|| self.saved_with(&endpoint)).map(|(_, saved)| saved.backup_urls);
@@ -110,10 +113,10 @@ impl Context {
     }
 
     pub fn network_filter(&self) -> Result<NetworkFilter> {
-        let saved = match self.choice()? {
-            Choice::Practice => None,
-            Choice::Saved(name, _) => Some(self.home.settings()?.find(&name)?),
-            Choice::Url(url) => self.saved_with(&Endpoint::parse(&url)?).map(|(_, network)| network),
+        let saved = match self.network_choice()? {
+            NetworkChoice::Practice => None,
+            NetworkChoice::Saved(name, _) => Some(self.home.settings()?.find(&name)?),
+            NetworkChoice::Url(url) => self.saved_with(&Endpoint::parse(&url)?).map(|(_, network)| network),
         };
         let chain_id = saved.as_ref().map(|network| network.chain_id);
         // A URL that is not saved could lead to any network that is.

@@ -1,6 +1,6 @@
 //! The terminal: output and input. It knows no command, network or account.
 
-pub mod card_table;
+pub mod card_display;
 mod hidden;
 mod hints;
 pub mod input;

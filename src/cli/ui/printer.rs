@@ -38,7 +38,7 @@ pub enum Stream {
 }
 
 #[derive(Serialize)]
-struct Failure<'a> {
+struct ErrorDocument<'a> {
     error: &'a str,
     hint: Option<String>,
 }
@@ -46,7 +46,7 @@ struct Failure<'a> {
 enum Output {
     Text(Stream, String),
     /// Asks whether the last text was written.
-    Receipt(Sender<bool>),
+    Flush(Sender<bool>),
     /// While the shell waits at its prompt, all else must appear above that.
     AbovePrompt(Option<Sender<String>>),
     Spinner(Option<String>),
@@ -72,9 +72,9 @@ impl Ui {
     }
 
     pub fn flush_within(&self, patience: Duration) -> bool {
-        let (sender, receipt) = mpsc::channel();
-        self.push(Output::Receipt(sender));
-        receipt.recv_timeout(patience).unwrap_or(false)
+        let (sender, answer) = mpsc::channel();
+        self.push(Output::Flush(sender));
+        answer.recv_timeout(patience).unwrap_or(false)
     }
 
     pub fn write(&self, stream: Stream, text: String) {
@@ -109,9 +109,9 @@ impl Ui {
     }
 
     /// An error that the command goes on after.
-    pub fn warn_of(&self, trouble: &Error) {
-        self.warn(trouble);
-        self.hint(trouble);
+    pub fn warn_of(&self, error: &Error) {
+        self.warn(error);
+        self.hint(error);
     }
 
     pub fn print_error(&self, error: &Error) {
@@ -141,7 +141,7 @@ impl Ui {
 
     fn print_json_error(&self, cause: &str, hint: Option<String>) {
         if self.json_errors.load(Ordering::Relaxed) {
-            self.write(Stream::News, json::to_line(&Failure { error: cause, hint }) + "\n");
+            self.write(Stream::News, json::to_line(&ErrorDocument { error: cause, hint }) + "\n");
         }
     }
 
@@ -157,7 +157,7 @@ impl Ui {
         Arc::new(move |notice| {
             let text = match &notice {
                 Notice::Progress(news) => news.clone(),
-                Notice::Warning(trouble) => trouble.to_string(),
+                Notice::Warning(error) => error.to_string(),
             };
             let mut said = lock(&said);
             said.retain(|_, when| when.elapsed() < Wait::BetweenRepeats.duration());
@@ -165,7 +165,7 @@ impl Ui {
                 unsaid.insert(Instant::now());
                 match notice {
                     Notice::Progress(news) => ui.news(style(news).for_stderr().dim()),
-                    Notice::Warning(trouble) => ui.warn_of(&trouble),
+                    Notice::Warning(error) => ui.warn_of(&error),
                 }
             }
         })
@@ -218,7 +218,7 @@ fn print(outputs: &Receiver<Output>, queued: &AtomicUsize) {
                     (None, None) => write(),
                 };
             }
-            Output::Receipt(sender) => _ = sender.send(written),
+            Output::Flush(sender) => _ = sender.send(written),
             Output::AbovePrompt(printer) => above_prompt = printer,
             Output::Spinner(None) => spinner.take().iter().for_each(ProgressBar::finish_and_clear),
             Output::Spinner(Some(text)) => {

@@ -4,8 +4,8 @@ use rand::Rng;
 use rand::seq::IteratorRandom;
 
 use super::game::PublicView;
-use super::search::{Habits, search};
-use super::tactics::{greedy, heuristic, standing};
+use super::search::{OpponentModel, search};
+use super::tactics::{greedy, heuristic, standing_cards};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Computer {
@@ -13,7 +13,7 @@ pub enum Computer {
     Greedy,
     Heuristic,
     /// With what it has seen of its opponent in this game.
-    Search(Habits),
+    Search(OpponentModel),
 }
 
 impl Computer {
@@ -22,17 +22,17 @@ impl Computer {
         let hand = view.hand();
         let targets = view.targets();
         match self {
-            Self::Random => standing(targets).choose(rng).map_or(0, |(_, place)| place),
+            Self::Random => standing_cards(targets).choose(rng).map_or(0, |(_, place)| place),
             Self::Greedy => greedy(hand, targets),
             Self::Heuristic => heuristic(hand, targets),
-            Self::Search(habits) => search(view, habits, rng),
+            Self::Search(model) => search(view, model, rng),
         }
     }
 
     /// Shows it the opponent's choice.
     pub fn watch(&mut self, view: &PublicView, place: usize) {
-        if let Self::Search(habits) = self {
-            habits.note(view, place);
+        if let Self::Search(model) = self {
+            model.note(view, place);
         }
     }
 }

@@ -22,7 +22,7 @@ pub struct Record {
     pub text: String,
     pub deal: Deal,
     pub attacks: Vec<Attack>,
-    pub result: Standing,
+    pub result: GameResult,
     /// SHA-256 of all the rest. It catches a change that still leaves a legal game.
     pub digest: String,
 }
@@ -41,14 +41,14 @@ pub struct Attack {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum GameResult {
     Unfinished,
     FirstWins,
     SecondWins,
     Draw,
 }
 
-impl Standing {
+impl GameResult {
     fn of(game: &Game) -> Self {
         match game.end.map(|end| end.winner()) {
             None => Self::Unfinished,
@@ -83,13 +83,13 @@ impl Record {
             text,
             deal,
             attacks,
-            result: Standing::Unfinished,
+            result: GameResult::Unfinished,
             digest,
         }
     }
 
     pub fn finish(&mut self, game: &Game) {
-        self.result = Standing::of(game);
+        self.result = GameResult::of(game);
         self.digest = self.expected_digest();
     }
 
@@ -135,11 +135,11 @@ impl Record {
                 Some(_) => {}
             }
         }
-        if Standing::of(&game) != self.result {
+        if GameResult::of(&game) != self.result {
             return altered(format!(
                 "the result is {}, but the attacks lead to {}",
                 json!(self.result),
-                json!(Standing::of(&game))
+                json!(GameResult::of(&game))
             ));
         }
         if self.expected_digest() != self.digest {

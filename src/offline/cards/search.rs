@@ -15,12 +15,12 @@ const WIN: u32 = 2;
 
 /// How often the opponent's choice differed from each rule of thumb.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Habits {
+pub struct OpponentModel {
     unlike_greedy: u32,
     unlike_heuristic: u32,
 }
 
-impl Habits {
+impl OpponentModel {
     pub fn note(&mut self, view: &PublicView, place: usize) {
         let hand = view.hand();
         let targets = view.targets();
@@ -30,7 +30,7 @@ impl Habits {
     }
 
     /// The rule that fits better, or each in turn.
-    fn model(self, guess: usize) -> &'static Answers {
+    fn rule(self, guess: usize) -> &'static Answers {
         match self.unlike_greedy.cmp(&self.unlike_heuristic) {
             Ordering::Less => &GREEDY,
             Ordering::Equal if guess % 2 == 1 => &GREEDY,
@@ -60,7 +60,7 @@ impl Answers {
     }
 }
 
-pub fn search(view: &PublicView, habits: Habits, rng: &mut impl Rng) -> usize {
+pub fn search(view: &PublicView, model: OpponentModel, rng: &mut impl Rng) -> usize {
     let places: Vec<usize> = different_targets(view.targets()).collect();
     if let [only] = places[..] {
         return only;
@@ -69,7 +69,7 @@ pub fn search(view: &PublicView, habits: Habits, rng: &mut impl Rng) -> usize {
     let mut totals = [0; 3];
     for number in 0..guesses {
         let guess = view.guess(rng);
-        let opponent = habits.model(number);
+        let opponent = model.rule(number);
         for place in &places {
             // A win that needs fewer departures counts more often: it leans less on the guess being right.
             let mut best = 0;

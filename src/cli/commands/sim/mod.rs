@@ -116,11 +116,11 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
 
     let bar = progress_bar(args.games, "games");
     let columns = (width().saturating_sub(CHART_MARGIN + 1).clamp(10, 100) as u64).min(args.games);
-    let mut series = vec![Vec::new(); args.players.len()];
+    let mut curves = vec![Vec::new(); args.players.len()];
     let report = simulation.run_watched(|report| {
         let bankrolls = || report.players.iter().map(|player| after_gas(player, &simulation));
-        if report.games * columns / args.games > series[0].len() as u64 {
-            series.iter_mut().zip(bankrolls()).for_each(|(points, bankroll)| points.push(in_ether(bankroll)));
+        if report.games * columns / args.games > curves[0].len() as u64 {
+            curves.iter_mut().zip(bankrolls()).for_each(|(points, bankroll)| points.push(in_ether(bankroll)));
         }
         if written.is_ok()
             && let Some(csv) = &mut csv
@@ -140,7 +140,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     if report.games < args.games {
         return Err(Error::failed(format!("interrupted after {} matches", grouped(report.games))));
     }
-    let charts = report.players.iter().zip(&series).map(|(player, points)| chart(&printable(&player.name), points));
+    let charts = report.players.iter().zip(&curves).map(|(player, points)| chart(&printable(&player.name), points));
     context.answer(
         SimResult::new(&report, &simulation),
         [summary(&report, &simulation)].into_iter().chain(charts).collect::<Vec<_>>().join("\n\n"),

@@ -21,11 +21,11 @@ drawn after 40 turns with no capture, or when no queued card beats any wall.";
 
 const LABEL_WIDTH: usize = 22;
 
-pub struct CardTable {
+pub struct CardDisplay {
     names: [String; 2],
 }
 
-impl CardTable {
+impl CardDisplay {
     pub fn new(players: &[String; 2]) -> Self {
         let name = |seat: usize| match players[seat].as_str() {
             "human" if players[0] == players[1] => format!("Player {}", seat + 1),
