@@ -61,10 +61,10 @@ impl Reader {
         let mut was_rebuilt = false;
         loop {
             let file = match path {
-                Some(path) => self.wait_for(path).await.map(|lock| Some((path, lock))),
+                Some(path) => self.lock_cache(path).await.map(|lock| Some((path, lock))),
                 None => Ok(None),
             };
-            let trouble = match file {
+            let error = match file {
                 Err(error) => error,
                 Ok(file) => {
                     match (async { self.read_with(Cache::open(file)?, head, extent, &mut progress).await }.await, path)
@@ -79,15 +79,15 @@ impl Reader {
                 }
             };
             if !std::mem::replace(&mut was_rebuilt, true) && path.is_some_and(|path| Cache::remove(path).is_ok()) {
-                self.source.chain.warn(trouble.and("it is damaged, and is being built afresh"));
+                self.source.chain.warn(error.and("it is damaged, and is being built afresh"));
             } else {
-                self.source.chain.warn(trouble.and("going on without a cache"));
+                self.source.chain.warn(error.and("going on without a cache"));
                 path = None;
             }
         }
     }
 
-    async fn wait_for(&self, path: &Path) -> Result<std::fs::File> {
+    async fn lock_cache(&self, path: &Path) -> Result<std::fs::File> {
         let started = tokio::time::Instant::now();
         loop {
             if let Some(lock) = Cache::lock(path)? {
@@ -113,7 +113,7 @@ impl Reader {
             Some(coverage) => cache.truncate(&coverage).map(|()| coverage)?,
             None => {
                 cache.truncate(&Coverage::default())?;
-                self.nothing_yet(head).await?
+                self.empty_coverage(head).await?
             }
         };
         // If this is cut short, the head still vouches for what was read before it.
@@ -123,7 +123,8 @@ impl Reader {
             coverage.checkpoints.remove(1);
         }
 
-        let mut is_far_enough = matches!(extent, Extent::Offer(game) if self.gather(&cache)?.games.contains_key(&game));
+        let mut is_far_enough =
+            matches!(extent, Extent::Offer(game) if self.build_ledger(&cache)?.games.contains_key(&game));
         while coverage.end <= head.number {
             let (blocks, logs) = scanner.read_some(coverage.end..=head.number, false).await?;
             coverage.end = blocks.end() + 1;
@@ -140,7 +141,7 @@ impl Reader {
             progress(blocks.count() as u64, logs.len() as u64);
         }
 
-        let ledger = self.gather(&cache)?;
+        let ledger = self.build_ledger(&cache)?;
         if !chain.is_dev() {
             coverage.end = coverage.end.saturating_sub(LAG_BLOCKS).max(coverage.start);
             cache.truncate(&coverage)?;
@@ -148,7 +149,7 @@ impl Reader {
         Ok(ledger)
     }
 
-    fn gather(&self, cache: &Cache) -> rusqlite::Result<Ledger> {
+    fn build_ledger(&self, cache: &Cache) -> rusqlite::Result<Ledger> {
         let mut ledger = Ledger::default();
         let mut decoder = Decoder::new(self.source.series);
         cache.for_each(|log| decoder.decode(log).iter().for_each(|event| ledger.add(event)))?;
@@ -171,7 +172,7 @@ impl Reader {
         Ok(None)
     }
 
-    async fn nothing_yet(&self, head: Head) -> Result<Coverage> {
+    async fn empty_coverage(&self, head: Head) -> Result<Coverage> {
         let deep = head.number.saturating_sub(DEEP);
         let next = head.number + 1;
         let checkpoints = self.hash_of(deep).await?.map(|hash| (deep, hash)).into_iter().collect();

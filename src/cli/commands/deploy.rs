@@ -125,7 +125,7 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     let owner = account.address();
     let matches = Deployment::new(&account, single::bindings::creation_code(owner, terms));
     let address = matches.address();
-    let mut sent = Vec::from_iter(put(context, network, &matches, "Deploying").await?);
+    let mut sent = Vec::from_iter(deploy_if_missing(context, network, &matches, "Deploying").await?);
     if sent.is_empty() {
         context.ui.news("This owner has deployed with these settings before: using that contract.");
     }
@@ -135,7 +135,7 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     let series = Deployment::new(&account, series::bindings::creation_code(owner, terms));
     let is_wanted = with_series || chain.is_dev();
     if is_wanted {
-        sent.extend(put(context, network, &series, "Deploying the series contract").await?);
+        sent.extend(deploy_if_missing(context, network, &series, "Deploying the series contract").await?);
     }
     let series_address = (is_wanted || series.is_done().await?).then(|| series.address());
     if let Some(practice) = context.connections.practice.as_mut().filter(|_| network.is_practice()) {
@@ -156,13 +156,18 @@ pub async fn deploy_series(
 ) -> Result<()> {
     let deployment = Deployment::new(account, series::bindings::creation_code(contract.first_owner, &contract.terms));
     let what = "Series need a second contract, which nobody has deployed here yet. Deploying it, once for everyone,";
-    let sent = put(context, network, &deployment, what).await?;
+    let sent = deploy_if_missing(context, network, &deployment, what).await?;
     sent.into_iter().for_each(|hash| context.ui.news(network.transaction("Transaction", hash)));
     Ok(())
 }
 
 /// Shows the cost and asks. It gives no transaction if the contract is there already.
-async fn put(context: &Context, network: &Network, deployment: &Deployment<'_>, what: &str) -> Result<Option<B256>> {
+async fn deploy_if_missing(
+    context: &Context,
+    network: &Network,
+    deployment: &Deployment<'_>,
+    what: &str,
+) -> Result<Option<B256>> {
     if deployment.is_done().await? {
         return Ok(None);
     }

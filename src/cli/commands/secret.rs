@@ -47,7 +47,7 @@ struct ListedSecret<'a> {
 pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
     let mut chain_id = None;
     // A guest knows the match by the host's index.
-    let is_guests = |index: u64| {
+    let guest_index = |index: u64| {
         let journal = context.home.journal().ok()?;
         let filter = context.network_filter().ok()?;
         let has = |index| {
@@ -58,7 +58,7 @@ pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
         };
         (index.is_multiple_of(2) && !has(index) && has(index + 1)).then_some(index + 1)
     };
-    let index = index.and_then(is_guests).or(index);
+    let index = index.and_then(guest_index).or(index);
     let asked = timeout(Wait::NodeForSecret.duration(), with_node(context, index, &mut chain_id)).await;
     let (entries, contract) = match asked.unwrap_or_else(|_| Err(Error::failed("the node is too slow"))) {
         Ok((entries, contract)) => (entries, Some(contract)),

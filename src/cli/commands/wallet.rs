@@ -107,7 +107,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
         Command::New { name } => {
             require_free(&name)?;
-            let password = new_password(context, context.filed_password()?).await?;
+            let password = new_password(context, context.password_from_file()?).await?;
             store(context, &name, &wallet::random_key()?, &password)
         }
         Command::Import { name, mnemonic_index } => import(context, &name, mnemonic_index).await,
@@ -142,19 +142,19 @@ fn require_free(name: &str) -> Result<()> {
     }
 }
 
-async fn new_password(context: &Context, filed: Option<Password>) -> Result<Zeroizing<String>> {
-    let password = match filed {
-        Some(filed) if filed.has_more_lines && filed.for_new_keystore().is_empty() => {
+async fn new_password(context: &Context, from_file: Option<Password>) -> Result<Zeroizing<String>> {
+    let password = match from_file {
+        Some(from_file) if from_file.has_more_lines && from_file.for_new_keystore().is_empty() => {
             return Err(Error::failed("the password file starts with a blank line, so the key would have no password")
                 .with_hint("put the password on its first line; nothing was saved"));
         }
-        Some(filed) => {
-            if filed.has_more_lines {
+        Some(from_file) => {
+            if from_file.has_more_lines {
                 context
                     .ui
                     .warn("only the password file's first line is the password; cast would take all of its lines");
             }
-            filed.for_new_keystore().clone()
+            from_file.for_new_keystore().clone()
         }
         None => {
             let typed = context.ask_password("New password: ").await?;
@@ -179,7 +179,10 @@ async fn import(context: &mut Context, name: &str, mnemonic_index: u32) -> Resul
             Some(key) => Zeroizing::new(key.clone()),
             None => context.ui.ask_key_or_phrase(&context.stop).await?,
         };
-        (wallet::parse_key_or_phrase(&typed, mnemonic_index)?, new_password(context, context.filed_password()?).await?)
+        (
+            wallet::parse_key_or_phrase(&typed, mnemonic_index)?,
+            new_password(context, context.password_from_file()?).await?,
+        )
     };
     store(context, name, &key, &password)
 }
@@ -205,9 +208,9 @@ async fn change_password(context: &mut Context, name: Option<String>, file: Opti
     let name = name.or(context.options.account.clone()).or(context.home.settings()?.account.clone());
     let name = name.ok_or_else(|| Error::usage("no wallet is named").with_hint("see `rps wallet list`"))?;
     let path = own_wallet(&name)?;
-    let filed = file.map(|file| Password::read(&file)).transpose()?;
+    let from_file = file.map(|file| Password::read(&file)).transpose()?;
     let (key, _) = context.unlock(&path).await?;
-    own_wallets()?.replace(&name, &key, &new_password(context, filed).await?)?;
+    own_wallets()?.replace(&name, &key, &new_password(context, from_file).await?)?;
     context.answer(
         Named { name: &name },
         format!("{name} has its new password. A copy of its old file still opens with the old one."),

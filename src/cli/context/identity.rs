@@ -132,14 +132,14 @@ impl Context {
     /// Gives the key and the password that opened it.
     pub async fn unlock(&self, path: &Path) -> Result<(PrivateKeySigner, Zeroizing<String>)> {
         let keystore = wallet::read_keystore(path)?;
-        let password = match self.filed_password()? {
+        let password = match self.password_from_file()? {
             Some(password) => password,
             None => Password::typed(self.ask_password(&format!("Password for {}: ", label_of(path))).await?),
         };
         keystore.unlock(&password)
     }
 
-    pub fn filed_password(&self) -> Result<Option<Password>> {
+    pub fn password_from_file(&self) -> Result<Option<Password>> {
         let path = self.options.password_file.clone().or_else(|| path_variable("ETH_PASSWORD"));
         path.map(|path| Password::read(&path)).transpose()
     }

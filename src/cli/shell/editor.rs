@@ -22,7 +22,7 @@ const REMEMBERED: usize = 500;
 
 pub struct Editor {
     /// `None` while a thread reads with it.
-    editor: Option<Box<rustyline::Editor<Words, DefaultHistory>>>,
+    editor: Option<Box<rustyline::Editor<Completions, DefaultHistory>>>,
     printer: Option<Sender<String>>,
     history: Option<PathBuf>,
 }
@@ -58,7 +58,7 @@ impl Editor {
 
     pub async fn read(&mut self, ui: &Ui, prompt: String, moves: Vec<String>, stop: &CancellationToken) -> Typed {
         let Some(mut editor) = self.editor.take() else { return Typed::End };
-        editor.set_helper(Some(Words { moves }));
+        editor.set_helper(Some(Completions { moves }));
         ui.print_above_prompt(self.printer.clone());
         let read = input::blocking(stop, move || Some((editor.readline(&prompt), editor))).await;
         ui.print_above_prompt(None);
@@ -104,11 +104,11 @@ impl Editor {
 }
 
 /// Completes commands, their flags, and this contract's moves.
-struct Words {
+struct Completions {
     moves: Vec<String>,
 }
 
-impl Completer for Words {
+impl Completer for Completions {
     type Candidate = String;
 
     fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
@@ -141,9 +141,9 @@ impl Completer for Words {
     }
 }
 
-impl rustyline::hint::Hinter for Words {
+impl rustyline::hint::Hinter for Completions {
     type Hint = String;
 }
-impl rustyline::highlight::Highlighter for Words {}
-impl rustyline::validate::Validator for Words {}
-impl rustyline::Helper for Words {}
+impl rustyline::highlight::Highlighter for Completions {}
+impl rustyline::validate::Validator for Completions {}
+impl rustyline::Helper for Completions {}

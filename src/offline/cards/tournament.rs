@@ -20,13 +20,13 @@ pub struct Score {
     pub thinking: Duration,
 }
 
-/// Each deal is played twice, with the seats swapped. `resume_or_send` is asked before each game; false gives `None`.
+/// Each deal is played twice, with the seats swapped. `should_continue` is asked before each game; false gives `None`.
 pub fn play(
     players: [Computer; 2],
     games: u64,
     seed: u64,
     penalty_limit: u8,
-    resume_or_send: impl Fn() -> bool + Sync,
+    should_continue: impl Fn() -> bool + Sync,
 ) -> Option<Score> {
     let one_game = |number: u64| {
         let mut game =
@@ -54,7 +54,7 @@ pub fn play(
         }
         Some(score)
     };
-    (0..games).into_par_iter().map(|number| resume_or_send().then(|| one_game(number))?).try_reduce(
+    (0..games).into_par_iter().map(|number| should_continue().then(|| one_game(number))?).try_reduce(
         Score::default,
         |a, b| {
             Some(Score {
