@@ -51,8 +51,17 @@ pub struct Predictor {
 
 impl Predictor {
     pub fn new(move_count: usize) -> Self {
-        let (throws, runs, guesses, gains, votes, vote_gains, choice, gain) = Default::default();
-        Self { move_count, throws, runs, guesses, gains, votes, vote_gains, choice, gain }
+        Self {
+            move_count,
+            throws: VecDeque::new(),
+            runs: Default::default(),
+            guesses: Vec::new(),
+            gains: Default::default(),
+            votes: [0; VOTES.len()],
+            vote_gains: [0.0; VOTES.len()],
+            choice: 0,
+            gain: 0.0,
+        }
     }
 
     /// `None` for a random move.

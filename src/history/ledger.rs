@@ -56,12 +56,18 @@ impl Ledger {
         match (*game, *kind) {
             (None, EventKind::Collected { amount, .. }) => self.collected = self.collected.saturating_add(amount),
             (Some(game), EventKind::Offered { host, against, stake, wins, deadline }) => {
-                let players = [host, Address::ZERO];
-                let (moves, ending, since) = Default::default();
-                let offer_deadline = deadline;
-                let offered = *moment;
-                let record =
-                    GameRecord { game, players, against, stake, wins, offer_deadline, moves, ending, offered, since };
+                let record = GameRecord {
+                    game,
+                    players: [host, Address::ZERO],
+                    against,
+                    stake,
+                    wins,
+                    offer_deadline: deadline,
+                    moves: [None; 2],
+                    ending: None,
+                    offered: *moment,
+                    since: Vec::new(),
+                };
                 self.games.insert(game, record);
             }
             (Some(game), kind) => self.games.get_mut(&game).into_iter().for_each(|record| record.add(*moment, kind)),

@@ -31,11 +31,16 @@ impl Context {
     ) -> Result<Ledger> {
         let mut next_line = Instant::now() + BEFORE_PROGRESS;
         let mut spinner = None;
-        let mut totals = (0, 0);
-        let progress = |blocks, logs| {
-            totals = (totals.0 + blocks, totals.1 + logs);
-            let text =
-                format!("Reading the chain: {} events in {} blocks so far.", grouped(totals.1), grouped(totals.0));
+        let mut total_blocks = 0;
+        let mut total_logs = 0;
+        let progress = |blocks: u64, logs: u64| {
+            total_blocks += blocks;
+            total_logs += logs;
+            let text = format!(
+                "Reading the chain: {} events in {} blocks so far.",
+                grouped(total_logs),
+                grouped(total_blocks)
+            );
             if spinner.is_none() && Instant::now() >= next_line {
                 spinner = self.ui.spinner();
                 next_line = Instant::now() + BETWEEN_LINES;

@@ -62,8 +62,17 @@ impl Background {
 
 impl Context {
     pub fn new(options: Options, ui: Ui) -> Self {
-        let (stop, ending, background, connections, keys, accounts) = Default::default();
-        Self { options, ui, stop, ending, background, home: Home::open(), connections, keys, accounts }
+        Self {
+            options,
+            ui,
+            stop: CancellationToken::new(),
+            ending: CancellationToken::new(),
+            background: None,
+            home: Home::open(),
+            connections: Connections::default(),
+            keys: UnlockedKeys::new(),
+            accounts: Accounts::default(),
+        }
     }
 
     /// Prints a command's result in the form that was asked for.

@@ -153,7 +153,8 @@ impl Ui {
 
     /// Tells of retries and troubles, but not of the same one again and again.
     pub fn notify(&self) -> Notify {
-        let (ui, said) = (self.clone(), Mutex::<HashMap<String, Instant>>::default());
+        let ui = self.clone();
+        let said = Mutex::<HashMap<String, Instant>>::default();
         Arc::new(move |notice| {
             let text = match &notice {
                 Notice::Progress(news) => news.clone(),

@@ -73,7 +73,6 @@ impl Record {
     pub fn begin(players: [String; 2], penalties: u8, seed: String, text: String) -> Self {
         let commitment = sha256(&seed);
         let deal = Deal::derive(&seed, &text, penalties);
-        let (attacks, digest) = Default::default();
         Self {
             version: VERSION,
             players,
@@ -82,9 +81,9 @@ impl Record {
             seed,
             text,
             deal,
-            attacks,
+            attacks: Vec::new(),
             result: GameResult::Unfinished,
-            digest,
+            digest: String::new(),
         }
     }
 
