@@ -58,7 +58,9 @@ impl Treasury {
         for ((treasury, query), answer) in both.into_iter().zip(queries).zip(answers) {
             let is_missing = treasury.is_series && answer.is_empty();
             let credit = if is_missing { U256::ZERO } else { query.decode::<Rps::creditCall>(&answer)? };
-            credits.extend((!credit.is_zero()).then_some((treasury, credit)));
+            if !credit.is_zero() {
+                credits.push((treasury, credit));
+            }
         }
         Ok(credits)
     }
@@ -93,9 +95,10 @@ impl Treasury {
     }
 
     fn call(&self, call: &impl SolCall) -> Call {
-        match self.is_series {
-            true => series::bindings::call(self.address, call).allowing(0),
-            false => single::bindings::call(self.address, call),
+        if self.is_series {
+            series::bindings::call(self.address, call).allowing(0)
+        } else {
+            single::bindings::call(self.address, call)
         }
     }
 
@@ -108,11 +111,11 @@ impl Treasury {
     ) -> Result<Mined> {
         let mined = account.complete(self.call(call)).await?;
         let check = || async {
-            let failed = || {
-                Error::failed(format!("the transaction {} was mined, but shows no effect", mined.hash))
-                    .with_hint("try again")
-            };
-            took_effect(self.chain.head().await?.number).await?.then_some(()).ok_or_else(failed)
+            if took_effect(self.chain.head().await?.number).await? {
+                return Ok(());
+            }
+            Err(Error::failed(format!("the transaction {} was mined, but shows no effect", mined.hash))
+                .with_hint("try again"))
         };
         if mined.receipt.is_none() {
             retry_once(check).await?;

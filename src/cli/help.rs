@@ -39,7 +39,7 @@ fn options_of(command: &str) -> Option<&'static [&'static [&'static str]]> {
         "wallet import" => &[&["keystore", "password_file", "private_key"]],
         "wallet remove" => &[ASK, &["password_file"]],
         "network add" | "network use" => &[&["rpc_url", "backup_url"], CONTRACT, CONFIRM],
-        _ if command.contains(' ') => return None,
+        subcommand if subcommand.contains(' ') => return None,
         _ => &[],
     })
 }

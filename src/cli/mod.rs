@@ -28,10 +28,11 @@ pub fn main() -> ExitCode {
     let ui = Ui::start();
     let outcome = run(&ui).inspect_err(|error| ui.print_error(error));
     ui.flush();
-    outcome.map_or_else(
-        |error| ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 }),
-        |()| ExitCode::SUCCESS,
-    )
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.kind() == ErrorKind::Usage => ExitCode::from(2),
+        Err(_) => ExitCode::from(1),
+    }
 }
 
 fn run(ui: &Ui) -> Result<()> {

@@ -94,7 +94,9 @@ impl Predictor {
         let payoffs: Vec<f32> = (0..2 * count).map(|own| self.payoff(own, other)).collect();
         for (gains, (kept, _)) in self.gains.iter_mut().zip(VOTES) {
             for (rotations, guess) in gains.chunks_mut(count).zip(&self.guesses) {
-                rotations.iter_mut().zip(&payoffs[*guess..]).for_each(|(gain, payoff)| *gain = *gain * kept + payoff);
+                for (gain, payoff) in rotations.iter_mut().zip(&payoffs[*guess..]) {
+                    *gain = *gain * kept + payoff;
+                }
             }
         }
         for (gain, vote) in self.vote_gains.iter_mut().zip(self.votes) {
@@ -108,7 +110,9 @@ impl Predictor {
         let [own, other] = throw;
         let ahead = (own + count - other) % count;
         self.throws.truncate(MEMORY - 1);
-        self.runs.iter_mut().for_each(|runs| runs.resize(self.throws.len(), 0));
+        for runs in &mut self.runs {
+            runs.resize(self.throws.len(), 0);
+        }
         for (age, earlier) in self.throws.iter().enumerate() {
             let is_alike = [
                 earlier[0] == own,
@@ -138,7 +142,9 @@ impl Predictor {
         for (age, run) in self.runs[likeness as usize].iter().copied().enumerate() {
             for side in 0..2 {
                 let cell = &mut counts[usize::from(run).min(ORDERS) * count + sequel(age, side)][side];
-                cell.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
+                for (sum, weight) in cell.iter_mut().zip(weights) {
+                    *sum += weight;
+                }
             }
             weights = std::array::from_fn(|place| weights[place] * FADES[place]);
             if run > repeats[REPEATS.len() - 1].0 {
@@ -150,7 +156,9 @@ impl Predictor {
         // A longer run is a shorter one too.
         for place in (0..ORDERS * count).rev() {
             let longer = counts[place + count];
-            counts[place].as_flattened_mut().iter_mut().zip(longer.as_flattened()).for_each(|(sum, more)| *sum += more);
+            for (sum, more) in counts[place].as_flattened_mut().iter_mut().zip(longer.as_flattened()) {
+                *sum += more;
+            }
         }
         let lowest_order = usize::from(matches!(likeness, Likeness::Own | Likeness::Other));
         for side in 0..2 {
@@ -174,14 +182,15 @@ impl Predictor {
             let best = gains.iter().copied().fold(f32::MIN, f32::max);
             let mut tally = vec![0f32; 2 * count];
             for (rotations, guess) in gains.chunks(count).zip(&self.guesses) {
-                rotations
-                    .iter()
-                    .zip(&mut tally[*guess..])
-                    .for_each(|(gain, weight)| *weight += ((gain - best) * sharpness).exp());
+                for (gain, weight) in rotations.iter().zip(&mut tally[*guess..]) {
+                    *weight += ((gain - best) * sharpness).exp();
+                }
             }
             let tally: Vec<f32> = (0..count).map(|choice| tally[choice] + tally[choice + count]).collect();
             let trust = ((self.vote_gains[place] - best_vote) * FINAL.1).exp() / tally.iter().sum::<f32>();
-            overall.iter_mut().zip(&tally).for_each(|(sum, weight)| *sum += weight * trust);
+            for (sum, weight) in overall.iter_mut().zip(&tally) {
+                *sum += weight * trust;
+            }
             self.votes[place] = highest(tally.into_iter());
         }
         self.choice = highest(overall.into_iter());
@@ -267,8 +276,8 @@ mod tests {
 
         #[test]
         fn the_best_reply_is_the_best(half in 1usize..6, weights: [u8; 11]) {
-    let count = 2 * half + 1;
-    let judge = Predictor::new(2 * half + 1);
+            let count = 2 * half + 1;
+            let judge = Predictor::new(count);
             let gain = |own| (0..count).map(|other| judge.payoff(own, other) * f32::from(weights[other])).sum::<f32>();
             assert_eq!(gain(best_reply(count, |choice| weights[choice].into())), (0..count).map(gain).fold(f32::MIN, f32::max));
         }

@@ -126,7 +126,12 @@ impl Cache {
     /// In order.
     pub fn for_each(&self, mut visit: impl FnMut(&Logged)) -> rusqlite::Result<()> {
         let mut query = self.database.prepare("SELECT * FROM ranges ORDER BY first_block")?;
-        query.query_map([], unpack)?.try_for_each(|logs| logs.map(|logs| logs.iter().for_each(&mut visit)))
+        for logs in query.query_map([], unpack)? {
+            for log in &logs? {
+                visit(log);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -111,7 +111,7 @@ impl Decoder {
     pub fn decode(&mut self, log: &Logged) -> Option<Event> {
         let is_series = log.address == self.series_contract;
         let of_series =
-            is_series.then(|| OfSeries::decode_raw_log(&log.topics, &log.data).ok().and_then(of_series)).flatten();
+            if is_series { OfSeries::decode_raw_log(&log.topics, &log.data).ok().and_then(of_series) } else { None };
         let (game, kind) = match of_series {
             Some((id, kind)) => (Some(GameId::Series(id)), kind),
             // The events that are not of a game are the same in both.

@@ -70,7 +70,11 @@ impl Ledger {
                 };
                 self.games.insert(game, record);
             }
-            (Some(game), kind) => self.games.get_mut(&game).into_iter().for_each(|record| record.add(*moment, kind)),
+            (Some(game), kind) => {
+                if let Some(record) = self.games.get_mut(&game) {
+                    record.add(*moment, kind);
+                }
+            }
             (None, _) => {}
         }
     }
@@ -80,7 +84,11 @@ impl Ledger {
         match (*game, *kind) {
             (None, EventKind::Collected { amount, .. }) => self.collected = self.collected.saturating_sub(amount),
             (Some(game), EventKind::Offered { .. }) => _ = self.games.remove(&game),
-            (Some(game), _) => self.games.get_mut(&game).into_iter().for_each(GameRecord::undo),
+            (Some(game), _) => {
+                if let Some(record) = self.games.get_mut(&game) {
+                    record.undo();
+                }
+            }
             (None, _) => {}
         }
     }
@@ -174,12 +182,16 @@ impl GameRecord {
     pub fn result(&self, side: usize) -> Option<seat::Status> {
         let Ending { payouts, status, .. } = self.ending?;
         let is_decided = status.map_or(self.is_paired(), |status| status.winner().is_some());
-        Some(match payouts[side].cmp(&payouts[1 - side]) {
-            std::cmp::Ordering::Greater if is_decided => seat::Status::Win,
-            std::cmp::Ordering::Less if is_decided => seat::Status::Lose,
-            _ if self.moves.iter().all(Option::is_some) => seat::Status::Tie,
-            _ => seat::Status::Refunded,
-        })
+        let status = if is_decided && payouts[side] > payouts[1 - side] {
+            seat::Status::Win
+        } else if is_decided && payouts[side] < payouts[1 - side] {
+            seat::Status::Lose
+        } else if self.moves.iter().all(Option::is_some) {
+            seat::Status::Tie
+        } else {
+            seat::Status::Refunded
+        };
+        Some(status)
     }
 
     pub fn winner(&self) -> Option<usize> {

@@ -152,7 +152,11 @@ impl Reader {
     fn build_ledger(&self, cache: &Cache) -> rusqlite::Result<Ledger> {
         let mut ledger = Ledger::default();
         let mut decoder = Decoder::new(self.source.series);
-        cache.for_each(|log| decoder.decode(log).iter().for_each(|event| ledger.add(event)))?;
+        cache.for_each(|log| {
+            if let Some(event) = decoder.decode(log) {
+                ledger.add(&event);
+            }
+        })?;
         Ok(ledger)
     }
 

@@ -79,17 +79,15 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
         args.players.as_slice().try_into().map_err(|_| {
             Error::usage("--players takes exactly two").with_hint("for example: --players human,search")
         })?;
-    match (
-        players.map(CardPlayer::computer),
-        args.games.or((context.options.json && args.record.is_none()).then_some(1)),
-    ) {
-        (_, None) => one_game(context, players, &args).await,
-        ([Some(first), Some(second)], Some(games)) => run_tournament(context, players, [first, second], games, &args),
-        _ => {
-            Err(Error::usage("--games and --json are for computers only")
-                .with_hint("for example: --players search,greedy"))
-        }
-    }
+    // With --json and no record to save, a single game is reported as a tournament of one.
+    let games = args.games.or((context.options.json && args.record.is_none()).then_some(1));
+    let Some(games) = games else { return one_game(context, players, &args).await };
+    let [Some(first), Some(second)] = players.map(CardPlayer::computer) else {
+        return Err(
+            Error::usage("--games and --json are for computers only").with_hint("for example: --players search,greedy")
+        );
+    };
+    run_tournament(context, players, [first, second], games, &args)
 }
 
 fn run_tournament(
@@ -131,9 +129,10 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     }
     let seed = args.seed.map_or_else(fresh_key, |seed| Ok(sha256(&seed.to_string())))?;
     context.ui.say(format!("Wall to wall. The computer commits to its seed:\nCommitment: {}", sha256(&seed)));
-    let text = match players.contains(&CardPlayer::Human) {
-        true => context.ui.ask("Type anything to mix into the shuffle: ", &context.stop).await,
-        false => Some(String::new()),
+    let text = if players.contains(&CardPlayer::Human) {
+        context.ui.ask("Type anything to mix into the shuffle: ", &context.stop).await
+    } else {
+        Some(String::new())
     };
     let mut record =
         Record::begin(players.map(CardPlayer::name), args.penalties, seed, text.clone().unwrap_or_default());
@@ -153,7 +152,9 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
                 None => break,
             },
         };
-        computers[1 - game.attacker].iter_mut().for_each(|computer| computer.watch(&game.public_view(), place));
+        if let Some(defender) = &mut computers[1 - game.attacker] {
+            defender.watch(&game.public_view(), place);
+        }
         let before = game;
         if let Some(attack) = Attack::make(&mut game, place) {
             context.ui.say(display.narrate(&attack, &before, &game));

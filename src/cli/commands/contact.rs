@@ -57,12 +57,13 @@ pub fn run(context: &mut Context, command: Command) -> Result<()> {
         }
         Command::List => {
             let listed = contacts.iter().map(|(name, address)| Contact { name, address: AsString(*address) }).collect();
-            let text = match contacts.is_empty() {
-                true => "No contacts yet. Add one with `rps contact add NAME ADDRESS`.".into(),
-                false => table(
+            let text = if contacts.is_empty() {
+                "No contacts yet. Add one with `rps contact add NAME ADDRESS`.".into()
+            } else {
+                table(
                     ["Name", "Address"],
                     contacts.iter().map(|(name, address)| [printable(name), address.to_string()]),
-                ),
+                )
             };
             context.answer(ContactList { contacts: listed }, text);
         }

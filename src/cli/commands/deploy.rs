@@ -157,7 +157,9 @@ pub async fn deploy_series(
     let deployment = Deployment::new(account, series::bindings::creation_code(contract.first_owner, &contract.terms));
     let what = "Series need a second contract, which nobody has deployed here yet. Deploying it, once for everyone,";
     let sent = deploy_if_missing(context, network, &deployment, what).await?;
-    sent.into_iter().for_each(|hash| context.ui.news(network.transaction("Transaction", hash)));
+    if let Some(hash) = sent {
+        context.ui.news(network.transaction("Transaction", hash));
+    }
     Ok(())
 }
 

@@ -79,7 +79,13 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
             |typed: &str| (1..=moves.count()).find(|number| number.to_string() == typed).map(|number| number - 1);
         match answer.as_deref().map_or("0", str::trim) {
             "0" => break None,
-            "?" | "help" => _ = table::pages(&moves, width()).all(|page| !context.stop.is_cancelled() && say(page)),
+            "?" | "help" => {
+                for page in table::pages(&moves, width()) {
+                    if context.stop.is_cancelled() || !say(page) {
+                        break;
+                    }
+                }
+            }
             typed => {
                 if let Some(choice) = by_number(typed).or_else(|| moves.named(typed)) {
                     break Some(choice);

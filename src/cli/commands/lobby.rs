@@ -57,12 +57,17 @@ pub async fn run(context: &mut Context) -> Result<()> {
     // It gives the offer's JSON, unless the offer is for somebody else.
     let mut list = |id: String, game: String, [player, against]: [Address; 2], stake, deadline: u64| {
         let against = Some(against).filter(|named| !named.is_zero());
-        let kind = match against {
-            _ if deadline < seats.next_block => return None,
-            _ if Some(player) == me => "yours",
-            None => "open",
-            named if named == me => "to you",
-            _ => return None,
+        if deadline < seats.next_block {
+            return None;
+        }
+        let kind = if Some(player) == me {
+            "yours"
+        } else if against.is_none() {
+            "open"
+        } else if against == me {
+            "to you"
+        } else {
+            return None;
         };
         let left = deadline - seats.block;
         rows.push([id, game, ether(stake), network.short_name(player), kind.into(), left.to_string()]);
@@ -99,9 +104,10 @@ pub async fn run(context: &mut Context) -> Result<()> {
             });
         }
     }
-    let text = match rows.is_empty() {
-        true => "No live offers. Make one with `rps play --stake AMOUNT`.".into(),
-        false => table(["ID", "Game", "Stake", "Player", "Offer", "Blocks"], rows) + "\nTake one with `rps join ID`.",
+    let text = if rows.is_empty() {
+        "No live offers. Make one with `rps play --stake AMOUNT`.".into()
+    } else {
+        table(["ID", "Game", "Stake", "Player", "Offer", "Blocks"], rows) + "\nTake one with `rps join ID`."
     };
     context.answer(Lobby { offers: matches, series: offered_series }, text);
     Ok(())

@@ -41,9 +41,10 @@ pub async fn run(context: &mut Context) -> Result<()> {
     let (sender, updates) = unbounded_channel();
     let watcher = Watcher { ui: &context.ui, network: &network, contract: &contract, timing, head, ledger, updates };
     let showing = async {
-        match input::at_terminal() && !context.options.json {
-            true => watcher.show_board().await,
-            false => watcher.print_lines(context.options.json).await,
+        if input::at_terminal() && !context.options.json {
+            watcher.show_board().await
+        } else {
+            watcher.print_lines(context.options.json).await
         }
     };
     tokio::select! {

@@ -44,9 +44,13 @@ impl Context {
             if spinner.is_none() && Instant::now() >= next_line {
                 spinner = self.ui.spinner();
                 next_line = Instant::now() + BETWEEN_LINES;
-                spinner.is_none().then(|| self.ui.news(&text));
+                if spinner.is_none() {
+                    self.ui.news(&text);
+                }
             }
-            spinner.iter().for_each(|spinner| spinner.show(text.clone()));
+            if let Some(spinner) = &spinner {
+                spinner.show(text);
+            }
         };
         network.reader(contract).read(head, extent, progress).await.map_err(refused_logs)
     }

@@ -42,7 +42,9 @@ impl Home {
 
     pub fn save(&mut self, change: impl Fn(&mut Settings)) -> Result<()> {
         Settings::change(&path("settings.json")?, &change)?;
-        self.settings.iter_mut().for_each(change);
+        if let Ok(settings) = &mut self.settings {
+            change(settings);
+        }
         Ok(())
     }
 

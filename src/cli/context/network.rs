@@ -50,11 +50,14 @@ impl Network {
         if !against.is_zero() {
             flags.push(format!("--against {}", scope.player));
         }
-        let friend = match self.dev_name(scope.player) {
-            _ if !against.is_zero() => self.dev_name(against),
-            Some("alice") => Some("bob"),
-            Some("bob") => Some("alice"),
-            _ => None,
+        let friend = if against.is_zero() {
+            match self.dev_name(scope.player) {
+                Some("alice") => Some("bob"),
+                Some("bob") => Some("alice"),
+                _ => None,
+            }
+        } else {
+            self.dev_name(against)
         };
         flags.extend(friend.map(|name| format!("--account {name}")));
         format!("  rps play {} {}", flags.join(" "), self.flags(scope.contract))
@@ -83,12 +86,16 @@ impl Network {
         let named = dev_account
             .map(|number| dev_accounts::named_addresses()[number])
             .or_else(|| self.names.address_of(trim_pasted(text)));
-        named.map_or_else(|| parse_address(text), Ok).map_err(|error| match text.chars().any(|c| c.is_ascii_digit()) {
-            true => error,
-            false => {
-                Error::usage(format!("`{}` is not an address, nor the name of a contact or a wallet", typed(text)))
-                    .with_hint("an address is 0x and 40 hex digits; `rps contact add NAME ADDRESS` gives one a name")
+        if let Some(address) = named {
+            return Ok(address);
+        }
+        parse_address(text).map_err(|error| {
+            // Text with a digit in it was probably meant as an address.
+            if text.chars().any(|c| c.is_ascii_digit()) {
+                return error;
             }
+            Error::usage(format!("`{}` is not an address, nor the name of a contact or a wallet", typed(text)))
+                .with_hint("an address is 0x and 40 hex digits; `rps contact add NAME ADDRESS` gives one a name")
         })
     }
 
@@ -105,6 +112,6 @@ impl Network {
     }
 
     fn dev_name(&self, address: Address) -> Option<&'static str> {
-        self.chain.is_dev().then(|| dev_accounts::name_of(address)).flatten()
+        if self.chain.is_dev() { dev_accounts::name_of(address) } else { None }
     }
 }

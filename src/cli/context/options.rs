@@ -11,6 +11,7 @@ use crate::util::text::trim_pasted;
 // The variables are read by hand: clap would print their values, and could not rank one flag over another's variable.
 #[derive(Args, Clone, Default, PartialEq, Eq)]
 #[command(next_help_heading = "Common options")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a separate flag on the command line")]
 pub struct Options {
     /// The node, over http or https [env: ETH_RPC_URL]
     #[arg(short, long, global = true, value_name = "URL")]

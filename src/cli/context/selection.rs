@@ -74,8 +74,10 @@ impl Context {
         let saved_backups = saved.clone().or_else(|| self.saved_with(&endpoint)).map(|(_, saved)| saved.backup_urls);
         let mut backups = Vec::new();
         for url in self.options.backup_url.iter().chain(saved_backups.iter().flatten()) {
-            backups
-                .extend(Some(Endpoint::parse(url)?).filter(|backup| *backup != endpoint && !backups.contains(backup)));
+            let backup = Endpoint::parse(url)?;
+            if backup != endpoint && !backups.contains(&backup) {
+                backups.push(backup);
+            }
         }
         let chain = self.connect(&endpoint, &backups).await?;
         let (name, network) = match saved {

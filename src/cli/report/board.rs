@@ -58,9 +58,12 @@ impl Board {
                 )
             });
         let playing = live().filter(|record| record.is_paired()).map(|record| {
-            let passed = record.clock_start().map(|start| match head.contract_block == head.number {
-                true => head.number.saturating_sub(start.block),
-                false => head.timestamp.saturating_sub(start.time) / timing.contract_block_time.as_secs().max(1),
+            let passed = record.clock_start().map(|start| {
+                if head.contract_block == head.number {
+                    head.number.saturating_sub(start.block)
+                } else {
+                    head.timestamp.saturating_sub(start.time) / timing.contract_block_time.as_secs().max(1)
+                }
             });
             let left = passed.map_or("no clock".into(), |passed| {
                 window.checked_sub(passed).map_or("overdue".into(), |left| count(left, "block"))
@@ -122,7 +125,7 @@ impl<const N: usize> Panel<N> {
     }
 
     fn draw(&self, frame: &mut Frame, area: Rect, colour: Color) {
-        let header_height = u16::from(self.header.iter().any(|title| !title.is_empty()));
+        let header_height = if self.header.iter().all(|title| title.is_empty()) { 0 } else { 1 };
         let rows = &self.rows[..self.rows.len().min(area.height.saturating_sub(2 + header_height).into())];
         let widths = (0..N).map(|column| {
             let cells = rows.iter().map(|row| row[column].as_str()).chain([self.header[column]]);

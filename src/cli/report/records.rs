@@ -118,12 +118,15 @@ pub fn as_json<'a>(moves: &'a Moves, record: &GameRecord) -> GameJson<'a> {
 pub fn summary(network: &Network, moves: &Moves, record: &GameRecord) -> String {
     let names = record.players.map(|player| network.short_name(player));
     let [host, guest] = &names;
+    match (record.is_paired(), record.ending) {
+        (false, None) => return format!("{host} waits for an opponent"),
+        (false, Some(_)) => return format!("nobody joined {host}"),
+        (true, None) => return format!("{host} is playing {guest}"),
+        (true, Some(_)) => {}
+    }
     let played = record.moves.map(|choice| choice.map(|choice| moves.name(choice.into())));
     let is_forfeit = series_status(record).is_forfeit() || !record.game.is_series() && played.contains(&None);
     match (record.winner(), &played) {
-        _ if !record.is_paired() && record.ending.is_none() => format!("{host} waits for an opponent"),
-        _ if !record.is_paired() => format!("nobody joined {host}"),
-        _ if record.ending.is_none() => format!("{host} is playing {guest}"),
         (Some(side), _) if is_forfeit => format!("{} beat {} by forfeit", names[side], names[1 - side]),
         (Some(side), [Some(_), Some(_)]) => {
             let [won, lost] = [side, 1 - side].map(|side| played[side].clone().unwrap_or_default());

@@ -43,14 +43,18 @@ impl Editor {
             .map_err(Error::failed)?;
         let mut editor = rustyline::Editor::with_config(config.build()).map_err(Error::failed)?;
         if let Some(Ok(text)) = history.as_deref().map(std::fs::read_to_string) {
-            text.lines()
-                .filter(|line| !line.contains(char::is_control))
-                .for_each(|line| _ = editor.add_history_entry(line));
+            for line in text.lines().filter(|line| !line.contains(char::is_control)) {
+                let _ = editor.add_history_entry(line);
+            }
         }
         // rustyline's printer can block until the next prompt, and the prompt waits for ours.
         let printer = editor.create_external_printer().ok().map(|mut printer| {
             let (sender, receiver) = mpsc::channel();
-            std::thread::spawn(move || receiver.into_iter().for_each(|text| _ = printer.print(text)));
+            std::thread::spawn(move || {
+                for text in receiver {
+                    let _ = printer.print(text);
+                }
+            });
             sender
         });
         Ok(Self { editor: Some(Box::new(editor)), printer, history })
@@ -76,7 +80,6 @@ impl Editor {
         let wager = |verb: &str, wager: &play::WagerArgs| {
             wager.stake.or(wager.amount).map_or(verb.into(), |stake| format!("{verb} --stake {}", as_argument(stake)))
         };
-        let options = &cli.options;
         let safe = match &cli.command {
             Some(Command::Play(args)) => {
                 wager("play", &args.wager)
@@ -86,21 +89,27 @@ impl Editor {
             Some(Command::Join(_)) => "join".into(),
             Some(Command::Rematch(_)) => "rematch".into(),
             Some(Command::Show(args)) => format!("show {}", args.index),
-            _ if options.rpc_url.is_some()
-                || !options.backup_url.is_empty()
-                || options.private_key.is_some()
-                || options.password_file.is_some() =>
-            {
-                return;
+            _ => {
+                if may_hold_a_secret(line, cli) {
+                    return;
+                }
+                line.to_owned()
             }
-            _ if line.split_whitespace().any(looks_secret) => return,
-            _ => line.to_owned(),
         };
         if let Some(Ok(mut file)) = self.history.as_deref().map(files::open_private) {
             // History is a comfort: failing to save it stops nothing.
             let _ = writeln!(file, "{safe}");
         }
     }
+}
+
+/// A node's URL counts as a secret, because it can hold an API key.
+fn may_hold_a_secret(line: &str, Cli { options, .. }: &Cli) -> bool {
+    options.rpc_url.is_some()
+        || !options.backup_url.is_empty()
+        || options.private_key.is_some()
+        || options.password_file.is_some()
+        || line.split_whitespace().any(looks_secret)
 }
 
 /// Completes commands, their flags, and this contract's moves.

@@ -27,12 +27,12 @@ pub struct CardDisplay {
 
 impl CardDisplay {
     pub fn new(players: &[String; 2]) -> Self {
-        let name = |seat: usize| match players[seat].as_str() {
-            "human" if players[0] == players[1] => format!("Player {}", seat + 1),
-            "human" => "You".into(),
-            _ if players[1 - seat] == "human" => "Computer".into(),
-            computer if players[0] == players[1] => format!("{computer} {}", seat + 1),
-            computer => computer.into(),
+        let name = |seat: usize| match (players[seat].as_str(), players[1 - seat].as_str()) {
+            ("human", "human") => format!("Player {}", seat + 1),
+            ("human", _) => "You".into(),
+            (_, "human") => "Computer".into(),
+            (computer, other) if computer == other => format!("{computer} {}", seat + 1),
+            (computer, _) => computer.into(),
         };
         Self { names: [name(0), name(1)] }
     }

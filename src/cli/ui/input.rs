@@ -72,9 +72,10 @@ impl Ui {
     /// Asks for one line without echo. `instead` says how to give the answer where nobody can be asked.
     pub async fn ask_hidden(&self, prompt: &str, instead: &str, stop: &CancellationToken) -> Result<Zeroizing<String>> {
         let first_line = |typed: Zeroizing<String>| Zeroizing::new(typed.lines().next().unwrap_or_default().to_owned());
-        let answer = match stdin().is_terminal() {
-            true => self.hidden(stop).and_then(|input| input.ask(prompt)).map(first_line),
-            false => self.ask_on(Stream::News, prompt, stop).await.map(Zeroizing::new),
+        let answer = if stdin().is_terminal() {
+            self.hidden(stop).and_then(|input| input.ask(prompt)).map(first_line)
+        } else {
+            self.ask_on(Stream::News, prompt, stop).await.map(Zeroizing::new)
         };
         answer.ok_or_else(|| Error::usage("no answer was given").with_hint(instead))
     }

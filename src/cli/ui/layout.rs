@@ -28,7 +28,9 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
     if header != [""; N] {
         table.set_header(header);
     }
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 1)));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 1));
+    }
     table.trim_fmt()
 }
 

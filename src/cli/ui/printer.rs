@@ -221,7 +221,11 @@ fn print(outputs: &Receiver<Output>, queued: &AtomicUsize) {
             }
             Output::Flush(sender) => _ = sender.send(written),
             Output::AbovePrompt(printer) => above_prompt = printer,
-            Output::Spinner(None) => spinner.take().iter().for_each(ProgressBar::finish_and_clear),
+            Output::Spinner(None) => {
+                if let Some(spinner) = spinner.take() {
+                    spinner.finish_and_clear();
+                }
+            }
             Output::Spinner(Some(text)) => {
                 let spinner = spinner.get_or_insert_with(ProgressBar::new_spinner);
                 spinner.enable_steady_tick(Duration::from_millis(120));

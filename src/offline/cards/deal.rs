@@ -32,7 +32,9 @@ impl Deal {
         };
         let decks = [(); 2].map(|()| {
             let mut deck = std::array::from_fn(|place| (place / 4) as Rank);
-            (1..DECK).rev().for_each(|place| deck.swap(place, below(place + 1)));
+            for place in (1..DECK).rev() {
+                deck.swap(place, below(place + 1));
+            }
             deck
         });
         Self { decks, first_attacker: below(2) }

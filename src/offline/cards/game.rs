@@ -76,7 +76,9 @@ impl Side {
     fn reorder_unseen(&mut self, reorder: impl FnOnce(&mut [Rank])) {
         let mut cards = [0; DECK];
         let unseen = &mut cards[..self.unseen.into()];
-        unseen.iter_mut().zip(self.queue.iter()).for_each(|(place, card)| *place = card);
+        for (place, card) in unseen.iter_mut().zip(self.queue.iter()) {
+            *place = card;
+        }
         reorder(unseen);
         self.queue = self.queue.with_front(unseen);
     }
@@ -116,7 +118,9 @@ impl PublicView {
     /// One of the games that this could be.
     pub fn guess(&self, rng: &mut impl Rng) -> Game {
         let mut game = self.0;
-        game.sides.iter_mut().for_each(|side| side.reorder_unseen(|cards| cards.shuffle(rng)));
+        for side in &mut game.sides {
+            side.reorder_unseen(|cards| cards.shuffle(rng));
+        }
         game
     }
 }
@@ -125,7 +129,9 @@ impl Game {
     pub fn new(deal: &Deal, penalty_limit: u8) -> Self {
         let sides = deal.decks.map(|deck| {
             let mut side = Side { defence: [None; 3], penalties: 0, queue: Queue::default(), unseen: DECK as u8 };
-            deck.into_iter().for_each(|card| side.queue.push(card));
+            for card in deck {
+                side.queue.push(card);
+            }
             side.refill();
             side
         });
@@ -142,7 +148,9 @@ impl Game {
 
     pub fn public_view(&self) -> PublicView {
         let mut game = *self;
-        game.sides.iter_mut().for_each(|side| side.reorder_unseen(<[Rank]>::sort_unstable));
+        for side in &mut game.sides {
+            side.reorder_unseen(<[Rank]>::sort_unstable);
+        }
         PublicView(game)
     }
 
@@ -172,7 +180,9 @@ impl Game {
     }
 
     fn turn_over(&mut self) -> bool {
-        self.sides[self.attacker].draw().map(|card| self.hand = card).is_some()
+        let Some(card) = self.sides[self.attacker].draw() else { return false };
+        self.hand = card;
+        true
     }
 
     fn end_turn(&mut self, breached: bool) -> Option<End> {
@@ -229,7 +239,9 @@ mod tests {
         let mut game = Game::new(&Deal { first_attacker: 0, ..Deal::derive("", "", 3) }, 3);
         for (side, cards) in game.sides.iter_mut().zip([own, other]) {
             *side = Side { defence: wall.map(Some), penalties: 0, queue: Queue::default(), unseen: 0 };
-            cards.iter().for_each(|card| side.queue.push(*card));
+            for card in cards {
+                side.queue.push(*card);
+            }
         }
         game.turn_over();
         game
@@ -290,7 +302,9 @@ mod tests {
         fn the_public_view_is_the_same_whatever_the_hidden_order(seed: u64, attacks in 0..20) {
             let mut rng = ChaCha8Rng::seed_from_u64(seed);
             let mut game = Game::new(&Deal::derive(&seed.to_string(), "", 3), 3);
-            (0..attacks).for_each(|_| _ = game.attack(rng.random_range(0..3)));
+            for _ in 0..attacks {
+                game.attack(rng.random_range(0..3));
+            }
             let guess = game.public_view().guess(&mut rng);
             assert_eq!((guess.public_view(), census(&guess)), (game.public_view(), census(&game)));
         }

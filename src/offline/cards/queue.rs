@@ -58,7 +58,9 @@ mod tests {
         fn it_behaves_as_a_list(cards in proptest::collection::vec(0u8..5, 0..=40), spread in 1u8..=5) {
             let mut cards: Vec<Rank> = cards.iter().map(|card| (card % spread + spread) % 5).collect();
             let mut queue = Queue::default();
-            cards.iter().for_each(|card| queue.push(*card));
+            for card in &cards {
+                queue.push(*card);
+            }
             assert!((0..5).all(|rank| queue.holds(rank) == cards.contains(&rank)));
             let half = cards.len() / 2;
             cards[..half].reverse();

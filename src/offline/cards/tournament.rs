@@ -54,7 +54,7 @@ pub fn play(
         }
         Some(score)
     };
-    (0..games).into_par_iter().map(|number| should_continue().then(|| one_game(number))?).try_reduce(
+    (0..games).into_par_iter().map(|number| if should_continue() { one_game(number) } else { None }).try_reduce(
         Score::default,
         |a, b| {
             Some(Score {

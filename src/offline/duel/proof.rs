@@ -37,11 +37,10 @@ pub fn verify(hash: Hash, claimed: &str, key: &str, move_name: &str) -> Result<b
     let tidy = |what: &str, pasted: &str| {
         let digits = pasted.split_whitespace().collect::<String>().to_ascii_uppercase();
         let digits = digits.trim_start_matches("0X");
-        match digits.len() == 64 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-            true => Ok(digits.to_owned()),
-            false => {
-                Err(Error::usage(format!("the {what} is not 64 hex digits")).with_hint("copy it whole from the duel"))
-            }
+        if digits.len() == 64 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            Ok(digits.to_owned())
+        } else {
+            Err(Error::usage(format!("the {what} is not 64 hex digits")).with_hint("copy it whole from the duel"))
         }
     };
     Ok(tidy("HMAC", claimed)? == hex::encode_upper(hmac(hash, &tidy("key", key)?, move_name)))

@@ -13,10 +13,13 @@ const CELL_FRAME: usize = 3;
 /// The table in pieces, each as many columns as fit in `width`. They are made as they are asked for.
 pub fn pages(moves: &Moves, width: usize) -> impl Iterator<Item = String> {
     let longest = (width.saturating_sub(1) / 2).saturating_sub(CELL_FRAME).max(4);
-    let label = |(index, name): (usize, String)| match measure_text_width(&name) > longest {
-        // The menu number tells apart names that are cut to the same.
-        true => truncate_str(&format!("{} {name}", index + 1), longest, "…").into_owned(),
-        false => name,
+    let label = |(index, name): (usize, String)| {
+        if measure_text_width(&name) > longest {
+            // The menu number tells apart names that are cut to the same.
+            truncate_str(&format!("{} {name}", index + 1), longest, "…").into_owned()
+        } else {
+            name
+        }
     };
     let labels: Vec<String> = moves.names().enumerate().map(label).collect();
     let corner = if longest < CORNER.len() { "You" } else { CORNER };

@@ -28,7 +28,9 @@ impl Demo {
     pub fn new(creation_code: &[u8], terms: Terms) -> Result<Self> {
         let mut world = World::new();
         // With exactly the stake, and gas counted apart, a balance at the end is the payout.
-        PLAYERS.into_iter().for_each(|player| world.fund(player, USUAL_STAKE));
+        for player in PLAYERS {
+            world.fund(player, USUAL_STAKE);
+        }
         let mut machine = Machine::new(world, Fork::Osaka, 1);
         let (contract, _) = machine.deploy(OWNER, creation_code)?;
         Ok(Self { machine, contract, terms, gas: [0; 2], narration: Vec::new(), sections: 0 })

@@ -36,7 +36,9 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) -> Result<()> {
-    csv.as_deref().map(files::check_writable).transpose()?;
+    if let Some(path) = &csv {
+        files::check_writable(path)?;
+    }
     let (network, contract) = context.contract().await?;
     let is_own = !all && player.is_none();
     let player = match player {

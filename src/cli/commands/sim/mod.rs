@@ -100,13 +100,13 @@ impl Args {
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let mut simulations = args.simulations()?;
-    let simulation = match simulations.len() {
-        1 => simulations.remove(0),
-        _ if args.csv.is_some() => {
+    if simulations.len() != 1 {
+        if args.csv.is_some() {
             return Err(Error::usage("--csv is for one simulation").with_hint("give one fee, price and bond"));
         }
-        _ => return sweep::run(context, &simulations),
-    };
+        return sweep::run(context, &simulations);
+    }
+    let simulation = simulations.remove(0);
     let mut csv = args
         .csv
         .as_deref()
@@ -120,7 +120,9 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     let report = simulation.run_watched(|report| {
         let bankrolls = || report.players.iter().map(|player| after_gas(player, &simulation));
         if report.games * columns / args.games > curves[0].len() as u64 {
-            curves.iter_mut().zip(bankrolls()).for_each(|(points, bankroll)| points.push(in_ether(bankroll)));
+            for (points, bankroll) in curves.iter_mut().zip(bankrolls()) {
+                points.push(in_ether(bankroll));
+            }
         }
         if written.is_ok()
             && let Some(csv) = &mut csv

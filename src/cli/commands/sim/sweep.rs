@@ -25,7 +25,9 @@ pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
     let mut runs = Vec::new();
     for simulation in simulations {
         let report = simulation.run_watched(|report| {
-            report.games.is_multiple_of(1024).then(|| bar.inc(1024));
+            if report.games.is_multiple_of(1024) {
+                bar.inc(1024);
+            }
             if context.stop.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         if report.games < simulation.games {
