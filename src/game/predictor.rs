@@ -121,6 +121,7 @@ impl Predictor {
                 (earlier[1] + ahead == earlier[0]) | (earlier[1] + ahead == earlier[0] + count),
             ];
             for (runs, is_alike) in self.runs.iter_mut().zip(is_alike) {
+                // A run grows by one or falls to zero. Multiplying avoids a branch that the processor cannot predict.
                 runs[age] = runs[age].saturating_add(1) * u16::from(is_alike);
             }
         }
@@ -160,7 +161,10 @@ impl Predictor {
                 *sum += more;
             }
         }
-        let lowest_order = usize::from(matches!(likeness, Likeness::Own | Likeness::Other));
+        let lowest_order = match likeness {
+            Likeness::Own | Likeness::Other => 1,
+            Likeness::Both | Likeness::Outcome => 0,
+        };
         for side in 0..2 {
             self.guesses.extend(repeats.map(|(run, age)| if run == 0 { latest[side] } else { sequel(age, side) }));
             for (of_order, fade) in counts

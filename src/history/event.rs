@@ -135,7 +135,8 @@ impl Decoder {
                 (game(made.index), EventKind::Offered { host: made.addr, against, stake, wins: 0, deadline })
             }
             OfMatch::Shown(shown) => {
-                (game(shown.index), EventKind::Revealed { side: shown.index.bit(0).into(), choice: shown.r#move })
+                let side = if shown.index.bit(0) { 1 } else { 0 };
+                (game(shown.index), EventKind::Revealed { side, choice: shown.r#move })
             }
             OfMatch::Settled(end) => (
                 game(end.index),

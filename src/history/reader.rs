@@ -203,7 +203,8 @@ impl Reader {
         let mut is_found = false;
         for event in logs.iter().filter_map(|log| decoder.decode(log)) {
             match (event.kind, extent) {
-                (EventKind::Deployed { is_series, .. }, _) => coverage.deployments[usize::from(is_series)] = true,
+                (EventKind::Deployed { is_series: false, .. }, _) => coverage.deployments[0] = true,
+                (EventKind::Deployed { is_series: true, .. }, _) => coverage.deployments[1] = true,
                 (EventKind::Offered { .. }, Extent::Offer(game)) => is_found |= event.game == Some(game),
                 _ => {}
             }

@@ -28,17 +28,23 @@ pub fn standings(ledger: &Ledger) -> Vec<Standing> {
     for record in ledger.played() {
         for (side, player) in record.players.into_iter().enumerate() {
             let standing = by_player.entry(player).or_default();
-            let result = record.result(side);
-            let [win, loss, tie] =
-                [Status::Win, Status::Lose, Status::Tie].map(|status| u64::from(result == Some(status)));
             standing.player = player;
-            standing.wins += win;
-            standing.losses += loss;
-            standing.ties += tie;
-            if record.game.is_series() {
-                standing.series_won += win
-            } else {
-                standing.points += 2 * win + tie
+            match record.result(side) {
+                Some(Status::Win) => {
+                    standing.wins += 1;
+                    if record.game.is_series() {
+                        standing.series_won += 1;
+                    } else {
+                        standing.points += 2;
+                    }
+                }
+                Some(Status::Lose) => standing.losses += 1,
+                // Only a match can be tied.
+                Some(Status::Tie) => {
+                    standing.ties += 1;
+                    standing.points += 1;
+                }
+                _ => {}
             }
             let gain = record.ending.map(|ending| difference(ending.payouts[side], record.stake));
             standing.net = standing.net.saturating_add(gain.unwrap_or_default());
@@ -64,7 +70,11 @@ pub fn totals(played: &[&GameRecord]) -> Totals {
     let players: BTreeSet<Address> = played.iter().flat_map(|record| record.players).collect();
     let mut totals = Totals { players: players.len() as u64, ..Totals::default() };
     for record in played {
-        *(if record.game.is_series() { &mut totals.series } else { &mut totals.matches }) += 1;
+        if record.game.is_series() {
+            totals.series += 1;
+        } else {
+            totals.matches += 1;
+        }
         totals.volume = totals.volume.saturating_add(record.stake).saturating_add(record.stake);
         totals.fees = totals.fees.saturating_add(record.ending.map_or(U256::ZERO, |ending| ending.fee));
     }

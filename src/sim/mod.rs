@@ -165,12 +165,18 @@ impl Simulation {
 impl Report {
     fn add(&mut self, game: &Played) {
         self.games += 1;
-        self.ties += u64::from(game.net[0] == game.net[1]);
-        self.forfeits += u64::from(game.usage[3].0 > 0);
+        if game.net[0] == game.net[1] {
+            self.ties += 1;
+        }
+        if game.usage[3].0 > 0 {
+            self.forfeits += 1;
+        }
         self.fees += U256::from(game.fee);
         for side in 0..2 {
             let standing = &mut self.players[usize::from(game.players[side])];
-            standing.wins += u64::from(game.net[side] > game.net[1 - side]);
+            if game.net[side] > game.net[1 - side] {
+                standing.wins += 1;
+            }
             standing.net += I256::unchecked_from(game.net[side]);
             standing.gas += u64::from(game.gas[side]);
         }

@@ -40,7 +40,7 @@ impl Planner {
         let moves = [pair[0].1.choose(&mut self.rng)?, pair[1].1.choose(&mut self.rng)?];
 
         // Whoever may hide waits for the other. If both may, the host goes first, not knowing the result.
-        let first = usize::from(pair[0].1.may_hide() && !pair[1].1.may_hide());
+        let first = if pair[0].1.may_hide() && !pair[1].1.may_hide() { 1 } else { 0 };
         let second = 1 - first;
         let lost = verdict(moves[second].into(), moves[first].into(), self.move_count) == Verdict::Lose;
         let second_reveals = !lost || pair[second].1.concedes(self.bond_pays_for_gas);

@@ -192,7 +192,9 @@ impl Game {
         while let Some(card) = self.captured.pop() {
             self.sides[own].queue.push(card);
         }
-        self.sides[other].penalties += u8::from(breached);
+        if breached {
+            self.sides[other].penalties += 1;
+        }
         if self.sides[other].penalties >= self.penalty_limit {
             return Some(End::Penalties(own));
         }
@@ -289,7 +291,9 @@ mod tests {
             // At most 40 captures, with at most 40 turns of at most 40 ties between them.
             for _ in 0..64_000 {
                 let hand = game.hand;
-                expected[hand as usize] -= u8::from(game.attack(rng.random_range(0..3)) == Some(Clash::Capture));
+                if game.attack(rng.random_range(0..3)) == Some(Clash::Capture) {
+                    expected[hand as usize] -= 1;
+                }
                 assert_eq!(census(&game), expected);
                 if game.end.is_some() {
                     break;

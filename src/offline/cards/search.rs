@@ -24,9 +24,13 @@ impl OpponentModel {
     pub fn note(&mut self, view: &PublicView, place: usize) {
         let hand = view.hand();
         let targets = view.targets();
-        let differs = |expected: usize| u32::from(targets.get(place) != targets.get(expected));
-        self.unlike_greedy += differs(greedy(hand, targets));
-        self.unlike_heuristic += differs(heuristic(hand, targets));
+        let differs = |expected: usize| targets.get(place) != targets.get(expected);
+        if differs(greedy(hand, targets)) {
+            self.unlike_greedy += 1;
+        }
+        if differs(heuristic(hand, targets)) {
+            self.unlike_heuristic += 1;
+        }
     }
 
     /// The rule that fits better, or each in turn.

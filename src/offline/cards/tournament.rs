@@ -39,8 +39,9 @@ pub fn play(
             let first_to_move = game.attacker == seat;
             let started = Instant::now();
             let view = game.public_view();
-            let place = players[usize::from(!first_to_move)].choose(&view, &mut rng);
-            players[usize::from(first_to_move)].watch(&view, place);
+            let attacker = if first_to_move { 0 } else { 1 };
+            let place = players[attacker].choose(&view, &mut rng);
+            players[1 - attacker].watch(&view, place);
             game.attack(place);
             if first_to_move {
                 score.decisions += 1;
