@@ -4,8 +4,8 @@ use alloy::primitives::{Address, U256, hex};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::Simulation;
 use super::plan::Plan;
+use super::{CLAIM, JOIN, OFFER, REVEAL, Simulation, Usage};
 use crate::eth::Call;
 use crate::eth::embedded::{Machine, World};
 use crate::game::commitment::Secret;
@@ -21,7 +21,7 @@ pub struct Played {
     pub fee: u128,
     pub gas: [u32; 2],
     /// Calls and gas for each of the report's functions.
-    pub usage: [(u32, u32); 4],
+    pub usage: [Usage<u32>; 4],
 }
 
 #[derive(Clone)]
@@ -53,7 +53,7 @@ impl<'a> BatchRunner<'a> {
     pub fn concession_gas(&self) -> Result<u64> {
         let plan = Plan { players: [0, 1], moves: [1, 0], first_to_reveal: 0, second_reveals: true, salt_seed: 0 };
         let (played, _) = self.play(&[plan, plan])?;
-        Ok((played[1].gas[1] - played[1].usage[1].1).into())
+        Ok((played[1].gas[1] - played[1].usage[JOIN].gas).into())
     }
 
     /// Gives the matches, and the runner as they leave it.
@@ -82,20 +82,27 @@ impl<'a> BatchRunner<'a> {
         let mut send = |machine: &mut Machine, side: usize, function: usize, call: Call| -> Result<()> {
             let gas = machine.send(holders[side], &call)?.tx_gas_used() as u32;
             played.gas[side] += gas;
-            played.usage[function] = (played.usage[function].0 + 1, played.usage[function].1 + gas);
+            played.usage[function].calls += 1;
+            played.usage[function].gas += gas;
             Ok(())
         };
-        for (side, secret) in secrets.iter().enumerate() {
-            send(machine, side, side, bindings::open_stake(self.contract, self.simulation.stake, secret.commitment()))?;
+        for (side, function) in [OFFER, JOIN].into_iter().enumerate() {
+            let secret = &secrets[side];
+            send(
+                machine,
+                side,
+                function,
+                bindings::open_stake(self.contract, self.simulation.stake, secret.commitment()),
+            )?;
         }
         let reveal = |side: usize| bindings::reveal(self.contract, index + side as u64, &secrets[side].salt);
         let first = usize::from(plan.first_to_reveal);
-        send(machine, first, 2, reveal(first))?;
+        send(machine, first, REVEAL, reveal(first))?;
         if plan.second_reveals {
-            send(machine, 1 - first, 2, reveal(1 - first))?;
+            send(machine, 1 - first, REVEAL, reveal(1 - first))?;
         } else {
             machine.pass(u64::from(self.simulation.terms.reveal_blocks) + 1);
-            send(machine, first, 3, bindings::claim(self.contract, index))?;
+            send(machine, first, CLAIM, bindings::claim(self.contract, index))?;
         }
         machine.pass(1);
 

@@ -60,7 +60,7 @@ pub struct Report {
     /// In the order given.
     pub players: Vec<Standing>,
     /// Calls and their gas, for each of [`FUNCTIONS`].
-    pub(crate) usage: [(u64, u64); 4],
+    pub(crate) usage: [Usage<u64>; 4],
     /// What a loser's reveal costs, in gas.
     pub(crate) concession_gas: u64,
 }
@@ -80,6 +80,18 @@ pub struct Standing {
 }
 
 pub const FUNCTIONS: [&str; 4] = ["makeAmove (offer)", "makeAmove (join)", "showMyMove", "claimAnExpiredMove"];
+// Indices into `FUNCTIONS`.
+const OFFER: usize = 0;
+const JOIN: usize = 1;
+const REVEAL: usize = 2;
+const CLAIM: usize = 3;
+
+/// How often one of the contract's functions was called, and the gas of all those calls.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Usage<Count> {
+    pub calls: Count,
+    pub gas: Count,
+}
 
 impl Simulation {
     /// Stakes of 0.01 ether on the default terms, with gas at 1 gwei and Osaka prices.
@@ -168,7 +180,7 @@ impl Report {
         if game.net[0] == game.net[1] {
             self.ties += 1;
         }
-        if game.usage[3].0 > 0 {
+        if game.usage[CLAIM].calls > 0 {
             self.forfeits += 1;
         }
         self.fees += U256::from(game.fee);
@@ -180,8 +192,9 @@ impl Report {
             standing.net += I256::unchecked_from(game.net[side]);
             standing.gas += u64::from(game.gas[side]);
         }
-        for (total, (calls, gas)) in self.usage.iter_mut().zip(game.usage) {
-            *total = (total.0 + u64::from(calls), total.1 + u64::from(gas));
+        for (total, usage) in self.usage.iter_mut().zip(game.usage) {
+            total.calls += u64::from(usage.calls);
+            total.gas += u64::from(usage.gas);
         }
     }
 }

@@ -232,9 +232,10 @@ fn summary(report: &Report, simulation: &Simulation) -> String {
         let [net, cost, rest] = [player.net, cost, player.net + cost].map(|wei| format!("{:+.6}", in_ether(wei)));
         [printable(&player.name), grouped(player.wins), net, cost, rest]
     });
-    let used = FUNCTIONS.iter().zip(report.usage).filter(|(_, (calls, _))| *calls > 0);
-    let functions = used.map(|(function, (calls, gas))| [function.to_string(), grouped(calls), grouped(gas / calls)]);
-    let match_gas = report.usage.iter().map(|(_, gas)| gas).sum::<u64>() / report.games;
+    let used = FUNCTIONS.iter().zip(report.usage).filter(|(_, usage)| usage.calls > 0);
+    let functions =
+        used.map(|(function, usage)| [function.to_string(), grouped(usage.calls), grouped(usage.gas / usage.calls)]);
+    let match_gas = report.usage.iter().map(|usage| usage.gas).sum::<u64>() / report.games;
     let bond = simulation.terms.split(simulation.stake, true).bond;
     let concession = gas_cost(report.concession_gas, simulation);
     format!(
