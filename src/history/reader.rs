@@ -58,33 +58,29 @@ impl Reader {
     /// how many logs each query has added.
     pub async fn read(&self, head: Head, extent: Extent, mut progress: impl FnMut(u64, u64)) -> Result<Ledger> {
         let mut path = self.path.as_deref();
-        let mut was_rebuilt = false;
-        loop {
-            let file = match path {
-                Some(path) => self.lock_cache(path).await.map(|lock| Some((path, lock))),
-                None => Ok(None),
-            };
-            let error = match file {
+        let mut may_rebuild = true;
+        // A cache file that fails is built afresh once. If it fails again, the cache is kept in memory.
+        while let Some(file) = path {
+            let error = match self.lock_cache(file).await {
                 Err(error) => error,
-                Ok(file) => {
-                    match (async { self.read_with(Cache::open(file)?, head, extent, &mut progress).await }.await, path)
-                    {
-                        (Ok(ledger), _) => return Ok(ledger),
-                        (Err(Failure::Chain(error)), _) => return Err(error),
-                        (Err(Failure::Cache(why)), None) => return Err(Error::failed(why)),
-                        (Err(Failure::Cache(why)), Some(path)) => {
-                            Error::file("use the cache", path)(excerpt(&why.to_string()))
-                        }
-                    }
-                }
+                Ok(lock) => match self.read_with(Some((file, lock)), head, extent, &mut progress).await {
+                    Ok(ledger) => return Ok(ledger),
+                    Err(Failure::Chain(error)) => return Err(error),
+                    Err(Failure::Cache(why)) => Error::file("use the cache", file)(excerpt(&why.to_string())),
+                },
             };
-            if !std::mem::replace(&mut was_rebuilt, true) && path.is_some_and(|path| Cache::remove(path).is_ok()) {
+            if may_rebuild && Cache::remove(file).is_ok() {
                 self.source.chain.warn(error.and("it is damaged, and is being built afresh"));
             } else {
                 self.source.chain.warn(error.and("going on without a cache"));
                 path = None;
             }
+            may_rebuild = false;
         }
+        self.read_with(None, head, extent, &mut progress).await.map_err(|failure| match failure {
+            Failure::Chain(error) => error,
+            Failure::Cache(why) => Error::failed(why),
+        })
     }
 
     async fn lock_cache(&self, path: &Path) -> Result<std::fs::File> {
@@ -102,15 +98,19 @@ impl Reader {
 
     async fn read_with(
         &self,
-        mut cache: Cache,
+        file: Option<(&Path, std::fs::File)>,
         head: Head,
         extent: Extent,
         progress: &mut impl FnMut(u64, u64),
     ) -> Result<Ledger, Failure> {
+        let mut cache = Cache::open(file)?;
         let chain = &self.source.chain;
         let mut scanner = self.source.scanner();
         let mut coverage = match self.still_valid(cache.coverage()?, head).await? {
-            Some(coverage) => cache.truncate(&coverage).map(|()| coverage)?,
+            Some(coverage) => {
+                cache.truncate(&coverage)?;
+                coverage
+            }
             None => {
                 cache.truncate(&Coverage::default())?;
                 self.empty_coverage(head).await?

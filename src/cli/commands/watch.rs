@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use futures_util::future::{Fuse, FusedFuture, FutureExt};
+use futures_util::future::{FusedFuture, FutureExt};
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, KeyCode, KeyModifiers};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -18,6 +18,7 @@ use crate::eth::{Head, Timing};
 use crate::history::ledger::Ledger;
 use crate::history::{Change, Extent, Follower};
 use crate::single::MatchContract;
+use crate::util::text::count;
 use crate::util::waits::Wait;
 use crate::{Error, Result};
 
@@ -119,42 +120,49 @@ impl Watcher<'_> {
             let reader = &reader;
             Box::pin(async move { sleep(pause).then(|()| reader.read(head, Extent::All, |_, _| {})).await }).fuse()
         };
-        let (mut reading, mut meanwhile): (Fuse<_>, Vec<Change>) = (read_all(self.head, Duration::ZERO), Vec::new());
+        let mut reading = read_all(self.head, Duration::ZERO);
+        let mut meanwhile: Vec<Change> = Vec::new();
         let mut board = self.board();
         while !screen.wants_to_quit() {
-            notice = screen
-                .notices
-                .try_iter()
-                .last()
-                .map_or(notice, |said| console::strip_ansi_codes(&said).replace('\n', " "));
+            if let Some(said) = screen.notices.try_iter().last() {
+                notice = console::strip_ansi_codes(&said).replace('\n', " ");
+            }
             let foot = if notice.is_empty() && !reading.is_terminated() { " Reading older games..." } else { &notice };
             screen.terminal.draw(|frame| board.draw(frame, foot)).map_err(Error::failed)?;
             tokio::select! {
-                        () = sleep(BETWEEN_FRAMES) => continue,
-                        Some((head, changes)) = self.updates.recv() => {
-                            let undone = changes.iter().filter(|change| matches!(change, Change::Undone(_))).count() as u64;
-                            if undone > 0 {
-                                notice = format!(" At block {}, a reorg took back {}.", head.number, crate::util::text::count(undone, "event"));
-                            } else if !notice.contains("reorg") || !changes.is_empty() {
-                                notice.clear();
-                            }
-                            changes.iter().for_each(|change| self.ledger.change(change));
-                            self.head = head;
-                            if undone > 0 {
-            reading = read_all(head, Duration::ZERO);
-            meanwhile = Vec::new();
-                            } else if !reading.is_terminated() {
-                                meanwhile.extend(changes);
-                            }
-                        }
-                        read = &mut reading => match read {
-                            Ok(ledger) => {
-                                self.ledger = ledger;
-                                meanwhile.drain(..).for_each(|change| self.ledger.change(&change));
-                            }
-                            Err(_) => (reading, meanwhile) = (read_all(self.head, Wait::BoardAfterFailure.duration()), Vec::new()),
-                        },
+                () = sleep(BETWEEN_FRAMES) => continue,
+                Some((head, changes)) = self.updates.recv() => {
+                    self.head = head;
+                    for change in &changes {
+                        self.ledger.change(change);
                     }
+                    let undone = changes.iter().filter(|change| matches!(change, Change::Undone(_))).count() as u64;
+                    if undone > 0 {
+                        notice = format!(" At block {}, a reorg took back {}.", head.number, count(undone, "event"));
+                        reading = read_all(head, Duration::ZERO);
+                        meanwhile.clear();
+                    } else {
+                        // The notice of a reorg stays until the next event.
+                        if !notice.contains("reorg") || !changes.is_empty() {
+                            notice.clear();
+                        }
+                        if !reading.is_terminated() {
+                            meanwhile.extend(changes);
+                        }
+                    }
+                }
+                read = &mut reading => {
+                    if let Ok(ledger) = read {
+                        self.ledger = ledger;
+                        for change in &meanwhile {
+                            self.ledger.change(change);
+                        }
+                    } else {
+                        reading = read_all(self.head, Wait::BoardAfterFailure.duration());
+                    }
+                    meanwhile.clear();
+                }
+            }
             board = self.board();
         }
         Ok(())
