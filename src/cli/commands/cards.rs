@@ -124,7 +124,7 @@ fn run_tournament(
 
 async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> Result<()> {
     if let Some(path) = &args.record {
-        // Better to learn now than after the game.
+        // A file that cannot be written is reported now, before a game has been played for nothing.
         std::fs::OpenOptions::new().append(true).create(true).open(path).map_err(Error::file("write", path))?;
     }
     let seed = args.seed.map_or_else(fresh_key, |seed| Ok(sha256(&seed.to_string())))?;
@@ -137,7 +137,7 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     let mut record =
         Record::begin(players.map(CardPlayer::name), args.penalties, seed, text.clone().unwrap_or_default());
     let mut game = Game::new(&record.deal, args.penalties);
-    // The computer's dice owe nothing to the deal's seed, unless the whole game is to be repeated.
+    // The computer's random choices are independent of the deal, unless --seed asks for a repeatable game.
     let mut rng = args.seed.map_or_else(rand::make_rng, Xoshiro256PlusPlus::seed_from_u64);
     let display = CardDisplay::new(&record.players);
     let mut computers = players.map(CardPlayer::computer);
@@ -170,7 +170,7 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     Ok(())
 }
 
-/// `None` if the player leaves.
+/// Asks which place to attack. `None` if the player leaves.
 async fn ask_target(context: &Context, display: &CardDisplay, game: &Game) -> Option<usize> {
     context.ui.say(display.draw(game));
     let standing: Vec<String> =

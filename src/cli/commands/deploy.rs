@@ -58,7 +58,7 @@ struct DeployResult {
 }
 
 pub async fn run(context: &mut Context, Args { terms: args, series, verification }: Args) -> Result<()> {
-    // Wrong settings need no node to be refused.
+    // The terms are checked before connecting, so that a mistake is reported even with no node.
     let moves = args.terms(1)?.check()?;
     let network = context.network().await?;
     let terms = args.terms(network.chain.timing().await?.default_window())?;
@@ -82,7 +82,7 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
     lines.extend(series_address.map(|address| format!("Series:   {address}")));
     lines.extend(network.explorer_link("address", address).map(|link| format!("Explorer:\n  {link}")));
     if !network.is_practice() {
-        // Faucets give little.
+        // A testnet's faucets give little, so a smaller stake is suggested there.
         let stake = if network.chain.is_dev() { USUAL_STAKE } else { USUAL_STAKE / U256::from(10) };
         let stake = as_argument(stake.max(terms.min_stake));
         let friend = if network.chain.is_dev() { "A friend" } else { "A friend who has a funded wallet" };
@@ -105,7 +105,7 @@ pub struct Deployed {
     pub sent: Vec<B256>,
 }
 
-/// Deploys what is not there yet, and selects it.
+/// Deploys whichever of the contracts is missing, and selects the match contract for later commands.
 pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, with_series: bool) -> Result<Deployed> {
     let chain = &network.chain;
     let account = context.account(network, Role::Owner).await?;
@@ -139,7 +139,7 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     }
     let series_address = (is_wanted || series.is_done().await?).then(|| series.address());
     if let Some(practice) = context.connections.practice.as_mut().filter(|_| network.is_practice()) {
-        // Its strategy may name a move that this contract lacks.
+        // The bot's strategy may name a move that the new contract lacks.
         let strategy =
             Some(practice.strategy.clone()).filter(|name| MoveChooser::named(name, &Arc::new(moves)).is_ok());
         practice.seat_bot(address, strategy.unwrap_or("random".into()), &context.ui).await?;
@@ -147,7 +147,7 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     Ok(Deployed { owner, address, series_address, sent })
 }
 
-/// Anyone may deploy it, and its owner is the match contract's first.
+/// Anyone may deploy the series contract. Whoever does, it belongs to the match contract's first owner.
 pub async fn deploy_series(
     context: &Context,
     network: &Network,
@@ -163,7 +163,7 @@ pub async fn deploy_series(
     Ok(())
 }
 
-/// Shows the cost and asks. It gives no transaction if the contract is there already.
+/// Shows the cost, asks, and deploys. Gives the transaction's hash, or `None` if the contract was there already.
 async fn deploy_if_missing(
     context: &Context,
     network: &Network,
@@ -183,7 +183,7 @@ async fn deploy_if_missing(
     context.confirm_spending(network, format!("Spend about {}", rough_ether(likely))).await?;
     let _waiting = context.ui.spinner().inspect(|spinner| spinner.show("Waiting for a block".into()));
     match deployment.send().await {
-        // Two players can both find it missing.
+        // Another player may have deployed the same contract meanwhile.
         Err(_) if deployment.is_done().await? => Ok(None),
         sent => Ok(Some(sent?.hash)),
     }

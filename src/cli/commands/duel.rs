@@ -74,7 +74,7 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
     let choice = loop {
         say(format!("Available moves:\n{menu}0 - exit\n? - help"));
         let answer = ui.ask_on(stream, "Enter your move: ", &context.stop).await;
-        // The menu's own numbers outrank a move that is named like one.
+        // If a move is named like a menu number, the menu number wins.
         let by_number =
             |typed: &str| (1..=moves.count()).find(|number| number.to_string() == typed).map(|number| number - 1);
         match answer.as_deref().map_or("0", str::trim) {

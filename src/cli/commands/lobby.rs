@@ -44,7 +44,7 @@ struct SeriesOffer {
 
 pub async fn run(context: &mut Context) -> Result<()> {
     let (network, contract) = context.contract().await?;
-    // Anyone may look, with or without an account.
+    // The lobby is shown even to someone who has no account.
     let me = context.address(&network).await.ok();
     let head = contract.chain.head().await?;
     let seats = contract.live_seats(head).await?;
@@ -54,7 +54,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
     };
 
     let mut rows = Vec::new();
-    // It gives the offer's JSON, unless the offer is for somebody else.
+    // Adds an offer's row and gives its JSON. An offer that has lapsed, or is for somebody else, gives `None`.
     let mut list = |id: String, game: String, [player, against]: [Address; 2], stake, deadline: u64| {
         let against = Some(against).filter(|named| !named.is_zero());
         if deadline < seats.next_block {

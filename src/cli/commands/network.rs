@@ -111,7 +111,7 @@ fn with_flags(context: &Context, network: SavedNetwork) -> Result<SavedNetwork> 
     let backup_urls: Vec<String> = options.backup_url.iter().map(backup).collect::<Result<_>>()?;
     Ok(SavedNetwork {
         rpc_url: endpoint.expose().to_owned(),
-        // Naming the URL alone drops the backups that were saved with the last one.
+        // A new --rpc-url without --backup-url drops the backups that were saved with the old URL.
         backup_urls: if backup_urls.is_empty() && options.rpc_url.is_none() {
             network.backup_urls
         } else {
@@ -123,7 +123,7 @@ fn with_flags(context: &Context, network: SavedNetwork) -> Result<SavedNetwork> 
     })
 }
 
-/// Gives its chain id.
+/// Saves the network, and gives its chain id.
 async fn add(context: &mut Context, name: &str, chain_id: Option<u64>, explorer: Option<String>) -> Result<u64> {
     if name == Practice::NAME
         || !(1..=64).contains(&name.len())
@@ -167,7 +167,7 @@ fn remove(context: &mut Context, name: &str) -> Result<()> {
     };
     let contracts: BTreeSet<Address> = network.contracts.iter().chain(&network.contract).copied().collect();
     let is_here = |stake: &Stake| stake.scope.chain_id == network.chain_id && contracts.contains(&stake.scope.contract);
-    // A dev chain that was thrown away leaves stakes that can never be finished.
+    // Dev chains are exempt, because one that was thrown away leaves stakes that can never be finished.
     if !is_dev(network.chain_id) && context.home.journal()?.stakes()?.iter().any(is_here) {
         return Err(Error::failed(format!("{name} has unfinished games, whose money could be lost"))
             .with_hint(format!("finish them with `rps resume --network {}` first", quoted(name))));

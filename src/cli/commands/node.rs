@@ -60,7 +60,7 @@ struct Room {
 pub async fn run(context: &mut Context, Args { port, host, reset, terms }: Args) -> Result<()> {
     let terms = terms.terms(Timing::of(DEV_CHAIN_ID, None).default_window())?;
     let anvil = find_anvil()?;
-    // In a room anvil's own port is for this machine alone, and any will do.
+    // With --host the gateway takes --port. Only this machine then talks to anvil, which can use any free port.
     let gateway = host.map(|host| listen(host, port)).transpose()?;
     let port = listen(Ipv4Addr::LOCALHOST, if gateway.is_some() { 0 } else { port })?
         .local_addr()
@@ -108,7 +108,7 @@ fn listen(host: Ipv4Addr, port: u16) -> Result<TcpListener> {
 fn find_anvil() -> Result<PathBuf> {
     let on_path = std::env::var_os("PATH").unwrap_or_default();
     let foundry = dirs::home_dir().map(|home| home.join(".foundry/bin"));
-    // A binary in a checkout's target/PROFILE has the pinned set two folders up.
+    // If this binary is in a checkout's target/PROFILE, the checkout's pinned tools are two folders up.
     let checkout = std::env::current_exe().ok().and_then(|binary| Some(binary.ancestors().nth(3)?.to_owned()));
     let pinned = checkout.filter(|root| root.join("scripts/setup").exists()).map(|root| root.join(".tools/bin"));
     let folders = std::env::split_paths(&on_path).chain(foundry).chain(pinned);
@@ -128,17 +128,17 @@ fn start(anvil: &Path, port: u16, state: &Path, log: &Path) -> Result<Child> {
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(std::fs::File::create(log).map_err(Error::file("write", log))?);
-    // In a group of its own, it hears of Ctrl-C only from us.
+    // In a process group of its own, anvil does not get the terminal's Ctrl-C, so rps decides how it stops.
     command.process_group(0);
     #[cfg(target_os = "linux")]
-    // SAFETY: prctl is safe between fork and exec. It stops anvil even if this process is killed outright.
+    // SAFETY: prctl is safe between fork and exec. The signal stops anvil even if this process is killed outright.
     unsafe {
         command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGTERM)?));
     }
     command.spawn().map_err(Error::file("run", anvil))
 }
 
-/// Returns only on failure.
+/// Deploys the contracts once anvil listens, says how to join, and runs the gateway. Returns only on failure.
 async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, terms: &Terms) -> Result<()> {
     while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
         tokio::time::sleep(Duration::from_millis(20)).await;
@@ -156,7 +156,7 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     };
     context.options = Options { json: context.options.json, ..Options::default() };
     if gateway.is_some() {
-        // Anyone in the room has the well-known keys.
+        // Everyone in the room has anvil's well-known keys, so the owner needs a key of its own.
         let owner = room_key::read_or_create(&home::path(home::ROOM_KEY)?)?;
         chain.give_play_money(owner.address()).await?;
         context.options.private_key = Some(owner.to_bytes().to_string());
@@ -195,11 +195,11 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     match Gateway::new(endpoint, chain, address)?.serve(listener).await {}
 }
 
-/// For 0.0.0.0, the address by which this machine reaches others.
+/// The gateway's URL for other machines. In place of 0.0.0.0 it has the address of this machine's default route.
 fn public_endpoint(gateway: &TcpListener) -> Result<Endpoint> {
     let mut address = gateway.local_addr().map_err(Error::failed)?;
     if address.ip().is_unspecified() {
-        // This only picks a route, and sends nothing. The address is one that is kept for examples.
+        // Connecting a UDP socket picks a route and sends nothing. 192.0.2.1 is reserved for documentation.
         let routed = UdpSocket::bind((address.ip(), 0))
             .and_then(|probe| probe.connect("192.0.2.1:9").and_then(|()| probe.local_addr()));
         address.set_ip(routed.map_or(Ipv4Addr::LOCALHOST.into(), |routed| routed.ip()));

@@ -1,4 +1,4 @@
-//! `secret`. It is needed most when the node is of no use, so the node only ever helps.
+//! `secret`. A secret is needed most when the node is down, so this command falls back on the journal alone.
 
 use alloy::primitives::{B256, U256};
 use serde::Serialize;
@@ -46,7 +46,7 @@ struct ListedSecret<'a> {
 
 pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
     let mut chain_id = None;
-    // A guest knows the match by the host's index.
+    // Both players call a match by the host's index, but the guest's secret is saved under the next one.
     let guest_index = |index: u64| {
         let journal = context.home.journal().ok()?;
         let filter = context.network_filter().ok()?;
@@ -64,7 +64,7 @@ pub async fn run(context: &mut Context, Args { index }: Args) -> Result<()> {
         Ok((entries, contract)) => (entries, Some(contract)),
         Err(error) if matches!(error.kind(), ErrorKind::Usage | ErrorKind::Journal) => return Err(error),
         Err(error) => {
-            // Where the settings are of no help either, the journal's own stakes say where to look.
+            // If the settings name no contract either, every contract with a stake in the journal is searched.
             let mut filter =
                 context.network_filter().unwrap_or(NetworkFilter { chain_id: None, contracts: Vec::new() });
             if filter.contracts.is_empty() {
@@ -115,7 +115,7 @@ async fn with_node(
                     .take(1)
                     .collect()
             }
-            // While the match is live, its commitment says whose it is.
+            // A live match still has its commitment on the chain, which identifies the journal's row exactly.
             seat => journal.match_with(seat.own.commitment)?.into_iter().collect(),
         },
     };

@@ -24,14 +24,14 @@ use crate::{Error, Result};
 
 const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
 
-/// A new head, and what came with it.
+/// A new head, and the events that it added or took back.
 type HeadUpdate = (Head, Vec<Change>);
 
 pub async fn run(context: &mut Context) -> Result<()> {
     let (network, contract) = context.contract().await?;
     let head = contract.chain.head().await?;
     let timing = contract.chain.timing().await?;
-    // Far enough back for every match that is not overdue.
+    // An offer's window and a reveal's together reach back to the offer of every match that is not overdue.
     let windows = u64::from(contract.terms.offer_blocks) + u64::from(contract.terms.reveal_blocks);
     let blocks = timing.time_of(windows).as_millis() / timing.block_time.as_millis();
     let recent = Extent::Since(head.number.saturating_sub(blocks as u64));
@@ -55,7 +55,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
     }
 }
 
-/// It outlasts any outage.
+/// Polls the chain for ever. A failed poll is only a warning, since the next one catches up.
 async fn follow(mut follower: Follower, contract: &MatchContract, updates: UnboundedSender<HeadUpdate>) {
     loop {
         sleep(follower.poll_interval()).await;
@@ -103,7 +103,7 @@ impl Watcher<'_> {
                     return Ok(());
                 }
             }
-            // Nothing else needs a game that is over, and this may run for months.
+            // `watch` may run for months, so games that ended too long ago for a reorg are forgotten.
             let horizon =
                 self.ledger.games.values().map(|record| record.latest().block).max().unwrap_or(0).saturating_sub(1000);
             self.ledger.games.retain(|_, record| record.ending.is_none() || record.latest().block > horizon);
@@ -115,7 +115,8 @@ impl Watcher<'_> {
         let mut screen = Screen::open(self.ui)?;
         let mut notice = String::new();
         let reader = self.network.reader(self.contract);
-        // Older games are read behind the board, and what happens meanwhile is then added again.
+        // The board starts with recent games, while the whole history is read in the background. That read lacks the
+        // changes that arrive during it, so they are kept in `meanwhile` and applied to its result.
         let read_all = |head, pause| {
             let reader = &reader;
             Box::pin(async move { sleep(pause).then(|()| reader.read(head, Extent::All, |_, _| {})).await }).fuse()
@@ -173,7 +174,7 @@ impl Watcher<'_> {
     }
 }
 
-/// The whole terminal, until this is dropped. Whatever else would be printed goes to `notices`.
+/// Takes over the whole terminal until it is dropped. Meanwhile all other output goes to `notices`.
 struct Screen<'a> {
     ui: &'a Ui,
     terminal: DefaultTerminal,

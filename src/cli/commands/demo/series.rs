@@ -65,7 +65,7 @@ impl Demo {
         Ok(Parties { chain_id: DEV_CHAIN_ID, contract, id, host_key, guest_key })
     }
 
-    /// Gives the turns from 2 on.
+    /// Plays every throw, and gives the signed turns. The first of them is turn 2.
     fn throw_off_chain(&mut self, parties: Parties, keys: &[PrivateKeySigner; 2]) -> Result<Vec<Turn>> {
         let moves = self.terms.check()?;
         let mut sides = [Role::Host, Role::Guest].map(|role| Transcript::new(parties, role, WINS, moves.count()));

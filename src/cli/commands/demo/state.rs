@@ -27,7 +27,7 @@ pub struct Demo {
 impl Demo {
     pub fn new(creation_code: &[u8], terms: Terms) -> Result<Self> {
         let mut world = World::new();
-        // With exactly the stake, and gas counted apart, a balance at the end is the payout.
+        // Each player starts with exactly the stake and pays nothing for gas, so their final balance is their payout.
         for player in PLAYERS {
             world.fund(player, USUAL_STAKE);
         }
@@ -36,7 +36,7 @@ impl Demo {
         Ok(Self { machine, contract, terms, gas: [0; 2], narration: Vec::new(), sections: 0 })
     }
 
-    /// False if the contract refuses.
+    /// Sends a player's call and narrates it. Gives false if the contract refuses the call.
     pub fn send(&mut self, who: usize, function: &str, call: Call) -> Result<bool> {
         let block = self.machine.block();
         let sent = self.machine.send(PLAYERS[who], &call);

@@ -65,7 +65,8 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
         return own::list(context, &network, &contract, player, &records, limit.unwrap_or(USUAL_LIMIT)).await;
     }
 
-    // Only the form that is wanted, and no tree of it all: there may be a great many.
+    // There may be a great many games. To save memory only the form that was asked for is built, and its JSON is
+    // written one game at a time.
     let text = if context.options.json {
         let list = |is_series: bool| {
             let of_kind = listed.iter().filter(|record| record.game.is_series() == is_series);

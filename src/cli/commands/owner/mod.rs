@@ -42,7 +42,7 @@ struct Owners {
     series_owner: Option<AsString<Address>>,
 }
 
-/// It acts on both contracts, as far as the account may.
+/// A command acts on both the match contract and the series contract, skipping one where the account has no right to.
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     let (network, contract) = context.contract().await?;
     let head = contract.chain.head().await?;
@@ -107,7 +107,7 @@ fn show_owners(context: &Context, network: &Network, treasuries: &[(Treasury, Tr
     let series_owner = treasuries.get(1).map(|(_, state)| state.owner);
     let pending = Some(*pending_owner).filter(|pending| !pending.is_zero());
     let mut lines = vec![format!("Owner: {}", network.describe(*owner))];
-    // A series contract that is deployed later starts with the first owner.
+    // The owners can differ, because a series contract that is deployed after a transfer starts with the first owner.
     lines.extend(
         series_owner
             .filter(|other| other != owner)
@@ -124,7 +124,7 @@ fn show_owners(context: &Context, network: &Network, treasuries: &[(Treasury, Tr
     context.answer_with(network, sent, owners, lines.join("\n"));
 }
 
-/// The account, if it is the `required` one in either contract.
+/// Opens the account, and fails unless `required` gives its address for at least one of the contracts.
 async fn acting_as(
     context: &mut Context,
     network: &Network,

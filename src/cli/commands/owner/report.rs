@@ -18,7 +18,7 @@ use crate::util::text::{count, grouped};
 use crate::{Error, Result};
 
 const MOST_PERIODS: u64 = 12;
-/// In seconds, from a minute to a year.
+/// The lengths that the chart's periods can have, in seconds: from a minute to a year.
 const PERIODS: [u64; 10] = [60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86_400, 7 * 86_400, 30 * 86_400, 365 * 86_400];
 const BAR_WIDTH: u64 = 16;
 
@@ -60,7 +60,7 @@ impl From<&Totals> for Business {
     }
 }
 
-/// `held` is what the contracts say is still to be collected at `head`.
+/// `held` is the sum of the fees that the contracts still hold at `head`.
 pub async fn run(context: &Context, network: &Network, contract: &MatchContract, head: Head, held: U256) -> Result<()> {
     let ledger = context.ledger(network, contract, head, Extent::All).await?;
     let played = ledger.played();
@@ -97,7 +97,7 @@ pub async fn run(context: &Context, network: &Network, contract: &MatchContract,
     Ok(())
 }
 
-/// Each period's start, and what ended in it.
+/// Each period's start, and the totals of the games that ended in that period.
 fn over_time(played: &[&GameRecord]) -> Vec<(u64, Totals)> {
     let times = || played.iter().map(|record| record.latest().time);
     let Some((first, last)) = times().min().zip(times().max()) else { return Vec::new() };

@@ -67,7 +67,7 @@ pub enum ForkName {
 }
 
 impl Args {
-    /// One for each fee, price and bond.
+    /// One simulation for each combination of a fee, a price of gas and a bond.
     fn simulations(&self) -> Result<Vec<Simulation>> {
         if self.fee_bps.len() * self.gas_price.len() * self.bond_bps.len() > MOST_RUNS {
             return Err(Error::usage(format!("that is over {MOST_RUNS} simulations"))
@@ -158,7 +158,7 @@ fn after_gas(player: &Standing, simulation: &Simulation) -> I256 {
     player.net - I256::from_raw(gas_cost(player.gas, simulation))
 }
 
-/// For the eye only: every sum that is counted stays in wei.
+/// Rounds, so it is only for display. All arithmetic on money is done in wei.
 fn in_ether(wei: I256) -> f64 {
     f64::from(wei.unsigned_abs()) / if wei.is_negative() { -1e18 } else { 1e18 }
 }

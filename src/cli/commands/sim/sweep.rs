@@ -52,7 +52,8 @@ pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
     });
     let table = table(["Fee (bps)", "Gas price", "Bond (bps)", "Revealing pays", "Forfeits", "Fee a match"], rows);
     let mut thresholds: Vec<(&Simulation, &Report)> = Vec::new();
-    // A bond of nothing needs no payment, so the reveal is measured where there is one.
+    // With no bond a loser's reveal pays nothing out and so takes less gas. Each price of gas therefore uses the run
+    // with the dearest reveal.
     for (simulation, report) in &runs {
         match thresholds.iter_mut().find(|(known, _)| known.gas_price == simulation.gas_price) {
             Some(known) if known.1.concession_gas < report.concession_gas => *known = (simulation, report),
