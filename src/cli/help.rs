@@ -21,7 +21,7 @@ const SEND: &[&str] = &["max_fee"];
 const ASK: &[&str] = &["yes"];
 const CONFIRM: &[&str] = &["confirmations"];
 
-/// Beside `--json`. `None` for a subcommand that is like its parent.
+/// The common options that a command's help lists, apart from `--json`. `None` if a subcommand lists its parent's.
 fn options_of(command: &str) -> Option<&'static [&'static [&'static str]]> {
     Some(match command {
         "play" | "join" | "rematch" | "bot" | "make" => &[NODE, CONTRACT, KEY, SEND, ASK, CONFIRM, &["trust_contract"]],
@@ -67,7 +67,8 @@ pub fn command() -> clap::Command {
     root.help_template(template).mut_subcommands(|command| with_options(command, "", &common))
 }
 
-/// Every command accepts them all, so that one set of flags serves a whole script.
+/// Hides from a command's help the common options that it does not use. The command still accepts them, so that one set
+/// of flags serves a whole script.
 fn with_options(command: clap::Command, parent: &str, common: &[Arg]) -> clap::Command {
     let path = format!("{parent} {}", command.get_name()).trim().to_owned();
     let command = command.mut_subcommands(|subcommand| with_options(subcommand, &path, common));

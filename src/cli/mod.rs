@@ -19,7 +19,8 @@ use self::context::signals::Signals;
 use self::ui::Ui;
 use crate::{Error, ErrorKind, Result};
 
-/// Enough for the simulator's storage slots. The default takes 16 MB, which every command would have to fill first.
+/// The size of alloy's cache of keccak hashes, enough for the simulator's storage slots. The default size takes 16 MB,
+/// which every command would have to fill first.
 const CACHED_HASHES: usize = 4096;
 
 /// Runs the program with this process's arguments.
@@ -46,7 +47,7 @@ fn run(ui: &Ui) -> Result<()> {
         std::process::exit(error.exit_code())
     });
     ui::log::start(ui, cli.options.verbose);
-    // Engines run on the workers, so a game or a password at the shell's prompt never holds one up.
+    // Engines run on the worker threads, so they go on while this thread is busy with an offline game or a password.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(Error::failed)?;
     let outcome = runtime.block_on(async {

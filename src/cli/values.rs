@@ -10,7 +10,7 @@ pub fn amount(text: &str) -> Result<U256, String> {
     parse_amount(text).map_err(|error| format!("{error}; {}", error.hint().unwrap_or_default()))
 }
 
-/// No shell has expanded a `~` that was typed at our own prompt, or after an equals sign.
+/// Expands a leading `~`, which no shell has done if the path was typed at rps's own prompt or after an equals sign.
 pub fn path(text: &str) -> Result<PathBuf, String> {
     match PathBuf::from(text).strip_prefix("~") {
         Ok(rest) => dirs::home_dir().map(|home| home.join(rest)).ok_or("there is no home folder for ~ to mean".into()),

@@ -27,7 +27,7 @@ impl Accounts {
         Ok(account)
     }
 
-    /// Those whose money is not the practice table's.
+    /// Every open account except those at the practice table.
     pub fn real(&self) -> Vec<Account> {
         lock(&self.0)
             .iter()

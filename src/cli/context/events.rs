@@ -10,12 +10,13 @@ use crate::single::MatchContract;
 use crate::util::text::grouped;
 use crate::{Error, ErrorKind, Result};
 
-/// A quick read shows nothing, and a slow one off a terminal shows a line now and then.
+/// A read that takes less than this shows no progress.
 const BEFORE_PROGRESS: Duration = Duration::from_millis(500);
+/// With no terminal for a spinner, a line of progress is printed this often.
 const BETWEEN_LINES: Duration = Duration::from_secs(5);
 
 impl Network {
-    /// Nothing of the practice table is saved.
+    /// The reader has a cache on disk, except at the practice table, which saves nothing.
     pub fn reader(&self, contract: &MatchContract) -> Reader {
         Reader::new(contract, home::path("cache").ok().filter(|_| !self.is_practice()).as_deref())
     }

@@ -13,7 +13,8 @@ pub const ROOM: &str = "room";
 pub const ROOM_KEY: &str = "node/owner.json";
 
 pub struct Home {
-    /// As read at the start, with this process's own changes. Only commands that need them see an error.
+    /// The settings as read at the start, with this process's own changes. If they could not be read, only the commands
+    /// that need them fail.
     settings: Result<Settings>,
     journal: Option<Journal>,
 }

@@ -27,7 +27,7 @@ pub enum Role {
     Player,
 }
 
-/// By keystore, so that a password is asked once.
+/// Keys by their keystore's path, kept so that each password is asked only once.
 pub type UnlockedKeys = HashMap<PathBuf, PrivateKeySigner>;
 
 enum KeySource {
@@ -60,7 +60,7 @@ impl Context {
         let dev_default =
             KeySource::Dev(if role == Role::Owner { dev_accounts::DEPLOYER } else { dev_accounts::ALICE });
         if network.is_practice() {
-            // Real keys have no business at the practice table.
+            // The practice table uses only the well-known dev keys, whatever the options name.
             return Ok(options
                 .account
                 .as_deref()
@@ -98,7 +98,7 @@ impl Context {
         })
     }
 
-    /// `None` if it would take a password.
+    /// The player's address. `None` if no account is chosen, or if finding its address would take a password.
     pub fn known_address(&self, network: &Network) -> Option<Address> {
         match self.key_source(network, Role::Player).ok()? {
             KeySource::Key(key) => Some(key.address()),
@@ -109,7 +109,7 @@ impl Context {
         }
     }
 
-    /// It asks for no password if the keystore names its address.
+    /// The player's address. A password is asked only if the keystore does not name the address.
     pub async fn address(&mut self, network: &Network) -> Result<Address> {
         match self.known_address(network) {
             Some(address) => Ok(address),
@@ -154,7 +154,7 @@ impl Context {
         Ok(self.with_ceiling(self.accounts.open(network, key, journal)?))
     }
 
-    /// For when the journal cannot be opened. What it signs is not saved.
+    /// An account for when the journal cannot be opened. Its transactions are not saved to disk.
     pub async fn account_without_journal(&mut self, network: &Network) -> Result<Account> {
         let key = self.key(network, Role::Player).await?;
         Ok(self.with_ceiling(Account::with_key(network.chain.clone(), key, Journal::in_memory()?)?))

@@ -31,11 +31,11 @@ use crate::Result;
 pub struct Context {
     pub options: Options,
     pub ui: Ui,
-    /// Asked by Ctrl-C during the current command.
+    /// Cancelled by Ctrl-C during the current command.
     pub stop: CancellationToken,
-    /// Asked when the process is told to end.
+    /// Cancelled when the process is told to end.
     pub ending: CancellationToken,
-    /// Present in the shell.
+    /// `None` outside the shell.
     pub background: Option<Background>,
     pub home: Home,
     pub connections: Connections,
@@ -45,11 +45,11 @@ pub struct Context {
 
 /// What the shell keeps between commands.
 pub struct Background {
-    /// The options that it was started with.
+    /// The options that the shell was started with.
     pub options: Options,
-    /// Asked when the shell leaves.
+    /// Cancelled when the shell exits.
     pub stop: CancellationToken,
-    /// Each gives whether it succeeded.
+    /// The games that run behind the prompt. Each task gives whether it succeeded.
     pub matches: JoinSet<bool>,
 }
 
@@ -80,7 +80,7 @@ impl Context {
         self.ui.answer(self.options.json, &document, text);
     }
 
-    /// The same, with the transactions that the command sent.
+    /// Like `answer`, and adds the transactions that the command sent.
     pub fn answer_with(&self, network: &Network, sent: &[B256], document: impl Serialize, text: impl Display) {
         #[derive(Serialize)]
         struct WithTransactions<'a, T> {
@@ -93,7 +93,7 @@ impl Context {
         self.answer(WithTransactions { document, transactions: sent }, format!("{text}{lines}"));
     }
 
-    /// Asks first, unless the money is not real.
+    /// Asks the user to agree to a payment, except on a dev chain or with `--yes`.
     pub async fn confirm_spending(&self, network: &Network, what: impl Display) -> Result<()> {
         if network.chain.is_dev() || self.options.yes {
             return Ok(());

@@ -9,7 +9,7 @@ use super::home::{foundry_wallets, own_wallets};
 use crate::store::wallet;
 use crate::util::text::printable;
 
-/// Contacts come first.
+/// Contacts come before wallets, so a contact wins where both have a name or an address.
 #[derive(Clone, Default)]
 pub struct Names(Arc<Vec<(String, Address)>>);
 
@@ -37,7 +37,7 @@ impl Context {
     }
 }
 
-/// A file that cannot be read only costs its name.
+/// Each wallet's name and address. A keystore that cannot be read is skipped.
 fn wallets() -> Vec<(String, Address)> {
     let mut names = Vec::new();
     for wallets in own_wallets().ok().into_iter().chain(foundry_wallets()) {

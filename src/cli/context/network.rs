@@ -24,7 +24,7 @@ pub struct Network {
     pub chain: Chain,
     pub name: String,
     pub backend: Backend,
-    /// What is saved about it.
+    /// The network's saved settings, or the defaults if none are saved.
     pub saved: SavedNetwork,
     pub names: Names,
 }
@@ -63,7 +63,7 @@ impl Network {
         format!("  rps play {} {}", flags.join(" "), self.flags(scope.contract))
     }
 
-    /// A name if it has one here, or else the start of the address.
+    /// The address's nickname, or else its first few digits.
     pub fn short_name(&self, address: Address) -> String {
         self.nickname(address).unwrap_or_else(|| address.to_string()[..8].to_owned())
     }
@@ -74,13 +74,13 @@ impl Network {
         Some(format!("{}/{page}/{subject}", printable(explorer.trim_end_matches('/'))))
     }
 
-    /// Its hash after a label of up to twelve characters, and its link if there is an explorer.
+    /// A transaction's hash after a label of up to twelve characters, with a link if the network has an explorer.
     pub fn transaction(&self, label: &str, hash: B256) -> String {
         let link = self.explorer_link("tx", hash).map(|link| format!("\n  {link}"));
         format!("{label}: {hash}{}", link.unwrap_or_default())
     }
 
-    /// An address, or the name of a contact, of a wallet, or on a dev chain of one of its accounts.
+    /// Reads an address, or the name of a contact or a wallet. A dev chain also takes names such as `alice`.
     pub fn parse_person(&self, text: &str) -> Result<Address> {
         let dev_account = dev_accounts::number_of(text).filter(|_| self.chain.is_dev());
         let named = dev_account
@@ -99,7 +99,7 @@ impl Network {
         })
     }
 
-    /// The address, with its name if it has one here.
+    /// The whole address, after its nickname if it has one.
     pub fn describe(&self, address: Address) -> String {
         self.nickname(address).map_or(address.to_string(), |name| format!("{name} ({address})"))
     }

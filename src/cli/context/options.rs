@@ -8,7 +8,8 @@ use clap::Args;
 use crate::cli::values::{amount, path};
 use crate::util::text::trim_pasted;
 
-// The variables are read by hand: clap would print their values, and could not rank one flag over another's variable.
+// Environment variables are read by hand. clap would print their values in the help, and could not let one option's
+// flag outrank another option's variable.
 #[derive(Args, Clone, Default, PartialEq, Eq)]
 #[command(next_help_heading = "Common options")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a separate flag on the command line")]
@@ -58,7 +59,8 @@ pub struct Options {
 }
 
 impl Options {
-    /// A command's own options, with the shell's where it gives none. A choice of chain or key is taken whole.
+    /// A command's own options, with the shell's where it gives none. If the command names a chain or a key, all of the
+    /// shell's options for that choice are dropped.
     pub fn over(self, mut shell: Self) -> Self {
         if self.rpc_url.is_some() || self.network.is_some() {
             shell.rpc_url = self.rpc_url;
@@ -85,12 +87,13 @@ impl Options {
     }
 }
 
-/// Without the quotes and the carriage return that a `.env` file can leave on it.
+/// An environment variable, without the quotes and the carriage return that a `.env` file can leave on it.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| trim_pasted(&value).to_owned()).filter(|value| !value.is_empty())
 }
 
-/// A path that exists just as it is given stays as it is: an earlier version may have put a journal there.
+/// A path from an environment variable, trimmed and with `~` expanded. If the raw value names a path that exists, it is
+/// used unchanged, because an earlier version may have put a journal there.
 pub fn path_variable(name: &str) -> Option<PathBuf> {
     let given = std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)?;
     if given.exists() || given.to_str().is_none() { Some(given) } else { path(&variable(name)?).ok() }

@@ -37,7 +37,7 @@ impl Places {
         }
     }
 
-    /// What this home does not know is left in capitals.
+    /// The flags that reach a scope. A URL or a key that is not saved here becomes a placeholder in capitals.
     fn flags(&self, Scope { chain_id, contract, player }: Scope) -> String {
         let on_chain = self.networks.iter().filter(|(_, network)| network.chain_id == chain_id);
         let saved = on_chain.max_by_key(|(_, network)| network.contracts.contains(&contract));

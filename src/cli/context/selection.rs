@@ -28,12 +28,12 @@ pub struct Connections {
 
 enum NetworkChoice {
     Practice,
-    /// With the URL that outranks its own, if there is one.
+    /// A saved network's name, and the `--rpc-url` that replaces its saved URL, if one was given.
     Saved(String, Option<String>),
     Url(String),
 }
 
-/// Where a command is aimed, as far as that is known without the node.
+/// The chain and the contracts that a command could mean, as far as is known without asking the node.
 pub struct NetworkFilter {
     pub chain_id: Option<u64>,
     pub contracts: Vec<Address>,
@@ -91,7 +91,7 @@ impl Context {
         Ok(Network { chain, name, backend: Backend::Node { endpoint, backups }, saved: network, names: self.names() })
     }
 
-    /// The selected one comes last.
+    /// Every saved network, with the selected one last.
     pub(super) fn saved_networks(&self) -> Vec<(String, SavedNetwork)> {
         let Ok(settings) = self.home.settings() else { return Vec::new() };
         let mut saved: Vec<_> = settings.networks.clone().into_iter().collect();
@@ -104,7 +104,7 @@ impl Context {
         self.saved_networks().into_iter().rfind(|(_, network)| has_it(network))
     }
 
-    /// For a bare URL: the saved network with that URL, or else one on that chain.
+    /// Finds the network for a URL that came without a name: the saved one with that URL, or else one on that chain.
     fn recognise(&self, endpoint: &Endpoint, chain_id: u64) -> (String, SavedNetwork) {
         let is_on_chain = |(_, network): &(String, SavedNetwork)| network.chain_id == chain_id;
         let saved = self.saved_with(endpoint).filter(is_on_chain);
@@ -121,7 +121,7 @@ impl Context {
             NetworkChoice::Url(url) => self.saved_with(&Endpoint::parse(&url)?).map(|(_, network)| network),
         };
         let chain_id = saved.as_ref().map(|network| network.chain_id);
-        // A URL that is not saved could lead to any network that is.
+        // An unknown URL could serve any of the saved networks.
         let networks =
             saved.map_or_else(|| self.saved_networks().into_iter().map(|(_, any)| any).collect(), |saved| vec![saved]);
         let saved_contracts = || networks.iter().filter_map(|network: &SavedNetwork| network.contract).collect();
@@ -214,8 +214,9 @@ impl Context {
         Ok(())
     }
 
-    /// Someone who was invited has only pasted flags, and would find that `resume` and `rematch` know no network.
-    /// It leaves scripts, an earlier selection and a saved URL as they are.
+    /// Selects the first network that someone plays on at a terminal. An invited player has only pasted flags, and
+    /// without a selection `resume` and `rematch` would know no network. An earlier selection, or another URL saved
+    /// under the network's name, is never replaced.
     pub fn select_if_first(&mut self, network: &Network, contract: Address) {
         let is_by_flag = self.options.rpc_url.is_some() || self.options.network.is_some();
         let is_first = self.home.settings().is_ok_and(|settings| {

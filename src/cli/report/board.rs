@@ -15,7 +15,7 @@ use crate::single::MatchContract;
 use crate::util::amount::{ether, signed_ether};
 use crate::util::text::count;
 
-/// More than any screen shows.
+/// A panel keeps only this many rows, which is more than any screen shows.
 const MOST_ROWS: usize = 200;
 
 /// What the board shows at one block.
@@ -30,7 +30,7 @@ pub struct Board {
 struct Panel<const N: usize> {
     title: &'static str,
     header: [&'static str; N],
-    /// The column that gives way on a narrow screen.
+    /// The column that shrinks on a narrow screen.
     flexible: usize,
     rows: Vec<[String; N]>,
     total: usize,

@@ -21,7 +21,7 @@ pub fn date(unix_time: u64) -> String {
     format!("{} {:02}:{:02}:{:02}", at.date(), at.hour(), at.minute(), at.second())
 }
 
-/// As `see` and `join` take it.
+/// A game's id in the form that `see` and `join` take: `4` for a match, and `s4` for a series.
 pub fn id_of(game: GameId) -> String {
     match game {
         GameId::Match(index) => index.to_string(),
@@ -218,7 +218,7 @@ pub fn event_as_json<'a>(moves: &'a Moves, Event { moment, game, kind }: &Event)
     }
 }
 
-/// `record` has this event in it already, and is `None` if the game's offer was not read.
+/// `record` must already include the event. It is `None` if the game's offer was not read.
 pub fn event_in_words(network: &Network, moves: &Moves, event: &Event, record: Option<&GameRecord>) -> String {
     let who = |address| network.short_name(address);
     let seated =

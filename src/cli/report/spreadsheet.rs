@@ -27,7 +27,8 @@ const HEADER: [&str; 15] = [
     "transactions",
 ];
 
-/// A spreadsheet may take whatever does not start with a letter for a formula, a number or a date.
+/// Puts an apostrophe before a name that does not start with a letter, since a spreadsheet could read that name as a
+/// formula, a number or a date.
 fn as_text(name: &str) -> String {
     let name = printable(name);
     if name.starts_with(char::is_alphabetic) { name } else { format!("'{name}") }

@@ -21,7 +21,7 @@ use crate::{Error, Result};
 const REMEMBERED: usize = 500;
 
 pub struct Editor {
-    /// `None` while a thread reads with it.
+    /// `None` while a blocking thread has the editor and is reading a line.
     editor: Option<Box<rustyline::Editor<Completions, DefaultHistory>>>,
     printer: Option<Sender<String>>,
     history: Option<PathBuf>,
@@ -47,7 +47,8 @@ impl Editor {
                 let _ = editor.add_history_entry(line);
             }
         }
-        // rustyline's printer can block until the next prompt, and the prompt waits for ours.
+        // rustyline's printer can block until the next prompt, and that prompt first waits for rps's printing thread.
+        // Calling the printer from a thread of its own avoids the deadlock.
         let printer = editor.create_external_printer().ok().map(|mut printer| {
             let (sender, receiver) = mpsc::channel();
             std::thread::spawn(move || {
@@ -75,7 +76,7 @@ impl Editor {
         }
     }
 
-    /// Saves a command that parsed, without whatever in it could be secret.
+    /// Adds a parsed command to the history file, leaving out moves and anything else that could be secret.
     pub fn remember(&self, line: &str, cli: &Cli) {
         let wager = |verb: &str, wager: &play::WagerArgs| {
             wager.stake.or(wager.amount).map_or(verb.into(), |stake| format!("{verb} --stake {}", as_argument(stake)))
@@ -97,7 +98,7 @@ impl Editor {
             }
         };
         if let Some(Ok(mut file)) = self.history.as_deref().map(files::open_private) {
-            // History is a comfort: failing to save it stops nothing.
+            // No command depends on the history file, so a failed write is ignored.
             let _ = writeln!(file, "{safe}");
         }
     }

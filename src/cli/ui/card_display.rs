@@ -41,7 +41,7 @@ impl CardDisplay {
         format!("First to attack, by lot: {}.", self.names[game.attacker])
     }
 
-    /// The table from the attacker's chair.
+    /// Both walls and the card in hand, as the attacker sees them.
     pub fn draw(&self, game: &Game) -> String {
         let own = game.attacker;
         let other = 1 - game.attacker;

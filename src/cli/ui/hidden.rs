@@ -1,4 +1,5 @@
-//! Reading from a terminal without echo. All of a paste is taken, so that none is left for the shell and its history.
+//! Reading from a terminal without echo. A paste is read to its end, so that no part of it reaches the user's shell and
+//! its history.
 
 use std::fs::OpenOptions;
 use std::io::{Stdin, Write, stderr, stdin};
@@ -16,7 +17,7 @@ const CTRL_D: u8 = 4;
 const CTRL_U: u8 = 21;
 const BACKSPACES: [u8; 2] = [8, 127];
 
-/// Echo is off while this lives.
+/// Turns the terminal's echo off until it is dropped.
 pub struct HiddenInput {
     terminal: Stdin,
     saved: Termios,
@@ -43,7 +44,7 @@ impl HiddenInput {
         typed
     }
 
-    /// The same, with no prompt.
+    /// Like `ask`, with no prompt.
     pub fn next(&self) -> Option<Zeroizing<String>> {
         self.read().map(|bytes| Zeroizing::new(String::from_utf8_lossy(&bytes).into_owned()))
     }
@@ -60,7 +61,7 @@ impl HiddenInput {
             match key[0] {
                 CTRL_D if typed.is_empty() => return None,
                 CTRL_U => typed.clear(),
-                // A character's later bytes go with it.
+                // A backspace removes a whole UTF-8 character: its continuation bytes, and then its first byte.
                 key if BACKSPACES.contains(&key) => while typed.pop().is_some_and(|byte| byte & 0xC0 == 0x80) {},
                 b'\r' | b'\n' => typed.push(b'\n'),
                 key if typed.len() < MAX_BYTES => typed.push(key),
@@ -73,12 +74,12 @@ impl HiddenInput {
 
 impl Drop for HiddenInput {
     fn drop(&mut self) {
-        // This also discards what has not been read.
+        // TCSAFLUSH also discards any input that has not been read.
         let _ = tcsetattr(&self.terminal, SetArg::TCSAFLUSH, &self.saved);
     }
 }
 
-/// On the terminal itself, even if stderr goes elsewhere.
+/// Writes to the terminal itself, so that a prompt is seen even if stderr is redirected.
 fn show(text: &str) {
     let written = OpenOptions::new().write(true).open("/dev/tty").and_then(|mut tty| tty.write_all(text.as_bytes()));
     let _ = written.or_else(|_| stderr().write_all(text.as_bytes()));

@@ -21,9 +21,9 @@ pub fn at_terminal() -> bool {
     stdin().is_terminal() && stdout().is_terminal()
 }
 
-/// A line from stdin without its ending. `None` at the end of input, or once `stop` is asked.
+/// A line from stdin without its ending. `None` at the end of input, or once `stop` is cancelled.
 pub async fn next_line(stop: &CancellationToken) -> Option<String> {
-    // A read cannot be called off, so the line that one caller gave up on goes to the next.
+    // A blocking read cannot be cancelled. If its caller gives up, the read goes on, and the next caller gets the line.
     static READING: Mutex<Option<JoinHandle<Option<String>>>> = Mutex::const_new(None);
     let mut reading = READING.lock().await;
     let line = tokio::select! {
@@ -46,7 +46,7 @@ fn read_line() -> Option<String> {
 }
 
 impl Ui {
-    /// Asks as part of a game, whose prompts belong to its output.
+    /// Asks on stdout, because an offline game's prompts are part of its output.
     pub async fn ask(&self, prompt: &str, stop: &CancellationToken) -> Option<String> {
         self.ask_on(Stream::Results, prompt, stop).await
     }
@@ -69,7 +69,7 @@ impl Ui {
         line
     }
 
-    /// Asks for one line without echo. `instead` says how to give the answer where nobody can be asked.
+    /// Asks for one line without echo. If no answer comes, `instead` is the error's hint.
     pub async fn ask_hidden(&self, prompt: &str, instead: &str, stop: &CancellationToken) -> Result<Zeroizing<String>> {
         let first_line = |typed: Zeroizing<String>| Zeroizing::new(typed.lines().next().unwrap_or_default().to_owned());
         let answer = if stdin().is_terminal() {
@@ -80,8 +80,8 @@ impl Ui {
         answer.ok_or_else(|| Error::usage("no answer was given").with_hint(instead))
     }
 
-    /// Asks for a key, or a phrase on any number of lines. One that does not come at once ends with an empty line,
-    /// since its first twelve words can be a valid phrase too.
+    /// Asks for a key, or for a mnemonic phrase on any number of lines. A phrase that arrives in pieces must end with
+    /// an empty line, because the first twelve words of a longer phrase can be a valid phrase too.
     pub async fn ask_key_or_phrase(&self, stop: &CancellationToken) -> Result<Zeroizing<String>> {
         const PROMPT: &str = "Private key or mnemonic (hidden): ";
         let at_terminal = |input: HiddenInput| {
@@ -109,7 +109,8 @@ impl Ui {
         answer.ok_or_else(|| Error::usage("no answer was given").with_hint("type it, or give a file with --keystore"))
     }
 
-    /// It blocks, and heeds `stop` itself: the terminal must be as it was before the shell's prompt comes back.
+    /// Hidden input blocks this thread and checks `stop` itself, so that echo is back on before the shell's next
+    /// prompt.
     fn hidden(&self, stop: &CancellationToken) -> Option<HiddenInput> {
         self.flush();
         HiddenInput::open(stop.clone())

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::game::rules::Moves;
 use crate::offline::duel;
 
-/// It draws nothing off a terminal.
+/// The bar is drawn only if stderr is a terminal.
 pub fn progress_bar(length: u64, things: &str) -> ProgressBar {
     let style =
         ProgressStyle::with_template(&format!("{{wide_bar}} {{human_pos}}/{{human_len}} {things}, {{eta}} left"))
@@ -21,7 +21,7 @@ pub fn width() -> usize {
     Term::stdout().size_checked().map(|(_, columns)| columns.into()).or(declared).unwrap_or(80)
 }
 
-/// Aligned columns, under a header if it has any text.
+/// Aligned columns. A header whose cells are all empty is left out.
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
     table.load_style(NOTHING).add_rows(rows);

@@ -23,11 +23,11 @@ impl Write for Lines {
     }
 }
 
-/// Once started, it stays on.
+/// Starts the log if `verbose` or RUST_LOG asks for it. The log then stays on until the process ends.
 pub fn start(ui: &Ui, verbose: bool) {
     let asked = || std::env::var("RUST_LOG").ok().filter(|levels| !levels.is_empty())?.parse().ok();
     let Some(levels) = verbose.then(|| Targets::new().with_default(Level::DEBUG)).or_else(asked) else { return };
-    // What the libraries log can hold a URL with its key.
+    // Only rps's own lines are logged, because a library's can hold a URL with its API key.
     let ours = filter_fn(|event| event.target().starts_with("rps"));
     let ui = ui.clone();
     let lines =

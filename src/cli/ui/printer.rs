@@ -1,4 +1,4 @@
-//! All that reaches the terminal. One thread writes it, so a paused or closed terminal holds up no reveal.
+//! All output. A thread of its own does the writing, so a paused or closed terminal cannot delay a reveal.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -21,7 +21,7 @@ use crate::util::lock;
 use crate::util::text::wrapped;
 use crate::util::waits::Wait;
 
-/// While nobody reads, news past this many lines is dropped. Results never are.
+/// Once this many outputs wait to be written, further news is dropped. Results are never dropped.
 const MOST_QUEUED: usize = 10_000;
 
 #[derive(Clone)]
@@ -47,7 +47,7 @@ enum Output {
     Text(Stream, String),
     /// Asks whether the last text was written.
     Flush(Sender<bool>),
-    /// While the shell waits at its prompt, all else must appear above that.
+    /// While the shell waits at its prompt, other output must appear above the prompt.
     AbovePrompt(Option<Sender<String>>),
     Spinner(Option<String>),
 }
@@ -66,7 +66,7 @@ impl Ui {
         let _ = self.queue.send(output);
     }
 
-    /// Waits until all so far is written. False if nobody reads it any more.
+    /// Waits until all earlier output is written. Gives false if the last write failed, as when a pipe was closed.
     pub fn flush(&self) -> bool {
         self.flush_within(Duration::MAX)
     }
@@ -83,7 +83,7 @@ impl Ui {
         }
     }
 
-    /// A line of a game, on stdout. It waits for the terminal, and is false if nobody reads it any more.
+    /// Prints a line of a game on stdout, and waits until it is written. Gives false if the write failed.
     pub fn say(&self, text: impl Display) -> bool {
         self.write(Stream::Results, format!("{text}\n"));
         self.flush()
@@ -94,7 +94,7 @@ impl Ui {
         self.result(if as_json { json::to_line(document) } else { fitted(&Term::stdout(), text.to_string()) });
     }
 
-    /// One that is in its final form.
+    /// A result that is printed exactly as given, without wrapping.
     pub fn result(&self, text: String) {
         self.write(Stream::Results, text + "\n");
     }
@@ -108,7 +108,7 @@ impl Ui {
         self.news(format!("{} {text}", style("warning:").for_stderr().yellow().bold()));
     }
 
-    /// An error that the command goes on after.
+    /// Prints an error and its hint as a warning, for a command that goes on.
     pub fn warn_of(&self, error: &Error) {
         self.warn(error);
         self.hint(error);
@@ -120,7 +120,7 @@ impl Ui {
         self.print_json_error(&error.to_string(), hint(error));
     }
 
-    /// clap's help, or its word on wrong usage.
+    /// Prints clap's help or its usage error, which clap both returns as errors.
     pub fn explain_usage(&self, error: &clap::Error) {
         self.flush();
         if !error.use_stderr() {
@@ -151,7 +151,7 @@ impl Ui {
         }
     }
 
-    /// Tells of retries and troubles, but not of the same one again and again.
+    /// A callback that prints a chain's notices, skipping any that it printed recently.
     pub fn notify(&self) -> Notify {
         let ui = self.clone();
         let said = Mutex::<HashMap<String, Instant>>::default();
@@ -177,7 +177,7 @@ impl Ui {
         self.push(Output::AbovePrompt(printer));
     }
 
-    /// `None` off a terminal.
+    /// `None` if stderr is not a terminal.
     pub fn spinner(&self) -> Option<Spinner> {
         stderr().is_terminal().then(|| Spinner(self.clone())).inspect(|spinner| spinner.show(String::new()))
     }
@@ -187,7 +187,7 @@ pub fn fitted(terminal: &Term, text: String) -> String {
     terminal.size_checked().map(|(_, columns)| wrapped(&text, columns.into())).unwrap_or(text)
 }
 
-/// A line that is rewritten in place, until this is dropped.
+/// A line that is rewritten in place. Dropping the spinner clears the line.
 pub struct Spinner(Ui);
 
 impl Spinner {
