@@ -20,7 +20,7 @@ pub struct Treasury {
 
 pub struct TreasuryState {
     pub owner: Address,
-    /// Zero for nobody.
+    /// The zero address if no new owner is proposed.
     pub pending_owner: Address,
     pub fees: U256,
 }
@@ -31,7 +31,7 @@ impl Treasury {
         addresses.map(|(address, is_series)| Self { chain: contract.chain.clone(), address, is_series })
     }
 
-    /// The match contract's, and the series contract's if that is deployed.
+    /// The match contract's treasury and its state, then the series contract's if that is deployed.
     pub async fn states(contract: &MatchContract, block: u64) -> Result<Vec<(Self, TreasuryState)>> {
         let chain = &contract.chain;
         let mut all = Vec::new();
@@ -48,7 +48,7 @@ impl Treasury {
         Ok(all)
     }
 
-    /// Those that hold credit for the account.
+    /// The treasuries that hold credit for the account, each with the amount.
     pub async fn credits(contract: &MatchContract, account: Address) -> Result<Vec<(Self, U256)>> {
         let chain = &contract.chain;
         let both = Self::both(contract);
@@ -75,7 +75,7 @@ impl Treasury {
         Ok(self.send(account, &Rps::withdrawCall { to }, has_no_credit).await?.hash)
     }
 
-    /// Gives what was collected too, which is more than `expected` if a game ended meanwhile.
+    /// Gives the transaction's hash and the amount collected, which is more than `expected` if a game ended meanwhile.
     pub async fn collect(&self, account: &Account, expected: U256) -> Result<(B256, U256)> {
         let have_fallen = async |block| Ok(self.read(Rps::ownerCollectCall {}, block).await? < expected);
         let Mined { hash, receipt } = self.send(account, &Rps::collectCall {}, have_fallen).await?;
@@ -102,7 +102,8 @@ impl Treasury {
         }
     }
 
-    /// Where the node gives no receipt, the contract's state at a block says whether the call `took_effect`.
+    /// Sends the call and waits until it is mined. If the node gives no receipt, `took_effect` reads the contract at a
+    /// block to tell whether the call succeeded.
     async fn send(
         &self,
         account: &Account,

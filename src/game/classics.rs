@@ -2,16 +2,16 @@
 
 use super::rules::{Moves, Verdict, verdict};
 
-/// Each in an order that gives its game.
+/// Each list is ordered so that the contract's rule gives the well-known winners.
 const CLASSICS: [&[&str]; 3] = [
     &["rock", "paper", "scissors"],
     &["rock", "spock", "paper", "lizard", "scissors"],
     &["rock", "water", "air", "paper", "sponge", "scissors", "fire"],
 ];
 
-/// The names are as they were given.
+/// A pair of moves whose result differs from the well-known game's. The names are spelled as the user gave them.
 pub struct Misorder {
-    /// In the well-known game, and not in this one.
+    /// The move that wins in the well-known game, but not in the given order.
     pub winner: String,
     pub loser: String,
     pub right_order: Vec<String>,

@@ -7,16 +7,16 @@ use rand::rngs::SysRng;
 use crate::error::Remedy;
 use crate::{Error, Result};
 
-/// Anything shorter is found by trying candidates against the commitment.
+/// A shorter salt could be found by trying candidates against the commitment.
 const MIN_SALT_CHARS: usize = 32;
 /// The gas set aside for a reveal covers a salt of this size, tried with 255 moves.
 pub const MAX_SALT_BYTES: usize = 256;
 
-/// What opens a commitment. It has no `Debug`, so that it cannot slip into a log.
+/// The move and the salt that open a commitment. This type has no `Debug`, so that it cannot slip into a log.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Secret {
     pub choice: u8,
-    /// The contract and the commands call it the nonce.
+    /// The contract and the commands call the salt a nonce.
     pub salt: String,
 }
 

@@ -1,21 +1,24 @@
 //! A strategy that reads habits.
 //!
-//! Many simple guessers each name a move. Every one of them is also tried turned by each step round the circle, which
-//! covers an opponent who thinks a step ahead. Their recent gains weigh them in a vote, at several rates of
-//! forgetting. If the votes themselves have been losing, the predictor is being read, and it plays at random.
+//! Many simple guessers each name a move. Each guess is also tried rotated by every step round the circle of moves,
+//! which covers an opponent who thinks a step ahead. The guesses then vote, weighted by their recent gains, and there
+//! is one such vote for each of several rates of forgetting. If the final choice has been losing, the opponent is
+//! reading the predictor, which then plays at random.
 
 use std::collections::VecDeque;
 
-/// Throws. It bounds both the memory and the time for a throw.
+/// How many throws are remembered. This bounds both the memory and the time that a throw takes.
 const MEMORY: usize = 1000;
-/// The longest runs of throws that counts are kept for, and that repeats are looked for.
+/// Counting guessers look at what followed runs of up to this many throws like the latest ones.
 const ORDERS: usize = 4;
+/// Each repeating guesser finds the longest earlier run like the latest throws, up to its length here.
 const REPEATS: [u16; 5] = [1, 2, 4, 8, u16::MAX];
-/// What a count keeps from one throw to the next.
+/// The share of its weight that a count keeps from one throw to the next.
 const FADES: [f32; 2] = [0.999, 0.95];
-/// What a guesser's gains keep from one throw to the next, and how sharply they then count in the vote.
+/// For each vote: the share of a guesser's gains that is kept from one throw to the next, and how strongly higher gains
+/// raise its weight.
 const VOTES: [(f32, f32); 5] = [(0.5, 1.5), (0.8, 1.0), (0.93, 0.7), (0.98, 0.4), (0.998, 0.25)];
-/// The same, for the gains of the votes and of the final choice.
+/// The same two numbers, for the gains of the votes and of the final choice.
 const FINAL: (f32, f32) = (0.99, 0.3);
 /// The final choice is trusted until its fading gains fall below this.
 const LEAST_GAIN: f32 = -4.0;
@@ -41,7 +44,7 @@ pub struct Predictor {
     /// For each likeness and each earlier throw, how many throws up to it are like the latest ones.
     runs: [Vec<u16>; 4],
     guesses: Vec<usize>,
-    /// For each vote, guesser and turn of the circle.
+    /// The recent gains for each vote, guesser and rotation.
     gains: [Vec<f32>; VOTES.len()],
     votes: [usize; VOTES.len()],
     vote_gains: [f32; VOTES.len()],
@@ -64,7 +67,7 @@ impl Predictor {
         }
     }
 
-    /// `None` for a random move.
+    /// The move to play. `None` if a random move is better.
     pub fn choose(&self) -> Option<u8> {
         (self.throws.len() > 1 && self.gain > LEAST_GAIN).then_some(self.choice as u8)
     }
@@ -128,7 +131,7 @@ impl Predictor {
         self.throws.push_front(throw);
     }
 
-    /// From what each player did after throws like the latest ones.
+    /// Adds guesses, made from the moves that each player chose after earlier throws like the latest ones.
     fn guess(&mut self, likeness: Likeness) {
         let count = self.move_count;
         let latest = self.throws[0];
@@ -154,7 +157,7 @@ impl Predictor {
                 }
             }
         }
-        // A longer run is a shorter one too.
+        // A run of some length is also a run of each shorter length, so its counts are added to theirs.
         for place in (0..ORDERS * count).rev() {
             let longer = counts[place + count];
             for (sum, more) in counts[place].as_flattened_mut().iter_mut().zip(longer.as_flattened()) {

@@ -80,7 +80,7 @@ impl Moves {
         verdict(own, other, self.count())
     }
 
-    /// Like `find`, but the start of a name will do, if only one starts so.
+    /// Like `find`, but also takes the start of a name, if only one move starts that way.
     pub fn guess(&self, typed: &str) -> Result<usize> {
         let starting = self.starting_with(typed);
         self.find(typed).or_else(|unknown| match starting[..] {
@@ -95,7 +95,7 @@ impl Moves {
         (0..self.count()).filter(|&i| !start.is_empty() && self.0[i].to_lowercase().starts_with(&start)).collect()
     }
 
-    /// By name alone, for a program: its `1` could as well count from 0.
+    /// Finds a move by name and never by number, since a program that answers `1` might be counting from 0 or from 1.
     pub fn named(&self, name: &str) -> Option<usize> {
         self.find(name).ok().filter(|found| self.0[*found].to_lowercase() == name.to_lowercase())
     }
@@ -108,7 +108,7 @@ impl Moves {
         let lower = typed.to_lowercase();
         let alike: Vec<usize> = (0..self.count()).filter(|&i| self.0[i].to_lowercase() == lower).collect();
         let number = typed.parse().ok().filter(|n| (1..=self.count()).contains(n) && !typed.starts_with('+'));
-        // What was typed is not repeated: a slip of the finger would give the hidden move away.
+        // The error does not quote the typed text, because a misspelt move would give the hidden move away.
         let problem = match (alike.as_slice(), number) {
             ([only], _) => return Ok(*only),
             ([], Some(number)) => return Ok(number - 1),

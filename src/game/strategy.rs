@@ -22,7 +22,7 @@ pub enum Strategy {
     Rational,
 }
 
-/// How often an opponent followed each move with each other.
+/// `follows[a][b]` counts how often the opponent played move `b` straight after move `a`.
 #[derive(Clone)]
 pub struct Transitions {
     follows: Vec<Vec<u32>>,
@@ -78,7 +78,7 @@ impl Strategy {
         matches!(self, Self::SoreLoser | Self::Rational)
     }
 
-    /// Whether it reveals once it has seen that it lost.
+    /// Whether this strategy still reveals its move after seeing that the move has lost.
     pub fn concedes(&self, bond_pays_for_gas: bool) -> bool {
         !self.may_hide() || matches!(self, Self::Rational) && bond_pays_for_gas
     }
@@ -89,7 +89,7 @@ impl Transitions {
     fn best_reply(&self, rng: &mut impl Rng) -> u8 {
         let seen = &self.follows[usize::from(self.last)];
         let count = seen.len();
-        // Starting anywhere breaks ties at random.
+        // The search starts at a random move, so that ties are broken at random.
         let start = rng.random_range(0..count as u32) as usize;
         let likeliest = (start..start + count).map(|i| i % count).max_by_key(|&i| seen[i]).unwrap_or(0);
         (likeliest..likeliest + count)

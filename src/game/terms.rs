@@ -55,7 +55,7 @@ pub struct Split {
 }
 
 impl Terms {
-    /// Refuses what the constructor would, and says why.
+    /// Refuses any terms that the contract's constructor would refuse, and says why.
     pub(crate) fn check(&self) -> Result<Moves> {
         let moves = Moves::new(self.moves.clone())?;
         let (setting, problem) = if moves.count() > 255 {
@@ -90,7 +90,7 @@ impl Terms {
         }
     }
 
-    /// A loser who stayed silent gets no bond.
+    /// Divides the pot of a decided game. A loser who never revealed gets no bond back.
     pub(crate) fn split(&self, stake: U256, loser_revealed: bool) -> Split {
         let share = |sum: U256, bps: u16| sum * U256::from(bps) / U256::from(10_000);
         let pot = stake + stake;

@@ -22,12 +22,13 @@ const SCHEMA: &str = "
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Coverage {
     pub origin: B256,
-    /// It has every log from this block on, and before `end`.
+    /// The cache has every log of the blocks `start..end`.
     pub start: u64,
     pub end: u64,
-    /// It has seen the deployment of the match contract, and of the series contract.
+    /// Whether the cache has the match contract's deployment, and whether it has the series contract's.
     pub deployments: [bool; 2],
-    /// Blocks as they were when it was read, oldest first. The newest that the chain still has bounds a reorg.
+    /// Block numbers and hashes from earlier reads, oldest first. The cache is valid up to the newest of these that the
+    /// chain still has.
     pub checkpoints: Vec<(u64, B256)>,
 }
 
@@ -70,17 +71,17 @@ fn damage(why: &str) -> rusqlite::Error {
 }
 
 impl Cache {
-    /// `None` while another process is using it.
+    /// Locks the cache at `path`. `None` while another process has the lock.
     pub fn lock(path: &Path) -> Result<Option<File>> {
         let lock = files::open_private(&path.with_extension("lock"))?;
         Ok(lock.try_lock().is_ok().then_some(lock))
     }
 
-    /// In memory, with no file.
+    /// Takes the cache's path and its lock. With `None` the cache is in memory.
     pub fn open(file: Option<(&Path, File)>) -> rusqlite::Result<Self> {
         let (path, _lock) = file.unzip();
         let database = path.map_or_else(Connection::open_in_memory, Connection::open)?;
-        // A crash of the machine can damage it, and it is then built afresh.
+        // Writes are not synced. If a crash of the machine damages the cache, the reader builds it afresh.
         database.execute_batch("PRAGMA synchronous = OFF")?;
         match database.pragma_query_value(None, "user_version", |row| row.get(0))? {
             0 => database.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT"))?,
@@ -102,7 +103,7 @@ impl Cache {
         json.map(|json| coverage(json).ok_or_else(|| damage("it does not say what it covers"))).transpose()
     }
 
-    /// Both or neither, so that an interruption loses only the range that was being read.
+    /// Saves the logs and the coverage in one transaction, so that an interruption loses only the range being read.
     pub fn add(&mut self, logs: &[Logged], coverage: &Coverage) -> rusqlite::Result<()> {
         let batch = self.database.transaction()?;
         insert(&batch, logs)?;
@@ -123,7 +124,7 @@ impl Cache {
         batch.commit()
     }
 
-    /// In order.
+    /// Visits every log, oldest first.
     pub fn for_each(&self, mut visit: impl FnMut(&Logged)) -> rusqlite::Result<()> {
         let mut query = self.database.prepare("SELECT * FROM ranges ORDER BY first_block")?;
         for logs in query.query_map([], unpack)? {

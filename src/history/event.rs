@@ -11,7 +11,7 @@ use crate::single::bindings::Rps::IRockPaperScissorsEvents as OfMatch;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum GameId {
-    /// By the host's index.
+    /// A match goes by the host's index.
     Match(u64),
     Series(u64),
 }
@@ -26,7 +26,7 @@ impl GameId {
     }
 }
 
-/// When and in what an event happened.
+/// The block, time and transaction of an event.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Moment {
     pub block: u64,
@@ -38,12 +38,12 @@ pub struct Moment {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Event {
     pub moment: Moment,
-    /// `None` for the owner's business and for credit.
+    /// `None` for events about ownership, fees and credit.
     pub game: Option<GameId>,
     pub kind: EventKind,
 }
 
-/// Pairs have the host first.
+/// Each array of two has the host's value first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum EventKind {
     /// `wins` is 0 for a single match.
@@ -61,7 +61,7 @@ pub enum EventKind {
         side: usize,
         choice: u8,
     },
-    /// With the throw that it completes, if it does.
+    /// A series' turn was posted. `throw` has both moves if the turn completes a throw.
     Posted {
         number: u32,
         score: [u8; 2],
@@ -97,7 +97,7 @@ pub enum EventKind {
     },
 }
 
-/// Takes logs in order: a match's offer is two of them, its terms and then its host.
+/// Turns logs into events. The logs must come in order, because a match's offer takes two: its terms, then its host.
 pub struct Decoder {
     series_contract: Address,
     terms: Option<(Address, U256, u64)>,
@@ -114,7 +114,7 @@ impl Decoder {
             if is_series { OfSeries::decode_raw_log(&log.topics, &log.data).ok().and_then(of_series) } else { None };
         let (game, kind) = match of_series {
             Some((id, kind)) => (Some(GameId::Series(id)), kind),
-            // The events that are not of a game are the same in both.
+            // Both contracts declare the same events for ownership, fees and credit, so one decoder reads those.
             None => self.of_match(OfMatch::decode_raw_log(&log.topics, &log.data).ok()?, is_series)?,
         };
         let block = log.block_number.to();

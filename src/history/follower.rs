@@ -1,4 +1,4 @@
-//! Events as they happen: each once and in order, through outages, and taken back if a reorg undoes it.
+//! Events as they happen: each once and in order, through outages, and taken back after a reorg.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -13,8 +13,9 @@ use crate::single::MatchContract;
 
 /// A reorg can be followed back through this many polls.
 const KEPT_HEADS: usize = 256;
-/// A head that is older than the last may come from a backend that lags, and is believed only after this many.
+/// A head below the last one may come from a node that lags, so it is believed only after this many polls in a row.
 const POLLS_TO_BELIEVE_A_STEP_BACK: u32 = 3;
+/// The chain's recent block time is measured over this many heads.
 const HEADS_TO_TIME: usize = 5;
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(600);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(7);
@@ -24,16 +25,16 @@ pub enum Change {
     Undone(Event),
 }
 
-/// A block's hash, and a log's place in it.
+/// A block's hash, and a log's index in that block.
 type LogId = (B256, U64);
 
 pub struct Follower {
     source: Source,
     scanner: Scanner,
     block_time: Duration,
-    /// What came before this block is someone else's to tell.
+    /// Events before this block are not reported, since the caller has read them already.
     first_block: u64,
-    /// Never empty, and oldest first.
+    /// The heads of recent polls, oldest first. There is always at least one.
     heads: VecDeque<Head>,
     reported: Vec<(LogId, Event)>,
     steps_back: u32,
@@ -53,7 +54,8 @@ impl Follower {
         self.heads[self.heads.len() - 1]
     }
 
-    /// Three fifths of a block, at the chain's recent pace. With a query for each new one, that is under three requests.
+    /// Three fifths of the recent block time. With one query for each new block's logs, that makes fewer than three
+    /// requests a block.
     pub fn poll_interval(&self) -> Duration {
         let recent: Vec<&Head> = self.heads.iter().rev().take(HEADS_TO_TIME).collect();
         let gap = |pair: &[&Head]| {
@@ -67,7 +69,7 @@ impl Follower {
             .clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL)
     }
 
-    /// If it fails, nothing has changed, and the next poll makes up for it.
+    /// Gives the changes since the last poll. A failed poll loses nothing, because the next one covers the same blocks.
     pub async fn poll(&mut self) -> Result<Vec<Change>> {
         let head = self.source.chain.head().await?;
         let last = self.head();
@@ -76,7 +78,7 @@ impl Follower {
             return Ok(Vec::new());
         }
         let kept = self.heads_still_in(head).await?;
-        // With none left, the chain is another, as after a reset.
+        // If no earlier head is left, this is a different chain, as after a dev chain's reset.
         let first_changed =
             kept.checked_sub(1).map_or(self.heads[0].number.min(head.number), |place| self.heads[place].number + 1);
         let first_block = self.first_block.min(first_changed);
@@ -103,7 +105,7 @@ impl Follower {
         Ok(undone.chain(found.into_iter().map(|(_, event)| Change::Happened(event))).collect())
     }
 
-    /// How many of the heads seen before are ancestors of this one, or are it.
+    /// How many of the earlier heads are still on the chain that ends in `head`.
     async fn heads_still_in(&self, head: Head) -> Result<usize> {
         for (place, seen) in self.heads.iter().enumerate().rev() {
             let is_known_to_be = seen.hash == head.hash || seen.hash == head.parent_hash;

@@ -1,4 +1,4 @@
-//! Each game's story, gathered from events. It does no I/O.
+//! A record of each game, built from events. Nothing here does I/O.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ pub struct Ledger {
     pub collected: U256,
 }
 
-/// Pairs have the host first.
+/// One game. Each array of two has the host's value first.
 #[derive(Clone)]
 pub struct GameRecord {
     pub game: GameId,
@@ -26,13 +26,13 @@ pub struct GameRecord {
     /// Whom the offer named, or zero.
     pub against: Address,
     pub stake: U256,
-    /// 0 for a single match.
+    /// The throws that a player must win to take a series, or 0 for a single match.
     pub wins: u8,
     pub offer_deadline: u64,
     pub moves: [Option<u8>; 2],
     pub ending: Option<Ending>,
     pub offered: Moment,
-    /// All that followed the offer.
+    /// The game's events after the offer, oldest first.
     pub since: Vec<(Moment, GameEvent)>,
 }
 
@@ -79,7 +79,7 @@ impl Ledger {
         }
     }
 
-    /// For the latest event of its game.
+    /// Takes an event back. It must be the latest event of its game.
     pub fn undo(&mut self, Event { game, kind, .. }: &Event) {
         match (*game, *kind) {
             (None, EventKind::Collected { amount, .. }) => self.collected = self.collected.saturating_sub(amount),
@@ -100,7 +100,7 @@ impl Ledger {
         }
     }
 
-    /// Oldest first, by their endings.
+    /// The games that were joined and have ended, in the order in which they ended.
     pub fn played(&self) -> Vec<&GameRecord> {
         let mut played: Vec<&GameRecord> =
             self.games.values().filter(|record| record.is_paired() && record.ending.is_some()).collect();
@@ -139,7 +139,7 @@ impl GameRecord {
         }
     }
 
-    /// As last posted.
+    /// A series' score in the last turn that was posted to the contract.
     pub fn score(&self) -> [u8; 2] {
         let posted = |(_, game_event): &(Moment, GameEvent)| {
             if let GameEvent::Posted { score, .. } = game_event { Some(*score) } else { None }
@@ -159,7 +159,7 @@ impl GameRecord {
         self.since.last().map_or(self.offered, |(moment, _)| *moment)
     }
 
-    /// In order, and each once.
+    /// The game's transactions, oldest first and without repeats.
     pub fn transactions(&self) -> Vec<B256> {
         let mut all: Vec<B256> = [self.offered]
             .iter()
@@ -170,7 +170,7 @@ impl GameRecord {
         all
     }
 
-    /// When the running window began: at a match's pairing, or at a series' last posted turn.
+    /// When the time to reveal or to answer began: at a match's pairing, or at a series' last posted turn.
     pub fn clock_start(&self) -> Option<Moment> {
         let starts_it = |game_event| {
             matches!((game_event, self.game), (GameEvent::Posted { .. }, _) | (GameEvent::Paired, GameId::Match(_)))
@@ -178,7 +178,7 @@ impl GameRecord {
         self.since.iter().rfind(|(_, game_event)| starts_it(*game_event)).map(|(moment, _)| *moment)
     }
 
-    /// `None` until it has ended.
+    /// The result for the host (side 0) or the guest (side 1). `None` until the game has ended.
     pub fn result(&self, side: usize) -> Option<seat::Status> {
         let Ending { payouts, status, .. } = self.ending?;
         let is_decided = status.map_or(self.is_paired(), |status| status.winner().is_some());

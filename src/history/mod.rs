@@ -1,4 +1,4 @@
-//! What has happened in both contracts, from their events. Playing needs none of it.
+//! The history of both contracts, read from their events. Playing a game does not depend on this module.
 
 mod cache;
 pub mod event;
@@ -15,10 +15,11 @@ use crate::eth::{Chain, LogFilter, Scanner};
 use crate::series::SeriesContract;
 use crate::single::MatchContract;
 
-/// Backends of one endpoint can be a few blocks apart, and one that lags gives too few logs without saying so.
+/// The newest blocks are read again, this many of them. The nodes behind one URL can be a few blocks apart, and one
+/// that lags leaves out logs without saying so.
 const LAG_BLOCKS: u64 = 4;
 
-/// A match contract, and the series contract that is or may come to be beside it.
+/// A match contract and the address of its series contract, which may not be deployed yet.
 #[derive(Clone)]
 struct Source {
     chain: Chain,

@@ -1,4 +1,4 @@
-//! Bringing the cache up to date: undoing what a reorg has, reading the new blocks, and reading back to the start.
+//! Bringing the cache up to date: dropping the blocks that a reorg replaced, reading new ones, and reading older ones.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -13,7 +13,8 @@ use crate::util::text::excerpt;
 use crate::{Error, ErrorKind, Result};
 
 const KEPT_CHECKPOINTS: usize = 32;
-/// No reorg is expected to reach a block this deep, so a shallow one never costs the whole cache.
+/// A new cache's first checkpoint is this many blocks below the head. No reorg is expected to reach that deep, so that
+/// checkpoint stays valid and a reorg does not cost the whole cache.
 const DEEP: u64 = 128;
 
 /// How far back to read.
@@ -21,13 +22,13 @@ const DEEP: u64 = 128;
 pub enum Extent {
     All,
     Since(u64),
-    /// To this game's offer.
+    /// Back to this game's offer.
     Offer(GameId),
 }
 
 pub struct Reader {
     source: Source,
-    /// `None` keeps nothing.
+    /// The cache's file. With `None` the cache is in memory, and lasts for one read.
     path: Option<PathBuf>,
 }
 
@@ -54,8 +55,8 @@ impl Reader {
         Self { source: Source::of(contract), path: folder.map(|folder| folder.join(name)) }
     }
 
-    /// All that has happened up to `head`, at least as far back as `extent`. `progress` hears how many blocks and
-    /// how many logs each query has added.
+    /// Every game up to `head`, at least as far back as `extent`. After each query, `progress` is called with the
+    /// numbers of blocks and of logs that the query added.
     pub async fn read(&self, head: Head, extent: Extent, mut progress: impl FnMut(u64, u64)) -> Result<Ledger> {
         let mut path = self.path.as_deref();
         let mut may_rebuild = true;
@@ -116,7 +117,7 @@ impl Reader {
                 self.empty_coverage(head).await?
             }
         };
-        // If this is cut short, the head still vouches for what was read before it.
+        // The head becomes a checkpoint first, so that an interrupted read leaves logs that the next one can validate.
         coverage.checkpoints.retain(|(block, _)| *block != head.number);
         coverage.checkpoints.push((head.number, head.hash));
         if coverage.checkpoints.len() > KEPT_CHECKPOINTS {
@@ -197,7 +198,7 @@ impl Reader {
         }
     }
 
-    /// Gives whether the logs have the offer that is looked for.
+    /// Records in `coverage` any deployment among the logs. Gives whether they have the offer that `extent` asks for.
     fn note(&self, logs: &[Logged], coverage: &mut Coverage, extent: Extent) -> bool {
         let mut decoder = Decoder::new(self.source.series);
         let mut is_found = false;
@@ -212,7 +213,7 @@ impl Reader {
         is_found
     }
 
-    /// Each contract's first event is that of its deployment.
+    /// A contract's first event is its deployment, so nothing is left to read once each deployment has been seen.
     async fn has_reached_the_start(&self, coverage: &Coverage, head: Head) -> Result<bool> {
         let [matches, series] = coverage.deployments;
         Ok(matches && (series || !self.source.chain.has_code(self.source.series, head.number).await?))

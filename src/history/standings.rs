@@ -1,4 +1,4 @@
-//! Everyone's record, and the owner's books.
+//! Each player's standing, and the totals for the owner's report.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,11 +18,11 @@ pub struct Standing {
     pub wins: u64,
     pub losses: u64,
     pub ties: u64,
-    /// Before gas.
+    /// Wei gained or lost, before gas.
     pub net: I256,
 }
 
-/// The best first.
+/// Everyone who has finished a game, with the best player first.
 pub fn standings(ledger: &Ledger) -> Vec<Standing> {
     let mut by_player: BTreeMap<Address, Standing> = BTreeMap::new();
     for record in ledger.played() {
@@ -55,7 +55,7 @@ pub fn standings(ledger: &Ledger) -> Vec<Standing> {
     standings
 }
 
-/// Of games that were joined and have ended.
+/// Sums over games that were joined and have ended.
 #[derive(Default)]
 pub struct Totals {
     pub matches: u64,

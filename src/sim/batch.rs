@@ -12,7 +12,7 @@ use crate::game::commitment::Secret;
 use crate::single::bindings::{self, Rps};
 use crate::{Error, Result};
 
-/// What the chain says of one match. Each pair holds the host's value, then the guest's.
+/// One match's outcome, as read from the chain. Each pair holds the host's value, then the guest's.
 #[derive(Default)]
 pub struct Played {
     pub players: [u8; 2],
@@ -49,14 +49,14 @@ impl<'a> BatchRunner<'a> {
         Ok(Self { simulation, world: machine.world().clone(), block: 1, contract, next_index: 0 })
     }
 
-    /// The gas of a loser's reveal, once the contract's storage is in use.
+    /// The gas of a loser's reveal. It is measured in a second match, because a contract's first match costs more.
     pub fn concession_gas(&self) -> Result<u64> {
         let plan = Plan { players: [0, 1], moves: [1, 0], first_to_reveal: 0, second_reveals: true, salt_seed: 0 };
         let (played, _) = self.play(&[plan, plan])?;
         Ok((played[1].gas[1] - played[1].usage[JOIN].gas).into())
     }
 
-    /// Gives the matches, and the runner as they leave it.
+    /// Plays the plans on a copy of the chain. Gives their outcomes, and a runner that starts from the resulting chain.
     pub fn play(&self, plans: &[Plan]) -> Result<(Vec<Played>, Self)> {
         let mut machine = Machine::new(self.world.clone(), self.simulation.fork, self.block);
         let indices = (self.next_index..).step_by(2);

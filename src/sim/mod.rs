@@ -19,7 +19,8 @@ use crate::eth::embedded::{Fork, GAS_PRICE};
 use crate::game::terms::{MAX_BOND_BPS, MAX_STAKE, Terms, USUAL_STAKE};
 use crate::{Error, Result};
 
-/// A multiple of ten, which is how many outcomes share a storage slot, so that copies cost what one chain would.
+/// The matches in a batch. Ten outcomes share a storage slot, so with a multiple of ten the batches use the same gas as
+/// one long chain would.
 const BATCH: u64 = 1000;
 const MAX_PLAYERS: usize = 16;
 const MAX_GAMES: u64 = 1_000_000_000;
@@ -112,7 +113,7 @@ impl Simulation {
         self.run_watched(|_| ControlFlow::Continue(()))
     }
 
-    /// Refuses what cannot be run, and gives the players' strategies.
+    /// Refuses settings that cannot be run, and gives the players' strategies.
     pub(crate) fn check(&self) -> Result<Vec<MoveChooser>> {
         let moves = std::sync::Arc::new(self.terms.check()?);
         self.terms.check_stake(self.stake)?;
@@ -134,7 +135,7 @@ impl Simulation {
         self.terms.split(self.stake, true).bond > self.gas_price * U256::from(gas)
     }
 
-    /// In basis points. `None` if no bond that a contract allows is worth this gas.
+    /// The least bond, in basis points, that is worth more than this gas. `None` if a contract allows none so high.
     pub(crate) fn least_bond_for(&self, gas: u64) -> Option<u16> {
         let least = ((self.gas_price * U256::from(gas) + U256::ONE) * U256::from(10_000)).div_ceil(self.stake);
         least.try_into().ok().filter(|bps| *bps <= MAX_BOND_BPS)
@@ -151,7 +152,8 @@ impl Simulation {
         let mut report = Report { players, concession_gas, ..Report::default() };
 
         while report.games < self.games {
-            // Only the first batch pays for a contract's first, dearer, matches. The others start where it ended.
+            // A contract's first matches cost more gas. So that they count once, the first batch runs alone, and every
+            // other batch starts from the chain that it left.
             let first = report.games == 0;
             let batches = if first { 1 } else { 32 * rayon::current_num_threads() as u64 };
             let count = (batches * BATCH).min(self.games - report.games);

@@ -18,7 +18,7 @@ pub struct Plan {
 }
 
 pub struct Planner {
-    /// Every pair of players, with the mind that each keeps for this opponent.
+    /// Every pair of players. A player has a separate chooser for each opponent, and so learns each one separately.
     pairs: Vec<[(u8, MoveChooser); 2]>,
     planned: usize,
     move_count: usize,
@@ -39,7 +39,8 @@ impl Planner {
         let pair = &mut self.pairs[next_pair];
         let moves = [pair[0].1.choose(&mut self.rng)?, pair[1].1.choose(&mut self.rng)?];
 
-        // Whoever may hide waits for the other. If both may, the host goes first, not knowing the result.
+        // A player who may hide a losing move reveals second. If both may, the host reveals first, without knowing the
+        // result.
         let first = if pair[0].1.may_hide() && !pair[1].1.may_hide() { 1 } else { 0 };
         let second = 1 - first;
         let lost = verdict(moves[second].into(), moves[first].into(), self.move_count) == Verdict::Lose;
@@ -48,7 +49,7 @@ impl Planner {
         pair[first].1.observe(moves[first], second_reveals.then_some(moves[second]));
 
         let players = [pair[0].0, pair[1].0];
-        // The host pays more gas, so they take turns at it.
+        // The host pays more gas, so the two players take turns to host.
         pair.swap(0, 1);
         Ok(Plan { players, moves, first_to_reveal: first as u8, second_reveals, salt_seed: self.rng.random() })
     }

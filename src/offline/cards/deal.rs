@@ -13,7 +13,7 @@ pub const DECK: usize = 20;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Deal {
-    /// Front first.
+    /// Each player's deck, with its front card first.
     pub decks: [[Rank; DECK]; 2],
     pub first_attacker: usize,
 }

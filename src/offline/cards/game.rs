@@ -63,7 +63,7 @@ impl Side {
         self.queue.pop()
     }
 
-    /// False if the queue ran out first.
+    /// Fills the wall's empty places from the queue. Gives false if the queue ran out first.
     fn refill(&mut self) -> bool {
         for place in 0..3 {
             if self.defence[place].is_none() {
@@ -93,7 +93,7 @@ pub struct Game {
     pub penalty_limit: u8,
     pub end: Option<End>,
     captured: Queue,
-    /// Since the turn began or the last capture.
+    /// The ties since the turn began, or since its last capture.
     ties: u8,
     idle_turns: u8,
 }
@@ -115,7 +115,7 @@ impl PublicView {
         self.0.sides.iter().any(|side| side.unseen > 1)
     }
 
-    /// One of the games that this could be.
+    /// A game that fits this view, with the unseen cards in a random order.
     pub fn guess(&self, rng: &mut impl Rng) -> Game {
         let mut game = self.0;
         for side in &mut game.sides {

@@ -12,7 +12,7 @@ pub enum Computer {
     Random,
     Greedy,
     Heuristic,
-    /// With what it has seen of its opponent in this game.
+    /// The search, with what it has learned about its opponent in this game.
     Search(OpponentModel),
 }
 
@@ -29,7 +29,7 @@ impl Computer {
         }
     }
 
-    /// Shows it the opponent's choice.
+    /// Lets this player learn from the place that its opponent attacks.
     pub fn watch(&mut self, view: &PublicView, place: usize) {
         if let Self::Search(model) = self {
             model.note(view, place);

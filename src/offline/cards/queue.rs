@@ -1,4 +1,4 @@
-//! A queue of cards in one machine word, so that a search can copy whole games for nothing.
+//! A queue of cards in one integer, so that a search can copy whole games cheaply.
 
 /// 0 to 4.
 pub type Rank = u8;
@@ -38,7 +38,7 @@ impl Queue {
         Self { cards: self.cards >> bits << bits | front, len: self.len }
     }
 
-    /// Whether a card of this rank is in it.
+    /// Whether a card of this rank is in the queue.
     pub fn holds(self, rank: Rank) -> bool {
         // The lowest bit of each place.
         const PLACES: u128 = (u128::MAX / 7) >> 2;

@@ -23,7 +23,7 @@ pub struct Record {
     pub deal: Deal,
     pub attacks: Vec<Attack>,
     pub result: GameResult,
-    /// SHA-256 of all the rest. It catches a change that still leaves a legal game.
+    /// SHA-256 of the game's inputs and choices. It catches a change that still leaves a legal game.
     pub digest: String,
 }
 
@@ -33,7 +33,7 @@ pub struct Attack {
     /// 0 or 1.
     pub player: usize,
     pub card: Rank,
-    /// From 0.
+    /// The place in the wall, counted from 0.
     pub place: usize,
     pub target: Rank,
     pub outcome: Clash,

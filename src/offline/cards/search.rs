@@ -9,7 +9,8 @@ use super::game::{Defence, Game, PublicView, Rank};
 use super::tactics::{different_targets, greedy, heuristic};
 
 const GUESSES: usize = 160;
-/// Once no order is hidden there is only one game to play out, and time for more departures in it.
+/// A departure is a choice that differs from the heuristic's. Once no card's position is hidden there is only one game
+/// to play out, which leaves time to try this many departures in it.
 const ENDGAME_DEPARTURES: u8 = 2;
 const WIN: u32 = 2;
 
@@ -33,7 +34,7 @@ impl OpponentModel {
         }
     }
 
-    /// The rule that fits better, or each in turn.
+    /// The rule of thumb that has fitted the opponent better. If both fit equally, the guesses alternate between them.
     fn rule(self, guess: usize) -> &'static Answers {
         match self.unlike_greedy.cmp(&self.unlike_heuristic) {
             Ordering::Less => &GREEDY,
@@ -43,7 +44,7 @@ impl OpponentModel {
     }
 }
 
-/// A rule's answer to every hand and wall, at three bits a card.
+/// A rule's choice for every hand and wall, worked out in advance. The index has three bits for each card.
 struct Answers(Vec<u8>);
 
 static GREEDY: LazyLock<Answers> = LazyLock::new(|| Answers::of(greedy));

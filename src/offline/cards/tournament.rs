@@ -10,7 +10,7 @@ use super::deal::Deal;
 use super::game::Game;
 use super::players::Computer;
 
-/// From the first player's side.
+/// The first player's results, and the time that its decisions took.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Score {
     pub wins: u64,
@@ -20,7 +20,8 @@ pub struct Score {
     pub thinking: Duration,
 }
 
-/// Each deal is played twice, with the seats swapped. `should_continue` is asked before each game; false gives `None`.
+/// Each deal is played twice, with the seats swapped. `should_continue` is called before each game, and if it gives
+/// false the tournament stops and gives `None`.
 pub fn play(
     players: [Computer; 2],
     games: u64,

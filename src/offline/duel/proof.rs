@@ -20,7 +20,7 @@ pub fn fresh_key() -> Result<String> {
     Ok(hex::encode_upper(entropy::<32>()?))
 }
 
-/// Keyed with the key's text, not its bytes, so that any calculator confirms it.
+/// The key is used as text, without decoding its hex, so that any HMAC calculator gives the same answer.
 pub fn hmac(hash: Hash, key: &str, message: &str) -> Vec<u8> {
     fn with<D: Digest + BlockSizeUser>(key: &str, message: &str) -> Vec<u8> {
         let mac = SimpleHmac::<D>::new_from_slice(key.as_bytes()).expect("an HMAC key may have any length");

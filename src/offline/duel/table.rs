@@ -10,7 +10,7 @@ const CORNER: &str = "You \\ Other";
 /// A bar and a space on each side of a cell's text.
 const CELL_FRAME: usize = 3;
 
-/// The table in pieces, each as many columns as fit in `width`. They are made as they are asked for.
+/// A caption, then the table in pages of as many columns as fit in `width`. Each page is built when it is asked for.
 pub fn pages(moves: &Moves, width: usize) -> impl Iterator<Item = String> {
     let longest = (width.saturating_sub(1) / 2).saturating_sub(CELL_FRAME).max(4);
     let label = |(index, name): (usize, String)| {
