@@ -19,7 +19,7 @@ pub struct NamedMoves {
 
 impl NamedMoves {
     pub fn new(moves: &Moves, choices: [Option<u8>; 2]) -> Self {
-        let [own, opponent_move] = choices.map(|choice| moves.raw().get(usize::from(choice?)).cloned());
+        let [own, opponent_move] = choices.map(|choice| moves.raw_name(choice?).map(String::from));
         Self { own, opponent_move }
     }
 
@@ -89,9 +89,4 @@ pub fn in_a_word(result: &str) -> &'static str {
         "bad" | "not_staked" => "not staked",
         _ => "in play",
     }
-}
-
-/// A name for JSON, which has its own escapes.
-pub fn raw_name(moves: &Moves, choice: Option<u8>) -> serde_json::Value {
-    serde_json::json!(choice.and_then(|choice| moves.raw().get(usize::from(choice))))
 }
