@@ -6,6 +6,7 @@ use futures_util::future::BoxFuture;
 
 use crate::Result;
 use crate::engine::Account;
+use crate::game::randomness::Randomness;
 use crate::series::SeriesContract;
 use crate::single::MatchContract;
 use crate::stakes::{Game, GameEntry, Player, reconcile};
@@ -28,7 +29,8 @@ impl Players {
     ) -> Result<Self> {
         let timing = account.chain.timing().await?;
         let confirmations = confirmations.unwrap_or(timing.confirmations);
-        let matches = Player { account, contract, timing, confirmations, trust_contract, release_ended };
+        let randomness = Randomness::System;
+        let matches = Player { account, contract, timing, confirmations, trust_contract, release_ended, randomness };
         let series = matches.at(SeriesContract::for_match_contract(&matches.contract));
         Ok(Self { matches, series })
     }

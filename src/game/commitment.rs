@@ -1,9 +1,10 @@
 //! A hidden move and the hash that binds it.
 
-use alloy::primitives::{B256, Keccak256, hex};
+use alloy::primitives::{B256, Keccak256};
 use rand::TryRng;
 use rand::rngs::SysRng;
 
+use super::randomness::Randomness;
 use crate::error::Remedy;
 use crate::{Error, Result};
 
@@ -22,7 +23,7 @@ pub struct Secret {
 
 impl Secret {
     pub fn random(choice: u8) -> Result<Self> {
-        Ok(Self { choice, salt: hex::encode(entropy::<32>()?) })
+        Randomness::System.secret(choice)
     }
 
     pub fn chosen(choice: u8, salt: String) -> Result<Self> {

@@ -3,6 +3,7 @@
 pub mod classics;
 pub mod commitment;
 mod predictor;
+pub mod randomness;
 pub mod rules;
 pub mod strategy;
 pub mod terms;

@@ -14,7 +14,6 @@ use super::{Ending, Entry, SeriesContract, actions};
 use crate::engine::{Halt, Round};
 use crate::error::Remedy;
 use crate::eth::{Call, Head};
-use crate::game::commitment::entropy;
 use crate::stakes::{Action, Game, Player, PlayerInput, Progress, Request, StakeState, Stopped, View, reconcile};
 use crate::store::journal::Journal;
 use crate::util::waits::Wait;
@@ -187,7 +186,7 @@ pub fn new_entry(
     live: &View<Vec<State>>,
 ) -> Result<Entry> {
     let contract = &player.contract;
-    let key = fresh_key()?;
+    let key = fresh_key(&player.randomness)?;
     let mine_by = match offer.and_then(|offer| offer.deadline) {
         Some(join_by) => join_by.min(contract.chain.mine_by(live.block, player.timing)),
         None => live.next_block + u64::from(contract.terms.offer_blocks),
@@ -201,7 +200,7 @@ pub fn new_entry(
         role: if offer.is_some() { Role::Guest } else { Role::Host },
         host_key: offer.map_or(key.address(), |offer| offer.keys[0]),
         key,
-        endpoint_key: B256::new(entropy()?),
+        endpoint_key: B256::new(player.randomness.bytes()?),
         stake: request.stake,
         wins: request.options.wins,
         against: request.against,

@@ -6,7 +6,8 @@ use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::{SolValue, eip712_domain};
 use serde::{Deserialize, Serialize};
 
-use crate::game::commitment::{Secret, entropy};
+use crate::game::commitment::Secret;
+use crate::game::randomness::Randomness;
 use crate::game::rules::{Verdict, verdict};
 
 // Written out, since alloy would derive the field `move` as `r#move`, which is another type.
@@ -83,8 +84,8 @@ pub struct Reveal {
     pub salt: Option<String>,
 }
 
-pub fn fresh_key() -> crate::Result<PrivateKeySigner> {
-    PrivateKeySigner::from_bytes(&entropy()?.into()).map_err(crate::Error::failed)
+pub fn fresh_key(randomness: &Randomness) -> crate::Result<PrivateKeySigner> {
+    PrivateKeySigner::from_bytes(&randomness.bytes()?.into()).map_err(crate::Error::failed)
 }
 
 pub fn opens(commitment: B256, choice: u8, salt: &str) -> bool {

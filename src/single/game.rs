@@ -62,7 +62,7 @@ impl Game for MatchContract {
         let choice = input.first_move().await?;
         let secret = match &request.options.salt {
             Some(salt) => Secret::chosen(choice, salt.clone())?,
-            None => Secret::random(choice)?,
+            None => player.randomness.secret(choice)?,
         };
         let contracts_block = contract.seat(0, head.number).await?.block;
         let entry = Entry {

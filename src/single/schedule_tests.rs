@@ -21,6 +21,7 @@ use crate::engine::Account;
 use crate::eth::embedded::faulty::{self, CONFIRMATIONS, FaultyNode};
 use crate::eth::{create2, dev_accounts};
 use crate::game::commitment::Secret;
+use crate::game::randomness::Randomness;
 use crate::game::terms::Terms;
 use crate::games::Players;
 use crate::stakes::{Player, PlayerInput, Request, Start};
@@ -36,9 +37,10 @@ fn stake_of(number: u64) -> U256 {
 }
 
 /// A new process: a new engine, with nothing but the journal.
-async fn start(contract: &MatchContract, account: usize, journal: &Journal) -> Player<MatchContract> {
+async fn start(contract: &MatchContract, account: usize, journal: &Journal, seed: u64) -> Player<MatchContract> {
     let account = Account::with_key(contract.chain.clone(), dev_accounts::key(account), journal.clone()).unwrap();
-    Players::new(account, contract.clone(), Some(CONFIRMATIONS), false).await.unwrap().matches
+    let players = Players::new(account, contract.clone(), Some(CONFIRMATIONS), false).await.unwrap();
+    Player { randomness: Randomness::seeded(seed), ..players.matches }
 }
 
 /// Plays until a crash, then resumes until nothing is unfinished. Gives the number of crashes.
@@ -55,7 +57,7 @@ async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mu
         if rng.random_ratio(1, 20) {
             stop.cancel();
         }
-        let player = start(contract, account, journal).await;
+        let player = start(contract, account, journal, rng.random()).await;
         starts.extend(
             player.unfinished().await.unwrap().into_iter().map(|unfinished| Start::Resume(Box::new(unfinished))),
         );
@@ -67,8 +69,8 @@ async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mu
     }
 }
 
-/// Gives how many crashes, reorgs and decided matches the schedule had.
-async fn run_schedule(seed: u64) -> [u64; 3] {
+/// Gives how many crashes, reorgs and decided matches the schedule had, and the node's fingerprint.
+async fn run_schedule(seed: u64) -> [u64; 4] {
     let terms = Terms { reveal_blocks: 300, offer_blocks: 60, ..Terms::default() };
     let address = create2::address(&bindings::creation_code(dev_accounts::addresses()[0], &terms));
     let rng = |stream| ChaCha8Rng::seed_from_u64(seed * 3 + stream);
@@ -137,12 +139,12 @@ async fn run_schedule(seed: u64) -> [u64; 3] {
     }
     assert_eq!(contract.chain.balance(address, head.number).await.unwrap(), fees, "seed {seed}");
     assert!(!mining.is_finished());
-    [crashes.0 + crashes.1, node.reorgs(), decided]
+    [crashes.0 + crashes.1, node.reorgs(), decided, node.fingerprint()]
 }
 
 fn run_schedules(seeds: std::ops::Range<u64>) {
     let count = seeds.end - seeds.start;
-    let [crashes, reorgs, decided] = faulty::run_schedules(seeds, run_schedule);
+    let [crashes, reorgs, decided, _] = faulty::run_schedules(seeds, run_schedule);
     println!("{count} schedules: {crashes} crashes, {reorgs} reorgs, {decided} decided matches");
     assert!(crashes > 2 * count && reorgs > 2 * count && decided > count * MATCHES / 3);
 }
@@ -150,6 +152,11 @@ fn run_schedules(seeds: std::ops::Range<u64>) {
 #[test]
 fn no_schedule_loses_forgets_or_doubles_a_stake() {
     run_schedules(0..100);
+}
+
+#[test]
+fn a_seed_replays_its_schedule_request_for_request() {
+    assert_eq!(faulty::run_schedules(0..8, run_schedule), faulty::run_schedules(0..8, run_schedule));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use super::task::GameTask;
 use super::{Driver, Game, GameEntry, News, PlayerInput, Progress, StakeState};
 use crate::engine::{Account, Confirmations};
 use crate::eth::Timing;
+use crate::game::randomness::Randomness;
 use crate::store::journal::{Attempt, GameRef, Scope, Spending};
 use crate::util::waits::Wait;
 use crate::{ErrorKind, Result};
@@ -25,6 +26,7 @@ pub struct Player<G> {
     /// Stake even if the address does not prove the contract's code.
     pub trust_contract: bool,
     pub release_ended: ReleaseEnded,
+    pub randomness: Randomness,
 }
 
 /// The game that a player wants to stake on.
@@ -56,8 +58,8 @@ pub struct Stopped<G: Game> {
 impl<G: Game> Player<G> {
     /// The same player at another game's contract.
     pub fn at<H>(&self, contract: H) -> Player<H> {
-        let Self { timing, confirmations, trust_contract, release_ended, .. } = *self;
-        Player { account: self.account.clone(), contract, timing, confirmations, trust_contract, release_ended }
+        let Self { account, timing, confirmations, trust_contract, release_ended, randomness, .. } = self.clone();
+        Player { account, contract, timing, confirmations, trust_contract, release_ended, randomness }
     }
 
     pub fn scope(&self) -> Scope {

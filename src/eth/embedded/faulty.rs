@@ -7,7 +7,7 @@ use std::time::Duration;
 use alloy::consensus::transaction::SignerRecoverable;
 use alloy::consensus::{SignableTransaction, Transaction, TxEip1559, TxEnvelope};
 use alloy::eips::Decodable2718;
-use alloy::primitives::{Address, Bytes, U64};
+use alloy::primitives::{Address, B256, Bytes, U64, keccak256};
 use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::SolCall;
@@ -55,6 +55,8 @@ struct State {
     recent: VecDeque<Option<Bytes>>,
     highest: u64,
     reorgs: u64,
+    /// Of every request so far, in order.
+    digest: B256,
     behaves: bool,
 }
 
@@ -67,6 +69,7 @@ impl FaultyNode {
             recent: VecDeque::new(),
             highest: 0,
             reorgs: 0,
+            digest: B256::ZERO,
             behaves: true,
         });
         Arc::new(Self { chain: Embedded::new(), spy: Box::new(spy), state })
@@ -82,6 +85,12 @@ impl FaultyNode {
 
     pub fn behaves(&self) -> bool {
         lock(&self.state).behaves
+    }
+
+    /// Two runs give the same number only if they made the same requests in the same order.
+    pub fn fingerprint(&self) -> u64 {
+        let [a, b, c, d, ..] = lock(&self.state).digest.0;
+        u32::from_be_bytes([a, b, c, d]).into()
     }
 
     pub fn reorgs(&self) -> u64 {
@@ -171,6 +180,7 @@ impl FaultyNode {
             (self.spy)(&data);
         }
         let state = &mut *lock(&self.state);
+        state.digest = keccak256(format!("{}{method}{params}", state.digest));
         let fault = if state.behaves { u32::MAX } else { state.rng.random_range(0..20) };
         if fault == 0 {
             return Err(Fault::Unanswered("lost on the way there".into()));

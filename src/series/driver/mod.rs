@@ -20,6 +20,7 @@ use super::turn::{FIRST_MOVE, Reveal, Role};
 use super::{Ending, Entry, SeriesContract};
 use crate::engine::{BackgroundJob, Halt, Priority, Round};
 use crate::eth::Timing;
+use crate::game::randomness::Randomness;
 use crate::peer::PeerChannel;
 use crate::stakes::{self, Driver, Effect, GameEntry, Player, PlayerInput, StakeState};
 use crate::store::journal::Journal;
@@ -30,6 +31,7 @@ type Progress = stakes::Progress<SeriesContract>;
 pub struct SeriesDriver {
     contract: SeriesContract,
     journal: Journal,
+    randomness: Randomness,
     timing: Timing,
     entry: Entry,
     input: PlayerInput,
@@ -111,6 +113,7 @@ impl SeriesDriver {
         Self {
             contract: player.contract.clone(),
             journal: player.account.journal.clone(),
+            randomness: player.randomness.clone(),
             timing: player.timing,
             entry,
             input: input.clone(),
@@ -182,7 +185,7 @@ impl SeriesDriver {
             let needs_connection = self.entry.contact.path() != Path::Chain && located.view.found.status.is_live();
             let carry = |carrier| (self.connect)(&self.entry, transcript.parties, carrier);
             let channel = needs_connection.then(|| PeerChannel::open(round.wakeup(), carry));
-            self.play = Some(Play::new(transcript, channel, self.journal.clone(), now));
+            self.play = Some(Play::new(transcript, channel, self.journal.clone(), self.randomness.clone(), now));
         }
         if let Some(play) = self.play.as_mut().filter(|play| !play.is_loaded() && play.disk(now) == Disk::Ready) {
             play.reload(round, &self.entry, now);

@@ -1,13 +1,12 @@
 //! The turns of a series whose join is confirmed: in from the connection, onto the disk, and out again.
 
 use alloy::signers::local::PrivateKeySigner;
-use rand::RngExt;
 use tokio::time::Instant;
 
 use super::News;
 use crate::engine::{BackgroundJob, Round};
 use crate::eth::{Call, Chain};
-use crate::game::commitment::Secret;
+use crate::game::randomness::Randomness;
 use crate::peer::{CHANNEL_CAPACITY, PeerChannel};
 use crate::series::message::Message;
 use crate::series::step::{Disk, Link, Signing};
@@ -30,6 +29,7 @@ pub struct Play {
     /// False until the journal's turns have been read.
     is_loaded: bool,
     throws_told: u32,
+    randomness: Randomness,
 
     channel: Option<PeerChannel<Message>>,
     /// When the connection was last seen up. `None` while it is up.
@@ -46,7 +46,13 @@ pub struct Play {
 }
 
 impl Play {
-    pub fn new(transcript: Transcript, channel: Option<PeerChannel<Message>>, journal: Journal, now: Instant) -> Self {
+    pub fn new(
+        transcript: Transcript,
+        channel: Option<PeerChannel<Message>>,
+        journal: Journal,
+        randomness: Randomness,
+        now: Instant,
+    ) -> Self {
         Self {
             transcript,
             received: None,
@@ -54,6 +60,7 @@ impl Play {
             last_progress: now,
             is_loaded: false,
             throws_told: 0,
+            randomness,
             channel,
             down_since: Some(now),
             journal,
@@ -101,7 +108,7 @@ impl Play {
             after.push(turn.into());
         }
         if let Some(signing) = sign {
-            rows.push(signed(&after, signing, &entry.key)?);
+            rows.push(signed(&after, signing, &entry.key, &self.randomness)?);
         }
         let entry = entry.clone();
         let number = self.transcript.number();
@@ -255,12 +262,12 @@ impl Play {
     }
 }
 
-fn signed(transcript: &Transcript, signing: Signing, key: &PrivateKeySigner) -> Result<Row> {
+fn signed(transcript: &Transcript, signing: Signing, key: &PrivateKeySigner, randomness: &Randomness) -> Result<Row> {
     let choice = match signing {
         Signing::Ready => return Ok(transcript.ready(key)),
         Signing::Deciding => None,
         Signing::Chosen(choice) => Some(choice),
-        Signing::AtRandom => Some(rand::rng().random_range(0..transcript.move_count as u8)),
+        Signing::AtRandom => Some(randomness.choice(transcript.move_count)?),
     };
-    Ok(transcript.answer(choice.map(Secret::random).transpose()?, key))
+    Ok(transcript.answer(choice.map(|choice| randomness.secret(choice)).transpose()?, key))
 }

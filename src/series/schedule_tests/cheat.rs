@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use alloy::primitives::{Address, U256, Uint};
+use alloy::primitives::{Address, B256, U256, Uint};
 use alloy::signers::local::PrivateKeySigner;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IteratorRandom;
 
 use super::{MOVES, STAKE, WINS};
+use crate::eth::dev_accounts;
 use crate::eth::embedded::faulty::FaultyNode;
 use crate::game::commitment::Secret;
 use crate::game::rules::{Verdict, verdict};
@@ -51,6 +52,23 @@ pub struct Memory {
 }
 
 impl Cheat {
+    /// `rng` picks its habits, and then its tricks.
+    pub fn new(seed: u64, mut rng: ChaCha8Rng, role: Role, contract: Address) -> Self {
+        let is_chain_only = rng.random_ratio(1, 6);
+        Self {
+            seed,
+            role,
+            wallet: dev_accounts::key(2),
+            key: dev_accounts::key(3),
+            contract,
+            contact: if is_chain_only { Contact::CHAIN_ONLY } else { Contact::new(B256::repeat_byte(7), None) },
+            waits_for_last_block: rng.random_ratio(1, 3),
+            quits_when_losing: rng.random_ratio(1, 3),
+            rng,
+            memory: Memory { is_connected: true, ..Memory::default() },
+        }
+    }
+
     /// For all that the honest client sends, over the line or to the node.
     pub fn observe(&mut self, message: Message) {
         let seed = self.seed;
@@ -177,7 +195,7 @@ impl Cheat {
 
     fn sign_next(&mut self) -> Option<Turn> {
         let transcript = self.memory.transcript.as_mut().filter(|transcript| transcript.is_own_turn())?;
-        let row = transcript.answer(Some(Secret::random(self.rng.random_range(0..MOVES as u8)).unwrap()), &self.key);
+        let row = transcript.answer(Some(random_secret(&mut self.rng)), &self.key);
         transcript.push(row.clone());
         self.memory.own_turns.push((row.clone(), false));
         Some(row.turn)
@@ -186,11 +204,10 @@ impl Cheat {
     /// A second turn for its latest number, with another move or another commitment.
     fn sign_again(&mut self) -> Option<Turn> {
         let memory = &mut self.memory;
-        let choice = self.rng.random_range(0..MOVES as u8);
         let mut row = memory.own_turns.last()?.0.clone();
-        let secret = Secret::random(choice).unwrap();
+        let secret = random_secret(&mut self.rng);
         match self.role {
-            Role::Guest => row.turn.choice = choice,
+            Role::Guest => row.turn.choice = secret.choice,
             Role::Host => (row.turn.commitment, row.secret) = (secret.commitment(), Some(secret)),
         }
         row.turn.signature = memory.transcript.as_ref()?.parties.turn(&row.turn).sign(&self.key);
@@ -219,4 +236,8 @@ impl Cheat {
         let last = self.held().find(|last| last.number + 1 == turn.number);
         node.pool(&self.wallet, bindings::play(self.contract, ID, last, turn));
     }
+}
+
+fn random_secret(rng: &mut ChaCha8Rng) -> Secret {
+    Secret { choice: rng.random_range(0..MOVES as u8), salt: B256::new(rng.random()).to_string() }
 }

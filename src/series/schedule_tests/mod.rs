@@ -6,25 +6,26 @@ mod cheat;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use alloy::primitives::{Address, B256, U256};
+use alloy::primitives::{Address, U256};
 use alloy::sol_types::SolCall;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use self::cheat::{Cheat, ID, Memory};
+use self::cheat::{Cheat, ID};
 use super::bindings::{self, ISeries};
 use super::connection::{Connect, ConnectionOptions};
 use super::driver::SeriesDriver;
 use super::game::new_entry;
 use super::message::Message;
 use super::state::Contact;
-use super::turn::{Role, Turn, fresh_key};
+use super::turn::{Role, Turn};
 use super::{Ending, Entry, Options, SeriesContract};
 use crate::engine::Account;
 use crate::eth::embedded::faulty::{self, CONFIRMATIONS, FaultyNode};
 use crate::eth::{create2, dev_accounts};
+use crate::game::randomness::Randomness;
 use crate::game::terms::Terms;
 use crate::games::Players;
 use crate::single::MatchContract;
@@ -50,7 +51,9 @@ fn connect_to(cheat: &Shared) -> Connect {
                 let is_up = lock(&cheat).memory.is_connected;
                 carrier.set_connected(is_up);
                 if is_up {
-                    carrier.outgoing().borrow().iter().for_each(|message| lock(&cheat).observe(message.clone()));
+                    for message in carrier.outgoing().borrow().iter() {
+                        lock(&cheat).observe(message.clone());
+                    }
                     let messages = std::mem::take(&mut lock(&cheat).memory.to_send);
                     for message in messages {
                         carrier.deliver(message).await;
@@ -62,9 +65,10 @@ fn connect_to(cheat: &Shared) -> Connect {
 }
 
 /// A new process: a new engine, with nothing but the journal.
-async fn start(contract: &MatchContract, journal: &Journal) -> Player<SeriesContract> {
+async fn start(contract: &MatchContract, journal: &Journal, seed: u64) -> Player<SeriesContract> {
     let account = Account::with_key(contract.chain.clone(), dev_accounts::key(1), journal.clone()).unwrap();
-    Players::new(account, contract.clone(), Some(CONFIRMATIONS), false).await.unwrap().series
+    let players = Players::new(account, contract.clone(), Some(CONFIRMATIONS), false).await.unwrap();
+    Player { randomness: Randomness::seeded(seed), ..players.series }
 }
 
 async fn enter(player: &Player<SeriesContract>, contact: Contact) {
@@ -84,7 +88,7 @@ async fn survive(
     mut rng: ChaCha8Rng,
 ) -> (Stopped<SeriesContract>, u64) {
     for crashes in 0.. {
-        let player = start(contract, journal).await;
+        let player = start(contract, journal, rng.random()).await;
         let input = PlayerInput::default();
         let stop = CancellationToken::new();
         let life = Duration::from_millis(rng.random_range(0..60_000) * rng.random_range(1..4));
@@ -117,28 +121,14 @@ async fn survive(
 }
 
 /// Counts crashes, reorgs, second turns, and the series that were played out, forfeited and lost by absence.
-async fn run_schedule(seed: u64) -> [u64; 6] {
+/// The node's fingerprint comes last.
+async fn run_schedule(seed: u64) -> [u64; 7] {
     let rng = |stream| ChaCha8Rng::seed_from_u64(seed * 3 + stream);
     let terms = Terms { reveal_blocks: 100, offer_blocks: 200, ..Terms::default() };
     let address = create2::address(&bindings::creation_code(dev_accounts::addresses()[0], &terms));
     let role = Role::signer_of(seed as u32);
-    let mut choices = rng(0);
-    let contact =
-        if choices.random_ratio(1, 6) { Contact::CHAIN_ONLY } else { Contact::new(B256::repeat_byte(7), None) };
-    let mut memory = Memory::default();
-    memory.is_connected = true;
-    let cheat = Arc::new(Mutex::new(Cheat {
-        seed,
-        role: role.other(),
-        wallet: dev_accounts::key(2),
-        key: fresh_key().unwrap(),
-        contract: address,
-        contact,
-        waits_for_last_block: choices.random_ratio(1, 3),
-        quits_when_losing: choices.random_ratio(1, 3),
-        rng: choices,
-        memory,
-    }));
+    let cheat = Arc::new(Mutex::new(Cheat::new(seed, rng(0), role.other(), address)));
+    let contact = lock(&cheat).contact;
     let spy = cheat.clone();
     let node = FaultyNode::new(rng(1), move |data| {
         let Ok(ISeries::playCall { next, nonce, .. }) = SolCall::abi_decode(data) else { return };
@@ -153,7 +143,9 @@ async fn run_schedule(seed: u64) -> [u64; 6] {
     let mining = tokio::spawn(async move {
         loop {
             miner.tick();
-            may_act.is_cancelled().then(|| lock(&rival).act(&miner));
+            if may_act.is_cancelled() {
+                lock(&rival).act(&miner);
+            }
             sleep(BLOCK_TIME).await;
         }
     });
@@ -161,7 +153,7 @@ async fn run_schedule(seed: u64) -> [u64; 6] {
     let contract = MatchContract::open(node.connect().await, owner.deploy(&terms).await.unwrap()).await.unwrap();
     acting.cancel();
     sleep(BLOCK_TIME * 8).await;
-    enter(&start(&contract, &journal).await, contact).await;
+    enter(&start(&contract, &journal, seed).await, contact).await;
 
     node.behave(false);
     let playing = timeout(Duration::from_secs(6000), survive(&contract, &journal, &cheat, rng(2))).await;
@@ -173,7 +165,7 @@ async fn run_schedule(seed: u64) -> [u64; 6] {
     let state = node.read(address, &ISeries::getSeriesCall { id: ID }, 0).info.state(ID);
     let Some(Ending::Settled { status, payout }) = last.entry.ending else {
         assert!(!last.entry.is_live_in(&state) && turns.is_empty(), "seed {seed} forgot a stake");
-        return [crashes, node.reorgs(), 0, 0, 0, 0];
+        return [crashes, node.reorgs(), 0, 0, 0, 0, node.fingerprint()];
     };
     let memory = &lock(&cheat).memory;
     let winner = last.entry.replay(turns, MOVES).and_then(|(_, transcript)| transcript.winner());
@@ -190,12 +182,12 @@ async fn run_schedule(seed: u64) -> [u64; 6] {
     };
     assert_eq!((state.status, payout), (status, U256::from(STAKE / 10 * tenths)), "seed {seed}");
     let [played, forfeited, absent] = [matches!(tenths, 1 | 18), tenths == 19, tenths == 11].map(u64::from);
-    [crashes, node.reorgs(), memory.second_turns, played, forfeited, absent]
+    [crashes, node.reorgs(), memory.second_turns, played, forfeited, absent, node.fingerprint()]
 }
 
 fn run_schedules(seeds: std::ops::Range<u64>) {
     let count = seeds.end - seeds.start;
-    let [crashes, reorgs, second_turns, played, forfeited, absent] = faulty::run_schedules(seeds, run_schedule);
+    let [crashes, reorgs, second_turns, played, forfeited, absent, _] = faulty::run_schedules(seeds, run_schedule);
     println!(
         "{count} schedules: {crashes} crashes, {reorgs} reorgs, {second_turns} second turns; \
          {played} played out, {forfeited} forfeited, {absent} absent"
@@ -207,6 +199,11 @@ fn run_schedules(seeds: std::ops::Range<u64>) {
 #[test]
 fn no_cheat_gets_two_turns_for_one_number_or_more_than_fair_play_gives() {
     run_schedules(0..60);
+}
+
+#[test]
+fn a_seed_replays_its_schedule_request_for_request() {
+    assert_eq!(faulty::run_schedules(0..8, run_schedule), faulty::run_schedules(0..8, run_schedule));
 }
 
 #[test]

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::*;
 use crate::game::commitment::Secret;
+use crate::game::randomness::Randomness;
 use crate::series::state::{State, Status};
 use crate::series::transcript::Row;
 use crate::series::turn::{Parties, Signature, fresh_key};
@@ -28,7 +29,7 @@ struct Case {
 }
 
 fn after(role: Role, number: u32) -> Case {
-    let keys = [fresh_key().unwrap(), fresh_key().unwrap()];
+    let keys = [fresh_key(&Randomness::System).unwrap(), fresh_key(&Randomness::System).unwrap()];
     let parties = Parties {
         chain_id: 1,
         contract: Address::ZERO,

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::cli::report::results::throw_in_words;
 use crate::eth::networks::DEV_CHAIN_ID;
 use crate::game::commitment::Secret;
+use crate::game::randomness::Randomness;
 use crate::game::terms::USUAL_STAKE as STAKE;
 use crate::series::bindings::{self, ISeries};
 use crate::series::state::{Contact, State};
@@ -22,7 +23,7 @@ const THROWS: [[u8; 2]; 3] = [[0, 0], [1, 0], [2, 1]];
 impl Demo {
     /// Gives each player's result.
     pub fn play_series(&mut self) -> Result<[&'static str; 2]> {
-        let keys = [fresh_key()?, fresh_key()?];
+        let keys = [fresh_key(&Randomness::System)?, fresh_key(&Randomness::System)?];
         let parties = self.stake_on_series(&keys)?;
         self.section("They throw, with no transaction at all");
         self.narrate("Alice signs a commitment. Bob signs his move, in clear. Alice reveals, and\nsigns the score with her next commitment.");
