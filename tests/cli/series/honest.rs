@@ -8,10 +8,10 @@ use crate::support::*;
 
 const HOSTS_MOVES: &str = "rock\npaper\nrock\nscissors\n";
 const GUESTS_MOVES: &str = "rock\nrock\npaper\npaper\n";
+const RECORDED: &str = "play --best-of 3 --stake 0.01ether --json --record series.json";
 
-/// The host wins 2-1 after a tie, and both say so.
-fn play_out(pair: &Pair, flags: &str) {
-    let [mut host, mut guest] = pair.sit(&format!("{BEST_OF_3} --json --record series.json {flags}"));
+/// The host wins 2-1 after a tie, and both say so. Both were started with `RECORDED`.
+fn play_out(pair: &Pair, [mut host, mut guest]: [Process; 2]) {
     guest.send(GUESTS_MOVES);
     let host = host.send(HOSTS_MOVES).finish().says("Throw 2: paper beats rock. You 1").never_says("random").json();
     let guest = guest.finish().says("Throw 4: paper loses to scissors").json();
@@ -33,7 +33,7 @@ fn play_out(pair: &Pair, flags: &str) {
 #[test]
 fn a_direct_series_takes_three_transactions_and_its_record_shows_any_change() {
     let pair = Pair::new("");
-    play_out(&pair, "");
+    play_out(&pair, pair.sit(RECORDED));
     assert_eq!(pair.transactions().len(), 3);
 
     assert_eq!(pair.other.json("see 1")["score"], json!([1, 2]));
@@ -60,18 +60,21 @@ fn a_direct_series_takes_three_transactions_and_its_record_shows_any_change() {
 #[test]
 fn through_a_relay_no_address_is_published() {
     let (pair, relay) = (Pair::public(""), Relay::start(0));
-    std::thread::scope(|scope| {
-        scope.spawn(|| play_out(&pair, &format!("--relay {}", relay.url)));
-        eventually(|| "the offer".into(), || pair.series(1).status != ISeries::Status::Unknown);
-        assert!(pair.series(1).route.is_zero() && pair.series(1).contact > alloy::primitives::B256::with_last_byte(1));
-    });
+    let command = format!("{RECORDED} --relay {}", relay.url);
+    let mut host = pair.start(&command);
+    host.expect("waiting for an opponent");
+    // The guest starts only afterwards, because the contract shows the contact only until a turn is posted.
+    let offer = pair.series(1);
+    assert_eq!(offer.status, ISeries::Status::Offered);
+    assert!(offer.route.is_zero() && offer.contact > alloy::primitives::B256::with_last_byte(1));
+    play_out(&pair, [host, pair.other.start(&command)]);
     assert_eq!(pair.transactions().len(), 3);
 }
 
 #[test]
 fn through_the_chain_alone_a_throw_takes_two_transactions() {
     let pair = Pair::new("");
-    play_out(&pair, "--chain-only");
+    play_out(&pair, pair.sit(&format!("{RECORDED} --chain-only")));
     // The offer, the join, turns 2 to 10, and perhaps turn 1.
     assert!((11..=12).contains(&pair.transactions().len()));
 }
