@@ -21,7 +21,7 @@ use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, u
 #[derive(Clone, PartialEq)]
 pub struct Entry {
     pub row: i64,
-    /// Its contract is the match contract.
+    /// The scope names the match contract, and `contract` is the series contract beside it.
     pub scope: Scope,
     pub origin: B256,
     pub contract: Address,
@@ -34,7 +34,7 @@ pub struct Entry {
     pub wins: u8,
     /// Whom a host admits, or zero.
     pub against: Address,
-    /// The last block for the stake. A host's is also the last for the join.
+    /// The last block in which the stake can be mined. For a host, it is also the last in which a guest can join.
     pub mine_by: u64,
     pub contact: Contact,
     pub relays: Vec<String>,
@@ -43,9 +43,9 @@ pub struct Entry {
     pub opponent: Option<Address>,
     /// Set once the join is confirmed.
     pub opponent_key: Option<Address>,
-    /// The opponent's.
+    /// The opponent's signed admission that they have lost.
     pub concession: Option<Signature>,
-    /// Of the deciding throw, which no turn need follow.
+    /// The host's move in the last throw, if no turn followed that throw.
     pub last_reveal: Option<Reveal>,
     pub ending: Option<Ending>,
 }
@@ -75,7 +75,7 @@ impl Entry {
         Ending::Settled { status, payout: status.payout(self.role, self.stake, terms) }
     }
 
-    /// Empty, and `None` until the join is confirmed.
+    /// An empty transcript for this series. `None` until the join is confirmed.
     pub fn transcript(&self, move_count: usize) -> Option<Transcript> {
         let [host_key, guest_key] = self.role.own_first([self.key.address(), self.opponent_key?]);
         let chain_id = self.scope.chain_id;
@@ -91,10 +91,16 @@ impl Entry {
         for row in rows {
             let reveals = row.turn.reveals();
             transcript.push(row);
-            throws.extend(transcript.last_throw().filter(|_| reveals));
+            if reveals {
+                throws.extend(transcript.last_throw());
+            }
         }
-        self.last_reveal.clone().map(|reveal| transcript.learn(reveal));
-        throws.extend(transcript.reveal().and(transcript.last_throw()));
+        if let Some(reveal) = self.last_reveal.clone() {
+            transcript.learn(reveal);
+        }
+        if transcript.reveal().is_some() {
+            throws.extend(transcript.last_throw());
+        }
         Some((throws, transcript))
     }
 
@@ -271,8 +277,8 @@ fn from_json<T: DeserializeOwned>(row: &rusqlite::Row, column: &str) -> rusqlite
 }
 
 impl Journal {
-    /// Adds `rows` after turn `number`, and gives what now follows it. If another process got there first, that is
-    /// its turns and not these, which must then never leave.
+    /// Adds `rows` after turn `number`, and gives the turns that now follow it. If another process has added turns first,
+    /// those are given instead, and `rows` must never be sent.
     pub(crate) fn add_turns(&self, entry: &Entry, number: u32, rows: &[Row]) -> Result<Vec<Row>> {
         self.write_with_reserve(|database| {
             let others = entry.turns_after(database, number, KEPT as i64)?;
@@ -299,7 +305,7 @@ impl Journal {
         self.read(|database| entry.turns_after(database, 0, i64::MAX))
     }
 
-    /// Newest first.
+    /// The player's latest series, newest first.
     pub(crate) fn latest_series(&self, scope: Scope, limit: u32) -> Result<Vec<Entry>> {
         self.series(
             "WHERE chain_id = ? AND contract = ? AND player = ? ORDER BY id DESC LIMIT ?",

@@ -50,8 +50,8 @@ impl Rivals {
         self.were_seen
     }
 
-    /// Call it in each round while the offer waits.
-    pub fn look(&mut self, round: &Round, now: Instant) {
+    /// Call this in each round while the offer waits.
+    pub fn poll(&mut self, round: &Round, now: Instant) {
         let own_table = (self.own_id >> 32) as u32;
         if let Some(Ok((has_rival, next_table))) = BackgroundJob::collect(&mut self.reading) {
             self.were_seen |= has_rival;

@@ -7,8 +7,7 @@ use super::transcript::{Row, Transcript};
 use super::turn::{Parties, Reveal, Role, Signature, Turn};
 use super::{Entry, SeriesContract, bindings};
 use crate::eth::create2;
-use crate::game::rules::Moves;
-use crate::game::rules::Throw;
+use crate::game::rules::{Moves, Throw};
 use crate::game::terms::Terms;
 use crate::util::text::excerpt;
 use crate::{Error, Result};
@@ -27,12 +26,12 @@ pub struct Record {
     pub guest_key: Address,
     pub wins: u8,
     turns: Vec<Turn>,
-    /// Of a last throw that no turn follows.
+    /// The host's move in a last throw that no turn follows.
     reveal: Option<Reveal>,
     concession: Option<Signature>,
 }
 
-/// The contract's address proves them.
+/// The contract's terms. Its address follows from them, and so proves them.
 #[derive(Serialize, Deserialize)]
 struct Settings {
     first_owner: Address,
@@ -77,7 +76,7 @@ impl Record {
             guest_key,
             wins: entry.wins,
             turns: rows.iter().map(|row| row.turn.clone()).collect(),
-            // Nothing vouches for one with no nonce.
+            // A reader could not check a reveal that has no salt.
             reveal: transcript.reveal().filter(|reveal| reveal.salt.is_some()),
             concession: has_lost.then(|| transcript.parties.concession().sign(&entry.key)).or(entry.concession),
         })
@@ -87,7 +86,7 @@ impl Record {
         format!("{:#}\n", serde_json::to_value(self).expect("a record has only strings for keys"))
     }
 
-    /// `None` if it is no series' record.
+    /// `None` if the text is not a series' record.
     pub fn parse(text: &str) -> Option<Result<Self>> {
         let file: serde_json::Value = serde_json::from_str(text).ok()?;
         file.get("series")?;
@@ -98,51 +97,61 @@ impl Record {
     }
 
     pub fn replay(&self) -> Result<Replay> {
-        let broken = |why: String| {
-            Error::failed(format!("the record does not hold: {why}")).with_hint("it was changed or damaged")
-        };
-        let Settings { first_owner, ref moves, fee_bps, bond_bps, reveal_blocks, ref min_stake } = self.settings;
-        let min_stake = min_stake.parse().unwrap_or_default();
-        let terms = Terms { moves: moves.clone(), fee_bps, bond_bps, reveal_blocks, min_stake, ..Terms::default() };
-        let is_proved = |_: &Moves| create2::address(&bindings::creation_code(first_owner, &terms)) == self.contract;
-        let moves =
-            terms.check().ok().filter(is_proved).ok_or_else(|| broken("its settings are not the contract's".into()))?;
-        let id = self.series.parse().map_err(|_| broken("its series' id is not a number".into()))?;
+        let moves = self.proved_moves().ok_or_else(|| broken("its settings are not the contract's"))?;
+        let id = self.series.parse().map_err(|_| broken("its series' id is not a number"))?;
         let Self { chain_id, contract, host_key, guest_key, wins, .. } = *self;
         let parties = Parties { chain_id, contract, id, host_key, guest_key };
 
-        // As a guest sees it, who knows no secret.
+        // The turns are replayed as a guest sees them, since a guest needs no secret.
         let mut transcript = Transcript::new(parties, Role::Guest, wins, moves.count());
         let mut throws = Vec::new();
         for turn in &self.turns {
-            let fault = match parties.judge(transcript.last(), turn, moves.count()) {
-                _ if turn.number <= transcript.number() => Err("it is out of order"),
-                _ if transcript.winner().is_some() => Err("the series was decided before it"),
-                judged => judged,
-            };
-            fault.map_err(|why| broken(format!("turn {}: {why}", turn.number)))?;
+            check_next(&transcript, turn).map_err(|why| broken(&format!("turn {}: {why}", turn.number)))?;
             transcript.push(turn.clone().into());
-            throws.extend(transcript.last_throw().filter(|_| turn.reveals()));
+            if turn.reveals() {
+                throws.extend(transcript.last_throw());
+            }
         }
         if let Some(reveal) = self.reveal.clone() {
             if reveal.salt.is_none() || !transcript.learn(reveal) {
-                return Err(broken("the last reveal does not open the commitment".into()));
+                return Err(broken("the last reveal does not open the commitment"));
             }
             throws.extend(transcript.last_throw());
         }
-        let conceder = self.concession.map(|signature| {
-            let has_signed = |role: &Role| parties.concession().is_signed_by(parties.key_of(*role), signature);
-            [Role::Host, Role::Guest]
-                .into_iter()
-                .find(has_signed)
-                .ok_or_else(|| broken("the concession is neither player's".into()))
-        });
         Ok(Replay {
             moves,
             throws: throws.into_iter().map(|Throw { own, other }| Throw { own: other, other: own }).collect(),
             score: transcript.score(),
-            conceder: conceder.transpose()?,
+            conceder: self.concession.map(|signature| signer_of_concession(parties, signature)).transpose()?,
             without_nonce: self.turns.iter().filter(|turn| turn.reveals() && turn.salt.is_none()).count(),
         })
     }
+
+    /// `None` unless the settings give the contract's address.
+    fn proved_moves(&self) -> Option<Moves> {
+        let Settings { first_owner, ref moves, fee_bps, bond_bps, reveal_blocks, ref min_stake } = self.settings;
+        let min_stake = min_stake.parse().ok()?;
+        let terms = Terms { moves: moves.clone(), fee_bps, bond_bps, reveal_blocks, min_stake, ..Terms::default() };
+        let moves = terms.check().ok()?;
+        (create2::address(&bindings::creation_code(first_owner, &terms)) == self.contract).then_some(moves)
+    }
+}
+
+fn check_next(transcript: &Transcript, turn: &Turn) -> Result<(), &'static str> {
+    if turn.number <= transcript.number() {
+        return Err("it is out of order");
+    }
+    if transcript.winner().is_some() {
+        return Err("the series was decided before it");
+    }
+    transcript.parties.judge(transcript.last(), turn, transcript.move_count)
+}
+
+fn signer_of_concession(parties: Parties, signature: Signature) -> Result<Role> {
+    let has_signed = |role: &Role| parties.concession().is_signed_by(parties.key_of(*role), signature);
+    [Role::Host, Role::Guest].into_iter().find(has_signed).ok_or_else(|| broken("the concession is neither player's"))
+}
+
+fn broken(why: &str) -> Error {
+    Error::failed(format!("the record does not hold: {why}")).with_hint("it was changed or damaged")
 }

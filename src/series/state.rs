@@ -34,7 +34,7 @@ impl Status {
         }
     }
 
-    /// In the contract's order.
+    /// Every status, in the order of the contract's enum.
     pub const ALL: [Self; 10] = [
         Self::Unknown,
         Self::Offered,
@@ -121,7 +121,7 @@ pub struct Contact {
 }
 
 impl Contact {
-    /// 1 and not 0, which would make the contract pay for a new slot later.
+    /// The endpoint is 1 and not 0, because filling an empty storage slot later costs more gas.
     pub const CHAIN_ONLY: Self = Self { endpoint: B256::with_last_byte(1), route: FixedBytes::ZERO };
 
     pub fn new(endpoint: B256, address: Option<SocketAddrV4>) -> Self {
@@ -142,17 +142,17 @@ impl Contact {
     }
 }
 
-/// Of a series that is not live, only the id and the status are known. Pairs have the host first.
+/// A series as the contract shows it. Pairs have the host first. Once it has ended, only its id and status are kept.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct State {
     pub id: u64,
     pub status: Status,
-    /// An offer's guest is whom it admits, or zero.
+    /// In an offer, the guest is the only player whom the host admits, or zero for anyone.
     pub players: [Address; 2],
     pub keys: [Address; 2],
     pub stake: U256,
     pub wins: u8,
-    /// An offer's last block, or the clock's.
+    /// The last block in which to join an offer, or to answer a posted turn.
     pub deadline: Option<u64>,
     pub posted: Option<Turn>,
     pub contact: Contact,
@@ -167,7 +167,7 @@ impl State {
         best_of(self.wins)
     }
 
-    /// Whether `player` could join it in `next_block`.
+    /// Whether `player` could join this series in `next_block`.
     pub fn is_open_to(&self, player: Address, next_block: u64) -> bool {
         let [host, admitted] = self.players;
         self.status == Status::Offered

@@ -1,4 +1,5 @@
-//! One player's last few turns, and what follows from them. It stays the same size however long the series.
+//! One player's last few turns, and what follows from them. A transcript stays the same size however long the
+//! series runs.
 
 use std::collections::VecDeque;
 
@@ -8,14 +9,14 @@ use super::turn::{FIRST_MOVE, NO_COMMITMENT, Parties, Reveal, Role, Turn, opens,
 use crate::game::commitment::Secret;
 use crate::game::rules::Throw;
 
-/// The player's own latest turn, the one that it answered, and the answer to it.
+/// How many turns are kept: the player's own latest, the one that it answered, and the answer to it.
 pub const KEPT: usize = 3;
 
 /// A turn as the journal has it.
 #[derive(Clone)]
 pub struct Row {
     pub turn: Turn,
-    /// What the host's own commitment hides.
+    /// The move and salt behind the turn's commitment. Only the host has them.
     pub secret: Option<Secret>,
 }
 
@@ -32,7 +33,7 @@ pub struct Transcript {
     wins: u8,
     pub move_count: usize,
     recent: VecDeque<Row>,
-    /// The last that a guest has checked.
+    /// The host's latest reveal, once a guest has checked it.
     reveal: Option<Reveal>,
 }
 
@@ -52,7 +53,7 @@ impl Transcript {
         self.recent.back().map(|row| &row.turn)
     }
 
-    /// Of the last turn, or 0.
+    /// The last turn's number, or 0 if there is none.
     pub fn number(&self) -> u32 {
         self.last().map_or(0, |turn| turn.number)
     }
@@ -73,7 +74,7 @@ impl Transcript {
         self.recent.iter().map(|row| &row.turn).rfind(|turn| Role::signer_of(turn.number) == self.role)
     }
 
-    /// The turn whose signed score ends the series, which either player can play.
+    /// The turn whose signed score ends the series, which either player can post.
     pub fn deciding_turn(&self) -> Option<&Turn> {
         self.last().filter(|turn| winner_at(turn.score(), self.wins).is_some())
     }
@@ -86,7 +87,7 @@ impl Transcript {
         Role::signer_of(self.next_number()) == self.role && self.deciding_turn().is_none()
     }
 
-    /// From now on, silence can cost this player the whole stake.
+    /// Whether this player has signed a move. From then on, silence can cost them the whole stake.
     pub fn has_moved(&self) -> bool {
         self.own_latest().is_some_and(|turn| turn.number > 1)
     }
@@ -103,7 +104,8 @@ impl Transcript {
         }
     }
 
-    /// Takes a reveal if it is news, and opens the commitment. One with no salt must come from the contract.
+    /// Keeps a reveal that is new and opens the commitment, and gives whether it did. The caller must pass a reveal with
+    /// no salt only if the contract has checked it.
     pub fn learn(&mut self, reveal: Reveal) -> bool {
         let is_awaited = self.role == Role::Guest && reveal.number >= FIRST_MOVE && self.reveal().is_none();
         let fits = |last: &Turn| {
@@ -119,7 +121,7 @@ impl Transcript {
         is_taken
     }
 
-    /// The host's first.
+    /// The wins so far, the host's first.
     pub fn score(&self) -> [u8; 2] {
         match (self.last(), self.reveal()) {
             (None, _) => [0, 0],
@@ -134,7 +136,8 @@ impl Transcript {
 
     /// How many throws this player knows both moves of.
     pub fn throws(&self) -> u32 {
-        (self.number() / 2).saturating_sub(1) + u32::from(self.reveal().is_some())
+        let signed = (self.number() / 2).saturating_sub(1);
+        if self.reveal().is_some() { signed + 1 } else { signed }
     }
 
     pub fn last_throw(&self) -> Option<Throw> {
@@ -149,7 +152,7 @@ impl Transcript {
         Some(Throw { own, other })
     }
 
-    /// Both choose at once, so a guest is asked before the commitment comes.
+    /// Whether to ask this player for a move. Both choose at once, so a guest is asked before the commitment comes.
     pub fn wants_move(&self) -> bool {
         let can_choose_ahead = self.role == Role::Guest && (self.number() < FIRST_MOVE || self.reveal().is_some());
         self.winner().is_none() && (self.is_own_turn() || can_choose_ahead)
@@ -164,7 +167,8 @@ impl Transcript {
             && self.parties.judge(self.last(), turn, self.move_count).is_ok()
     }
 
-    /// The contract has judged it. A guest can answer any, but a host needs the secret of the turn before.
+    /// Whether this player can answer a posted turn, which the contract has judged already. A guest can answer any turn.
+    /// A host needs the secret of the turn before it.
     pub fn admits_posted(&self, turn: &Turn) -> bool {
         let is_answerable = match self.role {
             Role::Guest => turn.number >= self.next_number(),

@@ -1,4 +1,4 @@
-//! What a series' key signs, and whether one turn follows another. It judges as the contract does.
+//! What a series' key signs, and whether one turn follows another, by the same rules as the contract.
 
 use alloy::primitives::{Address, B256, keccak256};
 use alloy::signers::SignerSync;
@@ -10,14 +10,14 @@ use crate::game::commitment::Secret;
 use crate::game::randomness::Randomness;
 use crate::game::rules::{Verdict, verdict};
 
-// Written out, since alloy would derive the field `move` as `r#move`, which is another type.
+// The EIP-712 types are written out, since alloy would name the field `move` as `r#move`, and so hash another type.
 const TURN: &str = "Turn(uint64 id,address hostKey,address guestKey,uint32 number,uint8 hostWins,uint8 guestWins,uint8 move,bytes32 commitment)";
 const CONCEDE: &str = "Concede(uint64 id,address hostKey,address guestKey)";
 const HELLO: &str = "Hello(uint64 id,bytes32 hostEndpoint,bytes32 guestEndpoint)";
 
-/// Not zero, which would make the contract pay for a new slot later.
+/// Stands in a turn that commits to no move. It is not zero, because filling an empty storage slot later costs more gas.
 pub const NO_COMMITMENT: B256 = B256::with_last_byte(1);
-/// The guest's first move. Until the contract has it, silence is an absence and not a forfeit.
+/// The number of the turn with the guest's first move. Until the contract has that turn, silence is an absence and not a forfeit.
 pub const FIRST_MOVE: u32 = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,13 +35,13 @@ impl Role {
         if self == Self::Host { Self::Guest } else { Self::Host }
     }
 
-    /// From the host's and the guest's, to this player's and the other's.
+    /// Reorders a pair that has the host first, so that it has this player first.
     pub fn own_first<T>(self, [host, guest]: [T; 2]) -> [T; 2] {
         if self == Self::Host { [host, guest] } else { [guest, host] }
     }
 }
 
-/// EIP-2098.
+/// A signature in the compact form of EIP-2098.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     pub r: B256,
@@ -58,7 +58,7 @@ pub struct Turn {
     pub commitment: B256,
     #[serde(flatten)]
     pub signature: Signature,
-    /// What opens the last commitment, in the host's turns from 4. It is not signed, and a posted turn lacks it.
+    /// Opens the last commitment, in the host's turns from 4. The salt is not signed, and the contract does not keep it.
     #[serde(rename = "nonce", default, skip_serializing_if = "Option::is_none")]
     pub salt: Option<String>,
 }
@@ -79,7 +79,7 @@ pub struct Reveal {
     pub number: u32,
     #[serde(rename = "move")]
     pub choice: u8,
-    /// `None` if the contract checked it.
+    /// `None` if the reveal was read from the contract, which has checked the salt.
     #[serde(rename = "nonce")]
     pub salt: Option<String>,
 }
@@ -166,18 +166,18 @@ impl Parties {
         let signer = self.key_of(Role::signer_of(next.number));
         require(self.turn(next).is_signed_by(signer, next.signature), "its signature is not its player's")?;
         require(usize::from(next.choice) < move_count, "its move does not exist")?;
-        let score = match last.filter(|last| last.number.checked_add(1) == Some(next.number)) {
-            _ if (1..FIRST_MOVE).contains(&next.number) => [0, 0],
-            None => return Err("the turn before it is missing"),
-            Some(last) if next.reveals() => {
-                let is_open = next.salt.as_ref().is_none_or(|salt| opens(last.commitment, next.choice, salt));
-                require(is_open, "its nonce does not open the commitment")?;
-                score_after(last.score(), [next.choice, last.choice], move_count)
-            }
-            Some(last) => {
-                require(next.commitment == last.commitment, "it changes the commitment")?;
-                last.score()
-            }
+        if (1..FIRST_MOVE).contains(&next.number) {
+            return require(next.score() == [0, 0], "its score is wrong");
+        }
+        let last = last.filter(|last| last.number.checked_add(1) == Some(next.number));
+        let last = last.ok_or("the turn before it is missing")?;
+        let score = if next.reveals() {
+            let is_open = next.salt.as_ref().is_none_or(|salt| opens(last.commitment, next.choice, salt));
+            require(is_open, "its nonce does not open the commitment")?;
+            score_after(last.score(), [next.choice, last.choice], move_count)
+        } else {
+            require(next.commitment == last.commitment, "it changes the commitment")?;
+            last.score()
         };
         require(next.score() == score, "its score is wrong")
     }

@@ -139,7 +139,7 @@ impl SeriesDriver {
         let has_right_opponent = self.follow_opponent(round, &located);
         self.start_play(round, &located, now);
         if let Some(rivals) = self.rivals.as_mut().filter(|_| located.stake == StakeState::Offered) {
-            rivals.look(round, now);
+            rivals.poll(round, now);
         }
         let posted = located.view.found.posted_number();
         self.posting.take_if(|number| *number <= posted || located.stake != StakeState::Playing);

@@ -19,11 +19,11 @@ use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 pub struct Play {
-    /// It holds only turns that are on disk.
+    /// Holds only turns that are on disk.
     pub transcript: Transcript,
     /// The opponent's next turn, checked but not yet on disk.
     pub received: Option<Turn>,
-    /// The opponent's.
+    /// The opponent's signed admission that they have lost.
     pub concession: Option<Signature>,
     pub last_progress: Instant,
     /// False until the journal's turns have been read.
