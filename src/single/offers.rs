@@ -1,4 +1,4 @@
-//! Following the offers that a player could join. It reads the newest matches by index, so a look costs the same
+//! Following the offers that a player could join. The newest matches are read by index, so a poll costs the same
 //! however many others have played.
 
 use std::convert::Infallible;
@@ -15,8 +15,9 @@ use crate::engine::{BackgroundJob, Halt, Next, Round, Task};
 use crate::eth::Head;
 use crate::stakes::Player;
 
-/// Matches read at each look, of which the first two were read before: a reorg can renumber those.
-const WINDOW: u64 = 12;
+/// How many matches each poll reads.
+const PAGE: u64 = 12;
+/// How many of those were read before. A reorg can renumber the newest matches.
 const REREAD: u64 = 2;
 const MOST_FOLLOWED: usize = 12;
 
@@ -24,20 +25,20 @@ const MOST_FOLLOWED: usize = 12;
 pub struct Offers {
     contract: MatchContract,
     player: Address,
-    /// `None` for any.
+    /// The only stake that is of interest. `None` for any.
     stake: Option<U256>,
     /// The number of the first match that has not been seen.
     frontier: u64,
     followed: Vec<Seat>,
-    /// The last look reached a match that does not exist yet.
+    /// The last poll reached a match that does not exist yet.
     is_up_to_date: bool,
 }
 
 impl Offers {
-    /// From a few matches before the one at `index`.
+    /// Follows offers from a few matches before the one at `index`.
     pub fn near(player: &Player<MatchContract>, index: u64) -> Self {
         let contract = player.contract.in_background();
-        let frontier = (index / 2).saturating_sub(WINDOW / 2);
+        let frontier = (index / 2).saturating_sub(PAGE / 2);
         Self {
             contract,
             player: player.account.address(),
@@ -48,32 +49,32 @@ impl Offers {
         }
     }
 
-    /// The `live` offers, and those to come.
+    /// Follows the `live` offers, and those to come.
     pub async fn from_now(player: &Player<MatchContract>, stake: Option<U256>, live: Vec<Seat>) -> Result<Self> {
         let mut offers = Self { stake, ..Self::near(player, 2 * match_count(&player.contract.in_background()).await?) };
         offers.follow(live, 0);
         Ok(offers)
     }
 
-    /// Tells `watcher` the open offers after new blocks, at most once in `interval`. It outlasts any outage.
+    /// Tells `watcher` the open offers after new blocks, at most once in `interval`. This outlasts any outage.
     pub async fn watch(
         self,
         player: &Player<MatchContract>,
         interval: Duration,
         watcher: impl FnMut(Vec<Seat>),
     ) -> Result<Infallible> {
-        let watch = Watch { offers: self, interval, looking: None, last_look: None };
+        let watch = Watch { offers: self, interval, polling: None, last_poll: None };
         player.account.run(watch, Vec::new(), &CancellationToken::new(), watcher).await
     }
 
-    async fn look(mut self, head: Head) -> Result<Self> {
+    async fn poll(mut self, head: Head) -> Result<Self> {
         let first = self.frontier.saturating_sub(REREAD);
         let older = self.followed.iter().map(|offer| offer.index).filter(|index| *index < 2 * first);
-        let indices: Vec<u64> = older.chain((first..first + WINDOW).map(|number| 2 * number)).collect();
+        let indices: Vec<u64> = older.chain((first..first + PAGE).map(|number| 2 * number)).collect();
         let views = self.contract.seats(&indices, head.number).await?;
         let unissued = views.iter().find(|view| view.found.own.status == Status::Bad);
-        (self.frontier, self.is_up_to_date) =
-            unissued.map_or((first + WINDOW, false), |view| (view.found.index / 2, true));
+        self.frontier = unissued.map_or(first + PAGE, |view| view.found.index / 2);
+        self.is_up_to_date = unissued.is_some();
         self.follow(views.iter().map(|view| view.found).collect(), views[0].next_block);
         Ok(self)
     }
@@ -86,13 +87,14 @@ impl Offers {
     }
 }
 
-/// The contract has no view of it, so this searches for the first index that was never issued.
+/// Roughly how many matches there have been. The contract has no view of that, so this searches for the first index
+/// that was never issued.
 async fn match_count(contract: &MatchContract) -> Result<u64> {
     let block = contract.chain.head().await?.number;
     let mut low = 0;
     let mut high = 1u64 << 40;
     let mut probes: Vec<u64> = (0..20).map(|power| 1 << (2 * power)).collect();
-    while high - low > WINDOW / 2 {
+    while high - low > PAGE / 2 {
         for view in contract.seats(&probes.iter().map(|number| 2 * number).collect::<Vec<_>>(), block).await? {
             let number = view.found.index / 2;
             if view.found.own.status == Status::Bad { high = high.min(number) } else { low = low.max(number).min(high) }
@@ -106,8 +108,8 @@ async fn match_count(contract: &MatchContract) -> Result<u64> {
 struct Watch {
     offers: Offers,
     interval: Duration,
-    looking: Option<BackgroundJob<Result<Offers>>>,
-    last_look: Option<(Head, Instant)>,
+    polling: Option<BackgroundJob<Result<Offers>>>,
+    last_poll: Option<(Head, Instant)>,
 }
 
 impl Task for Watch {
@@ -115,7 +117,7 @@ impl Task for Watch {
     type Output = Infallible;
 
     fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Vec<Seat>)) -> Result<Next<Infallible>, Halt> {
-        match BackgroundJob::collect(&mut self.looking) {
+        match BackgroundJob::collect(&mut self.polling) {
             Some(Ok(offers)) => {
                 tell(offers.followed.clone());
                 self.offers = offers;
@@ -123,12 +125,12 @@ impl Task for Watch {
             Some(Err(_)) => self.offers.is_up_to_date = false,
             None => {}
         }
-        let is_due = self.last_look.is_none_or(|(head, time)| {
+        let is_due = self.last_poll.is_none_or(|(head, time)| {
             time.elapsed() >= self.interval && (head.hash != round.head.hash || !self.offers.is_up_to_date)
         });
-        if is_due && self.looking.is_none() {
-            self.last_look = Some((round.head, Instant::now()));
-            self.looking = Some(round.spawn(self.offers.clone().look(round.head)));
+        if is_due && self.polling.is_none() {
+            self.last_poll = Some((round.head, Instant::now()));
+            self.polling = Some(round.spawn(self.offers.clone().poll(round.head)));
         }
         Ok(Next::Wait)
     }

@@ -1,5 +1,5 @@
-//! Finding a stake that is not where the journal last saw it, with no log queries. Giving a stake up is the one
-//! conclusion that could cost it, so that never rests on one reply.
+//! Finding a stake that is not where the journal last saw it, with no log queries. Concluding that a stake is gone could
+//! lose it, so that conclusion never rests on one reply from the node.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ use crate::util::waits::Wait;
 
 #[derive(Clone, Copy)]
 pub enum SearchResult {
-    /// Its commitment was at this index, or its receipt says so.
+    /// The contract has the stake's commitment at this index, or the stake's receipt says so.
     Live(u64),
     Ended(Seat),
     NotMined,
@@ -101,30 +101,31 @@ impl Search {
         self.not_live(head, rival.is_some()).await
     }
 
-    /// The nonce is spent, the stake is not live, and no receipt leads to it.
+    /// For a stake whose nonce is spent, but which is not live, and to which no receipt leads.
     async fn not_live(&self, head: Head, rival_was_mined: bool) -> Result<SearchResult> {
         let is_exposed = self.entry.exposed_to.is_some();
         let absence = match &self.receipt {
-            // It still disagrees with the contract, so a block or a reorg came between the reads.
+            // The receipt still disagrees with the contract, so a block or a reorg came between the reads.
             Some(receipt) if receipt.succeeded() => return Ok(SearchResult::NotMined),
             Some(_) => Absence::Reverted,
             None if rival_was_mined => Absence::Displaced,
             None => match receipts::search_blocks(&self.contract.chain, &self.attempts, head.number).await {
                 InBlocks::Absent => Absence::Displaced,
-                // Endpoints forget old receipts, and some give none. A move that we never sent is another match's.
-                _ => {
-                    match self.ended_where_last_seen(head).await?.filter(|seat| seat.own.shown.is_none() || is_exposed)
-                    {
-                        Some(seat) => return Ok(SearchResult::Ended(seat)),
-                        None => Absence::Untraced,
+                // Endpoints forget old receipts, and some give none.
+                InBlocks::Found(_) | InBlocks::Unknown => {
+                    let ended = self.ended_where_last_seen(head).await?;
+                    // A match that shows a move which this player never revealed is someone else's.
+                    if let Some(seat) = ended.filter(|seat| seat.own.shown.is_none() || is_exposed) {
+                        return Ok(SearchResult::Ended(seat));
                     }
+                    Absence::Untraced
                 }
             },
         };
         Ok(SearchResult::Absent { why: absence, confirmed: self.is_spent(self.confirmed(head)).await.unwrap_or(false) })
     }
 
-    /// A dev chain that was reset, or another node with the same contract.
+    /// For a stake that was made on another chain: a dev chain has been reset, or another node has the same contract.
     async fn on_another_chain(&self, head: Head, was_here: bool) -> Result<SearchResult> {
         if was_here && let Some(seat) = self.ended_where_last_seen(head).await? {
             return Ok(SearchResult::Ended(seat));
@@ -151,7 +152,7 @@ impl Search {
         at_nonce.into_iter().flatten().filter(|attempt| attempt.intent != stake).collect()
     }
 
-    /// Where the receipt leads, unless the contract disagrees.
+    /// The match that the receipt names, unless the contract disagrees.
     async fn follow_receipt(&self, head: Head) -> Result<Option<SearchResult>> {
         let index = self.receipt.as_ref().and_then(|receipt| issued_index(self.contract.address, &receipt.logs));
         let Some(index) = index else { return Ok(None) };

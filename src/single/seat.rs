@@ -26,7 +26,7 @@ pub enum Status {
 }
 
 impl Status {
-    /// In the contract's order.
+    /// Every status, in the order of the contract's enum.
     pub(crate) const ALL: [Self; 8] = [
         Self::Lose,
         Self::Tie,
@@ -38,7 +38,7 @@ impl Status {
         Self::Refunded,
     ];
 
-    /// The contract's name for it.
+    /// The contract's name for the status.
     pub fn name(self) -> &'static str {
         ["lose", "tie", "win", "bad", "wait", "opponent_not_showed", "not_showed", "refunded"][self as usize]
     }
@@ -51,7 +51,7 @@ impl Status {
 /// One side of a match.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Side {
-    /// Zero once settled. For an offer's guest, whom the offer names.
+    /// Zero once the match is settled. In an offer, the guest is the only player whom the host admits, or zero.
     pub player: Address,
     pub commitment: B256,
     pub shown: Option<u8>,
@@ -86,8 +86,8 @@ impl Seat {
         (self.is_offer() || self.is_paired()) && self.own.shown.is_none()
     }
 
-    /// What of this seat must not be undone, once it has its confirmations: a pairing, with its own reveal if there
-    /// is one, or an ending.
+    /// The part of this seat that needs confirmations: the pairing with the player's own reveal, or else the ending.
+    /// An offer has none.
     pub fn milestone(self) -> Option<Self> {
         let paired = Status::OpponentNotShowed;
         let own = Side { status: paired, ..self.own };

@@ -8,12 +8,12 @@ use crate::Error;
 pub struct Observation {
     /// The contract's block number.
     pub block: u64,
-    /// The same for a transaction sent now, at the earliest.
+    /// The contract's block number for a transaction sent now, at the earliest.
     pub next_block: u64,
     pub location: StakeLocation,
     /// The pairing, the settlement or the stake's failure has its confirmations.
     pub confirmed: bool,
-    /// It is a dev chain, and makes no blocks by itself. Elsewhere, silence may be the endpoint's.
+    /// This is a dev chain that makes no blocks by itself. On other chains, missing blocks may be the endpoint's fault.
     pub stalled: bool,
 }
 
@@ -34,7 +34,7 @@ pub enum Absence {
     Expired,
     Reverted,
     Displaced,
-    /// Its nonce is spent and it is not live. With no receipt, nothing says whether it ever was.
+    /// The stake's nonce is spent, and the stake is not live. With no receipt, nothing says whether it ever was.
     Untraced,
     ChainReset,
 }
@@ -42,7 +42,7 @@ pub enum Absence {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     Stake,
-    /// The player is leaving, and nothing has been sent.
+    /// Give up a stake that was never signed, since the player is leaving.
     Abandon,
     /// Keep a stake from being mined: a reorg undid it after its secret went out.
     Retract,
@@ -50,7 +50,7 @@ pub enum Step {
     Reveal(u64),
     Claim(u64),
     Wait(Awaited),
-    /// The player is leaving, and there is no more to do for their stake now.
+    /// Stop with the match unfinished. The player is leaving, and there is no more to do for their stake now.
     Leave,
     Finish,
 }
@@ -91,8 +91,8 @@ pub fn next_step(seen: &Observation, exposed: bool, leaving: bool) -> Step {
         StakeLocation::Unsigned if leaving => Step::Abandon,
         StakeLocation::Unsigned | StakeLocation::Pending => Step::Stake,
         StakeLocation::Seated(seat) if !seat.is_settled() => next_in_play(&seat, seen, exposed, leaving),
-        _ if is_final => Step::Finish,
-        _ => Step::Wait(Awaited::Finality),
+        StakeLocation::Seated(_) | StakeLocation::Absent(_) if is_final => Step::Finish,
+        StakeLocation::Seated(_) | StakeLocation::Absent(_) => Step::Wait(Awaited::Finality),
     };
     match step {
         Step::Wait(Awaited::Reveal) if leaving && seen.confirmed => Step::Leave,
