@@ -18,7 +18,7 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub struct Signals {
     command: Arc<Mutex<CancellationToken>>,
-    /// Asked by every signal but Ctrl-C, which in the shell ends one command only.
+    /// Cancelled by every signal but Ctrl-C, which in the shell ends one command only.
     pub process: CancellationToken,
     terminal: Arc<Mutex<Option<Termios>>>,
 }
@@ -28,7 +28,7 @@ impl Signals {
         let terminal = Arc::new(Mutex::new(tcgetattr(stdin()).ok()));
         let signals = Self { command: Arc::default(), process: CancellationToken::new(), terminal };
         for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-            // Whoever started us under nohup, or in a script's background, wants us to play on.
+            // A process that was started under nohup, or in a script's background, is meant to play on.
             if is_ignored(kind) {
                 continue;
             }
@@ -42,9 +42,11 @@ impl Signals {
                     if kind != SignalKind::interrupt() {
                         signals.process.cancel();
                     } else if lock(&signals.command).is_cancelled() {
-                        // Its line would stay on the screen.
+                        // The spinner's line would stay on the screen.
                         drop(ui.spinner());
-                        accounts.risks_of_leaving().iter().for_each(|risk| ui.warn(at_risk(risk)));
+                        for risk in accounts.risks_of_leaving() {
+                            ui.warn(at_risk(&risk));
+                        }
                         ui.flush_within(Duration::from_secs(1));
                         signals.restore_terminal();
                         std::process::exit(1);
@@ -57,7 +59,7 @@ impl Signals {
         Ok(signals)
     }
 
-    /// The next signal asks this stop. A Ctrl-C after that ends the process at once.
+    /// Gives the token that the next signal cancels. A Ctrl-C after that ends the process at once.
     pub fn next_command(&self) -> CancellationToken {
         let stop = CancellationToken::new();
         *lock(&self.command) = stop.clone();

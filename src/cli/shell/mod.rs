@@ -67,7 +67,7 @@ impl Shell<'_> {
         self.context.background.as_mut().expect("the shell set it")
     }
 
-    /// Says where this is, and picks up unfinished matches.
+    /// Names the network and the account, and picks up unfinished games.
     async fn greet(&mut self) -> Result<()> {
         let (network, contract) = self.context.contract().await?;
         self.ui.news(format!("On {}, at the contract {}.", network.name, contract.address));
@@ -75,7 +75,7 @@ impl Shell<'_> {
         // Unlocking takes a password, which someone who only looks should not be asked.
         let player = self.context.address(&network).await?;
         let journal = self.context.journal(&network)?;
-        // Unfinished games must not wait for it.
+        // Unfinished games must not wait long for the balance.
         let balance = async { network.chain.balance(player, network.chain.head().await?.number).await };
         if let Ok(Ok(balance)) = tokio::time::timeout(network.chain.optional_wait(), balance).await {
             self.ui.news(format!("You are {}, with {}.", network.describe(player), rounded_ether(balance)));
@@ -88,7 +88,7 @@ impl Shell<'_> {
         Ok(())
     }
 
-    /// True if a script ran out, and its matches are to be played to their end.
+    /// Runs commands until the shell is to end. Gives true if a script ran out, whose games are then played to their end.
     async fn take_commands(&mut self) -> bool {
         let mut warned = false;
         loop {
@@ -103,7 +103,7 @@ impl Shell<'_> {
                 Typed::End if self.editor.is_none() => return !self.context.stop.is_cancelled(),
                 Typed::End => "exit".into(),
             };
-            // A long command that rps printed, pasted back.
+            // rps prints a long command on several lines, and people paste those back.
             while line.ends_with('\\')
                 && let Typed::Line(more) = self.read().await
             {
@@ -115,13 +115,17 @@ impl Shell<'_> {
                     if risks.is_empty() || warned || self.editor.is_none() || self.context.stop.is_cancelled() {
                         return false;
                     }
-                    risks.into_iter().for_each(|risk| self.ui.warn(risk));
+                    for risk in risks {
+                        self.ui.warn(risk);
+                    }
                     self.ui.news("Type `exit` again to cancel open offers, reveal what is due, and leave.");
                     warned = true;
                 }
                 line => {
                     warned = false;
-                    self.failures += u64::from(!self.execute(line).await);
+                    if !self.execute(line).await {
+                        self.failures += 1;
+                    }
                     if self.editor.is_none() && self.context.stop.is_cancelled() {
                         return false;
                     }
@@ -151,7 +155,7 @@ impl Shell<'_> {
         }
     }
 
-    /// False if it failed.
+    /// Gives whether the command succeeded.
     async fn execute(&mut self, line: &str) -> bool {
         let Some(mut words) = shlex::split(line) else {
             self.ui.print_error(&Error::usage("a quote is not closed"));
@@ -181,10 +185,12 @@ impl Shell<'_> {
                 return !error.use_stderr();
             }
         };
-        self.editor.iter().for_each(|editor| editor.remember(line, &cli));
+        if let Some(editor) = &self.editor {
+            editor.remember(line, &cli);
+        }
         log::start(&self.ui, cli.options.verbose);
         let Some(command) = cli.command else { return true };
-        // These two save the flags that they are given, and the shell's own are not meant for that.
+        // These two commands save the flags that they are given, and must not save the flags that the shell began with.
         let saves_flags = matches!(command, Command::Network(_) | Command::Wallet(wallet::Command::Import { .. }));
         self.context.options = if saves_flags { cli.options } else { cli.options.over(self.context.options.clone()) };
         dispatch(self.context, command).await.inspect_err(|error| self.ui.print_error(error)).is_ok()
@@ -213,7 +219,7 @@ impl Shell<'_> {
         Ok(())
     }
 
-    /// What leaving now would put at risk, the matches that were only committed too.
+    /// What leaving now would put at risk. That includes matches that `make` has left for later.
     async fn risks(&mut self) -> Vec<String> {
         let mut risks: Vec<String> = self.context.accounts.risks_of_leaving().iter().map(at_risk).collect();
         for account in self.context.accounts.real() {
@@ -230,7 +236,9 @@ impl Shell<'_> {
         let stop = self.context.stop.clone();
         let practice = self.context.network().await.is_ok_and(|network| network.is_practice());
         if !waits_for_matches && self.editor.is_none() {
-            self.context.accounts.risks_of_leaving().iter().for_each(|risk| self.ui.warn(at_risk(risk)));
+            for risk in self.context.accounts.risks_of_leaving() {
+                self.ui.warn(at_risk(&risk));
+            }
         }
         let background = self.context.background.as_mut().expect("the shell set it");
         // No block comes by itself at the practice table, so there is nothing to wait for.
@@ -239,13 +247,16 @@ impl Shell<'_> {
         }
         loop {
             tokio::select! {
-                ended = background.matches.join_next() => match ended {
-                    Some(succeeded) => self.failures += u64::from(!succeeded.unwrap_or(false)),
-                    None => break,
-                },
-                () = stop.cancelled(), if !background.stop.is_cancelled() => background.stop.cancel(),
-            }
+                            ended = background.matches.join_next() => match ended {
+                                Some(Ok(true)) => {}
+            Some(Ok(false) | Err(_)) => self.failures += 1,
+                                None => break,
+                            },
+                            () = stop.cancelled(), if !background.stop.is_cancelled() => background.stop.cancel(),
+                        }
         }
-        self.risks().await.into_iter().for_each(|risk| self.ui.warn(risk));
+        for risk in self.risks().await {
+            self.ui.warn(risk);
+        }
     }
 }

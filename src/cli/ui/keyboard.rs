@@ -12,7 +12,7 @@ use super::input::next_line;
 use crate::game::rules::Moves;
 use crate::stakes::PlayerInput;
 
-/// Several series have it in turn, each to its end.
+/// The right to read moves. Several series get it in turn, and each keeps it to its end.
 pub async fn take() -> impl Sized {
     static KEYBOARD: Mutex<()> = Mutex::const_new(());
     KEYBOARD.lock().await
@@ -22,7 +22,7 @@ pub fn is_present() -> bool {
     stdin().is_terminal()
 }
 
-/// Reads for as long as it lives, so that a move typed early is hidden too.
+/// Reads the terminal until it is dropped, so that a move typed early is hidden too.
 struct Typing {
     lines: mpsc::UnboundedReceiver<String>,
     stop: CancellationToken,
@@ -36,7 +36,9 @@ impl Typing {
         let reader = HiddenInput::open(stop.clone()).map(|input| {
             std::thread::spawn(move || {
                 while let Some(typed) = input.next() {
-                    typed.lines().for_each(|line| _ = sender.send(line.to_owned()));
+                    for line in typed.lines() {
+                        let _ = sender.send(line.to_owned());
+                    }
                 }
             })
         });
@@ -48,12 +50,15 @@ impl Typing {
 impl Drop for Typing {
     fn drop(&mut self) {
         self.stop.cancel();
-        self.reader.take().map(JoinHandle::join);
+        if let Some(reader) = self.reader.take() {
+            let _ = reader.join();
+        }
     }
 }
 
 impl Ui {
-    /// Until the input ends. A pipe is read only as far as moves are wanted, since a script's next command may follow.
+    /// Passes on moves until the input ends. A pipe is read only as far as moves are wanted, since a script's next
+    /// command may follow them.
     pub async fn take_moves(&self, input: &PlayerInput, moves: &Moves) {
         let mut typing = is_present().then(Typing::start);
         loop {
