@@ -16,15 +16,18 @@ fn home_of_version_1() -> Home {
     home
 }
 
+fn home_in_mid_game() -> Home {
+    let home = Home::new();
+    home.sh(&format!("cp -R '{}' rps", checkout().join("tests/fixtures/v3").display())).ok();
+    home
+}
+
 /// Alice had won one match, and had an offer of paper open.
 #[test]
 fn a_version_1_home_plays_on_at_a_version_1_contract() {
     let mut table = Table::new("--fee-bps 1");
     let data = String::from_utf8(fixture("deployment.hex")).unwrap();
-    table.node.rpc(
-        "eth_sendTransactionSync",
-        json!([{"from": DEPLOYER, "to": "0x4e59b44847b379578588920cA78FbF26c0B4956C", "data": data.trim()}]),
-    );
+    table.node.rpc("eth_sendTransactionSync", json!([{"from": DEPLOYER, "to": CREATE2_DEPLOYER, "data": data.trim()}]));
     table.home = home_of_version_1();
     table.write("password", "version 1");
     table.home.variables = vec![("ETH_RPC_URL", table.node.url.clone()), ("ETH_PASSWORD", "password".into())];
@@ -52,8 +55,8 @@ fn a_home_of_the_second_release_plays_on_at_its_series_contract() {
     // The chain that the home was made on has this genesis block.
     let ((_anvil, node), mut home) = (start_anvil("--timestamp 1800000000"), Home::new());
     for code in [fixture("deployment.hex"), saved("series-deployment.hex")] {
-        let (deployer, data) = ("0x4e59b44847b379578588920cA78FbF26c0B4956C", String::from_utf8(code).unwrap());
-        node.rpc("eth_sendTransactionSync", json!([{"from": DEPLOYER, "to": deployer, "data": data.trim()}]));
+        let data = String::from_utf8(code).unwrap();
+        node.rpc("eth_sendTransactionSync", json!([{"from": DEPLOYER, "to": CREATE2_DEPLOYER, "data": data.trim()}]));
     }
     for name in ["journal.sqlite", "settings.json", "node/owner.json", "series.json"] {
         home.write(&format!("rps/{name}"), saved(name));
@@ -73,6 +76,56 @@ fn a_home_of_the_second_release_plays_on_at_its_series_contract() {
     room.expect("Ctrl-C");
     assert_eq!(home.json("owner who --network room")["owner"], "0x76c407442866edA8a3612Ab4B76ce5c74f8A78aa");
     room.signal(Signal::SIGINT).finish().ok();
+}
+
+/// The players were killed in mid-game, and `rps node` then saved its chain. scripts/save-live-home says how they stood.
+#[test]
+fn a_home_that_was_saved_in_mid_game_is_played_to_the_end() {
+    let home = home_in_mid_game();
+    let (_process, node) = start_node(&home, "");
+
+    // Alice had committed to paper for the second throw. Scissors, her strategy now, would lose to Bob's rock.
+    let mut bob = home.start("resume --account bob --strategy rock");
+    let resumed = home.json("resume --account alice --strategy scissors");
+    bob.finish().ok();
+
+    let paper_beats_rock = json!({"move": "paper", "opponent_move": "rock"});
+    assert_eq!(resumed["series"][0]["throws"], json!([paper_beats_rock, paper_beats_rock]));
+    assert_eq!(resumed["series"][0]["payout"], (72 * FINNEY).to_string());
+    assert_eq!(resumed["matches"][0]["payout"], (36 * FINNEY).to_string());
+    // The three games had stakes of 10, 20 and 40 finneys.
+    assert_eq!(node.gains([ALICE, BOB]), [56 * FINNEY, -63 * FINNEY]);
+}
+
+#[test]
+fn a_saved_cache_of_events_is_used_and_not_read_again() {
+    let home = home_in_mid_game();
+    let (_process, node) = start_node(&home, "");
+    // This node has forgotten every event, so the games can come only from the cache.
+    let proxy =
+        Proxy::start(
+            &node,
+            |request: &Request| {
+                if request.log_range().is_some() { Reply::result(json!([])) } else { request.forward() }
+            },
+        );
+    let contract = home.json("info")["address"].clone();
+    let history = home.json(&format!("history --all --rpc-url {} --contract {contract}", proxy.url));
+    assert_eq!(history["matches"].as_array().unwrap().len(), 2);
+    assert_eq!(history["series"][0]["status"], "Playing");
+}
+
+/// A contract's address follows from its creation code, so one changed byte would move every table to a new address.
+#[test]
+fn both_contracts_are_deployed_with_the_released_bytecode() {
+    let table = Table::new("");
+    let receipts = table.node.receipts();
+    assert_eq!(receipts.len(), 2);
+    for (receipt, name) in receipts.iter().zip(["v1/deployment.hex", "v2/series-deployment.hex"]) {
+        let released = std::fs::read_to_string(checkout().join("tests/fixtures").join(name)).unwrap();
+        let sent = table.node.rpc("eth_getTransactionByHash", json!([receipt["transactionHash"]]));
+        assert!(sent["input"] == released.trim(), "the deployment differs from {name}");
+    }
 }
 
 /// A program that was written against the first release. It is compiled with the tests, and run here.

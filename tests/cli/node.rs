@@ -2,13 +2,6 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn start_node(home: &Home, arguments: &str) -> (Process, Node) {
-    let mut process = home.start(&format!("node --port 0 {arguments}"));
-    process.expect("Ctrl-C stops");
-    let url = process.text().split_once("running at ").unwrap().1.split(',').next().unwrap().to_owned();
-    (process, Node::at(&url))
-}
-
 #[test]
 fn three_terminals_and_a_restart() {
     let home = Home::new();

@@ -3,7 +3,7 @@ use std::process::Command;
 use alloy::primitives::{Address, U256, address};
 use serde_json::{Value, json};
 
-use super::{Process, tool};
+use super::{Home, Process, tool};
 
 pub const DEPLOYER: Address = address!("0xf39Fd6e51aad88F6F4ce6aB8827279cffFb92266");
 pub const ALICE: Address = address!("0x70997970C51812dc3A010C7d01b50e0d17dc79C8");
@@ -13,6 +13,7 @@ pub const ALICE_KEY: &str = "0x59c6995e998f97a5a0044966f0945389dc9e86dae88c7a841
 /// Not a well-known key, and so accepted off dev chains.
 pub const DANA_KEY: &str = "0x1111111111111111111111111111111111111111111111111111111111111111";
 pub const DANA: Address = address!("0x19E7E376E7C213B7E7e7e46cc70A5dD086DAff2A");
+pub const CREATE2_DEPLOYER: Address = address!("0x4e59b44847b379578588920cA78FbF26c0B4956C");
 pub const FUNDS: i128 = 10_000 * 10i128.pow(18);
 pub const SEPOLIA: &str = "--chain-id 11155111";
 
@@ -23,6 +24,14 @@ pub fn start_anvil(arguments: &str) -> (Process, Node) {
     let mut process = Process::piped(command);
     process.expect("Listening on ").expect("\n");
     let url = format!("http://{}", process.text().split_once("Listening on ").unwrap().1.lines().next().unwrap());
+    (process, Node::at(&url))
+}
+
+/// Starts `rps node` on a free port.
+pub fn start_node(home: &Home, arguments: &str) -> (Process, Node) {
+    let mut process = home.start(&format!("node --port 0 {arguments}"));
+    process.expect("Ctrl-C stops");
+    let url = process.text().split_once("running at ").unwrap().1.split(',').next().unwrap().to_owned();
     (process, Node::at(&url))
 }
 
