@@ -9,6 +9,7 @@ mod endpoints;
 mod formats;
 mod hardhat;
 mod history;
+mod library;
 mod load;
 mod matches;
 mod node;
