@@ -49,7 +49,7 @@ fn silence_at_any_turn_costs_the_bond_before_a_first_move_and_the_stake_after() 
 
 #[test]
 fn a_host_asleep_on_an_offer_loses_only_the_bond() {
-    let pair = Pair::new("--reveal-blocks 30");
+    let pair = Pair::new("--reveal-blocks 30").shorten_waits("NoConnection=1000");
     pair.start(BEST_OF_3).expect("waiting for an opponent").signal(Signal::SIGKILL).finish();
     let mut guest = pair.other.start(&format!("{BEST_OF_3} --strategy rock"));
     guest.expect("no connection").expect("within 30 seconds, you win their bond");
@@ -61,7 +61,7 @@ fn a_host_asleep_on_an_offer_loses_only_the_bond() {
 
 #[test]
 fn a_loser_who_will_not_concede_loses_all_the_same() {
-    let pair = Pair::new("");
+    let pair = Pair::new("").shorten_waits("Concession=200");
     let (mut host, guest) = hosting(&pair, "--strategy paper");
     let mut call = guest.dial(&guest.key);
     for _ in 0..2 {

@@ -116,7 +116,9 @@ fn a_cut_connection_is_made_again() {
 
 #[test]
 fn with_no_connection_play_goes_on_through_the_chain_and_both_hear_its_cost() {
-    let (pair, relay) = (Pair::public(""), Relay::start(0).url);
+    let pair = Pair::public("").shorten_waits("NoConnection=1000");
+    // The relay is dropped at once, so nothing listens there.
+    let relay = Relay::start(0).url;
     let [mut host, mut guest] = pair.sit(&format!("play --best-of 1 --stake 0.01ether --relay {relay}"));
     guest.send("rock\n");
     for player in [host.send("paper\n"), &mut guest] {

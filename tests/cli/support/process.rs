@@ -36,6 +36,11 @@ impl Home {
         std::fs::write(self.path(name), content).unwrap();
     }
 
+    /// Shortens waits of `src/util/waits.rs`, in milliseconds: `NoConnection=2000,Receipt=100`.
+    pub fn shorten_waits(&mut self, waits: &str) {
+        self.variables.push(("RPS_TEST_WAITS", waits.into()));
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
@@ -171,20 +176,11 @@ impl Process {
         self.streams[0].text() + &self.streams[1].text()
     }
 
-    /// What a full-screen program has drawn on 80 columns by 24 rows. It knows only the moving of the cursor.
+    /// What a terminal of 80 columns by 24 rows shows.
     pub fn screen(&self) -> String {
-        let (mut cells, mut row, mut column) = ([[' '; 80]; 24], 0, 0);
-        for part in self.text().split("\x1b[").skip(1) {
-            let Some(end) = part.find(|c: char| c.is_ascii_alphabetic()) else { continue };
-            if let (Some((y, x)), "H") = (part[..end].split_once(';'), &part[end..=end]) {
-                (row, column) = (y.parse::<usize>().unwrap() - 1, x.parse::<usize>().unwrap() - 1);
-            }
-            for character in part[end + 1..].chars() {
-                cells[row][column] = character;
-                column += 1;
-            }
-        }
-        cells.map(String::from_iter).join("\n")
+        let mut terminal = vt100::Parser::new(24, 80, 0);
+        terminal.process(self.text().as_bytes());
+        terminal.screen().rows(0, 80).map(|row| format!("{row:80}")).collect::<Vec<_>>().join("\n")
     }
 
     /// Waits for this text, after the last that was expected on the same stream.

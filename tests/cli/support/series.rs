@@ -54,6 +54,13 @@ impl Pair {
         Self { table, other, opponent, contract }
     }
 
+    /// As `Home::shorten_waits`, for both players.
+    pub fn shorten_waits(mut self, waits: &str) -> Self {
+        self.table.home.shorten_waits(waits);
+        self.other.shorten_waits(waits);
+        self
+    }
+
     /// The player offers, and then the opponent joins.
     pub fn sit(&self, command: &str) -> [Process; 2] {
         let mut host = self.start(command);
