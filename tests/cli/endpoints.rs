@@ -4,92 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use alloy::consensus::Transaction;
-use alloy::primitives::keccak256;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
-
-/// Answers as a backend two blocks behind would.
-fn lag(request: &Request) -> Reply {
-    let head = Request { method: "eth_getBlockByNumber".into(), params: json!(["latest", false]), ..request.clone() };
-    let Reply::Json(head) = head.forward() else { return Reply::HangUp };
-    let behind = number(&head["result"]["number"]) - 2;
-    let mut request = request.clone();
-    let at = usize::from(request.method != "eth_getBlockByNumber");
-    match request.params.get(at).and_then(Value::as_str) {
-        _ if request.method == "eth_getTransactionReceipt" => return Reply::result(Value::Null),
-        Some("latest" | "pending") => request.params[at] = json!(quantity(behind)),
-        Some(_) if number(&request.params[at]) > behind => return Reply::error(-32000, "header not found"),
-        _ => {}
-    }
-    request.forward()
-}
-
-fn fail_a_third(seed: u64) -> impl Rule {
-    move |request: &Request| match keccak256(format!("{seed} {}", request.number))[0] % 18 {
-        0 => Reply::Status(429),
-        1 => Reply::Status(502),
-        2 => Reply::error(-32005, &format!("daily limit of {API_KEY} exceeded")),
-        3 => {
-            request.forward();
-            Reply::HangUp
-        }
-        4 | 5 => lag(request),
-        _ => request.forward(),
-    }
-}
-
-fn play_while_a_third_fail(seeds: std::ops::Range<u64>) {
-    let (mut table, count) = (Table::new(""), (seeds.end - seeds.start) as usize);
-    table.node.mine(3);
-    for seed in seeds {
-        table.flavour = Flavour::OTHERS[seed as usize % 3];
-        let proxy = table.behind(fail_a_third(seed));
-        let players = [format!("play {PAPER} --account alice"), format!("play {ROCK} --account bob")]
-            .map(|command| table.start(&command));
-        players.into_iter().for_each(|mut player| _ = player.finish().ok().says("Retrying").never_says(API_KEY));
-        assert!(
-            proxy
-                .requests()
-                .iter()
-                .all(|request| !request.method.contains("Logs") && !request.method.contains("Filter"))
-        );
-    }
-    table.expect_money(8 * count as i128, -9 * count as i128, count as i128);
-    assert_eq!([ALICE, BOB].map(|player| table.stakes_of(player)), [count; 2]);
-}
-
-#[test]
-fn a_third_of_all_requests_fail() {
-    play_while_a_third_fail(0..3);
-}
-
-#[test]
-#[ignore = "long"]
-fn a_third_of_all_requests_fail_in_more_ways() {
-    play_while_a_third_fail(3..15);
-}
-
-#[test]
-fn with_a_stake_at_risk_it_outlasts_an_outage() {
-    let mut table = Table::new("");
-    let down = Arc::new(AtomicBool::new(false));
-    let shared = down.clone();
-    let _proxy = table.behind(
-        move |request: &Request| if shared.load(Ordering::Relaxed) { Reply::Status(503) } else { request.forward() },
-    );
-    let mut play = table.start(&format!("play {PAPER}"));
-    play.expect("waiting for an opponent");
-    down.store(true, Ordering::Relaxed);
-    // With nothing at risk, it gives up.
-    table.run("lobby").exits(1).says("503").never_says(API_KEY);
-    play.expect("goes on trying").signal(Signal::SIGKILL);
-    let mut resume = table.start("resume");
-    resume.expect("goes on trying");
-    down.store(false, Ordering::Relaxed);
-    table.against_bob(|| resume.finish().ok());
-    table.expect_one_win();
-}
 
 #[test]
 fn an_error_just_after_the_stake_is_mined_does_not_give_it_up() {
@@ -318,6 +235,22 @@ fn processes_that_share_an_account_take_turns() {
     [(); 2].map(|()| table.start("resume")).into_iter().for_each(|mut resume| _ = resume.finish().ok());
     table.expect_money(80, -90, 10);
     assert_eq!(proxy.sent::<Rps::makeAmoveWithCall>().iter().map(Transaction::nonce).max(), Some(3));
+}
+
+/// SQLite locks the whole file while its last user closes it, and on a slow disk that can take seconds.
+#[test]
+fn a_stake_waits_for_a_journal_that_was_locked_when_it_was_opened() {
+    let mut table = Table::new("");
+    table.home.shorten_waits("JournalOpen=10");
+    let journal = rusqlite::Connection::open(table.path("rps/journal.sqlite")).unwrap();
+    journal.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").unwrap();
+    let proxy = table.behind(Request::forward);
+    let mut make = table.start(&format!("make {PAPER}"));
+    // The balance is the last thing that is read before the write.
+    eventually(|| "the checks".into(), || proxy.requests().iter().any(|request| request.method == "eth_getBalance"));
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    drop(journal);
+    make.finish().ok();
 }
 
 #[test]

@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use alloy::consensus::Transaction;
-use serde_json::json;
 
 use crate::support::*;
 
@@ -62,11 +61,7 @@ fn waiting_matches_share_one_read_and_none_scans_a_crowded_contract() {
     let mut table = Table::new("");
     table.pair(1);
     (1..=8).for_each(|stake| _ = table.run(&format!("make paper --stake {stake}ether")).ok());
-    // The mark that 10,000 matches at once leave behind, in the slot of the contract's counters.
-    let counters = number(&table.node.rpc("eth_getStorageAt", json!([table.contract, "0x3", "latest"])));
-    table
-        .node
-        .rpc("anvil_setStorageAt", json!([table.contract, "0x3", format!("0x{:064x}", counters + (10_000 << 40))]));
+    table.add_empty_tables(10_000);
     let proxy = table.behind(Request::forward);
     let mut resume = table.start("resume");
     resume.expect("paper beats rock");

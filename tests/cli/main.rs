@@ -6,6 +6,7 @@ mod crashes;
 mod docs;
 mod duel;
 mod endpoints;
+mod faults;
 mod formats;
 mod hardhat;
 mod help;

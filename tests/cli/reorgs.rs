@@ -130,18 +130,6 @@ fn a_renumbered_match_is_followed_by_its_commitment() {
 }
 
 #[test]
-fn a_match_that_a_deep_reorg_reopens_is_played_again() {
-    let table = Table::new("");
-    table.run(&format!("make {PAPER}")).ok();
-    table.stake(BOB, 10);
-    table.reveal(BOB, 1);
-    table.run("resume").ok().says("paper beats rock");
-    roll_back(&table, 1);
-    table.run("resume").ok().says("paper beats rock");
-    table.expect_one_win();
-}
-
-#[test]
 fn a_reset_node_under_an_old_journal() {
     let old = Table::on("--timestamp 1000", "");
     old.run(&format!("make {PAPER}")).ok();

@@ -1,5 +1,6 @@
 mod anvil;
 mod flavour;
+mod game;
 mod process;
 mod proxy;
 mod relay;
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use anvil::*;
 pub use flavour::*;
+pub use game::*;
 pub use process::*;
 pub use proxy::*;
 pub use relay::*;

@@ -178,7 +178,7 @@ impl Process {
 
     /// What a terminal of 80 columns by 24 rows shows.
     pub fn screen(&self) -> String {
-        let mut terminal = vt100::Parser::new(24, 80, 0);
+        let mut terminal = vt100::Parser::default();
         terminal.process(self.text().as_bytes());
         terminal.screen().rows(0, 80).map(|row| format!("{row:80}")).collect::<Vec<_>>().join("\n")
     }

@@ -1,5 +1,4 @@
 use std::ops::Deref;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use alloy::primitives::{Address, B256, Bytes, U256, keccak256};
 use alloy::sol_types::{SolCall, SolEvent};
@@ -140,29 +139,25 @@ impl Table {
         self.send(who, Rps::showMyMoveCall { index: U256::from(index), nonce: who.to_string() }, 0);
     }
 
+    /// Leaves the mark of this many matches at once, in the slot of the contract's counters.
+    pub fn add_empty_tables(&self, count: i128) {
+        let counters = number(&self.node.rpc("eth_getStorageAt", json!([self.contract, "0x3", "latest"])));
+        self.node
+            .rpc("anvil_setStorageAt", json!([self.contract, "0x3", format!("0x{:064x}", counters + (count << 40))]));
+    }
+
     pub fn live(&self) -> Vec<Rps::Match> {
         self.view(Rps::liveMatchesCall { cursor: 0, limit: 1000 }).page
     }
 
     /// Meanwhile Bob joins any offer of ten finneys with rock, and reveals at once.
     pub fn against_bob<T>(&self, work: impl FnOnce() -> T) -> T {
-        struct Done<'a>(&'a AtomicBool);
-        impl Drop for Done<'_> {
-            fn drop(&mut self) {
-                self.0.store(true, Ordering::Relaxed);
+        let answer_all = || {
+            for found in self.live() {
+                self.answer_as_bob(&found);
             }
-        }
-        let done = AtomicBool::new(false);
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                while !done.load(Ordering::Relaxed) {
-                    self.live().iter().for_each(|found| self.answer_as_bob(found));
-                    std::thread::sleep(std::time::Duration::from_millis(10));
-                }
-            });
-            let _done = Done(&done);
-            work()
-        })
+        };
+        meanwhile(answer_all, work)
     }
 
     fn answer_as_bob(&self, found: &Rps::Match) {

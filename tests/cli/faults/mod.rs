@@ -1,0 +1,55 @@
+//! Faults that could cost a stake in any game. Each is written once, and this table runs it over every game.
+
+mod crashes;
+mod endpoints;
+mod journal;
+mod reorgs;
+mod signals;
+
+use crate::support::Game;
+
+macro_rules! over_every_game {
+    ($($(#[$attribute:meta])* $module:ident::$fault:ident,)*) => {
+        $(mod $fault {
+            #[test]
+            $(#[$attribute])*
+            fn in_a_match() {
+                super::$module::$fault(super::Game::Match);
+            }
+
+            #[test]
+            $(#[$attribute])*
+            fn in_a_series() {
+                super::$module::$fault(super::Game::Series);
+            }
+        })*
+    };
+}
+
+over_every_game! {
+    crashes::a_killed_host_resumes_against_a_real_opponent,
+    crashes::a_player_is_killed_at_every_few_requests,
+    #[ignore = "long"]
+    crashes::a_player_is_killed_at_every_request_behind_each_kind_of_node,
+    crashes::a_bot_too_poor_to_stake_finishes_its_live_game,
+    crashes::a_restarted_bot_counts_the_stake_that_was_paid,
+
+    endpoints::a_third_of_all_requests_fail,
+    #[ignore = "long"]
+    endpoints::a_third_of_all_requests_fail_in_more_ways,
+    endpoints::with_a_stake_at_risk_an_outage_is_outlasted,
+    endpoints::waiting_at_a_crowded_contract_takes_no_scan,
+
+    journal::nothing_is_staked_if_the_journal_cannot_be_written,
+    journal::an_offer_is_cancelled_while_the_journal_is_locked,
+    journal::a_game_that_ended_unwatched_keeps_no_gas_back,
+    journal::a_live_game_that_the_journal_lacks_is_named,
+
+    reorgs::a_game_that_a_deep_reorg_reopens_is_found_by_every_command,
+    reorgs::a_join_that_a_reorg_gave_to_another_is_not_booked,
+
+    signals::ctrl_c_before_the_stake_is_signed_stakes_nothing,
+    signals::ctrl_c_sees_a_pending_stake_mined_and_cancels_it,
+    signals::any_signal_takes_back_an_unpaired_offer,
+    signals::a_signal_that_was_ignored_at_the_start_stays_ignored,
+}
