@@ -91,6 +91,8 @@ pub enum Wait {
     // The journal
     /// For a locked journal to open. It is short, since a reveal may be due and a copy serves for that.
     JournalOpen,
+    /// For the same journal to open before a write. SQLite locks the whole file while its last user closes it.
+    JournalReopen,
     /// For a locked journal to take a write.
     JournalWrite,
 
@@ -157,6 +159,7 @@ impl Wait {
             Self::LongestRetryAfter => Duration::from_secs(30),
             Self::GatewayClient => Duration::from_secs(30),
             Self::JournalOpen => Duration::from_secs(1),
+            Self::JournalReopen => Duration::from_secs(3),
             Self::JournalWrite => Duration::from_secs(10),
             Self::PracticeMatch => Duration::from_secs(2),
             Self::NodeToReturn => Duration::from_secs(600),

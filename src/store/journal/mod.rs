@@ -19,6 +19,7 @@ pub use self::transactions::{Attempt, Spending};
 use crate::error::Remedy;
 use crate::util::lock;
 use crate::util::text::{excerpt, printable};
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// The record of matches and transactions. Several processes may share one; within a process, share clones.
@@ -42,7 +43,7 @@ impl Journal {
     /// Opens the SQLite file at `path`, or creates it with mode 0600. A damaged one is an error, and is left as it is.
     /// One that is locked, or on a full or read-only disk, still gives up its secrets, but takes no new stake.
     pub fn open(path: &Path) -> Result<Self> {
-        let database = match open::file(path) {
+        let database = match open::file(path, Wait::JournalOpen.duration()) {
             Ok(connection) => Database::Live(connection),
             Err(error) if error.remedy() == Some(Remedy::FreeDisk) => Database::Copy(open::copy(path).ok_or(error)?),
             Err(error) => return Err(error),
@@ -69,7 +70,7 @@ impl Journal {
         let mut database = lock(&self.0.database);
         let path = self.0.path.as_deref();
         if let (Database::Copy(_), Some(path)) = (&*database, path) {
-            *database = Database::Live(open::file(path)?);
+            *database = Database::Live(open::file(path, Wait::JournalReopen.duration())?);
         }
         let (Database::Live(connection) | Database::Copy(connection)) = &mut *database;
         let write = || {

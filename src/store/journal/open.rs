@@ -1,6 +1,7 @@
 //! Opening a journal of any released version.
 
 use std::path::Path;
+use std::time::Duration;
 
 use reqwest::Url;
 use rusqlite::backup::{Backup, StepResult};
@@ -21,7 +22,8 @@ const MIGRATIONS: [&str; 3] = [
 /// "rpsj"
 const APPLICATION_ID: i64 = 0x7270_736a;
 
-pub fn file(path: &Path) -> Result<Connection> {
+/// `patience` is how long to wait if another process has the file locked.
+pub fn file(path: &Path, patience: Duration) -> Result<Connection> {
     let explain = |error| explain(Some(path), &error);
     // Processes that start together would race to lay the file out.
     let _setup = match path.metadata() {
@@ -30,7 +32,7 @@ pub fn file(path: &Path) -> Result<Connection> {
     };
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags).map_err(explain)?;
-    connection.busy_timeout(Wait::JournalOpen.duration()).map_err(explain)?;
+    connection.busy_timeout(patience).map_err(explain)?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON").map_err(explain)?;
     migrate(&mut connection, Some(path))?;
     connection.busy_timeout(Wait::JournalWrite.duration()).map_err(explain)?;
