@@ -12,6 +12,7 @@ mod hardhat;
 mod help;
 mod history;
 mod json;
+mod layers;
 mod library;
 mod load;
 mod matches;
