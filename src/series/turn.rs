@@ -17,6 +17,8 @@ const HELLO: &str = "Hello(uint64 id,bytes32 hostEndpoint,bytes32 guestEndpoint)
 
 /// Stands in a turn that commits to no move. It is not zero, because filling an empty storage slot later costs more gas.
 pub const NO_COMMITMENT: B256 = B256::with_last_byte(1);
+/// The number of the turn with the host's first commitment.
+pub const FIRST_COMMITMENT: u32 = 2;
 /// The number of the turn with the guest's first move. Until the contract has that turn, silence is an absence and not a forfeit.
 pub const FIRST_MOVE: u32 = 3;
 

@@ -1,8 +1,10 @@
 //! A player's duties while the series is in play and its deadline has not passed, the most pressing first.
 
+use std::time::Duration;
+
 use super::{Awaited, Clock, Disk, Link, Signing, Situation, Step};
 use crate::series::transcript::Transcript;
-use crate::series::turn::{FIRST_MOVE, Role, Turn};
+use crate::series::turn::{FIRST_COMMITMENT, FIRST_MOVE, Role, Turn};
 use crate::util::waits::Wait;
 
 pub struct Duties<'a> {
@@ -52,6 +54,7 @@ impl<'a> Duties<'a> {
     fn write_turns(&self) -> Option<Step> {
         match self.situation.disk {
             Disk::Ready => {}
+            // This holds up the later duties for seconds at most, since a slow write then counts as failing.
             Disk::Busy => return Some(Step::Wait(Awaited::Disk)),
             Disk::Failing => return None,
         }
@@ -69,8 +72,8 @@ impl<'a> Duties<'a> {
         self.turn_from_connection().or_else(|| self.turn_from_contract())
     }
 
-    /// Once anything is posted, the guest's first move must reach the contract before the connection is used again.
-    /// Otherwise a cheat could move in the last block of an opening turn's clock, and let it run out if they lost.
+    /// The opening rule: once anything is posted, the connection is ignored until the contract has the guest's first
+    /// move. The transcript must have that move too, which it takes from the contract once that is confirmed.
     fn turn_from_connection(&self) -> Option<&'a Turn> {
         let first_move_is_safe = self.posted >= FIRST_MOVE && self.transcript.number() >= FIRST_MOVE;
         self.situation.received.filter(|_| self.posted == 0 || first_move_is_safe)
@@ -78,8 +81,7 @@ impl<'a> Duties<'a> {
 
     fn turn_from_contract(&self) -> Option<&'a Turn> {
         let turn = self.situation.state.posted.as_ref().filter(|turn| self.transcript.admits_posted(turn))?;
-        // During the opening a posted turn needs its confirmations: a reorg could take the first move back, and leave
-        // an opening turn's clock about to run out.
+        // The opening rule: a reorg could take an unconfirmed first move back, and leave an opening turn posted.
         let is_safe = self.situation.confirmed || self.transcript.number() >= FIRST_MOVE;
         // Answering an unconfirmed first move risks one throw, but missing the deadline would lose the whole stake.
         let cannot_wait = self.posted >= FIRST_MOVE && self.is_last_chance();
@@ -105,11 +107,11 @@ impl<'a> Duties<'a> {
         (self.situation.intent.is_away || self.is_half_gone(after)).then_some(Signing::AtRandom)
     }
 
-    /// Once anything is posted, a guest makes their first move only against a posted and confirmed turn 2. A host who saw
-    /// the move sooner could let the clock of turn 1 run out if the throw was lost.
+    /// The opening rule: the host knows a throw's result as soon as they see the guest's move. So once anything is posted,
+    /// the guest moves only against a posted and confirmed turn 2, whose clock is the guest's own.
     fn must_hold_first_move(&self, after: &Transcript) -> bool {
         let is_first_move = after.role == Role::Guest && after.number() + 1 == FIRST_MOVE;
-        let commitment_is_confirmed = self.posted > 1 && self.situation.confirmed;
+        let commitment_is_confirmed = self.posted >= FIRST_COMMITMENT && self.situation.confirmed;
         is_first_move && self.posted > 0 && !commitment_is_confirmed
     }
 
@@ -119,26 +121,32 @@ impl<'a> Duties<'a> {
         if self.situation.concession.is_some() {
             return Some(Step::Close(role.other()));
         }
-        let deciding_turn = self.transcript.deciding_turn().map(|turn| turn.number);
-        let (step, patience) = if self.transcript.winner()? == role {
-            // Only the host can sign the deciding turn. A guest without it posts their last move, as in any silence.
-            (Step::Post(deciding_turn?), Wait::Concession.duration())
-        } else {
-            (self.losers_ending(deciding_turn), self.situation.margins.loser_waits)
-        };
-        let has_waited =
-            self.situation.silence() >= patience || self.situation.is_cut_off() || self.must_post(self.transcript);
-        Some(if has_waited { step } else { Step::Wait(Awaited::Closing) })
+        if self.transcript.winner()? == role { self.end_as_winner() } else { Some(self.end_as_loser()) }
     }
 
-    /// A loser ends the series to get the bond back.
-    fn losers_ending(&self, deciding_turn: Option<u32>) -> Step {
+    /// With no concession, a winner posts the deciding turn. Only the host can sign that. A guest who lacks it has nothing
+    /// to do here, and posts their last move as in any silence.
+    fn end_as_winner(&self) -> Option<Step> {
+        let deciding_turn = self.transcript.deciding_turn()?;
+        Some(self.after_waiting(Wait::Concession.duration(), Step::Post(deciding_turn.number)))
+    }
+
+    /// If the winner does not end the series, the loser does, to get the bond back.
+    fn end_as_loser(&self) -> Step {
         let role = self.transcript.role;
-        match deciding_turn {
-            // A guest who posted the last move learns the result only if the host posts the reveal.
-            Some(number) if role == Role::Host && number == self.posted + 1 => Step::Post(number),
+        let step = match self.transcript.deciding_turn() {
+            // `Close` would pay the same, but a guest who moved on the chain would then never learn the last throw.
+            Some(turn) if role == Role::Host && turn.number == self.posted + 1 => Step::Post(turn.number),
             _ => Step::Close(role),
-        }
+        };
+        self.after_waiting(self.situation.margins.loser_waits, step)
+    }
+
+    /// Gives the opponent this long to bring about the cheaper ending, unless they cannot or the clock forbids it.
+    fn after_waiting(&self, patience: Duration, step: Step) -> Step {
+        let has_waited =
+            self.situation.silence() >= patience || self.situation.is_cut_off() || self.must_post(self.transcript);
+        if has_waited { step } else { Step::Wait(Awaited::Closing) }
     }
 
     fn post_own_turn(&self) -> Option<Step> {
@@ -164,8 +172,9 @@ impl<'a> Duties<'a> {
         if intent.leaves {
             return Step::Leave;
         }
-        let posted_turn_is_unconfirmed =
-            matches!(self.clock, Clock::Own(_)) && self.transcript.number() < FIRST_MOVE && self.posted > 1;
+        let posted_turn_is_unconfirmed = matches!(self.clock, Clock::Own(_))
+            && self.transcript.number() < FIRST_MOVE
+            && self.posted >= FIRST_COMMITMENT;
         Step::Wait(if self.situation.disk == Disk::Failing {
             Awaited::Disk
         } else if self.transcript.wants_move() && intent.choice.is_none() && !intent.is_away {
@@ -186,7 +195,8 @@ impl<'a> Duties<'a> {
                 situation.link != Link::Up || self.is_half_gone(transcript) || situation.is_opening_posted()
             }
             Clock::Stopped => situation.is_cut_off() || situation.silence() >= Wait::SilentOpponent.duration(),
-            // An opponent could otherwise drain this player's gas at no cost to themselves.
+            // A post would restart the opponent's clock. They could answer each one over the connection, for free, while
+            // this player paid for all the posts.
             Clock::Theirs(_) => false,
         }
     }

@@ -11,7 +11,13 @@
 //! | 4, 6, ... | The host's reveal, the new score, and the commitment to their next move. |
 //!
 //! Turns travel over a connection. A player *posts* a turn to the contract only when the other has gone quiet or has
-//! posted first. Turns 1 and 2 are the *opening*. docs/series-protocol.md has the whole protocol.
+//! posted first. Whoever does not answer a posted turn in time pays for it. docs/series-protocol.md has the whole
+//! protocol.
+//!
+//! Turns 1 and 2 are the *opening*. Not answering one of those costs only the *bond*, which is usually a tenth of the
+//! stake. Not answering a later turn costs the whole stake. A cheat would like to learn that a throw is lost, and then
+//! time out at the lower price. So **nobody may learn a throw's result while the contract holds an opening turn**.
+//! Several rules here serve that one, and call it the opening rule.
 
 mod duties;
 mod situation;
@@ -110,7 +116,8 @@ fn next_step(situation: &Situation) -> Step {
 }
 
 fn must_cancel(situation: &Situation) -> bool {
-    // An offer with moves in its transcript means that a reorg undid the join. That guest would rejoin only if ahead.
+    // An offer with moves in its transcript means that a reorg undid the join. The guest has seen the score, and would
+    // join again only if they were winning.
     let had_begun = situation.transcript.is_some_and(|transcript| transcript.number() >= FIRST_MOVE);
     had_begun || situation.is_too_late_to_send()
 }
@@ -130,7 +137,7 @@ fn step_in_play(situation: &Situation) -> Step {
 
 /// Either player can claim. One who has forfeited gets nothing for the gas, and so lets the winner go first.
 fn step_after_deadline(situation: &Situation) -> Step {
-    let own_clock_ran_out = situation.transcript.is_some_and(|known| situation.clock(known) == Clock::Own(0));
+    let own_clock_ran_out = situation.transcript.is_some_and(|known| matches!(situation.clock(known), Clock::Own(_)));
     let has_forfeited = own_clock_ran_out && !situation.is_opening_posted();
     if has_forfeited && situation.silence() < situation.margins.loser_waits {
         return wait_or_leave(situation, Awaited::Closing);
@@ -144,8 +151,7 @@ fn wait_or_leave(situation: &Situation, awaited: Awaited) -> Step {
 
 /// Only turns that are on disk are sent, since the transcript holds no others.
 fn messages_to_send(situation: &Situation) -> Vec<Message> {
-    // Nothing is sent while an opening turn is posted. A reveal would tell a cheat the result of the throw, and they
-    // could then let that clock run out if they had lost.
+    // The opening rule: a move or a reveal could tell the opponent a throw's result.
     let may_send = situation.stake == StakeState::Playing && !situation.is_opening_posted();
     match situation.transcript {
         Some(transcript) if may_send => messages_from(situation, transcript),

@@ -23,8 +23,8 @@ pub struct Situation<'a> {
     pub block: u64,
     /// The contract's block number for a transaction sent now, at the earliest.
     pub next_block: u64,
-    /// Whether the latest change that a reorg must not undo has its confirmations. That change is the ending, a stake's
-    /// failure, or a turn that was posted before the journal had the guest's first move.
+    /// Whether what the contract shows has its confirmations. The step asks this in two cases only: of an ending or a
+    /// missed stake, and of a posted turn while the transcript lacks the guest's first move.
     pub confirmed: bool,
     /// The number of a turn that this player has sent to the node, and that the contract does not show yet.
     pub posting: Option<u32>,
@@ -122,8 +122,7 @@ impl Situation<'_> {
         self.state.deadline.is_some_and(|deadline| self.next_block > deadline)
     }
 
-    /// Whether the posted turn is 1 or 2, which hold no move by the guest. If that clock runs out, the contract calls it
-    /// an absence, which costs only the bond. So a cheat who learnt of a lost throw now could cheaply void it.
+    /// Whether the posted turn is 1 or 2. If that clock runs out, the contract calls it an absence and not a forfeit.
     pub fn is_opening_posted(&self) -> bool {
         (1..FIRST_MOVE).contains(&self.state.posted_number())
     }
