@@ -14,9 +14,8 @@ use crate::util::amount::gwei;
 
 /// Refusals that give no reason stop raising a price once it is this many times the market's.
 const MOST_BLIND_RAISE: u128 = 3;
-/// A transaction that was sent this often counts as held up. Even if it is not urgent, a blank is then offered for an
-/// earlier nonce that the node counts and the outbox does not know.
-const SENDINGS_BEFORE_BLANK: u32 = 3;
+/// A transaction that was sent this often counts as held up.
+const SENDINGS_BEFORE_HELD_UP: u32 = 3;
 /// One refusal may be chance. After this many in a row, an earlier transaction may be the cause.
 const REFUSALS_BEFORE_HELD_UP: u32 = 2;
 /// After this many refusals in a row of what waits behind it, a transaction that blocks an urgent call is replaced.
@@ -70,6 +69,7 @@ pub struct WaitingBehind {
 }
 
 impl WaitingBehind {
+    /// The request never counts as urgent here, so that its rival, which may be a reveal, is not replaced by a blank.
     pub fn held_up_by_rival(pending: &PendingRequest) -> Self {
         Self { is_held_up: true, ceiling: pending.ceiling, ..Self::default() }
     }
@@ -79,7 +79,7 @@ impl WaitingBehind {
         let refusals = if let ResendReason::Refused(_, count) = reason { count } else { 0 };
         let is_held_up = reason == ResendReason::PassedOver
             || refusals >= REFUSALS_BEFORE_HELD_UP
-            || sendings >= SENDINGS_BEFORE_BLANK;
+            || sendings >= SENDINGS_BEFORE_HELD_UP;
         Self {
             is_held_up: self.is_held_up || is_held_up,
             has_urgent: self.has_urgent || pending.is_urgent(),
@@ -145,8 +145,9 @@ impl Situation<'_> {
     fn for_unwanted(&self, behind: WaitingBehind) -> Decision {
         let is_pooled = self.snapshot.is_pooled(self.nonce);
         let Some(slot) = self.outbox.slots.get(&self.nonce) else {
-            // If the nonce is pooled, another wallet app's transaction has it. If not, it is a gap.
-            let may_displace = behind.is_held_up && (behind.has_urgent || behind.sendings >= SENDINGS_BEFORE_BLANK);
+            // If the nonce is pooled, another wallet app's transaction has it. If not, it is a gap. A call that is not
+            // urgent gives the other app longer before it offers a blank.
+            let may_displace = behind.is_held_up && (behind.has_urgent || behind.sendings >= SENDINGS_BEFORE_HELD_UP);
             if is_pooled && !may_displace {
                 return Decision::Leave;
             }
@@ -155,6 +156,8 @@ impl Situation<'_> {
         if slot.is_blank() {
             return self.retry_blank(behind);
         }
+        // The node has this transaction, and could mine it at any time. Raising its price adds no risk, and another
+        // process may still want it.
         if is_pooled && behind.is_held_up {
             return self.make_way(UnpricedTx::again(slot.last()), behind);
         }
@@ -168,13 +171,12 @@ impl Situation<'_> {
     }
 
     fn retry_blank(&self, behind: WaitingBehind) -> Decision {
-        let reason = match self.resend_reason(behind.ceiling) {
-            None => return Decision::Leave,
+        match self.resend_reason(behind.ceiling) {
+            None => Decision::Leave,
             // A refusal suggests that another wallet app has the nonce. Only an urgent call may outbid that app.
-            Some(ResendReason::Refused(..)) if !behind.has_urgent => ResendReason::Unheard,
-            Some(reason) => reason,
-        };
-        self.retry(UnpricedTx::blank(), reason, behind.ceiling)
+            Some(ResendReason::Refused(..)) if !behind.has_urgent => self.resend(),
+            Some(reason) => self.retry(UnpricedTx::blank(), reason, behind.ceiling),
+        }
     }
 
     /// Gets one of the account's own transactions out of the way of later ones, by raising its price. If a raise cannot
@@ -192,6 +194,7 @@ impl Situation<'_> {
         match self.resend_reason(behind.ceiling) {
             // Refusals of later transactions come quickly, and must not raise a price that has not had a block to work.
             None => Decision::Leave,
+            // Something is waiting, so an unheard transaction gets a higher price and not only a second sending.
             Some(ResendReason::Unheard) => self.raise(unpriced, behind.ceiling),
             Some(reason) => self.retry(unpriced, reason, behind.ceiling),
         }
@@ -207,11 +210,7 @@ impl Situation<'_> {
     /// Sends the slot's call again, changed in whatever way `reason` calls for.
     fn retry(&self, unpriced: UnpricedTx, reason: ResendReason, ceiling: u128) -> Decision {
         match reason {
-            ResendReason::Unheard if self.slot().sendings == 0 => Decision::Resend { notice: None },
-            ResendReason::Unheard => {
-                let news = format!("The transaction with nonce {} is not mined yet: sending it again.", self.nonce);
-                Decision::Resend { notice: Some(Notice::Progress(news)) }
-            }
+            ResendReason::Unheard => self.resend(),
             ResendReason::PassedOver | ResendReason::Refused(Refusal::TooCheap, _) => self.raise(unpriced, ceiling),
             ResendReason::Refused(Refusal::TooCostly, _) => self.lower_cost(unpriced, 1),
             ResendReason::Refused(Refusal::TooLittleGas, _) => {
@@ -221,12 +220,17 @@ impl Situation<'_> {
         }
     }
 
+    fn resend(&self) -> Decision {
+        let news = format!("The transaction with nonce {} is not mined yet: sending it again.", self.nonce);
+        Decision::Resend { notice: (self.slot().sendings > 0).then_some(Notice::Progress(news)) }
+    }
+
     /// The node has refused `count` times in a row without a reason that we understand, so each remedy gets a try.
     fn guess(&self, unpriced: UnpricedTx, count: u32, ceiling: u128) -> Decision {
         let may_raise = fees_of(self.slot().last()).cap < self.snapshot.fees().cap.saturating_mul(MOST_BLIND_RAISE);
         match Refusal::guess(count) {
             Refusal::TooCheap if may_raise => self.raise(unpriced, ceiling),
-            // The cut is deeper each time that this guess comes round.
+            // The guesses repeat in a cycle, and the cut grows with the count, so each round of them cuts deeper.
             Refusal::TooCostly => self.lower_cost(unpriced, count / 2),
             Refusal::TooLittleGas => {
                 let wanted_gas = unpriced.gas.wanted;

@@ -12,16 +12,21 @@
 //!   furthest to clear the way for an urgent call, even replacing a stake or another wallet app's transaction.
 //! - A task **requests** a call in every round until the call is mined. The call's **intent** is a hash that names it,
 //!   whatever its nonce and fees, and the request's **ceiling** is the most that a unit of gas may cost.
-//! - A nonce is **wanted** if a task requests, in this round, the call that was signed with it.
+//! - A nonce is **wanted** if a task requests, in this round, the call that was last signed with it.
+//! - A request's **rival** is a different call that was signed later with the same nonce, usually by another process.
+//! - A nonce is **reserved** for a few seconds after another process has signed with it, since that may be sending it.
+//! - A transaction is **due** to be sent again if it was refused, or was passed over by a few blocks, or is *unheard*:
+//!   nothing has come of it, and the node may have dropped it. It is **held up** once it has been due so often that an
+//!   earlier nonce is the likely cause.
 //!
 //! # The plan
 //!
 //! 1. Go through the unmined nonces, from the last that is wanted down to the first. Going backwards, each nonce
 //!    knows what is [`WaitingBehind`] it. For each, [`decide()`] chooses to leave it, resend it, reprice it or replace
-//!    it with a blank, and [`Planner::apply`] does so. A nonce is visited once, so its price rises at most once in a
-//!    round, however many transactions wait behind it.
+//!    it with a blank, and [`Planner::apply`] does so. A nonce's price rises at most once in a round,
+//!    however many transactions wait behind it.
 //! 2. Sign each request that has no transaction yet with the next free nonce, the most urgent first. A new urgent call
-//!    does not wait to find itself blocked: earlier transactions that offer less than the base fee make way at once.
+//!    does not wait to find itself blocked: earlier transactions that offer less than the base fee are visited too.
 
 mod decide;
 
@@ -93,7 +98,8 @@ impl<'a> Planner<'a> {
                 behind = self.visit_wanted(nonce, pending, behind);
                 continue;
             }
-            // A request that yields is held up by its rival, and goes on only once the rival is mined or dropped.
+            // Any request here has yielded, so the nonce is its rival's, which no task of this process wants. The request
+            // goes on only once the rival is mined or dropped.
             if behind.is_none()
                 && let Some(yielding) = waiting_here().next()
             {
@@ -114,8 +120,7 @@ impl<'a> Planner<'a> {
         (first..end).chain(waiting.range(end..).copied()).collect()
     }
 
-    /// A rival is a different call that was signed later with the same nonce. A request does not bid against a rival
-    /// that the node may have, since the rival may be a reveal.
+    /// A request does not bid against a rival that the node may have, since the rival may be a reveal.
     fn yields_to_rival(&self, nonce: u64, pending: &PendingRequest) -> bool {
         let slot = &self.outbox.slots[&nonce];
         let has_rival = slot.last().intent != pending.intent;
@@ -130,6 +135,7 @@ impl<'a> Planner<'a> {
         behind: Option<WaitingBehind>,
     ) -> Option<WaitingBehind> {
         let slot = &self.outbox.slots[&nonce];
+        // A payment that is not on disk yet must not be sent.
         if slot.unsaved.is_some() {
             return behind;
         }
