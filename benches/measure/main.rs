@@ -101,7 +101,9 @@ fn play_in_blocks(table: &Table, numbers: std::ops::Range<u64>) {
     table.node.automine(false);
     for group in numbers.map(match_calls).collect::<Vec<_>>().chunks(50) {
         for step in 0..4 {
-            group.iter().for_each(|calls| _ = table.node.rpc("eth_sendTransaction", transaction(table, &calls[step])));
+            for calls in group {
+                table.node.rpc("eth_sendTransaction", transaction(table, &calls[step]));
+            }
             table.node.mine(1);
         }
     }
@@ -113,16 +115,18 @@ fn play() {
     let with_rps = median(21, || {
         let players = [format!("play {PAPER} --account alice"), format!("play {ROCK} --account bob")]
             .map(|command| table.start(&command));
-        players.into_iter().for_each(|mut player| _ = player.finish().ok().says("paired with"));
+        for mut player in players {
+            player.finish().ok().says("paired with");
+        }
     });
     let mut index = 2 * 21;
     let with_cast = median(21, || {
         let send = |who, call: String| {
             _ = table.sh(&format!("exec cast send {} {call} --unlocked --from {who}", table.contract)).ok()
         };
-        [ALICE, BOB]
-            .into_iter()
-            .for_each(|who| send(who, format!("'makeAmove(bytes32)' {} --value 0.01ether", rock_of(who))));
+        for who in [ALICE, BOB].into_iter() {
+            send(who, format!("'makeAmove(bytes32)' {} --value 0.01ether", rock_of(who)));
+        }
         for who in [ALICE, BOB] {
             send(who, format!("'showMyMove(uint256,string)' {index} {who}"));
             index += 1;
@@ -210,11 +214,15 @@ fn load() {
     [1, 50].into_iter().for_each(reveal_all);
 
     let mut table = Table::public(77, "");
-    (1..=20).for_each(|stake| _ = table.run(&format!("make paper --stake {stake}finney")).ok());
+    for stake in 1..=20 {
+        table.run(&format!("make paper --stake {stake}finney")).ok();
+    }
     table.node.rpc("evm_setIntervalMining", json!([1]));
     let proxy = table.behind(Request::forward);
     let mut resume = table.start("resume");
-    (0..20).for_each(|_| _ = resume.expect("waiting for an opponent"));
+    for _ in 0..20 {
+        resume.expect("waiting for an opponent");
+    }
     let before = proxy.requests().len();
     let first = table.node.block();
     eventually(|| "blocks".into(), || table.node.block() >= first + 30);

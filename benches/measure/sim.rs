@@ -46,9 +46,9 @@ pub fn speed() {
 fn on_bare_revm() -> f64 {
     let matches = 200_000;
     let mut database = InMemoryDB::default();
-    [ALICE, BOB]
-        .into_iter()
-        .for_each(|who| database.insert_account_info(who, AccountInfo::from_balance(U256::from(u128::MAX))));
+    for who in [ALICE, BOB].into_iter() {
+        database.insert_account_info(who, AccountInfo::from_balance(U256::from(u128::MAX)));
+    }
     let mut evm = Context::mainnet()
         .with_db(database)
         .modify_cfg_chained(|rules| rules.disable_nonce_check = true)

@@ -21,7 +21,9 @@ fn the_commands_that_need_nothing_run() {
     for page in ["README.md", "docs/simulator.md", "docs/offline-games.md"] {
         let (home, commands) = (Home::new(), commands(page));
         assert!(commands.len() > 2, "{page}");
-        commands.iter().for_each(|command| _ = home.sh(command).ok());
+        for command in &commands {
+            home.sh(command).ok();
+        }
     }
 }
 
@@ -36,11 +38,15 @@ fn the_playing_guide_runs() {
     // The usual port may be in use on this machine.
     let mut node = start(&node.replace("rps node", "rps node --port 0"));
     node.expect("Ctrl-C");
-    [alice, bob].map(start).into_iter().for_each(|mut player| _ = player.finish().ok().says("paper"));
+    for mut player in [alice, bob].map(start) {
+        player.finish().ok().says("paper");
+    }
     node.signal(Signal::SIGINT).finish().ok();
 
     let table = Table::new("");
-    guide[1..].iter().for_each(|command| _ = table.sh(command).ok());
+    for command in guide[1..].iter() {
+        table.sh(command).ok();
+    }
     table.expect_money(-9, 8, 0);
 }
 
@@ -52,12 +58,16 @@ fn the_guides_to_series_and_to_watching_run() {
     let mut node = start(&node.replace("rps node", "rps node --port 0"));
     node.expect("Ctrl-C");
     let mut players = [alice, bob].map(start);
-    players.iter_mut().zip(["p\n", "r\n"]).for_each(|(player, choice)| _ = player.send(&choice.repeat(3)));
+    for (player, choice) in players.iter_mut().zip(["p\n", "r\n"]) {
+        player.send(&choice.repeat(3));
+    }
     players[0].finish().ok().says("You won series 1 against bob, 3-0");
     players[1].finish().ok();
 
     home.run(&format!("make {ROCK}")).ok();
-    commands("docs/watching.md").iter().for_each(|command| _ = home.sh(command).ok().says("ETH"));
+    for command in commands("docs/watching.md").iter() {
+        home.sh(command).ok().says("ETH");
+    }
     node.signal(Signal::SIGINT).finish().ok();
 }
 
@@ -99,7 +109,9 @@ fn the_testnet_guide_is_rehearsed_word_for_word() {
     });
 
     type_in(&me, deploy, "mine\ny\n").finish().exits(1).says(&my_address.to_string()).says("faucets");
-    [my_address, friends_address].into_iter().for_each(|address| node.set_balance(address, FUNDS));
+    for address in [my_address, friends_address] {
+        node.set_balance(address, FUNDS);
+    }
     me.sh(balance).ok().says("10000 ETH");
     type_in(&me, deploy, "mine\nn\n").finish().exits(1).says("Spend about").says("on sepolia");
     assert!(node.receipts().is_empty());

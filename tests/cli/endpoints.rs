@@ -49,7 +49,9 @@ fn both_stakes_share_a_block_and_both_reveals_another() {
         table.node.await_pool(2);
         table.node.mine(1);
     }
-    players.into_iter().for_each(|mut player| _ = player.finish().ok());
+    for mut player in players {
+        player.finish().ok();
+    }
     assert_eq!(table.node.receipts().iter().map(|receipt| number(&receipt["status"])).collect::<Vec<_>>(), [1; 6]);
     table.expect_one_win();
 }
@@ -225,14 +227,18 @@ fn processes_that_share_an_account_take_turns() {
     let makes = [10, 20, 30, 40].map(|stake| table.start(&format!("make paper --stake {stake}finney")));
     table.node.await_pool(4);
     table.node.mine(1);
-    makes.into_iter().for_each(|mut make| _ = make.finish().ok());
+    for mut make in makes {
+        make.finish().ok();
+    }
     table.node.automine(true);
     for (stake, found) in table.live().into_iter().map(|found| (found.stake.to::<i128>() / FINNEY, found)) {
         table.stake(BOB, stake);
         table.reveal(BOB, found.index.to::<u64>() + 1);
     }
     // And two of them may drive the same matches.
-    [(); 2].map(|()| table.start("resume")).into_iter().for_each(|mut resume| _ = resume.finish().ok());
+    for mut resume in [(); 2].map(|()| table.start("resume")) {
+        resume.finish().ok();
+    }
     table.expect_money(80, -90, 10);
     assert_eq!(proxy.sent::<Rps::makeAmoveWithCall>().iter().map(Transaction::nonce).max(), Some(3));
 }

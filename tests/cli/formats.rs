@@ -10,9 +10,9 @@ fn fixture(name: &str) -> Vec<u8> {
 
 fn home_of_version_1() -> Home {
     let home = Home::new();
-    ["journal.sqlite", "settings.json", "keystores/alice-1"]
-        .into_iter()
-        .for_each(|name| home.write(&format!("rps/{name}"), fixture(name)));
+    for name in ["journal.sqlite", "settings.json", "keystores/alice-1"].into_iter() {
+        home.write(&format!("rps/{name}"), fixture(name));
+    }
     home
 }
 

@@ -30,7 +30,9 @@ fn a_match_a_forfeit_and_a_crash(settings: &str) {
         home.json("deploy --reveal-blocks 100000 --offer-blocks 100000")["address"].as_str().unwrap().parse().unwrap();
 
     let players = [format!("play {PAPER}"), format!("play {ROCK} --account bob")].map(|command| home.start(&command));
-    players.into_iter().for_each(|mut player| _ = player.finish().ok());
+    for mut player in players {
+        player.finish().ok();
+    }
 
     home.run(&format!("make {PAPER} --account bob")).ok();
     let mut alice = home.start(&format!("play {ROCK}"));

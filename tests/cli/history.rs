@@ -109,7 +109,9 @@ fn a_strict_endpoint_is_read_newest_first_to_the_deployment_and_no_block_twice()
         // As a node that gives no times with its logs.
         Some(_) => match request.forward_with_logs() {
             Reply::Json(mut reply) => {
-                reply["result"].as_array_mut().unwrap().iter_mut().for_each(|log| _ = log["blockTimestamp"].take());
+                for log in reply["result"].as_array_mut().unwrap().iter_mut() {
+                    log["blockTimestamp"].take();
+                }
                 Reply::Json(reply)
             }
             other => other,
@@ -140,7 +142,9 @@ fn a_strict_endpoint_is_read_newest_first_to_the_deployment_and_no_block_twice()
 #[test]
 fn the_cache_forgets_what_a_reorg_undid() {
     let table = Table::new("");
-    (0..2).for_each(|number| table.tie(number));
+    for number in 0..2 {
+        table.tie(number);
+    }
     assert_eq!(indices(&table.json("history --all")), [0, 2]);
     table.node.rpc("anvil_rollback", json!([4]));
     table.stake(ALICE, 7);
@@ -188,7 +192,9 @@ fn a_moves_name_stays_text_in_a_spreadsheet() {
     for (choice, account) in [(1, "alice"), (2, "bob")] {
         table.run(&format!("make {choice} --stake 0.01ether --account {account}")).ok();
     }
-    ["show 0", "show 1"].into_iter().for_each(|command| _ = table.run(command).ok());
+    for command in ["show 0", "show 1"] {
+        table.run(command).ok();
+    }
     table.run("history --csv mine.csv").ok();
     let mut file = csv::Reader::from_path(table.path("mine.csv")).unwrap();
     let row: std::collections::HashMap<String, String> = file.deserialize().next().unwrap().unwrap();
@@ -207,7 +213,9 @@ fn the_owners_books_equal_the_contracts_and_every_contract_is_remembered() {
     pair.against_bob(|| pair.run(&format!("play {PAPER}")).ok());
     pair.run("owner collect").ok();
     let mut players = pair.sit(&format!("{BEST_OF_3} --strategy random"));
-    players.iter_mut().for_each(|player| _ = player.finish().ok());
+    for player in &mut players {
+        player.finish().ok();
+    }
     pair.tie(1);
     pair.run(&format!("make {ROCK}")).ok();
     let report = pair.json("owner report");

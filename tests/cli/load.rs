@@ -20,7 +20,9 @@ fn many_stuck_reveals_are_each_raised_once_a_round() {
     let tips = || table.node.pool().iter().map(|pooled| number(&pooled["maxPriorityFeePerGas"])).collect::<Vec<_>>();
     assert_eq!(tips(), [GWEI; 8]);
     resume.signal(Signal::SIGSTOP);
-    (0..4).for_each(|_| table.node.mine_full_block());
+    for _ in 0..4 {
+        table.node.mine_full_block();
+    }
     resume.signal(Signal::SIGCONT);
     eventually(|| format!("a raise, not {:?}", tips()), || tips() == [GWEI * 5 / 4 + 1; 8]);
     table.node.mine(1);
@@ -60,7 +62,9 @@ fn behind_a_rate_limit_the_nearest_deadline_goes_first_and_few_requests_are_wast
 fn waiting_matches_share_one_read_and_none_scans_a_crowded_contract() {
     let mut table = Table::new("");
     table.pair(1);
-    (1..=8).for_each(|stake| _ = table.run(&format!("make paper --stake {stake}ether")).ok());
+    for stake in 1..=8 {
+        table.run(&format!("make paper --stake {stake}ether")).ok();
+    }
     table.add_empty_tables(10_000);
     let proxy = table.behind(Request::forward);
     let mut resume = table.start("resume");
@@ -197,13 +201,14 @@ fn the_bot_outlasts_an_outage() {
     let mut table = Table::new("");
     let down = Arc::new(AtomicBool::new(true));
     let shared = down.clone();
-    let proxy = table.behind(move |request: &Request| match request.number > 5 && shared.load(Ordering::Relaxed) {
-        true => Reply::Status(502),
-        false => request.forward(),
+    let proxy = table.behind(move |request: &Request| {
+        if request.number > 5 && shared.load(Ordering::Relaxed) { Reply::Status(502) } else { request.forward() }
     });
     let mut bot = table.start("bot --stake 0.01ether --strategy paper --max-games 1");
     // More failures than would end it, were they of its own making.
-    (0..6).for_each(|_| _ = bot.expect("A match failed"));
+    for _ in 0..6 {
+        bot.expect("A match failed");
+    }
     assert!(proxy.requests().len() > 70);
     down.store(false, Ordering::Relaxed);
     table.against_bob(|| bot.finish().ok().says("Played 1 match"));

@@ -50,7 +50,9 @@ fn a_program_that_fails_is_named_and_never_costs_a_live_stake() {
             .exits(1)
             .says("random moves finish");
         host.finish().ok().never_says("by forfeit");
-        [&mut sim, &mut single].into_iter().for_each(|process| _ = named(process.finish()).exits(1));
+        for process in [&mut sim, &mut single] {
+            named(process.finish()).exits(1);
+        }
         assert_eq!((pair.node.balance(pair.contract), pair.stakes_of(ALICE)), (FINNEY, 0));
     }
 }

@@ -42,7 +42,9 @@ fn two_stakes_at_once_do_not_both_count_on_the_same_reserve() {
     let mut makes = [10, 11].map(|stake| table.start(&format!("make paper --stake {stake}finney")));
     eventually(|| "a refusal".into(), || makes.iter().any(|make| make.text().contains("not enough funds")));
     assert!(table.node.pool().len() < 2);
-    makes.iter_mut().for_each(|make| _ = make.signal(Signal::SIGKILL));
+    for make in &mut makes {
+        make.signal(Signal::SIGKILL);
+    }
 }
 
 #[test]

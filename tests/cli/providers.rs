@@ -11,13 +11,14 @@ use crate::support::*;
 fn it_names_itself_heeds_retry_after_and_passes_on_the_providers_reason() {
     let (mut table, first) = (Table::new(""), OnceLock::new());
     let proxy = table.behind(move |request: &Request| {
-        match first.get_or_init(Instant::now).elapsed() < Duration::from_secs(2) {
-            true => Reply::Http(
+        if first.get_or_init(Instant::now).elapsed() < Duration::from_secs(2) {
+            Reply::Http(
                 429,
                 "retry-after: 2\r\n",
                 json!({"error": {"code": 429, "message": "out of units"}}).to_string(),
-            ),
-            false => request.forward(),
+            )
+        } else {
+            request.forward()
         }
     });
     table.run("chain block").ok().says("out of units");

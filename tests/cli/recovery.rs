@@ -84,9 +84,10 @@ async fn a_resume_that_fails_keeps_the_outcomes_of_the_matches_that_ended() {
     let refusing = Arc::new(AtomicBool::new(true));
     let shared = refusing.clone();
     let proxy = table.behind(move |request: &Request| {
-        match request.carries::<Rps::claimAnExpiredMoveCall>() && shared.load(Ordering::Relaxed) {
-            true => Reply::Status(403),
-            false => request.forward(),
+        if request.carries::<Rps::claimAnExpiredMoveCall>() && shared.load(Ordering::Relaxed) {
+            Reply::Status(403)
+        } else {
+            request.forward()
         }
     });
     let (chain, journal) = (

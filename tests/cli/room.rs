@@ -49,7 +49,9 @@ fn twelve_newcomers_play_and_the_board_the_history_and_the_spreadsheet_agree_wit
             home.start(&format!("play {game} --stake 0.01ether --strategy random --password-file password"))
         };
         let playing: Vec<Process> = pupils.iter().map(play).collect();
-        playing.into_iter().for_each(|mut pupil| _ = pupil.finish().ok().never_says("--account bob"));
+        for mut pupil in playing {
+            pupil.finish().ok().never_says("--account bob");
+        }
     }
 
     let history = room.teacher.json("history --all --csv games.csv");
@@ -84,7 +86,9 @@ fn twelve_newcomers_play_and_the_board_the_history_and_the_spreadsheet_agree_wit
         eventually(|| format!("{name} with {on_chain} in\n{}", board.screen()), || board.screen().lines().any(shown));
     }
     board.send("\x03").finish().ok();
-    games.iter().for_each(|_| _ = lines.expect("settled"));
+    for _ in &games {
+        lines.expect("settled");
+    }
 
     let fees: i128 = games.iter().map(|game| wei(&game["fee"])).sum();
     assert_eq!(wei(&room.teacher.json("owner report")["fees"]), fees);

@@ -36,7 +36,9 @@ fn the_embedded_chain_and_anvil_agree_on_results_balances_and_gas() {
         for mut document in output.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
             if let Some(matches) = document.get_mut("matches") {
                 paid = matches.as_array_mut().unwrap().iter_mut().map(|entry| wei(&entry["gas_cost"].take())).sum();
-                matches.as_array_mut().unwrap().iter_mut().for_each(|entry| _ = entry["transactions"].take());
+                for entry in matches.as_array_mut().unwrap().iter_mut() {
+                    entry["transactions"].take();
+                }
             }
             document["transactions"].take();
             document
@@ -74,7 +76,9 @@ fn twenty_bots_finish_five_hundred_overlapping_matches_with_the_books_exact() {
     let mut most_at_once = 0;
     while !bots.iter_mut().all(Process::has_ended) {
         let block = table.node.block();
-        bots.iter_mut().for_each(|bot| assert!(!bot.has_ended() || bot.finish().ok().code == Some(0)));
+        for bot in &mut bots {
+            assert!(!bot.has_ended() || bot.finish().ok().code == Some(0));
+        }
         most_at_once = most_at_once.max(table.live().len());
         let last_words: Vec<_> = bots.iter().map(|bot| bot.text().lines().last().map(String::from)).collect();
         eventually(

@@ -59,9 +59,12 @@ fn a_transfer_that_another_wallet_displaced_is_known_from_the_blocks() {
 fn the_pending_count_is_stale_or_inflated() {
     for error in [-1, 1, 1_000_000] {
         let mut table = Table::new("");
-        let _proxy = table.behind(move |request: &Request| match request.params[1] == "pending" {
-            true => request.altered(|count| *count = json!(quantity((number(count) + error).max(0)))),
-            false => request.forward(),
+        let _proxy = table.behind(move |request: &Request| {
+            if request.params[1] == "pending" {
+                request.altered(|count| *count = json!(quantity((number(count) + error).max(0))))
+            } else {
+                request.forward()
+            }
         });
         table.stake(BOB, 10);
         table.run(&format!("make {PAPER}")).ok();

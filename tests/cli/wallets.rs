@@ -205,7 +205,9 @@ fn variables_from_a_dotenv_file_work_with_their_quotes_and_carriage_returns() {
         ("ETH_RPC_TIMEOUT", "9"),
     ];
     table.home.variables.extend(files.map(|(name, value)| (name, value.into())));
-    table.home.variables.iter_mut().for_each(|(_, value)| *value = format!("\"{value}\"\r"));
+    for (_, value) in table.home.variables.iter_mut() {
+        *value = format!("\"{value}\"\r");
+    }
     table.run("withdraw").ok().says("no credit");
     assert!(table.path("elsewhere/journal.sqlite").exists());
 }

@@ -48,10 +48,14 @@ fn an_outage_and_a_lagging_backend_lose_and_repeat_nothing() {
     watch.expect("revealed");
     down.store(true, Ordering::Relaxed);
     watch.expect("goes on trying");
-    (1..5).for_each(|number| table.tie(number));
+    for number in 1..5 {
+        table.tie(number);
+    }
     table.node.mine(1);
     down.store(false, Ordering::Relaxed);
-    (0..5).for_each(|_| _ = watch.expect("settled"));
+    for _ in 0..5 {
+        watch.expect("settled");
+    }
     assert_eq!(events(&watch.signal(Signal::SIGINT).finish().ok()), [0, 2, 4, 6, 8].map(of_a_tie).concat());
 }
 
@@ -59,9 +63,15 @@ fn an_outage_and_a_lagging_backend_lose_and_repeat_nothing() {
 fn a_reorg_is_told_and_series_are_too() {
     let pair = Pair::new("");
     let (mut watch, mut lines) = (pair.start("watch --json"), pair.start("watch"));
-    [&mut watch, &mut lines].into_iter().for_each(|process| _ = process.expect("Watching"));
-    [BOB, CAROL].into_iter().for_each(|who| pair.stake(who, 10));
-    [&mut watch, &mut lines].into_iter().for_each(|process| _ = process.expect("paired"));
+    for process in [&mut watch, &mut lines] {
+        process.expect("Watching");
+    }
+    for who in [BOB, CAROL] {
+        pair.stake(who, 10);
+    }
+    for process in [&mut watch, &mut lines] {
+        process.expect("paired");
+    }
     pair.node.rpc("anvil_reorg", json!([1, []]));
     watch.expect("reorged");
     lines.expect("a reorg took this back: Match 0: 0x90F79b paired with bob");
@@ -81,7 +91,9 @@ fn the_board_has_offers_games_results_and_standings_and_gives_the_terminal_back(
     table.node.mine(200);
     let mut board = table.sh_at_terminal("stty rows 24; rps watch && stty -a");
     eventually(|| "older games".into(), || board.screen().contains("bob tied with 0x90F79b on rock"));
-    [BOB, CAROL].into_iter().for_each(|who| table.stake(who, 20));
+    for who in [BOB, CAROL] {
+        table.stake(who, 20);
+    }
     table.stake(ALICE, 30);
     // A frame arrives in pieces, so the whole of it is waited for.
     let is_whole = |screen: String| {

@@ -47,7 +47,9 @@ struct Bench {
 impl Bench {
     fn new(fork: Fork, terms: &Terms) -> Self {
         let mut world = World::new();
-        (0..PLAYERS).map(player).for_each(|account| world.fund(account, U256::from(FUNDS)));
+        for account in (0..PLAYERS).map(player) {
+            world.fund(account, U256::from(FUNDS));
+        }
         let mut machine = Machine::new(world, fork, 1);
         let (contract, deployment_gas) = machine.deploy(OWNER, &bindings::creation_code(OWNER, terms)).unwrap();
         Self { machine, contract, deployment_gas }

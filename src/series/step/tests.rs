@@ -42,10 +42,14 @@ fn after(role: Role, number: u32) -> Case {
     let mut transcript = Transcript::new(parties, role, 2, 3);
     for side in [0, 1, 0, 1, 0] {
         let row = sides[side].answer(Some(Secret::random(1 - side as u8).unwrap()), &keys[side]);
-        sides.iter_mut().for_each(|side| side.push(row.clone()));
+        for side in &mut sides {
+            side.push(row.clone());
+        }
         rows.push(row);
     }
-    rows.iter().take(number as usize + 1).skip(2).for_each(|row| transcript.push(row.clone()));
+    for row in rows.iter().take(number as usize + 1).skip(2) {
+        transcript.push(row.clone());
+    }
     Case { rows, keys, transcript, state: State { status: Status::Playing, ..State::default() } }
 }
 

@@ -118,7 +118,9 @@ fn the_allowances_cover_the_dearest_stake_and_reveal() {
 
         // Both players burn the gas that their payment carries, and so get their first credit.
         let mut world = bench.machine.world().clone();
-        [10, 11].into_iter().for_each(|number| world.set_code(player(number), bytes!("5b5f56")));
+        for number in [10, 11] {
+            world.set_code(player(number), bytes!("5b5f56"));
+        }
         bench.machine = Machine::new(world, fork, bench.machine.block());
         let settle = bindings::reveal(bench.contract, 21, &secrets[1].salt);
         let dearest_reveal = needed(&mut bench, 0, &settle);
@@ -143,7 +145,9 @@ fn the_reserve_covers_a_first_match_of_two_newcomers_who_burn_their_payments() {
         let (paired, stakes) = bench.pair([10, 11], [254, 254]);
         bench.reveal(0, &paired, 0);
         let mut world = bench.machine.world().clone();
-        [10, 11].into_iter().for_each(|number| world.set_code(player(number), bytes!("5b5f56")));
+        for number in [10, 11] {
+            world.set_code(player(number), bytes!("5b5f56"));
+        }
         bench.machine = Machine::new(world, fork, bench.machine.block());
         let reveal = bench.reveal(0, &paired, 1) * 64 / 63;
 

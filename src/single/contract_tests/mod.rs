@@ -43,7 +43,9 @@ type Paired = (u64, [Secret; 2]);
 impl Bench {
     fn new(fork: Fork, terms: &Terms) -> Self {
         let mut world = World::new();
-        (0..PLAYERS).map(player).chain([OWNER]).for_each(|account| world.fund(account, U256::from(10u128.pow(24))));
+        for account in (0..PLAYERS).map(player).chain([OWNER]) {
+            world.fund(account, U256::from(10u128.pow(24)));
+        }
         let mut machine = Machine::new(world, fork, 1);
         let (contract, deployment_gas) = machine.deploy(OWNER, &bindings::creation_code(OWNER, terms)).unwrap();
         Self { machine, contract, deployment_gas, offers: 0, secrets: 0 }

@@ -84,9 +84,10 @@ fn the_guest_learns_the_last_throw_from_logs_that_lag() {
     let pair = Pair::new("");
     let has_caught_up = AtomicBool::new(false);
     let proxy = Proxy::start(&pair.node, move |request: &Request| {
-        match request.log_range().is_some() && !has_caught_up.swap(true, Ordering::Relaxed) {
-            true => Reply::result(json!([])),
-            false => request.forward_with_logs(),
+        if request.log_range().is_some() && !has_caught_up.swap(true, Ordering::Relaxed) {
+            Reply::result(json!([]))
+        } else {
+            request.forward_with_logs()
         }
     });
     let mut host = pair.start(&format!("{BEST_OF_3} --chain-only --strategy paper"));
@@ -104,12 +105,18 @@ fn a_cut_connection_is_made_again() {
         _ = players.iter_mut().zip(["paper\n", "rock\n"]).map(|(player, choice)| player.send(choice)).count()
     };
     throw(&mut players);
-    players.iter_mut().for_each(|player| _ = player.expect("Throw 1"));
+    for player in &mut players {
+        player.expect("Throw 1");
+    }
     drop(relay);
-    players.iter_mut().for_each(|player| _ = player.expect("The connection broke"));
+    for player in &mut players {
+        player.expect("The connection broke");
+    }
     throw(&mut players);
     let _relay = Relay::start(port);
-    players.iter_mut().for_each(|player| _ = player.finish().ok().says("Connected again"));
+    for player in &mut players {
+        player.finish().ok().says("Connected again");
+    }
     pair.expect_money(8, -9, 1);
     assert_eq!(pair.transactions().len(), 3);
 }
@@ -173,9 +180,12 @@ fn a_host_who_sees_an_earlier_offer_on_the_same_terms_joins_it() {
     pair.call(CAROL, ISeries::cancelCall { id: 1 }, 0);
 
     // Bob's node does not show him Alice's offer.
-    let proxy = Proxy::start(&pair.node, |request| match request.carries::<ISeries::liveSeriesCall>() {
-        true => Request { params: json!([request.params[0], "0x2"]), ..request.clone() }.forward(),
-        false => request.forward(),
+    let proxy = Proxy::start(&pair.node, |request| {
+        if request.carries::<ISeries::liveSeriesCall>() {
+            Request { params: json!([request.params[0], "0x2"]), ..request.clone() }.forward()
+        } else {
+            request.forward()
+        }
     });
     pair.other.run(&format!("{BEST_OF_3} --strategy rock --rpc-url {}", proxy.url)).ok();
     later.finish().ok().says("joining that instead").says("You won series 2");
@@ -204,7 +214,9 @@ fn either_player_can_be_killed_in_mid_series_and_resume() {
     for killed in 0..2 {
         let pair = Pair::new("");
         let (homes, choices, mut players) = ([&pair.home, &pair.other], ["paper", "rock"], pair.sit(BEST_OF_3));
-        players.iter_mut().zip(choices).for_each(|(player, choice)| _ = player.send(&format!("{choice}\n")));
+        for (player, choice) in players.iter_mut().zip(choices) {
+            player.send(&format!("{choice}\n"));
+        }
         players[killed].expect("Throw 1").signal(Signal::SIGKILL).finish();
         players[1 - killed].send(&format!("{}\n", choices[1 - killed]));
         let resumed = homes[killed].json(&format!("resume --strategy {}", choices[killed]));
@@ -223,7 +235,9 @@ fn two_processes_that_resume_one_series_sign_one_turn_for_each_number() {
     drop(guest);
     let mut twins = [(); 2].map(|()| pair.other.start("resume --strategy random --record series.json"));
     host.send(&"rock\n".repeat(200)).finish().ok();
-    twins.iter_mut().for_each(|twin| _ = twin.finish().ok());
+    for twin in &mut twins {
+        twin.finish().ok();
+    }
     let signed = |home: &Home| -> Vec<Value> {
         let record: Value = serde_json::from_str(&home.read("series.json")).unwrap();
         record["turns"]
@@ -246,7 +260,9 @@ fn a_player_who_is_away_has_moves_made_and_is_told() {
     pair.node.mine(20);
     host.expect("your move was made at random");
     guest.finish_input().expect("further moves are made for you at random");
-    [host, guest].into_iter().for_each(|mut player| _ = player.finish().ok().never_says("by forfeit"));
+    for mut player in [host, guest] {
+        player.finish().ok().never_says("by forfeit");
+    }
     assert_eq!(pair.node.balance(pair.contract), FINNEY);
 }
 
@@ -261,7 +277,9 @@ fn no_turn_leaves_while_the_journal_cannot_be_written() {
     guest.send("rock\n").expect("no new turn is signed");
     assert!(!host.text().contains("Throw 1:"));
     drop(journal);
-    [host, guest].into_iter().for_each(|mut player| _ = player.finish().ok());
+    for mut player in [host, guest] {
+        player.finish().ok();
+    }
     pair.expect_money(8, -9, 1);
 }
 

@@ -99,9 +99,10 @@ impl Request {
 
 /// A rule under which each look finds a new block hash, so that the client never concludes that blocks have stopped.
 pub fn never_stalling(request: &Request) -> Reply {
-    match request.asks_for_the_head() {
-        true => request.altered(|head| head["hash"] = json!(keccak256(request.number.to_string()))),
-        false => request.forward(),
+    if request.asks_for_the_head() {
+        request.altered(|head| head["hash"] = json!(keccak256(request.number.to_string())))
+    } else {
+        request.forward()
     }
 }
 

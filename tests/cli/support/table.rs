@@ -76,8 +76,12 @@ impl Table {
 
     /// Bob offers rock, and Carol joins with rock: a tie, sent with no client.
     pub fn tie(&self, number: u64) {
-        [BOB, CAROL].into_iter().for_each(|who| self.stake(who, 10));
-        [(BOB, 0), (CAROL, 1)].into_iter().for_each(|(who, side)| self.reveal(who, 2 * number + side));
+        for who in [BOB, CAROL] {
+            self.stake(who, 10);
+        }
+        for (who, side) in [(BOB, 0), (CAROL, 1)] {
+            self.reveal(who, 2 * number + side);
+        }
     }
 
     /// Another machine, which knows only the node and the contract.
