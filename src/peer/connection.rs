@@ -72,7 +72,10 @@ impl Writer {
             for message in due.iter().filter(|message| !sent.contains(*message)) {
                 self.write(message).await?;
             }
-            sent = due;
+            // A list that is empty for a while must not make the same messages go out twice.
+            if !due.is_empty() {
+                sent = due;
+            }
             outgoing.changed().await.ok()?;
         }
     }
