@@ -23,6 +23,7 @@ fn the_simple_players_have_their_known_strength() {
 
 /// The benchmark plays the 20,000 games that give its exact strength.
 #[test]
+#[ignore = "long"]
 fn search_beats_the_heuristic() {
     let [wins, _, losses] = rates("search,heuristic", 200);
     assert!(wins >= 69.0 && wins > 2.0 * losses, "{wins} to {losses}");

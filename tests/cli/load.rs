@@ -134,7 +134,8 @@ fn the_journal_and_the_turn_to_sign_are_locked_while_it_waits() {
 
 #[test]
 fn a_transfer_that_the_journal_never_takes_is_not_sent_and_harms_no_match() {
-    let table = Table::new("");
+    let mut table = Table::new("");
+    table.home.shorten_waits("JournalWrite=1000");
     let mut shell = table.start("");
     shell.send(&format!("play {PAPER}\n")).expect("waiting for an opponent");
     let journal = rusqlite::Connection::open(table.path("rps/journal.sqlite")).unwrap();
@@ -156,7 +157,8 @@ fn a_journal_that_is_full_or_locked_from_the_start_still_reveals() {
     table.expect_one_win();
 
     // The secret is in SQLite's log alone, and another program holds the whole file.
-    let table = Table::new("");
+    let mut table = Table::new("");
+    table.home.shorten_waits("JournalOpen=100,JournalReopen=100");
     table.start(&format!("play {PAPER}")).expect("waiting for an opponent").signal(Signal::SIGKILL).finish();
     let journal = rusqlite::Connection::open(table.path("rps/journal.sqlite")).unwrap();
     journal.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").unwrap();
@@ -199,6 +201,7 @@ fn a_stake_that_cannot_be_repriced_makes_way_for_a_reveal() {
 #[test]
 fn the_bot_outlasts_an_outage() {
     let mut table = Table::new("");
+
     let down = Arc::new(AtomicBool::new(true));
     let shared = down.clone();
     let proxy = table.behind(move |request: &Request| {

@@ -29,6 +29,7 @@ fn every_send_goes_through_and_is_answered_with_an_error() {
 fn there_are_no_receipts_at_all() {
     for refuses in [false, true] {
         let mut table = Table::new("");
+        table.home.shorten_waits("Receipt=200");
         let _proxy = table.behind(move |request: &Request| match request.method.as_str() {
             "eth_getTransactionReceipt" if refuses => Reply::error(-32601, "not on this plan"),
             "eth_getTransactionReceipt" => Reply::result(Value::Null),

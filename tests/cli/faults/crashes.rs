@@ -90,8 +90,8 @@ fn kill_until_one_gets_through(game: Game, kills: Kills) {
 }
 
 pub fn a_player_is_killed_at_every_few_requests(game: Game) {
-    // A series takes several times as long to resume, so the quick tests sample its requests.
-    let step = if game == Game::Match { 1 } else { 7 };
+    // The long tests kill at every request. A series takes several times as long to resume, so it gets fewer kills here.
+    let step = if game == Game::Match { 2 } else { 7 };
     std::thread::scope(|scope| {
         for (flavour, after_forwarding, player_joins) in [
             (Flavour::Plain, false, false),
