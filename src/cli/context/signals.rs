@@ -1,4 +1,6 @@
-//! Ctrl-C, a closed terminal and `kill` all ask the running command to wind down.
+//! What a signal means. No signal but a repeated Ctrl-C ever makes rps leave a stake.
+//!
+//! To *wind down* is to stake nothing new, take back offers, and play out the games that have begun.
 
 use std::io::stdin;
 use std::sync::{Arc, Mutex};
@@ -11,52 +13,87 @@ use tokio_util::sync::CancellationToken;
 
 use super::Accounts;
 use crate::cli::ui::Ui;
+use crate::cli::ui::hidden::is_in_foreground;
 use crate::cli::ui::risk::at_risk;
 use crate::util::lock;
 use crate::{Error, Result};
 
+/// The signals that a person sends from the keyboard: Ctrl-C and Ctrl-\.
+const INTERRUPTS: [SignalKind; 2] = [SignalKind::interrupt(), SignalKind::quit()];
+/// The signals of `kill` and of a closed terminal. One event can bring several of them.
+const TERMINATIONS: [SignalKind; 2] = [SignalKind::terminate(), SignalKind::hangup()];
+
+#[derive(Debug, PartialEq, Eq)]
+enum Meaning {
+    /// The present command winds down. A shell then shows its prompt again.
+    EndCommand,
+    /// Everything winds down, and nobody is there to choose moves.
+    EndProcess,
+    LeaveAtOnce,
+}
+
+fn meaning(signal: SignalKind, is_winding_down: bool) -> Meaning {
+    if TERMINATIONS.contains(&signal) {
+        Meaning::EndProcess
+    } else if is_winding_down {
+        Meaning::LeaveAtOnce
+    } else {
+        Meaning::EndCommand
+    }
+}
+
 #[derive(Clone)]
 pub struct Signals {
     command: Arc<Mutex<CancellationToken>>,
-    /// Cancelled by every signal but Ctrl-C, which in the shell ends one command only.
+    /// Cancelled when the whole process is to wind down.
     pub process: CancellationToken,
     terminal: Arc<Mutex<Option<Termios>>>,
+    ui: Ui,
+    accounts: Accounts,
 }
 
 impl Signals {
     pub fn listen(ui: Ui, accounts: Accounts) -> Result<Self> {
         let terminal = Arc::new(Mutex::new(tcgetattr(stdin()).ok()));
-        let signals = Self { command: Arc::default(), process: CancellationToken::new(), terminal };
-        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-            // A process that was started under nohup, or in a script's background, is meant to play on.
-            if is_ignored(kind) {
-                continue;
-            }
+        let signals = Self { command: Arc::default(), process: CancellationToken::new(), terminal, ui, accounts };
+        // A process that was started under nohup, or in a script's background, is meant to play on.
+        for kind in INTERRUPTS.into_iter().chain(TERMINATIONS).filter(|kind| !is_ignored(*kind)) {
             let mut received =
                 signal(kind).map_err(|why| Error::failed(format!("cannot listen for signals: {why}")))?;
             let signals = signals.clone();
-            let ui = ui.clone();
-            let accounts = accounts.clone();
             tokio::spawn(async move {
                 while received.recv().await.is_some() {
-                    if kind != SignalKind::interrupt() {
-                        signals.process.cancel();
-                    } else if lock(&signals.command).is_cancelled() {
-                        // The spinner's line would stay on the screen.
-                        drop(ui.spinner());
-                        for risk in accounts.risks_of_leaving() {
-                            ui.warn(at_risk(&risk));
-                        }
-                        ui.flush_within(Duration::from_secs(1));
-                        signals.restore_terminal();
-                        std::process::exit(1);
-                    }
-                    lock(&signals.command).cancel();
-                    tracing::debug!("asked to stop");
+                    signals.handle(kind);
                 }
             });
         }
         Ok(signals)
+    }
+
+    fn handle(&self, signal: SignalKind) {
+        let command = lock(&self.command).clone();
+        match meaning(signal, command.is_cancelled()) {
+            Meaning::EndCommand => command.cancel(),
+            Meaning::EndProcess => {
+                self.process.cancel();
+                // The shell may have begun another command since the token was cloned.
+                lock(&self.command).cancel();
+            }
+            Meaning::LeaveAtOnce => self.leave(),
+        }
+        tracing::debug!("asked to stop");
+    }
+
+    fn leave(&self) -> ! {
+        // The spinner's line would stay on the screen.
+        drop(self.ui.spinner());
+        let risks: Vec<String> = self.accounts.risks_of_leaving().iter().map(at_risk).collect();
+        if !risks.is_empty() {
+            self.ui.print_error(&Error::failed("left before the game ended").with_hint(risks.join("\n")));
+        }
+        self.ui.flush_within(Duration::from_secs(1));
+        self.restore_terminal();
+        std::process::exit(1);
     }
 
     /// Gives the token that the next signal cancels. A Ctrl-C after that ends the process at once.
@@ -73,8 +110,7 @@ impl Signals {
     pub fn restore_terminal(&self) {
         if let Some(saved) = &*lock(&self.terminal)
             && tcgetattr(stdin()).is_ok_and(|now| now.local_flags != saved.local_flags)
-            // From the background, setting it would suspend this process.
-            && nix::unistd::tcgetpgrp(stdin()) == Ok(nix::unistd::getpgrp())
+            && is_in_foreground()
         {
             let _ = tcsetattr(stdin(), SetArg::TCSANOW, saved);
         }
@@ -86,5 +122,21 @@ fn is_ignored(kind: SignalKind) -> bool {
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         libc::sigaction(kind.as_raw_value(), std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_interrupt_that_follows_another_signal_leaves() {
+        let meanings = |signal| [false, true].map(|is_winding_down| meaning(signal, is_winding_down));
+        for signal in INTERRUPTS {
+            assert_eq!(meanings(signal), [Meaning::EndCommand, Meaning::LeaveAtOnce]);
+        }
+        for signal in TERMINATIONS {
+            assert_eq!(meanings(signal), [Meaning::EndProcess, Meaning::EndProcess]);
+        }
     }
 }

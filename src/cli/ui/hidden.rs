@@ -7,6 +7,7 @@ use std::os::fd::AsFd;
 
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::termios::{LocalFlags, SetArg, SpecialCharacterIndices, Termios, tcgetattr, tcsetattr};
+use nix::unistd::{getpgrp, tcgetpgrp};
 use tokio_util::sync::CancellationToken;
 use zeroize::Zeroizing;
 
@@ -83,4 +84,10 @@ impl Drop for HiddenInput {
 fn show(text: &str) {
     let written = OpenOptions::new().write(true).open("/dev/tty").and_then(|mut tty| tty.write_all(text.as_bytes()));
     let _ = written.or_else(|_| stderr().write_all(text.as_bytes()));
+}
+
+/// A process in the background is suspended if it reads its terminal or changes its settings, and a suspended process
+/// cannot look after a stake. A terminal that does not control this process has no background.
+pub fn is_in_foreground() -> bool {
+    tcgetpgrp(stdin()).map_or(true, |group| group == getpgrp())
 }

@@ -1,7 +1,7 @@
 //! The terminal: output and input. It knows no command, network or account.
 
 pub mod card_display;
-mod hidden;
+pub mod hidden;
 mod hints;
 pub mod input;
 pub mod json;
