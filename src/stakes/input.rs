@@ -1,9 +1,11 @@
 //! Where a player's moves and wishes go into a running game, and where the player learns that a move is wanted.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use alloy::primitives::Address;
 use tokio::sync::{Mutex, watch};
+use tokio::time::timeout;
 
 use crate::chooser::MoveChooser;
 use crate::engine::Wakeup;
@@ -30,8 +32,6 @@ pub struct PlayerIntent {
     /// No more moves will come, so they are to be made at random.
     pub is_away: bool,
     pub resigns: bool,
-    /// The player wants to stop with the game unfinished.
-    pub leaves: bool,
 }
 
 /// A game's request for a move.
@@ -49,6 +49,17 @@ impl PlayerInput {
     /// Waits until the game wants a move.
     pub async fn wanted(&self) -> Ask {
         self.wait_for(|shared| shared.ask).await
+    }
+
+    /// Waits until one request for a move has gone unanswered for this long.
+    pub async fn unanswered_for(&self, patience: Duration) {
+        loop {
+            let ask = self.wanted().await;
+            let answered = self.wait_for(|shared| (shared.ask != Some(ask)).then_some(()));
+            if timeout(patience, answered).await.is_err() {
+                return;
+            }
+        }
     }
 
     /// Supplies a strategy's moves. It returns only if the strategy fails, and the player then counts as away.
@@ -80,10 +91,6 @@ impl PlayerInput {
 
     pub fn resign(&self) {
         self.change(|shared| shared.intent.resigns = true);
-    }
-
-    pub fn leave(&self) {
-        self.change(|shared| shared.intent.leaves = true);
     }
 
     fn change(&self, change: impl FnOnce(&mut Shared)) {

@@ -107,6 +107,8 @@ pub enum Wait {
     WalletBalances,
     /// For the list of challenges to the player, before a stake goes ahead without it.
     Challenges,
+    /// For a move that is on its way through a pipe, once the process has been told to end.
+    LastMove,
     /// Before strangers' offers are mentioned. A friend who is already typing joins sooner.
     BeforeOtherOffers,
     /// Before the board tries again to read older games.
@@ -166,6 +168,7 @@ impl Wait {
             Self::NodeForSecret => Duration::from_secs(6),
             Self::WalletBalances => Duration::from_secs(2),
             Self::Challenges => Duration::from_secs(2),
+            Self::LastMove => Duration::from_millis(200),
             Self::BeforeOtherOffers => Duration::from_millis(500),
             Self::BoardAfterFailure => Duration::from_secs(5),
             Self::BetweenRepeats => Duration::from_secs(15),

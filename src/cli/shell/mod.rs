@@ -118,7 +118,7 @@ impl Shell<'_> {
                     for risk in risks {
                         self.ui.warn(risk);
                     }
-                    self.ui.news("Type `exit` again to cancel open offers, reveal what is due, and leave.");
+                    self.ui.news("Type `exit` again to cancel open offers, play out what has begun, and leave.");
                     warned = true;
                 }
                 line => {

@@ -48,10 +48,8 @@ pub trait Playable: Narrated {
         async {}
     }
 
-    /// What a person who has pressed Ctrl-C in mid-game can type instead of leaving.
-    fn choices_on_interrupt(_: &Player<Self>, _: &Progress<Self>) -> Option<String> {
-        None
-    }
+    /// What a player who has asked to stop in mid-game can do. `can_type` holds for a person who is typing the moves.
+    fn choices_on_stop(player: &Player<Self>, now: &Progress<Self>, can_type: bool) -> String;
 
     /// The file that `--record` saves.
     fn record(_: &Player<Self>, _: &Stopped<Self>) -> Option<String> {

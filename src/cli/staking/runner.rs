@@ -1,4 +1,4 @@
-//! Running one game for a person: narrating it, supplying its moves, and heeding Ctrl-C.
+//! Running one game for a person: narrating it, supplying its moves, and saying what Ctrl-C does.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +17,7 @@ use crate::cli::ui::{Ui, keyboard};
 use crate::games::Players;
 use crate::stakes::{GameEntry, News, PlayerInput, Progress, StakeState, Start, Stopped};
 use crate::util::files;
+use crate::util::waits::Wait;
 
 /// All that is needed to run a game, taken out of the context so that the game can go on behind the shell's prompt.
 #[derive(Clone)]
@@ -145,7 +146,7 @@ impl Runner {
             biased;
             stopped = G::player(&this.players).run(start, &input, this.stop::<G>(), watcher) => stopped,
             never = then_wait(this.supply_moves::<G>(&input, chooser, &has_keyboard)) => never,
-            never = then_wait(this.handle_interrupt(&input, latest.subscribe())) => never,
+            never = then_wait(this.explain_stop(latest.subscribe())) => never,
             never = then_wait(G::while_playing(this, latest.subscribe())), if is_new => never,
         };
         if stopped.is_err() {
@@ -166,38 +167,32 @@ impl Runner {
         if let Some(chooser) = chooser {
             return self.ui.warn_of(&input.play_by(&Mutex::new(chooser)).await);
         }
-        let _keyboard = keyboard::take().await;
-        has_keyboard.store(keyboard::is_present(), Ordering::Relaxed);
-        self.ui.take_moves(input, &G::player(&self.players).contract.moves).await;
+        let from_player = async {
+            let _keyboard = keyboard::take().await;
+            has_keyboard.store(keyboard::is_present(), Ordering::Relaxed);
+            self.ui.take_moves(input, &G::player(&self.players).contract.moves).await;
+        };
+        let nobody_is_there = async {
+            self.ending.cancelled().await;
+            input.unanswered_for(Wait::LastMove.duration()).await;
+            self.ui.warn("rps has been told to end, so it plays the game out with random moves");
+            input.go_away();
+        };
+        tokio::select! {
+            () = from_player => {}
+            () = nobody_is_there => {}
+        }
     }
 
-    /// The stop token alone takes back an offer. This decides what it means for a game that has begun.
-    async fn handle_interrupt<G: Playable>(
-        &self,
-        input: &PlayerInput,
-        mut latest: watch::Receiver<Option<Progress<G>>>,
-    ) {
-        let is_at_keyboard = self.is_typed::<G>() && keyboard::is_present();
+    /// A game that has begun is played out, whatever asked it to stop. This tells the player so.
+    async fn explain_stop<G: Playable>(&self, mut latest: watch::Receiver<Option<Progress<G>>>) {
         self.stop::<G>().cancelled().await;
-        // An ending is still seen confirmed, if blocks come.
-        let needs_decision = |now: &Progress<G>| now.state == StakeState::Playing || now.stalled && now.risk.is_none();
-        let now =
-            latest.wait_for(|now| now.as_ref().is_some_and(needs_decision)).await.ok().and_then(|now| now.clone());
-        if let Some(now) =
-            now.filter(|now| now.state == StakeState::Playing && is_at_keyboard && !self.ending.is_cancelled())
-        {
-            if let Some(risk) = &now.risk {
-                self.ui.warn(format!("if you leave, {}", at_risk(risk)));
-            }
-            if let Some(choices) = G::choices_on_interrupt(G::player(&self.players), &now) {
-                self.ui.news(choices);
-            }
-            self.ending.cancelled().await;
-        }
-        // With the terminal gone, random moves are better than a forfeit.
-        if !is_at_keyboard || keyboard::is_present() {
-            input.leave();
-        }
+        let has_begun = |now: &Option<Progress<G>>| now.as_ref().is_some_and(|now| now.state == StakeState::Playing);
+        let Some(now) = latest.wait_for(has_begun).await.ok().and_then(|now| now.clone()) else { return };
+        let Some(risk) = &now.risk else { return };
+        self.ui.warn(format!("if you leave, {}", at_risk(risk)));
+        let can_type = self.is_typed::<G>() && keyboard::is_present() && !self.ending.is_cancelled();
+        self.ui.news(G::choices_on_stop(G::player(&self.players), &now, can_type));
     }
 }
 

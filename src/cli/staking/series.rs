@@ -53,14 +53,21 @@ impl Playable for SeriesContract {
         format!("Stake {} on the best of {}", ether(request.stake), best_of(request.options.wins))
     }
 
-    fn choices_on_interrupt(player: &Player<Self>, now: &Progress<Self>) -> Option<String> {
-        let resigning = if now.detail.has_moved {
-            let bond = ether(player.contract.terms.split(now.entry.stake, true).bond);
-            format!("type `resign` to lose now and get {bond} back")
-        } else {
-            "type `resign` to leave before your first move, which costs no more than that".into()
-        };
-        Some(format!("Type a move to play on, {resigning}, or press Ctrl-C again to leave."))
+    fn choices_on_stop(player: &Player<Self>, now: &Progress<Self>, can_type: bool) -> String {
+        let bond = ether(player.contract.terms.split(now.entry.stake, true).bond);
+        let id = now.entry.id;
+        match (can_type, now.detail.has_moved) {
+            (true, true) => format!(
+                "Type a move to play on, type `resign` to lose now and get {bond} back, or press Ctrl-C again to leave."
+            ),
+            (true, false) => "Type a move to play on, type `resign` to leave before your first move, which costs no \
+                              more than that, or press Ctrl-C again to leave."
+                .into(),
+            (false, true) => {
+                format!("Playing the series out. Ctrl-C leaves at once, and `rps resign {id}` gives up for {bond}.")
+            }
+            (false, false) => "Playing the series out. Ctrl-C leaves at once.".into(),
+        }
     }
 
     fn record(player: &Player<Self>, stopped: &Stopped<Self>) -> Option<String> {

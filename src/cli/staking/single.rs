@@ -30,6 +30,10 @@ impl Playable for MatchContract {
         format!("Stake {}", ether(request.stake))
     }
 
+    fn choices_on_stop(_: &Player<Self>, _: &Progress<Self>, _: bool) -> String {
+        "Revealing your move first. Ctrl-C leaves at once.".into()
+    }
+
     /// Mentions other people's offers, for as long as this one waits.
     async fn while_playing(runner: &Runner, mut progress: watch::Receiver<Option<Progress<Self>>>) {
         while !runner.network.is_practice() {

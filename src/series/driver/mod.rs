@@ -241,6 +241,7 @@ impl SeriesDriver {
             confirmed: *confirmed && !observed.is_catching_up,
             posting: self.posting,
             margins: self.margins(),
+            stalled: round.stalled && round.timing.dev,
             transcript: play.map(|play| &play.transcript),
             key: &self.entry.key,
             disk: play.map_or(Disk::Ready, |play| play.disk(now)),

@@ -71,7 +71,7 @@ impl SeriesDriver {
             state: stake,
             risk: self.risk(situation, clock),
             may_repeat: self.may_repeat(situation),
-            stalled: round.stalled && round.timing.dev,
+            stalled: situation.stalled,
             detail,
         }
     }

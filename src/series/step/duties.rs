@@ -169,9 +169,6 @@ impl<'a> Duties<'a> {
 
     fn wait(&self) -> Step {
         let intent = self.situation.intent;
-        if intent.leaves {
-            return Step::Leave;
-        }
         let posted_turn_is_unconfirmed = matches!(self.clock, Clock::Own(_))
             && self.transcript.number() < FIRST_MOVE
             && self.posted >= FIRST_COMMITMENT;

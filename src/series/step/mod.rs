@@ -60,7 +60,7 @@ pub enum Step {
     /// End the series because its deadline has passed.
     Claim,
     Wait(Awaited),
-    /// Stop with the series unfinished, as the player has asked.
+    /// Stop with the series unfinished, since staying could gain nothing.
     Leave,
     /// The series is over, and that is confirmed.
     Finish,
@@ -111,7 +111,9 @@ fn next_step(situation: &Situation) -> Step {
         StakeState::Offered => Step::Wait(Awaited::Guest),
         StakeState::Playing => step_in_play(situation),
         StakeState::Missed | StakeState::Ended if situation.confirmed => Step::Finish,
-        StakeState::Missed | StakeState::Ended => wait_or_leave(situation, Awaited::Finality),
+        // No confirmation is coming, and nothing is at stake any more.
+        StakeState::Missed | StakeState::Ended if withdraws && situation.stalled => Step::Leave,
+        StakeState::Missed | StakeState::Ended => Step::Wait(Awaited::Finality),
     }
 }
 
@@ -127,10 +129,10 @@ fn step_in_play(situation: &Situation) -> Step {
         return step_after_deadline(situation);
     }
     if situation.is_too_late_to_send() {
-        return wait_or_leave(situation, Awaited::Deadline);
+        return Step::Wait(Awaited::Deadline);
     }
     match situation.transcript {
-        None => wait_or_leave(situation, Awaited::Confirmations),
+        None => Step::Wait(Awaited::Confirmations),
         Some(transcript) => Duties::new(situation, transcript).next_step(),
     }
 }
@@ -140,13 +142,9 @@ fn step_after_deadline(situation: &Situation) -> Step {
     let own_clock_ran_out = situation.transcript.is_some_and(|known| matches!(situation.clock(known), Clock::Own(_)));
     let has_forfeited = own_clock_ran_out && !situation.is_opening_posted();
     if has_forfeited && situation.silence() < situation.margins.loser_waits {
-        return wait_or_leave(situation, Awaited::Closing);
+        return Step::Wait(Awaited::Closing);
     }
     Step::Claim
-}
-
-fn wait_or_leave(situation: &Situation, awaited: Awaited) -> Step {
-    if situation.intent.leaves { Step::Leave } else { Step::Wait(awaited) }
 }
 
 /// Only turns that are on disk are sent, since the transcript holds no others.

@@ -29,6 +29,8 @@ pub struct Situation<'a> {
     /// The number of a turn that this player has sent to the node, and that the contract does not show yet.
     pub posting: Option<u32>,
     pub margins: Margins,
+    /// This is a dev chain that mines only on demand, and its blocks have stopped.
+    pub stalled: bool,
 
     // The journal
     /// The turns that are on disk. `None` until the join is confirmed.

@@ -95,6 +95,7 @@ impl Case {
             posting: None,
             intent: PlayerIntent::default(),
             withdraws: false,
+            stalled: false,
             margins: Margins { post_by: WINDOW / 2, last_chance: 5, loser_waits: Duration::from_secs(60) },
         };
         change(&mut now);
@@ -245,6 +246,16 @@ fn the_winner_closes_and_the_loser_does_if_that_does_not_appear() {
     assert_eq!(host.step(|now| now.concession = Some(Signature::default())), Step::Close(GUEST));
     assert_eq!([4, 5].map(|time| host.step(|now| now.now = seconds(time))), [closing.clone(), Step::Post(6)]);
     assert_eq!([59, 60].map(|time| guest.step(|now| now.now = seconds(time))), [closing, Step::Close(GUEST)]);
+}
+
+#[test]
+fn a_player_who_is_asked_to_stop_does_all_that_they_would_have_done_in_play() {
+    for role in [HOST, GUEST] {
+        for number in [0, 2, 3, 4, 5, 6] {
+            let case = after(role, number);
+            assert_eq!(case.step(|now| (now.withdraws, now.stalled) = (true, true)), case.step(as_it_is));
+        }
+    }
 }
 
 #[test]
