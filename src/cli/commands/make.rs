@@ -73,9 +73,10 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     if seat.is_offer() && !network.is_practice() {
         narrator.invite_friend(&last.entry);
     }
-    if seat.is_offer() && context.stop.is_cancelled() {
-        let offer = Start::<MatchContract>::Resume(Box::new(Unfinished { entry: last.entry, attempts: Vec::new() }));
-        let (_, text) = runner.in_foreground().follow(offer, &watch::Sender::new(None)).await?;
+    // A player who has stopped the command may never have seen by when to come back.
+    if context.stop.is_cancelled() {
+        let game = Start::<MatchContract>::Resume(Box::new(Unfinished { entry: last.entry, attempts: Vec::new() }));
+        let (_, text) = runner.in_foreground().follow(game, &watch::Sender::new(None)).await?;
         context.ui.news(text);
     }
     Ok(())

@@ -174,11 +174,18 @@ pub async fn dispatch(context: &mut Context, command: Command) -> Result<()> {
         command,
         Play(_) | Join(_) | Rematch(_) | Make(_) | Resume(_) | Bot(_) | Node(_) | Duel(_) | Cards(_) | Watch
     );
+    // A stake depends on these, so only a person's Ctrl-C drops them.
+    let guards_a_stake = matches!(command, Show(_) | Cancel(_) | Resign(_));
     let stop = context.stop.clone();
+    let ending = context.ending.clone();
+    let must_drop = async {
+        stop.cancelled().await;
+        !(winds_down || guards_a_stake && ending.is_cancelled())
+    };
     tokio::select! {
         biased;
         outcome = Box::pin(run(context, command)) => outcome,
-        () = stop.cancelled(), if !winds_down => {
+        true = must_drop => {
             Err(Error::failed("interrupted").with_hint("if a transaction was on its way, the same command sees it through"))
         }
     }

@@ -52,7 +52,7 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
         let Some(error) = outcome.err().filter(is_outage) else { return Ok(()) };
         let filter = context.network_filter()?;
         let is_at_risk = context.home.journal()?.stakes()?.iter().any(|stake| filter.admits(stake.scope));
-        if !is_at_risk || context.stop.is_cancelled() || started.elapsed() > Wait::NodeToReturn.duration() {
+        if !is_at_risk || context.is_interrupted() || started.elapsed() > Wait::NodeToReturn.duration() {
             return Err(error);
         }
         if !has_explained {

@@ -75,6 +75,12 @@ impl Context {
         }
     }
 
+    /// Whether a person has pressed Ctrl-C. `kill` and a closed terminal do not count, since nobody has then chosen to
+    /// put a stake at risk.
+    pub fn is_interrupted(&self) -> bool {
+        self.stop.is_cancelled() && !self.ending.is_cancelled()
+    }
+
     /// Prints a command's result in the form that was asked for.
     pub fn answer(&self, document: impl Serialize, text: impl Display) {
         self.ui.answer(self.options.json, &document, text);
