@@ -1,40 +1,94 @@
 //! Reading from a terminal without echo. A paste is read to its end, so that no part of it reaches the user's shell and
 //! its history.
 
+use std::cell::OnceCell;
 use std::fs::OpenOptions;
 use std::io::{Stdin, Write, stderr, stdin};
 use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
 
-use nix::poll::{PollFd, PollFlags, poll};
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::termios::{LocalFlags, SetArg, SpecialCharacterIndices, Termios, tcgetattr, tcsetattr};
 use nix::unistd::{getpgrp, tcgetpgrp};
 use tokio_util::sync::CancellationToken;
 use zeroize::Zeroizing;
 
-/// A paste is over after this many milliseconds of quiet.
-const QUIET: u16 = 100;
+/// A paste is over after this much quiet.
+const QUIET: Duration = Duration::from_millis(100);
+/// How often the terminal's settings are checked while no key comes.
+const BETWEEN_CHECKS: Duration = Duration::from_millis(10);
 const MAX_BYTES: usize = 1 << 16;
 const CTRL_D: u8 = 4;
 const CTRL_U: u8 = 21;
 const BACKSPACES: [u8; 2] = [8, 127];
 
-/// Turns the terminal's echo off until it is dropped.
+pub enum Key {
+    Byte(u8),
+    /// No key came in time.
+    None,
+    Closed,
+}
+
+/// Keeps the terminal's echo off until it is dropped.
 pub struct HiddenInput {
     terminal: Stdin,
-    saved: Termios,
+    /// The terminal's flags that are turned off.
+    turned_off: LocalFlags,
+    /// The settings to restore. They are taken when this process first has the terminal.
+    saved: OnceCell<Termios>,
     stop: CancellationToken,
 }
 
 impl HiddenInput {
+    /// `None` if stdin is not a terminal.
     pub fn open(stop: CancellationToken) -> Option<Self> {
-        let terminal = stdin();
-        let saved = tcgetattr(stdin()).ok()?;
-        let mut quiet = saved.clone();
-        quiet.local_flags -= LocalFlags::ECHO | LocalFlags::ICANON;
-        quiet.control_chars[SpecialCharacterIndices::VMIN as usize] = 1;
-        quiet.control_chars[SpecialCharacterIndices::VTIME as usize] = 0;
-        tcsetattr(&terminal, SetArg::TCSANOW, &quiet).ok()?;
-        Some(Self { terminal, saved, stop })
+        Self::without(LocalFlags::ECHO | LocalFlags::ICANON, stop)
+    }
+
+    /// Like `open`, but Ctrl-C and Ctrl-Z arrive as keys.
+    pub fn open_for_screen() -> Option<Self> {
+        Self::without(LocalFlags::ECHO | LocalFlags::ICANON | LocalFlags::ISIG, CancellationToken::new())
+    }
+
+    fn without(turned_off: LocalFlags, stop: CancellationToken) -> Option<Self> {
+        let input = Self { terminal: stdin(), turned_off, saved: OnceCell::new(), stop };
+        input.hide().ok().map(|()| input)
+    }
+
+    /// This is repeated before every read, since the user's shell turns the echo back on after Ctrl-Z.
+    fn hide(&self) -> nix::Result<()> {
+        let mut settings = tcgetattr(&self.terminal)?;
+        if !is_in_foreground() || !settings.local_flags.intersects(self.turned_off) {
+            return Ok(());
+        }
+        self.saved.get_or_init(|| settings.clone());
+        settings.local_flags -= self.turned_off;
+        settings.control_chars[SpecialCharacterIndices::VMIN as usize] = 1;
+        settings.control_chars[SpecialCharacterIndices::VTIME as usize] = 0;
+        tcsetattr(&self.terminal, SetArg::TCSANOW, &settings)
+    }
+
+    /// Waits up to `patience` for one byte.
+    pub fn key_within(&self, patience: Duration) -> Key {
+        if self.hide().is_err() {
+            return Key::Closed;
+        }
+        let timeout = PollTimeout::try_from(patience).unwrap_or(PollTimeout::MAX);
+        if poll(&mut [PollFd::new(self.terminal.as_fd(), PollFlags::POLLIN)], timeout) != Ok(1) {
+            return Key::None;
+        }
+        if !is_in_foreground() {
+            // The keys are for whichever program has the terminal now.
+            std::thread::sleep(patience);
+            return Key::None;
+        }
+        let mut byte = [0];
+        match nix::unistd::read(&self.terminal, &mut byte) {
+            Ok(1) => Key::Byte(byte[0]),
+            Err(Errno::EINTR) => Key::None,
+            Ok(_) | Err(_) => Key::Closed,
+        }
     }
 
     /// Gives a line with its ending, and whatever was pasted along with it. `None` if the user gives up.
@@ -52,14 +106,16 @@ impl HiddenInput {
 
     fn read(&self) -> Option<Zeroizing<Vec<u8>>> {
         let mut typed = Zeroizing::new(Vec::with_capacity(MAX_BYTES));
-        let mut key = [0];
+        let mut last_key = Instant::now();
         while !self.stop.is_cancelled() {
-            match poll(&mut [PollFd::new(self.terminal.as_fd(), PollFlags::POLLIN)], QUIET) {
-                Ok(0) if typed.contains(&b'\n') => return Some(typed),
-                Ok(0) | Err(nix::errno::Errno::EINTR) => continue,
-                _ => nix::unistd::read(&self.terminal, &mut key).ok().filter(|length| *length == 1)?,
+            let key = match self.key_within(BETWEEN_CHECKS) {
+                Key::Byte(key) => key,
+                Key::None if typed.contains(&b'\n') && last_key.elapsed() >= QUIET => return Some(typed),
+                Key::None => continue,
+                Key::Closed => return None,
             };
-            match key[0] {
+            last_key = Instant::now();
+            match key {
                 CTRL_D if typed.is_empty() => return None,
                 CTRL_U => typed.clear(),
                 // A backspace removes a whole UTF-8 character: its continuation bytes, and then its first byte.
@@ -75,8 +131,10 @@ impl HiddenInput {
 
 impl Drop for HiddenInput {
     fn drop(&mut self) {
-        // TCSAFLUSH also discards any input that has not been read.
-        let _ = tcsetattr(&self.terminal, SetArg::TCSAFLUSH, &self.saved);
+        if let Some(saved) = self.saved.get().filter(|_| is_in_foreground()) {
+            // TCSAFLUSH also discards any input that has not been read.
+            let _ = tcsetattr(&self.terminal, SetArg::TCSAFLUSH, saved);
+        }
     }
 }
 
