@@ -1,18 +1,17 @@
 //! `watch`.
 
-use std::sync::mpsc;
 use std::time::Duration;
 
 use futures_util::future::{FusedFuture, FutureExt};
-use ratatui::DefaultTerminal;
-use ratatui::crossterm::event::{self, KeyCode, KeyModifiers};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::sleep;
 
+use crate::Result;
 use crate::cli::context::events::refused_logs;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::board::Board;
 use crate::cli::report::records::{event_as_json, event_in_words};
+use crate::cli::ui::screen::Screen;
 use crate::cli::ui::{Ui, input, json};
 use crate::eth::{Head, Timing};
 use crate::history::ledger::Ledger;
@@ -20,7 +19,6 @@ use crate::history::{Change, Extent, Follower};
 use crate::single::MatchContract;
 use crate::util::text::count;
 use crate::util::waits::Wait;
-use crate::{Error, Result};
 
 const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
 
@@ -125,11 +123,11 @@ impl Watcher<'_> {
         let mut meanwhile: Vec<Change> = Vec::new();
         let mut board = self.board();
         while !screen.wants_to_quit() {
-            if let Some(said) = screen.notices.try_iter().last() {
-                notice = console::strip_ansi_codes(&said).replace('\n', " ");
+            if let Some(said) = screen.latest_notice() {
+                notice = said;
             }
             let foot = if notice.is_empty() && !reading.is_terminated() { " Reading older games..." } else { &notice };
-            screen.terminal.draw(|frame| board.draw(frame, foot)).map_err(Error::failed)?;
+            screen.draw(|frame| board.draw(frame, foot))?;
             tokio::select! {
                 () = sleep(BETWEEN_FRAMES) => continue,
                 Some((head, changes)) = self.updates.recv() => {
@@ -171,47 +169,5 @@ impl Watcher<'_> {
 
     fn board(&self) -> Board {
         Board::new(self.network, self.contract, &self.ledger, self.head, self.timing)
-    }
-}
-
-/// Takes over the whole terminal until it is dropped. Meanwhile all other output goes to `notices`.
-struct Screen<'a> {
-    ui: &'a Ui,
-    terminal: DefaultTerminal,
-    notices: mpsc::Receiver<String>,
-}
-
-impl<'a> Screen<'a> {
-    fn open(ui: &'a Ui) -> Result<Self> {
-        let (sender, notices) = mpsc::channel();
-        ui.print_above_prompt(Some(sender));
-        let terminal = ratatui::try_init().inspect_err(|_| ui.print_above_prompt(None));
-        Ok(Self {
-            ui,
-            terminal: terminal.map_err(|why| Error::failed(format!("cannot draw the board: {why}")))?,
-            notices,
-        })
-    }
-
-    fn wants_to_quit(&self) -> bool {
-        while event::poll(Duration::ZERO).unwrap_or(true) {
-            let Ok(event) = event::read() else { return true };
-            let is_ctrl_c =
-                |key: &event::KeyEvent| key.code == KeyCode::Char('c') && key.modifiers.contains(KeyModifiers::CONTROL);
-            if event
-                .as_key_press_event()
-                .is_some_and(|key| matches!(key.code, KeyCode::Char('q') | KeyCode::Esc) || is_ctrl_c(&key))
-            {
-                return true;
-            }
-        }
-        false
-    }
-}
-
-impl Drop for Screen<'_> {
-    fn drop(&mut self) {
-        let _ = ratatui::try_restore();
-        self.ui.print_above_prompt(None);
     }
 }

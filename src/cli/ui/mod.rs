@@ -10,5 +10,6 @@ pub mod layout;
 pub mod log;
 mod printer;
 pub mod risk;
+pub mod screen;
 
 pub use self::printer::{Spinner, Stream, Ui};
