@@ -136,7 +136,14 @@ impl Context {
             Some(password) => password,
             None => Password::typed(self.ask_password(&format!("Password for {}: ", label_of(path))).await?),
         };
-        keystore.unlock(&password)
+        let (key, reading) = keystore.unlock(&password)?;
+        if Password::is_garbled(&reading) {
+            self.ui.warn(
+                "this wallet's password has bytes that are not UTF-8, so other passwords open it too: change it with \
+                 `rps wallet passwd`",
+            );
+        }
+        Ok((key, reading))
     }
 
     pub fn password_from_file(&self) -> Result<Option<Password>> {

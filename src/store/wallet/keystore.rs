@@ -135,6 +135,10 @@ impl Keystore {
 }
 
 pub fn encrypt(key: &PrivateKeySigner, password: &str) -> Result<String> {
+    if Password::is_garbled(password) {
+        let cause = "the password has bytes that are not UTF-8, so other passwords would open the wallet too";
+        return Err(Error::failed(cause).with_hint("nothing was saved; set the terminal to UTF-8, or use only ASCII"));
+    }
     let salt = entropy::<32>()?;
     let iv = entropy::<16>()?;
     let id = hex::encode(entropy::<16>()?);

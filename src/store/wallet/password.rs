@@ -39,6 +39,12 @@ impl Password {
         Ok(Self { readings: readings.map(|reading| Zeroizing::new(reading.to_owned())).into(), has_more_lines })
     }
 
+    /// Whether some of a typed password's bytes were not UTF-8. Each such byte is read as the same character, so many
+    /// passwords are then one.
+    pub fn is_garbled(text: &str) -> bool {
+        text.contains(char::REPLACEMENT_CHARACTER)
+    }
+
     pub fn for_new_keystore(&self) -> &Zeroizing<String> {
         &self.readings[0]
     }
