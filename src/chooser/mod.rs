@@ -33,7 +33,7 @@ impl MoveChooser {
         Ok(Self { moves: moves.clone(), kind })
     }
 
-    /// For live play, where the client always reveals. A program is started now, so that it fails before a stake.
+    /// For live play, where the client always reveals. A program is started now, so that a wrong command fails at once.
     pub fn for_play(name: &str, moves: &Arc<Moves>) -> Result<Self> {
         let mut chooser = Self::named(name, moves)?;
         if chooser.may_hide() {
@@ -44,6 +44,18 @@ impl MoveChooser {
             program.start()?;
         }
         Ok(chooser)
+    }
+
+    /// For a new stake. A program must give its first move now, so that one which cannot answer costs nothing.
+    pub async fn for_new_stake(name: &str, moves: &Arc<Moves>) -> Result<Self> {
+        let mut chooser = Self::for_play(name, moves)?;
+        let asking = tokio::task::spawn_blocking(move || {
+            if let Kind::Program(program) = &mut chooser.kind {
+                program.ask_early(&chooser.moves)?;
+            }
+            Ok(chooser)
+        });
+        asking.await.map_err(Error::failed).flatten()
     }
 
     pub fn random(moves: &Arc<Moves>) -> Self {

@@ -22,12 +22,14 @@ pub struct Program {
     running: Option<Running>,
     /// The program's move in the last throw, and the opponent's if they revealed it.
     pub last: Option<(u8, Option<u8>)>,
+    /// The program's first move, if that was asked for early and has not been played.
+    first_move: Option<u8>,
 }
 
 /// A clone runs a process of its own.
 impl Clone for Program {
     fn clone(&self) -> Self {
-        Self { words: self.words.clone(), running: None, last: None }
+        Self { words: self.words.clone(), running: None, last: None, first_move: None }
     }
 }
 
@@ -50,7 +52,7 @@ impl Program {
             Error::usage("`exec:` needs a command, with its quotes closed")
                 .with_hint("for example: 'exec:python3 mine.py'")
         })?;
-        Ok(Self { words, running: None, last: None })
+        Ok(Self { words, running: None, last: None, first_move: None })
     }
 
     fn fault(&self, what: impl std::fmt::Display) -> Error {
@@ -78,7 +80,16 @@ impl Program {
         Ok(())
     }
 
+    /// Asks for the first move now, and keeps it for `choose`.
+    pub fn ask_early(&mut self, moves: &Moves) -> Result<()> {
+        self.first_move = Some(self.choose(moves)?);
+        Ok(())
+    }
+
     pub fn choose(&mut self, moves: &Moves) -> Result<u8> {
+        if let Some(choice) = self.first_move.take().filter(|_| self.last.is_none()) {
+            return Ok(choice);
+        }
         let Some(running) = &mut self.running else { return self.start().and_then(|()| self.choose(moves)) };
         let name = |choice: u8| moves.raw().get(usize::from(choice));
         let last = self.last.map(|(own, other)| json!({"move": name(own), "opponent_move": other.and_then(name)}));

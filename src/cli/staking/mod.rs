@@ -84,8 +84,10 @@ pub async fn prepare<G: Playable>(
     let moves = contract.moves.clone();
     let mut first_move = choice.map(|typed| moves.guess(&typed)).transpose()?.map(|choice| choice as u8);
     let needs_more_moves = first_move.is_none() || !G::MOVES_WITH_STAKE;
-    let strategy = move_args.strategy.filter(|_| needs_more_moves);
-    let mut chooser = strategy.map(|name| MoveChooser::for_play(&name, &moves)).transpose()?;
+    let mut chooser = match move_args.strategy.filter(|_| needs_more_moves) {
+        Some(name) => Some(MoveChooser::for_new_stake(&name, &moves).await?),
+        None => None,
+    };
     if let Some(mut chooser) = chooser.take_if(|_| G::MOVES_WITH_STAKE) {
         first_move = Some(chooser.choose_off_thread().await?);
     }
