@@ -95,6 +95,8 @@ pub enum Wait {
     JournalReopen,
     /// For a locked journal to take a write.
     JournalWrite,
+    /// For another process to finish a write, before it is taken to be suspended and is woken.
+    SuspendedWriter,
 
     // The command line
     /// For a match with the practice bot to end, before the shell shows its prompt again.
@@ -163,6 +165,7 @@ impl Wait {
             Self::JournalOpen => Duration::from_secs(1),
             Self::JournalReopen => Duration::from_secs(3),
             Self::JournalWrite => Duration::from_secs(10),
+            Self::SuspendedWriter => Duration::from_millis(300),
             Self::PracticeMatch => Duration::from_secs(2),
             Self::NodeToReturn => Duration::from_secs(600),
             Self::NodeForSecret => Duration::from_secs(6),

@@ -6,16 +6,19 @@ mod reserve;
 mod signing_lock;
 mod stakes;
 mod transactions;
+mod writer_lock;
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 
 pub use self::signing_lock::SigningLock;
 pub use self::stakes::{GameRef, Scope, Stake};
 pub use self::transactions::{Attempt, Spending};
+use self::writer_lock::WriterLock;
 use crate::error::Remedy;
 use crate::util::lock;
 use crate::util::text::{excerpt, printable};
@@ -28,9 +31,18 @@ pub struct Journal(Arc<Store>);
 
 struct Store {
     database: Mutex<Database>,
+    /// It comes after `database`, so that it is released only when that has closed.
+    writer: WriterLock,
     path: Option<PathBuf>,
     /// Stands in for the lock file of a journal in memory.
     signing: Arc<tokio::sync::Mutex<()>>,
+}
+
+impl Drop for Store {
+    /// The last process to close the file locks it meanwhile.
+    fn drop(&mut self) {
+        std::mem::forget(self.writer.hold(Duration::ZERO));
+    }
 }
 
 enum Database {
@@ -43,21 +55,26 @@ impl Journal {
     /// Opens the SQLite file at `path`, or creates it with mode 0600. A damaged one is an error, and is left as it is.
     /// One that is locked, or on a full or read-only disk, still gives up its secrets, but takes no new stake.
     pub fn open(path: &Path) -> Result<Self> {
-        let database = match open::file(path, Wait::JournalOpen.duration()) {
+        let writer = WriterLock::beside(path);
+        let opened = {
+            let _guard = writer.hold(Wait::JournalOpen.duration());
+            open::file(path, Wait::JournalOpen.duration())
+        };
+        let database = match opened {
             Ok(connection) => Database::Live(connection),
             Err(error) if error.remedy() == Some(Remedy::FreeDisk) => Database::Copy(open::copy(path).ok_or(error)?),
             Err(error) => return Err(error),
         };
-        Ok(Self::over(database, Some(path.to_owned())))
+        Ok(Self::over(database, writer, Some(path.to_owned())))
     }
 
     /// A journal that ends with the process, for play money.
     pub fn in_memory() -> Result<Self> {
-        Ok(Self::over(Database::Live(open::memory()?), None))
+        Ok(Self::over(Database::Live(open::memory()?), WriterLock::default(), None))
     }
 
-    fn over(database: Database, path: Option<PathBuf>) -> Self {
-        Self(Arc::new(Store { database: Mutex::new(database), path, signing: Arc::default() }))
+    fn over(database: Database, writer: WriterLock, path: Option<PathBuf>) -> Self {
+        Self(Arc::new(Store { database: Mutex::new(database), writer, path, signing: Arc::default() }))
     }
 
     pub(crate) fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
@@ -67,18 +84,22 @@ impl Journal {
 
     /// All of `work` is durable when this returns, or none of it.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.with_write_access(|connection| {
+            let batch = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let outcome = work(&batch)?;
+            batch.commit().map(|()| outcome)
+        })
+    }
+
+    fn with_write_access<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
         let mut database = lock(&self.0.database);
+        let _guard = self.0.writer.hold(Wait::JournalWrite.duration());
         let path = self.0.path.as_deref();
         if let (Database::Copy(_), Some(path)) = (&*database, path) {
             *database = Database::Live(open::file(path, Wait::JournalReopen.duration())?);
         }
         let (Database::Live(connection) | Database::Copy(connection)) = &mut *database;
-        let write = || {
-            let batch = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let outcome = work(&batch)?;
-            batch.commit().map(|()| outcome)
-        };
-        write().map_err(|error| explain(path, &error))
+        work(connection).map_err(|error| explain(path, &error))
     }
 
     /// Runs `work` on a thread of its own. The disk or a lock can hold a thread for seconds, and a reveal may be
