@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::bindings::{self, ISeries};
-use super::state::{Contact, State, Status};
+use super::state::{Contact, State, Status, most_turns};
 use super::transcript::{KEPT, Row, Transcript};
 use super::turn::{Parties, Reveal, Role, Signature};
 use crate::Result;
@@ -206,7 +206,7 @@ impl GameEntry for Entry {
     }
 
     fn insert(self, journal: &Journal) -> Result<Self> {
-        journal.reserve_space()?;
+        journal.reserve_space(most_turns(self.wins))?;
         let row = journal.write(|database| {
             database.execute(
                 "INSERT INTO series (chain_id, origin, contract, series_contract, player, series_id, is_host, key,

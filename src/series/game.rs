@@ -7,7 +7,7 @@ use super::connection::{self, ConnectionOptions, connector};
 use super::driver::{Detail, SeriesDriver};
 use super::locate::locate_once;
 use super::pairing::{Rivals, choose_offer};
-use super::state::{Contact, Path, State};
+use super::state::{Contact, Path, State, most_turns};
 use super::transcript::Row;
 use super::turn::{Role, fresh_key};
 use super::{Ending, Entry, SeriesContract, actions};
@@ -41,9 +41,8 @@ impl Game for SeriesContract {
     const RACES_FOR_SEATS: bool = true;
     const FUNDS_ARE_FOR: &str = "the stake, with gas for a dispute on the chain,";
 
-    /// The journal's `stakes` view has the same formula.
     fn turns_to_reserve(options: &Options) -> u32 {
-        4 * u32::from(options.wins) + 4
+        most_turns(options.wins)
     }
 
     /// Joins an offer on the same terms, or else makes one.

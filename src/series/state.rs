@@ -217,3 +217,9 @@ pub fn wins_in_best_of(best_of: u64) -> Result<u8> {
 pub fn best_of(wins: u8) -> u16 {
     (2 * u16::from(wins)).saturating_sub(1)
 }
+
+/// How many turns of their own a player should be ready to post, and to store. The journal's `stakes` view has the same
+/// formula.
+pub fn most_turns(wins: u8) -> u32 {
+    4 * u32::from(wins) + 4
+}
