@@ -135,7 +135,8 @@ impl Player {
     }
 
     /// Carries every unfinished match and series of this account on this contract to its end, all at once, and gives
-    /// the matches' outcomes. A series is finished with random moves.
+    /// the matches' outcomes. A series is finished with random moves. A game that another process is playing is left to
+    /// that process, and waited for.
     ///
     /// If one cannot be finished, the others still are, and this fails. Their outcomes are kept, and come with those
     /// of the next call that succeeds.
@@ -172,7 +173,8 @@ async fn finish_all<G: Game>(player: &stakes::Player<G>, on_end: impl Fn(&G::Ent
     let finish = |unfinished: Unfinished<G>| async move {
         let input = PlayerInput::default();
         input.go_away();
-        on_end(&run_unwatched(player, Start::Resume(Box::new(unfinished)), &input).await?.last.entry);
+        let start = Start::Resume(Box::new(player.own(unfinished).await));
+        on_end(&run_unwatched(player, start, &input).await?.last.entry);
         Ok(())
     };
     let unfinished = player.unfinished().await?;

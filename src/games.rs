@@ -40,7 +40,7 @@ impl Players {
 pub fn release_ended(account: &Account) -> BoxFuture<'_, Result<()>> {
     Box::pin(async move {
         let mut idle = account.at_risk().await?;
-        idle.retain(|at_risk| !at_risk.driven);
+        idle.retain(|at_risk| !at_risk.has_owner);
         let games: BTreeSet<GameRef> = idle.iter().map(|at_risk| at_risk.stake.game.clone()).collect();
         let addresses: BTreeSet<_> = idle.iter().map(|at_risk| at_risk.stake.scope.contract).collect();
         for address in addresses {

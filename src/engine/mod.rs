@@ -70,8 +70,8 @@ type Risks = Arc<Mutex<BTreeMap<GameRef, Option<Risk>>>>;
 /// An entry of the list of money at risk.
 pub struct AtRisk {
     pub stake: Stake,
-    /// A task of this engine is looking after the stake.
-    pub driven: bool,
+    /// This process or another is looking after the stake.
+    pub has_owner: bool,
 }
 
 impl Account {
@@ -165,7 +165,8 @@ impl Account {
         let here = (self.chain.id(), self.chain.origin(), self.address());
         let mut stakes = self.journal.off_thread(Journal::stakes).await?;
         stakes.retain(|stake| (stake.scope.chain_id, stake.origin, stake.scope.player) == here);
-        Ok(stakes.into_iter().map(|stake| AtRisk { driven: self.drives(&stake.game), stake }).collect())
+        let has_owner = |game| self.drives(game) || self.journal.is_owned(game);
+        Ok(stakes.iter().map(|stake| AtRisk { has_owner: has_owner(&stake.game), stake: stake.clone() }).collect())
     }
 
     /// Whether the game's stake is unfinished. If the journal cannot be read, the stake is assumed to be.

@@ -4,7 +4,7 @@ use std::net::SocketAddrV4;
 
 use alloy::primitives::{Address, B256, FixedBytes, U256};
 
-use super::turn::{Role, Turn};
+use super::turn::{FIRST_MOVE, Role, Turn};
 use crate::game::terms::Terms;
 use crate::stakes::GameState;
 use crate::{Error, Result};
@@ -189,6 +189,12 @@ impl GameState for State {
 
     fn deadline(&self) -> Option<u64> {
         self.deadline
+    }
+
+    /// An opening turn can be either player's to answer, depending on the turns that they hold.
+    fn awaits(&self, player: Address) -> bool {
+        let [signer, _] = Role::signer_of(self.posted_number()).own_first(self.players);
+        self.status == Status::Playing && (signer != player || self.posted_number() < FIRST_MOVE)
     }
 
     fn replaces(&self, earlier: &Self) -> bool {

@@ -58,9 +58,9 @@ async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mu
             stop.cancel();
         }
         let player = start(contract, account, journal, rng.random()).await;
-        starts.extend(
-            player.unfinished().await.unwrap().into_iter().map(|unfinished| Start::Resume(Box::new(unfinished))),
-        );
+        for game in player.unfinished().await.unwrap() {
+            starts.push(Start::Resume(Box::new(player.own(game).await)));
+        }
         if starts.is_empty() {
             return crashes;
         }

@@ -125,6 +125,10 @@ impl GameState for Seat {
         Some(self.deadline)
     }
 
+    fn awaits(&self, player: Address) -> bool {
+        self.own.player == player && self.is_paired() && self.own.shown.is_none()
+    }
+
     fn replaces(&self, earlier: &Self) -> bool {
         !self.is_settled() && self.own.commitment != earlier.own.commitment
     }

@@ -6,7 +6,7 @@ use super::{Driver, Game, GameEntry, Player, PlayerInput, Request, reserve};
 use crate::engine::Quote;
 use crate::error::Remedy;
 use crate::eth::Head;
-use crate::store::journal::Journal;
+use crate::store::journal::{GameLock, Journal};
 use crate::util::text::count;
 use crate::{Error, Result};
 
@@ -51,7 +51,11 @@ impl<G: Game> Player<G> {
     }
 
     /// Makes every check, and then makes the new game's secrets durable. Nothing has been sent when this returns.
-    pub(super) async fn check_and_journal(&self, request: &Request<G>, input: &PlayerInput) -> Result<G::Driver> {
+    pub(super) async fn check_and_journal(
+        &self,
+        request: &Request<G>,
+        input: &PlayerInput,
+    ) -> Result<(G::Driver, Option<GameLock>)> {
         self.check_terms(request).await?;
         let account = &self.account;
         let prepare = || async {
@@ -66,9 +70,14 @@ impl<G: Game> Player<G> {
         let (quote, mut driver) = reserve::retry_after_release(account, self.release_ended, prepare).await?;
 
         let entry = driver.entry().clone();
-        // A journal that has garbled one game's secret is not trusted with another's.
-        let insert = |journal: &Journal| G::Entry::unfinished(journal).and_then(|_| entry.insert(journal));
-        let entry = account.journal.off_thread(insert).await?;
+        let insert = |journal: &Journal| {
+            // A journal that has garbled one game's secret is not trusted with another's.
+            G::Entry::unfinished(journal)?;
+            let entry = entry.insert(journal)?;
+            let lock = journal.lock_game(&entry.game_ref());
+            Ok((entry, lock))
+        };
+        let (entry, lock) = account.journal.off_thread(insert).await?;
         tracing::debug!(game = ?entry.game_ref(), "journalled");
 
         // Another stake may have passed the same check meanwhile. The reserve now counts both.
@@ -77,7 +86,7 @@ impl<G: Game> Player<G> {
             return Err(error);
         }
         *driver.entry() = entry;
-        Ok(driver)
+        Ok((driver, lock))
     }
 
     /// Confirmations are normally read from an older block's state, which lets them pass while the player is away.

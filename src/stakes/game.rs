@@ -110,6 +110,9 @@ pub trait GameState: Clone + Send + Sync + 'static {
     /// The last block in which to act, if a deadline runs.
     fn deadline(&self) -> Option<u64>;
 
+    /// Whether this player may lose money by not acting before the deadline.
+    fn awaits(&self, player: Address) -> bool;
+
     /// Whether a reorg has given the id of the `earlier` state to another live game.
     fn replaces(&self, earlier: &Self) -> bool;
 }

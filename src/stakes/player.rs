@@ -5,14 +5,13 @@ use std::time::Duration;
 use alloy::primitives::{Address, U256};
 use tokio_util::sync::CancellationToken;
 
-use super::reconcile::Unfinished;
 use super::reserve::ReleaseEnded;
 use super::task::GameTask;
-use super::{Driver, Game, GameEntry, News, PlayerInput, Progress, StakeState};
+use super::{Driver, Game, GameEntry, News, Owned, PlayerInput, Progress, StakeState};
 use crate::engine::{Account, Confirmations};
 use crate::eth::Timing;
 use crate::game::randomness::Randomness;
-use crate::store::journal::{Attempt, GameRef, Scope, Spending};
+use crate::store::journal::{Attempt, GameLock, GameRef, Scope, Spending};
 use crate::util::waits::Wait;
 use crate::{ErrorKind, Result};
 
@@ -42,7 +41,7 @@ pub struct Request<G: Game> {
 
 pub enum Start<G: Game> {
     New(Request<G>),
-    Resume(Box<Unfinished<G>>),
+    Resume(Box<Owned<G>>),
 }
 
 /// Where a game was left: at its end, or earlier if the player left.
@@ -88,9 +87,9 @@ impl<G: Game> Player<G> {
     ) -> Result<Stopped<G>> {
         match start {
             Start::New(request) => self.run_new(&request, input, stop, watcher).await,
-            Start::Resume(unfinished) => {
-                let Unfinished { entry, attempts } = *unfinished;
-                self.drive(G::resumed_game(self, entry, input), attempts, stop, watcher).await
+            Start::Resume(owned) => {
+                let Owned { entry, attempts, lock } = *owned;
+                self.drive(G::resumed_game(self, entry, input), attempts, lock, stop, watcher).await
             }
         }
     }
@@ -109,9 +108,9 @@ impl<G: Game> Player<G> {
         let mut misses: Vec<GameRef> = Vec::new();
         loop {
             // Boxed, since binding an endpoint makes this future too deep for the compiler to lay out in place.
-            let mut driver = Box::pin(self.check_and_journal(request, input)).await?;
+            let (mut driver, lock) = Box::pin(self.check_and_journal(request, input)).await?;
             let game = driver.entry().game_ref();
-            let missed = match self.drive(driver, Vec::new(), stop, &mut watcher).await {
+            let missed = match self.drive(driver, Vec::new(), lock, stop, &mut watcher).await {
                 Ok(stopped) if got_no_game(&stopped.last, stop) => Some(stopped.last),
                 Ok(stopped) => {
                     return Ok(Stopped { cost_of_misses: self.account.gas_cost_of(misses).await, ..stopped });
@@ -137,6 +136,7 @@ impl<G: Game> Player<G> {
         &self,
         driver: G::Driver,
         signed_before: Vec<Attempt>,
+        lock: Option<GameLock>,
         stop: &CancellationToken,
         watcher: impl FnMut(News<G>),
     ) -> Result<Stopped<G>> {
@@ -144,6 +144,9 @@ impl<G: Game> Player<G> {
         let mut spending = Spending::default();
         if last.entry.summary().is_closed {
             spending = self.account.spending_on(last.entry.game_ref(), Wait::Receipt.duration()).await;
+            if let Some(lock) = lock {
+                lock.remove();
+            }
         }
         let turns = G::load_turns(&self.account.journal, &last.entry).await?;
         Ok(Stopped { last, turns, spending, cost_of_misses: U256::ZERO })

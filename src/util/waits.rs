@@ -28,13 +28,15 @@ pub enum Wait {
     /// Before a host uses a relay again that has failed.
     FailedRelay,
 
-    // Strategies and the bot
+    // Strategies, the bot, and other processes
     /// For a strategy program's answer.
     ProgramAnswer,
     /// Before the bot stakes again after a failure.
     BotAfterFailure,
     /// Between the bot's reads of the offers.
     BetweenOfferReads,
+    /// Between tries for the lock of a game that another process owns.
+    BetweenLockTries,
 
     // The engine
     /// For the disk or the signing lock, within one round.
@@ -138,6 +140,7 @@ impl Wait {
             Self::ProgramAnswer => Duration::from_secs(5),
             Self::BotAfterFailure => Duration::from_millis(500),
             Self::BetweenOfferReads => Duration::from_millis(50),
+            Self::BetweenLockTries => Duration::from_millis(100),
             Self::DiskInRound => Duration::from_millis(500),
             Self::SigningLock => Duration::from_secs(20),
             Self::AfterFailedWrite => Duration::from_secs(1),

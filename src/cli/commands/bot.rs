@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::resume;
 use crate::chooser::MoveChooser;
 use crate::cli::context::{Context, Network};
-use crate::cli::report::narrator::Narrator;
+use crate::cli::report::narrator::{Narrator, standing_by};
 use crate::cli::staking::Playable;
 use crate::cli::staking::flags::{ConnectionArgs, parse_relays};
 use crate::cli::ui::json::AsString;
@@ -149,6 +149,7 @@ impl BotCommand<'_> {
                     _ => {}
                 }
             }
+            BotNews::OwnedElsewhere(entry) => ui.news(standing_by::<G>(entry)),
             BotNews::Unknown(state) => {
                 if let Some(warning) = G::unknown_to_journal(state) {
                     ui.warn(warning);

@@ -75,7 +75,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     }
     // A player who has stopped the command may never have seen by when to come back.
     if context.stop.is_cancelled() {
-        let game = Start::<MatchContract>::Resume(Box::new(Unfinished { entry: last.entry, attempts: Vec::new() }));
+        let game = Start::Resume(Box::new(player.own(Unfinished { entry: last.entry, attempts: Vec::new() }).await));
         let (_, text) = runner.in_foreground().follow(game, &watch::Sender::new(None)).await?;
         context.ui.news(text);
     }

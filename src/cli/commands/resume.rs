@@ -8,11 +8,11 @@ use serde::Serialize;
 use tokio::sync::watch;
 
 use crate::chooser::MoveChooser;
-use crate::cli::context::Context;
 use crate::cli::context::places::Places;
+use crate::cli::context::{Background, Context};
 use crate::cli::report::match_results::MatchDocument;
 use crate::cli::report::mentions;
-use crate::cli::report::narrator::Narrated;
+use crate::cli::report::narrator::{Narrated, standing_by};
 use crate::cli::report::series_results::SeriesDocument;
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
 use crate::cli::staking::{Playable, Runner};
@@ -20,7 +20,7 @@ use crate::cli::ui::Ui;
 use crate::series::SeriesContract;
 use crate::single::MatchContract;
 use crate::stakes::reconcile::{self, Unfinished};
-use crate::stakes::{GameEntry, Start};
+use crate::stakes::{GameEntry, Owned, Start};
 use crate::store::journal::{GameRef, Journal};
 use crate::util::files;
 use crate::util::text::count;
@@ -108,14 +108,16 @@ pub async fn run(context: &mut Context, Args { move_args, relay }: Args) -> Resu
         files::check_writable(path)?;
     }
     let players = context.players(&network, contract).await?;
-    let matches = players.matches.unfinished().await?;
-    let series = players.series.unfinished().await?;
+    let mut matches = players.matches.unfinished().await?;
+    let mut series = players.series.unfinished().await?;
     let mut runner = Runner::new(context, network, players, chooser, move_args.record);
     runner.relays = relay;
     let in_shell = context.background.is_some();
     let resumer = Resumer { runner, as_json: context.options.json, in_shell, places: Places::of(context) };
 
     let Some(background) = &mut context.background else { return resumer.run(matches, Some(series)).await };
+    resumer.stand_by_behind_prompt(background, &mut matches);
+    resumer.stand_by_behind_prompt(background, &mut series);
     if resumer.runner.runs_in_background::<SeriesContract>() {
         background.spawn(&context.ui, resumer.run(matches, Some(series)));
         return Ok(());
@@ -146,6 +148,23 @@ struct Finished<G: Playable> {
 }
 
 impl Resumer {
+    /// Takes out the games that other processes own. Standing by for them must not hold up the prompt, or keep the shell
+    /// from ending.
+    fn stand_by_behind_prompt<G: Playable>(&self, background: &mut Background, games: &mut Vec<Unfinished<G>>) {
+        let Runner { ui, players, .. } = &self.runner;
+        for game in games.extract_if(.., |game| players.matches.account.journal.is_owned(&game.entry.game_ref())) {
+            ui.news(standing_by::<G>(&game.entry));
+            let resumer = Self { runner: self.runner.clone().without_keyboard(), ..self.clone() };
+            let closing = background.closing.clone();
+            background.spawn(ui, async move {
+                let owned = closing.run_until_cancelled(G::player(&resumer.runner.players).own(game)).await;
+                let Some(owned) = owned.filter(|owned| !owned.entry.summary().is_closed) else { return Ok(()) };
+                resumer.runner.ui.news(format!("Taking over {}.", G::name_of(&owned.entry)));
+                resumer.play(owned).await.map_or_else(|| require_none_left(1), |_| Ok(()))
+            });
+        }
+    }
+
     /// `series` is `None` if those are being finished elsewhere.
     async fn run(
         self,
@@ -203,6 +222,16 @@ impl Resumer {
     }
 
     async fn finish<G: Playable>(&self, game: Unfinished<G>) -> Option<G::Document> {
+        let player = G::player(&self.runner.players);
+        if let Some(owned) = player.try_own(&game) {
+            return self.play(owned).await;
+        }
+        self.runner.ui.news(standing_by::<G>(&game.entry));
+        let owned = self.runner.stop::<G>().run_until_cancelled(player.own(game)).await?;
+        self.play(owned).await
+    }
+
+    async fn play<G: Playable>(&self, game: Owned<G>) -> Option<G::Document> {
         let ui = &self.runner.ui;
         let ended = self.runner.clone().follow(Start::Resume(Box::new(game)), &watch::Sender::new(None)).await;
         let (document, text) = ended.inspect_err(|error| ui.print_error(error)).ok()?;

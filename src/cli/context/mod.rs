@@ -47,7 +47,9 @@ pub struct Context {
 pub struct Background {
     /// The options that the shell was started with.
     pub options: Options,
-    /// Cancelled when the shell exits.
+    /// Cancelled when the shell takes no more commands.
+    pub closing: CancellationToken,
+    /// Cancelled when the shell's games are to wind down.
     pub stop: CancellationToken,
     /// The games that run behind the prompt. Each task gives whether it succeeded.
     pub matches: JoinSet<bool>,

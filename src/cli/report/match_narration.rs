@@ -84,6 +84,10 @@ impl Narrated for MatchContract {
         }
     }
 
+    fn name_of(entry: &Entry) -> String {
+        entry.index.map_or("a new match".into(), |index| match_name(index).to_lowercase())
+    }
+
     fn wins_needed(_: &Entry) -> u8 {
         1
     }

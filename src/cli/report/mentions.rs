@@ -113,15 +113,15 @@ pub async fn other_offers(ui: &Ui, network: &Network, player: &Player<MatchContr
     let _ = Offers::near(player, index).watch(player, player.timing.block_time * blocks_between, mention).await;
 }
 
-/// After a game: credit, and the other games on this contract that this process is not playing.
+/// After a game: credit, and the other games on this contract that no process is playing.
 pub async fn leftovers(ui: &Ui, players: &Players) {
     credit(ui, players).await;
     let scope = players.matches.scope();
     let at_risk = players.matches.account.at_risk().await.unwrap_or_default();
-    let others = at_risk.iter().filter(|other| other.stake.scope == scope && !other.driven).count();
+    let others = at_risk.iter().filter(|other| other.stake.scope == scope && !other.has_owner).count();
     if others > 0 {
         let others = count(others as u64, "unfinished game");
-        ui.warn(format!("this account has {others} here: unless another process is playing, run `rps resume`"));
+        ui.warn(format!("this account has {others} here: run `rps resume`"));
     }
 }
 

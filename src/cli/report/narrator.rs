@@ -34,6 +34,9 @@ pub trait Narrated: Game {
     /// How many blocks would end the present wait, on a chain whose blocks have stopped.
     fn blocks_to_mine(narrator: &Narrator<Self>, now: &Progress<Self>) -> Option<u64>;
 
+    /// What a player calls the game, in lower case.
+    fn name_of(entry: &Self::Entry) -> String;
+
     fn wins_needed(entry: &Self::Entry) -> u8;
 
     /// The flags of `play` that ask for the same terms.
@@ -47,6 +50,12 @@ pub trait Narrated: Game {
 
     /// The warning about a live game of the player's that the journal lacks. `None` if nothing is at risk in it.
     fn unknown_to_journal(state: &Self::State) -> Option<String>;
+}
+
+/// For a game that another process owns.
+pub fn standing_by<G: Narrated>(entry: &G::Entry) -> String {
+    let name = G::name_of(entry);
+    format!("Another rps process is playing {name}. This one steps in only if that ends, or the deadline comes near.")
 }
 
 /// What the player's client is doing or waiting for.

@@ -110,6 +110,10 @@ impl Narrated for SeriesContract {
         if let Clock::Theirs(left) = now.detail.clock { Some(left + 1) } else { None }
     }
 
+    fn name_of(entry: &Entry) -> String {
+        format!("series {}", entry.id)
+    }
+
     fn wins_needed(entry: &Entry) -> u8 {
         entry.wins
     }

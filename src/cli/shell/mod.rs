@@ -39,8 +39,12 @@ struct Shell<'a> {
 }
 
 pub async fn run(context: &mut Context, signals: &Signals) -> Result<()> {
-    context.background =
-        Some(Background { options: context.options.clone(), stop: CancellationToken::new(), matches: JoinSet::new() });
+    context.background = Some(Background {
+        options: context.options.clone(),
+        closing: CancellationToken::new(),
+        stop: CancellationToken::new(),
+        matches: JoinSet::new(),
+    });
     resume::await_node(context).await?;
     let practice = context.network().await?.is_practice();
     let history = home::path("history").ok().filter(|_| !practice);
@@ -82,7 +86,7 @@ impl Shell<'_> {
         }
         self.ui.news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted(&contract.moves.name(0))));
         if resume::is_needed(&self.ui, &contract, &journal, player).await? {
-            self.ui.news("Picking up your unfinished matches.");
+            self.ui.news("Looking after your unfinished games.");
             resume::run(self.context, resume::Args::default()).await?;
         }
         Ok(())
@@ -224,7 +228,7 @@ impl Shell<'_> {
         let mut risks: Vec<String> = self.context.accounts.risks_of_leaving().iter().map(at_risk).collect();
         for account in self.context.accounts.real() {
             let listed = account.at_risk().await.unwrap_or_default();
-            let left_for_later = listed.iter().filter(|at_risk| !at_risk.driven && !at_risk.stake.revealed);
+            let left_for_later = listed.iter().filter(|at_risk| !at_risk.has_owner && !at_risk.stake.revealed);
             risks.extend(left_for_later.filter_map(|at_risk| at_risk.stake.name()).map(|name| {
                 format!("the stake in {name} is at risk until it is played out or cancelled: run `rps resume`")
             }));
@@ -241,6 +245,7 @@ impl Shell<'_> {
             }
         }
         let background = self.context.background.as_mut().expect("the shell set it");
+        background.closing.cancel();
         // No block comes by itself at the practice table, so there is nothing to wait for.
         if !waits_for_matches || practice {
             background.stop.cancel();

@@ -76,6 +76,12 @@ impl Runner {
         Self { shell_stop: None, ..self }
     }
 
+    /// Its games then get random moves, unless a strategy was named.
+    pub fn without_keyboard(mut self) -> Self {
+        self.chooser.get_or_insert_with(|| MoveChooser::random(&self.players.matches.contract.moves));
+        self
+    }
+
     /// The token that asks a game to wind down.
     pub fn stop<G: Playable>(&self) -> &CancellationToken {
         self.shell_stop.as_ref().filter(|_| self.runs_in_background::<G>()).unwrap_or(&self.command_stop)

@@ -109,7 +109,7 @@ async fn survive(
         };
         tokio::select! {
             biased;
-            stopped = player.drive(driver, unfinished.attempts, &stop, |_| {}) => match stopped {
+            stopped = player.drive(driver, unfinished.attempts, None, &stop, |_| {}) => match stopped {
                 Ok(stopped) => return (stopped, crashes),
                 Err(_) => continue,
             },

@@ -13,8 +13,7 @@ use tokio_util::sync::CancellationToken;
 use self::choosers::Choosers;
 pub use self::limits::{Limits, Tally};
 use self::schedule::Schedule;
-use super::reconcile::Unfinished;
-use super::{Game, GameEntry, News, Player, PlayerInput, Request, Start, Stopped};
+use super::{Game, GameEntry, News, Owned, Player, PlayerInput, Request, Start, Stopped};
 use crate::chooser::MoveChooser;
 use crate::store::journal::GameRef;
 use crate::util::waits::Wait;
@@ -42,13 +41,15 @@ pub enum BotNews<'a, G: Game> {
     Stopped(u64, &'a Result<Stopped<G>>),
     /// The account has a stake in this game, but the journal lacks what is needed to play it.
     Unknown(&'a G::State),
+    /// Another process is playing this game, so the bot only stands by.
+    OwnedElsewhere(&'a G::Entry),
 }
 
 enum Event<G: Game> {
     News(u64, News<G>),
     /// The contract's live games have been scanned, or that has failed and will be tried again.
     Surveyed {
-        reopened: Vec<Unfinished<G>>,
+        reopened: Vec<Owned<G>>,
         unknown: Vec<G::State>,
     },
     Offers(Vec<Request<G>>),
@@ -70,7 +71,17 @@ impl<G: Game> Bot<G> {
         let unfinished = player.unfinished().await?;
         let known = unfinished.iter().map(|game| game.entry.game_ref()).collect();
         let mut following = std::pin::pin!(follow_contract(&player, &seeks, known, &sender));
-        let mut schedule = Schedule::new(&seeks, limits, unfinished, winding_down.clone());
+        let mut schedule = Schedule::new(&seeks, limits, winding_down.clone());
+        let mut standing_by = FuturesUnordered::new();
+        for game in unfinished {
+            match player.try_own(&game) {
+                Some(owned) => schedule.resume(owned),
+                None => {
+                    watcher(BotNews::OwnedElsewhere(&game.entry));
+                    standing_by.push(player.own(game));
+                }
+            }
+        }
         let mut games = FuturesUnordered::new();
         loop {
             while let Some((number, start)) = schedule.start_due() {
@@ -93,6 +104,11 @@ impl<G: Game> Bot<G> {
                     }
                     watcher(BotNews::Stopped(number, &played.stopped));
                     schedule.on_stopped(&player, number, played).await;
+                }
+                Some(owned) = standing_by.next() => {
+                    if !owned.entry.summary().is_closed {
+                        schedule.resume(owned);
+                    }
                 }
                 error = &mut following => return Err(error),
                 () = sleep_until(pause.unwrap_or_else(tokio::time::Instant::now)), if pause.is_some() => {}
@@ -157,7 +173,8 @@ async fn follow_contract<G: Game>(
 ) -> Error {
     let live = loop {
         if let Ok(survey) = player.survey(&known).await {
-            let _ = events.send(Event::Surveyed { reopened: survey.reopened, unknown: survey.unknown });
+            let reopened = survey.reopened.iter().filter_map(|game| player.try_own(game)).collect();
+            let _ = events.send(Event::Surveyed { reopened, unknown: survey.unknown });
             break survey.live;
         }
         let _ = events.send(Event::Surveyed { reopened: Vec::new(), unknown: Vec::new() });

@@ -7,8 +7,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{Limits, Played, Seeks, Tally};
-use crate::stakes::reconcile::Unfinished;
-use crate::stakes::{Game, GameEntry, Player, Progress, Request, StakeState, Start, Stopped};
+use crate::stakes::{Game, GameEntry, Owned, Player, Progress, Request, StakeState, Start, Stopped};
 use crate::store::journal::GameRef;
 use crate::util::amount::difference;
 use crate::util::waits::Wait;
@@ -22,7 +21,7 @@ pub struct Schedule<'a, G: Game> {
     seeks: &'a Seeks<G>,
     limits: Limits,
     winding_down: CancellationToken,
-    to_resume: VecDeque<Unfinished<G>>,
+    to_resume: VecDeque<Owned<G>>,
     /// Nothing new is staked before the contract has been asked what is at stake already.
     has_surveyed: bool,
     offers: Vec<Request<G>>,
@@ -53,12 +52,12 @@ impl Running {
 }
 
 impl<'a, G: Game> Schedule<'a, G> {
-    pub fn new(seeks: &'a Seeks<G>, limits: Limits, unfinished: Vec<Unfinished<G>>, stop: CancellationToken) -> Self {
+    pub fn new(seeks: &'a Seeks<G>, limits: Limits, stop: CancellationToken) -> Self {
         Self {
             seeks,
             limits,
             winding_down: stop,
-            to_resume: unfinished.into(),
+            to_resume: VecDeque::new(),
             has_surveyed: false,
             offers: Vec::new(),
             running: BTreeMap::new(),
@@ -123,7 +122,11 @@ impl<'a, G: Game> Schedule<'a, G> {
         self.fatal_error.map_or(Ok(self.tally), Err)
     }
 
-    pub fn on_surveyed(&mut self, reopened: Vec<Unfinished<G>>) {
+    pub fn resume(&mut self, game: Owned<G>) {
+        self.to_resume.push_back(game);
+    }
+
+    pub fn on_surveyed(&mut self, reopened: Vec<Owned<G>>) {
         self.has_surveyed = true;
         self.to_resume.extend(reopened);
     }
@@ -161,7 +164,7 @@ impl<'a, G: Game> Schedule<'a, G> {
                 Some(game) if stopped.is_err() && !self.winding_down.is_cancelled() => {
                     // Its gas is counted when it stops again.
                     entries.remove(&game.entry.game_ref());
-                    self.to_resume.push_back(game);
+                    self.to_resume.extend(player.try_own(&game));
                 }
                 Some(_) => self.tally.unfinished += 1,
                 None => {}

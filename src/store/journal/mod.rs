@@ -1,5 +1,6 @@
 //! What must outlive a crash: each game's secrets, and each signed transaction. A game keeps its own rows.
 
+mod game_lock;
 mod open;
 mod recent;
 mod reserve;
@@ -8,6 +9,7 @@ mod stakes;
 mod transactions;
 mod writer_lock;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
@@ -15,6 +17,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 
+pub use self::game_lock::GameLock;
 pub use self::signing_lock::SigningLock;
 pub use self::stakes::{GameRef, Scope, Stake};
 pub use self::transactions::{Attempt, Spending};
@@ -36,6 +39,8 @@ struct Store {
     path: Option<PathBuf>,
     /// Stands in for the lock file of a journal in memory.
     signing: Arc<tokio::sync::Mutex<()>>,
+    /// The games that this process owns.
+    locked_games: Mutex<BTreeSet<GameRef>>,
 }
 
 impl Drop for Store {
@@ -74,7 +79,13 @@ impl Journal {
     }
 
     fn over(database: Database, writer: WriterLock, path: Option<PathBuf>) -> Self {
-        Self(Arc::new(Store { database: Mutex::new(database), writer, path, signing: Arc::default() }))
+        Self(Arc::new(Store {
+            database: Mutex::new(database),
+            writer,
+            path,
+            signing: Arc::default(),
+            locked_games: Mutex::default(),
+        }))
     }
 
     pub(crate) fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
