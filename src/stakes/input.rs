@@ -32,6 +32,8 @@ pub struct PlayerIntent {
     /// No more moves will come, so they are to be made at random.
     pub is_away: bool,
     pub resigns: bool,
+    /// A person is typing the moves.
+    pub is_typing: bool,
 }
 
 /// A game's request for a move.
@@ -87,6 +89,10 @@ impl PlayerInput {
 
     pub fn go_away(&self) {
         self.change(|shared| shared.intent.is_away = true);
+    }
+
+    pub fn start_typing(&self) {
+        self.0.send_modify(|shared| shared.intent.is_typing = true);
     }
 
     pub fn resign(&self) {

@@ -51,4 +51,6 @@ pub enum News<G: Game> {
     Thrown { number: u32, throw: Throw, score: [u8; 2] },
     /// The player gave no move for the throw of this number.
     MovedAtRandom(u32),
+    /// After too many ties, a random move took the place of the chosen one in the throw of this number.
+    MovedToEndTies(u32),
 }

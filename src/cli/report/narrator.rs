@@ -105,6 +105,10 @@ impl<G: Narrated> Narrator<G> {
         match news {
             News::Progress(progress) => self.tell_progress(progress),
             News::Thrown { number, throw, score } => self.tell_throw(*number, *throw, *score),
+            News::MovedToEndTies(number) => {
+                self.ui
+                    .news(format!("Throw {number}: the ties could go on for ever, so your move was made at random."));
+            }
             News::MovedAtRandom(number) => {
                 self.ui.news(format!("Throw {number}: none came from you, so your move was made at random."));
             }

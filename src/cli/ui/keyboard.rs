@@ -61,6 +61,9 @@ impl Ui {
     /// command may follow them.
     pub async fn take_moves(&self, input: &PlayerInput, moves: &Moves) {
         let mut typing = is_present().then(Typing::start);
+        if typing.is_some() {
+            input.start_typing();
+        }
         loop {
             let line = match &mut typing {
                 Some(typing) => typing.lines.recv().await,

@@ -186,6 +186,10 @@ impl Play {
         match self.signing.take() {
             Some(Signing::Chosen(_)) => input.spend_choice(),
             Some(Signing::AtRandom) => tell(News::MovedAtRandom(self.transcript.throws() + 1)),
+            Some(Signing::ToEndTies) => {
+                input.spend_choice();
+                tell(News::MovedToEndTies(self.transcript.throws() + 1));
+            }
             Some(Signing::Ready | Signing::Deciding) | None => {}
         }
     }
@@ -267,7 +271,7 @@ fn signed(transcript: &Transcript, signing: Signing, key: &PrivateKeySigner, ran
         Signing::Ready => return Ok(transcript.ready(key)),
         Signing::Deciding => None,
         Signing::Chosen(choice) => Some(choice),
-        Signing::AtRandom => Some(randomness.choice(transcript.move_count)?),
+        Signing::AtRandom | Signing::ToEndTies => Some(randomness.choice(transcript.move_count)?),
     };
     Ok(transcript.answer(choice.map(|choice| randomness.secret(choice)).transpose()?, key))
 }

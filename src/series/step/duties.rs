@@ -7,6 +7,11 @@ use crate::series::transcript::Transcript;
 use crate::series::turn::{FIRST_COMMITMENT, FIRST_MOVE, Role, Turn};
 use crate::util::waits::Wait;
 
+/// By how many the ties may outnumber the decided throws, before moves are made at random.
+const SPARE_TIES_ON_CHAIN: u32 = 3;
+/// Off the chain a tie costs only a kilobyte of the journal.
+const SPARE_TIES_OFF_CHAIN: u32 = 10_000;
+
 pub struct Duties<'a> {
     situation: &'a Situation<'a>,
     transcript: &'a Transcript,
@@ -102,9 +107,19 @@ impl<'a> Duties<'a> {
             return None;
         }
         if let Some(choice) = self.situation.intent.choice {
-            return Some(Signing::Chosen(choice));
+            return Some(if self.has_too_many_ties(after) { Signing::ToEndTies } else { Signing::Chosen(choice) });
         }
         (self.situation.intent.is_away || self.is_half_gone(after)).then_some(Signing::AtRandom)
+    }
+
+    /// A strategy that can be predicted can be tied with for ever, and on the chain each tie costs gas. Random moves tie
+    /// a third of the time at most, so they soon bring the ties back under the limit. A person is left to choose.
+    fn has_too_many_ties(&self, after: &Transcript) -> bool {
+        let decided: u32 = after.score().into_iter().map(u32::from).sum();
+        let ties = after.throws().saturating_sub(decided);
+        let costs_gas = self.situation.is_cut_off() || self.clock != Clock::Stopped;
+        let spare = if costs_gas { SPARE_TIES_ON_CHAIN } else { SPARE_TIES_OFF_CHAIN };
+        ties >= decided + spare && !self.situation.intent.is_typing
     }
 
     /// The opening rule: the host knows a throw's result as soon as they see the guest's move. So once anything is posted,

@@ -75,6 +75,8 @@ pub enum Signing {
     Chosen(u8),
     /// The next turn, with a random move.
     AtRandom,
+    /// The next turn, with a random move in place of the one that was chosen.
+    ToEndTies,
     /// The host's last turn, which reveals the deciding throw and needs no new move.
     Deciding,
 }

@@ -259,6 +259,21 @@ fn a_player_who_is_asked_to_stop_does_all_that_they_would_have_done_in_play() {
 }
 
 #[test]
+fn after_three_ties_on_the_chain_a_strategys_move_is_replaced_by_a_random_one() {
+    let step = |ties: u32, link, is_typing| {
+        let mut guest = after(GUEST, 2);
+        guest.transcript.push(Turn { number: 2 + 2 * ties, ..guest.turn(2) }.into());
+        guest.step(|now| (now.link, now.intent) = (link, PlayerIntent { choice: Some(0), is_typing, ..now.intent }))
+    };
+    let chosen = signing(Signing::Chosen(0));
+    assert_eq!(step(2, Link::ChainOnly, false), chosen);
+    assert_eq!(step(3, Link::ChainOnly, false), signing(Signing::ToEndTies));
+    assert_eq!(step(3, Link::ChainOnly, true), chosen);
+    assert_eq!(step(9_999, Link::Up, false), chosen);
+    assert_eq!(step(10_000, Link::Up, false), signing(Signing::ToEndTies));
+}
+
+#[test]
 fn nobody_resigns_before_their_first_move() {
     let resigning = |role, number| after(role, number).step(|now| now.intent.resigns = true);
     assert_eq!([resigning(HOST, 0), resigning(GUEST, 2)], [Step::Leave, Step::Leave]);
