@@ -260,7 +260,7 @@ impl SeriesDriver {
         let last_chance = self.timing.blocks_in(landing);
         // The halfway block may pass between two polls.
         let halfway = self.contract.window() / 2 + self.timing.blocks_in(self.timing.poll()) + 1;
-        Margins { post_by: halfway.max(last_chance), last_chance, loser_waits: landing }
+        Margins { post_by: halfway.max(last_chance), last_chance, time_to_land: landing }
     }
 
     /// The entry, with what has been learnt in this round.

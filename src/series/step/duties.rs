@@ -96,9 +96,7 @@ impl<'a> Duties<'a> {
     /// `after` is the transcript with the opponent's newly accepted turn, if there is one.
     fn turn_to_sign(&self, after: &Transcript) -> Option<Signing> {
         if !after.is_own_turn() {
-            // A guest who has heard nothing from the host can start the host's clock only with turn 1.
-            let needs_turn_1 = after.number() == 0 && self.posted == 0 && self.must_post(after);
-            return needs_turn_1.then_some(Signing::Ready);
+            return self.needs_turn_1(after).then_some(Signing::Ready);
         }
         if after.winner().is_some() {
             return Some(Signing::Deciding);
@@ -110,6 +108,15 @@ impl<'a> Duties<'a> {
             return Some(if self.has_too_many_ties(after) { Signing::ToEndTies } else { Signing::Chosen(choice) });
         }
         (self.situation.intent.is_away || self.is_half_gone(after)).then_some(Signing::AtRandom)
+    }
+
+    /// A guest who has heard nothing from the host can start the host's clock only with turn 1. With no connection the
+    /// host posts turn 2 unprompted, so that is given time to appear.
+    fn needs_turn_1(&self, after: &Transcript) -> bool {
+        let situation = self.situation;
+        let host_had_time = situation.time_cut_off().is_some_and(|time| time >= situation.margins.time_to_land);
+        let host_is_silent = situation.silence() >= Wait::SilentOpponent.duration();
+        after.number() == 0 && self.posted == 0 && (host_had_time || host_is_silent)
     }
 
     /// A strategy that can be predicted can be tied with for ever, and on the chain each tie costs gas. Random moves tie
@@ -154,7 +161,7 @@ impl<'a> Duties<'a> {
             Some(turn) if role == Role::Host && turn.number == self.posted + 1 => Step::Post(turn.number),
             _ => Step::Close(role),
         };
-        self.after_waiting(self.situation.margins.loser_waits, step)
+        self.after_waiting(self.situation.margins.time_to_land, step)
     }
 
     /// Gives the opponent this long to bring about the cheaper ending, unless they cannot or the clock forbids it.

@@ -143,7 +143,7 @@ fn step_in_play(situation: &Situation) -> Step {
 fn step_after_deadline(situation: &Situation) -> Step {
     let own_clock_ran_out = situation.transcript.is_some_and(|known| matches!(situation.clock(known), Clock::Own(_)));
     let has_forfeited = own_clock_ran_out && !situation.is_opening_posted();
-    if has_forfeited && situation.silence() < situation.margins.loser_waits {
+    if has_forfeited && situation.silence() < situation.margins.time_to_land {
         return Step::Wait(Awaited::Closing);
     }
     Step::Claim

@@ -84,8 +84,9 @@ pub struct Margins {
     pub post_by: u64,
     /// With this many blocks left, a transaction and one retry only just fit.
     pub last_chance: u64,
-    /// How long a loser leaves it to the winner to send the transaction that ends the series.
-    pub loser_waits: Duration,
+    /// How long a transaction of the opponent's may take to appear. A player waits this long before sending one that the
+    /// opponent's would make needless.
+    pub time_to_land: Duration,
 }
 
 /// Posting a turn gives the other player one window in which to post a later one. That countdown is the clock.
@@ -107,10 +108,16 @@ impl Situation<'_> {
 
     /// There is no connection, and none is waited for any more.
     pub fn is_cut_off(&self) -> bool {
+        self.time_cut_off().is_some()
+    }
+
+    pub(super) fn time_cut_off(&self) -> Option<Duration> {
         match self.link {
-            Link::ChainOnly => true,
-            Link::Up => false,
-            Link::Down { since } => self.now.saturating_duration_since(since) >= Wait::NoConnection.duration(),
+            Link::ChainOnly => Some(self.silence()),
+            Link::Up => None,
+            Link::Down { since } => {
+                self.now.saturating_duration_since(since).checked_sub(Wait::NoConnection.duration())
+            }
         }
     }
 

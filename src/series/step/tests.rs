@@ -96,7 +96,7 @@ impl Case {
             intent: PlayerIntent::default(),
             withdraws: false,
             stalled: false,
-            margins: Margins { post_by: WINDOW / 2, last_chance: 5, loser_waits: Duration::from_secs(60) },
+            margins: Margins { post_by: WINDOW / 2, last_chance: 5, time_to_land: Duration::from_secs(60) },
         };
         change(&mut now);
         decide(&now)
@@ -135,7 +135,8 @@ fn with_no_clock_a_turn_is_posted_after_two_minutes_of_silence_or_thirty_seconds
         [waits, Step::Post(4)]
     );
     assert_eq!(host.step(|now| now.link = Link::ChainOnly), Step::Post(4));
-    assert_eq!(after(GUEST, 0).step(|now| now.link = Link::ChainOnly), signing(Signing::Ready));
+    let guest = |time| after(GUEST, 0).step(|now| (now.link, now.now) = (Link::ChainOnly, seconds(time)));
+    assert_eq!([59, 60].map(guest), [Step::Wait(Awaited::Choice), signing(Signing::Ready)]);
     assert_eq!(after(GUEST, 4).step(|now| now.now = seconds(999)), Step::Wait(Awaited::Choice));
 }
 
