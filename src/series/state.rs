@@ -76,6 +76,13 @@ impl Status {
         matches!(self, Self::HostWonByForfeit | Self::GuestWonByForfeit)
     }
 
+    pub fn forfeited_by(role: Role) -> Self {
+        match role {
+            Role::Host => Self::GuestWonByForfeit,
+            Role::Guest => Self::HostWonByForfeit,
+        }
+    }
+
     pub fn winner(self) -> Option<Role> {
         match self {
             Self::HostWon | Self::HostWonByForfeit => Some(Role::Host),
@@ -195,6 +202,11 @@ impl GameState for State {
     fn awaits(&self, player: Address) -> bool {
         let [signer, _] = Role::signer_of(self.posted_number()).own_first(self.players);
         self.status == Status::Playing && (signer != player || self.posted_number() < FIRST_MOVE)
+    }
+
+    fn is_forfeited_by(&self, player: Address, block: u64) -> bool {
+        let has_passed = self.deadline.is_some_and(|deadline| block > deadline);
+        self.awaits(player) && has_passed && self.posted_number() >= FIRST_MOVE
     }
 
     fn replaces(&self, earlier: &Self) -> bool {

@@ -45,6 +45,10 @@ impl Driver<MatchContract> for MatchDriver {
             self.entry.exposed_to = self.entry.exposed_to.or(stored.exposed_to);
         }
         let Some(seen) = self.observer.observe(round, &self.entry)? else { return Ok(None) };
+        if let Some(seat) = seen.seat() {
+            self.entry.note_seat(&seat);
+        }
+        let seen = seen.counting_forfeit();
         self.leaving = round.leaving;
         self.timing = round.timing;
         if last.is_some_and(|last| last.detail.seen.has_been_paired()) && !seen.has_been_paired() {
@@ -121,7 +125,6 @@ impl MatchDriver {
             _ => None,
         };
         let Some(seat) = seen.seat() else { return };
-        entry.note_seat(&seat);
         let is_about_to_reveal = matches!(step, Step::Reveal(_)) && self.options.goal == Goal::Ended;
         let has_revealed = seat.is_paired() && seat.own.shown.is_some();
         if is_about_to_reveal || has_revealed {

@@ -129,6 +129,10 @@ impl GameState for Seat {
         self.own.player == player && self.is_paired() && self.own.shown.is_none()
     }
 
+    fn is_forfeited_by(&self, player: Address, block: u64) -> bool {
+        self.awaits(player) && block > self.deadline && self.other.shown.is_some()
+    }
+
     fn replaces(&self, earlier: &Self) -> bool {
         !self.is_settled() && self.own.commitment != earlier.own.commitment
     }

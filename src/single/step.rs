@@ -1,7 +1,8 @@
 //! What to do next about a match, from the journal and the chain alone.
 
-use super::seat::Seat;
+use super::seat::{Seat, Status};
 use crate::Error;
+use crate::stakes::GameState;
 
 /// What the chain shows of one match, at one block.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,6 +77,16 @@ impl Observation {
         self.location.seat()
     }
 
+    /// Treats a match that the player has forfeited as settled, since a claim would cost them gas and bring nothing back.
+    pub fn counting_forfeit(self) -> Self {
+        let Some(mut seat) = self.seat().filter(|seat| seat.is_forfeited_by(seat.own.player, self.block)) else {
+            return self;
+        };
+        seat.own.status = Status::Lose;
+        seat.other.status = Status::Win;
+        Self { location: StakeLocation::Seated(seat), confirmed: true, ..self }
+    }
+
     /// The match is past being an offer.
     pub fn has_been_paired(&self) -> bool {
         self.seat().is_some_and(|seat| seat.is_paired() || seat.is_settled())
@@ -136,7 +147,7 @@ mod tests {
     use alloy::primitives::{Address, B256, U256};
 
     use super::*;
-    use crate::single::seat::{Side, Status};
+    use crate::single::seat::Side;
 
     const DEADLINE: u64 = 50;
 

@@ -113,6 +113,10 @@ pub trait GameState: Clone + Send + Sync + 'static {
     /// Whether this player may lose money by not acting before the deadline.
     fn awaits(&self, player: Address) -> bool;
 
+    /// Whether this player has lost everything by missing the deadline. Only the winner then gains by a claim, so the
+    /// loser closes the game in the journal while the contract still lists it.
+    fn is_forfeited_by(&self, player: Address, block: u64) -> bool;
+
     /// Whether a reorg has given the id of the `earlier` state to another live game.
     fn replaces(&self, earlier: &Self) -> bool;
 }

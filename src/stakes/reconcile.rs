@@ -2,7 +2,7 @@
 
 use alloy::primitives::Address;
 
-use super::{Game, GameEntry, GameState, Player};
+use super::{Game, GameEntry, GameState, Player, View};
 use crate::Result;
 use crate::engine::account_id;
 use crate::store::journal::{Attempt, GameRef, Journal, Scope};
@@ -95,15 +95,15 @@ pub async fn survey<G: Game>(contract: &G, journal: &Journal, player: Address, k
     Ok(Survey { reopened, unknown, live })
 }
 
-/// Gives `None` if the game has only just ended, while the scan ran.
+/// Gives `None` if the game is forfeited, or has only just ended while the scan ran.
 async fn reopen<G: Game>(
     contract: &G,
     journal: &Journal,
     mut entry: G::Entry,
     id: u64,
 ) -> Result<Option<Unfinished<G>>> {
-    let state = contract.view(id, contract.chain.head().await?.number).await?.found;
-    if !entry.is_live_in(&state) {
+    let View { found: state, block, .. } = contract.view(id, contract.chain.head().await?.number).await?;
+    if !entry.is_live_in(&state) || state.is_forfeited_by(entry.summary().scope.player, block) {
         return Ok(None);
     }
     entry.mark_live(&state);

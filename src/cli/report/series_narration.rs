@@ -137,6 +137,14 @@ impl Narrated for SeriesContract {
     }
 
     fn left_unfinished(last: &Progress) -> Error {
+        let Entry { id, wins, .. } = last.entry;
+        if last.detail.score.is_some_and(|[_, other]| other >= wins) {
+            let gas = rough_ether(last.detail.turn_cost);
+            let cause = format!("you lost series {id}, and the winner has not settled it");
+            return Error::failed(cause)
+                .and(format!("settling would cost about {gas} in gas, which is more than the bond that it brings back"))
+                .with_hint(format!("`rps resign {id}` settles it all the same"));
+        }
         let mut hint = last.risk.as_ref().map_or("`rps resume` sees its ending confirmed".into(), at_risk);
         if last.detail.has_moved {
             hint += &format!("; or `rps resign {}` gives up, and gets the bond back", last.entry.id);

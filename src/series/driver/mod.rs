@@ -22,6 +22,7 @@ use crate::engine::{BackgroundJob, Halt, Priority, Round};
 use crate::eth::Timing;
 use crate::game::randomness::Randomness;
 use crate::peer::PeerChannel;
+use crate::stakes::reserve::rough_turn_cost;
 use crate::stakes::{self, Driver, Effect, GameEntry, Player, PlayerInput, StakeState};
 use crate::store::journal::Journal;
 
@@ -80,7 +81,7 @@ impl Driver<SeriesContract> for SeriesDriver {
         let situation = self.situation(round, &observed, now);
         let Decision { step, messages } = decide(&situation);
         let entry = self.record(&situation, &step);
-        let progress = self.report(round, &situation, entry, step);
+        let progress = self.report(&situation, entry, step);
         report::set_pace(round, &progress, last);
 
         self.entry = progress.entry.clone();
@@ -242,6 +243,9 @@ impl SeriesDriver {
             posting: self.posting,
             margins: self.margins(),
             stalled: round.stalled && round.timing.dev,
+            gas_cost: rough_turn_cost(&self.contract.chain, round.head),
+            bond: self.contract.terms.split(self.entry.stake, true).bond,
+            role: self.entry.role,
             transcript: play.map(|play| &play.transcript),
             key: &self.entry.key,
             disk: play.map_or(Disk::Ready, |play| play.disk(now)),
@@ -274,6 +278,9 @@ impl SeriesDriver {
         }
         entry.ending = match (step, situation.stake) {
             (Step::Finish, StakeState::Ended) => Some(entry.settled_as(situation.state.status, &self.contract.terms)),
+            (Step::Finish, StakeState::Playing) => {
+                Some(entry.settled_as(Status::forfeited_by(entry.role), &self.contract.terms))
+            }
             (Step::Finish, _) => Some(Ending::Void),
             _ => None,
         };

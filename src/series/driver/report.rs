@@ -9,7 +9,6 @@ use crate::series::pairing::Rivals;
 use crate::series::state::Status;
 use crate::series::step::{Awaited, Clock, Link, Situation, Step};
 use crate::series::transcript::Transcript;
-use crate::stakes::reserve::rough_turn_cost;
 use crate::stakes::{Ask, StakeState};
 
 #[derive(Clone, PartialEq)]
@@ -39,7 +38,7 @@ pub enum ConnectionState {
 
 impl SeriesDriver {
     /// It also asks the player for a move, if one is wanted.
-    pub(super) fn report(&self, round: &Round, situation: &Situation, entry: Entry, step: Step) -> Progress {
+    pub(super) fn report(&self, situation: &Situation, entry: Entry, step: Step) -> Progress {
         let stake = situation.stake;
         let transcript = situation.transcript.filter(|_| stake == StakeState::Playing);
         let clock = match (transcript, situation.state.deadline) {
@@ -62,7 +61,7 @@ impl SeriesDriver {
             ask: self.input.ask(ask),
             clock,
             connection: connection_state(situation),
-            turn_cost: rough_turn_cost(&self.contract.chain, round.head),
+            turn_cost: situation.gas_cost,
             has_moved: transcript.is_some_and(Transcript::has_moved),
             is_opening_posted: situation.is_opening_posted(),
         };
@@ -83,7 +82,8 @@ impl SeriesDriver {
         }
         let Entry { stake, id, was_seen, .. } = self.entry;
         let has_moved = situation.transcript.is_some_and(Transcript::has_moved);
-        let amount = if has_moved { stake } else { self.contract.terms.split(stake, true).bond };
+        let has_lost = situation.transcript.is_some_and(|known| known.winner() == Some(situation.role.other()));
+        let amount = if has_moved && !has_lost { stake } else { situation.bond };
         let left = if let Clock::Own(left) = clock { left } else { self.contract.window() };
         let name = was_seen.then(|| format!("series {id}"));
         Some(Risk { amount, name, deadline: situation.block + left, time_left: self.timing.time_of(left) })

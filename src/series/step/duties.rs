@@ -153,15 +153,25 @@ impl<'a> Duties<'a> {
         Some(self.after_waiting(Wait::Concession.duration(), Step::Post(deciding_turn.number)))
     }
 
-    /// If the winner does not end the series, the loser does, to get the bond back.
+    /// If the winner does not end the series, the loser does, as long as the bond is worth the gas.
     fn end_as_loser(&self) -> Step {
         let role = self.transcript.role;
-        let step = match self.transcript.deciding_turn() {
-            // `Close` would pay the same, but a guest who moved on the chain would then never learn the last throw.
-            Some(turn) if role == Role::Host && turn.number == self.posted + 1 => Step::Post(turn.number),
-            _ => Step::Close(role),
-        };
-        self.after_waiting(self.situation.margins.time_to_land, step)
+        let patience = self.situation.margins.time_to_land;
+        // A guest who moved on the chain learns the last throw only from this turn, so posting it is a duty.
+        if let Some(turn) = self.transcript.deciding_turn()
+            && role == Role::Host
+            && turn.number == self.posted + 1
+        {
+            return self.after_waiting(patience, Step::Post(turn.number));
+        }
+        if self.bond_is_worth_gas() {
+            return self.after_waiting(patience, Step::Close(role));
+        }
+        if self.situation.silence() >= patience { Step::Leave } else { Step::Wait(Awaited::Closing) }
+    }
+
+    fn bond_is_worth_gas(&self) -> bool {
+        self.situation.bond > self.situation.gas_cost
     }
 
     /// Gives the opponent this long to bring about the cheaper ending, unless they cannot or the clock forbids it.
@@ -186,7 +196,8 @@ impl<'a> Duties<'a> {
     /// A player who cannot answer a posted turn resigns at the last moment, since a forfeit would cost the bond too.
     fn save_the_bond(&self) -> Option<Step> {
         let cannot_answer = self.is_behind_the_contract() || self.cannot_sign_in_time();
-        (cannot_answer && self.posted >= FIRST_MOVE && self.is_last_chance()).then_some(Step::Resign)
+        let is_about_to_forfeit = cannot_answer && self.posted >= FIRST_MOVE && self.is_last_chance();
+        (is_about_to_forfeit && self.bond_is_worth_gas()).then_some(Step::Resign)
     }
 
     fn wait(&self) -> Step {

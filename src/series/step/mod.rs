@@ -29,7 +29,7 @@ pub use self::situation::{Clock, Disk, Link, Margins, Situation};
 use super::message::Message;
 use super::transcript::Transcript;
 use super::turn::{FIRST_MOVE, Role, Turn};
-use crate::stakes::StakeState;
+use crate::stakes::{GameState, StakeState};
 
 pub struct Decision {
     pub step: Step,
@@ -62,7 +62,7 @@ pub enum Step {
     Wait(Awaited),
     /// Stop with the series unfinished, since staying could gain nothing.
     Leave,
-    /// The series is over, and that is confirmed.
+    /// The series is over and that is confirmed, or the player has forfeited it.
     Finish,
 }
 
@@ -139,14 +139,14 @@ fn step_in_play(situation: &Situation) -> Step {
     }
 }
 
-/// Either player can claim. One who has forfeited gets nothing for the gas, and so lets the winner go first.
+/// Either player can claim, but one who has forfeited would get nothing for the gas. They wait a little for the winner's
+/// claim, and then count the series as lost.
 fn step_after_deadline(situation: &Situation) -> Step {
-    let own_clock_ran_out = situation.transcript.is_some_and(|known| matches!(situation.clock(known), Clock::Own(_)));
-    let has_forfeited = own_clock_ran_out && !situation.is_opening_posted();
-    if has_forfeited && situation.silence() < situation.margins.time_to_land {
-        return Step::Wait(Awaited::Closing);
+    let [player, _] = situation.role.own_first(situation.state.players);
+    if !situation.state.is_forfeited_by(player, situation.block) {
+        return Step::Claim;
     }
-    Step::Claim
+    if situation.silence() < situation.margins.time_to_land { Step::Wait(Awaited::Closing) } else { Step::Finish }
 }
 
 /// Only turns that are on disk are sent, since the transcript holds no others.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use alloy::primitives::U256;
 use alloy::signers::local::PrivateKeySigner;
 use tokio::time::Instant;
 
@@ -32,7 +33,13 @@ pub struct Situation<'a> {
     /// This is a dev chain that mines only on demand, and its blocks have stopped.
     pub stalled: bool,
 
+    /// Roughly what a transaction that ends the series costs, in wei.
+    pub gas_cost: U256,
+    /// What a loser gets back if the series does not end by forfeit.
+    pub bond: U256,
+
     // The journal
+    pub role: Role,
     /// The turns that are on disk. `None` until the join is confirmed.
     pub transcript: Option<&'a Transcript>,
     /// The player's key for this series.

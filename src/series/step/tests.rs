@@ -50,7 +50,8 @@ fn after(role: Role, number: u32) -> Case {
     for row in rows.iter().take(number as usize + 1).skip(2) {
         transcript.push(row.clone());
     }
-    Case { rows, keys, transcript, state: State { status: Status::Playing, ..State::default() } }
+    let players = [1, 2].map(Address::repeat_byte);
+    Case { rows, keys, transcript, state: State { status: Status::Playing, players, ..State::default() } }
 }
 
 impl Case {
@@ -96,6 +97,9 @@ impl Case {
             intent: PlayerIntent::default(),
             withdraws: false,
             stalled: false,
+            gas_cost: U256::ONE,
+            bond: U256::from(2),
+            role: self.transcript.role,
             margins: Margins { post_by: WINDOW / 2, last_chance: 5, time_to_land: Duration::from_secs(60) },
         };
         change(&mut now);
@@ -228,14 +232,16 @@ fn a_first_move_that_is_never_confirmed_is_answered_before_the_stake_is_forfeit(
 }
 
 #[test]
-fn whoever_has_forfeited_lets_the_winner_claim_first() {
+fn whoever_has_forfeited_leaves_the_claim_to_the_winner() {
     let late = |silence| {
         move |now: &mut Situation| (now.block, now.next_block, now.now) = (NOW + 1, NOW + 2, seconds(silence))
     };
     assert_eq!(
         [59, 60].map(|silence| after(HOST, 2).posted(3, 0).step(late(silence))),
-        [Step::Wait(Awaited::Closing), Step::Claim]
+        [Step::Wait(Awaited::Closing), Step::Finish]
     );
+    // An absent player gets most of the stake back.
+    assert_eq!(after(GUEST, 2).posted(2, 0).step(late(0)), Step::Claim);
 }
 
 #[test]
@@ -272,6 +278,14 @@ fn after_three_ties_on_the_chain_a_strategys_move_is_replaced_by_a_random_one() 
     assert_eq!(step(3, Link::ChainOnly, true), chosen);
     assert_eq!(step(9_999, Link::Up, false), chosen);
     assert_eq!(step(10_000, Link::Up, false), signing(Signing::ToEndTies));
+}
+
+#[test]
+fn a_loser_sends_nothing_for_a_bond_that_is_not_worth_the_gas() {
+    let dear = |time| move |now: &mut Situation| (now.gas_cost, now.now) = (now.bond, seconds(time));
+    assert_eq!([59, 60].map(|time| after(GUEST, 6).step(dear(time))), [Step::Wait(Awaited::Closing), Step::Leave]);
+    let failing = |now: &mut Situation| (now.gas_cost, now.disk) = (now.bond, Disk::Failing);
+    assert_eq!(after(GUEST, 4).posted(4, 5).step(failing), Step::Wait(Awaited::Disk));
 }
 
 #[test]
