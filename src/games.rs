@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use alloy::primitives::U256;
 use futures_util::future::BoxFuture;
 
 use crate::Result;
@@ -30,7 +31,16 @@ impl Players {
         let timing = account.chain.timing().await?;
         let confirmations = confirmations.unwrap_or(timing.confirmations);
         let randomness = Randomness::System;
-        let matches = Player { account, contract, timing, confirmations, trust_contract, release_ended, randomness };
+        let matches = Player {
+            account,
+            contract,
+            timing,
+            confirmations,
+            trust_contract,
+            most_for_misses: U256::MAX,
+            release_ended,
+            randomness,
+        };
         let series = matches.at(SeriesContract::for_match_contract(&matches.contract));
         Ok(Self { matches, series })
     }

@@ -51,6 +51,7 @@ impl Game for SeriesContract {
         request: &Request<Self>,
         input: &PlayerInput,
         head: Head,
+        may_make_way: bool,
     ) -> Result<SeriesDriver> {
         let contract = &player.contract;
         if !contract.chain.has_code(contract.address, head.number).await? {
@@ -74,8 +75,8 @@ impl Game for SeriesContract {
             listening = Some(endpoint);
             entry.contact = contact;
         }
-        let rivals = Rivals::new(contract, player.account.address(), request.clone(), entry.id);
-        Ok(SeriesDriver::new(player, entry, input, connector(listening), Some(rivals)))
+        let rivals = may_make_way.then(|| Rivals::new(player, request.clone(), entry.id));
+        Ok(SeriesDriver::new(player, entry, input, connector(listening), rivals))
     }
 
     fn resumed_game(player: &Player<Self>, entry: Entry, input: &PlayerInput) -> SeriesDriver {

@@ -7,7 +7,7 @@ use super::SeriesContract;
 use super::state::State;
 use crate::Result;
 use crate::engine::{BackgroundJob, Round};
-use crate::stakes::{Request, View};
+use crate::stakes::{Player, Request, View};
 use crate::util::waits::Wait;
 
 /// The matching offer with the lowest id. If A would take B's offer then B would take A's, so two hosts never both wait.
@@ -32,6 +32,8 @@ pub struct Rivals {
     player: Address,
     request: Request<SeriesContract>,
     own_id: u64,
+    /// How long it takes to cancel, see that confirmed, and join. An offer that lapses sooner is no rival.
+    blocks_to_switch: u64,
     /// Where the next page begins.
     next_table: u32,
     /// Gives whether the page had a rival, and where the page after it begins.
@@ -41,9 +43,20 @@ pub struct Rivals {
 }
 
 impl Rivals {
-    pub fn new(contract: &SeriesContract, player: Address, request: Request<SeriesContract>, own_id: u64) -> Self {
-        let contract = contract.in_background();
-        Self { contract, player, request, own_id, next_table: 0, reading: None, last_read: None, were_seen: false }
+    pub fn new(player: &Player<SeriesContract>, request: Request<SeriesContract>, own_id: u64) -> Self {
+        let timing = player.timing;
+        Self {
+            contract: player.contract.in_background(),
+            player: player.account.address(),
+            request,
+            own_id,
+            blocks_to_switch: timing
+                .blocks_in(timing.time_to_land() * 2 + timing.time_to_confirm(player.confirmations)),
+            next_table: 0,
+            reading: None,
+            last_read: None,
+            were_seen: false,
+        }
     }
 
     pub fn were_seen(&self) -> bool {
@@ -69,9 +82,10 @@ impl Rivals {
     fn read_page(&self, block: u64) -> impl Future<Output = Result<(bool, u32)>> + use<> {
         let contract = self.contract.clone();
         let request = self.request.clone();
-        let Self { player, own_id, next_table, .. } = *self;
+        let Self { player, own_id, blocks_to_switch, next_table, .. } = *self;
         async move {
-            let (page, next_table) = contract.live_page(next_table, block).await?;
+            let (mut page, next_table) = contract.live_page(next_table, block).await?;
+            page.next_block += blocks_to_switch;
             Ok((choose_offer(&request, player, &page).is_some_and(|offer| offer.id < own_id), next_table))
         }
     }

@@ -57,6 +57,7 @@ impl Game for MatchContract {
         request: &Request<Self>,
         input: &PlayerInput,
         head: Head,
+        _: bool,
     ) -> Result<MatchDriver> {
         let contract = &player.contract;
         let choice = input.first_move().await?;

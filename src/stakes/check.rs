@@ -2,13 +2,20 @@
 
 use alloy::primitives::U256;
 
-use super::{Driver, Game, GameEntry, Player, PlayerInput, Request, reserve};
+use super::{Driver, Game, GameEntry, GasBudget, Player, PlayerInput, Request, reserve};
 use crate::engine::Quote;
 use crate::error::Remedy;
 use crate::eth::Head;
 use crate::store::journal::{GameLock, Journal};
 use crate::util::text::count;
 use crate::{Error, Result};
+
+/// A new game that is in the journal, and whose stake is still to be sent.
+pub struct Journaled<G: Game> {
+    pub driver: G::Driver,
+    pub lock: Option<GameLock>,
+    pub budget: GasBudget,
+}
 
 impl<G: Game> Player<G> {
     /// Checks the contract's code, the stake, the opponent, and that the window is long enough on this chain.
@@ -55,14 +62,15 @@ impl<G: Game> Player<G> {
         &self,
         request: &Request<G>,
         input: &PlayerInput,
-    ) -> Result<(G::Driver, Option<GameLock>)> {
+        may_make_way: bool,
+    ) -> Result<Journaled<G>> {
         self.check_terms(request).await?;
         let account = &self.account;
         let prepare = || async {
             let (head, _) = tokio::try_join!(account.chain.head(), account.chain.refresh_origin())?;
             let (quote, driver, ()) = tokio::join!(
                 self.check_funds_at(request, head),
-                G::new_game(self, request, input, head),
+                G::new_game(self, request, input, head, may_make_way),
                 self.warn_if_old_state_is_pruned(head)
             );
             Ok((quote?, driver?))
@@ -86,7 +94,7 @@ impl<G: Game> Player<G> {
             return Err(error);
         }
         *driver.entry() = entry;
-        Ok((driver, lock))
+        Ok(Journaled { driver, lock, budget: self.gas_budget_at(&request.options, &quote).await })
     }
 
     /// Confirmations are normally read from an older block's state, which lets them pass while the player is away.

@@ -41,11 +41,13 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
     // Starting and stopping
 
     /// A driver for a game that is not in the journal yet. No request may carry the game's secrets.
+    /// `may_make_way` lets an offer be taken back in order to join another, which is done once at most.
     fn new_game(
         player: &Player<Self>,
         request: &Request<Self>,
         input: &PlayerInput,
         head: Head,
+        may_make_way: bool,
     ) -> impl Future<Output = Result<Self::Driver>> + Send;
 
     fn resumed_game(player: &Player<Self>, entry: Self::Entry, input: &PlayerInput) -> Self::Driver;

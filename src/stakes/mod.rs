@@ -3,6 +3,7 @@
 
 mod action;
 pub mod bot;
+mod budget;
 mod check;
 mod contract;
 mod game;
@@ -15,6 +16,7 @@ pub mod reserve;
 mod task;
 
 pub use self::action::Action;
+pub use self::budget::GasBudget;
 pub use self::contract::{Contract, View};
 pub use self::game::{Game, GameEntry, GameState, Settlement, Summary};
 pub use self::input::{Ask, PlayerInput, PlayerIntent};

@@ -5,6 +5,7 @@ use std::time::Duration;
 use alloy::primitives::{Address, U256};
 use tokio_util::sync::CancellationToken;
 
+use super::check::Journaled;
 use super::reserve::ReleaseEnded;
 use super::task::GameTask;
 use super::{Driver, Game, GameEntry, News, Owned, PlayerInput, Progress, StakeState};
@@ -12,8 +13,9 @@ use crate::engine::{Account, Confirmations};
 use crate::eth::Timing;
 use crate::game::randomness::Randomness;
 use crate::store::journal::{Attempt, GameLock, GameRef, Scope, Spending};
+use crate::util::amount::rough_ether;
 use crate::util::waits::Wait;
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone)]
 pub struct Player<G> {
@@ -24,6 +26,8 @@ pub struct Player<G> {
     pub confirmations: u64,
     /// Stake even if the address does not prove the contract's code.
     pub trust_contract: bool,
+    /// In wei. It can lower the usual limit on what stakes that get no game may cost.
+    pub most_for_misses: U256,
     pub release_ended: ReleaseEnded,
     pub randomness: Randomness,
 }
@@ -57,8 +61,16 @@ pub struct Stopped<G: Game> {
 impl<G: Game> Player<G> {
     /// The same player at another game's contract.
     pub fn at<H>(&self, contract: H) -> Player<H> {
-        let Self { account, timing, confirmations, trust_contract, release_ended, randomness, .. } = self.clone();
-        Player { account, contract, timing, confirmations, trust_contract, release_ended, randomness }
+        Player {
+            contract,
+            account: self.account.clone(),
+            timing: self.timing,
+            confirmations: self.confirmations,
+            trust_contract: self.trust_contract,
+            most_for_misses: self.most_for_misses,
+            release_ended: self.release_ended,
+            randomness: self.randomness.clone(),
+        }
     }
 
     pub fn scope(&self) -> Scope {
@@ -94,7 +106,7 @@ impl<G: Game> Player<G> {
         }
     }
 
-    /// Stakes afresh for as long as stakes miss in a way that is worth another try.
+    /// Stakes afresh for as long as stakes miss in a way that is worth another try, and the budget for misses lasts.
     async fn run_new(
         &self,
         request: &Request<G>,
@@ -105,23 +117,26 @@ impl<G: Game> Player<G> {
         if G::MOVES_WITH_STAKE {
             input.first_move().await?;
         }
-        let mut misses: Vec<GameRef> = Vec::new();
+        let mut misses = 0;
+        let mut cost_of_misses = U256::ZERO;
+        let mut may_make_way = true;
         loop {
             // Boxed, since binding an endpoint makes this future too deep for the compiler to lay out in place.
-            let (mut driver, lock) = Box::pin(self.check_and_journal(request, input)).await?;
+            let Journaled { mut driver, lock, budget } =
+                Box::pin(self.check_and_journal(request, input, may_make_way)).await?;
             let game = driver.entry().game_ref();
             let missed = match self.drive(driver, Vec::new(), lock, stop, &mut watcher).await {
                 Ok(stopped) if got_no_game(&stopped.last, stop) => Some(stopped.last),
-                Ok(stopped) => {
-                    return Ok(Stopped { cost_of_misses: self.account.gas_cost_of(misses).await, ..stopped });
-                }
+                Ok(stopped) => return Ok(Stopped { cost_of_misses, ..stopped }),
                 Err(error) if self.lost_a_race(error.kind(), &game).await => None,
                 Err(error) => return Err(error),
             };
-            misses.push(game);
-            let may_repeat = missed.as_ref().is_none_or(|last| last.may_repeat);
-            if !may_repeat || stop.is_cancelled() || misses.len() == G::STAKE_TRIES {
-                return Err(G::explain_miss(missed.as_ref()));
+            misses += 1;
+            cost_of_misses += self.account.gas_cost_of([game]).await;
+            may_make_way &= missed.as_ref().is_none_or(|last| last.state != StakeState::Ended);
+            let may_repeat = missed.as_ref().is_none_or(|last| last.may_repeat) && !stop.is_cancelled();
+            if !may_repeat || misses == G::STAKE_TRIES || cost_of_misses > budget.misses {
+                return Err(with_cost(G::explain_miss(missed.as_ref()), cost_of_misses));
             }
         }
     }
@@ -157,4 +172,8 @@ impl<G: Game> Player<G> {
 fn got_no_game<G: Game>(last: &Progress<G>, stop: &CancellationToken) -> bool {
     let made_way = last.may_repeat && !stop.is_cancelled();
     last.entry.summary().is_closed && (last.state == StakeState::Missed || made_way)
+}
+
+fn with_cost(error: Error, gas_cost: U256) -> Error {
+    if gas_cost.is_zero() { error } else { error.and(format!("the tries cost {} in gas", rough_ether(gas_cost))) }
 }

@@ -18,6 +18,11 @@ fn turn_gas_given(settling_gas: u64) -> u64 {
     if settling_gas > DEAR_SETTLING_GAS { DEAR_TURN_GAS } else { TURN_GAS }
 }
 
+/// The dearest stake takes about half the gas of the dearest reveal.
+pub fn staking_gas(settling_gas: u64) -> u64 {
+    settling_gas / 2
+}
+
 /// The gas of one posted turn at this chain's prices.
 pub async fn turn_gas(account: &Account, head: Head) -> u64 {
     turn_gas_given(account.settling_gas(head).await)
@@ -51,8 +56,7 @@ pub async fn for_all_games(account: &Account, quote: &Quote) -> Result<U256> {
 
 /// Fails unless the balance covers the reserve, the gas of one more stake, and `extra`.
 pub async fn require_funds_to_stake(account: &Account, quote: &Quote, extra: U256, purpose: &str) -> Result<()> {
-    // The dearest stake takes about half the gas of the dearest reveal.
-    let staking = quote.most(account.settling_gas(quote.head).await / 2);
+    let staking = quote.most(staking_gas(account.settling_gas(quote.head).await));
     account.require_funds(quote, extra + staking + for_all_games(account, quote).await?, purpose)
 }
 
