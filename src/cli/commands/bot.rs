@@ -9,8 +9,8 @@ use super::resume;
 use crate::chooser::MoveChooser;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::narrator::{Narrator, standing_by};
-use crate::cli::staking::Playable;
 use crate::cli::staking::flags::{ConnectionArgs, parse_relays};
+use crate::cli::staking::{Playable, check_and_warn};
 use crate::cli::ui::json::AsString;
 use crate::cli::values::amount;
 use crate::games::Players;
@@ -18,7 +18,7 @@ use crate::series::state::wins_in_best_of;
 use crate::series::{self, SeriesContract};
 use crate::single::{self, MatchContract};
 use crate::stakes::bot::{Bot, BotNews, Limits, Seeks, Tally};
-use crate::stakes::{GameEntry, Request};
+use crate::stakes::{GameEntry, GasBudget, Request};
 use crate::util::amount::{ether, rough_ether, signed_ether};
 use crate::util::text::count;
 use crate::{Error, ErrorKind, Result};
@@ -34,7 +34,7 @@ pub struct Args {
     /// Stop after this many games
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub max_games: Option<u64>,
-    /// Stake no more once the loss, with the gas so far, could pass this
+    /// Start no game that could take the loss, gas included, past this
     #[arg(long, value_name = "AMOUNT", value_parser = amount, allow_hyphen_values = true)]
     pub max_loss: Option<U256>,
     /// Play series of up to this odd number of throws, not single matches
@@ -62,7 +62,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
             .with_hint("raise it, or lower --stake"));
     }
     let players = context.players(&network, contract).await?;
-    let limits = Limits { games: max_games, loss: max_loss };
+    let limits = Limits { games: max_games, loss: max_loss, gas: GasBudget::default() };
     let command = BotCommand { context, network: &network, players: &players, stake, limits };
     match wins {
         None => command.run::<MatchContract, SeriesContract>(single::Options::default(), chooser).await,
@@ -86,17 +86,17 @@ impl BotCommand<'_> {
     async fn run<G: Playable, Other: Playable>(&self, options: G::Options, chooser: MoveChooser) -> Result<()> {
         let ui = &self.context.ui;
         let request = Request::<G> { stake: self.stake, against: Address::ZERO, only: None, options };
-        self.check(&request).await?;
+        let limits = self.check(&request).await?;
         let stake = ether(self.stake);
         self.context.confirm_spending(self.network, format!("Stake {stake} again and again")).await?;
         ui.news(format!("Playing whoever stakes {stake}. Ctrl-C stops once the running games are safe."));
 
         let (others, tally) = tokio::join!(
             biased;
-            self.run_bot::<Other>(Seeks::Nothing, chooser.clone()),
-            self.run_bot(Seeks::Game(request), chooser)
+            self.run_bot::<Other>(Seeks::Nothing, limits, chooser.clone()),
+            self.run_bot(Seeks::Game(request), limits, chooser)
         );
-        let Tally { games, net, gas_cost, unfinished } = tally?;
+        let Tally { games, net, gas_cost, unfinished, .. } = tally?;
         let played = count(games, G::NAME);
         self.context.answer(
             Totals { games, net: AsString(net), gas_cost: AsString(gas_cost) },
@@ -110,14 +110,19 @@ impl BotCommand<'_> {
         Ok(())
     }
 
-    /// A bot whose money is tied up in a live game must start all the same, or that stake would be lost.
-    async fn check<G: Playable>(&self, request: &Request<G>) -> Result<()> {
+    /// Gives the limits, with the gas that a game could cost. A bot whose money is tied up in a live game must start even
+    /// if a check fails, or that stake would be lost.
+    async fn check<G: Playable>(&self, request: &Request<G>) -> Result<Limits> {
         let player = G::player(self.players);
+        let mut limits = self.limits;
         let checks = async {
-            player.check_terms(request).await?;
-            G::prepare(self.context, self.network, player, request).await
+            if let Some(most) = limits.loss {
+                limits.gas = player.gas_budget(&request.options).await?;
+                require_room(most, request.stake + limits.gas.playing)?;
+            }
+            check_and_warn(self.context, self.network, player, request).await
         };
-        let Err(error) = checks.await else { return Ok(()) };
+        let Err(error) = checks.await else { return Ok(limits) };
         let ui = &self.context.ui;
         let account = &player.account;
         let has_games = resume::is_needed(ui, &self.players.matches.contract, &account.journal, account.address());
@@ -125,10 +130,10 @@ impl BotCommand<'_> {
             return Err(error);
         }
         ui.warn_of(&error.and("the bot still finishes the games that it has begun"));
-        Ok(())
+        Ok(limits)
     }
 
-    async fn run_bot<G: Playable>(&self, seeks: Seeks<G>, chooser: MoveChooser) -> Result<Tally> {
+    async fn run_bot<G: Playable>(&self, seeks: Seeks<G>, limits: Limits, chooser: MoveChooser) -> Result<Tally> {
         let ui = &self.context.ui;
         let player = G::player(self.players);
         let mut narrators = HashMap::new();
@@ -156,6 +161,14 @@ impl BotCommand<'_> {
                 }
             }
         };
-        Bot { player: player.clone(), chooser, seeks, limits: self.limits }.run(&self.context.stop, narrate).await
+        Bot { player: player.clone(), chooser, seeks, limits }.run(&self.context.stop, narrate).await
     }
+}
+
+fn require_room(max_loss: U256, worst_game: U256) -> Result<()> {
+    if max_loss >= worst_game {
+        return Ok(());
+    }
+    let cause = format!("with its gas, one game could lose {}, which is more than --max-loss", rough_ether(worst_game));
+    Err(Error::failed(cause).with_hint("raise it, or lower --stake"))
 }

@@ -97,8 +97,7 @@ pub async fn prepare<G: Playable>(
 
     let players = context.players(&network, contract).await?;
     let player = G::player(&players);
-    player.check_terms(&request).await?;
-    G::prepare(context, &network, player, &request).await?;
+    check_and_warn(context, &network, player, &request).await?;
     if only.is_none() && !network.is_practice() {
         mentions::challenges(&context.ui, &network, &players, against).await;
     }
@@ -114,6 +113,17 @@ pub async fn prepare<G: Playable>(
     let mut runner = Runner::new(context, network, players, chooser, move_args.record);
     runner.first_move = first_move;
     Ok((runner, request))
+}
+
+/// The checks and warnings that come before a player, or a bot's owner, is asked whether to stake.
+pub async fn check_and_warn<G: Playable>(
+    context: &Context,
+    network: &Network,
+    player: &Player<G>,
+    request: &Request<G>,
+) -> Result<()> {
+    player.check_terms(request).await?;
+    G::prepare(context, network, player, request).await
 }
 
 async fn ask_for_move(context: &Context, moves: &Moves) -> Result<u8> {

@@ -33,12 +33,14 @@ impl Playable for SeriesContract {
             let each = rough_ether(turn_cost);
             context.ui.news(format!("Through the chain, each throw costs each player a transaction: about {each}."));
         }
+        let most = rough_ether(player.gas_budget_at(&request.options, &quote).await.total());
         let dispute = turn_cost * U256::from(Self::turns_to_reserve(&request.options));
         if dispute * U256::from(2) >= request.stake {
             context.ui.warn(format!(
-                "an opponent can force every throw onto the chain, and that gas rivals the stake: up to {}",
-                rough_ether(dispute)
+                "an opponent can force every throw onto the chain, and that gas rivals the stake: up to {most}"
             ));
+        } else if !network.is_practice() {
+            context.ui.news(format!("If an opponent forces every throw onto the chain, gas can come to {most}."));
         }
         deploy_series(context, network, &player.account, &player.contract).await
     }

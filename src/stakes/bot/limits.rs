@@ -2,6 +2,7 @@
 
 use alloy::primitives::{I256, U256};
 
+use crate::stakes::GasBudget;
 use crate::util::amount::difference;
 
 #[derive(Clone, Copy, Default)]
@@ -9,6 +10,8 @@ pub struct Limits {
     pub games: Option<u64>,
     /// In wei, gas included.
     pub loss: Option<U256>,
+    /// What one game's gas could come to. It counts against `loss` from the moment that the game starts.
+    pub gas: GasBudget,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -18,16 +21,21 @@ pub struct Tally {
     /// Payouts less stakes, in wei.
     pub net: I256,
     pub gas_cost: U256,
-    /// The games that were left unfinished, because the bot was stopped.
+    /// The games that were left unfinished.
     pub unfinished: u64,
+    /// Their stakes, which count as lost.
+    pub unfinished_stakes: U256,
 }
 
 impl Limits {
-    /// Whether another game may start. `at_stake` is its stake with those of the `running` games. They all count as
-    /// played and lost, so that no limit can be overshot.
-    pub fn allow(&self, tally: &Tally, running: usize, at_stake: U256) -> bool {
-        let worst_loss = difference(at_stake + tally.gas_cost, U256::ZERO) - tally.net;
+    pub fn allow_another_game(&self, tally: &Tally, running: usize) -> bool {
         self.games.is_none_or(|most| tally.games + (running as u64) < most)
-            && self.loss.is_none_or(|most| worst_loss.is_negative() || worst_loss.into_raw() <= most)
+    }
+
+    /// How much more could be lost within the limit, if all of `at_risk` were lost too. `None` if that passes the limit.
+    pub fn room(&self, tally: &Tally, at_risk: U256) -> Option<U256> {
+        let Some(most) = self.loss else { return Some(U256::MAX) };
+        let room = difference(most, at_risk + tally.gas_cost + tally.unfinished_stakes).saturating_add(tally.net);
+        room.try_into().ok()
     }
 }

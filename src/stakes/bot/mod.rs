@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::choosers::Choosers;
 pub use self::limits::{Limits, Tally};
-use self::schedule::Schedule;
+use self::schedule::{Due, Schedule};
 use super::{Game, GameEntry, News, Owned, Player, PlayerInput, Request, Start, Stopped};
 use crate::chooser::MoveChooser;
 use crate::store::journal::GameRef;
@@ -84,10 +84,10 @@ impl<G: Game> Bot<G> {
         }
         let mut games = FuturesUnordered::new();
         loop {
-            while let Some((number, start)) = schedule.start_due() {
+            while let Some(Due { number, start, most_for_misses }) = schedule.start_due() {
                 let sender = sender.clone();
                 let tell = move |news| _ = sender.send(Event::News(number, news));
-                let game = play(&player, start, &choosers, &winding_down, tell);
+                let game = play(Player { most_for_misses, ..player.clone() }, start, &choosers, &winding_down, tell);
                 games.push(async move { (number, game.await) });
             }
             if schedule.is_over() {
@@ -138,7 +138,7 @@ fn on_event<G: Game>(event: Event<G>, schedule: &mut Schedule<G>, watcher: &mut 
 
 /// Runs one game, with a strategy's moves.
 async fn play<G: Game>(
-    player: &Player<G>,
+    player: Player<G>,
     start: Start<G>,
     choosers: &Choosers,
     stop: &CancellationToken,

@@ -33,8 +33,16 @@ pub struct Schedule<'a, G: Game> {
     fatal_error: Option<Error>,
 }
 
+pub struct Due<G: Game> {
+    pub number: u64,
+    pub start: Start<G>,
+    pub most_for_misses: U256,
+}
+
 struct Running {
     stake: U256,
+    /// The part of the limit on the loss that is set aside for stakes that get no game.
+    most_for_misses: U256,
     against: Address,
     /// The offer that this game was started to take.
     offer: Option<u64>,
@@ -44,6 +52,10 @@ struct Running {
 }
 
 impl Running {
+    fn new(stake: U256, against: Address) -> Self {
+        Self { stake, most_for_misses: U256::ZERO, against, offer: None, has_opponent: false, entries: BTreeSet::new() }
+    }
+
     /// A second stake on the same terms would only find the first one waiting.
     fn competes_with<G: Game>(&self, request: &Request<G>) -> bool {
         let takes_the_same_offer = self.offer.is_some() && self.offer == request.only;
@@ -69,22 +81,25 @@ impl<'a, G: Game> Schedule<'a, G> {
         }
     }
 
-    /// The next game to start now, with its number. From then on it counts as running.
-    pub fn start_due(&mut self) -> Option<(u64, Start<G>)> {
-        let (running, start) = if let Some(unfinished) = self.to_resume.pop_front() {
-            let summary = unfinished.entry.summary();
-            let entries = BTreeSet::from([unfinished.entry.game_ref()]);
-            let running =
-                Running { stake: summary.stake, against: summary.against, offer: None, has_opponent: false, entries };
-            (running, Start::Resume(Box::new(unfinished)))
+    /// The next game to start now. From then on it counts as running.
+    pub fn start_due(&mut self) -> Option<Due<G>> {
+        let (running, start) = if let Some(owned) = self.to_resume.pop_front() {
+            let summary = owned.entry.summary();
+            let mut running = Running::new(summary.stake, summary.against);
+            running.entries.insert(owned.entry.game_ref());
+            (running, Start::Resume(Box::new(owned)))
         } else {
             let request = self.next_request()?.clone();
-            let Request { stake, against, only: offer, .. } = request;
-            (Running { stake, against, offer, has_opponent: false, entries: BTreeSet::new() }, Start::New(request))
+            let most_for_misses = self.room_after(request.stake)?.min(self.limits.gas.misses);
+            let running =
+                Running { offer: request.only, most_for_misses, ..Running::new(request.stake, request.against) };
+            (running, Start::New(request))
         };
         self.next_number += 1;
+        // With no limit on the loss, the usual budget for misses applies.
+        let most_for_misses = self.limits.loss.map_or(U256::MAX, |_| running.most_for_misses);
         self.running.insert(self.next_number, running);
-        Some((self.next_number, start))
+        Some(Due { number: self.next_number, start, most_for_misses })
     }
 
     fn next_request(&self) -> Option<&Request<G>> {
@@ -101,11 +116,19 @@ impl<'a, G: Game> Schedule<'a, G> {
     }
 
     fn wants_more(&self) -> bool {
-        let running_stakes: U256 = self.running.values().map(|game| game.stake).sum();
         let next_stake = self.own_request().map_or(U256::ZERO, |request| request.stake);
         !matches!(self.seeks, Seeks::Nothing)
             && !self.winding_down.is_cancelled()
-            && self.limits.allow(&self.tally, self.running.len(), running_stakes + next_stake)
+            && self.limits.allow_another_game(&self.tally, self.running.len())
+            && self.room_after(next_stake).is_some()
+    }
+
+    /// What the limit on the loss would leave, if the running games and one more with this stake all went as badly as
+    /// they can.
+    fn room_after(&self, stake: U256) -> Option<U256> {
+        let gas = self.limits.gas.playing;
+        let running: U256 = self.running.values().map(|game| game.stake + gas + game.most_for_misses).sum();
+        self.limits.room(&self.tally, running + stake + gas)
     }
 
     /// `None` unless the bot is pausing after a failure.
@@ -143,7 +166,7 @@ impl<'a, G: Game> Schedule<'a, G> {
     }
 
     pub async fn on_stopped(&mut self, player: &Player<G>, number: u64, Played { stopped, broken_chooser }: Played<G>) {
-        let Some(Running { offer, mut entries, .. }) = self.running.remove(&number) else { return };
+        let Some(Running { stake, offer, mut entries, .. }) = self.running.remove(&number) else { return };
         if let Some(error) = broken_chooser {
             self.give_up(error);
         }
@@ -166,11 +189,23 @@ impl<'a, G: Game> Schedule<'a, G> {
                     entries.remove(&game.entry.game_ref());
                     self.to_resume.extend(player.try_own(&game));
                 }
-                Some(_) => self.tally.unfinished += 1,
+                Some(_) => {
+                    self.tally.unfinished += 1;
+                    self.tally.unfinished_stakes += stake;
+                }
                 None => {}
             }
         }
         self.tally.gas_cost += player.account.gas_cost_of(entries).await;
+        self.follow_gas_price(player).await;
+    }
+
+    async fn follow_gas_price(&mut self, player: &Player<G>) {
+        if let Some(request) = self.own_request().filter(|_| self.limits.loss.is_some())
+            && let Ok(budget) = player.gas_budget(&request.options).await
+        {
+            self.limits.gas = budget;
+        }
     }
 
     fn count_result(&mut self, stopped: &Stopped<G>) {
