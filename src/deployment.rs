@@ -114,8 +114,14 @@ impl<'a> Deployment<'a> {
         .await
     }
 
+    /// The transaction has reverted if someone else deployed the same contract first.
     pub async fn send(&self) -> Result<Mined> {
-        let mined = self.account.complete(create2::deployment(&self.creation_code)).await?;
+        let call = create2::deployment(&self.creation_code);
+        let mined = self.account.mine(call.clone()).await?;
+        if mined.failure().is_some() && self.is_done().await? {
+            return Ok(mined);
+        }
+        let mined = self.account.require_success(&call, mined).await?;
         if mined.receipt.is_none() && !self.appears(self.address()).await? {
             return Err(
                 Error::failed(format!("the transaction {} made no contract", mined.hash)).with_hint("try again")

@@ -9,6 +9,7 @@ use super::receipts::{self, InBlocks};
 use super::{Account, BackgroundJob, Delivery, Halt, Next, Priority, Round, Task, TxRequest};
 use crate::eth::{Call, Chain, Receipt};
 use crate::store::journal::Attempt;
+use crate::util::amount::rough_ether;
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
@@ -17,6 +18,14 @@ pub struct Mined {
     pub hash: B256,
     /// Some endpoints give no receipt. Only the contract's state can then show that the call succeeded.
     pub receipt: Option<Receipt>,
+}
+
+impl Mined {
+    /// In words, if the transaction reverted.
+    pub fn failure(&self) -> Option<String> {
+        let cost = rough_ether(self.receipt.as_ref().filter(|receipt| !receipt.succeeded())?.cost());
+        Some(format!("the transaction {} failed, and its gas cost {cost}", self.hash))
+    }
 }
 
 enum TxOutcome {
@@ -38,6 +47,12 @@ impl Account {
     /// Sends a call whose effect the contract shows, and waits until it is mined. If an earlier run left the same call
     /// unmined, that transaction is used. If an earlier run's call has been mined, this one is sent anew.
     pub(crate) async fn complete(&self, call: Call) -> Result<Mined> {
+        let mined = self.mine(call.clone()).await?;
+        self.require_success(&call, mined).await
+    }
+
+    /// Like `complete`, but a transaction that reverts is no error.
+    pub(crate) async fn mine(&self, call: Call) -> Result<Mined> {
         let mut earlier = self.cut_short(&call).await?;
         if !earlier.is_empty() {
             let mined_count = self.chain.mined_count(self.address(), self.chain.head().await?.number).await?;
@@ -45,7 +60,7 @@ impl Account {
             let close = move |database: &_| spent.iter().try_for_each(|attempt| attempt.close(database, None));
             self.journal.off_thread(|journal| journal.write(close)).await?;
         }
-        self.resume_or_send(call, earlier).await
+        self.follow(call, earlier).await
     }
 
     /// The signings of this same call that an earlier run never saw mined.
@@ -57,14 +72,24 @@ impl Account {
 
     /// Follows the `earlier` signings to their end, even if one is mined already. Signs anew only if there are none.
     pub(crate) async fn resume_or_send(&self, call: Call, earlier: Vec<Attempt>) -> Result<Mined> {
-        let task = PlainCall { chain: self.chain.clone(), account: self.address(), call: call.clone(), inquiry: None };
-        let mined = self.run(task, earlier, &CancellationToken::new(), |()| {}).await?;
-        if mined.receipt.as_ref().is_some_and(|receipt| !receipt.succeeded()) {
-            // A fresh estimate usually gives the reason.
-            self.chain.estimate(self.address(), &call, self.chain.head().await?.number).await?;
-            return Err(Error::failed(format!("the transaction {} failed", mined.hash)).with_hint("try again"));
-        }
-        Ok(mined)
+        let mined = self.follow(call.clone(), earlier).await?;
+        self.require_success(&call, mined).await
+    }
+
+    async fn follow(&self, call: Call, earlier: Vec<Attempt>) -> Result<Mined> {
+        let task = PlainCall { chain: self.chain.clone(), account: self.address(), call, inquiry: None };
+        self.run(task, earlier, &CancellationToken::new(), |()| {}).await
+    }
+
+    /// The error names the transaction that reverted, and what its gas cost.
+    pub(crate) async fn require_success(&self, call: &Call, mined: Mined) -> Result<Mined> {
+        let Some(failure) = mined.failure() else { return Ok(mined) };
+        // A fresh estimate usually gives the reason.
+        let estimate = async { self.chain.estimate(self.address(), call, self.chain.head().await?.number).await };
+        Err(match estimate.await {
+            Ok(_) => Error::failed(failure).with_hint("try again"),
+            Err(reason) => reason.and(failure),
+        })
     }
 }
 

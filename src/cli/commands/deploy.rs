@@ -182,11 +182,14 @@ async fn deploy_if_missing(
     context.ui.news(format!("{what} takes {} gas: about {}.", grouped(gas), rough_ether(likely)));
     context.confirm_spending(network, format!("Spend about {}", rough_ether(likely))).await?;
     let _waiting = context.ui.spinner().inspect(|spinner| spinner.show("Waiting for a block".into()));
-    match deployment.send().await {
-        // Another player may have deployed the same contract meanwhile.
-        Err(_) if deployment.is_done().await? => Ok(None),
-        sent => Ok(Some(sent?.hash)),
-    }
+    let mined = match deployment.send().await {
+        // Another player has deployed the same contract since the quote.
+        Err(_) if deployment.is_done().await? => return Ok(None),
+        sent => sent?,
+    };
+    let Some(failure) = mined.failure() else { return Ok(Some(mined.hash)) };
+    context.ui.warn(format!("someone else deployed the same contract just before you, so {failure}"));
+    Ok(None)
 }
 
 fn write_verification(
