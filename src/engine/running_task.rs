@@ -35,6 +35,7 @@ pub struct RunningTask {
 pub trait AnyTask: Send {
     fn advance(&mut self, round: &mut Round) -> Result<Next<()>, Halt>;
     fn patience(&self) -> Duration;
+    fn time_left(&self) -> Option<Duration>;
     fn stake(&self) -> Option<(GameRef, Option<Risk>)>;
     fn fail(&mut self, error: Error);
     fn is_abandoned(&self) -> bool;
@@ -62,6 +63,10 @@ impl<T: Task> AnyTask for TaskWithCaller<T> {
 
     fn patience(&self) -> Duration {
         self.task.patience()
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        self.task.time_left()
     }
 
     fn stake(&self) -> Option<(GameRef, Option<Risk>)> {

@@ -30,6 +30,11 @@ pub trait Task: Send + 'static {
         Duration::ZERO
     }
 
+    /// How long there is until money is lost, if this task does not get its requests through.
+    fn time_left(&self) -> Option<Duration> {
+        None
+    }
+
     /// The stake that this task looks after, and what the player would risk by leaving now.
     fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
         None

@@ -1,6 +1,8 @@
 //! The loop. In each *round* every task decides what it wants, and the sender delivers that. A round begins with a
 //! *poll*, a request for the latest block, if one is due. A round that other work wakes reuses the last poll's block.
 
+use std::time::Duration;
+
 use alloy::primitives::{Address, B256};
 use alloy::signers::local::PrivateKeySigner;
 use indicatif::HumanDuration;
@@ -125,6 +127,8 @@ impl Worker {
         };
         let over: Vec<RunningTask> = self.tasks.extract_if(.., is_over).collect();
         *lock(&self.risks) = self.tasks.iter().filter_map(|running| running.task.stake()).collect();
+        let nearest_deadline = self.tasks.iter().filter_map(|running| running.task.time_left()).min();
+        self.chain.set_time_left(nearest_deadline.unwrap_or(Duration::MAX));
         if !over.is_empty() {
             self.forget_unwanted();
         }

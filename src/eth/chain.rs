@@ -164,6 +164,11 @@ impl Chain {
         Wait::OptionalReply.duration() + self.shared.rpc.latency() * 4
     }
 
+    /// Tells how long there is until a stake's nearest deadline. Pauses for a rate limit are kept well within that.
+    pub(crate) fn set_time_left(&self, time_left: Duration) {
+        *lock(&self.shared.rpc.time_left) = time_left;
+    }
+
     /// While this is held, background requests yield.
     pub(crate) async fn right_of_way(&self) -> impl Sized {
         self.shared.rpc.right_of_way().await

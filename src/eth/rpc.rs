@@ -50,6 +50,8 @@ pub struct Rpc {
     pub chain_id: OnceLock<u64>,
     pub notify: Notify,
     latency: Mutex<Option<Duration>>,
+    /// Until the nearest deadline of any stake.
+    pub time_left: Mutex<Duration>,
     /// Urgent work holds this lock for reading, and background requests wait until nobody does.
     right_of_way: RwLock<()>,
     /// Lets background requests queue one at a time at an endpoint that limits requests.
@@ -72,6 +74,7 @@ impl Rpc {
             chain_id: OnceLock::new(),
             notify,
             latency: Mutex::new(None),
+            time_left: Mutex::new(Duration::MAX),
             right_of_way: RwLock::new(()),
             background_lane: tokio::sync::Mutex::new(()),
         }
@@ -178,6 +181,7 @@ impl Rpc {
         params: Value,
     ) -> Result<Value, Fault> {
         let Link { transport, throttle, .. } = &self.links[link];
+        let time_left = || *lock(&self.time_left);
         let mut lane = None;
         if manner.background && lock(throttle).is_limiting() {
             lane = Some(self.background_lane.lock().await);
@@ -188,7 +192,7 @@ impl Rpc {
             };
             let _ = timeout(Wait::BackgroundYield.duration(), urgent_work_done).await;
         }
-        while let Err(later) = { lock(throttle).admit() } {
+        while let Err(later) = { lock(throttle).admit(time_left()) } {
             sleep_until(later).await;
         }
         drop(lane);
@@ -199,7 +203,7 @@ impl Rpc {
         // The parameters and the result are never logged, since they can hold a salt.
         debug!(method, ?took, to = transport.name(), fault = reply.as_ref().err().map(Fault::reason), "request");
         match reply {
-            Err(Fault::Limited(_, wait)) => lock(throttle).refused(wait),
+            Err(Fault::Limited(_, wait)) => lock(throttle).refused(wait, time_left()),
             Err(Fault::Unanswered(_)) => {}
             _ => lock(throttle).served(),
         }

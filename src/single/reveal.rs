@@ -217,6 +217,10 @@ impl Task for RevealTask {
         Ok(Next::Send(TxRequest::new(call, Priority::Urgent, self.game()).within(self.time_left)))
     }
 
+    fn time_left(&self) -> Option<Duration> {
+        Some(self.time_left)
+    }
+
     fn patience(&self) -> Duration {
         self.time_left * 2
     }

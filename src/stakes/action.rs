@@ -113,6 +113,10 @@ impl<G: Game> Task for ActionTask<G> {
         Ok(Next::Send(TxRequest::new(call, priority, self.game.clone()).within(self.time_left)))
     }
 
+    fn time_left(&self) -> Option<Duration> {
+        (self.action != Action::Claim).then_some(self.time_left)
+    }
+
     /// A claim can be made at any later time.
     fn patience(&self) -> Duration {
         if self.action == Action::Claim { Duration::ZERO } else { self.time_left * 2 }

@@ -155,7 +155,8 @@ impl<G: Game> Player<G> {
         stop: &CancellationToken,
         watcher: impl FnMut(News<G>),
     ) -> Result<Stopped<G>> {
-        let last = self.account.run(GameTask::<G>::new(driver), signed_before, stop, watcher).await?;
+        let last =
+            self.account.run(GameTask::<G>::new(driver, self.window_time()), signed_before, stop, watcher).await?;
         let mut spending = Spending::default();
         if last.entry.summary().is_closed {
             spending = self.account.spending_on(last.entry.game_ref(), Wait::Receipt.duration()).await;

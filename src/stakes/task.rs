@@ -44,11 +44,12 @@ pub struct GameTask<G: Game> {
     /// The entry as it was last written.
     saved: G::Entry,
     last: Option<Progress<G>>,
+    window_time: Duration,
 }
 
 impl<G: Game> GameTask<G> {
-    pub fn new(mut driver: G::Driver) -> Self {
-        Self { saved: driver.entry().clone(), driver, last: None }
+    pub fn new(mut driver: G::Driver, window_time: Duration) -> Self {
+        Self { saved: driver.entry().clone(), driver, last: None, window_time }
     }
 
     fn save(&mut self, round: &mut Round, entry: &G::Entry) {
@@ -109,6 +110,13 @@ impl<G: Game> Task for GameTask<G> {
 
     fn patience(&self) -> Duration {
         self.driver.patience(self.last.as_ref())
+    }
+
+    fn time_left(&self) -> Option<Duration> {
+        match &self.last {
+            Some(last) => last.risk.as_ref().map(|risk| risk.time_left),
+            None => Some(self.window_time),
+        }
     }
 
     fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
