@@ -11,6 +11,7 @@ mod estimates;
 mod fee_snapshot;
 pub mod fees;
 mod funds;
+mod head_filter;
 mod outbox;
 mod plain_call;
 mod plan;

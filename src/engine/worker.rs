@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::background_job::Wakeup;
 use super::block_reads::BlockReads;
+use super::head_filter::HeadFilter;
 use super::poll_interval::{PollInterval, lag};
 use super::running_task::RunningTask;
 use super::sender::{Poll, Sender};
@@ -45,6 +46,9 @@ pub struct Worker {
     sender: Sender,
     tasks: Vec<RunningTask>,
     interval: PollInterval,
+    heads: HeadFilter,
+    /// The last head that `heads` accepted.
+    head: Head,
     /// What has been read of the last poll's block. `None` if that poll failed.
     reads: Option<(BlockReads, Timing)>,
     polls: u64,
@@ -65,6 +69,8 @@ impl Worker {
             sender,
             tasks: Vec::new(),
             interval: PollInterval::new(),
+            heads: HeadFilter::default(),
+            head: Head::default(),
             reads: None,
             polls: 0,
             next_poll: Instant::now(),
@@ -107,12 +113,12 @@ impl Worker {
         if let Message::Start(mut running, signed_before) = message {
             if self.tasks.is_empty() {
                 self.interval = PollInterval::new();
+                self.heads = HeadFilter::default();
             }
             self.tidy();
             self.forget_unwanted();
             running.intents = signed_before.iter().map(|attempt| attempt.intent).collect();
-            let head = self.reads.as_ref().map(|(reads, _)| reads.head).unwrap_or_default();
-            self.sender.outbox.adopt(signed_before, head);
+            self.sender.outbox.adopt(signed_before, self.head);
             self.tasks.push(running);
         }
         self.interval.quicken();
@@ -178,8 +184,12 @@ impl Worker {
         let timing = self.chain.timing().await?;
         let head = self.chain.head().await?;
         self.interval.saw(head);
-        self.polls += 1;
-        self.reads = Some((BlockReads::at(head), timing));
+        if self.heads.accepts(head, timing, Instant::now()) {
+            self.polls += 1;
+            self.head = head;
+            self.reads = None;
+        }
+        self.reads.get_or_insert_with(|| (BlockReads::at(self.head), timing));
         if !timing.dev && !timing.on_demand {
             self.watch_for_silence(head, timing);
         }

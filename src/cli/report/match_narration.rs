@@ -35,7 +35,8 @@ impl Narrated for MatchContract {
             narrator.forget_activity();
         }
         let seat_before = before.and_then(|before| before.detail.seen.seat());
-        if seat_before.is_some_and(|before| is_undone(&before, now.detail.seen.seat())) {
+        let was_reset = now.entry.origin != narrator.player.contract.chain.origin();
+        if seat_before.is_some_and(|before| is_undone(&before, now.detail.seen.seat())) && !was_reset {
             narrator.ui.warn("a reorg has changed this match; following it by its commitment");
         }
         if let Some(seat) = now.detail.seen.seat() {

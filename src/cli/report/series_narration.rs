@@ -39,7 +39,8 @@ impl Narrated for SeriesContract {
     fn tell_changes(narrator: &mut Narrator<Self>, now: &Progress, before: Option<&Progress>) {
         let playing_before = before.filter(|before| before.state == StakeState::Playing);
         let is_playing = now.state == StakeState::Playing;
-        if playing_before.is_some() && !is_playing && now.state != StakeState::Ended {
+        let was_reset = now.entry.origin != narrator.player.contract.chain.origin();
+        if playing_before.is_some() && !is_playing && !now.detail.status.is_final() && !was_reset {
             narrator.ui.warn("a reorg has undone the join");
         }
         if is_playing && before.is_none_or(|before| before.entry.opponent != now.entry.opponent) {

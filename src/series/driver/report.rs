@@ -14,6 +14,7 @@ use crate::stakes::{Ask, StakeState};
 #[derive(Clone, PartialEq)]
 pub struct Detail {
     pub step: Step,
+    pub status: Status,
     /// The player's own wins first. `None` unless the series is being played.
     pub score: Option<[u8; 2]>,
     pub ask: Option<Ask>,
@@ -57,6 +58,7 @@ impl SeriesDriver {
         );
         let detail = Detail {
             step,
+            status: situation.state.status,
             score: transcript.map(|transcript| transcript.role.own_first(transcript.score())),
             ask: self.input.ask(ask),
             clock,
