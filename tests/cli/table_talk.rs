@@ -92,7 +92,8 @@ fn the_winner_is_told_before_the_ending_is_confirmed_and_no_hash_is() {
     table.node.mine(2);
     play.expect("waiting for your opponent to reveal");
     table.reveal(BOB, 0);
-    play.expect("Match 0. You win: paper beats rock. Confirmed in 1 of 3");
+    play.expect("Match 0: paper beats rock. Confirmed in 1 of 3");
+    assert!(!play.text().contains("You win"));
     table.node.mine(1);
     play.expect("2 of 3");
     table.node.mine(1);

@@ -1,11 +1,12 @@
 //! The words for a single match.
 
-use super::match_results::{self, MatchDocument, match_name, verdict};
+use super::match_results::{self, MatchDocument, match_name};
 use super::narrator::{Activity, Narrated, Narrator};
+use super::results::throw_in_words;
 use crate::Error;
 use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
-use crate::game::rules::Moves;
+use crate::game::rules::{Moves, Throw};
 use crate::single::seat::Seat;
 use crate::single::step::{Awaited, Step};
 use crate::single::{Entry, MatchContract};
@@ -147,7 +148,8 @@ fn tell_opponent(narrator: &Narrator<MatchContract>, now: &Progress, seat: &Seat
     }
 }
 
-/// Tells the result as soon as both moves are known, which can be half a minute before the ending is confirmed.
+/// Tells both moves as soon as they are known. That can be half a minute before the ending is confirmed, and until then
+/// a reorg could drop the reveal, so it is not called a win yet.
 fn tell_winner(narrator: &mut Narrator<MatchContract>, now: &Progress, seat: &Seat) {
     let needed = narrator.player.confirmations;
     if needed == 1 || now.detail.step == Step::Finish {
@@ -157,7 +159,8 @@ fn tell_winner(narrator: &mut Narrator<MatchContract>, now: &Progress, seat: &Se
     let block = now.detail.seen.block;
     let is_own_move_out = seat.own.shown.is_some() || matches!(now.detail.step, Step::Reveal(_));
     let other_move = seat.other.shown.filter(|_| is_own_move_out);
-    let words = other_move.map(|other| verdict(&narrator.player.contract.moves, now.entry.secret.choice, other));
+    let own = now.entry.secret.choice;
+    let words = other_move.map(|other| throw_in_words(&narrator.player.contract.moves, Throw { own, other }));
     let memory = &mut narrator.memory;
     let was_told = memory.has_told_winner;
     memory.has_told_winner = words.is_some();
@@ -165,13 +168,14 @@ fn tell_winner(narrator: &mut Narrator<MatchContract>, now: &Progress, seat: &Se
     if !seat.is_settled() {
         memory.ended_at = None;
         if let Some(words) = words.filter(|_| !was_told) {
-            narrator.ui.news(format!("{name}. {words}."));
+            narrator.ui.news(format!("{name}: {words}. Stay until that is confirmed."));
         }
         return;
     }
     let ended_at = *memory.ended_at.get_or_insert(block);
     let so_far = (block.saturating_sub(ended_at) + 1).min(needed - 1);
-    let line = format!("{name}. {}. Confirmed in {so_far} of {needed} blocks.", words.unwrap_or("It has ended".into()));
+    let words = words.unwrap_or("it has ended".into());
+    let line = format!("{name}: {words}. Confirmed in {so_far} of {needed} blocks; stay for the rest.");
     if let Some(spinner) = narrator.spinner.as_ref().filter(|_| so_far > 1) {
         spinner.show(line);
     } else if so_far == 1 || so_far.is_multiple_of(needed.div_ceil(4)) {

@@ -76,7 +76,7 @@ pub fn standing(network: &Network, moves: &Moves, view: &View<Seat>) -> (SeatDoc
 }
 
 /// For the player, once both moves are known.
-pub fn verdict(moves: &Moves, own: u8, other: u8) -> String {
+fn verdict(moves: &Moves, own: u8, other: u8) -> String {
     let throw = throw_in_words(moves, Throw { own, other });
     match moves.verdict(own.into(), other.into()) {
         Verdict::Win => format!("You win: {throw}"),

@@ -192,7 +192,8 @@ impl<G: Narrated> Narrator<G> {
         self.ui.news(format!("Throw {number}: {throw}. You {own}, {opponent} {other}."));
         let wins = self.last.as_ref().map_or(u8::MAX, |last| G::wins_needed(&last.entry));
         if own >= wins {
-            self.ui.news(style(format!("You win the {}!", G::NAME)).for_stderr().green().bold());
+            let stay = style("Stay until it is settled: if you leave now, you can still lose.").for_stderr().bold();
+            self.ui.news(format!("That throw decides the {} in your favour. {stay}", G::NAME));
         } else if other >= wins {
             self.ui.news(format!("The {} goes to {opponent}.", G::NAME));
         }
