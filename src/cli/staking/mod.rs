@@ -5,7 +5,10 @@ mod runner;
 mod series;
 mod single;
 
+use std::time::Duration;
+
 use alloy::primitives::{Address, U256};
+use indicatif::HumanDuration;
 use tokio::sync::watch;
 
 use self::flags::MoveArgs;
@@ -24,6 +27,9 @@ use crate::stakes::reconcile::Unfinished;
 use crate::stakes::{Player, Progress, Request, StakeState, Start, Stopped};
 use crate::util::files;
 use crate::util::waits::Wait;
+
+/// A window longer than a day gets a warning.
+const LONG_WINDOW: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// What the command line does differently for each game.
 pub trait Playable: Narrated {
@@ -123,6 +129,12 @@ pub async fn check_and_warn<G: Playable>(
     request: &Request<G>,
 ) -> Result<()> {
     player.check_terms(request).await?;
+    if player.window_time() > LONG_WINDOW {
+        let window = HumanDuration(player.window_time());
+        context.ui.warn(format!(
+            "this contract's window is about {window}: a loser who goes silent can lock your stake for that long"
+        ));
+    }
     G::prepare(context, network, player, request).await
 }
 
