@@ -3,12 +3,16 @@
 use alloy::primitives::U256;
 use indicatif::HumanDuration;
 
+use super::flags::parse_relays;
 use super::{Playable, Runner};
 use crate::Result;
 use crate::cli::commands::deploy::deploy_series;
 use crate::cli::context::{Context, Network};
+use crate::cli::ui::Ui;
 use crate::games::Players;
+use crate::peer::RelayUrl;
 use crate::series::SeriesContract;
+use crate::series::connection::ConnectionOptions;
 use crate::series::record::Record;
 use crate::series::state::{Path, best_of};
 use crate::stakes::reconcile::Unfinished;
@@ -42,6 +46,8 @@ impl Playable for SeriesContract {
         } else if !network.is_practice() {
             context.ui.news(format!("If an opponent forces every throw onto the chain, gas can come to {most}."));
         }
+        let ConnectionOptions { path, relays, .. } = &request.options.connection;
+        say_who_learns_address(&context.ui, network, *path, relays);
         deploy_series(context, network, &player.account, &player.contract).await
     }
 
@@ -85,9 +91,34 @@ impl Playable for SeriesContract {
             runner.ui.news(format!("Your moves go to series {order}. One that cannot wait is played at random."));
         }
         if !runner.relays.is_empty() {
-            for game in games {
+            for game in games.iter_mut() {
                 game.entry.relays.clone_from(&runner.relays);
             }
         }
+        for Unfinished { entry, .. } in games {
+            let relays = parse_relays(&entry.relays).unwrap_or_default();
+            say_who_learns_address(&runner.ui, &runner.network, entry.contact.path(), &relays);
+        }
     }
+}
+
+fn say_who_learns_address(ui: &Ui, network: &Network, path: Path, relays: &[RelayUrl]) {
+    if network.is_practice() || path == Path::Chain {
+        return;
+    }
+    if path == Path::Direct {
+        ui.news(
+            "The connection is direct, so your opponent learns this machine's IP address. If you make the offer, so \
+             does anyone who reads the chain.",
+        );
+    }
+    // A relay's URL can hold a key, so only its origin is shown.
+    let origins: Vec<String> = relays.iter().map(|url| url.origin().ascii_serialization()).collect();
+    let operator = match (path, origins.is_empty()) {
+        (Path::Relay, true) => "iroh's public relays".into(),
+        (_, false) => format!("the relay at {}", origins.join(" or ")),
+        (_, true) => return,
+    };
+    let not_the_opponent = if path == Path::Relay { " Your opponent does not." } else { "" };
+    ui.news(format!("Whoever runs {operator} learns this machine's IP address.{not_the_opponent}"));
 }
