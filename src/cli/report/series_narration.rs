@@ -20,7 +20,9 @@ type Progress = stakes::Progress<SeriesContract>;
 
 #[derive(Default)]
 pub struct Memory {
-    has_connected: bool,
+    /// How often the connection has been made.
+    connections: u32,
+    has_told_cut_off: bool,
 }
 
 impl Narrated for SeriesContract {
@@ -201,20 +203,29 @@ fn tell_clock(narrator: &Narrator<SeriesContract>, now: &Progress) {
     }
 }
 
+/// A connection that keeps breaking is reported once, so that warnings stay on the screen.
 fn tell_connection(narrator: &mut Narrator<SeriesContract>, now: &Progress, before: Option<&Progress>) {
+    let Narrator { ui, memory, .. } = narrator;
     let was = before.map_or(ConnectionState::Down, |before| before.detail.connection);
     let is = now.detail.connection;
+    let is_undecided = now.detail.score.is_some_and(|score| score.iter().all(|won| *won < now.entry.wins));
     if is == was {
         return;
     }
-    let is_undecided = now.detail.score.is_some_and(|score| score.iter().all(|won| *won < now.entry.wins));
     if is == ConnectionState::Up {
-        narrator.ui.news(if narrator.memory.has_connected { "Connected again." } else { "Connected." });
-        narrator.memory.has_connected = true;
-    } else if is_undecided && was == ConnectionState::Up {
-        narrator.ui.news("The connection broke. Trying again; your stake does not depend on it.");
-    } else if is_undecided && is == ConnectionState::CutOff && now.entry.contact.path() != Path::Chain {
-        narrator.ui.warn(format!(
+        memory.connections += 1;
+        match memory.connections {
+            1 => ui.news("Connected."),
+            2 => ui.news("Connected again. Further breaks will not be reported."),
+            _ => {}
+        }
+    } else if is_undecided && was == ConnectionState::Up && memory.connections == 1 {
+        ui.news("The connection broke. Trying again; your stake does not depend on it.");
+    }
+    let has_lost_its_connection = is == ConnectionState::CutOff && now.entry.contact.path() != Path::Chain;
+    if is_undecided && has_lost_its_connection && !memory.has_told_cut_off {
+        memory.has_told_cut_off = true;
+        ui.warn(format!(
             "no connection, so play goes on through the chain: each throw costs each player a transaction, about {}",
             rough_ether(now.detail.turn_cost)
         ));
