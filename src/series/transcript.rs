@@ -104,6 +104,12 @@ impl Transcript {
         }
     }
 
+    /// Whether this is a guest who has moved, and does not know the throw's result yet.
+    pub fn awaits_reveal(&self) -> bool {
+        let ends_with_move = self.last().is_some_and(|last| last.number >= FIRST_MOVE && !last.reveals());
+        self.role == Role::Guest && ends_with_move && self.reveal().is_none()
+    }
+
     /// Keeps a reveal that is new and opens the commitment, and gives whether it did. The caller must pass a reveal with
     /// no salt only if the contract has checked it.
     pub fn learn(&mut self, reveal: Reveal) -> bool {

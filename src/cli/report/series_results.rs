@@ -99,7 +99,9 @@ pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract
         return (document, format!("A stake of {} did not get into series {id}, and is still yours.", ether(stake)));
     };
     let opponent = opponent.map_or("your opponent".into(), |opponent| network.short_name(opponent));
-    let how = how_it_was_decided(entry, status, document.play.score.unwrap_or_default());
+    let replayed = entry.replay(stopped.turns.clone(), moves.count());
+    let lacks_a_throw = replayed.is_some_and(|(_, transcript)| transcript.awaits_reveal());
+    let how = how_it_was_decided(entry, status, document.play.score.unwrap_or_default(), lacks_a_throw);
     let verdict = match (status.winner(), status.absentee()) {
         (Some(winner), _) if winner == role => style(format!("You won series {id} against {opponent}, {how}.")).green(),
         (Some(_), _) => style(format!("You lost series {id} against {opponent}, {how}.")).red(),
@@ -112,7 +114,7 @@ pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract
     (document, format!("{}\n{}", verdict.bold(), money_in_words(stopped, payout)))
 }
 
-fn how_it_was_decided(entry: &Entry, status: Status, [own, other]: [u8; 2]) -> String {
+fn how_it_was_decided(entry: &Entry, status: Status, [own, other]: [u8; 2], lacks_a_throw: bool) -> String {
     if status.is_forfeit() {
         return format!("by forfeit, at {own}-{other}");
     }
@@ -120,7 +122,7 @@ fn how_it_was_decided(entry: &Entry, status: Status, [own, other]: [u8; 2]) -> S
     match entry.wins.saturating_sub(winners_score) {
         0 => format!("{own}-{other}"),
         // A guest may not have seen a last throw that was played on the chain.
-        1 if entry.role == Role::Guest => format!("after {own}-{other}"),
+        1 if lacks_a_throw => format!("after {own}-{other}"),
         _ => format!("by resignation, at {own}-{other}"),
     }
 }

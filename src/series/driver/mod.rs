@@ -16,7 +16,7 @@ use super::locate::{Located, Locator};
 use super::pairing::Rivals;
 use super::state::{Path, Status};
 use super::step::{Awaited, Clock, Decision, Disk, Link, Margins, Situation, Step, decide};
-use super::turn::{FIRST_MOVE, Reveal, Role};
+use super::turn::{FIRST_MOVE, Reveal};
 use super::{Ending, Entry, SeriesContract};
 use crate::engine::{BackgroundJob, Halt, Priority, Round};
 use crate::eth::Timing;
@@ -205,9 +205,7 @@ impl SeriesDriver {
         let was_played_out = located.stake == StakeState::Ended
             && matches!(located.view.found.status, Status::HostWon | Status::GuestWon);
         let transcript = &play.transcript;
-        let lacks_last_throw =
-            transcript.role == Role::Guest && transcript.has_moved() && transcript.winner().is_none();
-        if !was_played_out || !lacks_last_throw {
+        if !was_played_out || !transcript.awaits_reveal() {
             return false;
         }
         match &mut self.last_reveal {
@@ -270,11 +268,14 @@ impl SeriesDriver {
     /// The entry, with what has been learnt in this round.
     fn record(&self, situation: &Situation, step: &Step) -> Entry {
         let mut entry = self.entry.clone();
-        if let Some(transcript) = situation.transcript {
+        if situation.transcript.is_some() {
             entry.concession = situation.concession;
-            if transcript.winner().is_some() && entry.last_reveal.is_none() {
-                entry.last_reveal = transcript.reveal();
-            }
+        }
+        // A reveal is saved only if no turn will follow it, since that turn would hold the same.
+        if let Some(transcript) = situation.transcript
+            && (transcript.winner().is_some() || situation.stake == StakeState::Ended || *step == Step::Finish)
+        {
+            entry.last_reveal = transcript.reveal().or(entry.last_reveal);
         }
         entry.ending = match (step, situation.stake) {
             (Step::Finish, StakeState::Ended) => Some(entry.settled_as(situation.state.status, &self.contract.terms)),
