@@ -21,6 +21,6 @@ pub mod transcript;
 pub mod turn;
 
 pub use self::contract::SeriesContract;
-pub use self::driver::ConnectionState;
+pub use self::driver::{ConnectionState, Detail};
 pub use self::entry::{Ending, Entry};
 pub use self::game::Options;

@@ -13,6 +13,8 @@ pub enum Wait {
     NoConnection,
     /// For the loser's concession. An honest loser concedes as soon as they know.
     Concession,
+    /// With no new turn, before the player is told what is being waited for.
+    BeforeExplaining,
     /// For the account's nonce and the contract to agree. They can differ while a node is making a block.
     ReadsToAgree,
     /// For a turn to reach the disk, before the disk counts as failing.
@@ -131,6 +133,7 @@ impl Wait {
             Self::SilentOpponent => Duration::from_secs(120),
             Self::NoConnection => Duration::from_secs(30),
             Self::Concession => Duration::from_secs(5),
+            Self::BeforeExplaining => Duration::from_secs(15),
             Self::ReadsToAgree => Duration::from_secs(5),
             Self::TurnWrite => Duration::from_secs(3),
             Self::BetweenRivalScans => Duration::from_millis(200),

@@ -1,6 +1,7 @@
 //! Telling the player how a staked game goes. It never says a move that is still hidden.
 
 use console::style;
+use indicatif::HumanDuration;
 use serde::Serialize;
 
 use super::results::throw_in_words;
@@ -134,6 +135,13 @@ impl<G: Narrated> Narrator<G> {
         opponent.map_or("your opponent".into(), |opponent| self.network.short_name(opponent))
     }
 
+    /// `3 confirmations (about 36 seconds)`
+    pub(super) fn confirmations(&self) -> String {
+        let Player { confirmations, timing, .. } = self.player;
+        let time = HumanDuration(timing.time_to_confirm(confirmations));
+        format!("{} (about {time})", count(confirmations, "confirmation"))
+    }
+
     /// Makes the next activity be told, even if its words are the same as the last one's.
     pub(super) fn forget_activity(&mut self) {
         self.last_activity = None;
@@ -161,7 +169,8 @@ impl<G: Narrated> Narrator<G> {
         let is_new = self.last_activity.as_ref() != Some(&text);
         let has_halved = blocks_left.is_some_and(|left| (1..=self.countdown / 2).contains(&left));
         if is_new || has_halved && self.spinner.is_none() {
-            let left = blocks_left.map(|left| format!(", {} left", count(left, "block")));
+            let time = |blocks| HumanDuration(self.player.timing.time_of(blocks));
+            let left = blocks_left.map(|left| format!(", {} left (about {})", count(left, "block"), time(left)));
             self.ui.news(format!("{text}{}.", left.unwrap_or_default()));
             self.countdown = blocks_left.unwrap_or(0);
         }

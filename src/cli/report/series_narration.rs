@@ -1,5 +1,7 @@
 //! The words for a series.
 
+use std::time::Duration;
+
 use indicatif::HumanDuration;
 
 use super::narrator::{Activity, Narrated, Narrator};
@@ -11,10 +13,11 @@ use crate::game::rules::Moves;
 use crate::series::state::{Path, State, Status, best_of};
 use crate::series::step::{Awaited, Clock, Step};
 use crate::series::turn::Role;
-use crate::series::{ConnectionState, Entry, SeriesContract};
+use crate::series::{ConnectionState, Detail, Entry, SeriesContract};
 use crate::stakes::{self, Ask, StakeState, Stopped};
 use crate::util::amount::{as_argument, ether, rough_ether};
 use crate::util::text::{count, excerpt, quoted};
+use crate::util::waits::Wait;
 
 type Progress = stakes::Progress<SeriesContract>;
 
@@ -49,6 +52,9 @@ impl Narrated for SeriesContract {
             tell_start(narrator, &now.entry);
         }
         tell_connection(narrator, now, before);
+        if before.is_some_and(|before| before.detail.has_waited_long) && !now.detail.has_waited_long {
+            narrator.forget_activity();
+        }
         if is_playing && playing_before.is_none_or(|before| before.detail.clock == Clock::Stopped) {
             tell_clock(narrator, now);
         }
@@ -66,8 +72,6 @@ impl Narrated for SeriesContract {
         let Entry { id, role, stake, wins, .. } = now.entry;
         let terms = format!("the best of {} for {}", best_of(wins), ether(stake));
         let confirmations = narrator.player.confirmations;
-        let opponent_must_post =
-            matches!(now.detail.clock, Clock::Theirs(_)) && now.detail.connection != ConnectionState::Up;
         let doing = match now.detail.step {
             Step::Stake if role == Role::Guest => format!("joining {terms}"),
             Step::Stake => format!("offering {terms}"),
@@ -78,18 +82,24 @@ impl Narrated for SeriesContract {
             Step::Claim => "the deadline has passed: claiming".into(),
             Step::Wait(Awaited::Guest) => "waiting for an opponent".into(),
             Step::Wait(Awaited::Confirmations) if confirmations > 1 => {
-                format!("waiting for {}", count(confirmations, "confirmation"))
+                format!("waiting for {}", narrator.confirmations())
             }
             Step::Wait(Awaited::Finality) if now.state == StakeState::Ended && confirmations > 1 => {
-                "settled; waiting until that is confirmed".into()
+                format!("settled; stay for {}", narrator.confirmations())
             }
-            Step::Wait(Awaited::Opponent) if opponent_must_post => {
-                format!("waiting for {} on the chain", narrator.opponent())
+            Step::Wait(Awaited::Opponent) => waiting_for_opponent(narrator, now)?,
+            Step::Wait(Awaited::Closing) if now.detail.has_waited_long => {
+                let time = HumanDuration(narrator.player.timing.time_to_land());
+                format!("waiting up to {time} for {} to settle", narrator.opponent())
             }
             _ => return None,
         };
+        let blocks_left = match (&now.detail.step, now.detail.clock) {
+            (Step::Wait(_), Clock::Own(left) | Clock::Theirs(left)) => Some(left),
+            _ => None,
+        };
         let awaits_opponent = now.detail.step == Step::Wait(Awaited::Guest);
-        Some(Activity { text: format!("Series {id}: {doing}"), blocks_left: None, awaits_opponent })
+        Some(Activity { text: format!("Series {id}: {doing}"), blocks_left, awaits_opponent })
     }
 
     fn status_line(narrator: &Narrator<Self>, now: &Progress) -> Option<String> {
@@ -169,6 +179,33 @@ impl Narrated for SeriesContract {
              if that journal is lost, {way_out}"
         ))
     }
+}
+
+/// `None` while the opponent's turn may come at any moment.
+fn waiting_for_opponent(narrator: &Narrator<SeriesContract>, now: &Progress) -> Option<String> {
+    let opponent = narrator.opponent();
+    let Detail { clock, connection, has_waited_long, .. } = now.detail;
+    if matches!(clock, Clock::Theirs(_)) && (has_waited_long || connection != ConnectionState::Up) {
+        return Some(format!("waiting for {opponent} on the chain"));
+    }
+    if !has_waited_long {
+        return None;
+    }
+    let starts_clock =
+        |wait: Duration| format!("After {} in all, rps starts their clock on the chain", HumanDuration(wait));
+    Some(match (clock, connection) {
+        (Clock::Own(_) | Clock::Theirs(_), _) => format!("waiting for {opponent}, until half of your clock has gone"),
+        (Clock::Stopped, ConnectionState::Up) => {
+            format!("waiting for {opponent}. {}", starts_clock(Wait::SilentOpponent.duration()))
+        }
+        (Clock::Stopped, ConnectionState::Down) => {
+            let time = HumanDuration(Wait::NoConnection.duration());
+            format!("waiting for a connection. After {time} in all, play goes through the chain")
+        }
+        (Clock::Stopped, ConnectionState::CutOff) => {
+            format!("waiting for {opponent}'s first turn. {}", starts_clock(narrator.player.timing.time_to_land()))
+        }
+    })
 }
 
 fn prompt(ask: Ask) -> String {

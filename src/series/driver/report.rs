@@ -10,6 +10,7 @@ use crate::series::state::Status;
 use crate::series::step::{Awaited, Clock, Link, Situation, Step};
 use crate::series::transcript::Transcript;
 use crate::stakes::{Ask, StakeState};
+use crate::util::waits::Wait;
 
 #[derive(Clone, PartialEq)]
 pub struct Detail {
@@ -24,6 +25,8 @@ pub struct Detail {
     /// Roughly what posting a turn costs, in wei.
     pub turn_cost: U256,
     pub has_moved: bool,
+    /// No turn has come for long enough that the player may wonder why.
+    pub has_waited_long: bool,
     /// If the clock runs out now, that is an absence and not a forfeit.
     pub is_opening_posted: bool,
 }
@@ -65,6 +68,7 @@ impl SeriesDriver {
             connection: connection_state(situation),
             turn_cost: situation.gas_cost,
             has_moved: transcript.is_some_and(Transcript::has_moved),
+            has_waited_long: situation.silence() >= Wait::BeforeExplaining.duration(),
             is_opening_posted: situation.is_opening_posted(),
         };
         Progress {

@@ -109,7 +109,7 @@ pub enum Clock {
 
 impl Situation<'_> {
     /// How long the series has gone with no new turn.
-    pub(super) fn silence(&self) -> Duration {
+    pub fn silence(&self) -> Duration {
         self.now.saturating_duration_since(self.last_progress)
     }
 
