@@ -32,19 +32,26 @@ enum Meaning {
     LeaveAtOnce,
 }
 
-fn meaning(signal: SignalKind, is_winding_down: bool) -> Meaning {
+/// `was_interrupted` holds once the present command has had an interrupt.
+fn meaning(signal: SignalKind, was_interrupted: bool) -> Meaning {
     if TERMINATIONS.contains(&signal) {
         Meaning::EndProcess
-    } else if is_winding_down {
+    } else if was_interrupted {
         Meaning::LeaveAtOnce
     } else {
         Meaning::EndCommand
     }
 }
 
+#[derive(Default)]
+struct Command {
+    stop: CancellationToken,
+    was_interrupted: bool,
+}
+
 #[derive(Clone)]
 pub struct Signals {
-    command: Arc<Mutex<CancellationToken>>,
+    command: Arc<Mutex<Command>>,
     /// Cancelled when the whole process is to wind down.
     pub process: CancellationToken,
     terminal: Arc<Mutex<Option<Termios>>>,
@@ -71,16 +78,13 @@ impl Signals {
     }
 
     fn handle(&self, signal: SignalKind) {
-        let command = lock(&self.command).clone();
-        match meaning(signal, command.is_cancelled()) {
-            Meaning::EndCommand => command.cancel(),
-            Meaning::EndProcess => {
-                self.process.cancel();
-                // The shell may have begun another command since the token was cloned.
-                lock(&self.command).cancel();
-            }
+        let mut command = lock(&self.command);
+        match meaning(signal, command.was_interrupted) {
+            Meaning::EndCommand => command.was_interrupted = true,
+            Meaning::EndProcess => self.process.cancel(),
             Meaning::LeaveAtOnce => self.leave(),
         }
+        command.stop.cancel();
         tracing::debug!("asked to stop");
     }
 
@@ -96,14 +100,13 @@ impl Signals {
         std::process::exit(1);
     }
 
-    /// Gives the token that the next signal cancels. A Ctrl-C after that ends the process at once.
+    /// Gives the token that the next signal cancels. The count of interrupts starts afresh.
     pub fn next_command(&self) -> CancellationToken {
-        let stop = CancellationToken::new();
-        *lock(&self.command) = stop.clone();
-        if self.process.is_cancelled() {
-            stop.cancel();
+        let mut command = lock(&self.command);
+        if !self.process.is_cancelled() {
+            *command = Command::default();
         }
-        stop
+        command.stop.clone()
     }
 
     /// A prompt that a signal cut short leaves the terminal raw.
@@ -130,8 +133,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_an_interrupt_that_follows_another_signal_leaves() {
-        let meanings = |signal| [false, true].map(|is_winding_down| meaning(signal, is_winding_down));
+    fn only_a_second_interrupt_leaves() {
+        let meanings = |signal| [false, true].map(|was_interrupted| meaning(signal, was_interrupted));
         for signal in INTERRUPTS {
             assert_eq!(meanings(signal), [Meaning::EndCommand, Meaning::LeaveAtOnce]);
         }

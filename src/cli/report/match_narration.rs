@@ -56,7 +56,7 @@ impl Narrated for MatchContract {
             Step::Stake => format!("Staking {stake} on your hidden move"),
             Step::Retract => format!("{EXPOSED}: taking back the stake"),
             Step::Cancel(_) if now.entry.exposed_to.is_some() => format!("{EXPOSED}: cancelling the offer"),
-            Step::Cancel(_) => "cancelling the offer (Ctrl-C leaves at once)".into(),
+            Step::Cancel(_) => "cancelling the offer (a second Ctrl-C leaves at once)".into(),
             Step::Reveal(_) => "revealing your move".into(),
             Step::Claim(_) if seat?.is_offer() => "nobody came: claiming the stake back".into(),
             Step::Claim(_) => "the deadline has passed: claiming".into(),

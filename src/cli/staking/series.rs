@@ -72,9 +72,11 @@ impl Playable for SeriesContract {
                               more than that, or press Ctrl-C again to leave."
                 .into(),
             (false, true) => {
-                format!("Playing the series out. Ctrl-C leaves at once, and `rps resign {id}` gives up for {bond}.")
+                format!(
+                    "Playing the series out. A second Ctrl-C leaves at once, and `rps resign {id}` gives up for {bond}."
+                )
             }
-            (false, false) => "Playing the series out. Ctrl-C leaves at once.".into(),
+            (false, false) => "Playing the series out. A second Ctrl-C leaves at once.".into(),
         }
     }
 

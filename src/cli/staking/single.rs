@@ -31,7 +31,7 @@ impl Playable for MatchContract {
     }
 
     fn choices_on_stop(_: &Player<Self>, _: &Progress<Self>, _: bool) -> String {
-        "Revealing your move first. Ctrl-C leaves at once.".into()
+        "Revealing your move first. A second Ctrl-C leaves at once.".into()
     }
 
     /// Mentions other people's offers, for as long as this one waits.
