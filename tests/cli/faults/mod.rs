@@ -5,6 +5,7 @@ mod endpoints;
 mod journal;
 mod reorgs;
 mod signals;
+mod wind_down;
 
 use crate::support::Game;
 
@@ -52,4 +53,8 @@ over_every_game! {
     signals::ctrl_c_sees_a_pending_stake_mined_and_cancels_it,
     signals::any_signal_takes_back_an_unpaired_offer,
     signals::a_signal_that_was_ignored_at_the_start_stays_ignored,
+
+    wind_down::no_signal_or_closed_terminal_abandons_a_stake,
+    #[ignore = "long"]
+    wind_down::nor_in_any_combination,
 }

@@ -21,6 +21,10 @@ fn add_views(shapes: &mut Shapes, pair: &Pair, id: u64) {
 /// Starts a series through the chain, and gives its players once every turn up to `last_turn` is posted.
 fn play_until(pair: &Pair, id: u64, last_turn: u32) -> [Process; 2] {
     let mut players = pair.sit(ON_CHAIN);
+    eventually(
+        || "the host to note the join".into(),
+        || pair.json("history --limit 1")["series"][0]["opponent"].is_string(),
+    );
     for number in 1..=last_turn {
         // Turn 1 only starts the host's clock. After it the host has the even turns.
         if number > 1 {
@@ -113,11 +117,28 @@ fn left_unfinished() {
 
     shapes.section("Alice leaves after a tie");
     let [mut host, mut guest] = play_until(&pair, 1, 5);
-    shapes.add_failure("play", &host.expect("Throw 1").signal(Signal::SIGINT).expect("left before").finish().exits(1));
+    shapes.add_failure(
+        "play",
+        &host
+            .expect("Throw 1")
+            .signal(Signal::SIGINT)
+            .expect("Playing the series out")
+            .signal(Signal::SIGINT)
+            .expect("left before")
+            .finish()
+            .exits(1),
+    );
     let mut resume = pair.start("resume --json");
     shapes.add_failure(
         "resume",
-        &resume.expect("Series 1").signal(Signal::SIGINT).expect("left before").finish().exits(1),
+        &resume
+            .expect("Series 1")
+            .signal(Signal::SIGINT)
+            .expect("Playing the series out")
+            .signal(Signal::SIGINT)
+            .expect("left before")
+            .finish()
+            .exits(1),
     );
     add_views(&mut shapes, &pair, 1);
 

@@ -299,7 +299,7 @@ fn at_a_terminal_moves_are_hidden_and_ctrl_c_offers_to_resign() {
 }
 
 #[test]
-fn with_no_terminal_ctrl_c_takes_an_offer_back_or_leaves_with_word_of_the_cost() {
+fn with_no_terminal_ctrl_c_takes_an_offer_back_or_says_the_cost_and_only_a_second_leaves() {
     let pair = Pair::new("");
     let cancelled = pair
         .start(&format!("{BEST_OF_3} --json"))
@@ -313,6 +313,8 @@ fn with_no_terminal_ctrl_c_takes_an_offer_back_or_leaves_with_word_of_the_cost()
     guest.send("rock\n");
     host.send("rock\n")
         .expect("Throw 1")
+        .signal(Signal::SIGINT)
+        .expect("Playing the series out")
         .signal(Signal::SIGINT)
         .expect("left before")
         .finish()

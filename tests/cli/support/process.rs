@@ -1,11 +1,13 @@
 use std::fs::File;
 use std::io::{Read, Write};
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
+use nix::poll::{PollFd, PollFlags, poll};
 use nix::pty::{Winsize, openpty};
 pub use nix::sys::signal::Signal;
 use nix::unistd::Pid;
@@ -60,7 +62,7 @@ impl Home {
         // SAFETY: the call is safe between fork and exec. The tests may have been started with these ignored.
         unsafe {
             command.pre_exec(|| {
-                for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP] {
+                for signal in [Signal::SIGINT, Signal::SIGQUIT, Signal::SIGTERM, Signal::SIGHUP] {
                     nix::sys::signal::signal(signal, nix::sys::signal::SigHandler::SigDfl)?;
                 }
                 Ok(())
@@ -111,8 +113,42 @@ impl Home {
                 Ok(())
             });
         }
-        let streams = [Stream::read(master.try_clone().unwrap()), Stream::read(std::io::empty())];
-        Process { child: command.spawn().unwrap(), input: Some(Box::new(master)), streams, seen: [0; 2] }
+        let terminal = Terminal(Arc::new(Mutex::new(Some(master))));
+        Process {
+            child: command.spawn().unwrap(),
+            input: Some(Box::new(terminal.clone())),
+            streams: [Stream::read(terminal.clone()), Stream::read(std::io::empty())],
+            terminal: Some(terminal),
+            seen: [0; 2],
+        }
+    }
+}
+
+/// The user's end of a pseudo-terminal. It can be closed while another thread is reading it.
+#[derive(Clone)]
+struct Terminal(Arc<Mutex<Option<File>>>);
+
+impl Read for Terminal {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        loop {
+            let Some(mut file) = self.0.lock().unwrap().as_ref().map(|file| file.try_clone().unwrap()) else {
+                return Ok(0);
+            };
+            if poll(&mut [PollFd::new(file.as_fd(), PollFlags::POLLIN)], 20u8) == Ok(1) {
+                return file.read(buffer);
+            }
+        }
+    }
+}
+
+impl Write for Terminal {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let file = self.0.lock().unwrap().as_ref().map(File::try_clone);
+        file.ok_or(std::io::ErrorKind::BrokenPipe)??.write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
     }
 }
 
@@ -141,6 +177,7 @@ pub struct Process {
     child: Child,
     input: Option<Box<dyn Write + Send + Sync>>,
     streams: [Stream; 2],
+    terminal: Option<Terminal>,
     /// How much of each stream `expect` has passed.
     seen: [usize; 2],
 }
@@ -149,7 +186,7 @@ impl Process {
     pub fn piped(mut command: Command) -> Self {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let streams = [Stream::read(child.stdout.take().unwrap()), Stream::read(child.stderr.take().unwrap())];
-        Self { input: Some(Box::new(child.stdin.take().unwrap())), child, streams, seen: [0; 2] }
+        Self { input: Some(Box::new(child.stdin.take().unwrap())), child, streams, terminal: None, seen: [0; 2] }
     }
 
     pub fn id(&self) -> Pid {
@@ -164,6 +201,13 @@ impl Process {
     /// Ctrl-C, for a process started with `-v`. It returns once the process has taken note.
     pub fn interrupt(&mut self) -> &mut Self {
         self.signal(Signal::SIGINT).expect("asked to stop")
+    }
+
+    /// As when its window is closed. A process with no terminal gets the signal, and the end of its input.
+    pub fn close_terminal(&mut self) -> &mut Self {
+        let Some(terminal) = &self.terminal else { return self.signal(Signal::SIGHUP).finish_input() };
+        terminal.0.lock().unwrap().take();
+        self
     }
 
     pub fn send(&mut self, text: &str) -> &mut Self {

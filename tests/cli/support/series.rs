@@ -36,7 +36,11 @@ impl std::ops::Deref for Pair {
 impl Pair {
     /// Alice and Bob, on a chain that mines on demand.
     pub fn new(deploy: &str) -> Self {
-        Self::at(Table::new(deploy), BOB, "--account bob".into())
+        Self::on("", deploy)
+    }
+
+    pub fn on(anvil: &str, deploy: &str) -> Self {
+        Self::at(Table::on(anvil, deploy), BOB, "--account bob".into())
     }
 
     /// Dana and Erin, on Sepolia's chain id with a block each second.
