@@ -72,7 +72,7 @@ fn it_picks_up_an_unfinished_match() {
     table.run(&format!("make {PAPER}")).ok();
     table.stake(BOB, 10);
     let mut shell = table.start_at_terminal("");
-    shell.expect("Picking up").expect("waiting for your opponent to reveal");
+    shell.expect("Looking after").expect("waiting for your opponent to reveal");
     table.reveal(BOB, 1);
     shell.expect("paper beats rock").send("exit\r").finish().ok();
     table.expect_one_win();

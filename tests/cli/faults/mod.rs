@@ -3,6 +3,7 @@
 mod crashes;
 mod endpoints;
 mod journal;
+mod neighbours;
 mod reorgs;
 mod signals;
 mod wind_down;
@@ -57,4 +58,9 @@ over_every_game! {
     wind_down::no_signal_or_closed_terminal_abandons_a_stake,
     #[ignore = "long"]
     wind_down::nor_in_any_combination,
+
+    neighbours::other_processes_leave_a_game_to_its_owner,
+    neighbours::a_shell_takes_over_when_the_owner_dies,
+    neighbours::a_suspended_owner_is_relieved_when_the_deadline_is_near,
+    neighbours::a_process_that_is_suspended_in_mid_write_is_woken,
 }

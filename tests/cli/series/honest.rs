@@ -233,7 +233,13 @@ fn two_processes_that_resume_one_series_sign_one_turn_for_each_number() {
     let [mut host, guest] = pair.sit("play --best-of 9 --stake 0.01ether --chain-only --record series.json");
     pair.await_posted(1);
     drop(guest);
-    let mut twins = [(); 2].map(|()| pair.other.start("resume --strategy random --record series.json"));
+    // With its lock's file gone, the series is not seen to have an owner. So it is with a client of an earlier release.
+    let mut twins = [(); 2].map(|()| {
+        let _ = std::fs::remove_dir_all(pair.other.path("rps/games"));
+        let mut twin = pair.other.start("resume --strategy random --record series.json");
+        twin.expect("Series 1 is on");
+        twin
+    });
     host.send(&"rock\n".repeat(200)).finish().ok();
     for twin in &mut twins {
         twin.finish().ok();
