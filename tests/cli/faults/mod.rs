@@ -2,6 +2,7 @@
 
 mod crashes;
 mod endpoints;
+mod gas;
 mod journal;
 mod neighbours;
 mod reorgs;
@@ -63,4 +64,7 @@ over_every_game! {
     neighbours::a_shell_takes_over_when_the_owner_dies,
     neighbours::a_suspended_owner_is_relieved_when_the_deadline_is_near,
     neighbours::a_process_that_is_suspended_in_mid_write_is_woken,
+
+    gas::a_player_who_has_forfeited_pays_for_no_claim,
+    gas::a_bot_starts_no_game_whose_gas_could_pass_its_limit,
 }

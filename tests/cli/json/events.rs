@@ -49,6 +49,7 @@ fn of_series() {
     let (_anvil, node) = start_anvil("");
     let mut home = Home::new();
     home.variables.push(("ETH_RPC_URL", node.url.clone()));
+    home.shorten_waits(PROMPT_TURN_1);
     // The match contract starts alone, so that `watch` sees the series contract deployed.
     let data = std::fs::read_to_string(checkout().join("tests/fixtures/v1/deployment.hex")).unwrap();
     let deployment = json!({"from": DEPLOYER, "to": CREATE2_DEPLOYER, "data": data.trim()});

@@ -109,6 +109,7 @@ fn cut_short() {
     table.reveal(BOB, 3);
     table.node.mine(31);
     shapes.run(&table, &["resume"]);
+    table.run("claim 3 --account bob").ok();
     add_views(&mut shapes, &table, 2);
 
     shapes.section("Neither revealed in time");

@@ -112,7 +112,7 @@ fn never_joined() {
 
 #[test]
 fn left_unfinished() {
-    let pair = Pair::new("");
+    let pair = Pair::new("").shorten_waits(PROMPT_TURN_1);
     let mut shapes = Shapes::default();
 
     shapes.section("Alice leaves after a tie");
@@ -157,7 +157,7 @@ fn left_unfinished() {
 
 #[test]
 fn claimed() {
-    let pair = Pair::new("--reveal-blocks 30");
+    let pair = Pair::new("--reveal-blocks 30").shorten_waits(PROMPT_TURN_1);
     let mut shapes = Shapes::default();
     let printed = |player: &mut Process| -> Value { player.expect("claiming").finish().json() };
 

@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 fn an_offer_is_in_the_lobby_and_can_be_seen_cancelled_and_claimed() {
-    let pair = Pair::new("--reveal-blocks 30");
+    let pair = Pair::new("--reveal-blocks 30").shorten_waits(PROMPT_TURN_1);
     let offer = |flags: &str| {
         _ = pair
             .start(&format!("{BEST_OF_3} {flags}"))

@@ -23,7 +23,7 @@ fn hosting(pair: &Pair, flags: &str) -> (Process, Guest) {
 #[test]
 fn silence_at_any_turn_costs_the_bond_before_a_first_move_and_the_stake_after() {
     for silent_at in 2..=6 {
-        let pair = Pair::new("--reveal-blocks 30");
+        let pair = Pair::new("--reveal-blocks 30").shorten_waits(PROMPT_TURN_1);
         let (mut players, silent) = (pair.sit(&format!("{BEST_OF_3} --chain-only --json")), silent_at as usize % 2);
         pair.await_posted(1);
         // The host's last turn needs no move, so ties keep the series open.
@@ -49,7 +49,7 @@ fn silence_at_any_turn_costs_the_bond_before_a_first_move_and_the_stake_after() 
 
 #[test]
 fn a_host_asleep_on_an_offer_loses_only_the_bond() {
-    let pair = Pair::new("--reveal-blocks 30").shorten_waits("NoConnection=1000");
+    let pair = Pair::new("--reveal-blocks 30").shorten_waits("NoConnection=500,SilentOpponent=1500");
     pair.start(BEST_OF_3).expect("waiting for an opponent").signal(Signal::SIGKILL).finish();
     let mut guest = pair.other.start(&format!("{BEST_OF_3} --strategy rock"));
     guest.expect("no connection").expect("within 30 seconds, you win their bond");

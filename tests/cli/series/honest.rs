@@ -75,8 +75,8 @@ fn through_a_relay_no_address_is_published() {
 fn through_the_chain_alone_a_throw_takes_two_transactions() {
     let pair = Pair::new("");
     play_out(&pair, pair.sit(&format!("{RECORDED} --chain-only")));
-    // The offer, the join, turns 2 to 10, and perhaps turn 1.
-    assert!((11..=12).contains(&pair.transactions().len()));
+    // The offer, the join, and turns 2 to 10. Nobody needs turn 1.
+    assert_eq!(pair.transactions().len(), 11);
 }
 
 #[test]
@@ -229,7 +229,7 @@ fn either_player_can_be_killed_in_mid_series_and_resume() {
 
 #[test]
 fn two_processes_that_resume_one_series_sign_one_turn_for_each_number() {
-    let pair = Pair::new("");
+    let pair = Pair::new("").shorten_waits(PROMPT_TURN_1);
     let [mut host, guest] = pair.sit("play --best-of 9 --stake 0.01ether --chain-only --record series.json");
     pair.await_posted(1);
     drop(guest);
@@ -260,7 +260,7 @@ fn two_processes_that_resume_one_series_sign_one_turn_for_each_number() {
 
 #[test]
 fn a_player_who_is_away_has_moves_made_and_is_told() {
-    let pair = Pair::new("--reveal-blocks 40");
+    let pair = Pair::new("--reveal-blocks 40").shorten_waits(PROMPT_TURN_1);
     let [mut host, mut guest] = pair.sit("play --best-of 1 --stake 0.01ether --chain-only");
     pair.await_posted(1);
     pair.node.mine(20);

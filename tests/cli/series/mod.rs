@@ -2,5 +2,7 @@
 
 mod commands;
 mod disputes;
+mod gas;
 mod honest;
+mod messages;
 mod peer;

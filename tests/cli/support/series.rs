@@ -13,6 +13,8 @@ mod bindings {
 }
 
 pub const BEST_OF_3: &str = "play --best-of 3 --stake 0.01ether";
+/// For `shorten_waits`: a guest posts turn 1 with hardly a wait for the host.
+pub const PROMPT_TURN_1: &str = "SilentOpponent=100";
 /// A second key that is not well known.
 pub const ERIN_KEY: &str = "0x2222222222222222222222222222222222222222222222222222222222222222";
 pub const ERIN: Address = alloy::primitives::address!("0x1563915e194D8CfBA1943570603F7606A3115508");
