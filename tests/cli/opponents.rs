@@ -34,19 +34,21 @@ fn a_program_hears_the_moves_and_nothing_else() {
 fn a_program_that_fails_is_named_and_never_costs_a_live_stake() {
     for (script, cause) in [
         ("exit 3", "ended without an answer"),
-        ("read -r line; sleep 60", "did not answer within 5s"),
+        ("read -r line; sleep 60", "did not answer within 2s"),
         ("read -r line; printf '\\033[2Jlizard\\n'", "answered `\\u{1b}[2Jlizard`, which is no move"),
         ("yes x | tr -d '\\n'", "which is no move"),
     ] {
-        let pair = Pair::new("");
+        let pair = Pair::new("").shorten_waits("ProgramAnswer=2000");
         pair.write("broken", script);
+        // This one gives its first move, and so gets as far as a live stake.
+        pair.write("late/broken", format!("read -r line; echo rock; {script}"));
         let named = |output: Output| output.says("`exec:sh broken`").says(cause);
         let (mut sim, mut single) = (
             pair.start("sim --players 'exec:sh broken,random'"),
             pair.start("play --stake 0.01ether --strategy 'exec:sh broken'"),
         );
         let mut host = pair.other.start(&format!("{BEST_OF_3} --strategy rock"));
-        named(pair.run("bot --best-of 3 --stake 0.01ether --max-games 1 --strategy 'exec:sh broken'"))
+        named(pair.sh("cd late; rps bot --best-of 3 --stake 0.01ether --max-games 1 --strategy 'exec:sh broken'"))
             .exits(1)
             .says("random moves finish");
         host.finish().ok().never_says("by forfeit");

@@ -218,3 +218,37 @@ fn a_printed_command_can_be_pasted() {
     let saved = home.run("cards --players greedy,greedy --record \"it's \\$mine.json\"").ok();
     home.sh(saved.stdout.rsplit('`').nth(1).unwrap()).ok().says("The record holds");
 }
+
+#[test]
+fn a_password_that_is_not_utf8_makes_no_new_wallet_but_opens_an_old_one() {
+    let home = Home::new();
+    let in_koi8 = r"printf '\336\305\322\n'";
+    home.sh(&format!("{in_koi8} | rps wallet new me")).exits(1).says("not UTF-8");
+    home.sh(&format!("{in_koi8} > password; rps wallet new me --password-file password")).exits(1).says("not UTF-8");
+    assert_eq!(home.json("wallet list")["wallets"], json!([]));
+
+    // The last release encrypted with one replacement character for each of those bytes.
+    let old = format!(
+        "cast wallet import old -k rps/keystores --private-key {DANA_KEY} --unsafe-password {}",
+        "\u{fffd}".repeat(3)
+    );
+    home.sh(&format!("mkdir -p rps/keystores; {old}")).ok();
+    home.sh(&format!("{in_koi8} | rps wallet import copy --keystore rps/keystores/old")).exits(1).says("not UTF-8");
+    home.write("new", "plum");
+    let changed = home.sh(&format!("{in_koi8} | rps wallet passwd old --new-password-file new"));
+    changed.ok().says("other passwords open it too");
+}
+
+#[test]
+fn a_password_stays_hidden_after_ctrl_z_and_fg() {
+    let home = Home::new();
+    let mut bash = home.sh_at_terminal("PS1='$ ' exec bash --norc");
+    bash.send("rps wallet new me\n").expect("New password").send("\x1a").expect("Stopped").expect("$ ");
+    // In the background it must go on running, and leave the keys to bash.
+    bash.send("bg\n").expect("$ ").send("sleep 0.2; jobs\n").expect("Running").expect("$ ");
+    bash.send("fg\n").expect("rps wallet new me");
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    bash.send("blue-heron\n").expect("Once more");
+    assert!(!bash.text().contains("blue-heron"), "{}", bash.text());
+    bash.send("\x03").expect("$ ");
+}

@@ -1,7 +1,7 @@
 //! Endpoints that fail, lag and go down.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use alloy::primitives::{B256, U256, keccak256};
 use alloy::sol_types::SolValue;
@@ -126,4 +126,47 @@ pub fn waiting_at_a_crowded_contract_takes_no_scan(game: Game) {
     let is_page =
         |request: &&Request| request.carries::<Rps::liveMatchesCall>() || request.carries::<ISeries::liveSeriesCall>();
     assert!(proxy.requests()[before..].iter().filter(is_page).count() <= 6);
+}
+
+pub fn an_endpoint_that_mostly_answers_429_still_gets_the_move_through_in_time(game: Game) {
+    let mut pair = Pair::public("--reveal-blocks 20");
+    let busy = Arc::new(AtomicBool::new(false));
+    let shared = busy.clone();
+    let _proxy = pair.table.behind(move |request: &Request| {
+        let is_refused = shared.load(Ordering::Relaxed) && !request.number.is_multiple_of(5);
+        if is_refused { Reply::Status(429) } else { request.forward() }
+    });
+    let flags = if game == Game::Series { "--chain-only --confirmations 1" } else { "--confirmations 1" };
+    let mut player = pair.start(&format!("{} {flags}", game.play("paper")));
+    player.expect("waiting for an opponent");
+    busy.store(true, Ordering::Relaxed);
+    pair.other.run(&format!("{} {flags}", game.play("rock"))).ok();
+    pair.expect_wins_in(game, 1);
+}
+
+pub fn a_lagging_node_is_not_taken_for_a_reorg(game: Game) {
+    let mut pair = Pair::new("");
+    pair.node.mine(3);
+    let heads = AtomicUsize::new(0);
+    let lagging = Arc::new(AtomicBool::new(false));
+    let shared = lagging.clone();
+    let proxy = pair.table.behind(move |request: &Request| {
+        let is_lagging = shared.load(Ordering::Relaxed) && request.asks_for_the_head();
+        if is_lagging && heads.fetch_add(1, Ordering::Relaxed).is_multiple_of(2) {
+            lag(request)
+        } else {
+            request.forward()
+        }
+    });
+    let mut opponent = pair.start_opponent(game);
+    opponent.expect("waiting for an opponent").signal(Signal::SIGSTOP);
+    let mut player = pair.start(&game.play("paper"));
+    player.expect(if game == Game::Match { "waiting for your opponent" } else { "Series 1 is on" });
+    lagging.store(true, Ordering::Relaxed);
+    let before = proxy.requests().len();
+    eventually(|| "more polls".into(), || proxy.requests().len() > before + 12);
+    opponent.signal(Signal::SIGCONT).finish().ok();
+    player.finish().ok().never_says("reorg");
+    assert_eq!(pair.node.reverted_count(), 0);
+    pair.expect_wins_in(game, 1);
 }

@@ -1,5 +1,6 @@
 //! Faults that could cost a stake in any game. Each is written once, and this table runs it over every game.
 
+mod checks;
 mod crashes;
 mod endpoints;
 mod gas;
@@ -67,4 +68,10 @@ over_every_game! {
 
     gas::a_player_who_has_forfeited_pays_for_no_claim,
     gas::a_bot_starts_no_game_whose_gas_could_pass_its_limit,
+
+    endpoints::an_endpoint_that_mostly_answers_429_still_gets_the_move_through_in_time,
+    endpoints::a_lagging_node_is_not_taken_for_a_reorg,
+
+    checks::a_window_of_more_than_a_day_is_warned_of,
+    checks::a_strategy_that_cannot_answer_stakes_nothing,
 }

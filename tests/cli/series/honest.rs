@@ -346,3 +346,31 @@ fn a_reorg_that_swaps_the_guest_starts_the_series_afresh() {
     second.finish().ok();
     assert_eq!(pair.node.gains([ALICE, BOB, CAROL]), [8 * FINNEY, 0, -9 * FINNEY]);
 }
+
+/// The home is a small file system of its own, which only the script's processes can see.
+#[test]
+#[ignore = "long"]
+#[cfg(target_os = "linux")]
+fn the_reserve_lasts_a_long_series_on_a_full_disk_across_a_crash() {
+    let pair = Pair::new("");
+    let play = "play --best-of 401 --stake 0.01ether";
+    let script = format!(
+        "mount -t tmpfs -o size=4m tmpfs small && export RPS_HOME=small
+        rps {play} --account alice --strategy paper & read -r line
+        while sleep 0.05; do cat /dev/zero >> small/filler; done 2> /dev/null &
+        echo full; read -r line; kill -KILL %1; wait %1
+        ls small; rps resume --account alice --strategy paper; ended=$?; kill %2; exit $ended"
+    );
+    pair.write("script", script);
+    let mut host = Process::piped(pair.command("mkdir small; exec unshare -rm bash script"));
+    host.expect("waiting for an opponent");
+    let mut guest = pair.other.start(play);
+    guest.send("rock\n").expect("Throw 1:");
+    host.send("\n").expect("full");
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    guest.send(&"rock\n".repeat(49)).expect("Throw 50:");
+    host.send("\n").expect("journal.reserve-left");
+    guest.send(&"rock\n".repeat(151)).finish().ok();
+    host.finish().ok().says("201-0");
+    pair.expect_money(8, -9, 1);
+}
