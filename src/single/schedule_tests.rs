@@ -1,5 +1,5 @@
-//! The engine with several matches at once, under seeded schedules of crashes, delays, unclear replies and reorgs, on
-//! the embedded chain and a paused clock.
+//! The engine with several matches at once, under seeded schedules of crashes, signals, suspended processes, full
+//! disks, delays, unclear replies and reorgs, on the embedded chain and a paused clock.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -24,13 +24,15 @@ use crate::game::commitment::Secret;
 use crate::game::randomness::Randomness;
 use crate::game::terms::Terms;
 use crate::games::Players;
-use crate::stakes::{Player, PlayerInput, Request, Start};
+use crate::stakes::{Player, PlayerInput, Request, Start, mishaps_for_tests as mishaps};
 use crate::store::journal::Journal;
 use crate::util::lock;
 
 /// Each player has this many matches at once, each at a stake of its own.
 const MATCHES: u64 = 3;
 const BLOCK_TIME: Duration = Duration::from_millis(300);
+const WINDOW_BLOCKS: u32 = 300;
+const WINDOW: Duration = BLOCK_TIME.saturating_mul(WINDOW_BLOCKS);
 
 fn stake_of(number: u64) -> U256 {
     U256::from((number + 1) * 10u64.pow(16))
@@ -49,29 +51,33 @@ async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mu
     input.choose(account as u8 - 1);
     let request =
         |number| Request { stake: stake_of(number), against: Address::ZERO, only: None, options: Options::default() };
-    let mut starts: Vec<_> = (0..MATCHES).map(request).map(Start::New).collect();
+    let mut requests: Vec<_> = (0..MATCHES).map(request).collect();
+    let _full_disk = mishaps::full_disk(journal, WINDOW / 8, rng.random());
+    let mut suspended = Vec::new();
     let mut crashes: u64 = 0;
     loop {
         let life = Duration::from_millis(rng.random_range(0..5000 + 200 * crashes));
         let stop = CancellationToken::new();
-        if rng.random_ratio(1, 20) {
-            stop.cancel();
-        }
+        let _signal = mishaps::signal(&stop, &input, life, &mut rng);
+        suspended.extend(mishaps::suspension(journal, WINDOW / 8, &mut rng));
         let player = start(contract, account, journal, rng.random()).await;
-        for game in player.unfinished().await.unwrap() {
-            starts.push(Start::Resume(Box::new(player.own(game).await)));
-        }
-        if starts.is_empty() {
+        let unfinished = player.unfinished().await.unwrap();
+        if requests.is_empty() && unfinished.is_empty() {
             return crashes;
         }
-        let matches = starts.drain(..).map(|start| player.run(start, &input, &stop, |_| {}));
-        crashes += u64::from(timeout(life, join_all(matches)).await.is_err());
+        let play = async |start| player.run(start, &input, &stop, |_| {}).await;
+        let new = join_all(requests.drain(..).map(Start::New).map(&play));
+        let resume = async |game| play(Start::Resume(Box::new(player.own(game).await))).await;
+        let all = futures_util::future::join(new, join_all(unfinished.into_iter().map(&resume)));
+        if timeout(life, all).await.is_err() {
+            crashes += 1;
+        }
     }
 }
 
 /// Gives how many crashes, reorgs and decided matches the schedule had, and the node's fingerprint.
 async fn run_schedule(seed: u64) -> [u64; 4] {
-    let terms = Terms { reveal_blocks: 300, offer_blocks: 60, ..Terms::default() };
+    let terms = Terms { reveal_blocks: WINDOW_BLOCKS, offer_blocks: 60, ..Terms::default() };
     let address = create2::address(&bindings::creation_code(dev_accounts::addresses()[0], &terms));
     let rng = |stream| ChaCha8Rng::seed_from_u64(seed * 3 + stream);
     // The commitments whose pairing has had its confirmations at some time.
@@ -103,6 +109,8 @@ async fn run_schedule(seed: u64) -> [u64; 4] {
     let contract = open().await;
     let other = open().await;
 
+    let budget = start(&contract, 1, &journals[1], seed).await.gas_budget(&Options::default()).await.unwrap();
+
     node.behave(false);
     let both =
         async { tokio::join!(survive(&contract, 1, &journals[1], rng(0)), survive(&other, 2, &journals[2], rng(1))) };
@@ -111,6 +119,9 @@ async fn run_schedule(seed: u64) -> [u64; 4] {
     node.behave(true);
     sleep(BLOCK_TIME * 12).await;
 
+    for player in &dev_accounts::addresses()[1..=2] {
+        assert!(node.paid_for_gas(*player) <= budget.total() * U256::from(MATCHES), "seed {seed} overspent");
+    }
     let head = contract.chain.head().await.unwrap();
     assert!(contract.live_seats(head).await.unwrap().found.is_empty(), "seed {seed} forgot a stake");
     let mut decided = 0;

@@ -8,6 +8,8 @@ mod check;
 mod contract;
 mod game;
 mod input;
+#[cfg(test)]
+pub mod mishaps_for_tests;
 mod ownership;
 mod player;
 mod progress;

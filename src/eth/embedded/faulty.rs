@@ -7,7 +7,7 @@ use std::time::Duration;
 use alloy::consensus::transaction::SignerRecoverable;
 use alloy::consensus::{SignableTransaction, Transaction, TxEip1559, TxEnvelope};
 use alloy::eips::Decodable2718;
-use alloy::primitives::{Address, B256, Bytes, U64, keccak256};
+use alloy::primitives::{Address, B256, Bytes, U64, U256, keccak256};
 use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::SolCall;
@@ -19,7 +19,7 @@ use tokio::time::sleep;
 
 use super::{Embedded, GAS_PRICE};
 use crate::eth::networks::DEV_CHAIN_ID;
-use crate::eth::{Call, Chain, Fault, Reply, Transport};
+use crate::eth::{Call, Chain, Fault, Receipt, Reply, Transport};
 use crate::util::{clock, lock};
 
 /// No reorg is as deep.
@@ -51,7 +51,7 @@ struct State {
     rng: ChaCha8Rng,
     /// By sender and nonce.
     pool: BTreeMap<(Address, u64), Bytes>,
-    /// The last blocks' transactions, newest last.
+    /// Each block's transaction, newest last.
     recent: VecDeque<Option<Bytes>>,
     highest: u64,
     reorgs: u64,
@@ -91,6 +91,20 @@ impl FaultyNode {
     pub fn fingerprint(&self) -> u64 {
         let [a, b, c, d, ..] = lock(&self.state).digest.0;
         u32::from_be_bytes([a, b, c, d]).into()
+    }
+
+    /// What the account's transactions in the present chain have paid for gas.
+    pub fn paid_for_gas(&self, account: Address) -> U256 {
+        let mined: Vec<Bytes> = lock(&self.state).recent.iter().flatten().cloned().collect();
+        let mut paid = U256::ZERO;
+        for signed in mined {
+            let transaction = TxEnvelope::decode_2718_exact(&signed).unwrap();
+            if transaction.recover_signer().unwrap() == account {
+                let receipt = self.chain.answer("eth_getTransactionReceipt", &json!([transaction.tx_hash()])).unwrap();
+                paid += serde_json::from_value::<Receipt>(receipt).unwrap().cost();
+            }
+        }
+        paid
     }
 
     pub fn reorgs(&self) -> u64 {

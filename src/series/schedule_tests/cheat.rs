@@ -32,6 +32,8 @@ pub struct Cheat {
     /// It gets an opening turn posted, and answers only as that clock runs out.
     pub waits_for_last_block: bool,
     pub quits_when_losing: bool,
+    /// The honest player always chooses rock, and the cheat does the same.
+    pub seeks_ties: bool,
     pub memory: Memory,
 }
 
@@ -64,6 +66,7 @@ impl Cheat {
             contact: if is_chain_only { Contact::CHAIN_ONLY } else { Contact::new(B256::repeat_byte(7), None) },
             waits_for_last_block: rng.random_ratio(1, 3),
             quits_when_losing: rng.random_ratio(1, 3),
+            seeks_ties: rng.random_ratio(1, 4),
             rng,
             memory: Memory { is_connected: true, ..Memory::default() },
         }
@@ -195,7 +198,11 @@ impl Cheat {
 
     fn sign_next(&mut self) -> Option<Turn> {
         let transcript = self.memory.transcript.as_mut().filter(|transcript| transcript.is_own_turn())?;
-        let row = transcript.answer(Some(random_secret(&mut self.rng)), &self.key);
+        let mut secret = random_secret(&mut self.rng);
+        if self.seeks_ties {
+            secret.choice = 0;
+        }
+        let row = transcript.answer(Some(secret), &self.key);
         transcript.push(row.clone());
         self.memory.own_turns.push((row.clone(), false));
         Some(row.turn)

@@ -1,5 +1,5 @@
-//! The honest client against a cheat, under seeded schedules of crashes, delays, broken connections and reorgs, on the
-//! embedded chain and a paused clock.
+//! The honest client against a cheat, under seeded schedules of crashes, signals, suspended processes, full disks,
+//! delays, broken connections and reorgs, on the embedded chain and a paused clock.
 
 mod cheat;
 
@@ -29,7 +29,8 @@ use crate::game::randomness::Randomness;
 use crate::game::terms::Terms;
 use crate::games::Players;
 use crate::single::MatchContract;
-use crate::stakes::{GameEntry, Player, PlayerInput, Request, Stopped};
+use crate::stakes::reconcile::stake_attempts;
+use crate::stakes::{GameEntry, Owned, Player, PlayerInput, Request, Stopped, mishaps_for_tests as mishaps};
 use crate::store::journal::Journal;
 use crate::util::lock;
 use crate::util::tasks::spawn_owned;
@@ -38,6 +39,7 @@ const MOVES: usize = 3;
 const WINS: u8 = 2;
 const STAKE: u64 = 10u64.pow(16);
 const BLOCK_TIME: Duration = Duration::from_secs(1);
+const WINDOW: Duration = Duration::from_secs(100);
 
 type Shared = Arc<Mutex<Cheat>>;
 
@@ -71,13 +73,15 @@ async fn start(contract: &MatchContract, journal: &Journal, seed: u64) -> Player
     Player { randomness: Randomness::seeded(seed), ..players.series }
 }
 
-async fn enter(player: &Player<SeriesContract>, contact: Contact) {
+/// Gives what the player is told that gas can come to.
+async fn enter(player: &Player<SeriesContract>, contact: Contact) -> U256 {
     let connection = ConnectionOptions { path: contact.path(), relays: Vec::new(), own_address: [0; 4].into() };
     let options = Options { wins: WINS, connection };
     let request = Request { stake: U256::from(STAKE), against: Address::ZERO, only: None, options };
     let live = player.contract.live(player.contract.chain.head().await.unwrap().number).await.unwrap();
     let entry = new_entry(player, &request, live.found.first(), &live).unwrap();
     Entry { id: ID, contact, ..entry }.insert(&player.account.journal).unwrap();
+    player.gas_budget(&request.options).await.unwrap().total()
 }
 
 /// Plays until a crash, and resumes, until the series is over. Gives the number of crashes too.
@@ -87,29 +91,37 @@ async fn survive(
     cheat: &Shared,
     mut rng: ChaCha8Rng,
 ) -> (Stopped<SeriesContract>, u64) {
+    let _full_disk = mishaps::full_disk(journal, WINDOW, rng.random());
+    let is_predictable = lock(cheat).seeks_ties;
+    let mut suspended = Vec::new();
     for crashes in 0.. {
         let player = start(contract, journal, rng.random()).await;
         let input = PlayerInput::default();
         let stop = CancellationToken::new();
         let life = Duration::from_millis(rng.random_range(0..60_000) * rng.random_range(1..4));
-        let Some(unfinished) = player.unfinished().await.unwrap().pop() else {
+        let _signal = mishaps::signal(&stop, &input, life, &mut rng);
+        suspended.extend(mishaps::suspension(journal, WINDOW, &mut rng));
+        let Owned { entry, attempts, lock: game_lock } = match player.unfinished().await.unwrap().pop() {
+            Some(unfinished) => player.own(unfinished).await,
             // The last crash fell after the ending was saved.
-            let entry = journal.latest_series(player.scope(), 1).unwrap().remove(0);
-            journal.write(|database| Entry { ending: None, ..entry }.update(database)).unwrap();
-            continue;
+            None => {
+                let entry = journal.latest_series(player.scope(), 1).unwrap().remove(0);
+                let attempts = stake_attempts(&player.contract, journal, &entry).await.unwrap();
+                Owned { entry, attempts, lock: None }
+            }
         };
-        let driver = SeriesDriver::new(&player, unfinished.entry, &input, connect_to(cheat), None);
+        let driver = SeriesDriver::new(&player, entry, &input, connect_to(cheat), None);
         let thinking = async {
             loop {
                 input.wanted().await;
                 // At times the player is away for longer than a window.
                 sleep(Duration::from_secs(if rng.random_ratio(1, 8) { 200 } else { rng.random_range(0..3) })).await;
-                input.choose(rng.random_range(0..MOVES as u8));
+                input.choose(if is_predictable { 0 } else { rng.random_range(0..MOVES as u8) });
             }
         };
         tokio::select! {
             biased;
-            stopped = player.drive(driver, unfinished.attempts, None, &stop, |_| {}) => match stopped {
+            stopped = player.drive(driver, attempts, game_lock, &stop, |_| {}) => match stopped {
                 Ok(stopped) => return (stopped, crashes),
                 Err(_) => continue,
             },
@@ -124,7 +136,7 @@ async fn survive(
 /// The node's fingerprint comes last.
 async fn run_schedule(seed: u64) -> [u64; 7] {
     let rng = |stream| ChaCha8Rng::seed_from_u64(seed * 3 + stream);
-    let terms = Terms { reveal_blocks: 100, offer_blocks: 200, ..Terms::default() };
+    let terms = Terms { reveal_blocks: WINDOW.as_secs() as u32, offer_blocks: 200, ..Terms::default() };
     let address = create2::address(&bindings::creation_code(dev_accounts::addresses()[0], &terms));
     let role = Role::signer_of(seed as u32);
     let cheat = Arc::new(Mutex::new(Cheat::new(seed, rng(0), role.other(), address)));
@@ -153,7 +165,7 @@ async fn run_schedule(seed: u64) -> [u64; 7] {
     let contract = MatchContract::open(node.connect().await, owner.deploy(&terms).await.unwrap()).await.unwrap();
     acting.cancel();
     sleep(BLOCK_TIME * 8).await;
-    enter(&start(&contract, &journal, seed).await, contact).await;
+    let gas_budget = enter(&start(&contract, &journal, seed).await, contact).await;
 
     node.behave(false);
     let playing = timeout(Duration::from_secs(6000), survive(&contract, &journal, &cheat, rng(2))).await;
@@ -162,6 +174,8 @@ async fn run_schedule(seed: u64) -> [u64; 7] {
     node.behave(true);
     sleep(BLOCK_TIME * 8).await;
 
+    let spent = node.paid_for_gas(dev_accounts::addresses()[1]);
+    assert!(spent <= gas_budget, "seed {seed}: gas came to {spent}, but the player was told {gas_budget}");
     let state = node.read(address, &ISeries::getSeriesCall { id: ID }, 0).info.state(ID);
     let Some(Ending::Settled { status, payout }) = last.entry.ending else {
         assert!(!last.entry.is_live_in(&state) && turns.is_empty(), "seed {seed} forgot a stake");
@@ -177,6 +191,7 @@ async fn run_schedule(seed: u64) -> [u64; 7] {
         {
             1
         }
+        (None, None) => 10,
         (_, Some(absentee)) if absentee != role && !memory.has_seen_a_throw => 11,
         _ => panic!("seed {seed}: the honest {role:?} was cheated: {status:?}, where the turns give {winner:?}"),
     };
