@@ -12,6 +12,8 @@ mod game;
 mod locate;
 mod message;
 mod pairing;
+#[cfg(test)]
+mod parser_tests;
 pub mod record;
 #[cfg(test)]
 mod schedule_tests;

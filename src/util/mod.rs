@@ -3,6 +3,8 @@
 pub mod amount;
 pub mod clock;
 pub mod files;
+#[cfg(test)]
+pub mod mangling_for_tests;
 pub mod tasks;
 pub mod text;
 pub mod waits;

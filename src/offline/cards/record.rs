@@ -149,3 +149,24 @@ impl Record {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::util::mangling_for_tests::mangled;
+
+    const RECORD: &str = include_str!("../../../tests/fixtures/v1/game.json");
+
+    proptest::proptest! {
+        #![proptest_config(crate::util::seeded())]
+
+        #[test]
+        fn a_changed_record_is_refused_in_plain_text_or_has_the_same_digest(file in mangled(serde_json::from_str(RECORD).unwrap())) {
+            let verified = Record::parse(&String::from_utf8_lossy(&file)).and_then(|record| record.verify().map(|()| record));
+            match verified {
+                Ok(record) => assert_eq!(record.digest, Record::parse(RECORD).unwrap().digest),
+                Err(error) => assert!(!error.to_string().contains(char::is_control)),
+            }
+        }
+    }
+}
