@@ -59,7 +59,7 @@ over_every_game! {
 
     wind_down::no_signal_or_closed_terminal_abandons_a_stake,
     #[ignore = "long"]
-    wind_down::nor_in_any_combination,
+    wind_down::nor_does_any_pair_of_them_at_any_stage,
 
     neighbours::other_processes_leave_a_game_to_its_owner,
     neighbours::a_shell_takes_over_when_the_owner_dies,

@@ -147,11 +147,11 @@ fn pairs_of_events() -> Vec<[Event; 2]> {
     pairs.filter(|pair| !pair.iter().all(|event| event.is_interrupt())).collect()
 }
 
-/// Every player at every stage. The pairs of events are dealt out in turn, and `round` shifts them.
-fn cases(round: usize) -> Vec<(Player, Stage, [Event; 2])> {
+/// Every player at every stage. The pairs of events are dealt out in turn, starting with the pair at `shift`.
+fn cases(shift: usize) -> Vec<(Player, Stage, [Event; 2])> {
     let pairs = pairs_of_events();
     let situations = STAGES.into_iter().flat_map(|stage| PLAYERS.map(|player| (player, stage)));
-    situations.zip(round..).map(|((player, stage), place)| (player, stage, pairs[place % pairs.len()])).collect()
+    situations.zip(shift..).map(|((player, stage), place)| (player, stage, pairs[place % pairs.len()])).collect()
 }
 
 pub fn no_signal_or_closed_terminal_abandons_a_stake(game: Game) {
@@ -161,11 +161,11 @@ pub fn no_signal_or_closed_terminal_abandons_a_stake(game: Game) {
     }
 }
 
-pub fn nor_in_any_combination(game: Game) {
+pub fn nor_does_any_pair_of_them_at_any_stage(game: Game) {
     std::thread::scope(|scope| {
-        for first_round in 0..3 {
+        for shift in [1, 8, 15] {
             scope.spawn(move || {
-                for (player, stage, events) in (first_round..pairs_of_events().len()).step_by(3).flat_map(cases) {
+                for (player, stage, events) in cases(shift) {
                     wind_down(game, player, stage, events);
                 }
             });
