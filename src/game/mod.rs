@@ -5,5 +5,6 @@ pub mod commitment;
 mod predictor;
 pub mod randomness;
 pub mod rules;
+pub mod signing;
 pub mod strategy;
 pub mod terms;

@@ -1,7 +1,6 @@
 //! What a series' key signs, and whether one turn follows another, by the same rules as the contract.
 
 use alloy::primitives::{Address, B256, keccak256};
-use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::{SolValue, eip712_domain};
 use serde::{Deserialize, Serialize};
@@ -9,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::game::commitment::Secret;
 use crate::game::randomness::Randomness;
 use crate::game::rules::{Verdict, verdict};
+use crate::game::signing::Digest;
+pub use crate::game::signing::Signature;
 
 // The EIP-712 types are written out, since alloy would name the field `move` as `r#move`, and so hash another type.
 const TURN: &str = "Turn(uint64 id,address hostKey,address guestKey,uint32 number,uint8 hostWins,uint8 guestWins,uint8 move,bytes32 commitment)";
@@ -41,13 +42,6 @@ impl Role {
     pub fn own_first<T>(self, [host, guest]: [T; 2]) -> [T; 2] {
         if self == Self::Host { [host, guest] } else { [guest, host] }
     }
-}
-
-/// A signature in the compact form of EIP-2098.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Signature {
-    pub r: B256,
-    pub vs: B256,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -117,23 +111,6 @@ pub struct Parties {
     pub guest_key: Address,
 }
 
-/// An EIP-712 hash. Only this file makes one, so a key signs nothing else.
-#[derive(Clone, Copy)]
-pub struct Digest(B256);
-
-impl Digest {
-    pub fn sign(self, key: &PrivateKeySigner) -> Signature {
-        let compact = key.sign_hash_sync(&self.0).expect("a valid key signs any hash").as_erc2098();
-        Signature { r: B256::from_slice(&compact[..32]), vs: B256::from_slice(&compact[32..]) }
-    }
-
-    pub fn is_signed_by(self, key: Address, Signature { r, vs }: Signature) -> bool {
-        let signature = alloy::primitives::Signature::from_erc2098(&[r.0, vs.0].concat());
-        let has_low_s = signature.normalize_s().is_none();
-        has_low_s && signature.recover_address_from_prehash(&self.0).is_ok_and(|signer| signer == key)
-    }
-}
-
 impl Parties {
     pub fn key_of(&self, role: Role) -> Address {
         role.own_first([self.host_key, self.guest_key])[0]
@@ -144,7 +121,7 @@ impl Parties {
             name: "rps series", version: "1", chain_id: self.chain_id, verifying_contract: self.contract,
         };
         let message = keccak256([keccak256(type_name).as_slice(), &self.id.abi_encode(), fields].concat());
-        Digest(keccak256([&[0x19, 1], domain.separator().as_slice(), message.as_slice()].concat()))
+        Digest::eip712(domain.separator(), message)
     }
 
     pub fn turn(&self, turn: &Turn) -> Digest {
