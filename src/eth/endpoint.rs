@@ -33,9 +33,7 @@ impl Endpoint {
     }
 
     pub fn is_loopback(&self) -> bool {
-        let host = self.0.host_str().unwrap_or_default();
-        host == "localhost"
-            || host.trim_matches(['[', ']']).parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
+        crate::util::http::is_loopback(&self.0)
     }
 
     /// The URL, if it cannot hold a key and so may go into an invitation.

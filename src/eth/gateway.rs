@@ -20,7 +20,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::dev_chain::{CONTRACT_METHOD, FAUCET_METHOD};
-use super::{Chain, Endpoint, http};
+use super::{Chain, Endpoint};
 use crate::Result;
 use crate::util::lock;
 use crate::util::waits::Wait;
@@ -86,7 +86,7 @@ fn refusal(id: &Value, code: i64, message: &str) -> Bytes {
 impl Gateway {
     /// `chain` is the one at `node`.
     pub fn new(node: Endpoint, chain: Chain, contract: Address) -> Result<Self> {
-        Ok(Self { client: http::client_for(&node)?, node, chain, contract, machines: Mutex::default() })
+        Ok(Self { client: crate::util::http::client_for(&node.0)?, node, chain, contract, machines: Mutex::default() })
     }
 
     pub async fn serve(self, listener: TcpListener) -> Infallible {

@@ -8,9 +8,10 @@ use reqwest::{Client, StatusCode};
 use serde_json::{Value, json};
 
 use super::{Endpoint, Fault, Reply, Transport};
+use crate::Result;
+use crate::util::http::{client_for, root_cause};
 use crate::util::lock;
 use crate::util::waits::Wait;
-use crate::{Error, Result};
 
 const MAX_REPLY_BYTES: usize = 16 << 20;
 
@@ -24,7 +25,7 @@ pub struct Http {
 
 impl Http {
     pub fn new(endpoint: Endpoint, chosen_timeout: Option<Duration>) -> Result<Self> {
-        let client = client_for(&endpoint)?;
+        let client = client_for(&endpoint.0)?;
         Ok(Self { endpoint, client, chosen_timeout, timeout: Mutex::new(Wait::FirstReply.duration()) })
     }
 
@@ -84,23 +85,6 @@ impl Http {
     }
 }
 
-pub(super) fn client_for(endpoint: &Endpoint) -> Result<Client> {
-    // Installing fails only if the program that embeds rps has chosen a provider already, which serves as well.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds minutes faster than aws-lc")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut client = Client::builder()
-        .user_agent(concat!("rps/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none());
-    if endpoint.0.scheme() == "http" {
-        // Loading the system's certificates would take longer than a whole local match.
-        client = client.tls_certs_only([]);
-    }
-    if endpoint.is_loopback() {
-        client = client.no_proxy();
-    }
-    client.build().map_err(|why| Error::failed(format!("cannot set up HTTP: {}", root_cause(why))))
-}
-
 impl Transport for Http {
     fn request(&self, method: &'static str, params: Value) -> Reply<'_> {
         Box::pin(self.post(method, params))
@@ -119,13 +103,4 @@ impl Transport for Http {
 fn pause_in(header: &str) -> Option<Duration> {
     let until_date = || httpdate::parse_http_date(header).ok()?.duration_since(SystemTime::now()).ok();
     header.parse().ok().map(Duration::from_secs).or_else(until_date)
-}
-
-fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let mut cause: &dyn std::error::Error = &error;
-    while let Some(deeper) = cause.source() {
-        cause = deeper;
-    }
-    cause.to_string()
 }

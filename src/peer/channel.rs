@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Message;
+use super::connection::Writer;
+use super::{Connection, Message};
 
 /// How many incoming messages can wait for the game. An honest player is never more than three ahead.
 pub const CHANNEL_CAPACITY: usize = 8;
@@ -68,5 +69,37 @@ impl<M: Message> Carrier<M> {
 
     pub fn outgoing(&self) -> watch::Receiver<Vec<M>> {
         self.outgoing.clone()
+    }
+
+    /// Carries messages both ways, until the connection breaks or brings something that is not a message.
+    pub(super) async fn carry(&self, mut connection: Connection) {
+        self.set_connected(true);
+        let receiving = async {
+            while let Ok(message) = connection.reader.read().await {
+                self.deliver(message).await;
+            }
+        };
+        tokio::select! {
+            () = receiving => {}
+            _ = self.keep_sending(&mut connection.writer) => {}
+        }
+        self.set_connected(false);
+    }
+
+    /// Sends each outgoing message once. It returns only when the connection has broken.
+    async fn keep_sending(&self, writer: &mut Writer) -> Option<()> {
+        let mut outgoing = self.outgoing();
+        let mut sent = Vec::new();
+        loop {
+            let due = outgoing.borrow_and_update().clone();
+            for message in due.iter().filter(|message| !sent.contains(*message)) {
+                writer.write(message).await?;
+            }
+            // A list that is empty for a while must not make the same messages go out twice.
+            if !due.is_empty() {
+                sent = due;
+            }
+            outgoing.changed().await.ok()?;
+        }
     }
 }

@@ -1,13 +1,17 @@
 //! One connection to a peer: a single stream, with a line of JSON for each message.
 
+use std::net::SocketAddr;
+
+use alloy::primitives::B256;
+use iroh::TransportAddr;
 use iroh::endpoint::{RecvStream, SendStream};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
-use super::{Carrier, Message};
+use super::Protocol;
 
-/// The newline included.
-const MAX_MESSAGE_BYTES: u64 = 1024;
-
+/// Dropping it closes the connection at once.
 pub struct Connection {
     quic: iroh::endpoint::Connection,
     pub writer: Writer,
@@ -16,76 +20,81 @@ pub struct Connection {
 
 pub struct Writer(SendStream);
 
-pub struct Reader(BufReader<RecvStream>);
+pub struct Reader {
+    stream: BufReader<RecvStream>,
+    longest_message: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReadError {
+    Broken,
+    /// The line is too long, or is not a message.
+    Malformed,
+}
 
 impl Connection {
     /// For the side that dialled.
-    pub async fn open(quic: iroh::endpoint::Connection) -> Option<Self> {
+    pub(super) async fn open(quic: iroh::endpoint::Connection, protocol: Protocol) -> Option<Self> {
         let stream = quic.open_bi().await.ok()?;
-        Some(Self::over(quic, stream))
+        Some(Self::over(quic, stream, protocol))
     }
 
     /// For the side that answered.
-    pub async fn accept(quic: iroh::endpoint::Connection) -> Option<Self> {
+    pub(super) async fn accept(quic: iroh::endpoint::Connection, protocol: Protocol) -> Option<Self> {
         let stream = quic.accept_bi().await.ok()?;
-        Some(Self::over(quic, stream))
+        Some(Self::over(quic, stream, protocol))
     }
 
-    fn over(quic: iroh::endpoint::Connection, (sending, receiving): (SendStream, RecvStream)) -> Self {
-        Self { quic, writer: Writer(sending), reader: Reader(BufReader::new(receiving)) }
+    fn over(
+        quic: iroh::endpoint::Connection,
+        (sending, receiving): (SendStream, RecvStream),
+        protocol: Protocol,
+    ) -> Self {
+        let reader = Reader { stream: BufReader::new(receiving), longest_message: protocol.longest_message };
+        Self { quic, writer: Writer(sending), reader }
     }
 
-    pub fn remote_id(&self) -> iroh::EndpointId {
-        self.quic.remote_id()
+    pub fn remote_endpoint(&self) -> B256 {
+        self.quic.remote_id().as_bytes().into()
     }
 
-    /// Carries messages both ways, until the connection breaks or brings something that is not a message.
-    pub async fn carry<M: Message>(mut self, carrier: &Carrier<M>) {
-        carrier.set_connected(true);
-        let receiving = async {
-            while let Some(message) = self.reader.read().await {
-                carrier.deliver(message).await;
-            }
-        };
-        tokio::select! {
-            () = receiving => {}
-            _ = self.writer.keep_sending(carrier) => {}
-        }
+    /// `None` through a relay.
+    pub fn remote_address(&self) -> Option<SocketAddr> {
+        let paths = self.quic.paths();
+        paths
+            .iter()
+            .find_map(|path| if let TransportAddr::Ip(address) = path.remote_addr() { Some(*address) } else { None })
+    }
+
+    /// Waits for the peer to close the connection. Closing it from this side could lose what was last written.
+    pub async fn closed(&self) {
+        self.quic.closed().await;
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
         self.quic.close(0u8.into(), b"");
-        carrier.set_connected(false);
     }
 }
 
 impl Writer {
     /// `None` if the connection has broken.
-    pub async fn write(&mut self, message: &impl Message) -> Option<()> {
+    pub async fn write(&mut self, message: &(impl Serialize + Sync)) -> Option<()> {
         let line = format!("{}\n", serde_json::to_value(message).ok()?);
         self.0.write_all(line.as_bytes()).await.ok()
-    }
-
-    /// Sends each outgoing message once. It returns only when the connection has broken.
-    async fn keep_sending<M: Message>(&mut self, carrier: &Carrier<M>) -> Option<()> {
-        let mut outgoing = carrier.outgoing();
-        let mut sent = Vec::new();
-        loop {
-            let due = outgoing.borrow_and_update().clone();
-            for message in due.iter().filter(|message| !sent.contains(*message)) {
-                self.write(message).await?;
-            }
-            // A list that is empty for a while must not make the same messages go out twice.
-            if !due.is_empty() {
-                sent = due;
-            }
-            outgoing.changed().await.ok()?;
-        }
     }
 }
 
 impl Reader {
-    /// `None` if the connection has broken, or the next line is too long or is not a message.
-    pub async fn read<M: Message>(&mut self) -> Option<M> {
+    pub async fn read<M: DeserializeOwned>(&mut self) -> Result<M, ReadError> {
         let mut line = Vec::new();
-        (&mut self.0).take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line).await.ok()?;
-        serde_json::from_slice(line.strip_suffix(b"\n")?).ok()
+        let length = (&mut self.stream).take(self.longest_message).read_until(b'\n', &mut line).await;
+        let length = length.map_err(|_| ReadError::Broken)? as u64;
+        match line.strip_suffix(b"\n") {
+            Some(line) => serde_json::from_slice(line).map_err(|_| ReadError::Malformed),
+            None if length == self.longest_message => Err(ReadError::Malformed),
+            None => Err(ReadError::Broken),
+        }
     }
 }

@@ -1,60 +1,59 @@
 //! This machine's place on the network: binding it, dialling from it, and answering on it.
 
 use std::collections::VecDeque;
-use std::net::{SocketAddr, SocketAddrV4};
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use alloy::primitives::B256;
 use iroh::dns::DnsResolver;
-use iroh::endpoint::{QuicTransportConfig, presets};
+use iroh::endpoint::{BindOpts, QuicTransportConfig, presets};
 use iroh::{EndpointAddr, EndpointId, NetReportConfig, RelayConfig, RelayMode, RelayUrl, SecretKey, Watcher};
-use tokio::sync::mpsc;
+use tokio::sync::{Mutex, mpsc};
 use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::connection::Connection;
-use super::{Carrier, Handshake, handshake};
+use super::relays::{self, name_relays};
 use crate::util::tasks::spawn_owned;
-use crate::util::text::trim_pasted;
+use crate::util::text::excerpt;
 use crate::util::waits::Wait;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
-/// When more strangers than this are in mid-handshake, the oldest is dropped.
-const MOST_HANDSHAKES_AT_ONCE: usize = 32;
+/// When more strangers than this are in mid-handshake, the oldest is dropped. A whole class may arrive at once.
+const MOST_HANDSHAKES_AT_ONCE: usize = 128;
+
+#[derive(Clone, Copy)]
+pub struct Protocol {
+    /// The ALPN: the protocol's name and version.
+    pub name: &'static [u8],
+    /// The newline included.
+    pub longest_message: u64,
+}
 
 #[derive(Clone)]
 pub struct EndpointOptions {
-    /// The ALPN: the protocol's name and version.
-    pub protocol: &'static [u8],
+    pub protocol: Protocol,
     /// The endpoint's id is this key's public half.
     pub key: B256,
-    /// With no address the endpoint opens no socket of its own, and so gives no address away.
-    pub address: Option<SocketAddrV4>,
+    /// With no socket of its own, the endpoint gives no address away. An IPv6 socket is left out if it cannot be bound.
+    pub sockets: Vec<SocketAddr>,
     pub relays: Vec<RelayUrl>,
 }
 
-/// Whom to dial. The peer is looked for at this address, and at each of the dialling endpoint's relays.
-#[derive(Clone, Copy)]
+/// Whom to dial. The peer is looked for at these addresses, and at each of the dialling endpoint's relays.
+#[derive(Clone)]
 pub struct PeerAddress {
     pub endpoint: B256,
-    pub address: Option<SocketAddrV4>,
+    pub addresses: Vec<SocketAddr>,
 }
 
 /// Dropping it closes its connections, so that peers learn of that at once.
 pub struct Endpoint {
     iroh: iroh::Endpoint,
     options: EndpointOptions,
-}
-
-pub fn parse_relay(text: &str) -> Result<RelayUrl> {
-    let url = reqwest::Url::parse(trim_pasted(text)).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.map(RelayUrl::from).ok_or_else(|| {
-        Error::usage("the relay's URL is not an http or https URL").with_hint("for example: https://relay.example.com")
-    })
-}
-
-/// The relays that iroh's makers run.
-pub fn public_relays() -> Vec<RelayUrl> {
-    RelayMode::Default.relay_map().urls()
+    /// Connections that QUIC has set up, and from which nothing has been read.
+    incoming: Mutex<mpsc::Receiver<iroh::endpoint::Connection>>,
+    _listening: Option<AbortOnDropHandle<()>>,
 }
 
 fn cannot_listen(why: impl std::fmt::Display) -> Error {
@@ -62,115 +61,77 @@ fn cannot_listen(why: impl std::fmt::Display) -> Error {
 }
 
 impl Endpoint {
+    /// For a player who dials.
     pub async fn bind(options: EndpointOptions) -> Result<Self> {
-        let transport = QuicTransportConfig::builder()
-            .max_idle_timeout(Wait::Peer.duration().try_into().ok())
-            .keep_alive_interval(Wait::Peer.duration() / 5)
-            .max_concurrent_bidi_streams(1u8.into())
-            .max_concurrent_uni_streams(0u8.into())
-            .stream_receive_window(u16::MAX.into())
-            .datagram_receive_buffer_size(None);
-        let mut probes = NetReportConfig::default();
-        probes.captive_portal_check = false;
-        // `None` turns address discovery off, because a peer could be told what it finds.
-        let relays = options.relays.iter().map(|url| RelayConfig::new(url.clone(), None));
-        let relay_mode =
-            if options.relays.is_empty() { RelayMode::Disabled } else { RelayMode::Custom(relays.collect()) };
-        let mut builder = iroh::Endpoint::builder(presets::Minimal)
-            .clear_ip_transports()
-            .secret_key(SecretKey::from_bytes(&options.key.0))
-            .alpns(vec![options.protocol.to_vec()])
-            .transport_config(transport.build())
-            .net_report_config(probes)
-            .dns_resolver(DnsResolver::builder().with_system_defaults().disable_fallback().build())
-            .relay_mode(relay_mode);
-        if let Some(address) = options.address {
-            builder = builder.bind_addr(address).map_err(cannot_listen)?;
-        }
-        Ok(Self { iroh: builder.bind().await.map_err(cannot_listen)?, options })
+        Ok(Self { iroh: bind(&options).await?, options, incoming: mpsc::channel(1).1.into(), _listening: None })
     }
 
-    fn id(&self) -> B256 {
+    /// For a player who answers. From now on others can see that it can be reached, even before `accept_all` is called.
+    pub async fn listen(options: EndpointOptions) -> Result<Self> {
+        let iroh = bind(&options).await?;
+        iroh.set_alpns(vec![options.protocol.name.to_vec()]);
+        let (sender, incoming) = mpsc::channel(MOST_HANDSHAKES_AT_ONCE);
+        let listening = futures_util::future::join(
+            queue_connections(iroh.clone(), sender),
+            leave_failed_relays(iroh.clone(), options.relays.len()),
+        );
+        let _listening = Some(spawn_owned(async move { _ = listening.await }));
+        Ok(Self { iroh, options, incoming: incoming.into(), _listening })
+    }
+
+    pub fn id(&self) -> B256 {
         self.iroh.id().as_bytes().into()
     }
 
-    /// Where a peer can dial this endpoint.
-    pub fn address(&self) -> PeerAddress {
-        let address = self.iroh.bound_sockets().into_iter().find_map(|socket| match socket {
-            SocketAddr::V4(socket) => Some(socket),
-            SocketAddr::V6(_) => None,
-        });
-        PeerAddress { endpoint: self.id(), address }
+    pub fn sockets(&self) -> Vec<SocketAddr> {
+        self.iroh.bound_sockets()
     }
 
-    /// Connects to `peer` and carries messages, and connects again whenever the connection breaks.
-    pub async fn dial<H: Handshake>(&self, peer: PeerAddress, handshake: H, carrier: &Carrier<H::Message>) {
-        let Ok(id) = EndpointId::from_bytes(&peer.endpoint.0) else { return };
-        let mut target = self.options.relays.iter().cloned().fold(EndpointAddr::new(id), EndpointAddr::with_relay_url);
-        if let Some(address) = peer.address {
-            target = target.with_ip_addr(address.into());
+    /// Waits until a relay has taken this endpoint, if it has any relays. The error says why none has.
+    pub async fn require_online(&self) -> Result<()> {
+        let relays = &self.options.relays;
+        if relays.is_empty() {
+            return Ok(());
         }
-        loop {
-            let connecting = async {
-                let quic = self.iroh.connect(target.clone(), self.options.protocol).await.ok()?;
-                handshake::perform(&handshake, self.id(), Connection::open(quic).await?).await
-            };
-            if let Ok(Some(connection)) = timeout(Wait::Peer.duration(), connecting).await {
-                connection.carry(carrier).await;
-            }
-            sleep(Wait::BeforeRedial.duration()).await;
-        }
-    }
-
-    /// Waits for the peer and carries messages. The newest connection that passes the handshake replaces the last,
-    /// since the peer may have restarted.
-    pub async fn answer<H: Handshake>(&self, handshake: H, carrier: &Carrier<H::Message>) {
-        let (proven, mut connections) = mpsc::channel::<Connection>(1);
-        let carrying = async {
-            let mut next = connections.recv().await;
-            while let Some(connection) = next {
-                next = tokio::select! {
-                    () = connection.carry(carrier) => connections.recv().await,
-                    newer = connections.recv() => newer,
-                };
+        let diagnose = async {
+            sleep(Wait::BeforeRelayCheck.duration()).await;
+            relays::why_unreachable(relays).await
+        };
+        let why = tokio::select! {
+            () = self.iroh.online() => return Ok(()),
+            Some(why) = diagnose => why,
+            () = sleep(Wait::Relay.duration()) => {
+                let statuses = self.iroh.home_relay_status().get();
+                let error = statuses.iter().find_map(|status| status.last_error());
+                error.map_or("there was no answer".into(), |error| format!("{error:#}"))
             }
         };
-        tokio::join!(self.accept_all(Arc::new(handshake), proven), carrying, self.leave_failed_relays());
+        Err(Error::new(ErrorKind::Unreachable, format!("cannot reach {}: {}", name_relays(relays), excerpt(&why))))
     }
 
-    /// Each handshake has a task of its own, so that a slow stranger holds up nobody.
-    async fn accept_all(&self, handshake: Arc<impl Handshake>, proven: mpsc::Sender<Connection>) {
-        let own_id = self.id();
-        let mut handshakes = VecDeque::new();
-        while let Some(incoming) = self.iroh.accept().await {
-            let handshake = handshake.clone();
-            let proven = proven.clone();
-            let accepting = async move {
-                let connection = Connection::accept(incoming.await.ok()?).await?;
-                handshake::perform(&*handshake, own_id, connection).await
-            };
-            handshakes.truncate(MOST_HANDSHAKES_AT_ONCE - 1);
-            handshakes.push_front(spawn_owned(async move {
-                if let Ok(Some(connection)) = timeout(Wait::Peer.duration(), accepting).await {
-                    let _ = proven.send(connection).await;
-                }
-            }));
-        }
+    /// One try. `None` if the peer does not answer in time.
+    pub async fn connect(&self, peer: &PeerAddress) -> Option<Connection> {
+        let mut target = EndpointAddr::new(EndpointId::from_bytes(&peer.endpoint.0).ok()?);
+        target = self.options.relays.iter().cloned().fold(target, EndpointAddr::with_relay_url);
+        target = peer.addresses.iter().copied().fold(target, EndpointAddr::with_ip_addr);
+        let protocol = self.options.protocol;
+        let quic = timeout(Wait::Peer.duration(), self.iroh.connect(target, protocol.name)).await.ok()?;
+        Connection::open(quic.inspect_err(|error| tracing::debug!(%error, "no connection")).ok()?, protocol).await
     }
 
-    /// Left to itself, iroh would go on trying a dead relay for half a minute before it moved to another.
-    async fn leave_failed_relays(&self) {
-        if self.options.relays.len() < 2 {
-            return;
-        }
-        let mut status = self.iroh.home_relay_status();
-        while let Ok(relays) = status.updated().await {
-            if let Some(failed) = relays.iter().find(|relay| !relay.is_connected() && relay.last_error().is_some())
-                && let Some(config) = self.iroh.remove_relay(failed.url()).await
-            {
-                sleep(Wait::FailedRelay.duration()).await;
-                self.iroh.insert_relay(failed.url().clone(), config).await;
-            }
+    /// Calls `greet` with each connection that comes, for ever. Each has a task of its own and a few seconds, so that a
+    /// slow stranger holds up nobody.
+    pub async fn accept_all<F>(&self, greet: impl Fn(Connection) -> F + Send + Sync + 'static)
+    where
+        F: Future<Output = Option<()>> + Send,
+    {
+        let greet = Arc::new(greet);
+        let protocol = self.options.protocol;
+        let mut incoming = self.incoming.lock().await;
+        let mut greetings = Greetings::default();
+        while let Some(quic) = incoming.recv().await {
+            let greet = greet.clone();
+            greetings.start(async move { greet(Connection::accept(quic, protocol).await?).await });
         }
     }
 }
@@ -180,6 +141,76 @@ impl Drop for Endpoint {
         let endpoint = self.iroh.clone();
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
             runtime.spawn(async move { endpoint.close().await });
+        }
+    }
+}
+
+async fn bind(options: &EndpointOptions) -> Result<iroh::Endpoint> {
+    let transport = QuicTransportConfig::builder()
+        .max_idle_timeout(Wait::Peer.duration().try_into().ok())
+        .keep_alive_interval(Wait::Peer.duration() / 5)
+        .max_concurrent_bidi_streams(1u8.into())
+        .max_concurrent_uni_streams(0u8.into())
+        .stream_receive_window(u16::MAX.into())
+        .datagram_receive_buffer_size(None);
+    let mut probes = NetReportConfig::default();
+    probes.captive_portal_check = false;
+    // `None` turns address discovery off, because a peer could be told what it finds.
+    let relays = options.relays.iter().map(|url| RelayConfig::new(url.clone(), None));
+    let relay_mode = if options.relays.is_empty() { RelayMode::Disabled } else { RelayMode::Custom(relays.collect()) };
+    let mut builder = iroh::Endpoint::builder(presets::Minimal)
+        .clear_ip_transports()
+        .secret_key(SecretKey::from_bytes(&options.key.0))
+        .transport_config(transport.build())
+        .net_report_config(probes)
+        .dns_resolver(DnsResolver::builder().with_system_defaults().disable_fallback().build())
+        .relay_mode(relay_mode);
+    // Loading the system's certificates takes a while, so it is done only if they are needed.
+    if options.relays.iter().any(|url| url.scheme() == "https") {
+        builder = builder.ca_tls_config(relays::system_certificates());
+    }
+    if let Some(proxy) = options.relays.iter().find_map(relays::proxy_for) {
+        builder = builder.proxy_url(proxy);
+    }
+    for socket in &options.sockets {
+        let how = BindOpts::default().set_is_required(socket.is_ipv4());
+        builder = builder.bind_addr_with_opts(*socket, how).map_err(cannot_listen)?;
+    }
+    builder.bind().await.map_err(cannot_listen)
+}
+
+/// The handshakes that are under way, the newest first.
+#[derive(Default)]
+struct Greetings(VecDeque<AbortOnDropHandle<()>>);
+
+impl Greetings {
+    fn start(&mut self, greeting: impl Future<Output = Option<()>> + Send + 'static) {
+        self.0.retain(|greeting| !greeting.is_finished());
+        self.0.truncate(MOST_HANDSHAKES_AT_ONCE - 1);
+        self.0.push_front(spawn_owned(async move { _ = timeout(Wait::Peer.duration(), greeting).await }));
+    }
+}
+
+async fn queue_connections(iroh: iroh::Endpoint, queue: mpsc::Sender<iroh::endpoint::Connection>) {
+    let mut greetings = Greetings::default();
+    while let Some(incoming) = iroh.accept().await {
+        let queue = queue.clone();
+        greetings.start(async move { queue.send(incoming.await.ok()?).await.ok() });
+    }
+}
+
+/// Left to itself, iroh would go on trying a dead relay for half a minute before it moved to another.
+async fn leave_failed_relays(iroh: iroh::Endpoint, relay_count: usize) {
+    if relay_count < 2 {
+        return;
+    }
+    let mut status = iroh.home_relay_status();
+    while let Ok(relays) = status.updated().await {
+        if let Some(failed) = relays.iter().find(|relay| !relay.is_connected() && relay.last_error().is_some())
+            && let Some(config) = iroh.remove_relay(failed.url()).await
+        {
+            sleep(Wait::FailedRelay.duration()).await;
+            iroh.insert_relay(failed.url().clone(), config).await;
         }
     }
 }

@@ -62,7 +62,7 @@ impl Game for SeriesContract {
         let offer = choose_offer(request, player.account.address(), &live);
         let mut entry = new_entry(player, request, offer, &live)?;
         if offer.is_some() {
-            return Ok(SeriesDriver::new(player, entry, input, connector(None), None));
+            return Ok(Self::resumed_game(player, entry, input));
         }
         if let Some(id) = request.only {
             return Err(Error::failed(format!("the offer of series {id} is gone")).with_hint("nothing is staked"));
@@ -72,15 +72,19 @@ impl Game for SeriesContract {
         let mut listening = None;
         if request.options.connection.path != Path::Chain {
             let (endpoint, contact) = connection::listen(&request.options.connection, entry.endpoint_key).await?;
+            // The player has been told already if the relay is down, and has chosen to go on.
+            let _ = endpoint.require_online().await;
             listening = Some(endpoint);
             entry.contact = contact;
         }
         let rivals = may_make_way.then(|| Rivals::new(player, request.clone(), entry.id));
-        Ok(SeriesDriver::new(player, entry, input, connector(listening), rivals))
+        let connect = connector(&entry, listening);
+        Ok(SeriesDriver::new(player, entry, input, connect, rivals))
     }
 
     fn resumed_game(player: &Player<Self>, entry: Entry, input: &PlayerInput) -> SeriesDriver {
-        SeriesDriver::new(player, entry, input, connector(None), None)
+        let connect = connector(&entry, None);
+        SeriesDriver::new(player, entry, input, connect, None)
     }
 
     fn explain_miss(_: Option<&Progress<Self>>) -> Error {

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::turn::{Reveal, Signature, Turn};
+use crate::peer::Protocol;
 
-/// The protocol's name and version.
-pub const ALPN: &[u8] = b"rps/series/1";
+pub const PROTOCOL: Protocol = Protocol { name: b"rps/series/1", longest_message: 1024 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]

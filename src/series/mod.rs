@@ -11,7 +11,7 @@ mod entry;
 mod game;
 mod locate;
 mod message;
-mod pairing;
+pub mod pairing;
 #[cfg(test)]
 mod parser_tests;
 pub mod record;

@@ -4,7 +4,7 @@ use alloy::primitives::{Address, B256};
 use tokio::time::Instant;
 
 use super::SeriesContract;
-use super::state::State;
+use super::state::{Contact, State};
 use crate::Result;
 use crate::engine::{BackgroundJob, Round};
 use crate::stakes::{Player, Request, View};
@@ -23,6 +23,12 @@ pub fn choose_offer<'a>(
             && (request.against.is_zero() || request.against == offer.players[0])
             && request.only.is_none_or(|id| id == offer.id)
     })
+}
+
+/// The contact of the offer that this request would join now, if there is one and the contract can be read.
+pub async fn contact_to_join(player: &Player<SeriesContract>, request: &Request<SeriesContract>) -> Option<Contact> {
+    let live = player.contract.live(player.contract.chain.head().await.ok()?.number).await.ok()?;
+    choose_offer(request, player.account.address(), &live).map(|offer| offer.contact)
 }
 
 /// Looks for an offer that a waiting host should join instead of waiting. Only an offer with a lower id counts, and

@@ -1,8 +1,9 @@
-//! Amounts, text, files, tasks, waits and the wall clock.
+//! Amounts, text, files, HTTP, tasks, waits and the wall clock.
 
 pub mod amount;
 pub mod clock;
 pub mod files;
+pub mod http;
 #[cfg(test)]
 pub mod mangling_for_tests;
 pub mod tasks;

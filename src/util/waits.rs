@@ -29,6 +29,12 @@ pub enum Wait {
     BeforeRedial,
     /// Before a host uses a relay again that has failed.
     FailedRelay,
+    /// For a relay to take a new endpoint.
+    Relay,
+    /// For the same, before rps finds out whether the relay can be reached at all.
+    BeforeRelayCheck,
+    /// For the host of an offer to answer, before a guest stakes without knowing that they can.
+    HostOfOffer,
 
     // Strategies, the bot, and other processes
     /// For a strategy program's answer.
@@ -140,6 +146,9 @@ impl Wait {
             Self::Peer => Duration::from_secs(5),
             Self::BeforeRedial => Duration::from_millis(250),
             Self::FailedRelay => Duration::from_secs(10),
+            Self::Relay => Duration::from_secs(8),
+            Self::BeforeRelayCheck => Duration::from_millis(500),
+            Self::HostOfOffer => Duration::from_secs(3),
             Self::ProgramAnswer => Duration::from_secs(5),
             Self::BotAfterFailure => Duration::from_millis(500),
             Self::BetweenOfferReads => Duration::from_millis(50),

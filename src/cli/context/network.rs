@@ -34,6 +34,14 @@ impl Network {
         self.backend == Backend::Practice
     }
 
+    /// Whether this is a dev chain that is reached on loopback, so that its other players are probably here too.
+    pub fn is_on_this_machine(&self) -> bool {
+        match &self.backend {
+            Backend::Practice => true,
+            Backend::Node { endpoint, .. } => endpoint.is_loopback() && self.chain.is_dev(),
+        }
+    }
+
     /// The flags with which someone else reaches this contract. They never hold an API key.
     pub fn flags(&self, contract: Address) -> String {
         let url = if let Backend::Node { endpoint, .. } = &self.backend { endpoint.shareable() } else { None };

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::Result;
 use crate::cli::context::Network;
 use crate::cli::values::path;
-use crate::peer::{RelayUrl, parse_relay};
+use crate::peer::{RelayUrl, own_ipv4_address, parse_relay};
 use crate::series::connection::ConnectionOptions;
 use crate::series::state::Path;
 
@@ -59,6 +59,10 @@ pub fn parse_relays(urls: &[String]) -> Result<Vec<RelayUrl>> {
 
 pub async fn connection_options(network: &Network, path: Path, relays: &[String]) -> Result<ConnectionOptions> {
     let relays = parse_relays(relays)?;
-    let own_address = if path == Path::Direct { network.chain.own_address().await } else { Ipv4Addr::UNSPECIFIED };
+    let mut own_address = if path == Path::Direct { network.chain.own_address().await } else { Ipv4Addr::UNSPECIFIED };
+    // The route to one's own node, or to one that has only IPv6, says nothing of where other players are.
+    if own_address.is_loopback() && !network.is_on_this_machine() {
+        own_address = own_ipv4_address();
+    }
     Ok(ConnectionOptions { path, relays, own_address })
 }

@@ -5,19 +5,20 @@ use indicatif::HumanDuration;
 
 use super::flags::parse_relays;
 use super::{Playable, Runner};
-use crate::Result;
 use crate::cli::commands::deploy::deploy_series;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::Ui;
 use crate::games::Players;
-use crate::peer::RelayUrl;
+use crate::peer::{RelayUrl, name_relays};
 use crate::series::SeriesContract;
-use crate::series::connection::ConnectionOptions;
+use crate::series::connection::{self, ConnectionOptions, relays_for};
+use crate::series::pairing::contact_to_join;
 use crate::series::record::Record;
 use crate::series::state::{Path, best_of};
 use crate::stakes::reconcile::Unfinished;
 use crate::stakes::{Game, Player, Progress, Request, Stopped, reserve};
 use crate::util::amount::{ether, rough_ether};
+use crate::{Error, Result};
 
 impl Playable for SeriesContract {
     fn player(players: &Players) -> &Player<Self> {
@@ -48,7 +49,14 @@ impl Playable for SeriesContract {
         }
         let ConnectionOptions { path, relays, .. } = &request.options.connection;
         say_who_learns_address(&context.ui, network, *path, relays);
-        deploy_series(context, network, &player.account, &player.contract).await
+        deploy_series(context, network, &player.account, &player.contract).await?;
+        if let Err(error) = check_connection(network, player, request).await {
+            let each = rough_ether(turn_cost);
+            context.ui.warn_of(&error.and(format!(
+                "with no connection, each throw goes through the chain and costs each player about {each}"
+            )));
+        }
+        Ok(())
     }
 
     fn offline_warning(player: &Player<Self>, request: &Request<Self>) -> String {
@@ -114,13 +122,28 @@ fn say_who_learns_address(ui: &Ui, network: &Network, path: Path, relays: &[Rela
              does anyone who reads the chain.",
         );
     }
-    // A relay's URL can hold a key, so only its origin is shown.
-    let origins: Vec<String> = relays.iter().map(|url| url.origin().ascii_serialization()).collect();
-    let operator = match (path, origins.is_empty()) {
-        (Path::Relay, true) => "iroh's public relays".into(),
-        (_, false) => format!("the relay at {}", origins.join(" or ")),
-        (_, true) => return,
-    };
-    let not_the_opponent = if path == Path::Relay { " Your opponent does not." } else { "" };
-    ui.news(format!("Whoever runs {operator} learns this machine's IP address.{not_the_opponent}"));
+    let relays = relays_for(path, relays.to_vec());
+    if !relays.is_empty() {
+        let not_the_opponent = if path == Path::Relay { " Your opponent does not." } else { "" };
+        ui.news(format!("Whoever runs {} learns both players' IP addresses.{not_the_opponent}", name_relays(&relays)));
+    }
+}
+
+/// The question whether to stake comes after this, so a player who is warned here can still say no.
+async fn check_connection(
+    network: &Network,
+    player: &Player<SeriesContract>,
+    request: &Request<SeriesContract>,
+) -> Result<()> {
+    let options = &request.options.connection;
+    if network.is_practice() || options.path == Path::Chain {
+        return Ok(());
+    }
+    let offer = contact_to_join(player, request).await;
+    let is_shut_in = options.path == Path::Direct && options.own_address.is_loopback() && options.relays.is_empty();
+    if offer.is_none() && is_shut_in && !network.is_on_this_machine() {
+        let cause = "a direct series needs an IPv4 address, and this machine has none that another could reach";
+        return Err(Error::failed(cause).with_hint("name a relay with --relay"));
+    }
+    connection::try_out(options, offer).await
 }
