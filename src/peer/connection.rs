@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use alloy::primitives::B256;
 use iroh::TransportAddr;
-use iroh::endpoint::{RecvStream, SendStream};
+use iroh::endpoint::{ConnectionError, RecvStream, SendStream};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
@@ -64,6 +64,10 @@ impl Connection {
         paths
             .iter()
             .find_map(|path| if let TransportAddr::Ip(address) = path.remote_addr() { Some(*address) } else { None })
+    }
+
+    pub(super) fn was_closed_by_peer(&self) -> bool {
+        matches!(self.quic.close_reason(), Some(ConnectionError::ApplicationClosed(_)))
     }
 
     /// Waits for the peer to close the connection. Closing it from this side could lose what was last written.

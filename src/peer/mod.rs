@@ -1,13 +1,18 @@
 //! A connection between two players, over iroh. It carries any type of message, and knows no chain, journal or game.
 //!
-//! One side binds an [`Endpoint`] and answers; the other binds one and dials. A [`Handshake`] proves who is at the far
-//! end of each new connection. The game holds a [`PeerChannel`], which outlives any one connection.
+//! One side binds an [`Endpoint`] and listens; the other binds one and dials. A game holds one of two things, and either
+//! outlives any one [`Connection`]:
+//!
+//! - A [`PeerChannel`] repeats the game's latest messages on each new connection. It suits a game that keeps its own state
+//!   on disk, and whose players may restart. A [`Handshake`] proves who is at the far end.
+//! - A [`Link`] delivers every message once and in order, for as long as both processes live.
 
 mod addresses;
 mod channel;
 mod connection;
 mod endpoint;
 mod handshake;
+mod link;
 mod relays;
 
 pub use iroh::RelayUrl;
@@ -17,6 +22,7 @@ pub use self::channel::{CHANNEL_CAPACITY, Carrier, PeerChannel};
 pub use self::connection::{Connection, ReadError};
 pub use self::endpoint::{Endpoint, EndpointOptions, PeerAddress, Protocol};
 pub use self::handshake::Handshake;
+pub use self::link::{Ending, Link, LinkSender, LinkState};
 pub use self::relays::{name_relays, parse_relay, public_relays};
 
 /// What a connection can carry. Each message travels as one line of JSON.
