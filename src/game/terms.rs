@@ -59,7 +59,7 @@ impl Terms {
     pub(crate) fn check(&self) -> Result<Moves> {
         let moves = Moves::new(self.moves.clone())?;
         let (setting, problem) = if moves.count() > 255 {
-            ("moves", format!("{} moves are too many: a contract has at most 255", moves.count()))
+            ("moves", format!("{} moves are too many: a game has at most 255", moves.count()))
         } else if let Some(name) = self.moves.iter().find(|name| !(1..=32).contains(&name.len())) {
             ("moves", format!("the move `{}` has {} bytes: a name has 1 to 32", excerpt(name), name.len()))
         } else if self.fee_bps > 1000 {

@@ -25,10 +25,17 @@ pub struct Record {
     pub host_key: Address,
     pub guest_key: Address,
     pub wins: u8,
-    turns: Vec<Turn>,
+    #[serde(flatten)]
+    signed: SignedPlay,
+}
+
+/// All that the two players signed in one series, with or without a stake.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SignedPlay {
+    pub turns: Vec<Turn>,
     /// The host's move in a last throw that no turn follows.
-    reveal: Option<Reveal>,
-    concession: Option<Signature>,
+    pub reveal: Option<Reveal>,
+    pub concession: Option<Signature>,
 }
 
 /// The contract's terms. Its address follows from them, and so proves them.
@@ -47,6 +54,8 @@ pub struct Replay {
     pub moves: Moves,
     pub throws: Vec<Throw>,
     pub score: [u8; 2],
+    /// By the score alone.
+    pub winner: Option<Role>,
     pub conceder: Option<Role>,
     /// The host's turns that were read from the contract, which checked their nonces and did not keep them.
     pub without_nonce: usize,
@@ -75,10 +84,12 @@ impl Record {
             host_key,
             guest_key,
             wins: entry.wins,
-            turns: rows.iter().map(|row| row.turn.clone()).collect(),
-            // A reader could not check a reveal that has no salt.
-            reveal: transcript.reveal().filter(|reveal| reveal.salt.is_some()),
-            concession: has_lost.then(|| transcript.parties.concession().sign(&entry.key)).or(entry.concession),
+            signed: SignedPlay {
+                turns: rows.iter().map(|row| row.turn.clone()).collect(),
+                // A reader could not check a reveal that has no salt.
+                reveal: transcript.reveal().filter(|reveal| reveal.salt.is_some()),
+                concession: has_lost.then(|| transcript.parties.concession().sign(&entry.key)).or(entry.concession),
+            },
         })
     }
 
@@ -100,8 +111,21 @@ impl Record {
         let moves = self.proved_moves().ok_or_else(|| broken("its settings are not the contract's"))?;
         let id = self.series.parse().map_err(|_| broken("its series' id is not a number"))?;
         let Self { chain_id, contract, host_key, guest_key, wins, .. } = *self;
-        let parties = Parties { chain_id, contract, id, host_key, guest_key };
+        self.signed.replay(Parties { chain_id, contract, id, host_key, guest_key }, wins, moves)
+    }
 
+    /// `None` unless the settings give the contract's address.
+    fn proved_moves(&self) -> Option<Moves> {
+        let Settings { first_owner, ref moves, fee_bps, bond_bps, reveal_blocks, ref min_stake } = self.settings;
+        let min_stake = min_stake.parse().ok()?;
+        let terms = Terms { moves: moves.clone(), fee_bps, bond_bps, reveal_blocks, min_stake, ..Terms::default() };
+        let moves = terms.check().ok()?;
+        (create2::address(&bindings::creation_code(first_owner, &terms)) == self.contract).then_some(moves)
+    }
+}
+
+impl SignedPlay {
+    pub fn replay(&self, parties: Parties, wins: u8, moves: Moves) -> Result<Replay> {
         // The turns are replayed as a guest sees them, since a guest needs no secret.
         let mut transcript = Transcript::new(parties, Role::Guest, wins, moves.count());
         let mut throws = Vec::new();
@@ -122,18 +146,10 @@ impl Record {
             moves,
             throws: throws.into_iter().map(|Throw { own, other }| Throw { own: other, other: own }).collect(),
             score: transcript.score(),
+            winner: transcript.winner(),
             conceder: self.concession.map(|signature| signer_of_concession(parties, signature)).transpose()?,
             without_nonce: self.turns.iter().filter(|turn| turn.reveals() && turn.salt.is_none()).count(),
         })
-    }
-
-    /// `None` unless the settings give the contract's address.
-    fn proved_moves(&self) -> Option<Moves> {
-        let Settings { first_owner, ref moves, fee_bps, bond_bps, reveal_blocks, ref min_stake } = self.settings;
-        let min_stake = min_stake.parse().ok()?;
-        let terms = Terms { moves: moves.clone(), fee_bps, bond_bps, reveal_blocks, min_stake, ..Terms::default() };
-        let moves = terms.check().ok()?;
-        (create2::address(&bindings::creation_code(first_owner, &terms)) == self.contract).then_some(moves)
     }
 }
 
@@ -152,6 +168,6 @@ fn signer_of_concession(parties: Parties, signature: Signature) -> Result<Role> 
     [Role::Host, Role::Guest].into_iter().find(has_signed).ok_or_else(|| broken("the concession is neither player's"))
 }
 
-fn broken(why: &str) -> Error {
+pub fn broken(why: &str) -> Error {
     Error::failed(format!("the record does not hold: {why}")).with_hint("it was changed or damaged")
 }

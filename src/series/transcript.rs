@@ -79,7 +79,7 @@ impl Transcript {
         self.last().filter(|turn| winner_at(turn.score(), self.wins).is_some())
     }
 
-    fn next_number(&self) -> u32 {
+    pub fn next_number(&self) -> u32 {
         (self.number() + 1).max(FIRST_MOVE - 1)
     }
 
@@ -144,6 +144,12 @@ impl Transcript {
     pub fn throws(&self) -> u32 {
         let signed = (self.number() / 2).saturating_sub(1);
         if self.reveal().is_some() { signed + 1 } else { signed }
+    }
+
+    /// By how many the ties outnumber the decided throws.
+    pub fn excess_ties(&self) -> u32 {
+        let decided: u32 = self.score().into_iter().map(u32::from).sum();
+        self.throws().saturating_sub(2 * decided)
     }
 
     pub fn last_throw(&self) -> Option<Throw> {

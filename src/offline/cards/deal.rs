@@ -22,21 +22,41 @@ pub fn sha256(text: &str) -> String {
     hex::encode_upper(Sha256::digest(text))
 }
 
+/// Numbers that follow from a seed and a text.
+pub struct Dice(Box<dyn Iterator<Item = u8>>);
+
+impl Dice {
+    pub fn new(seed: &str, text: &str, penalty_limit: u8) -> Self {
+        let seed = seed.to_owned();
+        let text = text.to_owned();
+        let block =
+            move |number: u64| hmac(Hash::Sha256, &seed, &format!("wall-to-wall/1/{penalty_limit}/{number}/{text}"));
+        Self(Box::new((0..).flat_map(block)))
+    }
+
+    fn below(&mut self, n: usize) -> usize {
+        // Skipping the bytes past the last whole multiple keeps every number equally likely.
+        self.0.by_ref().map(usize::from).find(|byte| *byte < 256 - 256 % n).expect("the stream has no end") % n
+    }
+
+    pub fn shuffle(&mut self, cards: &mut [Rank]) {
+        for place in (1..cards.len()).rev() {
+            cards.swap(place, self.below(place + 1));
+        }
+    }
+}
+
 impl Deal {
     pub fn derive(seed: &str, text: &str, penalty_limit: u8) -> Self {
-        let mut bytes = (0u64..)
-            .flat_map(|block| hmac(Hash::Sha256, seed, &format!("wall-to-wall/1/{penalty_limit}/{block}/{text}")));
-        // Skipping the bytes past the last whole multiple keeps every number equally likely.
-        let mut below = |n: usize| {
-            bytes.by_ref().map(usize::from).find(|byte| *byte < 256 - 256 % n).expect("the stream has no end") % n
-        };
+        Self::roll(&mut Dice::new(seed, text, penalty_limit))
+    }
+
+    pub fn roll(dice: &mut Dice) -> Self {
         let decks = [(); 2].map(|()| {
             let mut deck = std::array::from_fn(|place| (place / 4) as Rank);
-            for place in (1..DECK).rev() {
-                deck.swap(place, below(place + 1));
-            }
+            dice.shuffle(&mut deck);
             deck
         });
-        Self { decks, first_attacker: below(2) }
+        Self { decks, first_attacker: dice.below(2) }
     }
 }

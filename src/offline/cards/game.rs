@@ -4,9 +4,10 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use super::deal::{DECK, Deal};
+use super::deal::{DECK, Deal, Dice};
 use super::queue::Queue;
 pub use super::queue::Rank;
+use super::tactics::different_targets;
 
 const IDLE_TURN_LIMIT: u8 = 40;
 
@@ -152,6 +153,29 @@ impl Game {
             side.reorder_unseen(<[Rank]>::sort_unstable);
         }
         PublicView(game)
+    }
+
+    /// Gives the unseen cards a new order, which depends on the dice alone.
+    pub fn reshuffle(&mut self, dice: &mut Dice) {
+        for side in &mut self.sides {
+            side.reorder_unseen(|cards| {
+                cards.sort_unstable();
+                dice.shuffle(cards);
+            });
+        }
+    }
+
+    /// Whether this attack would turn over a card that nobody has seen. That does not depend on the unseen cards' order.
+    pub fn draws_unseen(&self, place: usize) -> bool {
+        let mut after = *self;
+        after.attack(place);
+        after.sides.map(|side| side.unseen) != self.sides.map(|side| side.unseen)
+    }
+
+    /// The place to attack, if all the standing cards have one rank and so there is nothing to choose.
+    pub fn forced_place(&self) -> Option<usize> {
+        let places: Vec<usize> = different_targets(self.targets()).collect();
+        if let [only] = places[..] { Some(only) } else { None }
     }
 
     /// Plays the card in hand against a place of the defence. `None` if no card stands there or the game is over.

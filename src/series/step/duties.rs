@@ -10,7 +10,7 @@ use crate::util::waits::Wait;
 /// By how many the ties may outnumber the decided throws, before moves are made at random.
 const SPARE_TIES_ON_CHAIN: u32 = 3;
 /// Off the chain a tie costs only a kilobyte of the journal.
-const SPARE_TIES_OFF_CHAIN: u32 = 10_000;
+pub const SPARE_TIES_OFF_CHAIN: u32 = 10_000;
 
 pub struct Duties<'a> {
     situation: &'a Situation<'a>,
@@ -122,11 +122,9 @@ impl<'a> Duties<'a> {
     /// A strategy that can be predicted can be tied with for ever, and on the chain each tie costs gas. Random moves tie
     /// a third of the time at most, so they soon bring the ties back under the limit. A person is left to choose.
     fn has_too_many_ties(&self, after: &Transcript) -> bool {
-        let decided: u32 = after.score().into_iter().map(u32::from).sum();
-        let ties = after.throws().saturating_sub(decided);
         let costs_gas = self.situation.is_cut_off() || self.clock != Clock::Stopped;
         let spare = if costs_gas { SPARE_TIES_ON_CHAIN } else { SPARE_TIES_OFF_CHAIN };
-        ties >= decided + spare && !self.situation.intent.is_typing
+        after.excess_ties() >= spare && !self.situation.intent.is_typing
     }
 
     /// The opening rule: the host knows a throw's result as soon as they see the guest's move. So once anything is posted,

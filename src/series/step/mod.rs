@@ -25,6 +25,7 @@ mod situation;
 mod tests;
 
 use self::duties::Duties;
+pub use self::duties::SPARE_TIES_OFF_CHAIN;
 pub use self::situation::{Clock, Disk, Link, Margins, Situation};
 use super::message::Message;
 use super::transcript::Transcript;
