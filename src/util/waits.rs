@@ -35,6 +35,14 @@ pub enum Wait {
     BeforeRelayCheck,
     /// For the host of an offer to answer, before a guest stakes without knowing that they can.
     HostOfOffer,
+    /// For the host of a ticket to answer.
+    Host,
+    /// For a broken connection to be made again in a game with no clock, before the other player counts as gone.
+    Reconnection,
+    /// The same, for a person at a terminal, who can press Ctrl-C.
+    ReconnectionAtTerminal,
+    /// For the other player to hear a goodbye, if they lack nothing else.
+    Goodbye,
 
     // Strategies, the bot, and other processes
     /// For a strategy program's answer.
@@ -149,6 +157,10 @@ impl Wait {
             Self::Relay => Duration::from_secs(8),
             Self::BeforeRelayCheck => Duration::from_millis(500),
             Self::HostOfOffer => Duration::from_secs(3),
+            Self::Host => Duration::from_secs(12),
+            Self::Reconnection => Duration::from_secs(13),
+            Self::ReconnectionAtTerminal => Duration::from_secs(120),
+            Self::Goodbye => Duration::from_secs(1),
             Self::ProgramAnswer => Duration::from_secs(5),
             Self::BotAfterFailure => Duration::from_millis(500),
             Self::BetweenOfferReads => Duration::from_millis(50),

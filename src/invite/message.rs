@@ -1,0 +1,43 @@
+//! The protocol `rps/invite/1`: what a host and a guest say to each other once the guest is admitted.
+
+use alloy::primitives::B256;
+use serde::{Deserialize, Serialize};
+
+use super::Terms;
+use super::cards::Step;
+use crate::peer::Protocol;
+use crate::series::turn::{Reveal, Signature, Turn};
+
+/// The longest message is terms with 255 moves.
+pub const PROTOCOL: Protocol = Protocol { name: b"rps/invite/1", longest_message: 1 << 16 };
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Message {
+    /// The host's first message.
+    Terms(Terms),
+    /// The sender wants the next game, and gives their random value for it.
+    Ready {
+        value: B256,
+    },
+
+    // A series
+    /// The guest has chosen a move, and holds it until the host's commitment comes.
+    Chosen,
+    Turn(Turn),
+    Reveal(Reveal),
+    Concede(Signature),
+
+    // Wall to wall
+    Step(Step),
+}
+
+/// A rule that the other player has broken. It completes the sentence "Ben ...".
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Foul(pub String);
+
+impl Foul {
+    pub fn out_of_place() -> Self {
+        Self("sent a message that does not belong at this point".into())
+    }
+}

@@ -1,0 +1,82 @@
+//! What a host proposes, and what ties signatures to one game of it.
+
+use alloy::primitives::{Address, B256};
+use alloy::sol_types::SolValue;
+use serde::{Deserialize, Serialize};
+
+use super::Person;
+use crate::game::rules::Moves;
+use crate::game::signing::Digest;
+use crate::series::turn::Parties;
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "game", rename_all = "snake_case")]
+pub enum Terms {
+    Series(SeriesTerms),
+    Cards(CardTerms),
+    /// A game of a newer rps.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SeriesTerms {
+    pub moves: Vec<String>,
+    /// The throws that win the series.
+    pub wins: u8,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CardTerms {
+    /// The penalty points that lose the game.
+    pub penalties: u8,
+}
+
+/// The two players of one game, the host first, and a fresh random value from each. Whatever they sign covers all of this,
+/// so it is valid in no other game.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Meeting {
+    pub players: [Person; 2],
+    pub values: [B256; 2],
+}
+
+impl Meeting {
+    pub fn keys(&self) -> [Address; 2] {
+        self.players.each_ref().map(|player| player.key)
+    }
+
+    fn hash(&self) -> B256 {
+        let [host, guest] = &self.players;
+        let fields = (host.name.as_str(), host.key, self.values[0], guest.name.as_str(), guest.key, self.values[1]);
+        Digest::tagged("rps meeting/1", &fields.abi_encode_params()).hash()
+    }
+}
+
+impl SeriesTerms {
+    /// The limits are the contract's, so that any series can be played with or without a stake.
+    pub fn check(&self) -> Result<Moves> {
+        if self.wins == 0 {
+            return Err(Error::usage("a series has at least one throw"));
+        }
+        crate::Terms { moves: self.moves.clone(), ..crate::Terms::default() }.check()
+    }
+
+    /// Chain 0 has no contracts, so the place of the contract's address holds the terms.
+    pub fn parties(&self, meeting: &Meeting) -> Parties {
+        let fields = (self.moves.clone(), u32::from(self.wins), meeting.hash());
+        let terms = Digest::tagged("rps series terms/1", &fields.abi_encode_params()).hash();
+        let [host_key, guest_key] = meeting.keys();
+        Parties { chain_id: 0, contract: Address::from_word(terms), id: 0, host_key, guest_key }
+    }
+}
+
+impl CardTerms {
+    pub fn check(self) -> Result<()> {
+        if self.penalties == 0 { Err(Error::usage("the penalty limit is at least 1")) } else { Ok(()) }
+    }
+
+    pub fn hash(self, meeting: &Meeting) -> B256 {
+        Digest::tagged("rps cards terms/1", &(u32::from(self.penalties), meeting.hash()).abi_encode_params()).hash()
+    }
+}
