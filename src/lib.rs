@@ -16,6 +16,7 @@ mod eth;
 mod game;
 mod games;
 mod history;
+mod invite;
 mod offline;
 mod peer;
 mod series;

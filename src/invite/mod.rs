@@ -1,0 +1,15 @@
+//! Meeting by invitation: tickets, names, letting guests in, and the games that need no chain.
+
+pub mod admission;
+pub mod cards;
+mod message;
+mod person;
+pub mod record;
+pub mod series;
+mod terms;
+mod ticket;
+
+pub use self::message::{Foul, Message};
+pub use self::person::{Identity, Name, Person};
+pub use self::terms::{CardTerms, Meeting, SeriesTerms, Terms};
+pub use self::ticket::Ticket;

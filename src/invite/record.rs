@@ -1,0 +1,77 @@
+//! A game with no chain as a file, and replaying one.
+
+use serde::{Deserialize, Serialize};
+
+use super::cards::{Step, Table};
+use super::{CardTerms, Meeting, SeriesTerms};
+use crate::offline::cards::game::Game;
+use crate::series::record::{Replay, SignedPlay, broken};
+use crate::util::text::excerpt;
+use crate::{Error, Result};
+
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "game", rename_all = "snake_case")]
+pub enum Record {
+    Series(SeriesRecord),
+    Cards(CardRecord),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SeriesRecord {
+    #[serde(flatten)]
+    pub terms: SeriesTerms,
+    #[serde(flatten)]
+    pub meeting: Meeting,
+    #[serde(flatten)]
+    pub signed: SignedPlay,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CardRecord {
+    #[serde(flatten)]
+    pub terms: CardTerms,
+    #[serde(flatten)]
+    pub meeting: Meeting,
+    pub steps: Vec<Step>,
+}
+
+impl Record {
+    pub fn to_text(&self) -> String {
+        let mut file = serde_json::to_value(self).expect("a record has only strings for keys");
+        file["version"] = VERSION.into();
+        format!("{file:#}\n")
+    }
+
+    /// `None` if the text is not the record of an invitation's game.
+    pub fn parse(text: &str) -> Option<Result<Self>> {
+        let file: serde_json::Value = serde_json::from_str(text).ok()?;
+        file.get("game")?;
+        Some(match file["version"].as_u64() {
+            Some(VERSION) => serde_json::from_value(file).map_err(|why| Error::failed(excerpt(&why.to_string()))),
+            _ => Err(Error::failed(format!("its version is not {VERSION}, the one that this rps knows"))),
+        })
+    }
+}
+
+impl SeriesRecord {
+    pub fn replay(&self) -> Result<Replay> {
+        let moves = self.terms.check().map_err(|error| broken(&error.to_string()))?;
+        let replay = self.signed.replay(self.terms.parties(&self.meeting), self.terms.wins, moves)?;
+        // No contract has checked the host's reveals, so each needs its nonce.
+        if replay.without_nonce > 0 { Err(broken("a turn lacks its nonce")) } else { Ok(replay) }
+    }
+}
+
+impl CardRecord {
+    /// Gives the game after the last step, or `None` if the record stops before the deal.
+    pub fn replay(&self) -> Result<Option<Game>> {
+        self.terms.check().map_err(|error| broken(&error.to_string()))?;
+        let mut table = Table::new(self.terms, &self.meeting);
+        for (step, number) in self.steps.iter().zip(1..) {
+            table.apply(*step).map_err(|why| broken(&format!("step {number}: {why}")))?;
+        }
+        Ok(table.game)
+    }
+}
