@@ -7,6 +7,7 @@ pub mod mentions;
 pub mod narrator;
 pub mod records;
 pub mod results;
+pub mod scoreboard;
 mod series_narration;
 pub mod series_results;
 pub mod spreadsheet;

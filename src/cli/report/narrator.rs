@@ -4,7 +4,7 @@ use console::style;
 use indicatif::HumanDuration;
 use serde::Serialize;
 
-use super::results::throw_in_words;
+use super::scoreboard::Scoreboard;
 use crate::Error;
 use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
@@ -77,6 +77,8 @@ pub struct Narrator<G: Narrated> {
     /// Whether moves are being typed at a terminal.
     pub prompts: bool,
     pub spinner: Option<Spinner>,
+    /// What the scoreboard calls the player.
+    pub own_name: String,
     pub(super) memory: G::Memory,
     last: Option<Progress<G>>,
     last_activity: Option<String>,
@@ -94,6 +96,7 @@ impl<G: Narrated> Narrator<G> {
             invites: false,
             prompts: false,
             spinner: None,
+            own_name: "You".into(),
             memory: G::Memory::default(),
             last: None,
             last_activity: None,
@@ -195,10 +198,13 @@ impl<G: Narrated> Narrator<G> {
         }
     }
 
+    pub(super) fn on_scoreboard(&self, line: impl FnOnce(&Scoreboard) -> String) -> String {
+        line(&Scoreboard { names: [&self.own_name, &self.opponent()], moves: &self.player.contract.moves })
+    }
+
     fn tell_throw(&self, number: u32, throw: Throw, [own, other]: [u8; 2]) {
         let opponent = self.opponent();
-        let throw = throw_in_words(&self.player.contract.moves, throw);
-        self.ui.news(format!("Throw {number}: {throw}. You {own}, {opponent} {other}."));
+        self.ui.news(self.on_scoreboard(|board| board.throw(number, throw, [own, other])));
         let wins = self.last.as_ref().map_or(u8::MAX, |last| G::wins_needed(&last.entry));
         if own >= wins {
             let stay = style("Stay until it is settled: if you leave now, you can still lose.").for_stderr().bold();

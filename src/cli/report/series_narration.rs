@@ -5,6 +5,7 @@ use std::time::Duration;
 use indicatif::HumanDuration;
 
 use super::narrator::{Activity, Narrated, Narrator};
+use super::scoreboard::prompt;
 use super::series_results::{self, SeriesDocument};
 use crate::Error;
 use crate::cli::context::Network;
@@ -14,7 +15,7 @@ use crate::series::state::{Path, State, Status, best_of};
 use crate::series::step::{Awaited, Clock, Step};
 use crate::series::turn::Role;
 use crate::series::{ConnectionState, Detail, Entry, SeriesContract};
-use crate::stakes::{self, Ask, StakeState, Stopped};
+use crate::stakes::{self, StakeState, Stopped};
 use crate::util::amount::{as_argument, ether, rough_ether};
 use crate::util::text::{count, excerpt, quoted};
 use crate::util::waits::Wait;
@@ -104,12 +105,15 @@ impl Narrated for SeriesContract {
 
     fn status_line(narrator: &Narrator<Self>, now: &Progress) -> Option<String> {
         let left = match now.detail.clock {
-            Clock::Own(left) | Clock::Theirs(left) => format!("({} left) ", count(left, "block")),
+            Clock::Own(left) | Clock::Theirs(left) => {
+                format!("({} left) ", HumanDuration(narrator.player.timing.time_of(left)))
+            }
             Clock::Stopped => String::new(),
         };
         let awaited = match (now.detail.ask, &now.detail.step) {
-            (Some(ask), _) => prompt(ask),
-            (None, Step::Wait(Awaited::Opponent)) => format!("Waiting for {}", narrator.opponent()),
+            (Some(_), _) | (None, Step::Wait(Awaited::Opponent)) => {
+                narrator.on_scoreboard(|board| board.status(now.detail.ask, now.detail.opponent_has_chosen))
+            }
             (None, Step::Wait(Awaited::Confirmations | Awaited::Closing | Awaited::Finality))
             | (None, Step::Stake | Step::Cancel | Step::Post(_) | Step::Close(_) | Step::Resign | Step::Claim) => {
                 "Waiting for the chain".into()
@@ -208,19 +212,16 @@ fn waiting_for_opponent(narrator: &Narrator<SeriesContract>, now: &Progress) -> 
     })
 }
 
-fn prompt(ask: Ask) -> String {
-    format!("Throw {}. Your move (hidden):", ask.throw)
-}
-
 fn tell_start(narrator: &Narrator<SeriesContract>, entry: &Entry) {
     let Some(opponent) = entry.opponent else { return };
-    let opponent = narrator.network.describe(opponent);
+    let opponent = narrator.network.short_name(opponent);
     let wins = count(entry.wins.into(), "win");
     let stake = ether(entry.stake);
     narrator.ui.news(format!("Series {} is on: first to {wins} against {opponent}, for {stake} each.", entry.id));
     if narrator.prompts {
         narrator.ui.news(format!("Moves: {}", excerpt(&super::results::menu(&narrator.player.contract.moves))));
     }
+    narrator.ui.news(narrator.on_scoreboard(|board| board.heading()));
 }
 
 /// When a clock starts, says what will come of it.

@@ -11,5 +11,6 @@ pub mod log;
 mod printer;
 pub mod risk;
 pub mod screen;
+pub mod status;
 
 pub use self::printer::{Spinner, Stream, Ui};

@@ -177,10 +177,22 @@ impl Ui {
         self.push(Output::AbovePrompt(printer));
     }
 
-    /// `None` if stderr is not a terminal.
+    /// `None` unless stderr is a terminal that can rewrite a line.
     pub fn spinner(&self) -> Option<Spinner> {
-        stderr().is_terminal().then(|| Spinner(self.clone())).inspect(|spinner| spinner.show(String::new()))
+        let can_rewrite = stderr().is_terminal() && !is_dumb_terminal();
+        can_rewrite.then(|| Spinner(self.clone())).inspect(|spinner| spinner.show(String::new()))
     }
+
+    pub fn ring_bell(&self) {
+        if stderr().is_terminal() {
+            self.write(Stream::News, "\x07".into());
+        }
+    }
+}
+
+/// Whether the terminal can only print lines, and not move its cursor.
+pub fn is_dumb_terminal() -> bool {
+    std::env::var("TERM").map_or(true, |name| ["", "dumb", "unknown"].contains(&name.as_str()))
 }
 
 pub fn fitted(terminal: &Term, text: String) -> String {

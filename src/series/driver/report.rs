@@ -9,10 +9,12 @@ use crate::series::pairing::Rivals;
 use crate::series::state::Status;
 use crate::series::step::{Awaited, Clock, Link, Situation, Step};
 use crate::series::transcript::Transcript;
+use crate::series::turn::Role;
 use crate::stakes::{Ask, StakeState};
 use crate::util::waits::Wait;
 
 #[derive(Clone, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a separate fact for whoever tells the player")]
 pub struct Detail {
     pub step: Step,
     pub status: Status,
@@ -25,6 +27,8 @@ pub struct Detail {
     /// Roughly what posting a turn costs, in wei.
     pub turn_cost: U256,
     pub has_moved: bool,
+    /// Only a guest can know this, from the host's commitment.
+    pub opponent_has_chosen: bool,
     /// No turn has come for long enough that the player may wonder why.
     pub has_waited_long: bool,
     /// If the clock runs out now, that is an absence and not a forfeit.
@@ -68,6 +72,7 @@ impl SeriesDriver {
             connection: connection_state(situation),
             turn_cost: situation.gas_cost,
             has_moved: transcript.is_some_and(Transcript::has_moved),
+            opponent_has_chosen: transcript.is_some_and(|known| known.role == Role::Guest && known.is_own_turn()),
             has_waited_long: situation.silence() >= Wait::BeforeExplaining.duration(),
             is_opening_posted: situation.is_opening_posted(),
         };

@@ -13,8 +13,13 @@ const RECORDED: &str = "play --best-of 3 --stake 0.01ether --json --record serie
 /// The host wins 2-1 after a tie, and both say so. Both were started with `RECORDED`.
 fn play_out(pair: &Pair, [mut host, mut guest]: [Process; 2]) {
     guest.send(GUESTS_MOVES);
-    let host = host.send(HOSTS_MOVES).finish().says("Throw 2: paper beats rock. You 1").never_says("random").json();
-    let guest = guest.finish().says("Throw 4: paper loses to scissors").json();
+    let host = host
+        .send(HOSTS_MOVES)
+        .finish()
+        .says("Throw 2:     paper | rock      paper beats rock. You 1, ")
+        .never_says("random")
+        .json();
+    let guest = guest.finish().says("Throw 4:     paper | scissors  paper loses to scissors").json();
     pair.expect_money(8, -9, 1);
     let summary = |json: &Value| json!([json["series"], json["result"], json["status"], json["score"], json["payout"]]);
     assert_eq!(summary(&host), json!(["1", "win", "HostWon", [2, 1], "18000000000000000"]));
