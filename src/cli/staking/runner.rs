@@ -12,8 +12,10 @@ use crate::chooser::MoveChooser;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::mentions::running_score;
 use crate::cli::report::narrator::Narrator;
+use crate::cli::ui::keyboard::{Lines, NoMoreMoves};
 use crate::cli::ui::risk::at_risk;
 use crate::cli::ui::{Ui, keyboard};
+use crate::game::rules::Moves;
 use crate::games::Players;
 use crate::stakes::{GameEntry, News, PlayerInput, Progress, StakeState, Start, Stopped};
 use crate::util::files;
@@ -176,7 +178,7 @@ impl Runner {
         let from_player = async {
             let _keyboard = keyboard::take().await;
             has_keyboard.store(keyboard::is_present(), Ordering::Relaxed);
-            self.ui.take_moves(input, &G::player(&self.players).contract.moves).await;
+            self.take_moves(input, &G::player(&self.players).contract.moves).await;
         };
         let nobody_is_there = async {
             self.ending.cancelled().await;
@@ -188,6 +190,21 @@ impl Runner {
             () = from_player => {}
             () = nobody_is_there => {}
         }
+    }
+
+    async fn take_moves(&self, input: &PlayerInput, moves: &Moves) {
+        let mut lines = Lines::hidden();
+        loop {
+            match self.ui.take_moves(&mut lines, input, moves).await {
+                NoMoreMoves::Resigned => return input.resign(),
+                NoMoreMoves::Quit => {
+                    self.ui.news("A stake is in play. Type `resign` to give it up, or a move to go on.")
+                }
+                NoMoreMoves::InputEnded => break,
+            }
+        }
+        self.ui.warn("the input has ended, so any further moves are made for you at random");
+        input.go_away();
     }
 
     /// A game that has begun is played out, whatever asked it to stop. This tells the player so.

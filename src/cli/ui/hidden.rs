@@ -51,6 +51,11 @@ impl HiddenInput {
         Self::without(LocalFlags::ECHO | LocalFlags::ICANON | LocalFlags::ISIG, CancellationToken::new())
     }
 
+    /// Leaves the echo on. Unlike a plain read, reading from this can be stopped.
+    pub fn open_visible(stop: CancellationToken) -> Option<Self> {
+        Self::without(LocalFlags::empty(), stop)
+    }
+
     fn without(turned_off: LocalFlags, stop: CancellationToken) -> Option<Self> {
         let input = Self { terminal: stdin(), turned_off, saved: OnceCell::new(), stop };
         input.hide().ok().map(|()| input)
@@ -94,23 +99,26 @@ impl HiddenInput {
     /// Gives a line with its ending, and whatever was pasted along with it. `None` if the user gives up.
     pub fn ask(&self, prompt: &str) -> Option<Zeroizing<String>> {
         show(prompt);
-        let typed = self.next();
+        let typed = self.read(QUIET);
         show("\n");
         typed
     }
 
-    /// Like `ask`, with no prompt.
-    pub fn next(&self) -> Option<Zeroizing<String>> {
-        self.read().map(|bytes| Zeroizing::new(String::from_utf8_lossy(&bytes).into_owned()))
+    /// Gives a line as soon as it ends, for a reader who will go on to read the rest of any paste.
+    pub fn next_line(&self) -> Option<Zeroizing<String>> {
+        self.read(Duration::ZERO)
     }
 
-    fn read(&self) -> Option<Zeroizing<Vec<u8>>> {
+    /// Reads until a line has ended, and then no key has come for `quiet`.
+    fn read(&self, quiet: Duration) -> Option<Zeroizing<String>> {
         let mut typed = Zeroizing::new(Vec::with_capacity(MAX_BYTES));
         let mut last_key = Instant::now();
         while !self.stop.is_cancelled() {
+            if typed.contains(&b'\n') && last_key.elapsed() >= quiet {
+                return Some(Zeroizing::new(String::from_utf8_lossy(&typed).into_owned()));
+            }
             let key = match self.key_within(BETWEEN_CHECKS) {
                 Key::Byte(key) => key,
-                Key::None if typed.contains(&b'\n') && last_key.elapsed() >= QUIET => return Some(typed),
                 Key::None => continue,
                 Key::Closed => return None,
             };

@@ -1,4 +1,5 @@
-//! A series' moves, as they are typed unechoed or piped in.
+//! What a player types or pipes in during a game. Unlike a prompt's, these reads can be given up at any moment, as when the
+//! opponent leaves.
 
 use std::io::{IsTerminal, stdin};
 use std::thread::JoinHandle;
@@ -6,9 +7,9 @@ use std::thread::JoinHandle;
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use super::Ui;
 use super::hidden::HiddenInput;
 use super::input::next_line;
+use super::{Stream, Ui};
 use crate::game::rules::Moves;
 use crate::stakes::PlayerInput;
 
@@ -22,27 +23,43 @@ pub fn is_present() -> bool {
     stdin().is_terminal()
 }
 
-/// Reads the terminal until it is dropped, so that a move typed early is hidden too.
+/// The lines of stdin. A terminal is read until this is dropped, so that a move typed early is hidden too.
+pub struct Lines(Option<Typing>);
+
 struct Typing {
     lines: mpsc::UnboundedReceiver<String>,
     stop: CancellationToken,
     reader: Option<JoinHandle<()>>,
 }
 
-impl Typing {
-    fn start() -> Self {
-        let (sender, lines) = mpsc::unbounded_channel();
+impl Lines {
+    pub fn hidden() -> Self {
+        Self::start(HiddenInput::open)
+    }
+
+    pub fn visible() -> Self {
+        Self::start(HiddenInput::open_visible)
+    }
+
+    fn start(open: fn(CancellationToken) -> Option<HiddenInput>) -> Self {
         let stop = CancellationToken::new();
-        let reader = HiddenInput::open(stop.clone()).map(|input| {
-            std::thread::spawn(move || {
-                while let Some(typed) = input.next() {
-                    for line in typed.lines() {
-                        let _ = sender.send(line.to_owned());
-                    }
+        Self(open(stop.clone()).map(|input| {
+            let (sender, lines) = mpsc::unbounded_channel();
+            let reader = std::thread::spawn(move || {
+                while let Some(line) = input.next_line() {
+                    let _ = sender.send(line.trim_end_matches('\n').to_owned());
                 }
-            })
-        });
-        Self { lines, stop, reader }
+            });
+            Typing { lines, stop, reader: Some(reader) }
+        }))
+    }
+
+    /// `None` at the end of the input.
+    pub async fn next(&mut self) -> Option<String> {
+        match &mut self.0 {
+            Some(typing) => typing.lines.recv().await,
+            None => next_line(&CancellationToken::new()).await,
+        }
     }
 }
 
@@ -56,31 +73,61 @@ impl Drop for Typing {
     }
 }
 
+/// Why no more moves come from the player.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NoMoreMoves {
+    InputEnded,
+    Resigned,
+    Quit,
+}
+
 impl Ui {
-    /// Passes on moves until the input ends. A pipe is read only as far as moves are wanted, since a script's next
-    /// command may follow them.
-    pub async fn take_moves(&self, input: &PlayerInput, moves: &Moves) {
-        let mut typing = is_present().then(Typing::start);
-        if typing.is_some() {
+    /// Passes on moves. A pipe is read only as far as moves are wanted, since a script's next command may follow them.
+    pub async fn take_moves(&self, lines: &mut Lines, input: &PlayerInput, moves: &Moves) -> NoMoreMoves {
+        if lines.0.is_some() {
             input.start_typing();
         }
         loop {
-            let line = match &mut typing {
-                Some(typing) => typing.lines.recv().await,
-                None => {
-                    input.wanted().await;
-                    next_line(&CancellationToken::new()).await
+            if lines.0.is_none() {
+                input.wanted().await;
+            }
+            let Some(line) = lines.next().await else { return NoMoreMoves::InputEnded };
+            let unknown = match moves.find(&line).or_else(|_| moves.guess(line.trim())) {
+                Ok(choice) => {
+                    input.choose(choice as u8);
+                    continue;
                 }
+                Err(unknown) => unknown,
             };
-            let Some(line) = line else { break };
-            match moves.find(&line).or_else(|_| moves.guess(line.trim())) {
-                Ok(choice) => input.choose(choice as u8),
-                Err(_) if line.trim().is_empty() => {}
-                Err(_) if line.trim().eq_ignore_ascii_case("resign") => return input.resign(),
-                Err(error) => self.warn_of(&error.and("nothing is lost, so give another, or `resign`")),
+            match line.trim().to_lowercase().as_str() {
+                "" => {}
+                "resign" => return NoMoreMoves::Resigned,
+                "q" | "quit" | "exit" => return NoMoreMoves::Quit,
+                _ => self.warn_of(&unknown.and("nothing is lost, so give another, or `resign`")),
             }
         }
-        self.warn("the input has ended, so any further moves are made for you at random");
-        input.go_away();
+    }
+
+    /// Prints a prompt with no line ending, and reads the answer.
+    pub async fn ask_in_game(&self, lines: &mut Lines, prompt: &str) -> Option<String> {
+        let mut line = OpenLine { ui: self, was_echoed: false };
+        self.write(Stream::News, prompt.to_owned());
+        let answer = lines.next().await;
+        line.was_echoed = answer.is_some() && is_present();
+        answer
+    }
+}
+
+/// Ends a prompt's line when it is dropped, unless the terminal has echoed the player's Enter.
+struct OpenLine<'a> {
+    ui: &'a Ui,
+    was_echoed: bool,
+}
+
+impl Drop for OpenLine<'_> {
+    fn drop(&mut self) {
+        if !self.was_echoed {
+            self.ui.write(Stream::News, "\n".into());
+        }
     }
 }
