@@ -46,8 +46,8 @@ impl MoveChooser {
         Ok(chooser)
     }
 
-    /// For a new stake. A program must give its first move now, so that one which cannot answer costs nothing.
-    pub async fn for_new_stake(name: &str, moves: &Arc<Moves>) -> Result<Self> {
+    /// Like `for_play`, but a program must give its first move now, so that one which cannot answer costs no stake.
+    pub async fn for_new_game(name: &str, moves: &Arc<Moves>) -> Result<Self> {
         let mut chooser = Self::for_play(name, moves)?;
         let asking = tokio::task::spawn_blocking(move || {
             if let Kind::Program(program) = &mut chooser.kind {

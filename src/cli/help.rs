@@ -5,7 +5,7 @@ use clap::{Arg, CommandFactory};
 use super::commands::Cli;
 
 const GROUPS: [(&str, &[&str]); 7] = [
-    ("Play", &["play", "lobby", "join", "rematch", "resume", "bot", "opponent"]),
+    ("Play", &["invite", "join", "play", "lobby", "rematch", "resume", "bot", "opponent"]),
     ("Look", &["watch", "see", "history", "top", "info", "rules"]),
     ("Money and people", &["balance", "wallet", "faucet", "contact", "withdraw"]),
     ("Host a table", &["node", "deploy", "owner", "network", "chain"]),

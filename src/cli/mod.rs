@@ -6,6 +6,7 @@ mod help;
 mod id;
 mod report;
 mod shell;
+mod sitting;
 mod staking;
 mod ui;
 mod values;

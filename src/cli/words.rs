@@ -5,10 +5,11 @@ use clap::error::{ContextKind, ContextValue};
 
 use super::commands::Cli;
 use super::help;
+use crate::invite::Ticket;
 use crate::util::amount::is_unit;
 use crate::util::text::typed;
 
-/// Parses the words after `rps`. An amount may come as two: `--stake 0.01 ETH`.
+/// Parses the words after `rps`. An amount may come as two words, as in `--stake 0.01 ETH`, and a ticket as several.
 pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
     const TAKE_AMOUNTS: [&str; 5] = ["--stake", "--min-stake", "--gas-price", "--max-loss", "--max-fee"];
     let mut joined = vec!["rps".to_owned()];
@@ -20,7 +21,11 @@ pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
             || before.windows(2).any(|pair| pair == ["wallet", "transfer"])
             || before.iter().any(|word| word == "play" || word == "make")
                 && flag.is_some_and(|word| !word.starts_with('-'));
-        if in_amount && is_unit(&word) && last.ends_with(|c: char| c.is_ascii_digit() || c == '.') {
+        // A chat program may have broken a ticket into several words.
+        let in_ticket = before.last().is_some_and(|word| word == "join") && Ticket::is_meant_by(last);
+        if in_ticket && !word.starts_with('-')
+            || in_amount && is_unit(&word) && last.ends_with(|c: char| c.is_ascii_digit() || c == '.')
+        {
             joined.last_mut().expect("it starts with one word").push_str(&word);
         } else {
             joined.push(word);

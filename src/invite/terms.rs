@@ -41,6 +41,16 @@ pub struct Meeting {
     pub values: [B256; 2],
 }
 
+impl Terms {
+    pub fn check(&self) -> Result<()> {
+        match self {
+            Self::Series(terms) => terms.check().map(drop),
+            Self::Cards(terms) => terms.check(),
+            Self::Unknown => Ok(()),
+        }
+    }
+}
+
 impl Meeting {
     pub fn keys(&self) -> [Address; 2] {
         self.players.each_ref().map(|player| player.key)

@@ -42,7 +42,7 @@ pub struct Ask {
     /// Counts from 1.
     pub throw: u32,
     pub last: Option<Throw>,
-    /// `None` for a move that is chosen before the stake.
+    /// `None` for a move that is chosen before the stake, or in a game with no stake.
     pub opponent: Option<Address>,
 }
 
@@ -130,6 +130,13 @@ impl PlayerInput {
             None => shared.intent.is_away.then(|| Err(Error::failed("no move was chosen, so nothing was staked"))),
         };
         self.wait_for(answer).await
+    }
+
+    /// Waits for a chosen move, and uses it up. It is safe to cancel.
+    pub async fn take_move(&self) -> u8 {
+        let choice = self.wait_for(|shared| shared.moves.front().copied()).await;
+        self.spend_choice();
+        choice
     }
 
     /// What the player wants now. Any later change notifies `wakeup`.

@@ -56,7 +56,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let wins = best_of.map(wins_in_best_of).transpose()?;
     parse_relays(&connection.relay)?;
     let (network, contract) = context.contract().await?;
-    let chooser = MoveChooser::for_new_stake(&strategy, &contract.moves).await?;
+    let chooser = MoveChooser::for_new_game(&strategy, &contract.moves).await?;
     if max_loss.is_some_and(|most| most < stake) {
         return Err(Error::usage("--max-loss is less than one stake, so the bot could never play")
             .with_hint("raise it, or lower --stake"));

@@ -8,7 +8,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 use serde::Serialize;
 
 use crate::cli::context::Context;
-use crate::cli::ui::card_display::{CardDisplay, RULES};
+use crate::cli::context::home::change_profile;
+use crate::cli::ui::card_display::{Answer, CardDisplay, RULES};
 use crate::cli::ui::layout::progress_bar;
 use crate::cli::values::path;
 use crate::offline::cards::deal::sha256;
@@ -50,7 +51,7 @@ pub enum CardPlayer {
 }
 
 impl CardPlayer {
-    fn computer(self) -> Option<Computer> {
+    pub fn computer(self) -> Option<Computer> {
         match self {
             Self::Human => None,
             Self::Random => Some(Computer::Random),
@@ -173,19 +174,22 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
 /// Asks which place to attack. `None` if the player leaves.
 async fn ask_target(context: &Context, display: &CardDisplay, game: &Game) -> Option<usize> {
     context.ui.say(display.draw(game));
-    let standing: Vec<String> =
-        (1..=3).filter(|place| game.targets()[place - 1].is_some()).map(|place| place.to_string()).collect();
-    let choices = standing.join(", ");
     loop {
-        let answer =
-            context.ui.ask(&format!("Attack which place ({choices})? ? for rules, q to quit: "), &context.stop).await?;
-        match answer.trim().to_lowercase().as_str() {
-            "q" | "quit" | "exit" => return None,
-            "?" | "help" => context.ui.say(format!("{RULES}\n{}", display.draw(game))),
-            typed if standing.iter().any(|place| place == typed) => {
-                return typed.parse::<usize>().ok().map(|place| place - 1);
-            }
-            _ => context.ui.say(format!("No card stands there. Type the number above one: {choices}.")),
+        match Answer::read(&context.ui.ask(&Answer::prompt(game), &context.stop).await?, game) {
+            Answer::Attack(place) => return Some(place),
+            Answer::Quit => return None,
+            Answer::Rules => context.ui.say(format!("{RULES}\n{}", display.draw(game))),
+            Answer::Wrong(advice) => context.ui.say(advice),
         };
+    }
+}
+
+/// Calls `show` with the rules, unless this home's player has been shown them before.
+pub fn explain_rules_once(show: impl FnOnce(String)) {
+    let mut has_seen = false;
+    // If the profile cannot be saved, the rules are only shown again next time.
+    let _ = change_profile(|profile| has_seen = std::mem::replace(&mut profile.has_seen_card_rules, true));
+    if !has_seen {
+        show(format!("{}\n", RULES.trim_start()));
     }
 }

@@ -2,10 +2,12 @@
 
 use alloy::primitives::Address;
 
+use super::invite::{self, PlayerArgs};
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
 use crate::cli::staking::flags::{MoveArgs, connection_options};
 use crate::cli::staking::{self, Wanted};
+use crate::invite::Ticket;
 use crate::series::state::{Contact, Path, Status};
 use crate::series::{self, SeriesContract};
 use crate::single::{self, MatchContract};
@@ -13,13 +15,34 @@ use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// As `lobby` lists it
-    id: Id,
+    /// A ticket from `rps invite`, or an id that `lobby` lists
+    #[arg(value_name = "TICKET|ID", value_parser = Target::parse)]
+    target: Target,
     /// Go ahead with a series whose host would learn your address
     #[arg(long)]
     direct: bool,
     #[command(flatten)]
+    player: PlayerArgs,
+    #[command(flatten)]
     again: AgainArgs,
+}
+
+#[derive(Clone)]
+enum Target {
+    Offer(Id),
+    /// It is parsed later, so that clap does not quote it in an error.
+    Ticket(String),
+}
+
+impl Target {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        /// Anything this long that is not a number was meant as a ticket, even if its start is missing.
+        const LONGEST_ID: usize = 21;
+        if Ticket::is_meant_by(text) || text.len() > LONGEST_ID {
+            return Ok(Self::Ticket(text.to_owned()));
+        }
+        text.parse().map(Self::Offer).map_err(|_| "give a ticket that starts with rps1, or a number such as 4 or s4")
+    }
 }
 
 #[derive(clap::Args)]
@@ -34,7 +57,17 @@ pub struct AgainArgs {
     relay: Vec<String>,
 }
 
-pub async fn join(context: &mut Context, Args { id, direct, again }: Args) -> Result<()> {
+pub async fn join(context: &mut Context, Args { target, direct, player, again }: Args) -> Result<()> {
+    match target {
+        Target::Ticket(ticket) => invite::join(context, &ticket, player, again.move_args, &again.relay).await,
+        Target::Offer(_) if player.name.is_some() || player.games.is_some() => {
+            Err(Error::usage("--name and --games are for a ticket").with_hint("`rps rematch` plays an opponent again"))
+        }
+        Target::Offer(id) => join_offer(context, id, direct, again).await,
+    }
+}
+
+async fn join_offer(context: &mut Context, id: Id, direct: bool, again: AgainArgs) -> Result<()> {
     let AgainArgs { choice, move_args, relay } = again;
     let (network, contract) = context.contract().await?;
     let own = context.address(&network).await?;

@@ -1,7 +1,7 @@
 //! The command line, which is also the shell's language. Each command's arguments are beside its handler.
 
 mod bot;
-mod cards;
+pub mod cards;
 mod chain;
 mod completions;
 mod contact;
@@ -11,6 +11,7 @@ mod duel;
 mod faucet;
 mod history;
 mod info;
+mod invite;
 mod join;
 mod lobby;
 mod make;
@@ -59,8 +60,11 @@ pub enum Command {
         after_help = "Examples:\n  rps play rock --stake 0.01ether --account alice\n  rps play --best-of 5 --stake 0.01ether --against sam"
     )]
     Play(play::Args),
-    /// Take an offer that the lobby lists
-    #[command(after_help = "Example:\n  rps join 4 rock")]
+    /// Play a friend from one pasted line
+    #[command(after_help = "Examples:\n  rps invite --best-of 5\n  rps invite --cards --direct")]
+    Invite(invite::Args),
+    /// Accept an invitation, or an offer that the lobby lists
+    #[command(after_help = "Examples:\n  rps join rps1...\n  rps join 4 rock")]
     Join(join::Args),
     /// Play your last opponent again, on the same terms
     #[command(after_help = "Example:\n  rps rematch")]
@@ -157,7 +161,7 @@ pub enum Command {
         after_help = "Examples:\n  rps cards --record game.json\n  rps cards --players heuristic,greedy --games 1000 --seed 1"
     )]
     Cards(cards::Args),
-    /// Check a duel's HMAC, or replay a saved series or card game
+    /// Check a duel's HMAC, or replay a saved game
     #[command(
         after_help = "Examples:\n  rps verify --hmac 9ED6...8507 --key BD9B...80A2 --move rock\n  rps verify game.json"
     )]
@@ -172,7 +176,17 @@ pub async fn dispatch(context: &mut Context, command: Command) -> Result<()> {
     // These heed Ctrl-C themselves, having something to wind down. Any other can simply be dropped.
     let winds_down = matches!(
         command,
-        Play(_) | Join(_) | Rematch(_) | Make(_) | Resume(_) | Bot(_) | Node(_) | Duel(_) | Cards(_) | Watch
+        Play(_)
+            | Invite(_)
+            | Join(_)
+            | Rematch(_)
+            | Make(_)
+            | Resume(_)
+            | Bot(_)
+            | Node(_)
+            | Duel(_)
+            | Cards(_)
+            | Watch
     );
     // A stake depends on these, so only a person's Ctrl-C drops them.
     let guards_a_stake = matches!(command, Show(_) | Cancel(_) | Resign(_));
@@ -195,6 +209,7 @@ async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
         Command::Play(args) => play::run(context, args).await,
         Command::Resume(args) => resume::run(context, args).await,
+        Command::Invite(args) => invite::run(context, args).await,
         Command::Join(args) => join::join(context, args).await,
         Command::Rematch(args) => join::rematch(context, args).await,
         Command::Opponent(args) => opponent::run(context, args).await,

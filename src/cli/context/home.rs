@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::options::path_variable;
 use crate::store::journal::Journal;
+use crate::store::profile::Profile;
 use crate::store::settings::Settings;
 use crate::store::wallet::Wallets;
 use crate::{Error, Result};
@@ -30,6 +31,10 @@ pub fn own_wallets() -> Result<Wallets> {
 
 pub fn foundry_wallets() -> Option<Wallets> {
     Some(Wallets(dirs::home_dir()?.join(".foundry/keystores")))
+}
+
+pub fn change_profile(change: impl FnOnce(&mut Profile)) -> Result<Profile> {
+    Profile::change(&path("profile.json")?, change)
 }
 
 impl Home {

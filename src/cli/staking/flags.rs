@@ -16,7 +16,7 @@ pub struct MoveArgs {
     /// Let it choose your moves: random, cycle, learner, predictor, a move, or exec:COMMAND
     #[arg(long)]
     pub strategy: Option<String>,
-    /// Save a series' signed turns, for `rps verify`
+    /// Save the game's signed turns, for `rps verify`
     #[arg(long, value_name = "FILE", value_parser = path)]
     pub record: Option<PathBuf>,
 }

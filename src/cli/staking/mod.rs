@@ -91,7 +91,7 @@ pub async fn prepare<G: Playable>(
     let mut first_move = choice.map(|typed| moves.guess(&typed)).transpose()?.map(|choice| choice as u8);
     let needs_more_moves = first_move.is_none() || !G::MOVES_WITH_STAKE;
     let mut chooser = match move_args.strategy.filter(|_| needs_more_moves) {
-        Some(name) => Some(MoveChooser::for_new_stake(&name, &moves).await?),
+        Some(name) => Some(MoveChooser::for_new_game(&name, &moves).await?),
         None => None,
     };
     if let Some(mut chooser) = chooser.take_if(|_| G::MOVES_WITH_STAKE) {

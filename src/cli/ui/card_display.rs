@@ -37,6 +37,14 @@ impl CardDisplay {
         Self { names: [name(0), name(1)] }
     }
 
+    /// For the player in this seat, against a remote friend.
+    pub fn against(seat: usize, opponent: &str) -> Self {
+        let opponent = if opponent == "You" { "Your opponent" } else { opponent };
+        let mut names = [opponent.to_owned(), opponent.to_owned()];
+        names[seat] = "You".into();
+        Self { names }
+    }
+
     pub fn opening(&self, game: &Game) -> String {
         format!("First to attack, by lot: {}.", self.names[game.attacker])
     }
@@ -91,7 +99,10 @@ impl CardDisplay {
     pub fn ending(&self, game: &Game) -> String {
         let won = |winner: usize, how: &str| match self.names[winner].as_str() {
             "You" => format!("You win: {} {how}.", self.names[1 - winner]),
-            name => format!("{name} wins: {} {how}.", self.names[1 - winner].replace("You", "you")),
+            name => format!(
+                "{name} wins: {} {how}.",
+                if self.names[1 - winner] == "You" { "you" } else { &self.names[1 - winner] }
+            ),
         };
         let text = match game.end {
             None => "The game was left unfinished.".into(),
@@ -104,6 +115,38 @@ impl CardDisplay {
         };
         style(text).bold().to_string()
     }
+}
+
+/// What an attacker has typed.
+pub enum Answer {
+    /// The place, counted from 0.
+    Attack(usize),
+    Rules,
+    Quit,
+    /// With advice for the player.
+    Wrong(String),
+}
+
+impl Answer {
+    pub fn prompt(game: &Game) -> String {
+        format!("Attack which place ({})? ? for rules, q to quit: ", standing_places(game).join(", "))
+    }
+
+    pub fn read(typed: &str, game: &Game) -> Self {
+        let standing = standing_places(game);
+        let typed = typed.trim().to_lowercase();
+        match (typed.as_str(), typed.parse::<usize>()) {
+            ("q" | "quit" | "exit", _) => Self::Quit,
+            ("?" | "help", _) => Self::Rules,
+            (_, Ok(place)) if standing.contains(&typed) => Self::Attack(place - 1),
+            _ => Self::Wrong(format!("No card stands there. Type the number above one: {}.", standing.join(", "))),
+        }
+    }
+}
+
+/// Counted from 1.
+fn standing_places(game: &Game) -> Vec<String> {
+    (1..=3).filter(|place| game.targets()[place - 1].is_some()).map(|place| place.to_string()).collect()
 }
 
 fn row(label: &str, cards: String) -> String {

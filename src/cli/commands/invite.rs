@@ -1,0 +1,100 @@
+//! `invite`, and `join` with a ticket.
+
+use crate::cli::context::Context;
+use crate::cli::sitting::{self, Preferences, people};
+use crate::cli::staking::flags::{MoveArgs, parse_relays};
+use crate::invite::admission::Route;
+use crate::invite::{CardTerms, SeriesTerms, Terms, Ticket};
+use crate::peer::name_relays;
+use crate::series::state::wins_in_best_of;
+use crate::util::files;
+use crate::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An odd number of moves, each beating the half before it [default: rock paper scissors]
+    #[arg(value_name = "MOVE", conflicts_with = "cards")]
+    moves: Vec<String>,
+    /// Play series of up to this odd number of throws, ties apart
+    #[arg(long, value_name = "N", default_value_t = 3, conflicts_with = "cards")]
+    best_of: u64,
+    /// Play the card game Wall to wall
+    #[arg(long)]
+    cards: bool,
+    /// The penalty points that lose a card game [default: 3]
+    #[arg(long, value_name = "N", requires = "cards", value_parser = clap::value_parser!(u8).range(1..))]
+    penalties: Option<u8>,
+    #[command(flatten)]
+    player: PlayerArgs,
+    #[command(flatten)]
+    move_args: MoveArgs,
+    /// Connect with no relay, on one machine or network; guests learn your address
+    #[arg(long)]
+    direct: bool,
+    /// Use this relay, not iroh's public ones; it can be repeated
+    #[arg(long, value_name = "URL")]
+    relay: Vec<String>,
+}
+
+/// The flags that both sides of an invitation take.
+#[derive(clap::Args)]
+pub struct PlayerArgs {
+    /// What other players call you, in place of your saved name
+    #[arg(long, allow_hyphen_values = true)]
+    pub name: Option<String>,
+    /// Play this many games without being asked "Again?"
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub games: Option<u64>,
+}
+
+impl PlayerArgs {
+    async fn preferences(self, context: &Context, MoveArgs { strategy, record }: MoveArgs) -> Result<Preferences> {
+        if let Some(path) = &record {
+            files::check_writable(path)?;
+        }
+        let identity = people::identity(context, self.name.as_deref()).await?;
+        Ok(Preferences { identity, strategy, record, games: self.games })
+    }
+}
+
+pub async fn run(context: &mut Context, args: Args) -> Result<()> {
+    let route = Route { is_direct: args.direct, relays: parse_relays(&args.relay)? };
+    Ticket::check_relays(&route.relays)?;
+    let terms = if args.cards {
+        Terms::Cards(CardTerms { penalties: args.penalties.unwrap_or(3) })
+    } else {
+        let moves = if args.moves.is_empty() { crate::Terms::default().moves } else { args.moves };
+        Terms::Series(SeriesTerms { moves, wins: wins_in_best_of(args.best_of)? })
+    };
+    terms.check()?;
+    let preferences = args.player.preferences(context, args.move_args).await?;
+    sitting::host(context, terms, route, &preferences).await
+}
+
+/// `own_relays` are those that the guest has named, and so trusts.
+pub async fn join(
+    context: &mut Context,
+    ticket: &str,
+    player: PlayerArgs,
+    move_args: MoveArgs,
+    own_relays: &[String],
+) -> Result<()> {
+    let ticket = Ticket::parse(ticket)?;
+    let own_relays = parse_relays(own_relays)?;
+    let preferences = player.preferences(context, move_args).await?;
+    let mut route = Route::of(&ticket);
+    let mut unasked = route.relays.clone();
+    unasked.retain(|url| !own_relays.contains(url));
+    // A guest's own relay may be another name for the host's, so it takes the place of any that only the ticket names.
+    if !own_relays.is_empty() && !route.is_direct && unasked == route.relays {
+        route.relays = own_relays;
+        unasked.clear();
+    }
+    sitting::say_who_learns_address(&context.ui, &route);
+    if !unasked.is_empty() && !context.options.yes {
+        let question = format!("Only the ticket names {}. Use it?", name_relays(&unasked));
+        let refused = |_| Error::failed("the ticket's relay was not accepted").with_hint("answer y, or add --yes");
+        context.ui.confirm(&question, &context.stop).await.map_err(refused)?;
+    }
+    sitting::join(context, ticket, route, &preferences).await
+}

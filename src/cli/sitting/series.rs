@@ -1,0 +1,171 @@
+//! A series with no chain, on the screen.
+
+use std::sync::Arc;
+
+use console::style;
+use rand::RngExt;
+use tokio::sync::Mutex;
+
+use super::results::{GameResult, Outcome, SeriesResult};
+use super::{Played, Stop, Table};
+use crate::Result;
+use crate::chooser::MoveChooser;
+use crate::cli::report::results::{NamedMoves, menu};
+use crate::cli::report::scoreboard::Scoreboard;
+use crate::cli::ui::Ui;
+use crate::cli::ui::keyboard::{self, Lines, NoMoreMoves};
+use crate::cli::ui::status::StatusLine;
+use crate::game::rules::Moves;
+use crate::invite::record::{Record, SeriesRecord};
+use crate::invite::series::Series;
+use crate::invite::{Meeting, SeriesTerms};
+use crate::series::state::best_of;
+use crate::series::step::SPARE_TIES_OFF_CHAIN;
+use crate::series::turn::score_after;
+use crate::stakes::PlayerInput;
+use crate::util::text::excerpt;
+
+pub struct SeriesGames {
+    terms: SeriesTerms,
+    moves: Arc<Moves>,
+    /// `None` for typed moves. One chooser plays the whole sitting, and so goes on learning.
+    chooser: Option<Mutex<MoveChooser>>,
+}
+
+impl SeriesGames {
+    pub async fn new(terms: &SeriesTerms, strategy: Option<&str>) -> Result<Self> {
+        let moves = Arc::new(terms.check()?);
+        let chooser = match strategy {
+            Some(name) => Some(Mutex::new(MoveChooser::for_new_game(name, &moves).await?)),
+            None => None,
+        };
+        Ok(Self { terms: terms.clone(), moves, chooser })
+    }
+
+    pub fn describe(&self) -> String {
+        let moves = excerpt(&self.moves.names().collect::<Vec<_>>().join(", "));
+        format!("the best of {}, with {moves}", best_of(self.terms.wins))
+    }
+
+    pub async fn play(&self, table: &mut Table<'_>, meeting: Meeting) -> Played {
+        let mut series = Series::new(&self.terms, &meeting, table.role, &table.own.key);
+        let stop = self.run(table, &mut series).await.err();
+        if let Some((chooser, last)) = self.chooser.as_ref().zip(series.throws().last()) {
+            chooser.lock().await.observe(last.own, Some(last.other));
+        }
+        let result = self.result(&series, &table.names[1]);
+        if let Some(verdict) = verdict(&series, &table.names[1]) {
+            table.context.ui.news(verdict);
+        }
+        let record = Record::Series(SeriesRecord { terms: self.terms.clone(), meeting, signed: series.signed() });
+        Played { result, record, stop }
+    }
+
+    fn result(&self, series: &Series, opponent: &str) -> GameResult {
+        let throws = NamedMoves::of_throws(&self.moves, series.throws());
+        GameResult {
+            result: series.winner().map_or(Outcome::Unfinished, |winner| Outcome::for_winner(winner == series.role())),
+            opponent: opponent.to_owned(),
+            series: Some(SeriesResult { score: series.score(), throws }),
+        }
+    }
+
+    async fn run(&self, table: &mut Table<'_>, series: &mut Series) -> Result<(), Stop> {
+        let ui = table.context.ui.clone();
+        let names = table.names.clone();
+        let input = PlayerInput::default();
+        // The echo goes off before the first prompt appears.
+        let lines = self.chooser.is_none().then(Lines::hidden);
+        let mut choosing = std::pin::pin!(self.supply_moves(&ui, &input, lines));
+        let mut screen = SeriesScreen::open(&ui, &names, &self.moves, self.chooser.is_none() && keyboard::is_present());
+        loop {
+            for message in series.take_messages() {
+                table.peer.link.send(message);
+            }
+            screen.update(series);
+            if series.is_over() {
+                return Ok(());
+            }
+            let ask = series.ask();
+            input.ask(ask);
+            tokio::select! {
+                biased;
+                choice = input.take_move(), if ask.is_some() => series.choose(screen.unless_ties_are_endless(series, choice)),
+                message = table.receive() => series.receive(message?).map_err(Stop::Foul)?,
+                no_more_moves = &mut choosing => {
+                    no_more_moves?;
+                    series.concede();
+                }
+            }
+        }
+    }
+
+    /// Returns `Ok` if the player resigns.
+    async fn supply_moves(&self, ui: &Ui, input: &PlayerInput, lines: Option<Lines>) -> Result<(), Stop> {
+        if let Some(chooser) = &self.chooser {
+            return Err(Stop::Failed(input.play_by(chooser).await));
+        }
+        let mut lines = lines.unwrap_or_else(Lines::hidden);
+        match ui.take_moves(&mut lines, input, &self.moves).await {
+            NoMoreMoves::Resigned => {
+                // A move that is already on its way may decide the series, so a resignation waits for its turn.
+                input.wanted().await;
+                Ok(())
+            }
+            NoMoreMoves::Quit => Err(Stop::Left),
+            NoMoreMoves::InputEnded => Err(Stop::Failed(crate::Error::failed("the input ended before the series did"))),
+        }
+    }
+}
+
+/// `None` for a series that is unfinished.
+fn verdict(series: &Series, opponent: &str) -> Option<String> {
+    let [own, other] = series.score();
+    let how = if series.conceder().is_some() { "by resignation, at " } else { "" };
+    let verdict = if series.winner()? == series.role() {
+        style(format!("You beat {opponent}, {how}{own}-{other}.")).green()
+    } else {
+        style(format!("{opponent} beat you, {how}{other}-{own}.")).red()
+    };
+    Some(verdict.for_stderr().bold().to_string())
+}
+
+struct SeriesScreen<'a> {
+    ui: &'a Ui,
+    board: Scoreboard<'a>,
+    /// `None` unless a person is typing.
+    status: Option<StatusLine>,
+    throws_shown: usize,
+    score: [u8; 2],
+}
+
+impl<'a> SeriesScreen<'a> {
+    fn open(ui: &'a Ui, [own, other]: &'a [String; 2], moves: &'a Moves, is_typed: bool) -> Self {
+        let board = Scoreboard { names: [own, other], moves };
+        if is_typed {
+            ui.news(format!("\nMoves: {}", excerpt(&menu(moves))));
+        }
+        ui.news(board.heading());
+        Self { ui, board, status: is_typed.then(|| StatusLine::new(ui)), throws_shown: 0, score: [0, 0] }
+    }
+
+    fn update(&mut self, series: &Series) {
+        for throw in &series.throws()[self.throws_shown..] {
+            self.throws_shown += 1;
+            self.score = score_after(self.score, [throw.own, throw.other], self.board.moves.count());
+            self.ui.news(self.board.throw(self.throws_shown as u32, *throw, self.score));
+        }
+        if let Some(status) = self.status.as_mut().filter(|_| series.winner().is_none()) {
+            status.show(self.board.status(series.ask(), series.opponent_has_chosen()));
+        }
+    }
+
+    /// Two strategies can tie for ever.
+    fn unless_ties_are_endless(&self, series: &Series, choice: u8) -> u8 {
+        if self.status.is_some() || series.excess_ties() < SPARE_TIES_OFF_CHAIN {
+            return choice;
+        }
+        self.ui.news("The ties could go on for ever, so your move was made at random.");
+        rand::rng().random_range(0..self.board.moves.count() as u8)
+    }
+}
