@@ -11,18 +11,29 @@ use zeroize::Zeroizing;
 use super::text::decode;
 use crate::{Error, Result};
 
-/// No settings file, keystore, password or game record comes near this.
-const MAX_TEXT_BYTES: u64 = 1 << 20;
+/// No settings file, keystore or password comes near this.
+const MAX_TEXT_MIB: u64 = 1;
+/// A series' record takes about a kilobyte for each throw.
+const MAX_RECORD_MIB: u64 = 64;
 
 pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
     read_small(path).and_then(|bytes| decode(&bytes)).map_err(Error::file("read", path))
 }
 
+pub fn read_record(path: &Path) -> Result<Zeroizing<String>> {
+    read_up_to(path, MAX_RECORD_MIB).and_then(|bytes| decode(&bytes)).map_err(Error::file("read", path))
+}
+
 /// Reads a file of up to 1 MiB. An error gives the cause alone, without the path.
 pub fn read_small(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
+    read_up_to(path, MAX_TEXT_MIB)
+}
+
+fn read_up_to(path: &Path, mebibytes: u64) -> Result<Zeroizing<Vec<u8>>> {
+    let most = mebibytes << 20;
     let mut bytes = Zeroizing::new(Vec::with_capacity(4096));
-    File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)).map_err(Error::failed)?;
-    if bytes.len() as u64 > MAX_TEXT_BYTES { Err(Error::failed("it is over 1 MiB")) } else { Ok(bytes) }
+    File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes)).map_err(Error::failed)?;
+    if bytes.len() as u64 > most { Err(Error::failed(format!("it is over {mebibytes} MiB"))) } else { Ok(bytes) }
 }
 
 /// Opens a file that only its owner can read, creating it and its folders if need be.

@@ -7,8 +7,10 @@ use serde::Serialize;
 use super::duel::HashName;
 use crate::cli::context::Context;
 use crate::cli::report::results::{NamedMoves, throw_in_words};
+use crate::cli::report::verified;
 use crate::cli::values::path;
 use crate::eth::networks::chain_name;
+use crate::invite;
 use crate::offline::cards::record::Record;
 use crate::offline::duel::proof;
 use crate::series::record::Replay;
@@ -50,7 +52,12 @@ struct VerifiedSeries<'a, Throws> {
 
 pub fn run(context: &Context, args: Args) -> Result<()> {
     let text = if let Some(path) = args.file {
-        let text = files::read_text(&path)?;
+        let text = files::read_record(&path)?;
+        if let Some(record) = invite::record::Record::parse(&text) {
+            let (document, text) = verified::replay(&record.map_err(Error::file("replay", &path))?)?;
+            context.answer(document, text);
+            return Ok(());
+        }
         if let Some(record) = series::record::Record::parse(&text) {
             return replay_series(context, &record.map_err(Error::file("replay", &path))?);
         }
@@ -75,7 +82,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
 }
 
 fn replay_series(context: &Context, record: &series::record::Record) -> Result<()> {
-    let Replay { moves, throws, score: [host, guest], conceder, without_nonce } = record.replay()?;
+    let Replay { moves, throws, score: [host, guest], conceder, without_nonce, .. } = record.replay()?;
     let id = &record.series;
     let chain = chain_name(record.chain_id);
     let mut lines = vec![format!("The record of series {id} on {chain} holds. The host's moves come first.")];

@@ -11,3 +11,4 @@ pub mod scoreboard;
 mod series_narration;
 pub mod series_results;
 pub mod spreadsheet;
+pub mod verified;
