@@ -131,6 +131,10 @@ impl Table {
     pub fn sign(&self, place: Option<u8>, chain: &HashChain, key: &PrivateKeySigner) -> Step {
         let seat = self.seat_to_move().unwrap_or(HOST);
         let link = chain.after(self.links[seat]).filter(|_| self.needs_link(place));
+        self.sign_with_link(place, link, key)
+    }
+
+    pub(super) fn sign_with_link(&self, place: Option<u8>, link: Option<B256>, key: &PrivateKeySigner) -> Step {
         Step { place, link, signature: self.digest(place, link).sign(key) }
     }
 

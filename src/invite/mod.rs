@@ -7,6 +7,8 @@ mod person;
 pub mod record;
 pub mod series;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod ticket;
 
 pub use self::message::{Foul, Message};

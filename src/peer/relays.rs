@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use futures_util::future::{BoxFuture, join_all};
 use hyper_util::client::proxy::matcher::Matcher;
 use iroh::tls::CaTlsConfig;
 use iroh::{RelayMode, RelayUrl};
 use reqwest::Url;
-use futures_util::future::{BoxFuture, join_all};
 
 use crate::util::http;
 use crate::util::text::trim_pasted;

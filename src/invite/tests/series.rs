@@ -1,0 +1,152 @@
+use alloy::primitives::B256;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::json;
+
+use super::{identity, meeting_of};
+use crate::invite::record::{Record, SeriesRecord};
+use crate::invite::series::Series;
+use crate::invite::{Meeting, Message, SeriesTerms};
+use crate::series::turn::Role;
+use crate::util::mangling_for_tests::mangled;
+
+const ROLES: [Role; 2] = [Role::Host, Role::Guest];
+/// The host wins, ties, loses and wins.
+const THROWS: [[u8; 2]; 4] = [[1, 0], [2, 2], [0, 1], [0, 2]];
+
+struct Game {
+    terms: SeriesTerms,
+    meeting: Meeting,
+    sides: [Series; 2],
+    /// Each message that was delivered, with its receiver.
+    delivered: Vec<(usize, Message)>,
+}
+
+impl Game {
+    fn new(move_count: u8, value: u8) -> Self {
+        let terms = SeriesTerms { moves: (0..move_count).map(|number| format!("m{number}")).collect(), wins: 2 };
+        let players = [0, 1].map(identity);
+        let meeting = meeting_of(&players, [B256::with_last_byte(value); 2]);
+        let sides = [0, 1].map(|side| Series::new(&terms, &meeting, ROLES[side], &players[side].key));
+        Self { terms, meeting, sides, delivered: Vec::new() }
+    }
+
+    /// Plays until the throws run out, or this many messages have been delivered.
+    fn play(mut self, throws: &[[u8; 2]], most_messages: usize) -> Self {
+        for sender in [1, 0].into_iter().cycle().take(4 * throws.len() + 4) {
+            let side = &mut self.sides[sender];
+            if let Some(throw) = side.ask().and_then(|ask| throws.get(ask.throw as usize - 1)) {
+                side.choose(throw[sender]);
+            }
+            for message in side.take_messages() {
+                if self.delivered.len() == most_messages {
+                    return self;
+                }
+                self.sides[1 - sender].receive(message.clone()).unwrap();
+                self.delivered.push((1 - sender, message));
+            }
+        }
+        self
+    }
+
+    fn record(&self, side: usize) -> SeriesRecord {
+        SeriesRecord { terms: self.terms.clone(), meeting: self.meeting.clone(), signed: self.sides[side].signed() }
+    }
+}
+
+fn whole_game(value: u8) -> Game {
+    Game::new(3, value).play(&THROWS, usize::MAX)
+}
+
+/// Delivers `message` in place of the honest message of this number. Whether it is refused or not, the receiver must know
+/// of no throw but the true ones, and of no winner but the true one.
+fn deliver_in_place_of(honest: &Game, number: usize, message: Message) -> bool {
+    let receiver = honest.delivered[number].0;
+    let mut game = Game::new(3, 0).play(&THROWS, number);
+    let is_taken = game.sides[receiver].receive(message).is_ok();
+    assert!(honest.sides[receiver].throws().starts_with(game.sides[receiver].throws()));
+    assert_ne!(game.sides[receiver].winner(), Some(Role::Guest));
+    is_taken
+}
+
+#[test]
+fn no_turn_or_reveal_can_be_skipped_repeated_reflected_or_taken_from_another_game() {
+    let honest = whole_game(0);
+    let other_game = whole_game(1);
+    assert_eq!((honest.sides[0].winner(), honest.sides[1].score()), (Some(Role::Host), [1, 2]));
+    for (number, (_, due)) in honest.delivered.iter().enumerate().filter(|(_, (_, due))| *due != Message::Chosen) {
+        let turns = honest.delivered.iter().chain(&other_game.delivered).map(|(_, message)| message);
+        for message in turns.filter(|message| matches!(message, Message::Turn(_) | Message::Reveal(_))) {
+            // A turn holds the reveal that went ahead of it, so it may come in that reveal's place.
+            let holds_the_reveal =
+                matches!((due, message), (Message::Reveal(reveal), Message::Turn(turn)) if turn.salt == reveal.salt);
+            let is_taken = deliver_in_place_of(&honest, number, message.clone());
+            assert_eq!(is_taken, message == due || holds_the_reveal, "{message:?} in place of {due:?}");
+        }
+    }
+}
+
+#[test]
+fn a_record_that_stops_early_has_no_winner() {
+    let honest = whole_game(0);
+    for length in 0..honest.delivered.len() - 1 {
+        assert_eq!(Game::new(3, 0).play(&THROWS, length).record(1).replay().unwrap().winner, None);
+    }
+}
+
+#[test]
+fn a_record_proves_each_of_its_terms() {
+    let file = json!(Record::Series(whole_game(0).record(0)));
+    for (pointer, value) in [
+        ("/wins", json!(3)),
+        ("/moves/0", json!("rock")),
+        ("/players/0/name", json!("Eve")),
+        ("/players/1/name", json!("Eve")),
+        ("/players/1/key", json!(identity(7).key.address())),
+        ("/values/0", json!(B256::repeat_byte(1))),
+    ] {
+        let mut changed = file.clone();
+        *changed.pointer_mut(pointer).unwrap() = value;
+        assert!(serde_json::from_value::<SeriesRecord>(changed).unwrap().replay().is_err(), "{pointer}");
+    }
+}
+
+fn mangled_message() -> impl Strategy<Value = (usize, Vec<u8>)> {
+    let messages = whole_game(0).delivered;
+    any::<Index>().prop_flat_map(move |place| {
+        let number = place.index(messages.len());
+        (Just(number), mangled(json!(messages[number].1)))
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, ..crate::util::seeded() })]
+
+    #[test]
+    fn both_sides_and_both_records_agree_on_any_game(half in 1u8..128, picks in any::<[[u8; 2]; 6]>()) {
+        let move_count = 2 * half + 1;
+        let throws = picks.map(|pair| pair.map(|pick| pick % move_count));
+        let game = Game::new(move_count, 0).play(&throws, usize::MAX);
+        let [host, guest] = &game.sides;
+        assert!(host.throws().iter().zip(throws).all(|(throw, chosen)| [throw.own, throw.other] == chosen));
+        assert_eq!((host.score(), host.winner()), (Role::Guest.own_first(guest.score()), guest.winner()));
+        for side in [0, 1] {
+            let replay = game.record(side).replay().unwrap();
+            assert_eq!((replay.throws.as_slice(), replay.winner), (host.throws(), host.winner()));
+        }
+    }
+
+    #[test]
+    fn a_damaged_message_never_shows_a_false_throw((number, bytes) in mangled_message()) {
+        if let Ok(message) = serde_json::from_slice(&bytes) {
+            deliver_in_place_of(&whole_game(0), number, message);
+        }
+    }
+
+    #[test]
+    fn a_damaged_record_never_shows_a_false_throw(bytes in mangled(json!(whole_game(0).record(0)))) {
+        if let Ok(replay) = serde_json::from_slice::<SeriesRecord>(&bytes).map_err(drop).and_then(|record| record.replay().map_err(drop)) {
+            assert!(whole_game(0).sides[0].throws().starts_with(&replay.throws));
+        }
+    }
+}
