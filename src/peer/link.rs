@@ -281,3 +281,53 @@ impl<M: Message> Carrier<M> {
         self.set_state(LinkState::Ended(Ending::Left));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::net::Ipv4Addr;
+
+    use alloy::primitives::B256;
+
+    use super::super::{Endpoint, EndpointOptions, PeerAddress, Protocol};
+    use super::*;
+
+    fn options(number: u8) -> EndpointOptions {
+        let protocol = Protocol { name: b"test", longest_message: 100 };
+        let sockets = vec![(Ipv4Addr::LOCALHOST, 0).into()];
+        EndpointOptions { protocol, key: B256::with_last_byte(number), sockets, relays: Vec::new() }
+    }
+
+    #[tokio::test]
+    async fn messages_arrive_once_and_in_order_wherever_the_connection_is_cut() {
+        let host = Endpoint::listen(options(1)).await.unwrap();
+        let guest = Endpoint::bind(options(2)).await.unwrap();
+        let address = PeerAddress { endpoint: host.id(), addresses: host.sockets() };
+        let [(to_host, at_host), (to_guest, at_guest)] = [mpsc::channel(1), mpsc::channel(1)];
+        let [mut hosts, mut guests] = [at_host, at_guest].map(|side| Link::<u32>::over(side, Duration::from_secs(60)));
+        let accept = move |connection| {
+            let to_host = to_host.clone();
+            async move { to_host.send(connection).await.ok() }
+        };
+        let _accepting = spawn_owned(async move { host.accept_all(accept).await });
+
+        // Each new connection cuts the last one, with this many messages still on their way in each direction.
+        let mut next = 0;
+        for in_flight in [1, 1, 2, 3, 5, 33, 100, 1] {
+            let numbers = next..next + in_flight;
+            for number in numbers.clone() {
+                hosts.send(number);
+                guests.send(number);
+                tokio::task::yield_now().await;
+            }
+            to_guest.send(guest.connect(&address).await.unwrap()).await.unwrap();
+            guests.send(u32::MAX);
+            for number in numbers {
+                assert_eq!((hosts.receive().await, guests.receive().await), (Ok(number), Ok(number)));
+            }
+            assert_eq!(hosts.receive().await, Ok(u32::MAX));
+            next += in_flight;
+        }
+        let (ending, ()) = tokio::join!(hosts.receive(), guests.close(Duration::from_secs(60)));
+        assert_eq!(ending, Err(Ending::Left));
+    }
+}
