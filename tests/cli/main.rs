@@ -11,6 +11,7 @@ mod formats;
 mod hardhat;
 mod help;
 mod history;
+mod invite;
 mod json;
 mod layers;
 mod library;

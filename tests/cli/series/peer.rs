@@ -1,16 +1,10 @@
 //! Another client's guest, written from docs/series-protocol.md alone.
 
-use std::net::SocketAddrV4;
-
 use alloy::primitives::{Address, B256, Uint, keccak256};
 use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::{SolValue, eip712_domain};
-use iroh::endpoint::{Connection, RecvStream, SendStream, presets};
-use iroh::{Endpoint, EndpointAddr, EndpointId};
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::runtime::Runtime;
 
 use crate::support::*;
 
@@ -18,19 +12,6 @@ pub struct Guest {
     pub key: PrivateKeySigner,
     contract: Address,
     offer: ISeries::Info,
-}
-
-pub struct Call {
-    writer: SendStream,
-    reader: BufReader<RecvStream>,
-    _connection: (Connection, Endpoint),
-    runtime: Runtime,
-}
-
-/// The manual's own spelling of a type.
-fn type_hash(name: &str) -> B256 {
-    let manual = std::fs::read_to_string(checkout().join("docs/series-protocol.md")).unwrap();
-    keccak256(manual.lines().find(|line| line.starts_with(&format!("{name}("))).unwrap())
 }
 
 impl Guest {
@@ -66,42 +47,15 @@ impl Guest {
     }
 
     /// Connects, and says hello with this key. It has read the host's hello.
-    pub fn dial(&self, key: &PrivateKeySigner) -> Call {
+    pub fn dial(&self, key: &PrivateKeySigner) -> Wire {
         let [ip @ .., high, low] = self.offer.route.0;
-        let address = SocketAddrV4::new(ip.into(), u16::from_be_bytes([high, low]));
-        assert!(address.ip().is_loopback());
-        let host =
-            EndpointAddr::new(EndpointId::from_bytes(&self.offer.contact.0).unwrap()).with_ip_addr(address.into());
-        let runtime = runtime();
-        let (endpoint, connection, (writer, reader)) = runtime.block_on(async {
-            let resolver = iroh::dns::DnsResolver::builder().disable_fallback().build();
-            let builder = Endpoint::builder(presets::Minimal).clear_ip_transports().dns_resolver(resolver);
-            let endpoint = builder.bind_addr("127.0.0.1:0").unwrap().bind().await.unwrap();
-            let connection = endpoint.connect(host, b"rps/series/1").await.unwrap();
-            (endpoint, connection.clone(), connection.open_bi().await.unwrap())
-        });
-        let (r, vs) = self.sign(key, "Hello", &(self.offer.contact, B256::from(endpoint.id().as_bytes())).abi_encode());
-        let mut call = Call { writer, reader: BufReader::new(reader), _connection: (connection, endpoint), runtime };
+        assert_eq!(ip, [127, 0, 0, 1]);
+        let socket = Socket::bind("rps/series/1");
+        let mut call = socket.dial(self.offer.contact, u16::from_be_bytes([high, low]));
+        let (r, vs) = self.sign(key, "Hello", &(self.offer.contact, socket.id()).abi_encode());
         call.send(json!({"type": "hello", "r": r, "vs": vs}));
         call.hear().inspect(|hello| assert_eq!(hello["type"], "hello"));
         call
-    }
-}
-
-impl Call {
-    pub fn send(&mut self, line: impl std::fmt::Display) {
-        let _ = self.runtime.block_on(self.writer.write_all(format!("{line}\n").as_bytes()));
-    }
-
-    /// `None` once the host has hung up.
-    pub fn hear(&mut self) -> Option<Value> {
-        let mut line = String::new();
-        self.runtime.block_on(self.reader.read_line(&mut line)).ok()?;
-        serde_json::from_str(&line).ok()
-    }
-
-    pub fn hear_a(&mut self, kind: &str) -> Value {
-        std::iter::from_fn(|| self.hear()).find(|message| message["type"] == kind).unwrap()
     }
 }
 

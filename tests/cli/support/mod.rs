@@ -1,11 +1,13 @@
 mod anvil;
 mod flavour;
 mod game;
+mod invitation;
 mod process;
 mod proxy;
 mod relay;
 mod series;
 mod table;
+mod wire;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -13,11 +15,13 @@ use std::time::{Duration, Instant};
 pub use anvil::*;
 pub use flavour::*;
 pub use game::*;
+pub use invitation::*;
 pub use process::*;
 pub use proxy::*;
 pub use relay::*;
 pub use series::*;
 pub use table::*;
+pub use wire::*;
 
 /// Long enough that only a hang reaches it.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -1,0 +1,70 @@
+//! Tickets that lead nowhere, and connections that break.
+
+use crate::support::*;
+
+#[test]
+fn a_damaged_ticket_a_full_table_and_a_host_who_has_gone_each_have_their_message() {
+    let friends = Friends::new();
+    let mut third = Home::new();
+    let mut host = friends.ann.start("invite --direct");
+    let ticket = host.ticket();
+    third.run(&format!("join {}", &ticket[..60])).exits(2).says("damaged");
+    let mut guest = friends.ben.start(&format!("join {ticket}"));
+    guest.expect("invites you");
+    third.run(&format!("join {ticket}")).exits(1).says("the table is full");
+    host.signal(Signal::SIGINT).finish();
+    third.shorten_waits("Host=500");
+    third.run(&format!("join {ticket}")).says("its host has left");
+}
+
+#[test]
+fn no_ticket_is_printed_behind_a_dead_relay() {
+    let url = Relay::start(0).url;
+    Home::new()
+        .run(&format!("invite --relay {url}"))
+        .says("cannot reach the relay")
+        .says("--direct")
+        .never_says("rps join");
+}
+
+#[test]
+fn a_relay_that_only_the_ticket_names_is_dialled_only_after_a_yes() {
+    let relay = Relay::start(0);
+    let friends = Friends::new();
+    let mut host = friends.ann.start(&format!("invite --relay {} --strategy paper", relay.url));
+    let join = format!("join {} --strategy rock", host.ticket());
+    friends.ben.feed(&join, "n\n").exits(1).says("learns both players' IP addresses");
+    friends.ben.feed(&join, "y\n").ok().says("beat you");
+}
+
+#[test]
+fn a_game_goes_on_across_breaks_and_only_the_first_is_reported() {
+    let mut relay = Relay::start(0);
+    let friends = Friends::new().shorten_waits("Peer=1500,Reconnection=100000");
+    let [mut host, mut guest] = friends.meet(&format!("--relay {} --best-of 5", relay.url), "--yes");
+    for throw in 1..=3 {
+        guest.expect(" | ");
+        let port = relay.port;
+        drop(relay);
+        host.send("paper\n");
+        guest.send("rock\n");
+        if throw == 1 {
+            guest.expect("The connection broke");
+        } else {
+            std::thread::sleep(std::time::Duration::from_millis(1700));
+        }
+        relay = Relay::start(port);
+    }
+    host.finish().ok().says("You beat Ben, 3-0");
+    assert_eq!(guest.finish().ok().stderr.matches("The connection broke").count(), 1);
+}
+
+#[test]
+fn a_guest_who_restarts_gets_their_seat_back() {
+    let friends = Friends::new();
+    let mut host = friends.ann.start("invite --direct --strategy paper");
+    let join = format!("join {} {BEN}", host.ticket());
+    friends.ben.start(&join).expect(" | ").signal(Signal::SIGKILL);
+    friends.ben.feed(&join, "rock\nrock\n").ok();
+    host.finish().ok().says("Ben has started again").says("You beat Ben, 2-0").says("1 unfinished game");
+}

@@ -1,0 +1,6 @@
+//! Games that begin with a pasted line.
+
+mod cheats;
+mod connection;
+mod foreign;
+mod friends;

@@ -1,0 +1,40 @@
+use super::*;
+
+pub const ANN: &str = "--name Ann";
+pub const BEN: &str = "--name Ben";
+
+impl Process {
+    /// Waits for the line that `invite` prints, and gives its ticket.
+    pub fn ticket(&mut self) -> String {
+        self.expect("rps join rps1").expect("\n");
+        let text = self.text();
+        text.split_whitespace().rfind(|word| word.starts_with("rps1")).unwrap().to_owned()
+    }
+}
+
+/// Ann invites Ben, each from a home of their own.
+pub struct Friends {
+    pub ann: Home,
+    pub ben: Home,
+}
+
+impl Friends {
+    pub fn new() -> Self {
+        Self { ann: Home::new(), ben: Home::new() }
+    }
+
+    /// As `Home::shorten_waits`, for both.
+    pub fn shorten_waits(mut self, waits: &str) -> Self {
+        self.ann.shorten_waits(waits);
+        self.ben.shorten_waits(waits);
+        self
+    }
+
+    /// The connection is direct, unless the host's flags name a relay.
+    pub fn meet(&self, hosts_flags: &str, guests_flags: &str) -> [Process; 2] {
+        let route = if hosts_flags.contains("--relay") { "" } else { "--direct" };
+        let mut host = self.ann.start(&format!("invite {route} {ANN} {hosts_flags}"));
+        let guest = self.ben.start(&format!("join {} {BEN} {guests_flags}", host.ticket()));
+        [host, guest]
+    }
+}
