@@ -15,6 +15,8 @@ pub enum Wait {
     Concession,
     /// With no new turn, before the player is told what is being waited for.
     BeforeExplaining,
+    /// For a move, when half of the player's clock has gone by the time that they are asked.
+    LateChoice,
     /// For the account's nonce and the contract to agree. They can differ while a node is making a block.
     ReadsToAgree,
     /// For a turn to reach the disk, before the disk counts as failing.
@@ -148,6 +150,7 @@ impl Wait {
             Self::NoConnection => Duration::from_secs(30),
             Self::Concession => Duration::from_secs(5),
             Self::BeforeExplaining => Duration::from_secs(15),
+            Self::LateChoice => Duration::from_secs(1),
             Self::ReadsToAgree => Duration::from_secs(5),
             Self::TurnWrite => Duration::from_secs(3),
             Self::BetweenRivalScans => Duration::from_millis(200),

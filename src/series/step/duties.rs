@@ -107,7 +107,9 @@ impl<'a> Duties<'a> {
         if let Some(choice) = self.situation.intent.choice {
             return Some(if self.has_too_many_ties(after) { Signing::ToEndTies } else { Signing::Chosen(choice) });
         }
-        (self.situation.intent.is_away || self.is_half_gone(after)).then_some(Signing::AtRandom)
+        // A strategy that has only just taken the series over needs a moment to be asked.
+        let had_time = self.situation.silence() >= Wait::LateChoice.duration() || self.is_last_chance();
+        (self.situation.intent.is_away || self.is_half_gone(after) && had_time).then_some(Signing::AtRandom)
     }
 
     /// A guest who has heard nothing from the host can start the host's clock only with turn 1. With no connection the

@@ -149,8 +149,9 @@ fn on_its_own_clock_a_player_posts_by_half_the_window_and_moves_at_random_if_nee
     let host = |left| after(HOST, 4).posted(3, left);
     assert_eq!([26, 25].map(|left| host(left).step(as_it_is)), [Step::Wait(Awaited::Opponent), Step::Post(4)]);
     assert_eq!(host(WINDOW).step(|now| now.link = Link::Down { since: *START }), Step::Post(4));
-    let guest = |left| after(GUEST, 4).posted(4, left).step(as_it_is);
+    let guest = |left| after(GUEST, 4).posted(4, left).step(|now| now.now = seconds(1));
     assert_eq!([26, 25].map(guest), [Step::Wait(Awaited::Choice), signing(Signing::AtRandom)]);
+    assert_eq!(after(GUEST, 4).posted(4, 25).step(as_it_is), Step::Wait(Awaited::Choice));
 }
 
 #[test]
