@@ -149,21 +149,26 @@ impl<G: Game> Player<G> {
     /// `signed_before` has the transactions that an earlier run signed for this game.
     pub async fn drive(
         &self,
-        driver: G::Driver,
+        mut driver: G::Driver,
         signed_before: Vec<Attempt>,
         lock: Option<GameLock>,
         stop: &CancellationToken,
         watcher: impl FnMut(News<G>),
     ) -> Result<Stopped<G>> {
-        let last =
-            self.account.run(GameTask::<G>::new(driver, self.window_time()), signed_before, stop, watcher).await?;
+        let game = driver.entry().game_ref();
+        let last = self.account.run(GameTask::<G>::new(driver, self.window_time()), signed_before, stop, watcher).await;
+        let is_closed = match &last {
+            Ok(last) => last.entry.summary().is_closed,
+            Err(_) => !self.account.is_at_risk(&game).await,
+        };
         let mut spending = Spending::default();
-        if last.entry.summary().is_closed {
-            spending = self.account.spending_on(last.entry.game_ref(), Wait::Receipt.duration()).await;
-            if let Some(lock) = lock {
-                lock.remove();
-            }
+        if is_closed && last.is_ok() {
+            spending = self.account.spending_on(game, Wait::Receipt.duration()).await;
         }
+        if let Some(lock) = lock.filter(|_| is_closed) {
+            lock.remove();
+        }
+        let last = last?;
         let turns = G::load_turns(&self.account.journal, &last.entry).await?;
         Ok(Stopped { last, turns, spending, cost_of_misses: U256::ZERO })
     }
