@@ -31,10 +31,11 @@ impl Estimates {
         self.by_intent.get(&intent)?.gas
     }
 
-    /// Asks the node for an estimate, unless one is on its way. A blank needs none.
+    /// Asks the node for an estimate, unless one is on its way. A blank needs none, nor does a call with assumed gas.
     pub fn ask(&mut self, pending: &PendingRequest, head: Head) {
         let estimate = self.by_intent.entry(pending.intent).or_default();
-        if estimate.asking.is_some() || pending.is_blank() {
+        estimate.gas = estimate.gas.or(pending.request.call.assumed_gas);
+        if estimate.asking.is_some() || pending.is_blank() || pending.request.call.assumed_gas.is_some() {
             return;
         }
         let chain = self.chain.clone();

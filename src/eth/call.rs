@@ -15,6 +15,10 @@ pub struct Call {
     pub data: Bytes,
     /// Gas on top of the estimate, for a call that can take a dearer path once mined.
     pub allowance: u64,
+    /// Stands in for an estimate, for a call that cannot succeed until another's transaction has been mined.
+    pub assumed_gas: Option<u64>,
+    /// The call tips a little more than usual, so that a block puts it before the call that depends on it.
+    pub goes_first: bool,
     explain: Explain,
 }
 
@@ -24,7 +28,7 @@ impl Call {
     }
 
     pub fn raw(to: TxKind, value: U256, data: Bytes) -> Self {
-        Self { to, value, data, allowance: 0, explain: |_| None }
+        Self { to, value, data, allowance: 0, assumed_gas: None, goes_first: false, explain: |_| None }
     }
 
     pub fn transfer(to: Address, value: U256) -> Self {
@@ -48,6 +52,14 @@ impl Call {
 
     pub fn allowing(self, allowance: u64) -> Self {
         Self { allowance, ..self }
+    }
+
+    pub fn assuming_gas(self, gas: u64) -> Self {
+        Self { assumed_gas: Some(gas), ..self }
+    }
+
+    pub fn going_first(self) -> Self {
+        Self { goes_first: true, ..self }
     }
 
     /// The call's *intent*: a hash that is the same for every signing of it, whatever the nonce and fees. The journal

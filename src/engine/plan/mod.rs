@@ -218,7 +218,8 @@ impl<'a> Planner<'a> {
             return Err(over_ceiling(snapshot.head.base_fee, pending.ceiling));
         }
         let displaced = pending.request.displaces.and_then(|nonce| self.outbox.slots.get(&nonce));
-        let offer = displaced.map_or(snapshot.fees(), |slot| snapshot.outbidding(slot.last())).at_most(pending.ceiling);
+        let usual = if pending.request.call.goes_first { snapshot.fees().raised() } else { snapshot.fees() };
+        let offer = displaced.map_or(usual, |slot| snapshot.outbidding(slot.last())).at_most(pending.ceiling);
 
         let share = snapshot.room_beside(self.outbox, nonce, &unpriced) / U256::from(shares);
         let (mut fees, mut gas_limit) = snapshot.fit(offer, unpriced.gas, share);
