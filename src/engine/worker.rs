@@ -19,8 +19,8 @@ use super::{Halt, Next, Risks, Round, TxRequest};
 use crate::error::Remedy;
 use crate::eth::{Chain, Head, Timing};
 use crate::store::journal::{Attempt, Journal};
-use crate::util::lock;
 use crate::util::waits::Wait;
+use crate::util::{clock, lock};
 use crate::{Error, Result};
 
 pub enum Message {
@@ -170,7 +170,7 @@ impl Worker {
             self.interval.quicken();
         }
         if is_new_poll || (eventful && timing.dev) {
-            self.next_poll = rested_at.max(polled_at + self.interval.next_pause(timing));
+            self.next_poll = rested_at.max(polled_at + self.interval.next_pause(timing, clock::now()));
         }
         if self.tasks.iter().any(|running| running.failed_polls > 0) {
             self.next_poll = self.next_poll.min(polled_at + Wait::AfterFailedRead.duration());
@@ -183,7 +183,7 @@ impl Worker {
     async fn poll(&mut self) -> Result<()> {
         let timing = self.chain.timing().await?;
         let head = self.chain.head().await?;
-        self.interval.saw(head);
+        self.interval.saw(head, clock::now());
         if self.heads.accepts(head, timing, Instant::now()) {
             self.polls += 1;
             self.head = head;
