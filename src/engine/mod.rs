@@ -38,7 +38,7 @@ pub use self::funds::{Quote, SETTLING_GAS_OVER_PROBE};
 pub use self::outbox::Delivery;
 pub use self::plain_call::Mined;
 use self::running_task::RunningTask;
-pub use self::task::{Halt, Next, Priority, Risk, Round, Task, TxRequest};
+pub use self::task::{Exposure, Halt, Next, Priority, Risk, Round, Task, TxRequest};
 use self::worker::{Message, Worker};
 use crate::error::Remedy;
 use crate::eth::networks::chain_name;
@@ -65,14 +65,16 @@ pub struct Account {
 /// The loop's inbox, and the handle that keeps it running. The loop starts with the first task.
 type Engine = (mpsc::UnboundedSender<Message>, AbortOnDropHandle<()>);
 
-/// The stakes that a task is looking after, each with what the player would risk by leaving now.
-type Risks = Arc<Mutex<BTreeMap<GameRef, Option<Risk>>>>;
+/// The stakes that a task is looking after.
+type Risks = Arc<Mutex<BTreeMap<GameRef, Exposure>>>;
 
 /// An entry of the list of money at risk.
 pub struct AtRisk {
     pub stake: Stake,
     /// This process or another is looking after the stake.
     pub has_owner: bool,
+    /// A task of this process knows the game's result.
+    pub is_decided: bool,
 }
 
 impl Account {
@@ -166,8 +168,11 @@ impl Account {
         let here = (self.chain.id(), self.chain.origin(), self.address());
         let mut stakes = self.journal.off_thread(Journal::stakes).await?;
         stakes.retain(|stake| (stake.scope.chain_id, stake.origin, stake.scope.player) == here);
-        let has_owner = |game| self.drives(game) || self.journal.is_owned(game);
-        Ok(stakes.iter().map(|stake| AtRisk { has_owner: has_owner(&stake.game), stake: stake.clone() }).collect())
+        let describe = |stake: Stake| {
+            let is_decided = lock(&self.risks).get(&stake.game).is_some_and(|exposure| exposure.is_decided);
+            AtRisk { has_owner: self.drives(&stake.game) || self.journal.is_owned(&stake.game), is_decided, stake }
+        };
+        Ok(stakes.into_iter().map(describe).collect())
     }
 
     /// Whether the game's stake is unfinished. If the journal cannot be read, the stake is assumed to be.
@@ -181,7 +186,7 @@ impl Account {
 
     /// What the player would risk if this process ended now. This reads neither the disk nor the chain.
     pub(crate) fn risks_of_leaving(&self) -> Vec<Risk> {
-        lock(&self.risks).values().flatten().cloned().collect()
+        lock(&self.risks).values().filter_map(|exposure| exposure.risk.clone()).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::write_queue::WriteId;
-use super::{Halt, Next, Risk, Round, Task};
+use super::{Exposure, Halt, Next, Round, Task};
 use crate::eth::Chain;
 use crate::store::journal::GameRef;
 use crate::util::waits::Wait;
@@ -36,7 +36,7 @@ pub trait AnyTask: Send {
     fn advance(&mut self, round: &mut Round) -> Result<Next<()>, Halt>;
     fn patience(&self) -> Duration;
     fn time_left(&self) -> Option<Duration>;
-    fn stake(&self) -> Option<(GameRef, Option<Risk>)>;
+    fn stake(&self) -> Option<(GameRef, Exposure)>;
     fn fail(&mut self, error: Error);
     fn is_abandoned(&self) -> bool;
     fn report(self: Box<Self>);
@@ -69,7 +69,7 @@ impl<T: Task> AnyTask for TaskWithCaller<T> {
         self.task.time_left()
     }
 
-    fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
+    fn stake(&self) -> Option<(GameRef, Exposure)> {
         self.task.stake()
     }
 

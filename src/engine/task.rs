@@ -35,8 +35,8 @@ pub trait Task: Send + 'static {
         None
     }
 
-    /// The stake that this task looks after, and what the player would risk by leaving now.
-    fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
+    /// The stake that this task looks after.
+    fn stake(&self) -> Option<(GameRef, Exposure)> {
         None
     }
 }
@@ -65,6 +65,15 @@ pub struct Risk {
     /// In the contract's blocks.
     pub deadline: u64,
     pub time_left: Duration,
+}
+
+/// How a stake stands, as the task that looks after it sees it.
+#[derive(Clone, Default)]
+pub struct Exposure {
+    /// What the player would risk by leaving now.
+    pub risk: Option<Risk>,
+    /// The result is known, so at most the ending is still to be paid for.
+    pub is_decided: bool,
 }
 
 /// The most urgent first.

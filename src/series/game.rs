@@ -45,6 +45,13 @@ impl Game for SeriesContract {
         most_turns(options.wins)
     }
 
+    /// A winning score is not enough, since the loser can still force turns onto the chain.
+    fn is_decided(now: &Progress<Self>) -> bool {
+        let has_lost = now.detail.score.is_some_and(|[_, other]| other >= now.entry.wins);
+        let has_concession = now.state == StakeState::Playing && now.entry.concession.is_some();
+        now.state == StakeState::Ended || has_lost || has_concession
+    }
+
     /// Joins an offer on the same terms, or else makes one.
     async fn new_game(
         player: &Player<Self>,

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use alloy::primitives::{Address, U256};
 use rusqlite::Connection;
 
-use super::{Action, Contract, Driver, Player, PlayerInput, Progress, Request, Stopped, View};
+use super::{Action, Contract, Driver, Player, PlayerInput, Progress, Request, StakeState, Stopped, View};
 use crate::engine::{Halt, Round};
 use crate::eth::{Call, Head};
 use crate::store::journal::{GameRef, Journal, Scope};
@@ -37,6 +37,11 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
 
     /// How many turns a hostile opponent could force onto the chain. Gas is kept for them.
     fn turns_to_reserve(options: &Self::Options) -> u32;
+
+    /// Whether the result is certain, so that only the ending and its confirmations remain.
+    fn is_decided(now: &Progress<Self>) -> bool {
+        now.state == StakeState::Ended
+    }
 
     // Starting and stopping
 

@@ -46,6 +46,10 @@ pub async fn for_one_game(account: &Account, quote: &Quote, turns: u32) -> U256 
 pub async fn for_all_games(account: &Account, quote: &Quote) -> Result<U256> {
     let mut reserve = U256::ZERO;
     for at_risk in account.at_risk().await? {
+        if at_risk.is_decided {
+            reserve += for_one_game(account, quote, 0).await;
+            continue;
+        }
         reserve += for_one_game(account, quote, at_risk.stake.turns).await;
         if at_risk.stake.index.is_none() {
             reserve += at_risk.stake.amount;

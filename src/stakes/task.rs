@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Game, GameEntry, News, Progress, StakeState};
 use crate::Error;
-use crate::engine::{Halt, Next, Priority, Risk, Round, Task, TxRequest};
+use crate::engine::{Exposure, Halt, Next, Priority, Round, Task, TxRequest};
 use crate::eth::Call;
 use crate::store::journal::GameRef;
 
@@ -119,7 +119,9 @@ impl<G: Game> Task for GameTask<G> {
         }
     }
 
-    fn stake(&self) -> Option<(GameRef, Option<Risk>)> {
-        Some((self.saved.game_ref(), self.last.as_ref().and_then(|last| last.risk.clone())))
+    fn stake(&self) -> Option<(GameRef, Exposure)> {
+        let exposure =
+            self.last.as_ref().map(|last| Exposure { risk: last.risk.clone(), is_decided: G::is_decided(last) });
+        Some((self.saved.game_ref(), exposure.unwrap_or_default()))
     }
 }
