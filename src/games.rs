@@ -7,6 +7,7 @@ use futures_util::future::BoxFuture;
 
 use crate::Result;
 use crate::engine::Account;
+use crate::eth::networks::preset;
 use crate::game::randomness::Randomness;
 use crate::series::SeriesContract;
 use crate::single::MatchContract;
@@ -29,6 +30,9 @@ impl Players {
         trust_contract: bool,
     ) -> Result<Self> {
         let timing = account.chain.timing().await?;
+        // On a testnet, the rare reorg that voids a series costs less than waiting before every one.
+        let is_testnet = preset(account.chain.id()).is_some();
+        let join_confirmations = confirmations.unwrap_or(if is_testnet { 1 } else { timing.confirmations });
         let confirmations = confirmations.unwrap_or(timing.confirmations);
         let randomness = Randomness::System;
         let matches = Player {
@@ -36,6 +40,7 @@ impl Players {
             contract,
             timing,
             confirmations,
+            join_confirmations,
             trust_contract,
             most_for_misses: U256::MAX,
             release_ended,

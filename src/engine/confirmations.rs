@@ -40,6 +40,11 @@ impl<S: PartialEq> Confirmations<S> {
         Self { chain, needed, wait_for_backup, sighting: None, last_head: None }
     }
 
+    /// For a game whose states do not all need the same depth.
+    pub fn require(&mut self, needed: u64) {
+        self.needed = needed;
+    }
+
     /// Call this in every round, with `None` if there is nothing to confirm.
     pub fn note(&mut self, head: Head, state: Option<S>) {
         if self.sighting.as_ref().map(|sighting| &sighting.state) != state.as_ref() {

@@ -24,6 +24,8 @@ pub struct Player<G> {
     pub timing: Timing,
     /// The blocks that a pairing or an ending needs before the player acts on it, its own block included.
     pub confirmations: u64,
+    /// The same for a series' join, which gives no secret away and so may need fewer.
+    pub join_confirmations: u64,
     /// Stake even if the address does not prove the contract's code.
     pub trust_contract: bool,
     /// In wei. It can lower the usual limit on what stakes that get no game may cost.
@@ -66,6 +68,7 @@ impl<G: Game> Player<G> {
             account: self.account.clone(),
             timing: self.timing,
             confirmations: self.confirmations,
+            join_confirmations: self.join_confirmations,
             trust_contract: self.trust_contract,
             most_for_misses: self.most_for_misses,
             release_ended: self.release_ended,

@@ -178,7 +178,7 @@ impl Context {
     }
 
     pub async fn players_with(&self, network: &Network, contract: MatchContract, account: Account) -> Result<Players> {
-        Players::new(account, contract, Some(self.confirmations(network).await?), self.options.trust_contract).await
+        Players::new(account, contract, self.chosen_confirmations(network), self.options.trust_contract).await
     }
 }
 

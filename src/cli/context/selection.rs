@@ -203,8 +203,11 @@ impl Context {
     }
 
     pub async fn confirmations(&self, network: &Network) -> Result<u64> {
-        let chosen = self.options.confirmations.or(network.saved.confirmations);
-        Ok(chosen.unwrap_or(network.chain.timing().await?.confirmations).max(1))
+        Ok(self.chosen_confirmations(network).unwrap_or(network.chain.timing().await?.confirmations))
+    }
+
+    pub(super) fn chosen_confirmations(&self, network: &Network) -> Option<u64> {
+        self.options.confirmations.or(network.saved.confirmations).map(|chosen| chosen.max(1))
     }
 
     /// Makes this the network and contract of later commands, here and in new processes.

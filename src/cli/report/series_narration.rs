@@ -82,6 +82,11 @@ impl Narrated for SeriesContract {
             Step::Resign => "resigning".into(),
             Step::Claim => "the deadline has passed: claiming".into(),
             Step::Wait(Awaited::Guest) => "waiting for an opponent".into(),
+            Step::Wait(Awaited::Confirmations)
+                if now.detail.score.is_none() && narrator.player.join_confirmations == 1 =>
+            {
+                return None;
+            }
             Step::Wait(Awaited::Confirmations) if confirmations > 1 => {
                 format!("waiting for {}", narrator.confirmations())
             }

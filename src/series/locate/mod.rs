@@ -39,6 +39,7 @@ pub struct Located {
 pub struct Locator {
     chain: Chain,
     needed_confirmations: u64,
+    join_confirmations: u64,
     confirmations: Confirmations<Milestone>,
     has_watched_play: bool,
     /// The block and the time at which the account's nonce first disagreed with the contract.
@@ -52,6 +53,7 @@ impl Locator {
         Self {
             chain: player.contract.chain.clone(),
             needed_confirmations: player.confirmations,
+            join_confirmations: player.join_confirmations,
             confirmations: player.track_confirmations(),
             has_watched_play: false,
             disagreeing_since: None,
@@ -85,7 +87,10 @@ impl Locator {
         let evidence = self.gather_evidence(round, entry, &view, &attempts)?;
         let (stake, proof) = classify(&evidence);
 
-        self.confirmations.note(round.head, milestone(entry, is_opening, &view.found, view.block));
+        let latest = milestone(entry, is_opening, &view.found, view.block);
+        let is_join = matches!(latest, Some(Milestone::Joined(_)));
+        self.confirmations.require(if is_join { self.join_confirmations } else { self.needed_confirmations });
+        self.confirmations.note(round.head, latest);
         let is_deep = self.confirmations.check(round, entry.contract, &call, |answer| {
             milestone(entry, is_opening, &answer.info.state(entry.id), answer.blockNumber.saturating_to())
         })?;
