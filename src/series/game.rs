@@ -94,6 +94,10 @@ impl Game for SeriesContract {
         SeriesDriver::new(player, entry, input, connect, None)
     }
 
+    fn is_unconfirmed_miss(last: &Progress<Self>) -> bool {
+        last.state == StakeState::Missed && last.detail.has_reverted
+    }
+
     fn explain_miss(_: Option<&Progress<Self>>) -> Error {
         Error::failed("someone else got there first, or the stake was not mined in time")
             .with_hint("nothing is staked; play again")

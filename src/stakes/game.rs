@@ -57,6 +57,11 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
 
     fn resumed_game(player: &Player<Self>, entry: Self::Entry, input: &PlayerInput) -> Self::Driver;
 
+    /// Whether the game was closed as missed with no wait for confirmations, because its stake had reverted.
+    fn is_unconfirmed_miss(_: &Progress<Self>) -> bool {
+        false
+    }
+
     /// Why a new stake got no game.
     fn explain_miss(last: Option<&Progress<Self>>) -> Error;
 

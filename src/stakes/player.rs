@@ -3,13 +3,17 @@
 use std::time::Duration;
 
 use alloy::primitives::{Address, U256};
+use futures_util::{StreamExt, stream};
+use tokio::sync::mpsc;
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::check::Journaled;
 use super::reserve::ReleaseEnded;
 use super::task::GameTask;
-use super::{Driver, Game, GameEntry, News, Owned, PlayerInput, Progress, StakeState};
+use super::{Driver, Game, GameEntry, GameState, News, Owned, PlayerInput, Progress, StakeState, reconcile};
 use crate::engine::{Account, Confirmations};
+use crate::error::Remedy;
 use crate::eth::Timing;
 use crate::game::randomness::Randomness;
 use crate::store::journal::{Attempt, GameLock, GameRef, Scope, Spending};
@@ -101,7 +105,11 @@ impl<G: Game> Player<G> {
         watcher: impl FnMut(News<G>),
     ) -> Result<Stopped<G>> {
         match start {
-            Start::New(request) => self.run_new(&request, input, stop, watcher).await,
+            Start::New(request) => {
+                let (unconfirmed_misses, to_guard) = mpsc::unbounded_channel();
+                let playing = self.run_new(&request, input, stop, watcher, unconfirmed_misses);
+                tokio::join!(playing, Box::pin(self.guard_against_reorgs(to_guard))).0
+            }
             Start::Resume(owned) => {
                 let Owned { entry, attempts, lock } = *owned;
                 self.drive(G::resumed_game(self, entry, input), attempts, lock, stop, watcher).await
@@ -116,6 +124,7 @@ impl<G: Game> Player<G> {
         input: &PlayerInput,
         stop: &CancellationToken,
         mut watcher: impl FnMut(News<G>),
+        unconfirmed_misses: mpsc::UnboundedSender<G::Entry>,
     ) -> Result<Stopped<G>> {
         if G::MOVES_WITH_STAKE {
             input.first_move().await?;
@@ -134,6 +143,9 @@ impl<G: Game> Player<G> {
                 Err(error) if self.lost_a_race(error.kind(), &game).await => None,
                 Err(error) => return Err(error),
             };
+            if let Some(last) = missed.as_ref().filter(|last| G::is_unconfirmed_miss(last) && self.confirmations > 1) {
+                let _ = unconfirmed_misses.send(last.entry.clone());
+            }
             misses += 1;
             cost_of_misses += self.account.gas_cost_of([game]).await;
             may_make_way &= missed.as_ref().is_none_or(|last| last.state != StakeState::Ended);
@@ -142,6 +154,37 @@ impl<G: Game> Player<G> {
                 return Err(with_cost(G::explain_miss(missed.as_ref()), cost_of_misses));
             }
         }
+    }
+
+    /// A reorg can let in a stake that had reverted. So each is looked at once more when its confirmations would have
+    /// passed. If it is live then, it is taken back, or played out at random.
+    async fn guard_against_reorgs(&self, mut misses: mpsc::UnboundedReceiver<G::Entry>) {
+        let guard = |entry| async move {
+            sleep(self.timing.time_to_confirm(self.confirmations)).await;
+            if let Err(error) = self.finish_if_live(entry).await {
+                self.account
+                    .chain
+                    .warn(error.and("so a stake that reverted was not checked again").with_remedy(Remedy::Resume));
+            }
+        };
+        stream::poll_fn(|context| misses.poll_recv(context)).for_each_concurrent(None, guard).await;
+    }
+
+    async fn finish_if_live(&self, entry: G::Entry) -> Result<()> {
+        let journal = &self.account.journal;
+        let state = self.contract.catch_up(journal, &mut entry.clone(), self.confirmations).await?;
+        let Some(state) = state.filter(|state| entry.is_live_in(state)) else { return Ok(()) };
+        let reopened = reconcile::reopen(&self.contract, journal, entry, state.id()).await?;
+        let Some(Owned { entry, attempts, lock }) = reopened.and_then(|game| self.try_own(&game)) else {
+            return Ok(());
+        };
+        let news = "a reorg has let in a stake that had reverted, so rps takes it back, or plays it out at random";
+        self.account.chain.warn(Error::failed(news).with_hint("`rps history` will show how it ended"));
+        let input = PlayerInput::default();
+        input.go_away();
+        let withdraw = CancellationToken::new();
+        withdraw.cancel();
+        self.drive(G::resumed_game(self, entry, &input), attempts, lock, &withdraw, |_| {}).await.map(drop)
     }
 
     /// Whether the stake was never signed, because its estimate showed that someone else had got in first.

@@ -96,7 +96,7 @@ pub async fn survey<G: Game>(contract: &G, journal: &Journal, player: Address, k
 }
 
 /// Gives `None` if the game is forfeited, or has only just ended while the scan ran.
-async fn reopen<G: Game>(
+pub(super) async fn reopen<G: Game>(
     contract: &G,
     journal: &Journal,
     mut entry: G::Entry,

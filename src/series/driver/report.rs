@@ -33,6 +33,8 @@ pub struct Detail {
     pub has_waited_long: bool,
     /// If the clock runs out now, that is an absence and not a forfeit.
     pub is_opening_posted: bool,
+    /// The stake's transaction has reverted.
+    pub has_reverted: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,6 +77,7 @@ impl SeriesDriver {
             opponent_has_chosen: transcript.is_some_and(|known| known.role == Role::Guest && known.is_own_turn()),
             has_waited_long: situation.silence() >= Wait::BeforeExplaining.duration(),
             is_opening_posted: situation.is_opening_posted(),
+            has_reverted: self.locator.has_reverted(),
         };
         Progress {
             entry,

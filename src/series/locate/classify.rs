@@ -38,8 +38,9 @@ pub enum StakeReceipt {
     /// The node will not say what became of the transaction.
     Unavailable,
     Succeeded,
-    /// The transaction reverted, or another took its nonce.
-    Failed,
+    Reverted,
+    /// Another transaction took its nonce.
+    Displaced,
 }
 
 /// What is needed before the player may rely on a finding.
@@ -82,7 +83,9 @@ impl Nonce {
 
 /// Whether a stake that is not in the contract has missed its last block, or has lost its place to someone else.
 pub fn is_shut_out(entry: &Entry, state: &State, block: u64) -> bool {
-    let is_joinable = entry.role == Role::Guest && state.status == Status::Offered && state.keys[0] == entry.host_key;
+    let is_joinable = entry.role == Role::Guest
+        && state.is_open_to(entry.scope.player, block)
+        && (state.keys[0], state.stake, state.wins) == (entry.host_key, entry.stake, entry.wins);
     block > entry.mine_by || state.status.is_live() && !is_joinable
 }
 
@@ -93,6 +96,9 @@ pub fn classify(evidence: &Evidence) -> (StakeState, Proof) {
         } else {
             (StakeState::Offered, Proof::NotYet)
         };
+    }
+    if (evidence.nonce, evidence.receipt, evidence.was_seen) == (Nonce::Spent, StakeReceipt::Reverted, false) {
+        return (StakeState::Missed, Proof::NotNeeded);
     }
     if evidence.has_ended {
         return classify_ending(evidence);
@@ -116,7 +122,9 @@ fn classify_ending(evidence: &Evidence) -> (StakeState, Proof) {
         (Nonce::Unsigned, _) if !evidence.was_seen => (StakeState::Missed, Proof::NotNeeded),
         // A reorg has taken the stake out again, and someone else has played in its place.
         (Nonce::Unspent, _) if evidence.was_seen => (StakeState::Missed, Proof::Time),
-        (Nonce::Unspent, _) | (_, StakeReceipt::Failed) => (StakeState::Missed, Proof::Confirmations),
+        (Nonce::Unspent, _) | (_, StakeReceipt::Reverted | StakeReceipt::Displaced) => {
+            (StakeState::Missed, Proof::Confirmations)
+        }
         (_, StakeReceipt::Succeeded) => (StakeState::Ended, Proof::Confirmations),
         (_, StakeReceipt::Unavailable) => (by_journal, Proof::Confirmations),
         (_, StakeReceipt::NotAsked) => (by_journal, Proof::Receipt),
@@ -126,7 +134,7 @@ fn classify_ending(evidence: &Evidence) -> (StakeState, Proof) {
 #[cfg(test)]
 mod tests {
     use super::Nonce::{Spent, Unsigned, Unspent};
-    use super::StakeReceipt::{Failed, NotAsked, Succeeded, Unavailable};
+    use super::StakeReceipt::{Displaced, NotAsked, Reverted, Succeeded, Unavailable};
     use super::*;
 
     const ABSENT: Evidence = Evidence {
@@ -148,6 +156,7 @@ mod tests {
             (Evidence { nonce: Spent, ..ABSENT }, StakeState::Missed, Proof::Time),
             (Evidence { is_shut_out: true, ..ABSENT }, StakeState::Missed, Proof::NotNeeded),
             (Evidence { is_shut_out: true, nonce: Unspent, ..ABSENT }, StakeState::Missed, Proof::Confirmations),
+            (Evidence { nonce: Spent, receipt: Reverted, ..ABSENT }, StakeState::Missed, Proof::NotNeeded),
             (Evidence { is_ours: true, ..ABSENT }, StakeState::Offered, Proof::NotYet),
             (Evidence { is_ours: true, has_guest: true, ..ABSENT }, StakeState::Playing, Proof::Confirmations),
         ] {
@@ -162,7 +171,8 @@ mod tests {
             (false, Unspent, NotAsked, StakeState::Missed, Proof::Confirmations),
             (true, Unspent, NotAsked, StakeState::Missed, Proof::Time),
             (true, Spent, NotAsked, StakeState::Ended, Proof::Receipt),
-            (true, Spent, Failed, StakeState::Missed, Proof::Confirmations),
+            (true, Spent, Displaced, StakeState::Missed, Proof::Confirmations),
+            (true, Spent, Reverted, StakeState::Missed, Proof::Confirmations),
             (false, Spent, Succeeded, StakeState::Ended, Proof::Confirmations),
             (true, Spent, Unavailable, StakeState::Ended, Proof::Confirmations),
             (false, Spent, Unavailable, StakeState::Missed, Proof::Confirmations),

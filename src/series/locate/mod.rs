@@ -2,7 +2,7 @@
 
 mod classify;
 
-use alloy::primitives::Address;
+use alloy::primitives::{Address, B256};
 use tokio::time::Instant;
 
 use self::classify::{Evidence, Nonce, Proof, StakeReceipt, classify, is_shut_out};
@@ -46,6 +46,9 @@ pub struct Locator {
     disagreeing_since: Option<(u64, Instant)>,
     receipt: StakeReceipt,
     asking_for_receipt: Option<BackgroundJob<StakeReceipt>>,
+    asking_if_reverted: Option<BackgroundJob<bool>>,
+    /// The head at which that was last asked.
+    asked_if_reverted_at: B256,
 }
 
 impl Locator {
@@ -59,12 +62,23 @@ impl Locator {
             disagreeing_since: None,
             receipt: StakeReceipt::NotAsked,
             asking_for_receipt: None,
+            asking_if_reverted: None,
+            asked_if_reverted_at: B256::ZERO,
         }
     }
 
     /// With no receipt, a stake that seems to have missed may have been played and paid out.
     pub fn is_sure_of_miss(&self) -> bool {
         self.receipt != StakeReceipt::Unavailable
+    }
+
+    pub fn has_reverted(&self) -> bool {
+        self.receipt == StakeReceipt::Reverted
+    }
+
+    /// For when the stake is about to be signed afresh.
+    pub fn forget_receipt(&mut self) {
+        self.receipt = StakeReceipt::NotAsked;
     }
 
     /// `is_opening` holds until the journal has the guest's first move.
@@ -86,6 +100,9 @@ impl Locator {
         let attempts = round.delivery(&entry.stake_call()).attempts;
         let evidence = self.gather_evidence(round, entry, &view, &attempts)?;
         let (stake, proof) = classify(&evidence);
+        if stake == StakeState::Missed && evidence.nonce == Nonce::Spent && !entry.was_seen {
+            self.ask_if_reverted(round, &attempts);
+        }
 
         let latest = milestone(entry, is_opening, &view.found, view.block);
         let is_join = matches!(latest, Some(Milestone::Joined(_)));
@@ -121,7 +138,14 @@ impl Locator {
         if let Some(receipt) = BackgroundJob::collect(&mut self.asking_for_receipt) {
             self.receipt = receipt;
         }
+        if BackgroundJob::collect(&mut self.asking_if_reverted) == Some(true) {
+            self.receipt = StakeReceipt::Reverted;
+        }
         let mut evidence = Evidence::from_contract(entry, view);
+        // A reorg can make a transaction succeed that had reverted.
+        if evidence.is_ours {
+            self.forget_receipt();
+        }
         evidence.has_watched_play = self.has_watched_play;
         evidence.receipt = self.receipt;
         // The nonce costs a request, so it is read only when the contract does not settle the matter.
@@ -130,6 +154,20 @@ impl Locator {
             evidence.nonce = Nonce::of(stake, round.mined_count()?);
         }
         Ok(evidence)
+    }
+
+    /// A receipt that shows a revert ends the wait at once. It is asked for once at each block.
+    fn ask_if_reverted(&mut self, round: &Round, attempts: &[Attempt]) {
+        if self.receipt != StakeReceipt::NotAsked || self.asked_if_reverted_at == round.head.hash {
+            return;
+        }
+        self.asked_if_reverted_at = round.head.hash;
+        let chain = self.chain.clone();
+        let attempts = attempts.to_vec();
+        self.asking_if_reverted = Some(round.spawn(async move {
+            let receipt = receipts::find(&chain, &attempts, Wait::PromptReceipt.duration()).await;
+            receipt.is_some_and(|receipt| !receipt.succeeded())
+        }));
     }
 
     /// Whether the disagreement has outlasted both a lagging node and a reorg.
@@ -182,9 +220,9 @@ pub async fn locate_once(
 async fn ask_for_receipt(chain: Chain, attempts: Vec<Attempt>, head: u64) -> StakeReceipt {
     match receipts::find(&chain, &attempts, Wait::Receipt.duration()).await {
         Some(receipt) if receipt.succeeded() => StakeReceipt::Succeeded,
-        Some(_) => StakeReceipt::Failed,
+        Some(_) => StakeReceipt::Reverted,
         None => match receipts::search_blocks(&chain, &attempts, head).await {
-            InBlocks::Absent => StakeReceipt::Failed,
+            InBlocks::Absent => StakeReceipt::Displaced,
             InBlocks::Found(_) | InBlocks::Unknown => StakeReceipt::Unavailable,
         },
     }
