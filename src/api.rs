@@ -109,7 +109,7 @@ impl Player {
         let move_count = player.contract.moves.count();
         let path = if chain.is_dev() { Path::Direct } else { Path::Relay };
         let connection = ConnectionOptions { path, relays: Vec::new(), own_address: chain.own_address().await };
-        let options = series::Options { wins: wins_in_best_of(best_of.into())?, connection };
+        let options = series::Options::new(wins_in_best_of(best_of.into())?, connection);
         let request = Request { stake, against: against.unwrap_or_default(), only: None, options };
 
         let input = PlayerInput::default();

@@ -165,6 +165,10 @@ impl Worker {
         let has_sent = self.deliver(requests, &held, &mut reads, timing).await;
         self.reads = Some((reads, timing));
 
+        // The tasks then see at once that their calls have gone out.
+        if has_sent {
+            self.wakeup.notify_one();
+        }
         let eventful = eventful || has_sent;
         if eventful {
             self.interval.quicken();

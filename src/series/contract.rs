@@ -59,8 +59,9 @@ impl SeriesContract {
         Ok(View::new(answer.info.state(id), answer.blockNumber, round.head.number))
     }
 
-    pub async fn next_id(&self, block: u64) -> Result<u64> {
-        self.chain.read(self.address, ISeries::nextIdCall { table: 0 }, block).await
+    /// The id for an offer at the first free table from `table` on. If there is none, that is a new table.
+    pub async fn next_id(&self, table: u32, block: u64) -> Result<u64> {
+        self.chain.read(self.address, ISeries::nextIdCall { table }, block).await
     }
 
     /// Every series that has not ended, lowest id first.

@@ -250,8 +250,18 @@ impl GameEntry for Entry {
         database.execute(
             "UPDATE series SET was_seen = was_seen OR ?, opponent = coalesce(?, opponent),
              opponent_key = coalesce(?, opponent_key), concession = coalesce(?, concession),
-             last_reveal = coalesce(?, last_reveal), result = ?, payout = ? WHERE id = ?",
-            params![self.was_seen, opponent, opponent_key, concession, last_reveal, result, payout, self.row],
+             last_reveal = coalesce(?, last_reveal), result = ?, payout = ?, mine_by = ? WHERE id = ?",
+            params![
+                self.was_seen,
+                opponent,
+                opponent_key,
+                concession,
+                last_reveal,
+                result,
+                payout,
+                text(self.mine_by),
+                self.row
+            ],
         )?;
         Ok(())
     }

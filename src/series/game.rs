@@ -6,8 +6,8 @@ use tokio::time::sleep;
 use super::connection::{self, ConnectionOptions, connector};
 use super::driver::{Detail, SeriesDriver};
 use super::locate::locate_once;
-use super::pairing::{Rivals, choose_offer};
-use super::state::{Contact, Path, State, most_turns};
+use super::pairing::{AgreedOffer, Pairing, Rivals, choose_offer, suitable_offers};
+use super::state::{Contact, Path, State, Status, most_turns};
 use super::transcript::Row;
 use super::turn::{Role, fresh_key};
 use super::{Ending, Entry, SeriesContract, actions};
@@ -24,6 +24,14 @@ pub struct Options {
     /// The throws that win the series.
     pub wins: u8,
     pub connection: ConnectionOptions,
+    pub pairing: Pairing,
+}
+
+impl Options {
+    /// For a player who looks for their opponent on the chain.
+    pub fn new(wins: u8, connection: ConnectionOptions) -> Self {
+        Self { wins, connection, pairing: Pairing::Search }
+    }
 }
 
 impl Game for SeriesContract {
@@ -65,8 +73,16 @@ impl Game for SeriesContract {
             let cause = "this contract has no series contract beside it yet";
             return Err(Error::failed(cause).with_remedy(Remedy::DeploySeries));
         }
-        let live = contract.live(head.number).await?;
-        let offer = choose_offer(request, player.account.address(), &live);
+        let own = player.account.address();
+        let (table, live) = match request.options.pairing {
+            Pairing::Guest(offer) => return join_agreed(player, request, offer, input, head).await,
+            Pairing::Host { table } => (table, contract.state(0, head.number).await?.map(|_| Vec::new())),
+            Pairing::Search | Pairing::Rematch | Pairing::Queued(_) => (0, contract.live(head.number).await?),
+        };
+        let offer = match request.options.pairing {
+            Pairing::Queued(id) => suitable_offers(request, own, &live).find(|offer| Some(offer.id) == id),
+            _ => choose_offer(request, own, &live),
+        };
         let mut entry = new_entry(player, request, offer, &live)?;
         if offer.is_some() {
             return Ok(Self::resumed_game(player, entry, input));
@@ -75,7 +91,6 @@ impl Game for SeriesContract {
             return Err(Error::failed(format!("the offer of series {id} is gone")).with_hint("nothing is staked"));
         }
 
-        entry.id = contract.next_id(head.number).await?;
         let mut listening = None;
         if request.options.connection.path != Path::Chain {
             let (endpoint, contact) = connection::listen(&request.options.connection, entry.endpoint_key).await?;
@@ -84,8 +99,12 @@ impl Game for SeriesContract {
             listening = Some(endpoint);
             entry.contact = contact;
         }
-        let rivals = may_make_way.then(|| Rivals::new(player, request.clone(), entry.id));
+        entry.id = contract.next_id(table, head.number).await?;
         let connect = connector(&entry, listening);
+        if request.options.pairing.is_agreed() {
+            return Ok(SeriesDriver::new(player, entry, input, connect, None).with_opponent_staking_too());
+        }
+        let rivals = may_make_way.then(|| Rivals::new(player, request.clone(), entry.id));
         Ok(SeriesDriver::new(player, entry, input, connect, rivals))
     }
 
@@ -96,6 +115,10 @@ impl Game for SeriesContract {
 
     fn is_unconfirmed_miss(last: &Progress<Self>) -> bool {
         last.state == StakeState::Missed && last.detail.has_reverted
+    }
+
+    fn may_stake_again(request: &Request<Self>) -> bool {
+        !matches!(request.options.pairing, Pairing::Guest(_))
     }
 
     fn explain_miss(_: Option<&Progress<Self>>) -> Error {
@@ -158,7 +181,7 @@ impl Game for SeriesContract {
         let own_address = chain.own_address().await;
         let request_to_join = |offer: &State| {
             let connection = ConnectionOptions { path: offer.contact.path(), relays: Vec::new(), own_address };
-            let options = Options { wins: offer.wins, connection };
+            let options = Options::new(offer.wins, connection);
             Request { stake: offer.stake, against: Address::ZERO, only: Some(offer.id), options }
         };
         let mut last_read = B256::ZERO;
@@ -193,18 +216,38 @@ impl Game for SeriesContract {
     }
 }
 
+/// The join names the host's key, the stake and the wins, so the contract refuses it on any other terms.
+async fn join_agreed(
+    player: &Player<SeriesContract>,
+    request: &Request<SeriesContract>,
+    offer: Option<AgreedOffer>,
+    input: &PlayerInput,
+    head: Head,
+) -> Result<SeriesDriver> {
+    let offer = offer.ok_or_else(|| Error::failed("the host has named no offer"))?;
+    let expected = offer.expected(request, player.account.address());
+    if expected.contact.path() != request.options.connection.path {
+        let cause = "the offer is for another kind of connection than was agreed";
+        return Err(Error::failed(cause).with_hint("nothing is staked"));
+    }
+    let shown = player.contract.state(expected.id, head.number).await?;
+    let entry = new_entry(player, request, Some(&expected), &shown)?;
+    let driver = SeriesContract::resumed_game(player, entry, input);
+    Ok(if shown.found.status == Status::Unknown { driver.with_opponent_staking_too() } else { driver })
+}
+
 /// A guest's entry is complete. A host's still lacks its id and its contact.
-pub fn new_entry(
+pub fn new_entry<T>(
     player: &Player<SeriesContract>,
     request: &Request<SeriesContract>,
     offer: Option<&State>,
-    live: &View<Vec<State>>,
+    view: &View<T>,
 ) -> Result<Entry> {
     let contract = &player.contract;
     let key = fresh_key(&player.randomness)?;
     let mine_by = match offer.and_then(|offer| offer.deadline) {
-        Some(join_by) => join_by.min(contract.chain.mine_by(live.block, player.timing)),
-        None => live.next_block + u64::from(contract.terms.offer_blocks),
+        Some(join_by) => join_by.min(contract.chain.mine_by(view.block, player.timing)),
+        None => view.next_block + u64::from(contract.terms.offer_blocks),
     };
     Ok(Entry {
         row: 0,

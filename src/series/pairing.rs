@@ -1,14 +1,69 @@
-//! Which offers suit a player, and noticing that another host wants the same series.
+//! How a player gets their opponent: which offers suit them, and noticing that another host wants the same series.
 
-use alloy::primitives::{Address, B256};
+use std::time::Duration;
+
+use alloy::primitives::{Address, B256, FixedBytes, U64};
+use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::SeriesContract;
-use super::state::{Contact, State};
+use super::state::{Contact, State, Status};
+use super::{Entry, SeriesContract};
 use crate::Result;
 use crate::engine::{BackgroundJob, Round};
 use crate::stakes::{Player, Request, View};
 use crate::util::waits::Wait;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pairing {
+    /// Join an offer that suits, or else make one.
+    Search,
+    /// The same, with an opponent who may be asking at this very moment.
+    Rematch,
+    /// The player's turn in a queue has come: join this offer, or with `None` make one.
+    Queued(Option<u64>),
+    /// The players have agreed over a connection that this one offers, at the first free table from `table` on.
+    Host { table: u32 },
+    /// They have agreed that this one joins. It is `None` until the host has named the offer.
+    Guest(Option<AgreedOffer>),
+}
+
+impl Pairing {
+    pub fn is_agreed(self) -> bool {
+        matches!(self, Self::Host { .. } | Self::Guest(_))
+    }
+}
+
+/// What a guest needs in order to join an offer that may not be mined yet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AgreedOffer {
+    pub id: U64,
+    pub host_key: Address,
+    pub contact: B256,
+    pub route: FixedBytes<6>,
+    pub join_by: u64,
+}
+
+impl AgreedOffer {
+    pub fn of(entry: &Entry) -> Self {
+        let Contact { endpoint, route } = entry.contact;
+        Self { id: U64::from(entry.id), host_key: entry.host_key, contact: endpoint, route, join_by: entry.mine_by }
+    }
+
+    /// The offer as the contract will show it, if its host has told the truth.
+    pub fn expected(self, request: &Request<SeriesContract>, guest: Address) -> State {
+        State {
+            id: self.id.to(),
+            status: Status::Offered,
+            players: [request.against, guest],
+            keys: [self.host_key, Address::ZERO],
+            stake: request.stake,
+            wins: request.options.wins,
+            deadline: Some(self.join_by),
+            posted: None,
+            contact: Contact { endpoint: self.contact, route: self.route },
+        }
+    }
+}
 
 /// The matching offer with the lowest id. If A would take B's offer then B would take A's, so two hosts never both wait.
 pub fn choose_offer<'a>(
@@ -16,8 +71,16 @@ pub fn choose_offer<'a>(
     player: Address,
     live: &'a View<Vec<State>>,
 ) -> Option<&'a State> {
+    suitable_offers(request, player, live).next()
+}
+
+pub fn suitable_offers<'a>(
+    request: &Request<SeriesContract>,
+    player: Address,
+    live: &'a View<Vec<State>>,
+) -> impl Iterator<Item = &'a State> {
     let terms = (request.stake, request.options.wins, request.options.connection.path);
-    live.found.iter().find(|offer| {
+    live.found.iter().filter(move |offer| {
         offer.is_open_to(player, live.next_block)
             && (offer.stake, offer.wins, offer.contact.path()) == terms
             && (request.against.is_zero() || request.against == offer.players[0])
@@ -40,6 +103,9 @@ pub struct Rivals {
     own_id: u64,
     /// How long it takes to cancel, see that confirmed, and join. An offer that lapses sooner is no rival.
     blocks_to_switch: u64,
+    /// How long the offer waits before any rival counts. In a queue, its guest is about to come.
+    grace: Duration,
+    offered_at: Option<Instant>,
     /// Where the next page begins.
     next_table: u32,
     /// Gives whether the page had a rival, and where the page after it begins.
@@ -51,6 +117,7 @@ pub struct Rivals {
 impl Rivals {
     pub fn new(player: &Player<SeriesContract>, request: Request<SeriesContract>, own_id: u64) -> Self {
         let timing = player.timing;
+        let is_queued = matches!(request.options.pairing, Pairing::Queued(_));
         Self {
             contract: player.contract.in_background(),
             player: player.account.address(),
@@ -58,6 +125,8 @@ impl Rivals {
             own_id,
             blocks_to_switch: timing
                 .blocks_in(timing.time_to_land() * 2 + timing.time_to_confirm(player.confirmations)),
+            grace: if is_queued { timing.time_to_land() * 2 } else { Duration::ZERO },
+            offered_at: None,
             next_table: 0,
             reading: None,
             last_read: None,
@@ -71,6 +140,9 @@ impl Rivals {
 
     /// Call this in each round while the offer waits.
     pub fn poll(&mut self, round: &Round, now: Instant) {
+        if now - *self.offered_at.get_or_insert(now) < self.grace {
+            return;
+        }
         let own_table = (self.own_id >> 32) as u32;
         if let Some(Ok((has_rival, next_table))) = BackgroundJob::collect(&mut self.reading) {
             self.were_seen |= has_rival;

@@ -56,6 +56,10 @@ pub struct View<T> {
 }
 
 impl<T> View<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> View<U> {
+        View { found: change(self.found), block: self.block, next_block: self.next_block }
+    }
+
     pub fn new(found: T, block: U256, rpc_block: u64) -> Self {
         let block: u64 = block.saturating_to();
         // On Arbitrum the contract counts Ethereum's blocks, so the next RPC block may have the same number.

@@ -62,6 +62,11 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
         false
     }
 
+    /// Whether the same request is worth another stake, after one that got no game.
+    fn may_stake_again(_: &Request<Self>) -> bool {
+        true
+    }
+
     /// Why a new stake got no game.
     fn explain_miss(last: Option<&Progress<Self>>) -> Error;
 

@@ -150,7 +150,8 @@ impl<G: Game> Player<G> {
             cost_of_misses += self.account.gas_cost_of([game]).await;
             may_make_way &= missed.as_ref().is_none_or(|last| last.state != StakeState::Ended);
             let may_repeat = missed.as_ref().is_none_or(|last| last.may_repeat) && !stop.is_cancelled();
-            if !may_repeat || misses == G::STAKE_TRIES || cost_of_misses > budget.misses {
+            if !may_repeat || !G::may_stake_again(request) || misses == G::STAKE_TRIES || cost_of_misses > budget.misses
+            {
                 return Err(with_cost(G::explain_miss(missed.as_ref()), cost_of_misses));
             }
         }

@@ -67,7 +67,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     match wins {
         None => command.run::<MatchContract, SeriesContract>(single::Options::default(), chooser).await,
         Some(wins) => {
-            let options = series::Options { wins, connection: connection.options(&network).await? };
+            let options = series::Options::new(wins, connection.options(&network).await?);
             command.run::<SeriesContract, MatchContract>(options, chooser).await
         }
     }

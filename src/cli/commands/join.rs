@@ -94,8 +94,7 @@ async fn join_offer(context: &mut Context, id: Id, direct: bool, again: AgainArg
                 return Err(Error::failed(cause).with_hint("if you trust them, add --direct"));
             }
             let wanted = Wanted { choice, stake: offer.stake, against: offer.players[0], only: Some(offer.id) };
-            let options =
-                series::Options { wins: offer.wins, connection: connection_options(&network, path, &relay).await? };
+            let options = series::Options::new(offer.wins, connection_options(&network, path, &relay).await?);
             staking::play::<SeriesContract>(context, wanted, options, move_args).await
         }
     }
@@ -131,6 +130,6 @@ pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay
     }
     let path = Contact { endpoint: last.contact, route: last.route }.path();
     let relays = if relay.is_empty() { last.relays } else { relay };
-    let options = series::Options { wins: last.wins, connection: connection_options(&network, path, &relays).await? };
+    let options = series::Options::new(last.wins, connection_options(&network, path, &relays).await?);
     staking::play::<SeriesContract>(context, wanted, options, move_args).await
 }

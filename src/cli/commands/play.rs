@@ -54,7 +54,7 @@ pub async fn run(context: &mut Context, Args { wager, best_of, move_args, connec
         return staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await;
     };
     let connection = connection.options(&context.network().await?).await?;
-    staking::play::<SeriesContract>(context, wanted, series::Options { wins, connection }, move_args).await
+    staking::play::<SeriesContract>(context, wanted, series::Options::new(wins, connection), move_args).await
 }
 
 impl WagerArgs {

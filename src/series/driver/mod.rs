@@ -12,19 +12,22 @@ use self::play::Play;
 pub use self::report::{ConnectionState, Detail};
 use super::bindings::{self, ISeries};
 use super::connection::Connect;
-use super::locate::{Located, Locator};
+use super::locate::{Located, Locator, is_shut_out};
 use super::pairing::Rivals;
 use super::state::{Path, Status};
 use super::step::{Awaited, Clock, Decision, Disk, Link, Margins, Situation, Step, decide};
-use super::turn::{FIRST_MOVE, Reveal};
+use super::turn::{FIRST_MOVE, Reveal, Role};
 use super::{Ending, Entry, SeriesContract};
 use crate::engine::{BackgroundJob, Halt, Priority, Round};
-use crate::eth::Timing;
+use crate::eth::{Call, Timing};
 use crate::game::randomness::Randomness;
 use crate::peer::PeerChannel;
 use crate::stakes::reserve::rough_turn_cost;
 use crate::stakes::{self, Driver, Effect, GameEntry, Player, PlayerInput, StakeState};
 use crate::store::journal::Journal;
+
+/// A join at a new table, at Osaka prices. The call's allowance covers dearer chains.
+const JOIN_GAS: u64 = 60_000;
 
 type News = stakes::News<SeriesContract>;
 type Progress = stakes::Progress<SeriesContract>;
@@ -40,6 +43,8 @@ pub struct SeriesDriver {
     locator: Locator,
     /// A new host's offer makes way for an earlier one on the same terms.
     rivals: Option<Rivals>,
+    /// The offer and the join are being sent together. So the offer tips more, and the join can have no estimate.
+    stakes_together: bool,
     /// `None` until the join is confirmed.
     play: Option<Play>,
     /// The number of a turn that has gone to the node, and that the contract does not show yet.
@@ -83,6 +88,7 @@ impl Driver<SeriesContract> for SeriesDriver {
         let entry = self.record(&situation, &step);
         let progress = self.report(&situation, entry, step);
         report::set_pace(round, &progress, last);
+        round.hurried |= self.stakes_together && progress.state == StakeState::Offered;
 
         self.entry = progress.entry.clone();
         if let Some(play) = &self.play {
@@ -121,12 +127,17 @@ impl SeriesDriver {
             connect,
             locator: Locator::new(player),
             rivals,
+            stakes_together: false,
             play: None,
             posting: None,
             reloaded_at: None,
             last_live_block: 0,
             last_reveal: LastReveal::NotAsked,
         }
+    }
+
+    pub fn with_opponent_staking_too(self) -> Self {
+        Self { stakes_together: true, ..self }
     }
 
     fn observe(&mut self, round: &mut Round, now: Instant, tell: &mut dyn FnMut(News)) -> Result<Observed, Halt> {
@@ -136,7 +147,14 @@ impl SeriesDriver {
             play.receive(now, tell);
         }
         let is_opening = self.play.as_ref().is_none_or(|play| play.transcript.number() < FIRST_MOVE);
-        let located = self.locator.locate(round, &self.entry, is_opening, now)?;
+        let mut located = self.locator.locate(round, &self.entry, is_opening, now)?;
+        if self.has_joined_too_early(round, &located) {
+            located.confirmed = false;
+            if located.view.found.status == Status::Offered {
+                self.renew_join();
+                located = self.locator.locate(round, &self.entry, is_opening, now)?;
+            }
+        }
         let has_right_opponent = self.follow_opponent(round, &located);
         self.start_play(round, &located, now);
         if let Some(rivals) = self.rivals.as_mut().filter(|_| located.stake == StakeState::Offered) {
@@ -151,6 +169,30 @@ impl SeriesDriver {
             can_play: has_right_opponent && self.play.as_ref().is_some_and(Play::is_loaded),
             located,
         })
+    }
+
+    /// Whether the join reverted only because a block put it before the offer.
+    fn has_joined_too_early(&self, round: &Round, Located { view, stake, .. }: &Located) -> bool {
+        let may_yet_join = !view.found.status.is_final() && !is_shut_out(&self.entry, &view.found, view.block);
+        let has_reverted = *stake == StakeState::Missed && self.locator.has_reverted();
+        self.stakes_together && self.entry.role == Role::Guest && has_reverted && may_yet_join && !round.leaving
+    }
+
+    /// A stake's call only ever gets one nonce, so the new join differs in its last block. It has the same key, so it does
+    /// not matter which of the two a reorg lets in.
+    fn renew_join(&mut self) {
+        self.entry.mine_by += 1;
+        self.stakes_together = false;
+        self.locator.forget_receipt();
+    }
+
+    fn stake_call(&self) -> Call {
+        let call = self.entry.stake_call();
+        match self.entry.role {
+            _ if !self.stakes_together => call,
+            Role::Host => call.going_first(),
+            Role::Guest => call.assuming_gas(JOIN_GAS),
+        }
     }
 
     /// Starts afresh when a new opponent's join is confirmed. Gives false while the contract shows an opponent whom
@@ -294,7 +336,7 @@ impl SeriesDriver {
         Ok(match (&detail.step, &mut self.play) {
             (Step::Finish | Step::Leave, _) => Effect::Stop,
             (Step::Abandon, _) => Effect::Abandon,
-            (Step::Stake, _) => Effect::Send(self.entry.stake_call(), Priority::Stake),
+            (Step::Stake, _) => Effect::Send(self.stake_call(), Priority::Stake),
             (Step::Cancel, _) => Effect::Send(bindings::call(contract, &ISeries::cancelCall { id }), Priority::Urgent),
             (Step::Resign, _) => Effect::Send(bindings::call(contract, &ISeries::resignCall { id }), Priority::Urgent),
             (Step::Claim, _) => Effect::Send(bindings::call(contract, &ISeries::claimCall { id }), Priority::Claim),

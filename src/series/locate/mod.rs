@@ -5,7 +5,8 @@ mod classify;
 use alloy::primitives::{Address, B256};
 use tokio::time::Instant;
 
-use self::classify::{Evidence, Nonce, Proof, StakeReceipt, classify, is_shut_out};
+pub use self::classify::is_shut_out;
+use self::classify::{Evidence, Nonce, Proof, StakeReceipt, classify};
 use super::bindings::ISeries;
 use super::state::{State, Status};
 use super::turn::Turn;

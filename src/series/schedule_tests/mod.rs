@@ -76,7 +76,7 @@ async fn start(contract: &MatchContract, journal: &Journal, seed: u64) -> Player
 /// Gives what the player is told that gas can come to.
 async fn enter(player: &Player<SeriesContract>, contact: Contact) -> U256 {
     let connection = ConnectionOptions { path: contact.path(), relays: Vec::new(), own_address: [0; 4].into() };
-    let options = Options { wins: WINS, connection };
+    let options = Options::new(WINS, connection);
     let request = Request { stake: U256::from(STAKE), against: Address::ZERO, only: None, options };
     let live = player.contract.live(player.contract.chain.head().await.unwrap().number).await.unwrap();
     let entry = new_entry(player, &request, live.found.first(), &live).unwrap();
