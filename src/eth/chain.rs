@@ -74,6 +74,16 @@ struct Block {
     transactions: Vec<B256>,
 }
 
+#[derive(Deserialize)]
+pub struct MinedCall {
+    pub from: Address,
+    to: Option<Address>,
+    #[serde(default)]
+    pub value: U256,
+    #[serde(default)]
+    pub input: Bytes,
+}
+
 #[derive(Debug, Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
@@ -294,6 +304,16 @@ impl Chain {
 
     pub(crate) async fn transactions_in(&self, block: u64) -> Result<Vec<B256>> {
         Ok(self.block::<Block>(json!(U64::from(block))).await?.transactions)
+    }
+
+    /// The block's transactions to this contract, in order, whether or not they succeeded.
+    pub(crate) async fn calls_in(&self, block: u64, contract: Address) -> Result<Vec<MinedCall>> {
+        #[derive(Deserialize)]
+        struct FullBlock {
+            transactions: Vec<MinedCall>,
+        }
+        let block: FullBlock = self.ask("eth_getBlockByNumber", json!([U64::from(block), true])).await?;
+        Ok(block.transactions.into_iter().filter(|call| call.to == Some(contract)).collect())
     }
 
     /// If `T` is `Block`, a null answer is retried. If it is `Option<Block>`, a null answer is believed.

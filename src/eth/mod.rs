@@ -22,7 +22,7 @@ mod transport;
 mod views;
 
 pub use call::Call;
-pub use chain::{Chain, Head, Receipt};
+pub use chain::{Chain, Head, MinedCall, Receipt};
 pub use endpoint::Endpoint;
 pub use http::Http;
 pub use logs::{LogFilter, Logged, SAFE_SPAN, Scanner};

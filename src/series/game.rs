@@ -10,7 +10,7 @@ use super::pairing::{AgreedOffer, Pairing, Rivals, choose_offer, suitable_offers
 use super::state::{Contact, Path, State, Status, most_turns};
 use super::transcript::Row;
 use super::turn::{Role, fresh_key};
-use super::{Ending, Entry, SeriesContract, actions};
+use super::{Ending, Entry, SeriesContract, actions, queue};
 use crate::engine::{Halt, Round};
 use crate::error::Remedy;
 use crate::eth::{Call, Head};
@@ -44,7 +44,7 @@ impl Game for SeriesContract {
 
     const NAME: &str = "series";
     const MOVES_WITH_STAKE: bool = false;
-    /// In a full room, many reach for the same offer or table at once, and only one gets it each time.
+    /// Clients that take no turns can win the race for an offer or a table again and again.
     const STAKE_TRIES: usize = 30;
     const RACES_FOR_SEATS: bool = true;
     const FUNDS_ARE_FOR: &str = "the stake, with gas for a dispute on the chain,";
@@ -58,6 +58,12 @@ impl Game for SeriesContract {
         let has_lost = now.detail.score.is_some_and(|[_, other]| other >= now.entry.wins);
         let has_concession = now.state == StakeState::Playing && now.entry.concession.is_some();
         now.state == StakeState::Ended || has_lost || has_concession
+    }
+
+    async fn await_turn(player: &Player<Self>, request: &Request<Self>, has_missed: bool) -> Request<Self> {
+        let mut request = request.clone();
+        request.options.pairing = queue::await_turn(player, &request, has_missed).await;
+        request
     }
 
     /// Joins an offer on the same terms, or else makes one.

@@ -14,6 +14,7 @@ mod message;
 pub mod pairing;
 #[cfg(test)]
 mod parser_tests;
+mod queue;
 pub mod record;
 #[cfg(test)]
 mod schedule_tests;

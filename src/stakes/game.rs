@@ -45,6 +45,15 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
 
     // Starting and stopping
 
+    /// Waits until a stake is unlikely to race another player's, and gives the request to stake on then.
+    fn await_turn(
+        _: &Player<Self>,
+        request: &Request<Self>,
+        _has_missed: bool,
+    ) -> impl Future<Output = Request<Self>> + Send {
+        async { request.clone() }
+    }
+
     /// A driver for a game that is not in the journal yet. No request may carry the game's secrets.
     /// `may_make_way` lets an offer be taken back in order to join another, which is done once at most.
     fn new_game(

@@ -133,9 +133,12 @@ impl<G: Game> Player<G> {
         let mut cost_of_misses = U256::ZERO;
         let mut may_make_way = true;
         loop {
+            let in_turn = stop.run_until_cancelled(Box::pin(G::await_turn(self, request, misses > 0))).await;
+            let in_turn = in_turn
+                .ok_or_else(|| with_cost(Error::failed("interrupted before anything was staked"), cost_of_misses))?;
             // Boxed, since binding an endpoint makes this future too deep for the compiler to lay out in place.
             let Journaled { mut driver, lock, budget } =
-                Box::pin(self.check_and_journal(request, input, may_make_way)).await?;
+                Box::pin(self.check_and_journal(&in_turn, input, may_make_way)).await?;
             let game = driver.entry().game_ref();
             let missed = match self.drive(driver, Vec::new(), lock, stop, &mut watcher).await {
                 Ok(stopped) if got_no_game(&stopped.last, stop) => Some(stopped.last),

@@ -8,6 +8,7 @@ use crate::cli::id::{Found, Id};
 use crate::cli::staking::flags::{MoveArgs, connection_options};
 use crate::cli::staking::{self, Wanted};
 use crate::invite::Ticket;
+use crate::series::pairing::Pairing;
 use crate::series::state::{Contact, Path, Status};
 use crate::series::{self, SeriesContract};
 use crate::single::{self, MatchContract};
@@ -130,6 +131,9 @@ pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay
     }
     let path = Contact { endpoint: last.contact, route: last.route }.path();
     let relays = if relay.is_empty() { last.relays } else { relay };
-    let options = series::Options::new(last.wins, connection_options(&network, path, &relays).await?);
+    // The practice table's bot never offers.
+    let pairing = if network.is_practice() { Pairing::Search } else { Pairing::Rematch };
+    let options =
+        series::Options { wins: last.wins, connection: connection_options(&network, path, &relays).await?, pairing };
     staking::play::<SeriesContract>(context, wanted, options, move_args).await
 }
