@@ -19,6 +19,7 @@ mod history;
 mod invite;
 mod offline;
 mod peer;
+mod public_contract;
 mod series;
 mod sim;
 mod single;

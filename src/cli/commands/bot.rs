@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use alloy::primitives::{Address, I256, U256};
 use serde::Serialize;
 
+use super::deploy::contract_to_stake_on;
 use super::resume;
 use crate::chooser::MoveChooser;
 use crate::cli::context::{Context, Network};
@@ -55,7 +56,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let Args { stake, strategy, max_games, max_loss, best_of, connection } = args;
     let wins = best_of.map(wins_in_best_of).transpose()?;
     parse_relays(&connection.relay)?;
-    let (network, contract) = context.contract().await?;
+    let (network, contract) = contract_to_stake_on(context).await?;
     let chooser = MoveChooser::for_new_game(&strategy, &contract.moves).await?;
     if max_loss.is_some_and(|most| most < stake) {
         return Err(Error::usage("--max-loss is less than one stake, so the bot could never play")

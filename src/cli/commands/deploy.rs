@@ -20,10 +20,11 @@ use crate::engine::Account;
 use crate::game::classics::{Misorder, misorder};
 use crate::game::terms::{Terms, USUAL_STAKE};
 use crate::series::SeriesContract;
+use crate::single::MatchContract;
 use crate::store::settings::SavedNetwork;
 use crate::util::amount::{as_argument, ether, rough_ether};
 use crate::util::text::{grouped, quoted};
-use crate::{Error, Result, series, single, source};
+use crate::{Error, ErrorKind, Result, public_contract, series, single, source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -145,6 +146,28 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
         practice.seat_bot(address, strategy.unwrap_or("random".into()), &context.ui).await?;
     }
     Ok(Deployed { owner, address, series_address, sent })
+}
+
+/// The contract to stake on. If that is a testnet's public contract and it is missing, the player is asked to deploy it.
+pub async fn contract_to_stake_on(context: &mut Context) -> Result<(Network, MatchContract)> {
+    let missing = match context.contract().await {
+        Err(error) if error.kind() == ErrorKind::Failed => error,
+        found => return found,
+    };
+    let (network, address) = context.contract_address().await?;
+    let chain_id = network.chain.id();
+    let Some(terms) = public_contract::terms(chain_id).filter(|_| public_contract::address(chain_id) == Some(address))
+    else {
+        return Err(missing);
+    };
+    let account = context.account(&network, Role::Player).await?;
+    let deployment = Deployment::new(&account, single::bindings::creation_code(public_contract::OWNER, &terms));
+    let what =
+        format!("Nobody has deployed the public contract on {} yet. Deploying it, once for everyone,", network.name);
+    if let Some(hash) = deploy_if_missing(context, &network, &deployment, &what).await? {
+        context.ui.news(network.transaction("Transaction", hash));
+    }
+    context.contract().await
 }
 
 /// Anyone may deploy the series contract. Whoever does, it belongs to the match contract's first owner.

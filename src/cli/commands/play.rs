@@ -2,6 +2,7 @@
 
 use alloy::primitives::U256;
 
+use super::deploy::contract_to_stake_on;
 use crate::cli::context::Context;
 use crate::cli::staking::flags::{ConnectionArgs, MoveArgs, parse_relays};
 use crate::cli::staking::{self, Wanted};
@@ -68,7 +69,7 @@ impl WagerArgs {
         if stake.is_none() && stake_as_move.is_none() && !may_guess {
             return Err(no_stake());
         }
-        let (network, contract) = context.contract().await?;
+        let (network, contract) = contract_to_stake_on(context).await?;
         if stake.is_none()
             && stake_as_move.is_some()
             && choice.take_if(|word| contract.moves.find(word).is_err()).is_some()

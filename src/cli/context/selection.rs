@@ -10,6 +10,7 @@ use super::options::{Options, variable};
 use super::practice::Practice;
 use super::{Backend, Background, Context, Network};
 use crate::cli::ui::input;
+use crate::error::Remedy;
 use crate::eth::networks::{chain_name, is_dev};
 use crate::eth::{Chain, Endpoint, Http, Transport};
 use crate::single::MatchContract;
@@ -17,7 +18,7 @@ use crate::store::journal::{Journal, Scope};
 use crate::store::settings::SavedNetwork;
 use crate::store::wallet::parse_address;
 use crate::util::text::quoted;
-use crate::{Error, Result};
+use crate::{Error, Result, public_contract};
 
 #[derive(Default)]
 pub struct Connections {
@@ -124,7 +125,8 @@ impl Context {
         // An unknown URL could serve any of the saved networks.
         let networks =
             saved.map_or_else(|| self.saved_networks().into_iter().map(|(_, any)| any).collect(), |saved| vec![saved]);
-        let saved_contracts = || networks.iter().filter_map(|network: &SavedNetwork| network.contract).collect();
+        let contract_of = |network: &SavedNetwork| network.contract.or(public_contract::address(network.chain_id));
+        let saved_contracts = || networks.iter().filter_map(contract_of).collect();
         Ok(NetworkFilter {
             chain_id,
             contracts: self.named_contract()?.map_or_else(saved_contracts, |named| vec![named]),
@@ -176,20 +178,36 @@ impl Context {
         named.map(|address| parse_address(&address)).transpose()
     }
 
-    pub async fn contract(&mut self) -> Result<(Network, MatchContract)> {
+    /// The network, and the address of the contract that is named, selected, or else public there.
+    pub async fn contract_address(&mut self) -> Result<(Network, Address)> {
         let named = self.named_contract()?;
         let network = self.network().await?;
-        let address = named.or(network.saved.contract).ok_or_else(|| {
+        let address = named.or(network.saved.contract).or(public_contract::address(network.chain.id()));
+        let address = address.ok_or_else(|| {
             Error::failed(format!("no contract is selected on {}", network.name))
                 .with_hint("deploy one with `rps deploy`, or name one with --contract")
         })?;
+        Ok((network, address))
+    }
+
+    pub async fn contract(&mut self) -> Result<(Network, MatchContract)> {
+        let (network, address) = self.contract_address().await?;
         let contracts = &mut self.connections.contracts;
         if let Some((_, known)) =
             contracts.iter().find(|(backend, known)| *backend == network.backend && known.address == address)
         {
             return Ok((network, known.clone()));
         }
-        let contract = MatchContract::open(network.chain.clone(), address).await?;
+        let contract = MatchContract::open(network.chain.clone(), address).await.map_err(|error| {
+            if error.remedy() != Some(Remedy::Deploy) || public_contract::address(network.chain.id()) != Some(address) {
+                return error;
+            }
+            Error::failed(format!(
+                "no contract is selected on {}, and nobody has deployed its public one yet",
+                network.name
+            ))
+            .with_hint("`rps invite --stake AMOUNT` and `rps play` show what deploying it costs, and ask")
+        })?;
         contracts.push((network.backend.clone(), contract.clone()));
         Ok((network, contract))
     }
