@@ -12,8 +12,9 @@ use crate::chooser::MoveChooser;
 use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Network};
+use crate::cli::report::terms;
 use crate::cli::ui::json::AsString;
-use crate::cli::ui::layout::win_table;
+use crate::cli::ui::layout::{table, win_table};
 use crate::cli::values::path;
 use crate::deployment::Deployment;
 use crate::engine::Account;
@@ -68,6 +69,9 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
     } else {
         context.ui.say(win_table(&moves));
     }
+    let facts = terms::facts(&terms, network.chain.timing().await?, context.confirmations(&network).await?);
+    let facts = table([""; 2], facts.map(|(label, fact)| [label.into(), fact]));
+    context.ui.news(format!("These terms can never change:\n{facts}"));
     let Deployed { owner, address, series_address, sent } = deploy(context, &network, &terms, series).await?;
     if let Some(folder) = verification {
         let arguments = single::bindings::constructor_arguments(owner, &terms);

@@ -1,11 +1,11 @@
 //! `info`.
 
 use alloy::primitives::{Address, U256};
-use indicatif::HumanDuration;
 use serde::Serialize;
 
 use crate::Result;
 use crate::cli::context::{Backend, Context};
+use crate::cli::report::terms;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::cli::values::amount;
@@ -14,7 +14,6 @@ use crate::game::terms::{Terms, USUAL_STAKE};
 use crate::series::SeriesContract;
 use crate::single::bindings::Rps;
 use crate::util::amount::ether;
-use crate::util::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,10 +52,6 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
     let owner = contract.read(Rps::ownerCall {}, head.number).await?;
     let series = SeriesContract::find(&contract, head.number).await?.map(|series| series.address);
 
-    let window = |blocks: u32| {
-        format!("{}, about {}", count(blocks.into(), "block"), HumanDuration(timing.time_of(blocks.into())))
-    };
-    let percent = |bps: u16| format!("{}%", f64::from(bps) / 100.0);
     let nodes = match &network.backend {
         Backend::Practice => "embedded, with play money".into(),
         Backend::Node { endpoint, backups } => {
@@ -77,13 +72,8 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
             series.map_or("not deployed: the first `play --best-of` offers to".into(), |series| series.to_string()),
         ),
         ("Owner", network.describe(owner)),
-        ("Moves", crate::util::text::excerpt(&terms.moves.join(", "))),
-        ("Fee", format!("{} of a decided pot", percent(terms.fee_bps))),
-        ("Bond", format!("{} of a stake, back to a loser who reveals", percent(terms.bond_bps))),
-        ("Reveal", format!("within {}, after {}", window(terms.reveal_blocks), count(confirmations, "confirmation"))),
-        ("Offers", format!("wait {}", window(terms.offer_blocks))),
-        ("Minimum", ether(terms.min_stake)),
     ];
+    let facts = facts.into_iter().chain(terms::facts(terms, timing, confirmations));
     let facts = table([""; 2], facts.map(|(label, fact)| [label.into(), fact]));
     let info = Info {
         network: &network.name,

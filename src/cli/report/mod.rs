@@ -11,4 +11,5 @@ pub mod scoreboard;
 mod series_narration;
 pub mod series_results;
 pub mod spreadsheet;
+pub mod terms;
 pub mod verified;

@@ -1,0 +1,27 @@
+//! A contract's terms, in words.
+
+use indicatif::HumanDuration;
+
+use crate::eth::Timing;
+use crate::game::terms::Terms;
+use crate::util::amount::ether;
+use crate::util::text::{count, excerpt};
+
+pub fn percent(basis_points: u16) -> String {
+    format!("{}%", f64::from(basis_points) / 100.0)
+}
+
+/// A label and a fact for each term.
+pub fn facts(terms: &Terms, timing: Timing, confirmations: u64) -> [(&'static str, String); 6] {
+    let window = |blocks: u32| {
+        format!("{}, about {}", count(blocks.into(), "block"), HumanDuration(timing.time_of(blocks.into())))
+    };
+    [
+        ("Moves", excerpt(&terms.moves.join(", "))),
+        ("Fee", format!("{} of a decided pot", percent(terms.fee_bps))),
+        ("Bond", format!("{} of a stake, back to a loser who reveals", percent(terms.bond_bps))),
+        ("Reveal", format!("within {}, after {}", window(terms.reveal_blocks), count(confirmations, "confirmation"))),
+        ("Offers", format!("wait {}", window(terms.offer_blocks))),
+        ("Minimum", ether(terms.min_stake)),
+    ]
+}
