@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use alloy::primitives::{Address, U256};
+use futures_util::future::OptionFuture;
 use tokio::time::{sleep, timeout};
 
 use super::records::{game_length, id_of};
@@ -68,21 +69,43 @@ pub async fn running_score<G: Game>(network: &Network, player: &Player<G>, oppon
     }
 }
 
-/// Before a stake, points out who is waiting for this very player, apart from the `chosen` opponent. It reads only the
-/// first page of each contract's live games, so that it costs the same in any crowd.
+/// Before a stake, points out who is waiting for this very player, apart from the `chosen` opponent.
 pub async fn challenges(ui: &Ui, network: &Network, players: &Players, chosen: Address) {
+    let offers = first_offers(network, players, true).await;
+    for offer in offers.iter().filter(|offer| !offer.admitted.is_zero() && offer.host != chosen) {
+        offer.mention(ui, network);
+    }
+}
+
+/// For a player who waits: points out offers that differ from theirs in the stake alone or in the length alone, since
+/// two friends may each be waiting for the other. `wins` is zero for a match.
+pub async fn near_misses(ui: &Ui, network: &Network, players: &Players, stake: U256, wins: u8) {
+    sleep(Wait::BeforeOtherOffers.duration()).await;
+    // `other_offers` tells a match's host of other matches.
+    let offers = first_offers(network, players, wins > 0).await;
+    let is_near = |offer: &&Offer| (offer.stake == stake) != (offer.wins == wins);
+    for offer in offers.iter().filter(is_near).take(3) {
+        offer.mention(ui, network);
+    }
+}
+
+/// The offers that this player could take. It reads only the first page of each contract's live games, so that it costs
+/// the same in any crowd.
+async fn first_offers(network: &Network, players: &Players, with_matches: bool) -> Vec<Offer> {
     let own = players.matches.account.address();
     let chain = network.chain.in_background().optional();
     let pages = async {
         tokio::join!(
-            chain.read_latest(players.matches.contract.address, Rps::liveMatchesCall { cursor: 0, limit: 100 }),
+            OptionFuture::from(with_matches.then(|| {
+                chain.read_latest(players.matches.contract.address, Rps::liveMatchesCall { cursor: 0, limit: 100 })
+            })),
             chain.read_latest(players.series.contract.address, ISeries::liveSeriesCall { cursor: 0, limit: 100 })
         )
     };
-    let Ok((matches, series)) = timeout(Wait::Challenges.duration(), pages).await else { return };
+    let Ok((matches, series)) = timeout(Wait::Challenges.duration(), pages).await else { return Vec::new() };
     let after = |block: U256| block.saturating_to::<u64>().saturating_add(1);
     let mut offers = Vec::new();
-    if let Ok(live) = matches {
+    if let Some(Ok(live)) = matches {
         let seats = live.page.iter().map(|found| found.seat(found.index.saturating_to()));
         offers.extend(
             seats.filter(|seat| seat.is_open_to(own, after(live.blockNumber))).map(|seat| Offer::of_match(&seat)),
@@ -94,9 +117,7 @@ pub async fn challenges(ui: &Ui, network: &Network, players: &Players, chosen: A
             states.filter(|state| state.is_open_to(own, after(live.blockNumber))).map(|state| Offer::of_series(&state)),
         );
     }
-    for offer in offers.iter().filter(|offer| offer.admitted == own && offer.host != chosen) {
-        offer.mention(ui, network);
-    }
+    offers
 }
 
 /// While the match at `index` waits for an opponent, points out who else is waiting.

@@ -10,7 +10,7 @@ use super::Playable;
 use crate::Result;
 use crate::chooser::MoveChooser;
 use crate::cli::context::{Context, Network};
-use crate::cli::report::mentions::running_score;
+use crate::cli::report::mentions::{self, running_score};
 use crate::cli::report::narrator::Narrator;
 use crate::cli::ui::keyboard::{Lines, NoMoreMoves};
 use crate::cli::ui::risk::at_risk;
@@ -134,7 +134,8 @@ impl Runner {
         let input = this.input();
         let mut narrator = this.narrator::<G>();
         let is_new = matches!(start, Start::New(_));
-        narrator.invites = is_new && !this.network.is_practice();
+        let seeks_opponent = is_new && !this.network.is_practice();
+        narrator.invites = seeks_opponent;
         if is_new && G::MOVES_WITH_STAKE && this.shell_stop.is_none() {
             narrator.spinner = this.ui.spinner();
         }
@@ -156,6 +157,7 @@ impl Runner {
             never = then_wait(this.supply_moves::<G>(&input, chooser, &has_keyboard)) => never,
             never = then_wait(this.explain_stop(latest.subscribe())) => never,
             never = then_wait(G::while_playing(this, latest.subscribe())), if is_new => never,
+            never = then_wait(this.mention_near_misses(latest.subscribe())), if seeks_opponent => never,
         };
         if stopped.is_err() {
             narrator.warn_if_unfinished().await;
@@ -205,6 +207,16 @@ impl Runner {
         }
         self.ui.warn("the input has ended, so any further moves are made for you at random");
         input.go_away();
+    }
+
+    async fn mention_near_misses<G: Playable>(&self, mut latest: watch::Receiver<Option<Progress<G>>>) {
+        let is_waiting = |now: &Option<Progress<G>>| now.as_ref().is_some_and(|now| now.state == StakeState::Offered);
+        let Some(now) = latest.wait_for(is_waiting).await.ok().and_then(|now| now.clone()) else { return };
+        let wins = if G::MOVES_WITH_STAKE { 0 } else { G::wins_needed(&now.entry) };
+        tokio::select! {
+            () = mentions::near_misses(&self.ui, &self.network, &self.players, now.entry.summary().stake, wins) => {}
+            _ = latest.wait_for(|now| !is_waiting(now)) => {}
+        }
     }
 
     /// A game that has begun is played out, whatever asked it to stop. This tells the player so.
