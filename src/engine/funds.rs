@@ -22,7 +22,7 @@ pub struct Quote {
     pub head: Head,
     fees: Fees,
     l1_fee: U256,
-    balance: U256,
+    pub balance: U256,
 }
 
 impl Quote {

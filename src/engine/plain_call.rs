@@ -70,6 +70,19 @@ impl Account {
         self.journal.off_thread(move |journal| journal.open_attempts_of(&account_id, intent)).await
     }
 
+    /// A transfer of any sum to this address that an earlier run never saw mined, with its signings.
+    pub(crate) async fn cut_short_transfer(&self, to: Address) -> Result<Option<(Call, Vec<Attempt>)>> {
+        let account_id = self.account_id();
+        let attempts = self.journal.off_thread(move |journal| journal.open_attempts_from(&account_id, 0)).await?;
+        let transfer_in = |attempt: &Attempt| {
+            let call = Call::transfer(to, attempt.signed.tx().value);
+            (call.intent() == attempt.intent).then_some(call)
+        };
+        let Some(call) = attempts.iter().find_map(transfer_in) else { return Ok(None) };
+        let earlier = self.cut_short(&call).await?;
+        Ok(Some((call, earlier)))
+    }
+
     /// Follows the `earlier` signings to their end, even if one is mined already. Signs anew only if there are none.
     pub(crate) async fn resume_or_send(&self, call: Call, earlier: Vec<Attempt>) -> Result<Mined> {
         let mined = self.follow(call.clone(), earlier).await?;

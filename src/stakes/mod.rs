@@ -16,6 +16,7 @@ mod progress;
 pub mod reconcile;
 pub mod reserve;
 mod task;
+pub mod transfer;
 
 pub use self::action::Action;
 pub use self::budget::GasBudget;

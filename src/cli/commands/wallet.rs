@@ -16,10 +16,9 @@ use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::cli::values::{amount, path};
 use crate::engine::Account;
-use crate::engine::fees::Gas;
 use crate::eth::Call;
 use crate::games::release_ended;
-use crate::stakes::reserve;
+use crate::stakes::{reserve, transfer};
 use crate::store::wallet::{self, Password};
 use crate::util::amount::{ether, rounded_ether};
 use crate::util::text::quoted;
@@ -68,9 +67,22 @@ pub enum Command {
     #[command(after_help = "Example:\n  rps wallet transfer 0x70997970C51812dc3A010C7d01b50e0d17dc79C8 0.05ether")]
     Transfer {
         address: String,
-        #[arg(value_parser = amount, allow_hyphen_values = true)]
-        amount: U256,
+        /// A sum with its unit, or `all` for everything but the gas and what live games need
+        #[arg(value_parser = Sum::parse, allow_hyphen_values = true)]
+        amount: Sum,
     },
+}
+
+#[derive(Clone, Copy)]
+pub enum Sum {
+    Wei(U256),
+    All,
+}
+
+impl Sum {
+    fn parse(text: &str) -> Result<Self, String> {
+        if text.eq_ignore_ascii_case("all") { Ok(Self::All) } else { amount(text).map(Self::Wei) }
+    }
 }
 
 #[derive(Serialize)]
@@ -311,17 +323,23 @@ async fn remove(context: &mut Context, name: &str) -> Result<()> {
     Ok(())
 }
 
-async fn transfer(context: &mut Context, to: &str, amount: U256) -> Result<()> {
+async fn transfer(context: &mut Context, to: &str, sum: Sum) -> Result<()> {
     let network = context.network().await?;
     let to = network.parse_person(to)?;
     if to.is_zero() {
         return Err(Error::usage("ether sent to the zero address is lost").with_hint("check the address"));
     }
     let account = context.account(&network, Role::Player).await?;
+    let amount = match sum {
+        Sum::Wei(amount) => amount,
+        Sum::All => everything(&account, to).await?,
+    };
     let call = Call::transfer(to, amount);
     let earlier = account.cut_short(&call).await?;
     if earlier.is_empty() {
-        reserve::retry_after_release(&account, release_ended, || check_funds(&account, &call)).await?;
+        if matches!(sum, Sum::Wei(_)) {
+            reserve::retry_after_release(&account, release_ended, || transfer::check_funds(&account, &call)).await?;
+        }
         context.confirm_spending(&network, format!("Send {} to {to}", ether(amount))).await?;
     } else {
         context.ui.news("The same transfer was cut short earlier: seeing that one through, and sending no other.");
@@ -336,12 +354,11 @@ async fn transfer(context: &mut Context, to: &str, amount: U256) -> Result<()> {
     Ok(())
 }
 
-async fn check_funds(account: &Account, transfer: &Call) -> Result<()> {
-    const PURPOSE: &str = "the transfer, with gas for it and for any reveals still due,";
-    let quote = account.quote(0, account.chain.head().await?).await?;
-    let needed = transfer.value.saturating_add(reserve::for_all_games(account, &quote).await?);
-    // A node gives no estimate for more than the balance.
-    account.require_funds(&quote, needed, PURPOSE)?;
-    let gas = account.chain.estimate(account.address(), transfer, quote.head.number).await?;
-    account.require_funds(&quote, needed.saturating_add(quote.most(Gas::estimated(gas, 0).wanted)), PURPOSE)
+/// What `all` stands for. After a transfer that was cut short, it is that transfer's sum.
+async fn everything(account: &Account, to: Address) -> Result<U256> {
+    if let Some((call, _)) = account.cut_short_transfer(to).await? {
+        return Ok(call.value);
+    }
+    release_ended(account).await?;
+    transfer::most_to(account, to).await
 }
