@@ -88,6 +88,11 @@ pub fn preset(chain_id: u64) -> Option<&'static Preset> {
     PRESETS.iter().find(|preset| preset.chain_id == chain_id)
 }
 
+/// Whether the chain's money is known to be worth nothing.
+pub fn is_testnet_or_dev(chain_id: u64) -> bool {
+    is_dev(chain_id) || preset(chain_id).is_some()
+}
+
 pub fn preset_named(name: &str) -> Option<&'static Preset> {
     PRESETS.iter().find(|preset| preset.name == name)
 }

@@ -185,7 +185,9 @@ async fn new_password(context: &Context, from_file: Option<Password>) -> Result<
 async fn import(context: &mut Context, name: &str, mnemonic_index: u32) -> Result<()> {
     require_free(name)?;
     let (key, password) = if let Some(path) = &context.options.keystore {
-        context.unlock(path).await?
+        let (key, password) = context.unlock(path).await?;
+        let lacks_password = wallet::read_keystore(path)?.is_for_testnets;
+        (key, if lacks_password { new_password(context, context.password_from_file()?).await? } else { password })
     } else {
         let typed = match &context.options.private_key {
             Some(key) => Zeroizing::new(key.clone()),

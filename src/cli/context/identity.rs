@@ -8,10 +8,11 @@ use alloy::signers::local::PrivateKeySigner;
 use zeroize::Zeroizing;
 
 use super::home::{self, ROOM, ROOM_KEY, foundry_wallets, own_wallets};
-use super::options::{path_variable, variable};
+use super::options::{Options, path_variable, variable};
 use super::{Context, Network};
 use crate::engine::Account;
 use crate::eth::dev_accounts;
+use crate::eth::networks::is_testnet_or_dev;
 use crate::games::Players;
 use crate::single::MatchContract;
 use crate::store::journal::Journal;
@@ -19,6 +20,8 @@ use crate::store::room_key;
 use crate::store::wallet::{self, Password};
 use crate::util::text::{printable, typed};
 use crate::{Error, Result};
+
+pub const GUEST_WALLET: &str = "guest";
 
 /// Who acts on a dev chain when no account is named.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,18 +124,43 @@ impl Context {
         Ok(match self.key_source(network, role)? {
             KeySource::Key(key) => *key,
             KeySource::Dev(number) => dev_accounts::key(number),
-            KeySource::Keystore(path) if self.keys.contains_key(&path) => self.keys[&path].clone(),
             KeySource::Keystore(path) => {
+                refuse_testnet_wallet_elsewhere(&path, network)?;
+                if let Some(key) = self.keys.get(&path) {
+                    return Ok(key.clone());
+                }
                 let (key, _) = self.unlock(&path).await?;
                 self.keys.entry(path).or_insert(key).clone()
             }
         })
     }
 
+    /// Whether a flag, a variable or the settings name the player's account.
+    pub fn has_chosen_account(&self) -> bool {
+        let Options { private_key, keystore, account, .. } = &self.options;
+        let is_in_variable = ["ETH_KEYSTORE", "ETH_KEYSTORE_ACCOUNT"].into_iter().any(|name| variable(name).is_some());
+        let is_saved = self.home.settings().is_ok_and(|settings| settings.account.is_some());
+        private_key.is_some() || keystore.is_some() || account.is_some() || is_in_variable || is_saved
+    }
+
+    /// Has this command play with the wallet named `guest`, which is made with no password if it is missing.
+    pub fn use_guest_wallet(&mut self) -> Result<()> {
+        let wallets = own_wallets()?;
+        if wallets.find(GUEST_WALLET)?.is_none() {
+            wallets.add_for_testnets(GUEST_WALLET)?;
+            self.ui.news(format!(
+                "You now have a wallet named {GUEST_WALLET}. It has no password, so it is only for test money."
+            ));
+        }
+        self.options.account = Some(GUEST_WALLET.into());
+        Ok(())
+    }
+
     /// Gives the key and the password that opened it.
     pub async fn unlock(&self, path: &Path) -> Result<(PrivateKeySigner, Zeroizing<String>)> {
         let keystore = wallet::read_keystore(path)?;
         let password = match self.password_from_file()? {
+            _ if keystore.is_for_testnets => Password::typed(Zeroizing::default()),
             Some(password) => password,
             None => Password::typed(self.ask_password(&format!("Password for {}: ", label_of(path))).await?),
         };
@@ -180,6 +208,19 @@ impl Context {
     pub async fn players_with(&self, network: &Network, contract: MatchContract, account: Account) -> Result<Players> {
         Players::new(account, contract, self.chosen_confirmations(network), self.options.trust_contract).await
     }
+}
+
+fn refuse_testnet_wallet_elsewhere(path: &Path, network: &Network) -> Result<()> {
+    if is_testnet_or_dev(network.chain.id())
+        || !wallet::read_keystore(path).is_ok_and(|keystore| keystore.is_for_testnets)
+    {
+        return Ok(());
+    }
+    let name = label_of(path);
+    Err(Error::failed(format!(
+        "the wallet {name} has no password, so rps uses it only on its testnets and on dev chains"
+    ))
+    .with_hint("make one with `rps wallet new`, and name it with --account"))
 }
 
 fn label_of(keystore: &Path) -> String {

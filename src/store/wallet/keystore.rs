@@ -17,6 +17,9 @@ use crate::{Error, Result};
 
 /// geth's standard strength: 256 MiB, and about a second.
 const STANDARD_N_R_P: (u64, u64, u64) = (1 << 18, 8, 1);
+/// With no password, a stronger derivation would protect nothing.
+const LIGHT_N_R_P: (u64, u64, u64) = (1 << 4, 8, 1);
+const TESTNETS_ONLY: &str = "rps_testnets_only";
 /// The most work that a file may ask for: four times the standard for scrypt, which is 1 GiB.
 const MAX_SCRYPT_WORK: u64 = 1 << 23;
 const MAX_SCRYPT_FACTOR: u64 = 1024;
@@ -63,6 +66,8 @@ impl Kdf {
 pub struct Keystore {
     /// The address that the file claims to hold the key of. cast leaves it out.
     pub address: Option<Address>,
+    /// rps made the wallet with no password, for a guest.
+    pub is_for_testnets: bool,
     kdf: Kdf,
     salt: Vec<u8>,
     iv: [u8; 16],
@@ -108,7 +113,8 @@ impl Keystore {
             return Err(bad("ciphertext` or `mac"));
         }
         let address = file["address"].as_str().and_then(|address| address.parse().ok());
-        Ok(Self { address, kdf, salt: bytes(params, "salt")?, iv, ciphertext, mac })
+        let is_for_testnets = file[TESTNETS_ONLY] == true;
+        Ok(Self { address, is_for_testnets, kdf, salt: bytes(params, "salt")?, iv, ciphertext, mac })
     }
 
     /// Gives the key, and the reading of the password that opened it.
@@ -139,14 +145,24 @@ pub fn encrypt(key: &PrivateKeySigner, password: &str) -> Result<String> {
         let cause = "the password has bytes that are not UTF-8, so other passwords would open the wallet too";
         return Err(Error::failed(cause).with_hint("nothing was saved; set the terminal to UTF-8, or use only ASCII"));
     }
+    Ok(format!("{:#}\n", file_for(key, password, STANDARD_N_R_P)?))
+}
+
+/// A keystore with an empty password, marked so that rps keeps it off chains whose money is real.
+pub fn for_testnets(key: &PrivateKeySigner) -> Result<String> {
+    let mut file = file_for(key, "", LIGHT_N_R_P)?;
+    file[TESTNETS_ONLY] = true.into();
+    Ok(format!("{file:#}\n"))
+}
+
+fn file_for(key: &PrivateKeySigner, password: &str, (n, r, p): (u64, u64, u64)) -> Result<Value> {
     let salt = entropy::<32>()?;
     let iv = entropy::<16>()?;
     let id = hex::encode(entropy::<16>()?);
-    let (n, r, p) = STANDARD_N_R_P;
     let derived = Kdf::Scrypt { n, r, p }.derive(password, &salt)?;
     let mut ciphertext = Zeroizing::new(key.to_bytes().0);
     cipher(&derived, &iv).apply_keystream(&mut *ciphertext);
-    let file = json!({
+    Ok(json!({
         "version": 3,
         "id": format!("{}-{}-4{}-8{}-{}", &id[..8], &id[8..12], &id[13..16], &id[17..20], &id[20..]),
         "address": hex::encode(key.address()),
@@ -158,8 +174,7 @@ pub fn encrypt(key: &PrivateKeySigner, password: &str) -> Result<String> {
             "kdfparams": {"dklen": 32, "n": n, "r": r, "p": p, "salt": hex::encode(salt)},
             "mac": hex::encode(mac(&derived, &*ciphertext)),
         },
-    });
-    Ok(format!("{file:#}\n"))
+    }))
 }
 
 fn cipher(derived: &[u8; 32], iv: &[u8; 16]) -> Ctr128BE<Aes128> {

@@ -64,6 +64,12 @@ impl Wallets {
         files::replace(&self.path(name)?, &keystore::encrypt(key, password)?)
     }
 
+    /// Makes a wallet with no password, unless there is one of this name.
+    pub fn add_for_testnets(&self, name: &str) -> Result<()> {
+        let made = files::create(&self.path(name)?, &keystore::for_testnets(&random_key()?)?);
+        if self.find(name)?.is_some() { Ok(()) } else { made }
+    }
+
     /// Never overwrites.
     pub fn add(&self, name: &str, key: &PrivateKeySigner, password: &str) -> Result<()> {
         files::create(&self.path(name)?, &keystore::encrypt(key, password)?)
