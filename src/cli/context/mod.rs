@@ -4,6 +4,7 @@ mod accounts;
 pub mod events;
 pub mod home;
 pub mod identity;
+mod invited;
 pub mod names;
 mod network;
 pub mod options;

@@ -1,0 +1,88 @@
+//! The network and the wallet of a guest, who has only been told a chain's id.
+
+use alloy::primitives::{Address, B256};
+
+use super::identity::GUEST_WALLET;
+use super::options::variable;
+use super::selection::require_chain;
+use super::{Context, Network};
+use crate::eth::Endpoint;
+use crate::eth::networks::{chain_name, is_dev, preset};
+use crate::store::settings::SavedNetwork;
+use crate::{Error, Result};
+
+impl Context {
+    /// Points this command at the guest's own endpoint for the chain, or else at the one that the host offers.
+    pub async fn use_hosts_chain(&mut self, chain_id: u64, origin: B256, offered: Option<&str>) -> Result<Network> {
+        let is_right = async |network: &Network| {
+            network.chain.id() == chain_id && network.chain.refresh_origin().await.is_ok_and(|own| own == origin)
+        };
+        let is_by_flag = self.options.rpc_url.is_some() || self.options.network.is_some();
+        if is_by_flag || variable("ETH_RPC_URL").is_some() {
+            let network = self.network().await?;
+            if is_right(&network).await {
+                return Ok(network);
+            }
+            // In the shell, these options may only stand for the selection.
+            if is_by_flag && self.background.is_none() {
+                return Err(wrong_chain(chain_id, &network));
+            }
+        }
+        self.options.rpc_url = None;
+        self.options.backup_url.clear();
+        let saved = self.saved_networks().into_iter().rev().filter(|(_, network)| network.chain_id == chain_id);
+        for name in saved.map(|(name, _)| name).chain(preset(chain_id).map(|preset| preset.name.into())) {
+            self.options.network = Some(name);
+            match self.network().await {
+                Ok(network) if is_right(&network).await => return Ok(network),
+                // All dev chains share an id, so a saved one may be another chain, or long gone.
+                Err(error) if !is_dev(chain_id) => return Err(error),
+                _ => {}
+            }
+        }
+
+        let name = chain_name(chain_id);
+        let endpoint = offered.and_then(|url| Endpoint::parse(url).ok()?.shareable()).ok_or_else(|| {
+            Error::failed(format!("the invitation is for {name}, and you have no endpoint for it"))
+                .with_hint("give one with --rpc-url")
+        })?;
+        if !self.options.yes {
+            let question = format!(
+                "You have no endpoint for {name}. The host offers {endpoint}, whose owner could lie about the chain and \
+                 so win your stake. Trust it?"
+            );
+            self.ui.confirm(&question, &self.stop).await?;
+        }
+        self.options.network = None;
+        self.options.rpc_url = Some(endpoint);
+        let network = self.network().await?;
+        require_chain(&network.chain, chain_id, &name)?;
+        if is_right(&network).await { Ok(network) } else { Err(wrong_chain(chain_id, &network)) }
+    }
+
+    /// Saves what `rps resume` would need after a crash. In a home that has selected nothing, it then needs no flags.
+    pub fn remember_for_resume(&mut self, network: &Network, contract: Address) -> Result<()> {
+        let uses_guest_wallet = self.options.account.as_deref() == Some(GUEST_WALLET);
+        let is_offered = self.options.network.is_none();
+        self.home.save(|settings| {
+            let is_same = |saved: &SavedNetwork| saved.rpc_url == network.saved.rpc_url;
+            let is_name_free = settings.networks.get(&network.name).is_none_or(is_same);
+            let name = if is_offered && !is_name_free { "invited" } else { &network.name };
+            let saved = SavedNetwork { contract: Some(contract), ..network.saved.clone() };
+            if settings.network.is_none() {
+                settings.select(name, saved);
+                if uses_guest_wallet {
+                    settings.account.get_or_insert_with(|| GUEST_WALLET.into());
+                }
+            } else if is_offered && !settings.networks.values().any(is_same) {
+                settings.put(name, saved);
+            }
+        })
+    }
+}
+
+fn wrong_chain(wanted: u64, network: &Network) -> Error {
+    let own = if network.chain.id() == wanted { "another dev chain".into() } else { chain_name(network.chain.id()) };
+    Error::failed(format!("the invitation is for {}, but your endpoint serves {own}", chain_name(wanted)))
+        .with_hint("leave out --rpc-url and --network, or name the right one")
+}
