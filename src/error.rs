@@ -44,6 +44,8 @@ pub enum Remedy {
     OtherRecipient,
     /// On a dev chain, where the named accounts have plenty.
     PlayMoney,
+    /// On any other chain.
+    MoreFunds,
     Deploy,
     DeploySeries,
     TrustContract,
@@ -74,6 +76,7 @@ impl Remedy {
             Self::OtherAccount => "choose the right account",
             Self::OtherRecipient => "name another recipient",
             Self::PlayMoney => "send it play money",
+            Self::MoreFunds => "send it more",
             Self::Deploy => "check the address and the network, or deploy a contract",
             Self::DeploySeries => "anyone can deploy it",
             Self::TrustContract => "check the address",
@@ -136,6 +139,10 @@ impl Error {
     /// The node gave no answer, and has had its tries.
     pub(crate) fn is_outage(&self) -> bool {
         self.kind == ErrorKind::Unreachable && self.remedy.is_some()
+    }
+
+    pub(crate) fn is_lack_of_funds(&self) -> bool {
+        matches!(self.remedy, Some(Remedy::PlayMoney | Remedy::MoreFunds))
     }
 
     /// What sort of failure this is.

@@ -24,7 +24,9 @@ const CONFIRM: &[&str] = &["confirmations"];
 /// The common options that a command's help lists, apart from `--json`. `None` if a subcommand lists its parent's.
 fn options_of(command: &str) -> Option<&'static [&'static [&'static str]]> {
     Some(match command {
-        "play" | "join" | "rematch" | "bot" | "make" => &[NODE, CONTRACT, KEY, SEND, ASK, CONFIRM, &["trust_contract"]],
+        "invite" | "play" | "join" | "rematch" | "bot" | "make" => {
+            &[NODE, CONTRACT, KEY, SEND, ASK, CONFIRM, &["trust_contract"]]
+        }
         "resume" | "show" | "claim" | "cancel" => &[NODE, CONTRACT, KEY, SEND, CONFIRM],
         "resign" | "withdraw" | "owner transfer" => &[NODE, CONTRACT, KEY, SEND, ASK],
         "owner collect" | "owner accept" => &[NODE, CONTRACT, KEY, SEND],

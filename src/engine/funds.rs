@@ -82,5 +82,5 @@ pub fn short_of(chain_id: u64, account: Address, balance: U256, needed: U256, pu
     let faucets = preset(chain_id).map(|preset| format!("; faucets are at {}", preset.faucets)).unwrap_or_default();
     let how_much = if needed > balance { format!("at least {}", rough_ether(needed - balance)) } else { "more".into() };
     let error = Error::failed(cause).with_hint(format!("send it {how_much}{faucets}"));
-    if is_dev(chain_id) { error.with_remedy(Remedy::PlayMoney) } else { error }
+    error.with_remedy(if is_dev(chain_id) { Remedy::PlayMoney } else { Remedy::MoreFunds })
 }

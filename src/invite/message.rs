@@ -1,11 +1,12 @@
 //! The protocol `rps/invite/1`: what a host and a guest say to each other once the guest is admitted.
 
-use alloy::primitives::B256;
+use alloy::primitives::{Address, B256, U256};
 use serde::{Deserialize, Serialize};
 
 use super::Terms;
 use super::cards::Step;
 use crate::peer::Protocol;
+use crate::series::pairing::AgreedOffer;
 use crate::series::turn::{Reveal, Signature, Turn};
 
 /// The longest message is terms with 255 moves.
@@ -30,6 +31,19 @@ pub enum Message {
 
     // Wall to wall
     Step(Step),
+
+    // A series for a stake
+    /// The sender will stake from this wallet. A guest who `is_short` asks for a gift first.
+    Wallet {
+        address: Address,
+        is_short: bool,
+    },
+    /// The host has seen a transfer of this sum to the guest mined. The guest checks that on the chain.
+    Gift {
+        amount: U256,
+    },
+    /// The host has sent this offer.
+    Offer(AgreedOffer),
 }
 
 /// A rule that the other player has broken. It completes the sentence "Ben ...".

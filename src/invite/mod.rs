@@ -13,5 +13,5 @@ mod ticket;
 
 pub use self::message::{Foul, Message};
 pub use self::person::{Identity, Name, Person};
-pub use self::terms::{CardTerms, Meeting, SeriesTerms, Terms};
+pub use self::terms::{CardTerms, Meeting, SeriesTerms, StakeTerms, Terms};
 pub use self::ticket::Ticket;

@@ -1,12 +1,14 @@
 //! What a host proposes, and what ties signatures to one game of it.
 
-use alloy::primitives::{Address, B256};
+use alloy::primitives::{Address, B256, U256};
 use alloy::sol_types::SolValue;
 use serde::{Deserialize, Serialize};
 
 use super::Person;
+use crate::eth::networks::{chain_name, is_testnet_or_dev};
 use crate::game::rules::Moves;
 use crate::game::signing::Digest;
+use crate::series::state::{best_of, wins_in_best_of};
 use crate::series::turn::Parties;
 use crate::{Error, Result};
 
@@ -15,6 +17,7 @@ use crate::{Error, Result};
 pub enum Terms {
     Series(SeriesTerms),
     Cards(CardTerms),
+    Stake(StakeTerms),
     /// A game of a newer rps.
     #[serde(other)]
     Unknown,
@@ -33,6 +36,22 @@ pub struct CardTerms {
     pub penalties: u8,
 }
 
+/// Series for a stake. The contract has the rest of the terms.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StakeTerms {
+    pub chain_id: u64,
+    /// A dev chain's genesis hash, and zero on any other chain.
+    pub origin: B256,
+    /// The match contract, from which the series contract's address follows.
+    pub contract: Address,
+    pub stake: U256,
+    pub wins: u8,
+    /// The host pays for a guest who is short.
+    pub fund: bool,
+    /// For a guest who has no endpoint of their own.
+    pub rpc_url: Option<String>,
+}
+
 /// The two players of one game, the host first, and a fresh random value from each. Whatever they sign covers all of this,
 /// so it is valid in no other game.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +65,7 @@ impl Terms {
         match self {
             Self::Series(terms) => terms.check().map(drop),
             Self::Cards(terms) => terms.check(),
+            Self::Stake(terms) => terms.check(),
             Self::Unknown => Ok(()),
         }
     }
@@ -66,9 +86,7 @@ impl Meeting {
 impl SeriesTerms {
     /// The limits are the contract's, so that any series can be played with or without a stake.
     pub fn check(&self) -> Result<Moves> {
-        if self.wins == 0 {
-            return Err(Error::usage("a series has at least one throw"));
-        }
+        wins_in_best_of(best_of(self.wins).into())?;
         crate::Terms { moves: self.moves.clone(), ..crate::Terms::default() }.check()
     }
 
@@ -78,6 +96,20 @@ impl SeriesTerms {
         let terms = Digest::tagged("rps series terms/1", &fields.abi_encode_params()).hash();
         let [host_key, guest_key] = meeting.keys();
         Parties { chain_id: 0, contract: Address::from_word(terms), id: 0, host_key, guest_key }
+    }
+}
+
+impl StakeTerms {
+    pub fn check(&self) -> Result<()> {
+        wins_in_best_of(best_of(self.wins).into())?;
+        if self.fund && !is_testnet_or_dev(self.chain_id) {
+            let chain = chain_name(self.chain_id);
+            return Err(Error::usage(format!(
+                "--fund is only for the preset testnets and dev chains, and {chain} is neither"
+            ))
+            .with_hint("there, each player brings a wallet of their own"));
+        }
+        Ok(())
     }
 }
 

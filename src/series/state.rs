@@ -76,6 +76,10 @@ impl Status {
         matches!(self, Self::HostWonByForfeit | Self::GuestWonByForfeit)
     }
 
+    pub fn won_by(role: Role) -> Self {
+        role.own_first([Self::HostWon, Self::GuestWon])[0]
+    }
+
     pub fn forfeited_by(role: Role) -> Self {
         match role {
             Role::Host => Self::GuestWonByForfeit,

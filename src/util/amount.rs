@@ -59,8 +59,13 @@ pub fn ether(wei: U256) -> String {
 
 /// `0.000234 ETH`: three digits, rounded up. The price of gas has many more than anyone wants to read.
 pub fn rough_ether(wei: U256) -> String {
+    ether(rough(wei))
+}
+
+/// The sum that `rough_ether` shows.
+pub fn rough(wei: U256) -> U256 {
     let unit = U256::from(10).pow(U256::from(wei.checked_log10().unwrap_or(0).saturating_sub(2)));
-    ether(wei.div_ceil(unit).saturating_mul(unit))
+    wei.div_ceil(unit).saturating_mul(unit)
 }
 
 /// `9999.991 ETH`: to the millionth, rounded down, for a balance at a glance.

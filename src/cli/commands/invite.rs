@@ -1,8 +1,12 @@
 //! `invite`, and `join` with a ticket.
 
+use alloy::primitives::U256;
+
 use crate::cli::context::Context;
+use crate::cli::sitting::stakes::StakedSeries;
 use crate::cli::sitting::{self, Preferences, people};
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
+use crate::cli::values::amount;
 use crate::invite::admission::Route;
 use crate::invite::{CardTerms, SeriesTerms, Terms, Ticket};
 use crate::peer::name_relays;
@@ -13,11 +17,17 @@ use crate::{Error, Result};
 #[derive(clap::Args)]
 pub struct Args {
     /// An odd number of moves, each beating the half before it [default: rock paper scissors]
-    #[arg(value_name = "MOVE", conflicts_with = "cards")]
+    #[arg(value_name = "MOVE", conflicts_with_all = ["cards", "stake"])]
     moves: Vec<String>,
     /// Play series of up to this odd number of throws, ties apart
     #[arg(long, value_name = "N", default_value_t = 3, conflicts_with = "cards")]
     best_of: u64,
+    /// What each player stakes on each series, with a unit
+    #[arg(long, value_name = "AMOUNT", value_parser = amount, allow_hyphen_values = true, conflicts_with = "cards")]
+    stake: Option<U256>,
+    /// On a testnet, pay for a friend who has no wallet or too little in it
+    #[arg(long, requires = "stake")]
+    fund: bool,
     /// Play the card game Wall to wall
     #[arg(long)]
     cards: bool,
@@ -48,12 +58,17 @@ pub struct PlayerArgs {
 }
 
 impl PlayerArgs {
-    async fn preferences(self, context: &Context, MoveArgs { strategy, record }: MoveArgs) -> Result<Preferences> {
+    async fn preferences(
+        self,
+        context: &Context,
+        route: Route,
+        MoveArgs { strategy, record }: MoveArgs,
+    ) -> Result<Preferences> {
         if let Some(path) = &record {
             files::check_writable(path)?;
         }
         let identity = people::identity(context, self.name.as_deref()).await?;
-        Ok(Preferences { identity, strategy, record, games: self.games })
+        Ok(Preferences { identity, route, strategy, record, games: self.games })
     }
 }
 
@@ -62,13 +77,15 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     Ticket::check_relays(&route.relays)?;
     let terms = if args.cards {
         Terms::Cards(CardTerms { penalties: args.penalties.unwrap_or(3) })
+    } else if let Some(stake) = args.stake {
+        Terms::Stake(StakedSeries::propose(context, stake, wins_in_best_of(args.best_of)?, args.fund).await?)
     } else {
         let moves = if args.moves.is_empty() { crate::Terms::default().moves } else { args.moves };
         Terms::Series(SeriesTerms { moves, wins: wins_in_best_of(args.best_of)? })
     };
     terms.check()?;
-    let preferences = args.player.preferences(context, args.move_args).await?;
-    sitting::host(context, terms, route, &preferences).await
+    let preferences = args.player.preferences(context, route, args.move_args).await?;
+    sitting::host(context, terms, &preferences).await
 }
 
 /// `own_relays` are those that the guest has named, and so trusts.
@@ -81,7 +98,6 @@ pub async fn join(
 ) -> Result<()> {
     let ticket = Ticket::parse(ticket)?;
     let own_relays = parse_relays(own_relays)?;
-    let preferences = player.preferences(context, move_args).await?;
     let mut route = Route::of(&ticket);
     let mut unasked = route.relays.clone();
     unasked.retain(|url| !own_relays.contains(url));
@@ -96,5 +112,6 @@ pub async fn join(
         let refused = |_| Error::failed("the ticket's relay was not accepted").with_hint("answer y, or add --yes");
         context.ui.confirm(&question, &context.stop).await.map_err(refused)?;
     }
-    sitting::join(context, ticket, route, &preferences).await
+    let preferences = player.preferences(context, route, move_args).await?;
+    sitting::join(context, ticket, &preferences).await
 }

@@ -61,7 +61,9 @@ pub enum Command {
     )]
     Play(play::Args),
     /// Play a friend from one pasted line
-    #[command(after_help = "Examples:\n  rps invite --best-of 5\n  rps invite --cards --direct")]
+    #[command(
+        after_help = "Examples:\n  rps invite --best-of 5\n  rps invite --cards --direct\n  rps invite --stake 0.001ether --fund --network sepolia"
+    )]
     Invite(invite::Args),
     /// Accept an invitation, or an offer that the lobby lists
     #[command(after_help = "Examples:\n  rps join rps1...\n  rps join 4 rock")]

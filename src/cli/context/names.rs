@@ -31,6 +31,11 @@ impl Names {
 }
 
 impl Context {
+    pub fn contact_named(&self, address: Address) -> Option<String> {
+        let contacts = &self.home.settings().ok()?.contacts;
+        contacts.iter().find(|(_, known)| **known == address).map(|(name, _)| printable(name))
+    }
+
     pub fn names(&self) -> Names {
         let contacts = self.home.settings().into_iter().flat_map(|settings| settings.contacts.clone());
         Names(Arc::new(contacts.chain(wallets()).collect()))

@@ -68,6 +68,15 @@ pub struct Activity {
     pub awaits_opponent: bool,
 }
 
+/// In a sitting, the players have names, and the sitting itself tells the results.
+#[derive(Clone)]
+pub struct SittingNarration {
+    /// The player's own first.
+    pub names: [String; 2],
+    /// An earlier game has given the warnings already.
+    pub is_repeat: bool,
+}
+
 pub struct Narrator<G: Narrated> {
     pub ui: Ui,
     pub network: Network,
@@ -77,8 +86,8 @@ pub struct Narrator<G: Narrated> {
     /// Whether moves are being typed at a terminal.
     pub prompts: bool,
     pub spinner: Option<Spinner>,
-    /// What the scoreboard calls the player.
-    pub own_name: String,
+    /// `None` unless the game is one of several on an invitation.
+    pub sitting: Option<SittingNarration>,
     pub(super) memory: G::Memory,
     last: Option<Progress<G>>,
     last_activity: Option<String>,
@@ -96,7 +105,7 @@ impl<G: Narrated> Narrator<G> {
             invites: false,
             prompts: false,
             spinner: None,
-            own_name: "You".into(),
+            sitting: None,
             memory: G::Memory::default(),
             last: None,
             last_activity: None,
@@ -134,6 +143,9 @@ impl<G: Narrated> Narrator<G> {
     }
 
     pub(super) fn opponent(&self) -> String {
+        if let Some(SittingNarration { names: [_, opponent], .. }) = &self.sitting {
+            return opponent.clone();
+        }
         let opponent = self.last.as_ref().and_then(|last| last.entry.summary().opponent);
         opponent.map_or("your opponent".into(), |opponent| self.network.short_name(opponent))
     }
@@ -154,6 +166,11 @@ impl<G: Narrated> Narrator<G> {
         let mut before = self.last.replace(now.clone());
         if let Some(earlier) = before.take_if(|before| before.entry.game_ref() != now.entry.game_ref()) {
             self.ui.news(G::why_again(&earlier));
+        }
+        // The next game's prompts may be on the screen while this one is being settled.
+        if self.sitting.is_some() && G::is_decided(now) {
+            self.spinner = None;
+            return;
         }
         G::tell_changes(self, now, before.as_ref());
         if let Some(activity) = G::activity(self, now) {
@@ -199,17 +216,18 @@ impl<G: Narrated> Narrator<G> {
     }
 
     pub(super) fn on_scoreboard(&self, line: impl FnOnce(&Scoreboard) -> String) -> String {
-        line(&Scoreboard { names: [&self.own_name, &self.opponent()], moves: &self.player.contract.moves })
+        let own = self.sitting.as_ref().map_or("You", |sitting| &sitting.names[0]);
+        line(&Scoreboard { names: [own, &self.opponent()], moves: &self.player.contract.moves })
     }
 
     fn tell_throw(&self, number: u32, throw: Throw, [own, other]: [u8; 2]) {
         let opponent = self.opponent();
         self.ui.news(self.on_scoreboard(|board| board.throw(number, throw, [own, other])));
         let wins = self.last.as_ref().map_or(u8::MAX, |last| G::wins_needed(&last.entry));
-        if own >= wins {
+        if own >= wins && self.sitting.as_ref().is_none_or(|sitting| !sitting.is_repeat) {
             let stay = style("Stay until it is settled: if you leave now, you can still lose.").for_stderr().bold();
             self.ui.news(format!("That throw decides the {} in your favour. {stay}", G::NAME));
-        } else if other >= wins {
+        } else if other >= wins && self.sitting.is_none() {
             self.ui.news(format!("The {} goes to {opponent}.", G::NAME));
         }
     }

@@ -52,6 +52,9 @@ impl Narrated for SeriesContract {
         if is_playing && before.is_none_or(|before| before.entry.opponent != now.entry.opponent) {
             tell_start(narrator, &now.entry);
         }
+        if narrator.sitting.is_some() {
+            tell_staking(narrator, now, before);
+        }
         tell_connection(narrator, now, before);
         if before.is_some_and(|before| before.detail.has_waited_long) && !now.detail.has_waited_long {
             narrator.forget_activity();
@@ -74,6 +77,7 @@ impl Narrated for SeriesContract {
         let terms = format!("the best of {} for {}", best_of(wins), ether(stake));
         let confirmations = narrator.player.confirmations;
         let doing = match now.detail.step {
+            Step::Stake | Step::Wait(Awaited::Guest) if narrator.sitting.is_some() => return None,
             Step::Stake if role == Role::Guest => format!("joining {terms}"),
             Step::Stake => format!("offering {terms}"),
             Step::Cancel => "taking the offer back".into(),
@@ -118,6 +122,9 @@ impl Narrated for SeriesContract {
         let awaited = match (now.detail.ask, &now.detail.step) {
             (Some(_), _) | (None, Step::Wait(Awaited::Opponent)) => {
                 narrator.on_scoreboard(|board| board.status(now.detail.ask, now.detail.opponent_has_chosen))
+            }
+            (None, Step::Wait(Awaited::Guest)) if narrator.sitting.is_some() => {
+                format!("Waiting for {}'s stake", narrator.opponent())
             }
             (None, Step::Wait(Awaited::Confirmations | Awaited::Closing | Awaited::Finality))
             | (None, Step::Stake | Step::Cancel | Step::Post(_) | Step::Close(_) | Step::Resign | Step::Claim) => {
@@ -219,14 +226,37 @@ fn waiting_for_opponent(narrator: &Narrator<SeriesContract>, now: &Progress) -> 
 
 fn tell_start(narrator: &Narrator<SeriesContract>, entry: &Entry) {
     let Some(opponent) = entry.opponent else { return };
-    let opponent = narrator.network.short_name(opponent);
-    let wins = count(entry.wins.into(), "win");
-    let stake = ether(entry.stake);
-    narrator.ui.news(format!("Series {} is on: first to {wins} against {opponent}, for {stake} each.", entry.id));
+    if narrator.sitting.is_none() {
+        let opponent = narrator.network.short_name(opponent);
+        let wins = count(entry.wins.into(), "win");
+        let stake = ether(entry.stake);
+        narrator.ui.news(format!("Series {} is on: first to {wins} against {opponent}, for {stake} each.", entry.id));
+        tell_moves(narrator);
+    }
+    narrator.ui.news(narrator.on_scoreboard(|board| board.heading()));
+}
+
+fn tell_moves(narrator: &Narrator<SeriesContract>) {
     if narrator.prompts {
         narrator.ui.news(format!("Moves: {}", excerpt(&super::results::menu(&narrator.player.contract.moves))));
     }
-    narrator.ui.news(narrator.on_scoreboard(|board| board.heading()));
+}
+
+/// Two friends stake at the same moment, so neither needs to hear of offers and joins.
+fn tell_staking(narrator: &Narrator<SeriesContract>, now: &Progress, before: Option<&Progress>) {
+    if before.is_none() && now.state != StakeState::Playing {
+        let early = if narrator.prompts { " You can type your first move now (hidden)." } else { "" };
+        narrator.ui.news(format!("Staking {} each, in the next block.{early}", ether(now.entry.stake)));
+    }
+    if before.is_none() {
+        tell_moves(narrator);
+    }
+    if before.is_some_and(|before| before.state == StakeState::Missed) && now.state == StakeState::Unsigned {
+        narrator.ui.news(format!(
+            "Your stake was mined before {}'s, and so came back. Sending it again.",
+            narrator.opponent()
+        ));
+    }
 }
 
 /// When a clock starts, says what will come of it.
@@ -248,7 +278,7 @@ fn tell_clock(narrator: &Narrator<SeriesContract>, now: &Progress) {
 
 /// A connection that keeps breaking is reported once, so that warnings stay on the screen.
 fn tell_connection(narrator: &mut Narrator<SeriesContract>, now: &Progress, before: Option<&Progress>) {
-    let Narrator { ui, memory, .. } = narrator;
+    let Narrator { ui, memory, sitting, .. } = narrator;
     let was = before.map_or(ConnectionState::Down, |before| before.detail.connection);
     let is = now.detail.connection;
     let is_undecided = now.detail.score.is_some_and(|score| score.iter().all(|won| *won < now.entry.wins));
@@ -258,7 +288,7 @@ fn tell_connection(narrator: &mut Narrator<SeriesContract>, now: &Progress, befo
     if is == ConnectionState::Up {
         memory.connections += 1;
         match memory.connections {
-            1 => ui.news("Connected."),
+            1 if sitting.is_none() => ui.news("Connected."),
             2 => ui.news("Connected again. Further breaks will not be reported."),
             _ => {}
         }

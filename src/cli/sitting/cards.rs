@@ -76,7 +76,8 @@ impl CardGames {
             None => Outcome::Unfinished,
         };
         let record = Record::Cards(CardRecord { terms: self.terms, meeting, steps: cards.steps });
-        Played { result: GameResult { result, opponent: table.names[1].clone(), series: None }, record, stop }
+        let result = GameResult { result, opponent: table.names[1].clone(), series: None, stake: None };
+        Played { result: Some(result), record: Some(record), stop }
     }
 }
 

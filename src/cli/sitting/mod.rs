@@ -2,9 +2,12 @@
 //! game and asks "Again?", whichever game it is.
 
 mod cards;
+mod games;
 pub mod people;
 mod results;
 mod series;
+pub mod stakes;
+mod table;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,14 +15,13 @@ use std::time::Duration;
 use alloy::primitives::B256;
 use tokio::sync::watch;
 
-use self::cards::CardGames;
-use self::results::{GameResult, Outcome, Results};
-use self::series::SeriesGames;
+use self::games::Games;
+use self::results::{Outcome, Results};
+use self::table::{Played, Stop, Table};
 use super::context::Context;
 use super::ui::keyboard::{self, Lines};
 use super::ui::{Stream, Ui};
 use crate::invite::admission::{self, Invitation, Peer, Route};
-use crate::invite::record::Record;
 use crate::invite::{Foul, Identity, Meeting, Message, Terms, Ticket};
 use crate::peer::{Ending, LinkState, name_relays};
 use crate::series::turn::Role;
@@ -31,108 +33,11 @@ use crate::{Error, Result};
 /// What the player has asked for, on either side.
 pub struct Preferences {
     pub identity: Identity,
+    pub route: Route,
     pub strategy: Option<String>,
     pub record: Option<PathBuf>,
     /// How many games to play without being asked.
     pub games: Option<u64>,
-}
-
-/// Why a game, or the sitting, stopped early.
-enum Stop {
-    Link(Ending),
-    Foul(Foul),
-    /// This player chose to leave.
-    Left,
-    Failed(Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
-}
-
-/// Two players who are connected.
-struct Table<'a> {
-    context: &'a mut Context,
-    own: &'a Identity,
-    role: Role,
-    peer: Peer,
-    /// What this screen calls the two players, this one first.
-    names: [String; 2],
-}
-
-impl Table<'_> {
-    /// The opponent's next message. It is safe to cancel.
-    async fn receive(&mut self) -> Result<Message, Stop> {
-        tokio::select! {
-            biased;
-            () = self.context.stop.cancelled() => Err(Stop::Left),
-            message = self.peer.link.receive() => message.map_err(Stop::Link),
-        }
-    }
-
-    fn explain(&self, stop: Stop) -> Error {
-        let opponent = &self.names[1];
-        Error::failed(match stop {
-            Stop::Link(Ending::Left) => format!("{opponent} has left"),
-            Stop::Link(Ending::Lost) => {
-                format!("the connection to {opponent} did not come back, so they have probably left")
-            }
-            Stop::Link(Ending::Malformed) => format!("{opponent} sent something that is not a valid message"),
-            Stop::Link(Ending::Replaced) if self.role == Role::Host => format!("{opponent} has started again"),
-            Stop::Link(Ending::Replaced) => "you have joined again from another window".into(),
-            Stop::Foul(Foul(what)) => format!("{opponent} {what}"),
-            Stop::Left => "you left".into(),
-            Stop::Failed(error) => return error,
-        })
-    }
-}
-
-/// What one game came to. It has a result even if it stopped early.
-struct Played {
-    result: GameResult,
-    record: Record,
-    stop: Option<Stop>,
-}
-
-/// The kind of game that a sitting plays, with whatever lasts from one game to the next.
-enum Games {
-    Series(SeriesGames),
-    Cards(CardGames),
-}
-
-impl Games {
-    /// Checks the terms and the player's strategy.
-    async fn prepare(terms: &Terms, strategy: Option<&str>) -> Result<Self> {
-        match terms {
-            Terms::Series(terms) => SeriesGames::new(terms, strategy).await.map(Self::Series),
-            Terms::Cards(terms) => CardGames::new(*terms, strategy).map(Self::Cards),
-            Terms::Unknown => {
-                Err(Error::failed("the invitation is for a game of a newer rps").with_hint("upgrade rps"))
-            }
-        }
-    }
-
-    fn describe(&self) -> String {
-        match self {
-            Self::Series(games) => games.describe(),
-            Self::Cards(games) => games.describe(),
-        }
-    }
-
-    /// This player's random value for the next game.
-    fn fresh_value(&mut self) -> Result<B256> {
-        let seed = B256::new(crate::game::commitment::entropy()?);
-        Ok(if let Self::Cards(games) = self { games.commit_to(seed) } else { seed })
-    }
-
-    async fn play(&mut self, table: &mut Table<'_>, meeting: Meeting) -> Played {
-        match self {
-            Self::Series(games) => games.play(table, meeting).await,
-            Self::Cards(games) => games.play(table, meeting).await,
-        }
-    }
 }
 
 struct Sitting<'a> {
@@ -140,9 +45,9 @@ struct Sitting<'a> {
     results: Results,
 }
 
-pub async fn host(context: &mut Context, terms: Terms, route: Route, preferences: &Preferences) -> Result<()> {
-    let mut games = Games::prepare(&terms, preferences.strategy.as_deref()).await?;
-    let mut invitation = invite(context, &preferences.identity, &route, 1, reconnection_wait()).await?;
+pub async fn host(context: &mut Context, terms: Terms, preferences: &Preferences) -> Result<()> {
+    let mut games = Games::prepare(context, &terms, preferences, None).await?;
+    let mut invitation = invite(context, &preferences.identity, &preferences.route, 1, reconnection_wait()).await?;
     context.ui.news(format!("Waiting for your friend, to play {}.", games.describe()));
     let mut sitting = Sitting { preferences, results: Results::default() };
     let mut outcome = Ok(());
@@ -160,8 +65,8 @@ pub async fn host(context: &mut Context, terms: Terms, route: Route, preferences
             context.ui.warn(error);
         }
     }
-    sitting.report(context);
-    outcome
+    drop(invitation);
+    sitting.finish(context, games, outcome).await
 }
 
 /// Opens an invitation, and prints the line that joins it.
@@ -186,8 +91,8 @@ async fn invite(
     Ok(invitation)
 }
 
-pub async fn join(context: &mut Context, ticket: Ticket, route: Route, preferences: &Preferences) -> Result<()> {
-    let joining = admission::join(&preferences.identity, &ticket, &route, reconnection_wait());
+pub async fn join(context: &mut Context, ticket: Ticket, preferences: &Preferences) -> Result<()> {
+    let joining = admission::join(&preferences.identity, &ticket, &preferences.route, reconnection_wait());
     let joined = context.stop.run_until_cancelled(joining).await;
     let (peer, _dialler) = joined.ok_or_else(|| Error::failed("interrupted"))??;
     let mut sitting = Sitting { preferences, results: Results::default() };
@@ -200,10 +105,8 @@ pub async fn join(context: &mut Context, ticket: Ticket, route: Route, preferenc
             return Err(error);
         }
     };
-    table.context.ui.news(format!("{} invites you to {}.", table.names[1], games.describe()));
     let outcome = sitting.play_and_leave(table, &mut games).await;
-    sitting.report(context);
-    outcome
+    sitting.finish(context, games, outcome).await
 }
 
 async fn hear_terms(table: &mut Table<'_>, preferences: &Preferences) -> Result<Games, Stop> {
@@ -212,7 +115,7 @@ async fn hear_terms(table: &mut Table<'_>, preferences: &Preferences) -> Result<
         return Err(Stop::Foul(Foul::out_of_place()));
     };
     terms.check().map_err(|error| Stop::Foul(Foul(format!("proposed a game that cannot be played: {error}"))))?;
-    Ok(Games::prepare(&terms, preferences.strategy.as_deref()).await?)
+    Ok(Games::prepare(table.context, &terms, preferences, Some(&table.names[1])).await?)
 }
 
 pub fn say_who_learns_address(ui: &Ui, route: &Route) {
@@ -237,7 +140,7 @@ impl<'a> Sitting<'a> {
         let own = &self.preferences.identity;
         let opponent = people::meet(context, &peer.person);
         let own_name = if own.name.as_str() == opponent { "You".into() } else { own.name.to_string() };
-        Table { context, own, role, peer, names: [own_name, opponent] }
+        Table { context, own, role, peer, names: [own_name, opponent], early: None }
     }
 
     /// It is an error if a game is left unfinished, or if the opponent breaks a rule.
@@ -266,9 +169,9 @@ impl<'a> Sitting<'a> {
                 Err(stop) => return Err(table.explain(stop)),
             };
             let Played { result, record, stop } = games.play(table, meeting).await;
-            let is_unfinished = result.result == Outcome::Unfinished;
-            self.results.games.push(result);
-            if let Some(path) = &self.preferences.record
+            let is_unfinished = result.as_ref().is_some_and(|game| game.result == Outcome::Unfinished);
+            self.results.games.extend(result);
+            if let Some((path, record)) = self.preferences.record.as_ref().zip(record)
                 && let Err(error) = files::replace(path, &record.to_text())
             {
                 table.context.ui.warn_of(&error);
@@ -322,9 +225,19 @@ impl<'a> Sitting<'a> {
         }
     }
 
-    fn report(&self, context: &Context) {
-        let text = self.results.in_words(self.preferences.identity.name.as_str());
-        context.answer(&self.results, text.unwrap_or("No game was played.".into()));
+    /// Prints the result. A stake that is still at risk matters more than why the games stopped, so its error comes last.
+    async fn finish(mut self, context: &Context, games: Games, outcome: Result<()>) -> Result<()> {
+        let (money, settled) = games.finish(context, &mut self.results).await;
+        let score = self.results.in_words(self.preferences.identity.name.as_str());
+        let text = score.unwrap_or("No game was played.".into()) + &money;
+        if context.options.json && !money.is_empty() {
+            context.ui.news(&text);
+        }
+        context.answer(&self.results, text);
+        if let (Err(error), Err(_)) = (&outcome, &settled) {
+            context.ui.print_error(error);
+        }
+        settled.and(outcome)
     }
 }
 
@@ -332,8 +245,8 @@ async fn hear_ready(table: &mut Table<'_>) -> Result<B256, Stop> {
     loop {
         match table.receive().await? {
             Message::Ready { value } => return Ok(value),
-            // These can cross with a resignation that ended the last series.
-            Message::Chosen | Message::Turn(_) | Message::Reveal(_) | Message::Concede(_) => {}
+            // These can cross with whatever ended the last series.
+            Message::Chosen | Message::Offer(_) | Message::Turn(_) | Message::Reveal(_) | Message::Concede(_) => {}
             _ => return Err(Stop::Foul(Foul::out_of_place())),
         }
     }

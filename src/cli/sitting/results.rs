@@ -1,8 +1,13 @@
 //! How a sitting's games ended, as JSON and in words.
 
+use alloy::primitives::{Address, I256};
+use console::style;
 use serde::Serialize;
 
-use crate::cli::report::results::NamedMoves;
+use crate::cli::report::results::{Money, NamedMoves};
+use crate::cli::report::series_results::SeriesDocument;
+use crate::cli::ui::json::AsString;
+use crate::util::amount::signed_ether;
 use crate::util::text::count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -27,6 +32,32 @@ pub struct GameResult {
     pub opponent: String,
     #[serde(flatten)]
     pub series: Option<SeriesResult>,
+    #[serde(flatten)]
+    pub stake: Option<StakeResult>,
+}
+
+/// The keys of `play --best-of`, apart from those that every series has.
+#[derive(Serialize)]
+pub struct StakeResult {
+    series: AsString<u64>,
+    status: &'static str,
+    best_of: u16,
+    opponent_address: Option<AsString<Address>>,
+    #[serde(flatten)]
+    money: Money,
+}
+
+impl GameResult {
+    pub fn of_staked_series(result: Outcome, opponent: String, document: SeriesDocument) -> Self {
+        let SeriesDocument { series, status, best_of, opponent: opponent_address, play, money } = document;
+        let throws = play.throws.unwrap_or_default();
+        Self {
+            result,
+            opponent,
+            series: Some(SeriesResult { score: play.score.unwrap_or_default(), throws }),
+            stake: Some(StakeResult { series, status, best_of, opponent_address, money }),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -61,6 +92,26 @@ impl Results {
                 text += &format!("; {}", count(self.count(outcome), noun));
             }
         }
+        if let Some(net) = self.net() {
+            text += &format!(". Your winnings: {}", signed_ether(net));
+        }
         Some(text + ".")
     }
+
+    /// What the stakes have brought, before gas. `None` if there were none.
+    pub fn net(&self) -> Option<I256> {
+        let nets = self.games.iter().filter_map(|game| game.stake.as_ref()?.money.net);
+        nets.map(|AsString(net)| net).reduce(I256::saturating_add)
+    }
+}
+
+/// `You beat Ben, 3-1.` `how` is empty, or like `by resignation`.
+pub fn verdict(is_own_win: bool, opponent: &str, how: &str, [own, other]: [u8; 2]) -> String {
+    let how = if how.is_empty() { String::new() } else { format!("{how}, at ") };
+    let verdict = if is_own_win {
+        style(format!("You beat {opponent}, {how}{own}-{other}.")).green()
+    } else {
+        style(format!("{opponent} beat you, {how}{other}-{own}.")).red()
+    };
+    verdict.for_stderr().bold().to_string()
 }

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use console::style;
 use rand::RngExt;
 use tokio::sync::Mutex;
 
-use super::results::{GameResult, Outcome, SeriesResult};
+use super::results::{GameResult, Outcome, SeriesResult, verdict};
 use super::{Played, Stop, Table};
 use crate::Result;
 use crate::chooser::MoveChooser;
@@ -54,11 +53,12 @@ impl SeriesGames {
             chooser.lock().await.observe(last.own, Some(last.other));
         }
         let result = self.result(&series, &table.names[1]);
-        if let Some(verdict) = verdict(&series, &table.names[1]) {
-            table.context.ui.news(verdict);
+        if let Some(winner) = series.winner() {
+            let how = if series.conceder().is_some() { "by resignation" } else { "" };
+            table.context.ui.news(verdict(winner == table.role, &table.names[1], how, series.score()));
         }
         let record = Record::Series(SeriesRecord { terms: self.terms.clone(), meeting, signed: series.signed() });
-        Played { result, record, stop }
+        Played { result: Some(result), record: Some(record), stop }
     }
 
     fn result(&self, series: &Series, opponent: &str) -> GameResult {
@@ -67,6 +67,7 @@ impl SeriesGames {
             result: series.winner().map_or(Outcome::Unfinished, |winner| Outcome::for_winner(winner == series.role())),
             opponent: opponent.to_owned(),
             series: Some(SeriesResult { score: series.score(), throws }),
+            stake: None,
         }
     }
 
@@ -116,18 +117,6 @@ impl SeriesGames {
             NoMoreMoves::InputEnded => Err(Stop::Failed(crate::Error::failed("the input ended before the series did"))),
         }
     }
-}
-
-/// `None` for a series that is unfinished.
-fn verdict(series: &Series, opponent: &str) -> Option<String> {
-    let [own, other] = series.score();
-    let how = if series.conceder().is_some() { "by resignation, at " } else { "" };
-    let verdict = if series.winner()? == series.role() {
-        style(format!("You beat {opponent}, {how}{own}-{other}.")).green()
-    } else {
-        style(format!("{opponent} beat you, {how}{other}-{own}.")).red()
-    };
-    Some(verdict.for_stderr().bold().to_string())
 }
 
 struct SeriesScreen<'a> {

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::chooser::MoveChooser;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::mentions::{self, running_score};
-use crate::cli::report::narrator::Narrator;
+use crate::cli::report::narrator::{Narrator, SittingNarration};
 use crate::cli::ui::keyboard::{Lines, NoMoreMoves};
 use crate::cli::ui::risk::at_risk;
 use crate::cli::ui::{Ui, keyboard};
@@ -30,6 +30,7 @@ pub struct Runner {
     pub first_move: Option<u8>,
     /// For a resumed series, in place of the relays that it began with.
     pub relays: Vec<String>,
+    sitting: Option<InSitting>,
     /// `None` for typed moves.
     chooser: Option<MoveChooser>,
     record: Option<PathBuf>,
@@ -39,6 +40,14 @@ pub struct Runner {
     shell_stop: Option<CancellationToken>,
     /// Cancelled when the process is told to end, and so nobody is there to be asked.
     ending: CancellationToken,
+}
+
+/// For one of the games on an invitation.
+#[derive(Clone)]
+struct InSitting {
+    narration: SittingNarration,
+    /// Gives the game up if it has not begun, as Ctrl-C does.
+    withdraw: CancellationToken,
 }
 
 impl Runner {
@@ -55,6 +64,7 @@ impl Runner {
             players,
             first_move: None,
             relays: Vec::new(),
+            sitting: None,
             chooser,
             record,
             command_stop: context.stop.clone(),
@@ -78,6 +88,12 @@ impl Runner {
         Self { shell_stop: None, ..self }
     }
 
+    /// A runner for a sitting's next game. `withdraw` must be cancelled by Ctrl-C too.
+    pub fn for_sitting(&mut self, narration: SittingNarration, withdraw: CancellationToken) -> Self {
+        let chooser = self.chooser.as_mut().map(MoveChooser::for_next_opponent);
+        Self { sitting: Some(InSitting { narration, withdraw }), chooser, ..self.clone().in_foreground() }
+    }
+
     /// Its games then get random moves, unless a strategy was named.
     pub fn without_keyboard(mut self) -> Self {
         self.chooser.get_or_insert_with(|| MoveChooser::random(&self.players.matches.contract.moves));
@@ -90,7 +106,9 @@ impl Runner {
     }
 
     pub fn narrator<G: Playable>(&self) -> Narrator<G> {
-        Narrator::new(&self.ui, &self.network, G::player(&self.players))
+        let mut narrator = Narrator::new(&self.ui, &self.network, G::player(&self.players));
+        narrator.sitting = self.sitting.as_ref().map(|sitting| sitting.narration.clone());
+        narrator
     }
 
     pub fn input(&self) -> PlayerInput {
@@ -101,12 +119,24 @@ impl Runner {
         input
     }
 
-    /// Plays to the end, and gives the result as JSON and in words. Leaving the game unfinished is an error.
+    /// Plays to the end, and gives the result as JSON and in words.
     pub async fn follow<G: Playable>(
         mut self,
         start: Start<G>,
         latest: &watch::Sender<Option<Progress<G>>>,
     ) -> Result<(G::Document, String)> {
+        let stopped = self.play_out(start, latest).await?;
+        let player = G::player(&self.players);
+        let (document, text) = G::result(&self.network, &player.contract.moves, &stopped);
+        Ok((document, text + &running_score(&self.network, player, stopped.last.entry.summary().opponent).await))
+    }
+
+    /// Plays to the end, and saves the record. Leaving the game unfinished is an error.
+    pub async fn play_out<G: Playable>(
+        &mut self,
+        start: Start<G>,
+        latest: &watch::Sender<Option<Progress<G>>>,
+    ) -> Result<Stopped<G>> {
         let stopped = self.run(start, latest).await?;
         let player = G::player(&self.players);
         if let Some(path) = &self.record
@@ -115,12 +145,7 @@ impl Runner {
         {
             self.ui.warn_of(&error.and("the journal still has the turns"));
         }
-        let summary = stopped.last.entry.summary();
-        if !summary.is_closed {
-            return Err(G::left_unfinished(&stopped.last));
-        }
-        let (document, text) = G::result(&self.network, &player.contract.moves, &stopped);
-        Ok((document, text + &running_score(&self.network, player, summary.opponent).await))
+        if stopped.last.entry.summary().is_closed { Ok(stopped) } else { Err(G::left_unfinished(&stopped.last)) }
     }
 
     async fn run<G: Playable>(
@@ -134,7 +159,7 @@ impl Runner {
         let input = this.input();
         let mut narrator = this.narrator::<G>();
         let is_new = matches!(start, Start::New(_));
-        let seeks_opponent = is_new && !this.network.is_practice();
+        let seeks_opponent = is_new && !this.network.is_practice() && this.sitting.is_none();
         narrator.invites = seeks_opponent;
         if is_new && G::MOVES_WITH_STAKE && this.shell_stop.is_none() {
             narrator.spinner = this.ui.spinner();
@@ -151,10 +176,18 @@ impl Runner {
                 latest.send_replace(Some(*progress));
             }
         };
+        let supply_moves = async {
+            tokio::select! {
+                () = this.supply_moves::<G>(&input, chooser, &has_keyboard) => {}
+                // The sitting needs the keyboard for its next question. Only a reorg could call for more moves.
+                () = until_decided(latest.subscribe()), if this.sitting.is_some() => input.go_away(),
+            }
+        };
+        let withdraw = this.sitting.as_ref().map_or(this.stop::<G>(), |sitting| &sitting.withdraw);
         let stopped = tokio::select! {
             biased;
-            stopped = G::player(&this.players).run(start, &input, this.stop::<G>(), watcher) => stopped,
-            never = then_wait(this.supply_moves::<G>(&input, chooser, &has_keyboard)) => never,
+            stopped = G::player(&this.players).run(start, &input, withdraw, watcher) => stopped,
+            never = then_wait(supply_moves) => never,
             never = then_wait(this.explain_stop(latest.subscribe())) => never,
             never = then_wait(G::while_playing(this, latest.subscribe())), if is_new => never,
             never = then_wait(this.mention_near_misses(latest.subscribe())), if seeks_opponent => never,
@@ -224,11 +257,15 @@ impl Runner {
         self.stop::<G>().cancelled().await;
         let has_begun = |now: &Option<Progress<G>>| now.as_ref().is_some_and(|now| now.state == StakeState::Playing);
         let Some(now) = latest.wait_for(has_begun).await.ok().and_then(|now| now.clone()) else { return };
-        let Some(risk) = &now.risk else { return };
+        let Some(risk) = now.risk.as_ref().filter(|_| self.sitting.is_none() || !G::is_decided(&now)) else { return };
         self.ui.warn(format!("if you leave, {}", at_risk(risk)));
         let can_type = self.is_typed::<G>() && keyboard::is_present() && !self.ending.is_cancelled();
         self.ui.news(G::choices_on_stop(G::player(&self.players), &now, can_type));
     }
+}
+
+async fn until_decided<G: Playable>(mut latest: watch::Receiver<Option<Progress<G>>>) {
+    let _ = latest.wait_for(|now| now.as_ref().is_some_and(G::is_decided)).await;
 }
 
 /// For work in a `select!` whose end must not end the others.

@@ -12,7 +12,7 @@ use crate::games::Players;
 use crate::peer::{RelayUrl, name_relays};
 use crate::series::SeriesContract;
 use crate::series::connection::{self, ConnectionOptions, relays_for};
-use crate::series::pairing::contact_to_join;
+use crate::series::pairing::{Pairing, contact_to_join};
 use crate::series::record::Record;
 use crate::series::state::{Path, best_of};
 use crate::stakes::reconcile::Unfinished;
@@ -32,7 +32,13 @@ impl Playable for SeriesContract {
         player: &Player<Self>,
         request: &Request<Self>,
     ) -> Result<()> {
-        let quote = player.check_funds(request).await?;
+        let pairing = request.options.pairing;
+        let account = &player.account;
+        // An invited guest may be about to get a gift.
+        let quote = match pairing {
+            Pairing::Guest(_) => account.quote(0, account.chain.head().await?).await?,
+            _ => player.check_funds(request).await?,
+        };
         let turn_cost = quote.likely(reserve::turn_gas(&player.account, quote.head).await);
         if request.options.connection.path == Path::Chain {
             let each = rough_ether(turn_cost);
@@ -48,8 +54,14 @@ impl Playable for SeriesContract {
             context.ui.news(format!("If an opponent forces every throw onto the chain, gas can come to {most}."));
         }
         let ConnectionOptions { path, relays, .. } = &request.options.connection;
-        say_who_learns_address(&context.ui, network, *path, relays);
-        deploy_series(context, network, &player.account, &player.contract).await?;
+        if !pairing.is_agreed() {
+            say_who_learns_address(&context.ui, network, *path, relays);
+        } else if *path == Path::Direct && !network.chain.is_dev() {
+            context.ui.news(
+                "The connection is direct, so each offer puts its host's IP address on the chain, for anyone to read.",
+            );
+        }
+        deploy_series(context, network, account, &player.contract).await?;
         if let Err(error) = check_connection(network, player, request).await {
             let each = rough_ether(turn_cost);
             context.ui.warn_of(&error.and(format!(
@@ -66,7 +78,8 @@ impl Playable for SeriesContract {
     }
 
     fn question(request: &Request<Self>) -> String {
-        format!("Stake {} on the best of {}", ether(request.stake), best_of(request.options.wins))
+        let which = if request.options.pairing.is_agreed() { "each" } else { "the" };
+        format!("Stake {} on {which} best of {}", ether(request.stake), best_of(request.options.wins))
     }
 
     fn choices_on_stop(player: &Player<Self>, now: &Progress<Self>, can_type: bool) -> String {
@@ -136,7 +149,8 @@ async fn check_connection(
     request: &Request<SeriesContract>,
 ) -> Result<()> {
     let options = &request.options.connection;
-    if network.is_practice() || options.path == Path::Chain {
+    // An invitation has proved its connection already.
+    if network.is_practice() || options.path == Path::Chain || request.options.pairing.is_agreed() {
         return Ok(());
     }
     let offer = contact_to_join(player, request).await;

@@ -14,6 +14,7 @@ pub fn hint(error: &Error) -> Option<String> {
         Remedy::OtherAccount => format!("{plain} with --account"),
         Remedy::OtherRecipient => format!("{plain} with --to"),
         Remedy::PlayMoney => format!("{plain}; `rps faucet` gives play money"),
+        Remedy::MoreFunds => plain.to_owned(),
         Remedy::Deploy => format!("{plain} with `rps deploy`"),
         Remedy::DeploySeries => "`rps play --best-of 3` shows what deploying it costs, and asks".into(),
         Remedy::TrustContract => format!("{plain}; if you have read its code and trust it, add --trust-contract"),

@@ -1,0 +1,109 @@
+//! What each player is shown and asked once, before the first series for a stake.
+
+use std::collections::BTreeSet;
+use std::net::Ipv4Addr;
+
+use alloy::primitives::{Address, U256};
+use indicatif::HumanDuration;
+
+use super::StakedSeries;
+use super::funds::Gifts;
+use crate::cli::commands::deploy::contract_to_stake_on;
+use crate::cli::context::{Backend, Context};
+use crate::cli::report::terms::percent;
+use crate::cli::sitting::Preferences;
+use crate::cli::staking::flags::MoveArgs;
+use crate::cli::staking::{self, Wanted};
+use crate::eth::networks::is_dev;
+use crate::invite::StakeTerms;
+use crate::invite::admission::Route;
+use crate::series::connection::ConnectionOptions;
+use crate::series::pairing::Pairing;
+use crate::series::state::{Path, best_of};
+use crate::series::{self, SeriesContract};
+use crate::util::amount::ether;
+use crate::util::text::excerpt;
+use crate::{Error, Result};
+
+impl StakedSeries {
+    /// The terms of an invitation to stake on the selected contract.
+    pub async fn propose(context: &mut Context, stake: U256, wins: u8, fund: bool) -> Result<StakeTerms> {
+        let (network, contract) = context.contract_address().await?;
+        let Backend::Node { endpoint, .. } = &network.backend else {
+            return Err(Error::failed("a friend cannot reach the practice table, so there is nothing to stake on")
+                .with_hint("leave out --stake, or name a network with --network"));
+        };
+        let origin = network.chain.refresh_origin().await?;
+        let terms = StakeTerms {
+            chain_id: network.chain.id(),
+            origin,
+            contract,
+            stake,
+            wins,
+            fund,
+            rpc_url: endpoint.shareable(),
+        };
+        terms.check()?;
+        contract_to_stake_on(context).await?.1.terms.check_stake(stake)?;
+        Ok(terms)
+    }
+
+    pub async fn for_host(context: &mut Context, terms: &StakeTerms, preferences: &Preferences) -> Result<Self> {
+        Self::prepare(context, terms, preferences, Pairing::Host { table: 0 }).await
+    }
+
+    /// Nothing that the host has said is relied on. The contract's code and terms are read through the guest's endpoint.
+    pub async fn for_guest(
+        context: &mut Context,
+        terms: &StakeTerms,
+        preferences: &Preferences,
+        host: &str,
+    ) -> Result<Self> {
+        let network = context.use_hosts_chain(terms.chain_id, terms.origin, terms.rpc_url.as_deref()).await?;
+        context.options.contract = Some(terms.contract.to_string());
+        let (_, contract) = context.contract().await?;
+        let window = HumanDuration(network.chain.timing().await?.time_of(contract.window()));
+        context.ui.news(format!(
+            "{host} invites you to the best of {} for {} each, on {}.\nMoves: {}. Fee: {} of the pot. Time to answer: {window}.",
+            best_of(terms.wins),
+            ether(terms.stake),
+            network.name,
+            excerpt(&contract.terms.moves.join(", ")),
+            percent(contract.terms.fee_bps),
+        ));
+        if !context.has_chosen_account() {
+            if !terms.fund && !is_dev(terms.chain_id) {
+                return Err(Error::failed("you have no wallet to stake from").with_hint(format!(
+                    "make one with `rps wallet new` and fill it, or ask {host} to invite you with --fund"
+                )));
+            }
+            context.use_guest_wallet()?;
+        }
+        let series = Self::prepare(context, terms, preferences, Pairing::Guest(None)).await?;
+        context.remember_for_resume(&network, terms.contract)?;
+        Ok(series)
+    }
+
+    async fn prepare(
+        context: &mut Context,
+        terms: &StakeTerms,
+        preferences: &Preferences,
+        pairing: Pairing,
+    ) -> Result<Self> {
+        let Route { is_direct, relays } = preferences.route.clone();
+        let path = if is_direct { Path::Direct } else { Path::Relay };
+        let connection = ConnectionOptions { path, relays, own_address: Ipv4Addr::UNSPECIFIED };
+        let wanted = Wanted { choice: None, stake: terms.stake, against: Address::ZERO, only: None };
+        let options = series::Options { wins: terms.wins, connection, pairing };
+        let move_args = MoveArgs { strategy: preferences.strategy.clone(), record: preferences.record.clone() };
+        let (runner, request) = staking::prepare::<SeriesContract>(context, wanted, options, move_args).await?;
+        Ok(Self {
+            terms: terms.clone(),
+            runner,
+            request,
+            played: Vec::new(),
+            stakes: BTreeSet::new(),
+            gifts: Gifts::default(),
+        })
+    }
+}
