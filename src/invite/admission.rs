@@ -151,6 +151,10 @@ impl Invitation {
         Ok(Self { ticket, arrivals, seats, _admitting: spawn_owned(async move { endpoint.accept_all(greet).await }) })
     }
 
+    pub fn add_seat(&self) {
+        lock(&self.seats).count += 1;
+    }
+
     /// From now on, only those who have a seat can connect.
     pub fn start(&self) {
         lock(&self.seats).has_started = true;
@@ -243,8 +247,8 @@ impl Seats {
         let own = self.taken.iter().position(|seat| seat.person == *person).or(self.taken.iter().position(is_vacated));
         match own {
             Some(number) => Ok(number),
-            None if self.taken.len() == self.count => Err(Refusal::Full),
             None if self.has_started => Err(Refusal::Started),
+            None if self.taken.len() == self.count => Err(Refusal::Full),
             None => Ok(self.taken.len()),
         }
     }

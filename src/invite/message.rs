@@ -1,10 +1,11 @@
 //! The protocol `rps/invite/1`: what a host and a guest say to each other once the guest is admitted.
 
-use alloy::primitives::{Address, B256, U256};
+use alloy::primitives::{Address, B256, U64, U256};
 use serde::{Deserialize, Serialize};
 
 use super::Terms;
 use super::cards::Step;
+use super::knock_out::Event;
 use crate::peer::Protocol;
 use crate::series::pairing::AgreedOffer;
 use crate::series::turn::{Reveal, Signature, Turn};
@@ -44,6 +45,41 @@ pub enum Message {
     },
     /// The host has sent this offer.
     Offer(AgreedOffer),
+
+    // A knock-out
+    /// The player accepts the terms, and gives their share in the draw.
+    Enter {
+        value: B256,
+        wants_record: bool,
+    },
+    /// The answer. `player` is `None` for someone who was too late. `is_back` holds for one who had entered before.
+    Seated {
+        player: Option<usize>,
+        is_back: bool,
+    },
+    Event(Event),
+    /// The player's next series begins, or goes on if they have come back.
+    Start {
+        game: usize,
+        #[serde(flatten)]
+        seating: Seating,
+    },
+    /// A message of that game, on its way to or from the organiser.
+    Play {
+        game: usize,
+        message: Box<Message>,
+    },
+}
+
+/// What a player needs to take their place in one game of a knock-out.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seating {
+    /// With a stake, the contract's table at which the host is to offer.
+    pub table: u32,
+    /// With a stake, the offer that the host has named already.
+    pub series: Option<U64>,
+    /// With no stake, the last turns so far.
+    pub turns: Vec<Turn>,
 }
 
 /// A rule that the other player has broken. It completes the sentence "Ben ...".

@@ -2,6 +2,7 @@
 
 pub mod admission;
 pub mod cards;
+pub mod knock_out;
 mod message;
 mod person;
 pub mod record;
@@ -11,7 +12,7 @@ mod terms;
 mod tests;
 mod ticket;
 
-pub use self::message::{Foul, Message};
+pub use self::message::{Foul, Message, Seating};
 pub use self::person::{Identity, Name, Person};
-pub use self::terms::{CardTerms, Meeting, SeriesTerms, StakeTerms, Terms};
+pub use self::terms::{CardTerms, KnockOutTerms, Meeting, SeriesTerms, StakeTerms, Terms};
 pub use self::ticket::Ticket;

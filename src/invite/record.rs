@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::cards::{Step, Table};
-use super::{CardTerms, Meeting, SeriesTerms};
+use super::knock_out::{Event, KnockOut};
+use super::{CardTerms, KnockOutTerms, Meeting, SeriesTerms};
 use crate::offline::cards::game::Game;
 use crate::series::record::{Replay, SignedPlay, broken};
 use crate::util::text::excerpt;
@@ -16,6 +17,7 @@ const VERSION: u64 = 1;
 pub enum Record {
     Series(SeriesRecord),
     Cards(CardRecord),
+    KnockOut(KnockOutRecord),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,6 +37,13 @@ pub struct CardRecord {
     #[serde(flatten)]
     pub meeting: Meeting,
     pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KnockOutRecord {
+    #[serde(flatten)]
+    pub terms: KnockOutTerms,
+    pub events: Vec<Event>,
 }
 
 impl Record {
@@ -73,5 +82,16 @@ impl CardRecord {
             table.apply(*step).map_err(|why| broken(&format!("step {number}: {why}")))?;
         }
         Ok(table.game)
+    }
+}
+
+impl KnockOutRecord {
+    pub fn replay(&self) -> Result<KnockOut> {
+        self.terms.check().map_err(|error| broken(&error.to_string()))?;
+        let mut knock_out = KnockOut::new(self.terms.clone());
+        for (event, number) in self.events.iter().zip(1..) {
+            knock_out.apply(event.clone()).map_err(|why| broken(&format!("event {number}: {why}")))?;
+        }
+        Ok(knock_out)
     }
 }

@@ -20,6 +20,8 @@ pub struct Series {
     signed: SignedPlay,
     /// The player's own move comes first in each.
     throws: Vec<Throw>,
+    /// How many throws came before those, if the player has started again in mid-series.
+    throws_missed: u32,
     /// The player's next move, until it can be signed.
     choice: Option<u8>,
     conceder: Option<Role>,
@@ -34,11 +36,27 @@ impl Series {
             key: key.clone(),
             signed: SignedPlay::default(),
             throws: Vec::new(),
+            throws_missed: 0,
             choice: None,
             conceder: None,
             guest_has_chosen: false,
             to_send: Vec::new(),
         }
+    }
+
+    /// For a player who has started again: takes up the last turns, which the caller has checked.
+    pub fn go_on_from(&mut self, turns: &[Turn]) {
+        for turn in turns {
+            let mut secrets = (0..self.transcript.move_count).map(|choice| self.secret(turn.number, choice as u8));
+            let secret = secrets.find(|secret| secret.commitment() == turn.commitment);
+            self.transcript.push(Row { turn: turn.clone(), secret });
+        }
+        self.throws_missed = self.transcript.throws();
+        self.answer_if_possible();
+    }
+
+    pub fn throws_missed(&self) -> u32 {
+        self.throws_missed
     }
 
     pub fn role(&self) -> Role {
@@ -141,12 +159,16 @@ impl Series {
         }
         self.push(turn.into());
         self.guest_has_chosen = false;
+        self.answer_if_possible();
+        Ok(())
+    }
+
+    fn answer_if_possible(&mut self) {
         self.sign_if_due();
         // A host who must first choose again reveals at once, so that both players choose at the same time.
         if self.role() == Role::Host {
             self.to_send.extend(self.transcript.reveal().map(Message::Reveal));
         }
-        Ok(())
     }
 
     fn sign_if_due(&mut self) {
@@ -175,7 +197,7 @@ impl Series {
     }
 
     fn note_throw(&mut self) {
-        if self.transcript.throws() as usize > self.throws.len() {
+        if (self.transcript.throws() - self.throws_missed) as usize > self.throws.len() {
             self.throws.extend(self.transcript.last_throw());
         }
     }

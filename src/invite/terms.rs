@@ -5,7 +5,7 @@ use alloy::sol_types::SolValue;
 use serde::{Deserialize, Serialize};
 
 use super::Person;
-use crate::eth::networks::{chain_name, is_testnet_or_dev};
+use crate::eth::networks::{chain_name, is_dev, is_testnet_or_dev};
 use crate::game::rules::Moves;
 use crate::game::signing::Digest;
 use crate::series::state::{best_of, wins_in_best_of};
@@ -18,6 +18,7 @@ pub enum Terms {
     Series(SeriesTerms),
     Cards(CardTerms),
     Stake(StakeTerms),
+    KnockOut(KnockOutTerms),
     /// A game of a newer rps.
     #[serde(other)]
     Unknown,
@@ -52,6 +53,18 @@ pub struct StakeTerms {
     pub rpc_url: Option<String>,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KnockOutTerms {
+    /// What each pair plays: a series, with or without a stake.
+    pub series: Box<Terms>,
+    /// The most that can enter.
+    pub players: u8,
+    /// The keccak of the organiser's share in the draw.
+    pub commitment: B256,
+    /// The seconds for which a player may be silent.
+    pub move_time: u32,
+}
+
 /// The two players of one game, the host first, and a fresh random value from each. Whatever they sign covers all of this,
 /// so it is valid in no other game.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,6 +79,7 @@ impl Terms {
             Self::Series(terms) => terms.check().map(drop),
             Self::Cards(terms) => terms.check(),
             Self::Stake(terms) => terms.check(),
+            Self::KnockOut(terms) => terms.check(),
             Self::Unknown => Ok(()),
         }
     }
@@ -110,6 +124,22 @@ impl StakeTerms {
             .with_hint("there, each player brings a wallet of their own"));
         }
         Ok(())
+    }
+}
+
+impl KnockOutTerms {
+    pub fn check(&self) -> Result<()> {
+        if !(3..=64).contains(&self.players) {
+            return Err(Error::usage("a knock-out has 3 to 64 players").with_hint("for two, leave out --players"));
+        }
+        match &*self.series {
+            Terms::Stake(terms) if terms.fund && !is_dev(terms.chain_id) => {
+                Err(Error::usage("--fund pays for one friend, and not for a knock-out on a testnet")
+                    .with_hint("in a room from `rps node --host`, the faucet pays for everyone"))
+            }
+            series @ (Terms::Series(_) | Terms::Stake(_) | Terms::Unknown) => series.check(),
+            Terms::Cards(_) | Terms::KnockOut(_) => Err(Error::usage("a knock-out is of series")),
+        }
     }
 }
 

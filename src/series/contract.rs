@@ -86,6 +86,20 @@ impl SeriesContract {
         Ok((View::new(live, answer.blockNumber, block), answer.next))
     }
 
+    /// The players and the terms of an offer that was made in these blocks, from its log.
+    pub async fn as_offered(&self, id: u64, blocks: RangeInclusive<u64>) -> Result<Option<State>> {
+        let topics = vec![ISeries::Opened::SIGNATURE_HASH, B256::from(U256::from(id))];
+        let filter = LogFilter { contracts: vec![self.address], topics };
+        for first in blocks.clone().step_by(SAFE_SPAN as usize) {
+            let log = self.chain.logs(&filter, first..=(first + SAFE_SPAN - 1).min(*blocks.end())).await?.pop();
+            if let Some(opened) = log.and_then(|log| ISeries::Opened::decode_raw_log(log.topics, &log.data).ok()) {
+                let players = [opened.host, opened.guest];
+                return Ok(Some(State { id, players, stake: opened.stake, wins: opened.wins, ..State::default() }));
+            }
+        }
+        Ok(None)
+    }
+
     /// The host's answer to the guest's turn `number`, from the logs, which play never depends on. `blocks` runs from
     /// one in which the series was live, or 0 if none is known, to one by which it had ended.
     pub async fn last_reveal(self, id: u64, number: u32, blocks: RangeInclusive<u64>) -> Option<Reveal> {

@@ -6,7 +6,7 @@ use alloy::primitives::{Address, B256, FixedBytes, U64};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::state::{Contact, State, Status};
+use super::state::{Contact, State, Status, table_of};
 use super::{Entry, SeriesContract};
 use crate::Result;
 use crate::engine::{BackgroundJob, Round};
@@ -143,7 +143,7 @@ impl Rivals {
         if now - *self.offered_at.get_or_insert(now) < self.grace {
             return;
         }
-        let own_table = (self.own_id >> 32) as u32;
+        let own_table = table_of(self.own_id);
         if let Some(Ok((has_rival, next_table))) = BackgroundJob::collect(&mut self.reading) {
             self.were_seen |= has_rival;
             self.next_table = if next_table < own_table { next_table } else { 0 };

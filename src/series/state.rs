@@ -95,6 +95,11 @@ impl Status {
         }
     }
 
+    /// Who goes on in a knock-out: the winner, or the one who came.
+    pub fn advancer(self) -> Option<Role> {
+        self.winner().or(self.absentee().map(Role::other))
+    }
+
     pub fn absentee(self) -> Option<Role> {
         match self {
             Self::HostAbsent => Some(Role::Host),
@@ -234,6 +239,11 @@ pub fn wins_in_best_of(best_of: u64) -> Result<u8> {
         return refuse(format!("a best of {best_of} could end level: the number must be odd"), best_of + 1);
     }
     Ok(best_of.div_ceil(2) as u8)
+}
+
+/// The place in the contract that a series with this id has.
+pub fn table_of(id: u64) -> u32 {
+    (id >> 32) as u32
 }
 
 pub fn best_of(wins: u8) -> u16 {

@@ -1,0 +1,186 @@
+//! The organiser's part in one series for a stake: giving the pair a table, and reading the result from the chain.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use alloy::primitives::{Address, U256};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::Proof;
+use super::referee::{Decision, Heard, Pair};
+use crate::Result;
+use crate::eth::Timing;
+use crate::invite::{Message, Seating, StakeTerms};
+use crate::series::SeriesContract;
+use crate::series::pairing::AgreedOffer;
+use crate::series::state::{Status, table_of};
+use crate::series::turn::Role;
+use crate::util::lock;
+use crate::util::waits::Wait;
+
+pub struct StakedReferee {
+    contract: SeriesContract,
+    stake: U256,
+    wins: u8,
+    /// The tables that have been given out, and whose offers are not mined yet.
+    reserved: Mutex<BTreeSet<u32>>,
+    /// Pairs get their tables one at a time.
+    giving_out: tokio::sync::Mutex<()>,
+}
+
+/// What one pair has told the referee, and what the chain has shown of it.
+struct Known {
+    first_block: u64,
+    /// The host's first.
+    wallets: [Option<Address>; 2],
+    offer: Option<AgreedOffer>,
+    /// The offer's status, once the chain has shown that it is between these wallets and on the right terms.
+    status: Option<Status>,
+    block: u64,
+}
+
+impl StakedReferee {
+    pub fn new(contract: SeriesContract, terms: &StakeTerms) -> Self {
+        Self {
+            contract,
+            stake: terms.stake,
+            wins: terms.wins,
+            reserved: Mutex::default(),
+            giving_out: tokio::sync::Mutex::default(),
+        }
+    }
+
+    pub async fn follow(self: Arc<Self>, mut pair: Pair) -> Decision {
+        let (table, first_block, timing) = self.reserve_table().await;
+        let mut known = Known { first_block, wallets: [None; 2], offer: None, status: None, block: first_block };
+        pair.start(Role::Host, Seating { table, ..Seating::default() });
+        pair.start(Role::Guest, Seating { table, ..Seating::default() });
+
+        // The host has this long to offer, and then the guest as long to join.
+        let time_to_stake = pair.move_time + timing.time_to_land();
+        let mut deadline = Instant::now() + time_to_stake;
+        let mut is_reserved = true;
+        let decision = loop {
+            let next_read = Instant::now() + pause(timing);
+            while let Ok(Some((sender, heard))) = timeout_at(next_read, pair.inbox.recv()).await {
+                known.hear(&pair, table, sender, heard);
+            }
+            // Nobody loses for lateness while the chain cannot be read.
+            if self.read(&mut known).await.is_err() {
+                continue;
+            }
+            if is_reserved && known.status.is_some() {
+                is_reserved = false;
+                lock(&self.reserved).remove(&table);
+                deadline = Instant::now() + time_to_stake;
+            }
+            if let Some((winner, proof)) = known.result(Instant::now() >= deadline) {
+                break pair.won_by(winner, proof);
+            }
+        };
+        if is_reserved {
+            lock(&self.reserved).remove(&table);
+        }
+        decision
+    }
+
+    /// The contract makes new tables only in order. So a pair that needs one waits until the last new one has its offer.
+    async fn reserve_table(&self) -> (u32, u64, Timing) {
+        let _one_at_a_time = self.giving_out.lock().await;
+        loop {
+            let Ok(timing) = self.contract.chain.timing().await else {
+                sleep(Wait::AfterFailedRead.duration()).await;
+                continue;
+            };
+            if let Ok(Some((table, block))) = self.free_table().await {
+                lock(&self.reserved).insert(table);
+                return (table, block, timing);
+            }
+            sleep(pause(timing)).await;
+        }
+    }
+
+    async fn free_table(&self) -> Result<Option<(u32, u64)>> {
+        // A table that stops being reserved during the reads may be taken in a later block than they are of.
+        let reserved = lock(&self.reserved).clone();
+        let block = self.contract.chain.head().await?.number;
+        let mut first = 0;
+        loop {
+            let table = table_of(self.contract.next_id(first, block).await?);
+            if table < first {
+                return Ok(None);
+            }
+            if !reserved.contains(&table) {
+                return Ok(Some((table, block)));
+            }
+            first = table + 1;
+        }
+    }
+
+    async fn read(&self, known: &mut Known) -> Result<()> {
+        known.block = self.contract.chain.head().await?.number;
+        let (Some(offer), [Some(host), Some(guest)]) = (known.offer, known.wallets) else { return Ok(()) };
+        let view = self.contract.state(offer.id.to(), known.block).await?;
+        let status = view.found.status;
+        // An ending keeps no names, so a series that ended between two reads is known only by its log.
+        let named = match known.status {
+            None if status.is_final() => {
+                self.contract.as_offered(offer.id.to(), known.first_block..=known.block).await?
+            }
+            _ => Some(view.found),
+        };
+        let is_theirs = named
+            .is_some_and(|named| (named.players, named.stake, named.wins) == ([host, guest], self.stake, self.wins));
+        if is_theirs || known.status.is_some() && status.is_final() {
+            known.status = Some(status);
+        }
+        known.block = view.block;
+        Ok(())
+    }
+}
+
+fn pause(timing: Timing) -> Duration {
+    if timing.dev { timing.poll() } else { timing.poll() / 2 }
+}
+
+impl Known {
+    fn hear(&mut self, pair: &Pair, table: u32, sender: Role, heard: Heard) {
+        let [own, others] = sender.own_first([0, 1]);
+        let Heard::Message(message) = heard else {
+            pair.start(sender, Seating { table, series: self.offer.map(|offer| offer.id), ..Seating::default() });
+            if let Some(address) = self.wallets[others] {
+                pair.pass_to(sender, Message::Wallet { address, is_short: false });
+            }
+            if let Some(offer) = self.offer.filter(|_| sender == Role::Guest) {
+                pair.pass_to(sender, Message::Offer(offer));
+            }
+            return;
+        };
+        match *message {
+            Message::Wallet { address, is_short: false } if self.wallets[own].is_none() => {
+                self.wallets[own] = Some(address)
+            }
+            Message::Offer(offer) if sender == Role::Host && self.status.is_none() && self.offer != Some(offer) => {
+                self.offer = Some(offer);
+            }
+            _ => return,
+        }
+        pair.pass_to(sender.other(), *message);
+    }
+
+    /// `None` while the game is still open.
+    fn result(&self, is_late: bool) -> Option<(Role, Proof)> {
+        let walkover = |loser: Role| Some((loser.other(), Proof::Walkover));
+        let Some((status, offer)) = self.status.zip(self.offer) else {
+            let only_host_came = matches!(self.wallets, [Some(_), None]);
+            return walkover(if only_host_came { Role::Guest } else { Role::Host }).filter(|_| is_late);
+        };
+        match status {
+            Status::Offered if is_late => walkover(Role::Guest),
+            Status::Cancelled if self.block >= offer.join_by => walkover(Role::Guest),
+            Status::Cancelled => walkover(Role::Host),
+            _ => Some((status.advancer()?, Proof::Chain { series: offer.id })),
+        }
+    }
+}
