@@ -1,20 +1,22 @@
 //! `invite`, and `join` with a ticket.
 
-use alloy::primitives::U256;
+use alloy::primitives::{B256, U256, keccak256};
 
 use crate::cli::context::Context;
 use crate::cli::sitting::stakes::StakedSeries;
-use crate::cli::sitting::{self, Preferences, people};
+use crate::cli::sitting::{self, Preferences, knock_out, people};
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
 use crate::cli::values::amount;
+use crate::game::commitment::entropy;
 use crate::invite::admission::Route;
-use crate::invite::{CardTerms, SeriesTerms, Terms, Ticket};
+use crate::invite::{CardTerms, KnockOutTerms, SeriesTerms, Terms, Ticket};
 use crate::peer::name_relays;
 use crate::series::state::wins_in_best_of;
 use crate::util::files;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a separate flag on the command line")]
 pub struct Args {
     /// An odd number of moves, each beating the half before it [default: rock paper scissors]
     #[arg(value_name = "MOVE", conflicts_with_all = ["cards", "stake"])]
@@ -28,6 +30,15 @@ pub struct Args {
     /// On a testnet, pay for a friend who has no wallet or too little in it
     #[arg(long, requires = "stake")]
     fund: bool,
+    /// Hold a knock-out for 3 to 64 players, of whom you are one
+    #[arg(long, value_name = "N", conflicts_with_all = ["cards", "games"])]
+    players: Option<u64>,
+    /// Only organise the knock-out, and show its bracket
+    #[arg(long, requires = "players", conflicts_with = "strategy")]
+    watch: bool,
+    /// For how long a player in a knock-out may be silent [default: 60]
+    #[arg(long, value_name = "SECONDS", requires = "players", value_parser = clap::value_parser!(u32).range(1..=86_400))]
+    move_time: Option<u32>,
     /// Play the card game Wall to wall
     #[arg(long)]
     cards: bool,
@@ -83,9 +94,18 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
         let moves = if args.moves.is_empty() { crate::Terms::default().moves } else { args.moves };
         Terms::Series(SeriesTerms { moves, wins: wins_in_best_of(args.best_of)? })
     };
+    let Some(players) = args.players else {
+        terms.check()?;
+        let preferences = args.player.preferences(context, route, args.move_args).await?;
+        return sitting::host(context, terms, &preferences).await;
+    };
+    let seed = B256::new(entropy()?);
+    let players = u8::try_from(players).unwrap_or(u8::MAX);
+    let move_time = args.move_time.unwrap_or(60);
+    let terms = KnockOutTerms { series: Box::new(terms), players, commitment: keccak256(seed), move_time };
     terms.check()?;
     let preferences = args.player.preferences(context, route, args.move_args).await?;
-    sitting::host(context, terms, &preferences).await
+    knock_out::host(context, terms, seed, args.watch, &preferences).await
 }
 
 /// `own_relays` are those that the guest has named, and so trusts.

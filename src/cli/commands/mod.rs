@@ -62,7 +62,7 @@ pub enum Command {
     Play(play::Args),
     /// Play a friend from one pasted line
     #[command(
-        after_help = "Examples:\n  rps invite --best-of 5\n  rps invite --cards --direct\n  rps invite --stake 0.001ether --fund --network sepolia"
+        after_help = "Examples:\n  rps invite --best-of 5\n  rps invite --cards --direct\n  rps invite --stake 0.001ether --fund --network sepolia\n  rps invite --players 24 --watch"
     )]
     Invite(invite::Args),
     /// Accept an invitation, or an offer that the lobby lists

@@ -1,6 +1,7 @@
 //! Games in words and as JSON: narration, results, records and the board.
 
 pub mod board;
+pub mod bracket;
 mod match_narration;
 pub mod match_results;
 pub mod mentions;

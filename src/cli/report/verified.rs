@@ -2,14 +2,19 @@
 
 use serde::Serialize;
 
+use super::bracket::{BracketDocument, NamedKnockOut};
 use super::results::NamedMoves;
 use super::scoreboard::Scoreboard;
 use crate::Result;
-use crate::invite::record::{CardRecord, Record, SeriesRecord};
-use crate::invite::{Meeting, Name};
+use crate::cli::ui::layout;
+use crate::eth::networks::chain_name;
+use crate::invite::knock_out::Proof;
+use crate::invite::record::{CardRecord, KnockOutRecord, Record, SeriesRecord};
+use crate::invite::{Meeting, Name, Terms};
 use crate::series::record::Replay;
 use crate::series::state::best_of;
 use crate::series::turn::{Role, score_after};
+use crate::util::text::count;
 
 /// Pairs have the host first, and `result` is the host's.
 #[derive(Serialize)]
@@ -30,11 +35,47 @@ enum Ending {
     Unfinished,
 }
 
-pub fn replay(record: &Record) -> Result<(VerifiedGame, String)> {
-    match record {
-        Record::Series(record) => replay_series(record),
-        Record::Cards(record) => replay_cards(record),
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Verified {
+    Game(VerifiedGame),
+    KnockOut {
+        valid: bool,
+        #[serde(flatten)]
+        bracket: BracketDocument,
+    },
+}
+
+pub fn replay(record: &Record) -> Result<(Verified, String)> {
+    let (game, text) = match record {
+        Record::Series(record) => replay_series(record)?,
+        Record::Cards(record) => replay_cards(record)?,
+        Record::KnockOut(record) => return replay_knock_out(record),
+    };
+    Ok((Verified::Game(game), text))
+}
+
+fn replay_knock_out(record: &KnockOutRecord) -> Result<(Verified, String)> {
+    let knock_out = record.replay()?;
+    let names = knock_out.names(|person| person.name.to_string());
+    let named = NamedKnockOut { knock_out: &knock_out, names: &names };
+    let state = if knock_out.champion().is_some() { "" } else { ", which is unfinished" };
+    let mut lines = vec![format!("The record holds: a knock-out of {}{state}.", count(names.len() as u64, "player"))];
+    lines.push(named.in_words(layout::width()));
+    let proofs: Vec<&Proof> = (0..2 * names.len()).filter_map(|game| knock_out.proof_of(game)).collect();
+    if proofs.contains(&&Proof::Walkover) {
+        lines.push("A walkover is only the organiser's word.".into());
     }
+    if let Terms::Stake(terms) = &*record.terms.series {
+        let id = |proof: &&Proof| if let Proof::Chain { series } = proof { Some(format!("s{series}")) } else { None };
+        lines.push(format!(
+            "The results are on {}, at contract {}, and were not checked here. `rps see` shows each: {}",
+            chain_name(terms.chain_id),
+            terms.contract,
+            proofs.iter().filter_map(id).collect::<Vec<_>>().join(" ")
+        ));
+    }
+    Ok((Verified::KnockOut { valid: true, bracket: named.document() }, lines.join("\n")))
 }
 
 fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, String)> {

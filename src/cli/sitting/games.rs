@@ -39,7 +39,7 @@ impl Games {
                 };
                 return Ok(Self::Staked(Box::new(series)));
             }
-            Terms::Unknown => {
+            Terms::Unknown | Terms::KnockOut(_) => {
                 return Err(Error::failed("the invitation is for a game of a newer rps").with_hint("upgrade rps"));
             }
         };

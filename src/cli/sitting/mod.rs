@@ -3,6 +3,7 @@
 
 mod cards;
 mod games;
+pub mod knock_out;
 pub mod people;
 mod results;
 mod series;
@@ -22,7 +23,7 @@ use super::context::Context;
 use super::ui::keyboard::{self, Lines};
 use super::ui::{Stream, Ui};
 use crate::invite::admission::{self, Invitation, Peer, Route};
-use crate::invite::{Foul, Identity, Meeting, Message, Terms, Ticket};
+use crate::invite::{Foul, Identity, Meeting, Message, Seating, Terms, Ticket};
 use crate::peer::{Ending, LinkState, name_relays};
 use crate::series::turn::Role;
 use crate::util::files;
@@ -31,6 +32,7 @@ use crate::util::waits::Wait;
 use crate::{Error, Result};
 
 /// What the player has asked for, on either side.
+#[derive(Clone)]
 pub struct Preferences {
     pub identity: Identity,
     pub route: Route,
@@ -97,7 +99,14 @@ pub async fn join(context: &mut Context, ticket: Ticket, preferences: &Preferenc
     let (peer, _dialler) = joined.ok_or_else(|| Error::failed("interrupted"))??;
     let mut sitting = Sitting { preferences, results: Results::default() };
     let mut table = sitting.seat(context, Role::Guest, peer);
-    let mut games = match hear_terms(&mut table, preferences).await {
+    let prepared = match hear_terms(&mut table).await {
+        Ok(Terms::KnockOut(terms)) => return Box::pin(knock_out::take_part(table, terms, preferences)).await,
+        Ok(terms) => {
+            Games::prepare(table.context, &terms, preferences, Some(&table.names[1])).await.map_err(Stop::Failed)
+        }
+        Err(stop) => Err(stop),
+    };
+    let mut games = match prepared {
         Ok(games) => games,
         Err(stop) => {
             let error = table.explain(stop);
@@ -109,13 +118,13 @@ pub async fn join(context: &mut Context, ticket: Ticket, preferences: &Preferenc
     sitting.finish(context, games, outcome).await
 }
 
-async fn hear_terms(table: &mut Table<'_>, preferences: &Preferences) -> Result<Games, Stop> {
+async fn hear_terms(table: &mut Table<'_>) -> Result<Terms, Stop> {
     let message = tokio::time::timeout(Wait::Host.duration(), table.receive()).await;
     let Message::Terms(terms) = message.map_err(|_| Stop::Foul(Foul("never said what the game is".into())))?? else {
         return Err(Stop::Foul(Foul::out_of_place()));
     };
     terms.check().map_err(|error| Stop::Foul(Foul(format!("proposed a game that cannot be played: {error}"))))?;
-    Ok(Games::prepare(table.context, &terms, preferences, Some(&table.names[1])).await?)
+    Ok(terms)
 }
 
 pub fn say_who_learns_address(ui: &Ui, route: &Route) {
@@ -140,7 +149,7 @@ impl<'a> Sitting<'a> {
         let own = &self.preferences.identity;
         let opponent = people::meet(context, &peer.person);
         let own_name = if own.name.as_str() == opponent { "You".into() } else { own.name.to_string() };
-        Table { context, own, role, peer, names: [own_name, opponent], early: None }
+        Table { context, own, role, peer, names: [own_name, opponent], seating: Seating::default(), early: None }
     }
 
     /// It is an error if a game is left unfinished, or if the opponent breaks a rule.
@@ -225,7 +234,6 @@ impl<'a> Sitting<'a> {
         }
     }
 
-    /// Prints the result. A stake that is still at risk matters more than why the games stopped, so its error comes last.
     async fn finish(mut self, context: &Context, games: Games, outcome: Result<()>) -> Result<()> {
         let (money, settled) = games.finish(context, &mut self.results).await;
         let score = self.results.in_words(self.preferences.identity.name.as_str());
@@ -234,11 +242,16 @@ impl<'a> Sitting<'a> {
             context.ui.news(&text);
         }
         context.answer(&self.results, text);
-        if let (Err(error), Err(_)) = (&outcome, &settled) {
-            context.ui.print_error(error);
-        }
-        settled.and(outcome)
+        with_stakes_last(context, outcome, settled)
     }
+}
+
+/// A stake that is still at risk matters more than why the games stopped, so its error is the one that comes last.
+fn with_stakes_last(context: &Context, outcome: Result<()>, settled: Result<()>) -> Result<()> {
+    if let (Err(error), Err(_)) = (&outcome, &settled) {
+        context.ui.print_error(error);
+    }
+    settled.and(outcome)
 }
 
 async fn hear_ready(table: &mut Table<'_>) -> Result<B256, Stop> {

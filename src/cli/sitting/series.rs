@@ -7,7 +7,6 @@ use tokio::sync::Mutex;
 
 use super::results::{GameResult, Outcome, SeriesResult, verdict};
 use super::{Played, Stop, Table};
-use crate::Result;
 use crate::chooser::MoveChooser;
 use crate::cli::report::results::{NamedMoves, menu};
 use crate::cli::report::scoreboard::Scoreboard;
@@ -15,6 +14,7 @@ use crate::cli::ui::Ui;
 use crate::cli::ui::keyboard::{self, Lines, NoMoreMoves};
 use crate::cli::ui::status::StatusLine;
 use crate::game::rules::Moves;
+use crate::invite::knock_out::Onlooker;
 use crate::invite::record::{Record, SeriesRecord};
 use crate::invite::series::Series;
 use crate::invite::{Meeting, SeriesTerms};
@@ -23,12 +23,15 @@ use crate::series::step::SPARE_TIES_OFF_CHAIN;
 use crate::series::turn::score_after;
 use crate::stakes::PlayerInput;
 use crate::util::text::excerpt;
+use crate::{Error, Result};
 
 pub struct SeriesGames {
     terms: SeriesTerms,
     moves: Arc<Moves>,
     /// `None` for typed moves. One chooser plays the whole sitting, and so goes on learning.
     chooser: Option<Mutex<MoveChooser>>,
+    /// By how many the ties may outnumber the decided throws, before a strategy's moves are made at random.
+    pub spare_ties: u32,
 }
 
 impl SeriesGames {
@@ -38,7 +41,7 @@ impl SeriesGames {
             Some(name) => Some(Mutex::new(MoveChooser::for_new_game(name, &moves).await?)),
             None => None,
         };
-        Ok(Self { terms: terms.clone(), moves, chooser })
+        Ok(Self { terms: terms.clone(), moves, chooser, spare_ties: SPARE_TIES_OFF_CHAIN })
     }
 
     pub fn describe(&self) -> String {
@@ -48,7 +51,15 @@ impl SeriesGames {
 
     pub async fn play(&self, table: &mut Table<'_>, meeting: Meeting) -> Played {
         let mut series = Series::new(&self.terms, &meeting, table.role, &table.own.key);
-        let stop = self.run(table, &mut series).await.err();
+        let stop = match Onlooker::new(&self.terms, &meeting).catch_up(&table.seating.turns) {
+            Ok(()) => {
+                series.go_on_from(&table.seating.turns);
+                self.run(table, &mut series).await.err()
+            }
+            Err(why) => {
+                Some(Stop::Failed(Error::failed(format!("the organiser's copy of your series is false: {why}"))))
+            }
+        };
         if let Some((chooser, last)) = self.chooser.as_ref().zip(series.throws().last()) {
             chooser.lock().await.observe(last.own, Some(last.other));
         }
@@ -79,6 +90,7 @@ impl SeriesGames {
         let lines = self.chooser.is_none().then(Lines::hidden);
         let mut choosing = std::pin::pin!(self.supply_moves(&ui, &input, lines));
         let mut screen = SeriesScreen::open(&ui, &names, &self.moves, self.chooser.is_none() && keyboard::is_present());
+        screen.score = series.score();
         loop {
             for message in series.take_messages() {
                 table.peer.link.send(message);
@@ -91,7 +103,7 @@ impl SeriesGames {
             input.ask(ask);
             tokio::select! {
                 biased;
-                choice = input.take_move(), if ask.is_some() => series.choose(screen.unless_ties_are_endless(series, choice)),
+                choice = input.take_move(), if ask.is_some() => series.choose(screen.unless_ties_are_endless(series, choice, self.spare_ties)),
                 message = table.receive() => series.receive(message?).map_err(Stop::Foul)?,
                 no_more_moves = &mut choosing => {
                     no_more_moves?;
@@ -114,7 +126,7 @@ impl SeriesGames {
                 Ok(())
             }
             NoMoreMoves::Quit => Err(Stop::Left),
-            NoMoreMoves::InputEnded => Err(Stop::Failed(crate::Error::failed("the input ended before the series did"))),
+            NoMoreMoves::InputEnded => Err(Stop::Failed(Error::failed("the input ended before the series did"))),
         }
     }
 }
@@ -142,7 +154,7 @@ impl<'a> SeriesScreen<'a> {
         for throw in &series.throws()[self.throws_shown..] {
             self.throws_shown += 1;
             self.score = score_after(self.score, [throw.own, throw.other], self.board.moves.count());
-            self.ui.news(self.board.throw(self.throws_shown as u32, *throw, self.score));
+            self.ui.news(self.board.throw(series.throws_missed() + self.throws_shown as u32, *throw, self.score));
         }
         if let Some(status) = self.status.as_mut().filter(|_| series.winner().is_none()) {
             status.show(self.board.status(series.ask(), series.opponent_has_chosen()));
@@ -150,8 +162,8 @@ impl<'a> SeriesScreen<'a> {
     }
 
     /// Two strategies can tie for ever.
-    fn unless_ties_are_endless(&self, series: &Series, choice: u8) -> u8 {
-        if self.status.is_some() || series.excess_ties() < SPARE_TIES_OFF_CHAIN {
+    fn unless_ties_are_endless(&self, series: &Series, choice: u8, spare_ties: u32) -> u8 {
+        if self.status.is_some() || series.excess_ties() < spare_ties {
             return choice;
         }
         self.ui.news("The ties could go on for ever, so your move was made at random.");

@@ -5,7 +5,7 @@ use crate::Error;
 use crate::cli::context::Context;
 use crate::invite::admission::Peer;
 use crate::invite::record::Record;
-use crate::invite::{Foul, Identity, Message};
+use crate::invite::{Foul, Identity, Message, Seating};
 use crate::peer::Ending;
 use crate::series::turn::Role;
 
@@ -32,6 +32,8 @@ pub struct Table<'a> {
     pub peer: Peer,
     /// What this screen calls the two players, this one first.
     pub names: [String; 2],
+    /// It is empty outside a knock-out.
+    pub seating: Seating,
     /// A message that came before its time, and is to be received again.
     pub early: Option<Message>,
 }
@@ -50,14 +52,24 @@ impl Table<'_> {
     }
 
     pub fn explain(&self, stop: Stop) -> Error {
-        let opponent = &self.names[1];
-        Error::failed(match stop {
+        match stop {
+            Stop::Link(Ending::Replaced) if self.role == Role::Host => {
+                Error::failed(format!("{} has started again", self.names[1]))
+            }
+            stop => stop.explain(&self.names[1]),
+        }
+    }
+}
+
+impl Stop {
+    /// `opponent` is whoever is at the far end of the link.
+    pub fn explain(self, opponent: &str) -> Error {
+        Error::failed(match self {
             Stop::Link(Ending::Left) => format!("{opponent} has left"),
             Stop::Link(Ending::Lost) => {
                 format!("the connection to {opponent} did not come back, so they have probably left")
             }
             Stop::Link(Ending::Malformed) => format!("{opponent} sent something that is not a valid message"),
-            Stop::Link(Ending::Replaced) if self.role == Role::Host => format!("{opponent} has started again"),
             Stop::Link(Ending::Replaced) => "you have joined again from another window".into(),
             Stop::Foul(Foul(what)) => format!("{opponent} {what}"),
             Stop::Left => "you left".into(),

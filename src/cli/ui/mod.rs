@@ -13,4 +13,4 @@ pub mod risk;
 pub mod screen;
 pub mod status;
 
-pub use self::printer::{Spinner, Stream, Ui};
+pub use self::printer::{Spinner, Stream, Ui, is_dumb_terminal};

@@ -81,7 +81,7 @@ struct Heard {
 }
 
 impl StakedSeries {
-    fn player(&self) -> &Player<SeriesContract> {
+    pub fn player(&self) -> &Player<SeriesContract> {
         &self.runner.players.series
     }
 
@@ -98,6 +98,9 @@ impl StakedSeries {
     }
 
     async fn try_to_play(&mut self, table: &mut Table<'_>) -> Result<Played, Stop> {
+        if let Some(played) = self.take_up_again(table).await? {
+            return Ok(played);
+        }
         let opponent = self.exchange_wallets(table).await?;
         if let Some(contact) = table.context.contact_named(opponent) {
             table.names[1] = contact;
@@ -105,7 +108,7 @@ impl StakedSeries {
         let mut next_offer = None;
         for _ in 0..MOST_OFFERS {
             let pairing = match (table.role, next_offer) {
-                (Role::Host, _) => Pairing::Host { table: 0 },
+                (Role::Host, _) => Pairing::Host { table: table.seating.table },
                 (Role::Guest, Some(offer)) => Pairing::Guest(Some(offer)),
                 (Role::Guest, None) => Pairing::Guest(Some(self.hear_offer(table).await?)),
             };
@@ -116,6 +119,19 @@ impl StakedSeries {
             }
         }
         Err(Stop::Foul(Foul("keeps naming offers that the chain does not have".into())))
+    }
+
+    /// For a player who has come back to a knock-out. `None` if they have yet to stake.
+    async fn take_up_again(&mut self, table: &mut Table<'_>) -> Result<Option<Played>, Stop> {
+        let Some(id) = table.seating.series else { return Ok(None) };
+        let unfinished = self.player().unfinished().await?.into_iter().rfind(|game| game.entry.id == id.to::<u64>());
+        let nothing_to_do = Played { result: None, record: None, stop: None };
+        let Some(game) = unfinished else { return Ok((table.role == Role::Host).then_some(nothing_to_do)) };
+        let Some(owned) = self.player().try_own(&game) else { return Ok(Some(nothing_to_do)) };
+        Ok(match self.stake(table, Start::Resume(Box::new(owned))).await? {
+            Staked::Played(played) => Some(*played),
+            Staked::Missed(_) => Some(nothing_to_do),
+        })
     }
 
     fn request_for(&self, table: &Table<'_>, against: Address, pairing: Pairing) -> Request<SeriesContract> {
@@ -208,6 +224,9 @@ impl StakedSeries {
                 },
                 message = table.receive(), if !has_begun && !running.withdraw.is_cancelled() => {
                     match message {
+                        // An organiser repeats these for a player who has come back.
+                        Ok(Message::Wallet { .. }) => continue,
+                        Ok(Message::Offer(offer)) if Some(offer.id) == table.seating.series => continue,
                         Ok(Message::Offer(offer)) if table.role == Role::Guest => heard.offer = Some(offer),
                         // The opponent has seen the series end before this player has seen it begin.
                         Ok(ready @ Message::Ready { .. }) if table.early.is_none() => {
