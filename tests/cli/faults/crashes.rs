@@ -1,9 +1,5 @@
 //! Killed, and started again.
 
-use std::sync::{Arc, Mutex};
-
-use nix::unistd::Pid;
-
 use crate::support::*;
 
 pub fn a_killed_host_resumes_against_a_real_opponent(game: Game) {
@@ -25,27 +21,6 @@ struct Kills {
     player_joins: bool,
     /// Each run gets this many requests further than the one before.
     step: usize,
-}
-
-/// The process to kill, and how many of its requests to let pass first.
-type Victim = Arc<Mutex<Option<(Pid, usize)>>>;
-
-fn killing(victim: Victim, after_forwarding: bool) -> impl Rule {
-    move |request: &Request| {
-        let mut victim = victim.lock().unwrap();
-        let Some((process, _)) = victim.take_if(|(_, passes)| *passes == 0) else {
-            if let Some((_, passes)) = victim.as_mut() {
-                *passes -= 1;
-            }
-            drop(victim);
-            return request.forward();
-        };
-        if after_forwarding {
-            request.forward();
-        }
-        let _ = nix::sys::signal::kill(process, Signal::SIGKILL);
-        Reply::HangUp
-    }
 }
 
 /// Kills a `play` at its first request, the next at a later one, and so on until one gets through.

@@ -15,7 +15,7 @@ const NAME: &str = "Eve";
 pub struct Foreign {
     pub wire: Wire,
     /// The other side's name, key and signature.
-    other: Value,
+    pub other: Value,
     sent: u64,
     received: u64,
 }

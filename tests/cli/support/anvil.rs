@@ -27,6 +27,16 @@ pub fn start_anvil(arguments: &str) -> (Process, Node) {
     (process, Node::at(&url))
 }
 
+/// A chain that is not a dev chain, and whose first 21 blocks were a second apart.
+pub fn start_public_anvil(chain_id: u64) -> (Process, Node) {
+    let start = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() - 22;
+    let (anvil, node) = start_anvil(&format!("--chain-id {chain_id} --timestamp {start}"));
+    node.rpc("anvil_setBlockTimestampInterval", json!([1]));
+    node.mine(21);
+    node.set_balance(DANA, FUNDS);
+    (anvil, node)
+}
+
 /// Starts `rps node` on a free port.
 pub fn start_node(home: &Home, arguments: &str) -> (Process, Node) {
     let mut process = home.start(&format!("node --port 0 {arguments}"));

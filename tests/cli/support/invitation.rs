@@ -2,6 +2,7 @@ use super::*;
 
 pub const ANN: &str = "--name Ann";
 pub const BEN: &str = "--name Ben";
+pub const TEN_FINNEYS: &str = "--stake 0.01ether --best-of 1";
 
 impl Process {
     /// Waits for the line that `invite` prints, and gives its ticket.
@@ -30,11 +31,22 @@ impl Friends {
         self
     }
 
-    /// The connection is direct, unless the host's flags name a relay.
     pub fn meet(&self, hosts_flags: &str, guests_flags: &str) -> [Process; 2] {
-        let route = if hosts_flags.contains("--relay") { "" } else { "--direct" };
-        let mut host = self.ann.start(&format!("invite {route} {ANN} {hosts_flags}"));
-        let guest = self.ben.start(&format!("join {} {BEN} {guests_flags}", host.ticket()));
-        [host, guest]
+        invite_and_join([&self.ann, &self.ben], hosts_flags, guests_flags)
     }
+}
+
+impl Pair {
+    /// The player, as Ann, invites the opponent to series of one throw for ten finneys.
+    pub fn invite(&self, hosts_flags: &str, guests_flags: &str) -> [Process; 2] {
+        invite_and_join([&self.table.home, &self.other], &format!("{TEN_FINNEYS} {hosts_flags}"), guests_flags)
+    }
+}
+
+/// The connection is direct, unless the host's flags name a relay.
+pub fn invite_and_join([ann, ben]: [&Home; 2], hosts_flags: &str, guests_flags: &str) -> [Process; 2] {
+    let route = if hosts_flags.contains("--relay") { "" } else { "--direct" };
+    let mut host = ann.start(&format!("invite {route} {ANN} {hosts_flags}"));
+    let guest = ben.start(&format!("join {} {BEN} {guests_flags}", host.ticket()));
+    [host, guest]
 }

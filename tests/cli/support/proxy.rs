@@ -8,9 +8,10 @@ use alloy::consensus::{Transaction, TxEnvelope};
 use alloy::eips::Decodable2718;
 use alloy::primitives::{Bytes, hex, keccak256};
 use alloy::sol_types::SolCall;
+use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-use super::{Flavour, Node, number};
+use super::{Flavour, Node, Signal, number};
 
 /// It is part of the proxy's URL, and must never be printed.
 pub const API_KEY: &str = "5ecre7-api-key";
@@ -198,5 +199,26 @@ fn serve(
         stream
             .write_all(format!("HTTP/1.1 {status} X\r\n{more}content-length: {}\r\n\r\n{body}", body.len()).as_bytes())
             .ok()?;
+    }
+}
+
+/// The process to kill, and how many of its requests to let pass first.
+pub type Victim = Arc<Mutex<Option<(Pid, usize)>>>;
+
+pub fn killing(victim: Victim, after_forwarding: bool) -> impl Rule {
+    move |request: &Request| {
+        let mut victim = victim.lock().unwrap();
+        let Some((process, _)) = victim.take_if(|(_, passes)| *passes == 0) else {
+            if let Some((_, passes)) = victim.as_mut() {
+                *passes -= 1;
+            }
+            drop(victim);
+            return request.forward();
+        };
+        if after_forwarding {
+            request.forward();
+        }
+        let _ = nix::sys::signal::kill(process, Signal::SIGKILL);
+        Reply::HangUp
     }
 }

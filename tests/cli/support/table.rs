@@ -48,14 +48,9 @@ impl Table {
 
     /// Not a dev chain: Dana plays, and the first 21 blocks were a second apart.
     pub fn public(chain_id: u64, deploy: &str) -> Self {
-        let start = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() - 22;
-        let ((anvil, node), mut home) =
-            (start_anvil(&format!("--chain-id {chain_id} --timestamp {start}")), Home::new());
-        node.rpc("anvil_setBlockTimestampInterval", json!([1]));
-        node.mine(21);
-        node.set_balance(DANA, FUNDS);
+        let mut home = Home::new();
         home.flags = format!("--yes --private-key {DANA_KEY}");
-        Self::over((anvil, node), home, DANA, deploy)
+        Self::over(start_public_anvil(chain_id), home, DANA, deploy)
     }
 
     fn over((_anvil, node): (Process, Node), mut home: Home, player: Address, deploy: &str) -> Self {
