@@ -4,3 +4,7 @@ mod cheats;
 mod connection;
 mod foreign;
 mod friends;
+mod gifts;
+mod knock_out;
+mod stake_cheats;
+mod stakes;
