@@ -60,6 +60,8 @@ pub struct Report {
     pub fees: U256,
     /// In the order given.
     pub players: Vec<Standing>,
+    /// By the numbers of two different players: how the first fared against the second.
+    pub(crate) head_to_head: Vec<Vec<HeadToHead>>,
     /// Calls and their gas, for each of [`FUNCTIONS`].
     pub(crate) usage: [Usage<u64>; 4],
     /// What a loser's reveal costs, in gas.
@@ -78,6 +80,12 @@ pub struct Standing {
     pub net: I256,
     /// Units of gas used.
     pub gas: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct HeadToHead {
+    pub games: u64,
+    pub wins: u64,
 }
 
 pub const FUNCTIONS: [&str; 4] = ["makeAmove (offer)", "makeAmove (join)", "showMyMove", "claimAnExpiredMove"];
@@ -149,7 +157,8 @@ impl Simulation {
         let bond_pays = self.bond_pays_for(concession_gas);
         let mut planner = Planner::new(&strategies, self.terms.moves.len(), bond_pays, self.seed);
         let players = self.players.iter().map(|name| Standing { name: name.clone(), ..Standing::default() }).collect();
-        let mut report = Report { players, concession_gas, ..Report::default() };
+        let head_to_head = vec![vec![HeadToHead::default(); strategies.len()]; strategies.len()];
+        let mut report = Report { players, head_to_head, concession_gas, ..Report::default() };
 
         while report.games < self.games {
             // A contract's first matches cost more gas. So that they count once, the first batch runs alone, and every
@@ -187,9 +196,13 @@ impl Report {
         }
         self.fees += U256::from(game.fee);
         for side in 0..2 {
-            let standing = &mut self.players[usize::from(game.players[side])];
+            let [player, opponent] = [side, 1 - side].map(|side| usize::from(game.players[side]));
+            let standing = &mut self.players[player];
+            let against = &mut self.head_to_head[player][opponent];
+            against.games += 1;
             if game.net[side] > game.net[1 - side] {
                 standing.wins += 1;
+                against.wins += 1;
             }
             standing.net += I256::unchecked_from(game.net[side]);
             standing.gas += u64::from(game.gas[side]);

@@ -208,3 +208,15 @@ fn each_demo_ends_as_the_contract_says() {
         );
     }
 }
+
+#[test]
+fn a_table_has_every_player_against_every_other() {
+    let home = Home::new();
+    let command = "sim --games 30 --players rock,paper,cycle";
+    let pair = |players, wins, ties| serde_json::json!({"players": players, "games": 10, "wins": wins, "ties": ties});
+    let pairs = home.json(command)["pairs"].take();
+    assert_eq!(pairs[0], pair(["rock", "paper"], [0, 10], 0));
+    assert_eq!(pairs[1], pair(["rock", "cycle"], [3, 3], 4));
+    let text = home.run(command).ok().stdout;
+    assert!(text.lines().any(|line| line.split_whitespace().eq(["2", "paper", "100%", "-", "40%"])), "{text}");
+}

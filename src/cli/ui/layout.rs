@@ -23,9 +23,14 @@ pub fn width() -> usize {
 
 /// Aligned columns. A header whose cells are all empty is left out.
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    table_of(header.map(String::from).into(), rows.into_iter().map(Vec::from))
+}
+
+/// The same, for any number of columns.
+pub fn table_of(header: Vec<String>, rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
     table.load_style(NOTHING).add_rows(rows);
-    if header != [""; N] {
+    if header.iter().any(|title| !title.is_empty()) {
         table.set_header(header);
     }
     for column in table.column_iter_mut() {

@@ -1,6 +1,7 @@
 //! `sim`.
 
 mod bankrolls;
+mod pairs;
 mod sweep;
 
 use std::ops::ControlFlow;
@@ -170,6 +171,7 @@ struct SimResult<'a> {
     forfeits: u64,
     fees: AsString<U256>,
     players: Vec<PlayerResult<'a>>,
+    pairs: Vec<pairs::PairResult<'a>>,
     fee_bps: u16,
     bond_bps: u16,
     revealing_pays: bool,
@@ -209,6 +211,7 @@ impl<'a> SimResult<'a> {
             forfeits: report.forfeits,
             fees: AsString(report.fees),
             players: players.collect(),
+            pairs: pairs::as_json(report),
             fee_bps: simulation.terms.fee_bps,
             bond_bps: simulation.terms.bond_bps,
             revealing_pays: simulation.bond_pays_for(report.concession_gas),
@@ -239,7 +242,7 @@ fn summary(report: &Report, simulation: &Simulation) -> String {
     let bond = simulation.terms.split(simulation.stake, true).bond;
     let concession = gas_cost(report.concession_gas, simulation);
     format!(
-        "{} matches at {}: {} ties, {} forfeits. Ether is conserved.\n\n{}\n\n{}\n\n\
+        "{} matches at {}: {} ties, {} forfeits. Ether is conserved.\n\n{}\n\n{}\n\n{}\n\n\
          The owner earns {}: {} a match.\nA match costs {} gas: {} at {}.\n\
          The bond is {} and a loser's reveal costs {},\nso {}.",
         grouped(report.games),
@@ -247,6 +250,7 @@ fn summary(report: &Report, simulation: &Simulation) -> String {
         grouped(report.ties),
         grouped(report.forfeits),
         table(["Player", "Wins", "Net (ETH)", "Gas (ETH)", "After gas"], players),
+        pairs::in_words(report),
         table(["Function", "Calls", "Mean gas"], functions),
         ether(report.fees),
         rough_ether(report.fees / U256::from(report.games)),
