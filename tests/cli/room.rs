@@ -1,5 +1,7 @@
 //! `node --host` and `faucet`.
 
+use std::io::{Read, Write};
+
 use alloy::primitives::Address;
 use serde_json::{Value, json};
 
@@ -14,8 +16,12 @@ struct Room {
 }
 
 fn open() -> Room {
-    let teacher = Home::new();
-    let mut process = teacher.start("node --host 127.0.0.1 --port 0 --json");
+    open_in(Home::new(), "")
+}
+
+fn open_in(teacher: Home, flags: &str) -> Room {
+    let port = if flags.contains("--port") { "" } else { "--port 0" };
+    let mut process = teacher.start(&format!("node --host 127.0.0.1 --json {port} {flags}"));
     process.expect("rpc_url").expect("\n");
     let said: Value = serde_json::from_str(process.text().lines().next().unwrap()).unwrap();
     let [gateway, anvil] = ["rpc_url", "anvil_url"].map(|key| Node::at(said[key].as_str().unwrap()));
@@ -129,7 +135,7 @@ fn the_gateway_passes_none_of_anvils_powers_and_has_limits() {
 
     let read = request("eth_chainId", json!([]));
     assert_eq!(post(&url, "{").0, 400);
-    assert_eq!(post(&url, &json!(vec![&read; 21]).to_string()).0, 413);
+    assert_eq!(post(&url, &json!(vec![&read; 101]).to_string()).0, 413);
     assert!(matches!(post(&url, &request("eth_call", json!(["0".repeat(140_000)])).to_string()).0, 0 | 413));
     let batch = json!(vec![request("none", json!([])); 20]).to_string();
     eventually(|| "a refusal".into(), || post(&url, &batch).0 == 429);
@@ -143,6 +149,45 @@ fn the_gateway_passes_none_of_anvils_powers_and_has_limits() {
     again.expect("A newcomer types");
     assert!(room.teacher.json("owner who")["owner"] == owner && owner != DEPLOYER.to_string());
     again.signal(Signal::SIGINT).finish().ok();
+}
+
+#[test]
+fn ordinary_tools_work_through_the_gateway() {
+    let room = open();
+    let url = &room.gateway.url;
+    room.teacher.sh(&format!("cast client --rpc-url {url}")).ok().says("anvil");
+    room.teacher.sh(&format!("cast send --sync {DANA} --value 1 --private-key {ALICE_KEY} --rpc-url {url}")).ok();
+    assert_eq!(room.anvil.balance(DANA), 1);
+    let read = json!({"jsonrpc": "2.0", "id": 7, "method": "eth_getBalance", "params": [DANA, "latest"]});
+    let (_, answers) = post(url, &json!(vec![read; 100]).to_string());
+    assert_eq!(answers, json!(vec![json!({"jsonrpc": "2.0", "id": 7, "result": "0x1"}); 100]));
+}
+
+#[test]
+fn replies_that_are_too_large_or_never_read_hold_only_so_much_memory_for_so_long() {
+    let mut teacher = Home::new();
+    teacher.shorten_waits("GatewayClient=6000");
+    let room = open_in(teacher, "");
+    let url = &room.gateway.url;
+    // This code returns a megabyte of zeros, which is two in JSON.
+    let params = json!([{"to": DANA}, "latest", {DANA.to_string(): {"code": "0x620f42406000f3"}}]);
+    let calls = |count| {
+        json!(vec![json!({"jsonrpc": "2.0", "id": 1, "method": "eth_call", "params": params}); count]).to_string()
+    };
+    assert_eq!(post(url, &calls(5)).0, 413);
+
+    let mut unread = Vec::new();
+    let mut is_refused = || {
+        let mut client = std::net::TcpStream::connect(url.trim_start_matches("http://")).unwrap();
+        write!(client, "POST / HTTP/1.1\r\nhost: room\r\ncontent-length: {}\r\n\r\n{}", calls(4).len(), calls(4))
+            .unwrap();
+        let mut status = [0; 12];
+        client.read_exact(&mut status).unwrap();
+        unread.push(client);
+        status.ends_with(b"429")
+    };
+    eventually(|| "a refusal".into(), &mut is_refused);
+    eventually(|| "the unread replies to be dropped".into(), || post(url, &calls(4)).0 == 200);
 }
 
 #[test]
