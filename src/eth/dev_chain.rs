@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use alloy::primitives::{Address, Bytes, U64, U256};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -50,6 +51,12 @@ impl Chain {
     /// The contract that the gateway of a room serves. Any other node gives `None`.
     pub(crate) async fn rooms_contract(&self) -> Option<Address> {
         self.optional().ask(CONTRACT_METHOD, json!([])).await.ok()
+    }
+
+    /// Asks once, since any node but a room's gateway refuses.
+    pub(super) async fn ask_room<T: DeserializeOwned>(&self, method: &'static str) -> Option<T> {
+        let rpc = &self.shared.rpc;
+        serde_json::from_value(rpc.request(rpc.current(), Manner::default(), method, json!([])).await.ok()?).ok()
     }
 
     /// Uses one of the dev chain's powers. It is not retried, since after a lost reply that would use it twice.

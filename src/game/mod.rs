@@ -2,6 +2,7 @@
 
 pub mod classics;
 pub mod commitment;
+pub mod name;
 mod predictor;
 pub mod randomness;
 pub mod rules;

@@ -7,7 +7,7 @@ pub fn own_addresses() -> Vec<IpAddr> {
     let mut interfaces = netdev::get_interfaces();
     interfaces.retain(|interface| interface.is_up() && !interface.is_loopback());
     // A VPN or a container's bridge is less likely to lead to the other player.
-    interfaces.sort_by_key(|interface| !interface.is_physical());
+    interfaces.sort_by_key(|interface| (interface.is_point_to_point(), !interface.is_physical()));
     let mut addresses: Vec<IpAddr> = interfaces.iter().flat_map(netdev::Interface::ip_addrs).collect();
     // A link-local IPv6 address means nothing without the name of the dialling machine's interface.
     addresses.retain(|address| !matches!(address, IpAddr::V6(address) if address.is_unicast_link_local()));

@@ -40,20 +40,16 @@ fn twelve_newcomers_play_and_the_board_the_history_and_the_spreadsheet_agree_wit
     let mut lines = room.teacher.start("watch --json");
     lines.expect("Watching");
     let pupils: Vec<Home> = (0..12).map(|_| Home::new()).collect();
-    let joining = |home: &Home| {
-        home.write("password", "mine");
-        Process::piped(home.command(&format!("export ETH_PASSWORD=password; {}", room.said["join"].as_str().unwrap())))
-    };
-    let joined: Vec<Process> = pupils.iter().map(joining).collect();
+    let join = room.said["join"].as_str().unwrap().strip_prefix("rps ").unwrap();
+    let joining = |(home, number): (&Home, u32)| home.start(&format!("{join} --json --name P{number}"));
+    let joined: Vec<Process> = pupils.iter().zip(0..).map(joining).collect();
     let addresses: Vec<Address> = joined
         .into_iter()
-        .map(|mut pupil| pupil.finish().ok().says("100 ETH").after("default:").parse().unwrap())
+        .map(|mut pupil| pupil.finish().json()["address"].as_str().unwrap().parse().unwrap())
         .collect();
 
     for game in ["", "--best-of 3"] {
-        let play = |home: &Home| {
-            home.start(&format!("play {game} --stake 0.01ether --strategy random --password-file password"))
-        };
+        let play = |home: &Home| home.start(&format!("play {game} --stake 0.01ether --strategy random"));
         let playing: Vec<Process> = pupils.iter().map(play).collect();
         for mut pupil in playing {
             pupil.finish().ok().never_says("--account bob");
@@ -67,7 +63,7 @@ fn twelve_newcomers_play_and_the_board_the_history_and_the_spreadsheet_agree_wit
         csv::Reader::from_path(room.teacher.path("games.csv")).unwrap().deserialize().map(Result::unwrap).collect();
     let (ranked, wei) = (room.teacher.json("top --all"), |sum: &Value| sum.as_str().unwrap().parse::<i128>().unwrap());
     let mut board = room.teacher.sh_at_terminal("stty rows 24; rps watch");
-    for address in addresses {
+    for (address, number) in addresses.into_iter().zip(0..) {
         let (name, on_chain) = (address.to_string(), room.anvil.gains([address])[0] + FUNDS - 100_000 * FINNEY);
         let seats = games
             .iter()
@@ -86,7 +82,7 @@ fn twelve_newcomers_play_and_the_board_the_history_and_the_spreadsheet_agree_wit
         let shown = |line: &str| {
             let standing: Vec<&str> =
                 line.trim_end_matches('│').rsplit('│').next().unwrap().split_whitespace().collect();
-            standing.first() == Some(&&name[..8])
+            standing.first() == Some(&format!("P{number}").as_str())
                 && (standing[3].parse::<f64>().unwrap() * 1e3).round() as i128 * FINNEY == on_chain
         };
         eventually(|| format!("{name} with {on_chain} in\n{}", board.screen()), || board.screen().lines().any(shown));
@@ -100,6 +96,73 @@ fn twelve_newcomers_play_and_the_board_the_history_and_the_spreadsheet_agree_wit
     assert_eq!(wei(&room.teacher.json("owner report")["fees"]), fees);
     pupils[0].run("owner collect --account deployer").exits(1).says("only the owner");
     assert_eq!(wei(&room.teacher.json("owner collect")["amount"]), fees);
+}
+
+#[test]
+fn the_line_works_twice_and_after_a_reset_and_so_does_the_last_releases() {
+    let mut room = open();
+    let url = room.gateway.url.clone();
+    let pupil = Home::new();
+    let join = format!("join {url} --name Sam");
+    let entered = pupil.json(&join);
+    assert_eq!((&entered["name"], &entered["balance"]), (&json!("Sam"), &json!("100000000000000000000")));
+    assert_eq!(pupil.json(&join), entered);
+
+    room.process.signal(Signal::SIGINT).finish().ok();
+    let room = open_in(room.teacher, &format!("--reset --port {}", url.rsplit(':').next().unwrap()));
+    assert_eq!(pupil.json(&join), entered);
+    pupil.run(&format!("make {ROCK}")).ok();
+    room.teacher.run("lobby").ok().says("Sam");
+
+    let earlier = Home::new();
+    earlier.write("password", "mine");
+    earlier
+        .sh(&format!(
+            "export ETH_PASSWORD=password; rps network use room --rpc-url {url} && rps wallet new && rps faucet"
+        ))
+        .ok();
+    earlier.run(&format!("make {PAPER} --password-file password")).ok();
+    earlier.run(&format!("{join} --password-file password")).ok().never_says("warning");
+    room.teacher.run("history --all").ok().says("Sam is playing Sam (2)");
+    pupil.run(&format!("join {}", room.anvil.url)).exits(1).says("not a room");
+}
+
+#[test]
+fn a_friend_who_follows_the_hosts_line_plays_as_themselves_and_top_has_their_series() {
+    let room = open();
+    let mut host = room.teacher.start("play --best-of 1 --stake 0.01ether --strategy paper");
+    host.expect("Your friend types").expect("--contract").expect("\n");
+    let line = host.text().lines().find_map(|line| line.trim().strip_prefix("rps ")).unwrap().to_owned();
+    let friend = Home::new();
+    friend.run(&format!("{line} --strategy rock")).ok().says("You lost");
+    host.finish().ok();
+    friend.start("rematch").expect("A rematch with alice");
+
+    friend.run(&format!("join {} --name '=1+1'", room.gateway.url)).ok();
+    room.teacher.run("top").ok().says("top --all");
+    room.teacher.run("top --csv top.csv").ok().says("=1+1");
+    let rows: Vec<std::collections::HashMap<String, String>> =
+        csv::Reader::from_path(room.teacher.path("top.csv")).unwrap().deserialize().map(Result::unwrap).collect();
+    assert_eq!([&rows[0]["name"], &rows[0]["series_won"], &rows[1]["name"]], ["alice", "1", "'=1+1"]);
+
+    let forged = json!([{"address": ALICE, "name": "Eve", "r": rock_of(BOB), "vs": rock_of(BOB)}]);
+    assert_eq!(room.gateway.reply("rps_setName", &forged).unwrap()["error"]["code"], -32602);
+}
+
+#[test]
+fn a_board_that_is_left_on_across_a_reset_drops_the_old_results() {
+    let mut room = open();
+    for mut player in [format!("play {PAPER} --account alice"), format!("play {ROCK} --account bob")]
+        .map(|play| room.teacher.start(&play))
+    {
+        player.finish().ok();
+    }
+    room.anvil.mine(50);
+    let board = room.teacher.sh_at_terminal("stty rows 24; rps watch");
+    eventually(|| board.screen(), || board.screen().contains("alice beat bob"));
+    room.process.signal(Signal::SIGINT).finish().ok();
+    let _room = open_in(room.teacher, &format!("--reset --port {}", room.gateway.url.rsplit(':').next().unwrap()));
+    eventually(|| board.screen(), || !board.screen().contains("beat"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use alloy::primitives::Address;
 
 use super::invite::{self, PlayerArgs};
+use super::room;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
 use crate::cli::staking::flags::{MoveArgs, connection_options};
@@ -12,12 +13,13 @@ use crate::series::pairing::Pairing;
 use crate::series::state::{Contact, Path, Status};
 use crate::series::{self, SeriesContract};
 use crate::single::{self, MatchContract};
+use crate::util::text::trim_pasted;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A ticket from `rps invite`, or an id that `lobby` lists
-    #[arg(value_name = "TICKET|ID", value_parser = Target::parse)]
+    /// A ticket from `rps invite`, a room's URL, or an id that `lobby` lists
+    #[arg(value_name = "TICKET|URL|ID", value_parser = Target::parse)]
     target: Target,
     /// Go ahead with a series whose host would learn your address
     #[arg(long)]
@@ -33,16 +35,23 @@ enum Target {
     Offer(Id),
     /// It is parsed later, so that clap does not quote it in an error.
     Ticket(String),
+    Room(String),
 }
 
 impl Target {
     fn parse(text: &str) -> Result<Self, &'static str> {
         /// Anything this long that is not a number was meant as a ticket, even if its start is missing.
         const LONGEST_ID: usize = 21;
+        if text.contains(':') && !Ticket::is_meant_by(text) {
+            let url = trim_pasted(text).trim_end_matches('.');
+            return Ok(Self::Room(if url.contains("://") { url.into() } else { format!("http://{url}") }));
+        }
         if Ticket::is_meant_by(text) || text.len() > LONGEST_ID {
             return Ok(Self::Ticket(text.to_owned()));
         }
-        text.parse().map(Self::Offer).map_err(|_| "give a ticket that starts with rps1, or a number such as 4 or s4")
+        text.parse()
+            .map(Self::Offer)
+            .map_err(|_| "give a ticket that starts with rps1, a room's URL, or a number such as 4 or s4")
     }
 }
 
@@ -61,6 +70,7 @@ pub struct AgainArgs {
 pub async fn join(context: &mut Context, Args { target, direct, player, again }: Args) -> Result<()> {
     match target {
         Target::Ticket(ticket) => invite::join(context, &ticket, player, again.move_args, &again.relay).await,
+        Target::Room(url) => room::join(context, &url, player.name.as_deref()).await,
         Target::Offer(_) if player.name.is_some() || player.games.is_some() => {
             Err(Error::usage("--name and --games are for a ticket").with_hint("`rps rematch` plays an opponent again"))
         }

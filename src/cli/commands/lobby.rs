@@ -43,7 +43,7 @@ struct SeriesOffer {
 }
 
 pub async fn run(context: &mut Context) -> Result<()> {
-    let (network, contract) = context.contract().await?;
+    let (network, contract) = context.contract_with_names().await?;
     // The lobby is shown even to someone who has no account.
     let me = context.address(&network).await.ok();
     let head = contract.chain.head().await?;

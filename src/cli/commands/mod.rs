@@ -21,6 +21,7 @@ mod opponent;
 mod owner;
 pub mod play;
 pub mod resume;
+pub mod room;
 mod rules;
 mod secret;
 mod see;
@@ -65,8 +66,8 @@ pub enum Command {
         after_help = "Examples:\n  rps invite --best-of 5\n  rps invite --cards --direct\n  rps invite --stake 0.001ether --fund --network sepolia\n  rps invite --players 24 --watch"
     )]
     Invite(invite::Args),
-    /// Accept an invitation, or an offer that the lobby lists
-    #[command(after_help = "Examples:\n  rps join rps1...\n  rps join 4 rock")]
+    /// Accept an invitation, enter a room, or take an offer
+    #[command(after_help = "Examples:\n  rps join rps1...\n  rps join http://192.168.1.20:8545\n  rps join 4 rock")]
     Join(join::Args),
     /// Play your last opponent again, on the same terms
     #[command(after_help = "Example:\n  rps rematch")]

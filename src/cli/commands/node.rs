@@ -1,6 +1,6 @@
 //! `node`: anvil in the foreground, with the contract on it.
 
-use std::net::{Ipv4Addr, TcpListener, TcpStream, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -12,12 +12,14 @@ use tokio::process::{Child, Command};
 
 use super::deploy::{ContractAddresses, Deployed, deploy};
 use super::terms::TermsArgs;
+use crate::cli::context::names::Names;
 use crate::cli::context::options::Options;
 use crate::cli::context::{Backend, Context, Network, home};
-use crate::eth::gateway::Gateway;
+use crate::eth::gateway::{Gateway, RoomNames};
 use crate::eth::networks::DEV_CHAIN_ID;
 use crate::eth::{Endpoint, Timing, dev_accounts};
 use crate::game::terms::{Terms, USUAL_STAKE};
+use crate::peer::own_addresses;
 use crate::store::room_key;
 use crate::store::saved_chain::SavedChain;
 use crate::store::settings::SavedNetwork;
@@ -54,6 +56,8 @@ struct RunningNode {
 struct Room {
     /// The line that a newcomer types.
     join: String,
+    /// Every URL at which the gateway can be reached.
+    urls: Vec<String>,
     anvil_url: String,
 }
 
@@ -146,13 +150,16 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     let endpoint = Endpoint::parse(&format!("http://127.0.0.1:{port}"))?;
     let chain = context.connect(&endpoint, &[]).await?;
     chain.refresh_origin().await?;
-    let public = gateway.as_ref().map(public_endpoint).transpose()?.unwrap_or(endpoint.clone());
+    let all_public = gateway.as_ref().map(public_endpoints).transpose()?.unwrap_or(vec![endpoint.clone()]);
+    let public = &all_public[0];
+    let names = gateway.is_some().then(|| RoomNames::open(&home::path("node/names.json")?)).transpose()?;
     let network = Network {
         saved: SavedNetwork::new(public.expose(), chain.id()),
         chain: chain.clone(),
         name: if gateway.is_some() { home::ROOM } else { "local" }.into(),
         backend: Backend::Node { endpoint: endpoint.clone(), backups: Vec::new() },
         names: context.names(),
+        room_names: Names::default(),
     };
     context.options = Options { json: context.options.json, ..Options::default() };
     if gateway.is_some() {
@@ -167,10 +174,15 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
 
     let url = public.host();
     let stake = as_argument(terms.min_stake.max(USUAL_STAKE));
-    let join = format!("rps network use {} --rpc-url {url} && rps wallet new && rps faucet", home::ROOM);
+    let join = format!("rps join {url}");
+    let urls: Vec<String> = all_public.iter().map(Endpoint::host).collect();
+    let mut others: String = urls[1..].iter().map(|url| format!("\n  rps join {url}")).collect();
+    if !others.is_empty() {
+        others.insert_str(0, "\nIf that one does not work, this machine is also on other networks:");
+    }
     let next = match gateway {
         Some(_) => format!(
-            "A newcomer types this line, and then `rps play --stake {stake}`:\n  {join}\n\n\
+            "A newcomer types this line, and then `rps play --stake {stake}`:\n  {join}{others}\n\n\
              Here, `rps watch` shows the board, and `rps owner report` the books.\n\
              anvil itself is at {}, for this machine alone.",
             endpoint.host()
@@ -181,28 +193,27 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
              Add `--best-of 5` to both for a series. `rps watch` shows the board."
         ),
     };
-    let room = gateway.is_some().then(|| Room { join, anvil_url: endpoint.host() });
+    let room = gateway.is_some().then(|| Room { join, urls, anvil_url: endpoint.host() });
     let text = format!(
         "A local chain is running at {url}, with a block each second.\nContract: {address}\n\n{next}\nCtrl-C stops the chain."
     );
     context
         .answer(RunningNode { rpc_url: url, contracts: ContractAddresses::new(address, series_address), room }, text);
-    let Some(listener) = gateway else { return std::future::pending().await };
+    let Some((listener, names)) = gateway.zip(names) else { return std::future::pending().await };
     let listener = listener
         .set_nonblocking(true)
         .and_then(|()| tokio::net::TcpListener::from_std(listener))
         .map_err(Error::failed)?;
-    match Gateway::new(endpoint, chain, address)?.serve(listener).await {}
+    match Gateway::new(endpoint, chain, address, names)?.serve(listener).await {}
 }
 
-/// The gateway's URL for other machines. In place of 0.0.0.0 it has the address of this machine's default route.
-fn public_endpoint(gateway: &TcpListener) -> Result<Endpoint> {
-    let mut address = gateway.local_addr().map_err(Error::failed)?;
-    if address.ip().is_unspecified() {
-        // Connecting a UDP socket picks a route and sends nothing. 192.0.2.1 is reserved for documentation.
-        let routed = UdpSocket::bind((address.ip(), 0))
-            .and_then(|probe| probe.connect("192.0.2.1:9").and_then(|()| probe.local_addr()));
-        address.set_ip(routed.map_or(Ipv4Addr::LOCALHOST.into(), |routed| routed.ip()));
+/// The gateway's URLs for other machines, the likeliest first. 0.0.0.0 stands for each address of this machine.
+fn public_endpoints(gateway: &TcpListener) -> Result<Vec<Endpoint>> {
+    let bound = gateway.local_addr().map_err(Error::failed)?;
+    let mut addresses = if bound.ip().is_unspecified() { own_addresses() } else { vec![bound.ip()] };
+    addresses.retain(IpAddr::is_ipv4);
+    if addresses.is_empty() {
+        addresses.push(Ipv4Addr::LOCALHOST.into());
     }
-    Endpoint::parse(&format!("http://{address}"))
+    addresses.into_iter().map(|address| Endpoint::parse(&format!("http://{address}:{}", bound.port()))).collect()
 }

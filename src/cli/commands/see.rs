@@ -48,7 +48,7 @@ struct SeenSeries<R> {
 }
 
 pub async fn run(context: &mut Context, id: Id) -> Result<()> {
-    let (network, contract) = context.contract().await?;
+    let (network, contract) = context.contract_with_names().await?;
     let found = id.find(&contract, |_| false).await?;
     let head = contract.chain.head().await?;
     match found {

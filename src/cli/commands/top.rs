@@ -45,7 +45,7 @@ struct FullScore {
 }
 
 pub async fn run(context: &mut Context, Args { all }: Args) -> Result<()> {
-    let (network, contract) = context.contract().await?;
+    let (network, contract) = context.contract_with_names().await?;
     if all {
         return rank_everyone(context, &network, &contract).await;
     }

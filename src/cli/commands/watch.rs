@@ -26,7 +26,7 @@ const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
 type HeadUpdate = (Head, Vec<Change>);
 
 pub async fn run(context: &mut Context) -> Result<()> {
-    let (network, contract) = context.contract().await?;
+    let (network, contract) = context.contract_with_names().await?;
     let head = contract.chain.head().await?;
     let timing = contract.chain.timing().await?;
     // An offer's window and a reveal's together reach back to the offer of every match that is not overdue.

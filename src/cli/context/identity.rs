@@ -120,7 +120,7 @@ impl Context {
         }
     }
 
-    async fn key(&mut self, network: &Network, role: Role) -> Result<PrivateKeySigner> {
+    pub async fn key(&mut self, network: &Network, role: Role) -> Result<PrivateKeySigner> {
         Ok(match self.key_source(network, role)? {
             KeySource::Key(key) => *key,
             KeySource::Dev(number) => dev_accounts::key(number),

@@ -11,34 +11,43 @@ use crate::util::text::printable;
 
 /// Contacts come before wallets, so a contact wins where both have a name or an address.
 #[derive(Clone, Default)]
-pub struct Names(Arc<Vec<(String, Address)>>);
+pub struct Names {
+    all: Arc<Vec<(String, Address)>>,
+    contact_count: usize,
+}
+
+impl From<Vec<(String, Address)>> for Names {
+    fn from(names: Vec<(String, Address)>) -> Self {
+        Self { all: Arc::new(names), contact_count: 0 }
+    }
+}
 
 impl Names {
     pub fn of_wallets() -> Self {
-        Self(Arc::new(wallets()))
+        wallets().into()
+    }
+
+    pub fn contact_name_of(&self, address: Address) -> Option<String> {
+        self.all[..self.contact_count].iter().find(|(_, known)| *known == address).map(|(name, _)| printable(name))
     }
 
     pub fn address_of(&self, name: &str) -> Option<Address> {
-        let exact = self.0.iter().find(|(known, _)| known == name);
+        let exact = self.all.iter().find(|(known, _)| known == name);
         exact
-            .or(self.0.iter().find(|(known, _)| known.to_lowercase() == name.to_lowercase()))
+            .or(self.all.iter().find(|(known, _)| known.to_lowercase() == name.to_lowercase()))
             .map(|(_, address)| *address)
     }
 
     pub fn name_of(&self, address: Address) -> Option<String> {
-        self.0.iter().find(|(_, known)| *known == address).map(|(name, _)| printable(name))
+        self.all.iter().find(|(_, known)| *known == address).map(|(name, _)| printable(name))
     }
 }
 
 impl Context {
-    pub fn contact_named(&self, address: Address) -> Option<String> {
-        let contacts = &self.home.settings().ok()?.contacts;
-        contacts.iter().find(|(_, known)| **known == address).map(|(name, _)| printable(name))
-    }
-
     pub fn names(&self) -> Names {
-        let contacts = self.home.settings().into_iter().flat_map(|settings| settings.contacts.clone());
-        Names(Arc::new(contacts.chain(wallets()).collect()))
+        let contacts: Vec<_> =
+            self.home.settings().into_iter().flat_map(|settings| settings.contacts.clone()).collect();
+        Names { contact_count: contacts.len(), all: Arc::new([contacts, wallets()].concat()) }
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use alloy::primitives::{Address, B256};
 
+use super::home::ROOM;
 use super::names::Names;
 use crate::eth::networks::preset;
 use crate::eth::{Chain, Endpoint, dev_accounts};
@@ -27,6 +28,8 @@ pub struct Network {
     /// The network's saved settings, or the defaults if none are saved.
     pub saved: SavedNetwork,
     pub names: Names,
+    /// The names that players have given in a room. They are only shown, and never stand for an address in a command.
+    pub room_names: Names,
 }
 
 impl Network {
@@ -67,7 +70,8 @@ impl Network {
         } else {
             self.dev_name(against)
         };
-        flags.extend(friend.map(|name| format!("--account {name}")));
+        // In a room, everyone plays as themselves.
+        flags.extend(friend.filter(|_| self.name != ROOM).map(|name| format!("--account {name}")));
         format!("  rps play {} {}", flags.join(" "), self.flags(scope.contract))
     }
 
@@ -116,7 +120,16 @@ impl Network {
         if self.is_practice() && address == dev_accounts::addresses()[dev_accounts::PRACTICE_BOT] {
             return Some("the bot".into());
         }
-        self.dev_name(address).map(String::from).or_else(|| self.names.name_of(address))
+        let by_contact = self.names.contact_name_of(address);
+        let in_room = by_contact.or_else(|| self.room_names.name_of(address));
+        self.dev_name(address).map(String::from).or(in_room).or_else(|| self.names.name_of(address))
+    }
+
+    /// Asks the gateway for the players' names, if this is a room.
+    pub async fn load_room_names(&mut self) {
+        if !self.is_practice() {
+            self.room_names = Names::from(self.chain.room_names().await);
+        }
     }
 
     fn dev_name(&self, address: Address) -> Option<&'static str> {

@@ -89,7 +89,14 @@ impl Context {
             None => self.recognise(&endpoint, chain.id()),
         };
         let network = SavedNetwork { rpc_url: endpoint.expose().to_owned(), ..network };
-        Ok(Network { chain, name, backend: Backend::Node { endpoint, backups }, saved: network, names: self.names() })
+        Ok(Network {
+            chain,
+            name,
+            backend: Backend::Node { endpoint, backups },
+            saved: network,
+            names: self.names(),
+            room_names: Names::default(),
+        })
     }
 
     /// Every saved network, with the selected one last.
@@ -155,6 +162,7 @@ impl Context {
             backend: Backend::Practice,
             saved: network,
             names: Names::default(),
+            room_names: Names::default(),
         })
     }
 
@@ -212,6 +220,13 @@ impl Context {
         Ok((network, contract))
     }
 
+    /// Like `contract`, for a command that shows players.
+    pub async fn contract_with_names(&mut self) -> Result<(Network, MatchContract)> {
+        let (mut network, contract) = self.contract().await?;
+        network.load_room_names().await;
+        Ok((network, contract))
+    }
+
     /// The practice table has a journal of its own.
     pub fn journal(&mut self, network: &Network) -> Result<Journal> {
         match &self.connections.practice {
@@ -251,8 +266,12 @@ impl Context {
         }
         let saved = SavedNetwork { contract: Some(contract), ..network.saved.clone() };
         if self.home.save(|settings| settings.select(&network.name, saved.clone())).is_ok() {
-            self.ui
-                .news(format!("This contract on {} is now selected, so later commands need no flags.", network.name));
+            let saved_account = self.home.settings().ok().and_then(|settings| settings.account.as_ref());
+            let flags = match self.options.account.as_ref().filter(|name| Some(*name) != saved_account) {
+                Some(name) => format!("only --account {}", quoted(name)),
+                None => "no flags".into(),
+            };
+            self.ui.news(format!("This contract on {} is now selected, so later commands need {flags}.", network.name));
         }
     }
 

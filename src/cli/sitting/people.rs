@@ -34,7 +34,7 @@ async fn ask_name(context: &Context) -> Result<Name> {
 
 /// What to call someone who has just connected. A contact's name wins over the one that they claim.
 pub fn meet(context: &Context, person: &Person) -> String {
-    if let Some(contact) = context.contact_named(person.key) {
+    if let Some(contact) = context.names().contact_name_of(person.key) {
         return contact;
     }
     let name = person.name.as_str();

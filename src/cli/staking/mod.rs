@@ -14,6 +14,7 @@ use tokio::sync::watch;
 use self::flags::MoveArgs;
 pub use self::runner::Runner;
 use super::commands::deploy::contract_to_stake_on;
+use super::commands::room;
 use super::context::{Context, Network};
 use super::report::mentions;
 use super::report::narrator::Narrated;
@@ -87,7 +88,9 @@ pub async fn prepare<G: Playable>(
 ) -> Result<(Runner, Request<G>)> {
     let Wanted { choice, stake, against, only } = wanted;
     let request = Request { stake, against, only, options };
-    let (network, contract) = contract_to_stake_on(context).await?;
+    let (mut network, contract) = contract_to_stake_on(context).await?;
+    network.load_room_names().await;
+    room::enter_if_invited(context, &network).await?;
     let moves = contract.moves.clone();
     let mut first_move = choice.map(|typed| moves.guess(&typed)).transpose()?.map(|choice| choice as u8);
     let needs_more_moves = first_move.is_none() || !G::MOVES_WITH_STAKE;

@@ -1,6 +1,7 @@
-//! What other machines reach of a dev chain: reads, signed transactions and a faucet, and none of anvil's own powers.
+//! What other machines reach of a dev chain: reads, signed transactions, a faucet and names, and none of anvil's own powers.
 
 mod limits;
+mod names;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -24,6 +25,8 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use self::limits::{Budget, NoRoom, REPLY_BYTES_IN_ALL, Reply};
+pub use self::names::RoomNames;
+use self::names::{NAMES_METHOD, SET_NAME_METHOD};
 use super::dev_chain::{CONTRACT_METHOD, FAUCET_METHOD};
 use super::{Chain, Endpoint};
 use crate::Result;
@@ -74,6 +77,7 @@ pub struct Gateway {
     client: reqwest::Client,
     chain: Chain,
     contract: Address,
+    names: RoomNames,
     machines: Mutex<HashMap<IpAddr, Arc<Budget>>>,
     reply_memory: Arc<Semaphore>,
 }
@@ -96,10 +100,10 @@ fn refusal(id: &Value, code: i64, message: &str) -> Bytes {
 
 impl Gateway {
     /// `chain` is the one at `node`.
-    pub fn new(node: Endpoint, chain: Chain, contract: Address) -> Result<Self> {
+    pub fn new(node: Endpoint, chain: Chain, contract: Address, names: RoomNames) -> Result<Self> {
         let client = crate::util::http::client_for(&node.0)?;
         let reply_memory = Arc::new(Semaphore::new(REPLY_BYTES_IN_ALL));
-        Ok(Self { client, node, chain, contract, machines: Mutex::default(), reply_memory })
+        Ok(Self { client, node, chain, contract, names, machines: Mutex::default(), reply_memory })
     }
 
     pub async fn serve(self, listener: TcpListener) -> Infallible {
@@ -226,6 +230,12 @@ impl Gateway {
     async fn answer_itself(&self, method: &str, params: Value) -> Result<Value, (i64, &'static str)> {
         match method {
             CONTRACT_METHOD => Ok(json!(self.contract)),
+            NAMES_METHOD => Ok(json!(self.names.list())),
+            SET_NAME_METHOD => {
+                let (claim,) = serde_json::from_value(params).map_err(|_| (-32602, "give one signed name"))?;
+                self.names.set(claim).map_err(|why| (-32602, why))?;
+                Ok(Value::Null)
+            }
             FAUCET_METHOD => {
                 let (address,) = serde_json::from_value(params).map_err(|_| (-32602, "name one address"))?;
                 self.chain.give_play_money(address).await.map_err(|_| UNAVAILABLE)?;

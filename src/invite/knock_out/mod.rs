@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use self::bracket::{Bracket, Game};
 pub use self::onlooker::Onlooker;
 use super::{KnockOutTerms, Meeting, Person, Terms};
+use crate::game::name::told_apart;
 use crate::game::signing::Digest;
 use crate::series::record::SignedPlay;
 use crate::series::turn::Role;
@@ -149,17 +150,8 @@ impl KnockOut {
         Ok(())
     }
 
-    /// A second `Sam` is `Sam (2)`. `name_of` gives what a person is called otherwise.
+    /// A different name for each player. `name_of` gives what a person is called otherwise.
     pub fn names(&self, name_of: impl Fn(&Person) -> String) -> Vec<String> {
-        let mut names: Vec<String> = Vec::new();
-        for entry in &self.entries {
-            let plain = name_of(&entry.person);
-            let mut candidates =
-                std::iter::once(plain.clone()).chain((2..).map(|number| format!("{plain} ({number})")));
-            let is_free = |name: &String| names.iter().all(|taken| taken.to_lowercase() != name.to_lowercase());
-            let name = candidates.find(is_free).unwrap_or_default();
-            names.push(name);
-        }
-        names
+        told_apart(self.entries.iter().map(|entry| name_of(&entry.person)))
     }
 }

@@ -39,7 +39,7 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
     if let Some(path) = &csv {
         files::check_writable(path)?;
     }
-    let (network, contract) = context.contract().await?;
+    let (network, contract) = context.contract_with_names().await?;
     let is_own = !all && player.is_none();
     let player = match player {
         Some(text) => Some(network.parse_person(&text)?),

@@ -102,7 +102,7 @@ impl StakedSeries {
             return Ok(played);
         }
         let opponent = self.exchange_wallets(table).await?;
-        if let Some(contact) = table.context.contact_named(opponent) {
+        if let Some(contact) = table.context.names().contact_name_of(opponent) {
             table.names[1] = contact;
         }
         let mut next_offer = None;

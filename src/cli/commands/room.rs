@@ -1,0 +1,98 @@
+//! `join URL`: entering the room that `rps node --host` has opened.
+
+use alloy::primitives::{Address, U256};
+use serde::Serialize;
+
+use crate::cli::context::home::{self, ROOM, ROOM_KEY};
+use crate::cli::context::identity::{GUEST_WALLET, Role};
+use crate::cli::context::options::variable;
+use crate::cli::context::{Context, Network};
+use crate::cli::sitting::people;
+use crate::cli::ui::json::AsString;
+use crate::eth::Endpoint;
+use crate::eth::dev_chain::PLAY_MONEY;
+use crate::game::name::Name;
+use crate::game::terms::USUAL_STAKE;
+use crate::store::settings::SavedNetwork;
+use crate::util::amount::{as_argument, rounded_ether};
+use crate::{Error, Result};
+
+#[derive(Serialize)]
+struct Entered {
+    name: Name,
+    address: AsString<Address>,
+    balance: AsString<U256>,
+    contract: AsString<Address>,
+}
+
+/// Each step changes nothing if it has been done before.
+pub async fn join(context: &mut Context, url: &str, name: Option<&str>) -> Result<()> {
+    let endpoint = Endpoint::parse(url)?;
+    let unreachable = |error: Error| {
+        if !error.is_outage() {
+            return error;
+        }
+        Error::new(error.kind(), error).with_hint("check the line, and that you are on the same network as the host")
+    };
+    let chain = context.connect(&endpoint, &[]).await.map_err(unreachable)?;
+    let contract = chain.rooms_contract().await.filter(|_| chain.is_dev()).ok_or_else(|| {
+        Error::failed(format!("{} is a node, but not a room", endpoint.host()))
+            .with_hint("a room is opened with `rps node --host`; `rps network add` saves any other node")
+    })?;
+    let name = people::identity(context, name).await?.name;
+    context
+        .select(ROOM, &SavedNetwork { contract: Some(contract), ..SavedNetwork::new(endpoint.expose(), chain.id()) })?;
+    context.options.rpc_url = None;
+    context.options.network = Some(ROOM.into());
+    context.options.contract = Some(contract.to_string());
+    let (network, matches) = context.contract().await?;
+
+    let (address, balance) = get_wallet_and_money(context, &network).await?;
+    let named = async { chain.set_room_name(name.clone(), &context.key(&network, Role::Player).await?).await };
+    if let Err(error) = named.await {
+        context.ui.warn_of(&error.and("so the board shows your address, and not your name"));
+    }
+    if variable("ETH_RPC_URL").is_some() && context.background.is_none() {
+        context.ui.warn("ETH_RPC_URL outranks the room in later commands: unset it, or add --network room");
+    }
+    let stake = as_argument(USUAL_STAKE.max(matches.terms.min_stake));
+    let text = format!(
+        "You are in the room as {name}, with {} of play money.\nTo play, type:\n  rps play --stake {stake}",
+        rounded_ether(balance)
+    );
+    context.answer(
+        Entered { name, address: AsString(address), balance: AsString(balance), contract: AsString(contract) },
+        text,
+    );
+    Ok(())
+}
+
+/// A friend may follow a `play` line into a room without having joined it. With no wallet of their own they would play as
+/// alice, whom the room's host plays as.
+pub async fn enter_if_invited(context: &mut Context, network: &Network) -> Result<()> {
+    let is_by_line = context.options.rpc_url.is_some() && network.chain.is_dev() && !context.has_chosen_account();
+    if is_by_line
+        && !home::path(ROOM_KEY)?.exists()
+        && let Some(contract) = network.chain.rooms_contract().await
+    {
+        get_wallet_and_money(context, network).await?;
+        context.remember_for_resume(network, contract)?;
+    }
+    Ok(())
+}
+
+/// Gives the address and its balance.
+async fn get_wallet_and_money(context: &mut Context, network: &Network) -> Result<(Address, U256)> {
+    if !context.has_chosen_account() {
+        context.use_guest_wallet()?;
+        context.home.save(|settings| _ = settings.account.get_or_insert_with(|| GUEST_WALLET.into()))?;
+    }
+    let chain = &network.chain;
+    let address = context.address(network).await?;
+    let balance = chain.balance(address, chain.head().await?.number).await?;
+    if balance >= PLAY_MONEY / U256::from(10) {
+        return Ok((address, balance));
+    }
+    chain.give_play_money(address).await?;
+    Ok((address, balance + PLAY_MONEY))
+}
