@@ -41,6 +41,9 @@ pub struct Logged {
     pub block_timestamp: Option<U64>,
     pub log_index: U64,
     pub transaction_hash: B256,
+    /// A reorg has taken the log back. Some endpoints list such logs all the same.
+    #[serde(default)]
+    pub removed: bool,
 }
 
 impl LogFilter {
@@ -53,7 +56,8 @@ impl LogFilter {
 
 impl Chain {
     pub(crate) async fn logs(&self, filter: &LogFilter, blocks: RangeInclusive<u64>) -> Result<Vec<Logged>> {
-        self.ask("eth_getLogs", filter.over(&blocks)).await
+        let logs: Vec<Logged> = self.ask("eth_getLogs", filter.over(&blocks)).await?;
+        Ok(logs.into_iter().filter(|log| !log.removed).collect())
     }
 }
 
@@ -110,7 +114,9 @@ impl Scanner {
             if self.served_since_refusal.is_multiple_of(QUERIES_BEFORE_WIDENING) {
                 self.narrowest_refused = self.narrowest_refused.saturating_mul(2);
             }
-            logs.retain(|log| part.contains(&log.block_number.to()) && self.filter.contracts.contains(&log.address));
+            logs.retain(|log| {
+                !log.removed && part.contains(&log.block_number.to()) && self.filter.contracts.contains(&log.address)
+            });
             logs.sort_by_key(|log| (log.block_number, log.log_index));
             self.add_times(&mut logs).await?;
             return Ok((part, logs));

@@ -62,6 +62,7 @@ fn unpack(row: &rusqlite::Row) -> rusqlite::Result<Vec<Logged>> {
         block_timestamp: Some(U64::from(time)),
         log_index: U64::ZERO,
         transaction_hash,
+        removed: false,
     };
     Ok(logs.map(log).collect())
 }
