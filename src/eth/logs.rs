@@ -6,10 +6,13 @@ use std::ops::RangeInclusive;
 use alloy::primitives::{Address, B256, Bytes, U64};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
 
-use super::Chain;
+use super::retry::{Retry, RetryPolicy};
 use super::rpc::Manner;
+use super::{Chain, Fault};
 use crate::{ErrorKind, Result};
 
 /// Even the strictest endpoints allow this many blocks in a query.
@@ -20,6 +23,7 @@ const GROWTH: u64 = 8;
 /// After this many served queries a wider range is tried again, since a refusal may have been chance, or about one busy
 /// stretch.
 const QUERIES_BEFORE_WIDENING: u32 = 100;
+const TRIES_WHEN_LIMITED: usize = 4;
 const TIMES_AT_ONCE: usize = 4;
 
 #[derive(Clone)]
@@ -64,6 +68,8 @@ impl Chain {
 /// Learns how wide a range the endpoint takes, from its refusals alone, since each words them differently.
 pub struct Scanner {
     chain: Chain,
+    /// The one endpoint to ask. With `None`, any that answers will do.
+    link: Option<usize>,
     filter: LogFilter,
     wanted: u64,
     widest_served: u64,
@@ -75,12 +81,20 @@ impl Scanner {
     pub fn new(chain: &Chain, filter: LogFilter) -> Self {
         Self {
             chain: chain.in_background(),
+            link: None,
             filter,
             wanted: SAFE_SPAN,
             widest_served: SAFE_SPAN,
             narrowest_refused: u64::MAX,
             served_since_refusal: 0,
         }
+    }
+
+    /// A scanner for each of the chain's endpoints, the one in use first. One may have logs that another has pruned.
+    pub fn for_each_endpoint(chain: &Chain, filter: &LogFilter) -> Vec<Self> {
+        let rpc = &chain.shared.rpc;
+        let links = std::iter::once(rpc.current()).chain(rpc.others());
+        links.map(|link| Self { link: Some(link), ..Self::new(chain, filter.clone()) }).collect()
     }
 
     /// The width of the next range. It closes in on the endpoint's limit by halves, until that is known to a quarter.
@@ -125,21 +139,64 @@ impl Scanner {
 
     /// Gives `None` if a narrower range is worth trying.
     async fn try_span(&self, blocks: &RangeInclusive<u64>, span: u64) -> Result<Option<Vec<Logged>>> {
-        if span > self.widest_served {
-            return Ok(self.try_once(blocks).await);
+        if span > SAFE_SPAN {
+            return Ok(self.try_wide(blocks).await);
         }
-        match self.chain.logs(&self.filter, blocks.clone()).await {
-            Err(error) if span > SAFE_SPAN || (span > 1 && error.kind() == ErrorKind::Refused) => Ok(None),
+        match self.ask_with_retries(blocks).await {
+            Err(error) if span > 1 && error.kind() == ErrorKind::Refused => Ok(None),
             logs => logs.map(Some),
         }
     }
 
-    /// A range that may be too wide is not worth the usual retries.
-    async fn try_once(&self, blocks: &RangeInclusive<u64>) -> Option<Vec<Logged>> {
+    /// A range that may be too wide is not worth the usual retries. A rate limit says nothing about the range, so that is
+    /// waited out, but only a few times: some endpoints word "too many results" as they do a rate limit.
+    async fn try_wide(&self, blocks: &RangeInclusive<u64>) -> Option<Vec<Logged>> {
+        for _ in 0..TRIES_WHEN_LIMITED {
+            match self.request("eth_getLogs", self.filter.over(blocks)).await {
+                Err(Fault::Limited(..)) => {}
+                logs => return logs.ok(),
+            }
+        }
+        None
+    }
+
+    async fn ask_with_retries(&self, blocks: &RangeInclusive<u64>) -> Result<Vec<Logged>> {
+        let Some(link) = self.link else { return self.chain.logs(&self.filter, blocks.clone()).await };
+        let started = Instant::now();
+        let mut policy = RetryPolicy::new(1, false);
+        loop {
+            let fault = match self.request("eth_getLogs", self.filter.over(blocks)).await {
+                Ok(logs) => return Ok(logs),
+                Err(fault) => fault,
+            };
+            match policy.after(&fault, started.elapsed()) {
+                Retry::After(pause) => sleep(pause).await,
+                Retry::GiveUp => return Err(self.chain.shared.rpc.explain(link, &fault)),
+            }
+        }
+    }
+
+    /// One try.
+    async fn request<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> Result<T, Fault> {
         let rpc = &self.chain.shared.rpc;
         let manner = Manner { background: true, optional: true };
-        serde_json::from_value(rpc.request(rpc.current(), manner, "eth_getLogs", self.filter.over(blocks)).await.ok()?)
-            .ok()
+        let answer = rpc.request(self.link.unwrap_or(rpc.current()), manner, method, params).await?;
+        serde_json::from_value(answer)
+            .map_err(|_| Fault::Unanswered(format!("its answer to {method} is empty or malformed")))
+    }
+
+    /// Whether the endpoint answers at all for this block's logs.
+    pub async fn serves(&self, block: u64) -> bool {
+        self.try_wide(&(block..=block)).await.is_some()
+    }
+
+    /// Whether the endpoint shows that it has pruned this block: the block has transactions, but no receipts.
+    pub async fn has_pruned(&self, block: u64) -> bool {
+        let has_transactions =
+            self.chain.optional().transactions_in(block).await.is_ok_and(|hashes| !hashes.is_empty());
+        let receipts =
+            async { self.request::<Option<Vec<IgnoredAny>>>("eth_getBlockReceipts", json!([U64::from(block)])).await };
+        has_transactions && receipts.await.is_ok_and(|receipts| receipts.is_none_or(|receipts| receipts.is_empty()))
     }
 
     async fn add_times(&self, logs: &mut [Logged]) -> Result<()> {

@@ -51,6 +51,8 @@ impl Fault {
             Self::Reverted(hex.and_then(|hex| hex.parse().ok()).unwrap_or_default())
         } else if code == -32601 {
             Self::Denied(message)
+        } else if says(&["pruned"]) {
+            Self::Rejected(message)
         } else if limited {
             Self::Limited(message, None)
         } else if code == -32603 || says(&PASSING) {
