@@ -8,10 +8,10 @@ use alloy::sol_types::SolEvent;
 use tokio::time::sleep;
 
 use super::bindings::{self, ISeries};
-use super::state::State;
+use super::state::{State, first_id_at, table_of};
 use super::turn::Reveal;
 use crate::engine::{Halt, Round};
-use crate::eth::{LogFilter, SAFE_SPAN, create2};
+use crate::eth::{LogFilter, Query, SAFE_SPAN, create2};
 use crate::stakes::{Contract, View};
 use crate::{Error, Result};
 
@@ -62,6 +62,27 @@ impl SeriesContract {
     /// The id for an offer at the first free table from `table` on. If there is none, that is a new table.
     pub async fn next_id(&self, table: u32, block: u64) -> Result<u64> {
         self.chain.read(self.address, ISeries::nextIdCall { table }, block).await
+    }
+
+    /// The id of each table's latest series. `live` is the live series at the same block.
+    pub async fn latest_ids(&self, live: &[State], block: u64) -> Result<Vec<u64>> {
+        const TABLES_AT_ONCE: u32 = 32;
+        let mut ids = Vec::new();
+        for first in (0..MAX_PAGES * PAGE_SIZE).step_by(TABLES_AT_ONCE as usize) {
+            let tables = first..first + TABLES_AT_ONCE;
+            let queries: Vec<Query> =
+                tables.clone().map(|table| Query::new(self.address, &ISeries::nextIdCall { table })).collect();
+            for ((table, query), answer) in tables.zip(&queries).zip(self.chain.read_many(&queries, block).await?) {
+                let next_id = query.decode::<ISeries::nextIdCall>(&answer)?;
+                match live.iter().find(|live| table_of(live.id) == table) {
+                    Some(live) => ids.push(live.id),
+                    None if table_of(next_id) == table && next_id > first_id_at(table) => ids.push(next_id - 1),
+                    // Tables are made in order, so the first that was never used is the end.
+                    None => return Ok(ids),
+                }
+            }
+        }
+        Ok(ids)
     }
 
     /// Every series that has not ended, lowest id first.

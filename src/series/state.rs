@@ -246,6 +246,10 @@ pub fn table_of(id: u64) -> u32 {
     (id >> 32) as u32
 }
 
+pub fn first_id_at(table: u32) -> u64 {
+    (u64::from(table) << 32) + 1
+}
+
 pub fn best_of(wins: u8) -> u16 {
     (2 * u16::from(wins)).saturating_sub(1)
 }

@@ -117,6 +117,30 @@ impl MatchContract {
         indices.iter().zip(&queries).zip(&answers).map(seat).collect()
     }
 
+    /// How many matches there have been. The contract has no view of that, so this searches for the first index that was
+    /// never issued. A right `guess` takes one request.
+    pub async fn match_count(&self, guess: u64, block: u64) -> Result<u64> {
+        const PROBES: u64 = 16;
+        // The count is in `least..=most`.
+        let mut least = 0;
+        let mut most = 1 << 40;
+        let mut probes = vec![guess.saturating_sub(1), guess];
+        probes.extend((0..PROBES).map(|power| guess + (1 << (2 * power))));
+        while least < most {
+            for view in self.seats(&probes.iter().map(|number| 2 * number).collect::<Vec<_>>(), block).await? {
+                let number = view.found.index / 2;
+                if view.found.own.status == Status::Bad {
+                    most = most.min(number)
+                } else {
+                    least = least.max(number + 1)
+                }
+            }
+            probes = (0..PROBES).map(|step| least + most.saturating_sub(least) * step / PROBES).collect();
+            probes.dedup();
+        }
+        Ok(most)
+    }
+
     /// Every issued seat of every unsettled match, in order. It takes a request for each 200 that were ever live at once.
     pub async fn live_seats(&self, mut head: Head) -> Result<View<Vec<Seat>>> {
         let mut seats = Vec::new();

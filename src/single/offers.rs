@@ -51,7 +51,9 @@ impl Offers {
 
     /// Follows the `live` offers, and those to come.
     pub async fn from_now(player: &Player<MatchContract>, stake: Option<U256>, live: Vec<Seat>) -> Result<Self> {
-        let mut offers = Self { stake, ..Self::near(player, 2 * match_count(&player.contract.in_background()).await?) };
+        let contract = player.contract.in_background();
+        let count = contract.match_count(0, contract.chain.head().await?.number).await?;
+        let mut offers = Self { stake, ..Self::near(player, 2 * count) };
         offers.follow(live, 0);
         Ok(offers)
     }
@@ -85,24 +87,6 @@ impl Offers {
         });
         self.followed = seats.split_off(seats.len().saturating_sub(MOST_FOLLOWED));
     }
-}
-
-/// Roughly how many matches there have been. The contract has no view of that, so this searches for the first index
-/// that was never issued.
-async fn match_count(contract: &MatchContract) -> Result<u64> {
-    let block = contract.chain.head().await?.number;
-    let mut low = 0;
-    let mut high = 1u64 << 40;
-    let mut probes: Vec<u64> = (0..20).map(|power| 1 << (2 * power)).collect();
-    while high - low > PAGE / 2 {
-        for view in contract.seats(&probes.iter().map(|number| 2 * number).collect::<Vec<_>>(), block).await? {
-            let number = view.found.index / 2;
-            if view.found.own.status == Status::Bad { high = high.min(number) } else { low = low.max(number).min(high) }
-        }
-        low = low.min(high);
-        probes = (1..20).map(|step| low + (high - low) * step / 20).collect();
-    }
-    Ok(high)
 }
 
 struct Watch {
