@@ -5,7 +5,7 @@ use alloy::sol_types::SolEventInterface;
 
 use crate::eth::Logged;
 use crate::series::bindings::ISeries::ISeriesEvents as OfSeries;
-use crate::series::state::Status;
+use crate::series::state::{Status, first_id_at, table_of};
 use crate::series::turn::FIRST_MOVE;
 use crate::single::bindings::Rps::IRockPaperScissorsEvents as OfMatch;
 
@@ -19,6 +19,34 @@ pub enum GameId {
 impl GameId {
     pub fn of_seat(index: u64) -> Self {
         Self::Match(index & !1)
+    }
+
+    pub fn number(self) -> u64 {
+        let (Self::Match(number) | Self::Series(number)) = self;
+        number
+    }
+
+    /// The first match, or the first series at the same table.
+    pub fn first_of_its_kind(self) -> Self {
+        match self {
+            Self::Match(_) => Self::Match(0),
+            Self::Series(id) => Self::Series(first_id_at(table_of(id))),
+        }
+    }
+
+    /// The next match, or the next series at the same table.
+    pub fn next(self) -> Self {
+        match self {
+            Self::Match(index) => Self::Match(index.saturating_add(2)),
+            Self::Series(id) => Self::Series(id.saturating_add(1)),
+        }
+    }
+
+    pub fn previous(self) -> Self {
+        match self {
+            Self::Match(index) => Self::Match(index.saturating_sub(2)),
+            Self::Series(id) => Self::Series(id.saturating_sub(1)),
+        }
     }
 
     pub fn is_series(self) -> bool {
@@ -100,7 +128,7 @@ pub enum EventKind {
 /// Turns logs into events. The logs must come in order, because a match's offer takes two: its terms, then its host.
 pub struct Decoder {
     series_contract: Address,
-    terms: Option<(Address, U256, u64)>,
+    terms: Option<(U256, Address, U256, u64)>,
 }
 
 impl Decoder {
@@ -126,12 +154,13 @@ impl Decoder {
         let game = |index: U256| Some(GameId::of_seat(index.saturating_to()));
         Some(match event {
             OfMatch::Offered(offer) => {
-                self.terms = Some((offer.opponent, offer.stake, offer.deadline.saturating_to()));
+                self.terms = Some((offer.index, offer.opponent, offer.stake, offer.deadline.saturating_to()));
                 return None;
             }
             OfMatch::MakeAmove(made) if made.index.bit(0) => (game(made.index), EventKind::Paired { guest: made.addr }),
             OfMatch::MakeAmove(made) => {
-                let (against, stake, deadline) = self.terms.take()?;
+                // A reply that was cut short can leave one offer's terms before another's host.
+                let (_, against, stake, deadline) = self.terms.take().filter(|(index, ..)| *index == made.index)?;
                 (game(made.index), EventKind::Offered { host: made.addr, against, stake, wins: 0, deadline })
             }
             OfMatch::Shown(shown) => {

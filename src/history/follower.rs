@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use alloy::primitives::{B256, U64};
 
+use super::Source;
 use super::event::{Decoder, Event};
-use super::{LAG_BLOCKS, Source};
 use crate::Result;
 use crate::eth::{Head, Scanner, Timing};
 use crate::single::MatchContract;
@@ -23,6 +23,8 @@ const LONGEST_INTERVAL: Duration = Duration::from_secs(7);
 pub enum Change {
     Happened(Event),
     Undone(Event),
+    /// This is another chain, as after a dev chain's reset, so nothing that was known of it holds.
+    Restarted,
 }
 
 /// A block's hash, and a log's index in that block.
@@ -41,10 +43,14 @@ pub struct Follower {
 }
 
 impl Follower {
+    /// The newest blocks are read again, this many of them. The nodes behind one URL can be a few blocks apart, and one
+    /// that lags leaves out logs without saying so.
+    pub const LAG_BLOCKS: u64 = 4;
+
     pub fn after(contract: &MatchContract, head: Head, timing: Timing) -> Self {
         let source = Source::of(contract);
         let block_time = timing.block_time;
-        let scanner = source.scanner();
+        let scanner = Scanner::new(&source.chain, source.filter());
         let first_block = head.number + 1;
         let heads = [head].into();
         Self { source, scanner, block_time, first_block, heads, reported: Vec::new(), steps_back: 0 }
@@ -82,7 +88,7 @@ impl Follower {
         let first_changed =
             kept.checked_sub(1).map_or(self.heads[0].number.min(head.number), |place| self.heads[place].number + 1);
         let first_block = self.first_block.min(first_changed);
-        let mut from = first_changed.saturating_sub(LAG_BLOCKS).max(first_block);
+        let mut from = first_changed.saturating_sub(Self::LAG_BLOCKS).max(first_block);
         let mut found = Vec::new();
         while from <= head.number {
             let (blocks, logs) = self.scanner.read_some(from..=head.number, false).await?;
@@ -99,10 +105,11 @@ impl Follower {
         self.heads.truncate(kept);
         self.heads.push_back(head);
         self.heads.drain(..self.heads.len().saturating_sub(KEPT_HEADS));
-        self.reported.retain(|(_, event)| event.moment.block + LAG_BLOCKS >= self.heads[0].number);
+        self.reported.retain(|(_, event)| event.moment.block + Self::LAG_BLOCKS >= self.heads[0].number);
         self.first_block = first_block;
         let undone = undone.into_iter().rev().map(|(_, event)| Change::Undone(event));
-        Ok(undone.chain(found.into_iter().map(|(_, event)| Change::Happened(event))).collect())
+        let restart = (kept == 0).then_some(Change::Restarted);
+        Ok(undone.chain(restart).chain(found.into_iter().map(|(_, event)| Change::Happened(event))).collect())
     }
 
     /// How many of the earlier heads are still on the chain that ends in `head`.

@@ -97,7 +97,14 @@ impl Ledger {
         match change {
             Change::Happened(event) => self.add(event),
             Change::Undone(event) => self.undo(event),
+            Change::Restarted => *self = Self::default(),
         }
+    }
+
+    /// Whether the games' fees are those that were collected and those that the contracts still hold.
+    pub fn explains(&self, fees_held: U256) -> bool {
+        let fees = self.games.values().filter_map(|record| record.ending).map(|ending| ending.fee);
+        fees.fold(U256::ZERO, U256::saturating_add) == self.collected.saturating_add(fees_held)
     }
 
     /// The games that were joined and have ended, in the order in which they ended.
@@ -149,6 +156,10 @@ impl GameRecord {
 
     pub fn is_paired(&self) -> bool {
         !self.players[1].is_zero()
+    }
+
+    pub fn paired(&self) -> Option<Moment> {
+        self.since.iter().find(|(_, game_event)| *game_event == GameEvent::Paired).map(|(moment, _)| *moment)
     }
 
     pub fn side_of(&self, player: Address) -> Option<usize> {

@@ -1,15 +1,19 @@
-//! Bringing the cache up to date: dropping the blocks that a reorg replaced, reading new ones, and reading older ones.
+//! Reading the history through its cache: dropping the blocks that a reorg replaced, and searching for what is missing.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use alloy::primitives::B256;
+use tokio::time::Instant;
+
 use super::cache::{Cache, Coverage};
-use super::event::{Decoder, EventKind, GameId};
-use super::ledger::Ledger;
-use super::{LAG_BLOCKS, Source};
-use crate::eth::{Head, Logged};
+use super::census::Census;
+use super::search::Search;
+use super::{Cause, Extent, History, Missing, Source};
+use crate::eth::Head;
 use crate::single::MatchContract;
 use crate::util::text::excerpt;
+use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 const KEPT_CHECKPOINTS: usize = 32;
@@ -17,22 +21,14 @@ const KEPT_CHECKPOINTS: usize = 32;
 /// checkpoint stays valid and a reorg does not cost the whole cache.
 const DEEP: u64 = 128;
 
-/// How far back to read.
-#[derive(Clone, Copy)]
-pub enum Extent {
-    All,
-    Since(u64),
-    /// Back to this game's offer.
-    Offer(GameId),
-}
-
 pub struct Reader {
     source: Source,
+    contract: MatchContract,
     /// The cache's file. With `None` the cache is in memory, and lasts for one read.
     path: Option<PathBuf>,
 }
 
-enum Failure {
+pub enum Failure {
     Cache(rusqlite::Error),
     Chain(Error),
 }
@@ -52,20 +48,28 @@ impl From<Error> for Failure {
 impl Reader {
     pub fn new(contract: &MatchContract, folder: Option<&Path>) -> Self {
         let name = format!("{}-{:x}.sqlite", contract.chain.id(), contract.address);
-        Self { source: Source::of(contract), path: folder.map(|folder| folder.join(name)) }
+        Self {
+            source: Source::of(contract),
+            contract: contract.in_background(),
+            path: folder.map(|folder| folder.join(name)),
+        }
     }
 
-    /// Every game up to `head`, at least as far back as `extent`. After each query, `progress` is called with the
+    /// The games up to `head`, at least those of `extent`. After each query, `progress` is called with the
     /// numbers of blocks and of logs that the query added.
-    pub async fn read(&self, head: Head, extent: Extent, mut progress: impl FnMut(u64, u64)) -> Result<Ledger> {
+    pub async fn read(&self, head: Head, extent: Extent, mut progress: impl FnMut(u64, u64)) -> Result<History> {
         let mut path = self.path.as_deref();
         let mut may_rebuild = true;
         // A cache file that fails is built afresh once. If it fails again, the cache is kept in memory.
         while let Some(file) = path {
             let error = match self.lock_cache(file).await {
                 Err(error) => error,
-                Ok(lock) => match self.read_with(Some((file, lock)), head, extent, &mut progress).await {
-                    Ok(ledger) => return Ok(ledger),
+                Ok(None) => {
+                    self.source.chain.tell("Another rps is using the cache of events, so this one reads them afresh.");
+                    break;
+                }
+                Ok(Some(lock)) => match self.read_with(Some((file, lock)), head, extent, &mut progress).await {
+                    Ok(history) => return Ok(history),
                     Err(Failure::Chain(error)) => return Err(error),
                     Err(Failure::Cache(why)) => Error::file("use the cache", file)(excerpt(&why.to_string())),
                 },
@@ -84,14 +88,13 @@ impl Reader {
         })
     }
 
-    async fn lock_cache(&self, path: &Path) -> Result<std::fs::File> {
-        let started = tokio::time::Instant::now();
+    /// `None` if another process keeps the lock. It may be in a long read, or suspended.
+    async fn lock_cache(&self, path: &Path) -> Result<Option<std::fs::File>> {
+        let deadline = Instant::now() + Wait::Cache.duration();
         loop {
-            if let Some(lock) = Cache::lock(path)? {
+            let lock = Cache::lock(path)?;
+            if lock.is_some() || Instant::now() >= deadline {
                 return Ok(lock);
-            }
-            if started.elapsed() > Duration::from_secs(1) {
-                self.source.chain.tell("Waiting for another rps, which is reading the same events.");
             }
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
@@ -103,119 +106,65 @@ impl Reader {
         head: Head,
         extent: Extent,
         progress: &mut impl FnMut(u64, u64),
-    ) -> Result<Ledger, Failure> {
+    ) -> Result<History, Failure> {
         let mut cache = Cache::open(file)?;
-        let chain = &self.source.chain;
-        let mut scanner = self.source.scanner();
-        let mut coverage = match self.still_valid(cache.coverage()?, head).await? {
-            Some(coverage) => {
-                cache.truncate(&coverage)?;
-                coverage
-            }
-            None => {
-                cache.truncate(&Coverage::default())?;
-                self.empty_coverage(head).await?
-            }
+        let (valid_until, mut coverage) = match self.still_valid(cache.coverage()?, head).await? {
+            Some(valid) => valid,
+            None => (0, self.empty_coverage(head).await?),
         };
+        coverage.read.remove(valid_until..u64::MAX);
         // The head becomes a checkpoint first, so that an interrupted read leaves logs that the next one can validate.
         coverage.checkpoints.retain(|(block, _)| *block != head.number);
         coverage.checkpoints.push((head.number, head.hash));
         if coverage.checkpoints.len() > KEPT_CHECKPOINTS {
             coverage.checkpoints.remove(1);
         }
+        cache.truncate(valid_until, &coverage)?;
 
-        let mut is_far_enough =
-            matches!(extent, Extent::Offer(game) if self.build_ledger(&cache)?.games.contains_key(&game));
-        while coverage.end <= head.number {
-            let (blocks, logs) = scanner.read_some(coverage.end..=head.number, false).await?;
-            coverage.end = blocks.end() + 1;
-            is_far_enough |= self.note(&logs, &mut coverage, extent);
-            cache.add(&logs, &coverage)?;
-            progress(blocks.count() as u64, logs.len() as u64);
+        let ledger = self.source.ledger_in(&cache)?;
+        let census = Census::take(&self.contract, head, &ledger).await?;
+        let mut history =
+            Search { source: &self.source, cache, coverage, census, extent, ledger, progress }.run().await?;
+        // The state and the logs may be of two different chains.
+        if self.source.chain.hash_of(head.number).await? != head.hash {
+            let gaps = history.missing.map(|missing| missing.gaps).unwrap_or_default();
+            history.missing = Some(Missing { gaps, cause: Cause::Reorg });
         }
-        let floor = if let Extent::Since(block) = extent { block } else { 0 };
-        while coverage.start > floor && !is_far_enough && !self.has_reached_the_start(&coverage, head).await? {
-            let (blocks, logs) = scanner.read_some(floor..=coverage.start - 1, true).await?;
-            coverage.start = *blocks.start();
-            is_far_enough |= self.note(&logs, &mut coverage, extent);
-            cache.add(&logs, &coverage)?;
-            progress(blocks.count() as u64, logs.len() as u64);
-        }
-
-        let ledger = self.build_ledger(&cache)?;
-        if !chain.is_dev() {
-            coverage.end = coverage.end.saturating_sub(LAG_BLOCKS).max(coverage.start);
-            cache.truncate(&coverage)?;
-        }
-        Ok(ledger)
+        Ok(history)
     }
 
-    fn build_ledger(&self, cache: &Cache) -> rusqlite::Result<Ledger> {
-        let mut ledger = Ledger::default();
-        let mut decoder = Decoder::new(self.source.series);
-        cache.for_each(|log| {
-            if let Some(event) = decoder.decode(log) {
-                ledger.add(&event);
-            }
-        })?;
-        Ok(ledger)
-    }
-
-    /// The part of the cache that this chain still has, up to `head`.
-    async fn still_valid(&self, cached: Option<Coverage>, head: Head) -> Result<Option<Coverage>> {
+    /// The first block whose logs the cache must forget, with its coverage. `None` if it has nothing of this chain.
+    async fn still_valid(&self, cached: Option<Coverage>, head: Head) -> Result<Option<(u64, Coverage)>> {
         let origin = self.source.chain.refresh_origin().await?;
         let Some(mut coverage) = cached.filter(|cached| cached.origin == origin) else { return Ok(None) };
         while let Some((block, hash)) = coverage.checkpoints.last().copied() {
-            if (block, hash) == (head.number, head.hash)
-                || block < head.number && self.hash_of(block).await? == Some(hash)
-            {
-                coverage.end = coverage.end.min(block + 1);
-                return Ok((coverage.start < coverage.end).then_some(coverage));
+            if self.has_block(block, hash, head).await? {
+                return Ok(Some((block + 1, coverage)));
             }
             coverage.checkpoints.pop();
         }
         Ok(None)
     }
 
+    async fn has_block(&self, block: u64, hash: B256, head: Head) -> Result<bool> {
+        if block >= head.number {
+            return Ok((block, hash) == (head.number, head.hash));
+        }
+        // If the node has pruned an old block, the cache may have the only copy of its logs, and so is kept.
+        Ok(self.hash_of(block).await?.map_or(block + DEEP <= head.number, |found| found == hash))
+    }
+
     async fn empty_coverage(&self, head: Head) -> Result<Coverage> {
         let deep = head.number.saturating_sub(DEEP);
-        let next = head.number + 1;
         let checkpoints = self.hash_of(deep).await?.map(|hash| (deep, hash)).into_iter().collect();
-        Ok(Coverage {
-            origin: self.source.chain.origin(),
-            start: next,
-            end: next,
-            deployments: [false; 2],
-            checkpoints,
-        })
+        Ok(Coverage { origin: self.source.chain.origin(), checkpoints, ..Coverage::default() })
     }
 
     /// `None` if the node no longer has that block.
-    async fn hash_of(&self, block: u64) -> Result<Option<alloy::primitives::B256>> {
+    async fn hash_of(&self, block: u64) -> Result<Option<B256>> {
         match self.source.chain.hash_of(block).await {
             Err(error) if error.kind() == ErrorKind::Refused => Ok(None),
             hash => hash.map(Some),
         }
-    }
-
-    /// Records in `coverage` any deployment among the logs. Gives whether they have the offer that `extent` asks for.
-    fn note(&self, logs: &[Logged], coverage: &mut Coverage, extent: Extent) -> bool {
-        let mut decoder = Decoder::new(self.source.series);
-        let mut is_found = false;
-        for event in logs.iter().filter_map(|log| decoder.decode(log)) {
-            match (event.kind, extent) {
-                (EventKind::Deployed { is_series: false, .. }, _) => coverage.deployments[0] = true,
-                (EventKind::Deployed { is_series: true, .. }, _) => coverage.deployments[1] = true,
-                (EventKind::Offered { .. }, Extent::Offer(game)) => is_found |= event.game == Some(game),
-                _ => {}
-            }
-        }
-        is_found
-    }
-
-    /// A contract's first event is its deployment, so nothing is left to read once each deployment has been seen.
-    async fn has_reached_the_start(&self, coverage: &Coverage, head: Head) -> Result<bool> {
-        let [matches, series] = coverage.deployments;
-        Ok(matches && (series || !self.source.chain.has_code(self.source.series, head.number).await?))
     }
 }
