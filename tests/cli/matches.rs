@@ -34,7 +34,7 @@ fn a_win_and_the_fee_collected() {
     alice.finish().ok().says("paired with bob").says("You win: paper beats rock").says("got 0.018 ETH");
     table.expect_one_win();
 
-    assert_eq!(table.json("top"), json!({"players": [{"address": ALICE.to_string(), "points": 2}]}));
+    assert_eq!(table.json("top"), json!({"players": [{"address": ALICE.to_string(), "name": "alice", "points": 2}]}));
     let history = table.json("history --account alice");
     let paid = FUNDS + 8 * FINNEY - table.node.balance(ALICE);
     assert_eq!(

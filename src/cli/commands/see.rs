@@ -7,15 +7,17 @@ use crate::Result;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
 use crate::cli::report::match_results::{self, SeatDocument};
+use crate::cli::report::missing::Completeness;
 use crate::cli::report::records::{self, date, game_length, summary, title};
 use crate::cli::report::results::throw_in_words;
 use crate::cli::report::series_results::{OwnPlay, SeriesDocument, standing_in_words};
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::eth::Head;
-use crate::history::Extent;
 use crate::history::event::GameId;
+use crate::history::keys::series_keys;
 use crate::history::ledger::{GameEvent, GameRecord, Ledger};
+use crate::history::{Cause, Extent, Gap, History, Missing};
 use crate::series::state::State;
 use crate::series::{Ending, Entry};
 use crate::single::seat::Status;
@@ -41,11 +43,16 @@ struct SeenSeries<R> {
     series: AsString<u64>,
     status: &'static str,
     blocks_left: Option<u64>,
+    /// The keys that sign the turns, the host's first.
+    keys: [Option<AsString<Address>>; 2],
     #[serde(flatten)]
     own: Option<OwnPlay>,
     #[serde(flatten)]
     record: Option<R>,
 }
+
+/// For each player, a row of the table that only one kind of game has.
+type PlayerDetails = [Option<[String; 2]>; 2];
 
 pub async fn run(context: &mut Context, id: Id) -> Result<()> {
     let (network, contract) = context.contract_with_names().await?;
@@ -73,17 +80,18 @@ async fn see_match(
         return Ok(());
     }
     let game = GameId::of_seat(index);
-    let ledger = events_of(context, network, contract, game, head).await;
+    let History { ledger, missing } = events_of(context, network, contract, game, head).await;
     let record = ledger.games.get(&game);
     let mut commitments = None;
     if let Some(record) = record {
         let in_contract = [host.own, host.other].map(|side| Some(side.commitment).filter(|hash| !hash.is_zero()));
         let found = committed(contract, record, in_contract).await;
-        text = whole_story(network, contract, record, (!host.is_settled()).then_some(text), found);
+        let committed = found.map(|hash| hash.map(|hash| ["  committed".into(), hash.to_string()]));
+        text = whole_story(network, contract, record, (!host.is_settled()).then_some(text), committed);
         commitments = Some(found);
     }
     let record = record.map(|record| records::as_json(&contract.moves, record));
-    context.answer(SeenMatch { record, seat, commitments }, text);
+    context.answer(Completeness::of(missing.as_ref()).with(SeenMatch { record, seat, commitments }), text);
     Ok(())
 }
 
@@ -103,23 +111,35 @@ async fn see_series(
     };
     let mut text = format!("{}{time}.", standing_in_words(network, status, &view.found));
     let (own, own_throws) = own_series(context, network, contract, &view.found).unzip();
-    let ledger = events_of(context, network, contract, GameId::Series(id), head).await;
+    let History { ledger, missing } = events_of(context, network, contract, GameId::Series(id), head).await;
     let record = ledger.games.get(&GameId::Series(id));
+    let keys = series_keys(&contract.chain, &view.found, record).await;
     if let Some(record) = record {
-        text = whole_story(network, contract, record, status.is_live().then_some(text), [None; 2]);
+        let signs_with = keys.map(|key| key.map(|key| ["  signs with".into(), key.to_string()]));
+        text = whole_story(network, contract, record, status.is_live().then_some(text), signs_with);
     }
     if let Some(throws) = own_throws.filter(|throws| !throws.is_empty()) {
         text += &format!("\n\nYour throws:\n{}", throws.join("\n"));
     }
     let record = record.map(|record| records::as_json(&contract.moves, record));
-    context.answer(SeenSeries { series: AsString(id), status: status.name(), blocks_left, own, record }, text);
+    let keys = keys.map(|key| key.map(AsString));
+    let document = SeenSeries { series: AsString(id), status: status.name(), blocks_left, keys, own, record };
+    context.answer(Completeness::of(missing.as_ref()).with(document), text);
 }
 
-/// Empty, with a warning, if the node will not give them.
-async fn events_of(context: &Context, network: &Network, contract: &MatchContract, game: GameId, head: Head) -> Ledger {
-    context.ledger(network, contract, head, Extent::Offer(game)).await.unwrap_or_else(|error| {
+/// With a warning, and no game, if the node will not give all of its events.
+pub async fn events_of(
+    context: &Context,
+    network: &Network,
+    contract: &MatchContract,
+    game: GameId,
+    head: Head,
+) -> History {
+    let history = context.history(network, contract, head, Extent::Game(game)).await;
+    history.map(History::without_partial_games).unwrap_or_else(|error| {
         context.ui.warn_of(&error.and("so this is only how it stands"));
-        Ledger::default()
+        let gap = Gap { games: game..=game, is_partial: false, blocks: 0..=head.number };
+        History { ledger: Ledger::default(), missing: Some(Missing { gaps: vec![gap], cause: Cause::LeftOut }) }
     })
 }
 
@@ -129,11 +149,11 @@ fn whole_story(
     contract: &MatchContract,
     record: &GameRecord,
     standing: Option<String>,
-    commitments: [Option<B256>; 2],
+    details: PlayerDetails,
 ) -> String {
     let headline =
         standing.unwrap_or_else(|| format!("{}: {}.", title(record.game), summary(network, &contract.moves, record)));
-    [headline, facts(network, contract, record, commitments), timeline(network, contract, record)].join("\n\n")
+    [headline, facts(network, contract, record, details), timeline(network, contract, record)].join("\n\n")
 }
 
 /// Only the players have the throws that never reached the chain. Gives a line for each of them too.
@@ -161,9 +181,7 @@ async fn committed(
     record: &GameRecord,
     mut commitments: [Option<B256>; 2],
 ) -> [Option<B256>; 2] {
-    let joined =
-        record.since.iter().find(|(_, game_event)| *game_event == GameEvent::Paired).map(|(moment, _)| *moment);
-    for (commitment, moment) in commitments.iter_mut().zip([Some(record.offered), joined]) {
+    for (commitment, moment) in commitments.iter_mut().zip([Some(record.offered), record.paired()]) {
         if let (None, Some(moment)) = (*commitment, moment) {
             *commitment =
                 contract.chain.data_of(moment.transaction).await.and_then(|data| bindings::commitment_in(&data));
@@ -172,7 +190,7 @@ async fn committed(
     commitments
 }
 
-fn facts(network: &Network, contract: &MatchContract, record: &GameRecord, commitments: [Option<B256>; 2]) -> String {
+fn facts(network: &Network, contract: &MatchContract, record: &GameRecord, details: PlayerDetails) -> String {
     let mut rows = vec![[
         "Stake".into(),
         format!(
@@ -185,7 +203,7 @@ fn facts(network: &Network, contract: &MatchContract, record: &GameRecord, commi
         ["Host", "Guest"].into_iter().enumerate().filter(|(side, _)| record.players[*side] != Address::ZERO)
     {
         rows.push([role.into(), network.describe(record.players[side])]);
-        rows.extend(commitments[side].map(|hash| ["  committed".into(), hash.to_string()]));
+        rows.extend(details[side].clone());
         rows.extend(record.moves[side].map(|choice| ["  played".into(), contract.moves.name(choice.into())]));
         rows.extend(record.ending.map(|ending| ["  was paid".into(), ether(ending.payouts[side])]));
     }

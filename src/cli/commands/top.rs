@@ -1,24 +1,38 @@
 //! `top`.
 
+use std::path::{Path, PathBuf};
+
 use alloy::primitives::{Address, I256};
 use serde::Serialize;
 
 use crate::Result;
 use crate::cli::context::{Context, Network};
+use crate::cli::report::missing::Completeness;
+use crate::cli::report::spreadsheet;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
-use crate::history::Extent;
+use crate::cli::values::path;
 use crate::history::standings::{Standing, standings};
+use crate::history::{Extent, History};
+use crate::series::SeriesContract;
+use crate::series::state::{Status, first_id_at};
 use crate::single::MatchContract;
 use crate::single::bindings::Rps;
 use crate::util::amount::signed_ether;
+use crate::util::files;
+use crate::util::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Rank everyone who has played, from the chain's events
     #[arg(long)]
     all: bool,
+    /// Write everyone's standing for a spreadsheet too, with sums in wei
+    #[arg(long, value_name = "FILE", value_parser = path)]
+    csv: Option<PathBuf>,
 }
+
+const CSV_HEADER: [&str; 9] = ["place", "name", "address", "points", "series_won", "wins", "losses", "ties", "net"];
 
 #[derive(Serialize)]
 struct Ranking<T> {
@@ -29,6 +43,7 @@ struct Ranking<T> {
 #[derive(Serialize)]
 struct Score {
     address: AsString<Address>,
+    name: Option<String>,
     points: u64,
 }
 
@@ -44,38 +59,72 @@ struct FullScore {
     net: AsString<I256>,
 }
 
-pub async fn run(context: &mut Context, Args { all }: Args) -> Result<()> {
-    let (network, contract) = context.contract_with_names().await?;
-    if all {
-        return rank_everyone(context, &network, &contract).await;
+pub async fn run(context: &mut Context, Args { all, csv }: Args) -> Result<()> {
+    if let Some(path) = &csv {
+        files::check_writable(path)?;
     }
-    let board = contract.read(Rps::topTenCall {}, contract.chain.head().await?.number).await?;
+    let (network, contract) = context.contract_with_names().await?;
+    if all || csv.is_some() {
+        return rank_everyone(context, &network, &contract, csv.as_deref()).await;
+    }
+    let block = contract.chain.head().await?.number;
+    let board = contract.read(Rps::topTenCall {}, block).await?;
     let scores =
         || board.players.iter().zip(&board.points).map(|(player, points)| (*player, points.saturating_to::<u64>()));
-    let players: Vec<Score> = scores().map(|(player, points)| Score { address: AsString(player), points }).collect();
+    let players: Vec<Score> = scores()
+        .map(|(player, points)| Score { address: AsString(player), name: network.nickname(player), points })
+        .collect();
     let rows = scores()
         .zip(1..)
         .map(|((player, points), place)| [format!("{place}."), points.to_string(), network.describe(player)]);
-    let text = if players.is_empty() { "Nobody has scored yet.".into() } else { table(["", "Points", "Player"], rows) };
+    let mut text =
+        if players.is_empty() { "Nobody has scored yet.".into() } else { table(["", "Points", "Player"], rows) };
+    if let Some(series) = SeriesContract::find(&contract, block).await?
+        && series.state(first_id_at(0), block).await?.found.status != Status::Unknown
+    {
+        text += "\nOnly single matches score points. `rps top --all` counts series too.";
+    }
     context.answer(Ranking { players }, text);
     Ok(())
 }
 
-async fn rank_everyone(context: &Context, network: &Network, contract: &MatchContract) -> Result<()> {
-    let ranked = standings(&context.ledger(network, contract, contract.chain.head().await?, Extent::All).await?);
+async fn rank_everyone(
+    context: &Context,
+    network: &Network,
+    contract: &MatchContract,
+    csv: Option<&Path>,
+) -> Result<()> {
+    let history = context.history(network, contract, contract.chain.head().await?, Extent::All).await?;
+    let History { ledger, missing } = history.without_partial_games();
+    let ranked = standings(&ledger);
+    if let Some(path) = csv {
+        let rows = ranked.iter().zip(1..).map(|(standing, place)| csv_row(network, standing, place));
+        spreadsheet::write(path, &CSV_HEADER, rows, "name", missing.as_ref())?;
+        context.ui.news(format!("Wrote {} to {}.", count(ranked.len() as u64, "player"), path.display()));
+    }
     let mut players = Vec::new();
     let mut rows = Vec::new();
     for (Standing { player, points, series_won, wins, losses, ties, net }, place) in ranked.into_iter().zip(1..) {
-        let score = Score { address: AsString(player), points };
+        let score = Score { address: AsString(player), name: network.nickname(player), points };
+        let who = score.name.clone().unwrap_or(player.to_string());
         players.push(FullScore { score, series_won, wins, losses, ties, net: AsString(net) });
-        let who = network.nickname(player).unwrap_or(player.to_string());
-        rows.push([format!("{place}."), points.to_string(), format!("{wins}-{losses}-{ties}"), signed_ether(net), who]);
+        let results = format!("{wins}-{losses}-{ties}");
+        rows.push([format!("{place}."), points.to_string(), series_won.to_string(), results, signed_ether(net), who]);
     }
-    let text = if rows.is_empty() {
-        "Nobody has played yet.".into()
-    } else {
-        table(["", "Points", "W-L-T", "Net", "Player"], rows)
+    let text = match (rows.is_empty(), &missing) {
+        (true, None) => "Nobody has played yet.".into(),
+        (true, Some(_)) => "No games could be read.".into(),
+        (false, _) => table(["", "Points", "Series", "W-L-T", "Net", "Player"], rows),
     };
-    context.answer(Ranking { players }, text);
+    context.answer(Completeness::of(missing.as_ref()).with(Ranking { players }), text);
     Ok(())
+}
+
+fn csv_row(network: &Network, standing: &Standing, place: u64) -> Vec<String> {
+    let Standing { player, points, series_won, wins, losses, ties, net } = *standing;
+    let name = network.nickname(player).map(|name| spreadsheet::as_text(&name)).unwrap_or_default();
+    let mut row = vec![place.to_string(), name, player.to_string()];
+    row.extend([points, series_won, wins, losses, ties].map(|number| number.to_string()));
+    row.push(net.to_string());
+    row
 }

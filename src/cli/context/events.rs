@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use super::{Context, Network, home};
+use crate::cli::report::missing;
 use crate::eth::Head;
-use crate::history::ledger::Ledger;
-use crate::history::{Extent, Reader};
+use crate::history::{Extent, History, Reader};
 use crate::single::MatchContract;
 use crate::util::text::grouped;
 use crate::{Error, ErrorKind, Result};
@@ -23,13 +23,14 @@ impl Network {
 }
 
 impl Context {
-    pub async fn ledger(
+    /// It warns of whatever is missing.
+    pub async fn history(
         &self,
         network: &Network,
         contract: &MatchContract,
         head: Head,
         extent: Extent,
-    ) -> Result<Ledger> {
+    ) -> Result<History> {
         let mut next_line = Instant::now() + BEFORE_PROGRESS;
         let mut spinner = None;
         let mut total_blocks = 0;
@@ -38,7 +39,7 @@ impl Context {
             total_blocks += blocks;
             total_logs += logs;
             let text = format!(
-                "Reading the chain: {} events in {} blocks so far.",
+                "Reading the chain: {} events in {} blocks so far. After Ctrl-C, the next run goes on from here.",
                 grouped(total_logs),
                 grouped(total_blocks)
             );
@@ -53,7 +54,11 @@ impl Context {
                 spinner.show(text);
             }
         };
-        network.reader(contract).read(head, extent, progress).await.map_err(refused_logs)
+        let history = network.reader(contract).read(head, extent, progress).await.map_err(refused_logs)?;
+        if let Some(missing) = &history.missing {
+            self.ui.warn_of(&missing::warning(missing));
+        }
+        Ok(history)
     }
 }
 

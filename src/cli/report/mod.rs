@@ -5,6 +5,7 @@ pub mod bracket;
 mod match_narration;
 pub mod match_results;
 pub mod mentions;
+pub mod missing;
 pub mod narrator;
 pub mod records;
 pub mod results;

@@ -1,9 +1,11 @@
-//! Games as a CSV file.
+//! CSV files.
 
 use std::path::Path;
 
+use super::missing::notes_for_file;
 use super::records::{date, game_length};
 use crate::game::rules::Moves;
+use crate::history::Missing;
 use crate::history::event::GameId;
 use crate::history::ledger::GameRecord;
 use crate::util::text::printable;
@@ -29,17 +31,31 @@ const HEADER: [&str; 15] = [
 
 /// Puts an apostrophe before a name that does not start with a letter, since a spreadsheet could read that name as a
 /// formula, a number or a date.
-fn as_text(name: &str) -> String {
+pub fn as_text(name: &str) -> String {
     let name = printable(name);
     if name.starts_with(char::is_alphabetic) { name } else { format!("'{name}") }
 }
 
 /// Sums are in wei, and times in UTC.
-pub fn write(path: &Path, moves: &Moves, records: &[&GameRecord]) -> Result<()> {
+pub fn write_games(path: &Path, moves: &Moves, records: &[&GameRecord], missing: Option<&Missing>) -> Result<()> {
+    write(path, &HEADER, records.iter().map(|record| row(moves, record).collect()), "game", missing)
+}
+
+/// Whatever is missing gets a row of its own, with its words in the column `note_column`.
+pub fn write(
+    path: &Path,
+    header: &[&str],
+    rows: impl Iterator<Item = Vec<String>>,
+    note_column: &str,
+    missing: Option<&Missing>,
+) -> Result<()> {
+    let note_row = |note: String| {
+        header.iter().map(|title| if *title == note_column { note.clone() } else { String::new() }).collect()
+    };
     let write = || {
         let mut file = csv::Writer::from_path(path)?;
-        file.write_record(HEADER)?;
-        records.iter().try_for_each(|record| file.write_record(row(moves, record)))?;
+        file.write_record(header)?;
+        notes_for_file(missing).into_iter().map(note_row).chain(rows).try_for_each(|row| file.write_record(row))?;
         csv::Result::Ok(file.flush()?)
     };
     write().map_err(Error::file("write", path))

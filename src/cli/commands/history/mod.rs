@@ -6,13 +6,14 @@ use std::path::PathBuf;
 
 use crate::Result;
 use crate::cli::context::Context;
+use crate::cli::report::missing::Completeness;
 use crate::cli::report::records::{self, date, id_of, summary};
 use crate::cli::report::spreadsheet;
 use crate::cli::ui::json;
 use crate::cli::ui::layout::table;
 use crate::cli::values::path;
-use crate::history::Extent;
-use crate::history::ledger::GameRecord;
+use crate::history::ledger::{GameRecord, Ledger};
+use crate::history::{Cause, Extent, History, Missing};
 use crate::util::amount::ether;
 use crate::util::files;
 use crate::util::text::count;
@@ -46,23 +47,31 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
         None if is_own => Some(context.address(&network).await?),
         None => None,
     };
-    let ledger = match context.ledger(&network, &contract, contract.chain.head().await?, Extent::All).await {
+    let extent = limit.map_or(Extent::All, |limit| Extent::Latest { count: limit as usize, player });
+    let History { ledger, missing } = match context
+        .history(&network, &contract, contract.chain.head().await?, extent)
+        .await
+    {
         Err(error) if is_own && csv.is_none() => {
             context.ui.warn_of(&error.and("so this shows this machine's matches only"));
-            Default::default()
+            History { ledger: Ledger::default(), missing: Some(Missing { gaps: Vec::new(), cause: Cause::LeftOut }) }
         }
-        ledger => ledger?,
+        history => history?.without_partial_games(),
     };
+    let completeness = Completeness::of(missing.as_ref());
     let mut records: Vec<&GameRecord> =
         ledger.games.values().filter(|record| player.is_none_or(|player| record.side_of(player).is_some())).collect();
     records.sort_by_key(|record| record.offered.block);
     let listed = &records[limit.map_or(0, |limit| records.len().saturating_sub(limit as usize))..];
     if let Some(path) = &csv {
-        spreadsheet::write(path, &contract.moves, listed)?;
+        spreadsheet::write_games(path, &contract.moves, listed, missing.as_ref())?;
         context.ui.news(format!("Wrote {} to {}.", count(listed.len() as u64, "game"), path.display()));
     }
     if let Some(player) = player.filter(|_| is_own) {
-        return own::list(context, &network, &contract, player, &records, limit.unwrap_or(USUAL_LIMIT)).await;
+        let (document, text) =
+            own::list(context, &network, &contract, player, &records, limit.unwrap_or(USUAL_LIMIT)).await?;
+        context.answer(completeness.with(document), text);
+        return Ok(());
     }
 
     // There may be a great many games. To save memory only the form that was asked for is built, and its JSON is
@@ -75,9 +84,10 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
                 .collect::<Vec<_>>()
                 .join(",")
         };
-        format!(r#"{{"matches":[{}],"series":[{}]}}"#, list(false), list(true))
+        let completeness = json::to_line(&completeness);
+        format!(r#"{{"matches":[{}],"series":[{}],{}"#, list(false), list(true), &completeness[1..])
     } else if listed.is_empty() {
-        "No games yet.".into()
+        if missing.is_some() { "No games could be read." } else { "No games yet." }.into()
     } else {
         let row = |record: &&GameRecord| {
             [

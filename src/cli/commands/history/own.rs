@@ -1,6 +1,6 @@
 //! One's own games: what the journal knows, with what only the chain does.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use alloy::primitives::{Address, I256, U256};
@@ -28,7 +28,7 @@ use crate::util::amount::{difference, ether, rough_ether, signed_ether};
 use crate::util::text::grouped;
 
 #[derive(Serialize)]
-struct OwnGames {
+pub struct OwnGames {
     matches: Vec<Document>,
     series: Vec<Document>,
 }
@@ -44,6 +44,8 @@ enum Document {
 struct ListedGame {
     /// `None` for a stake that never got in.
     game: Option<GameId>,
+    /// For a stake that never got in, or has yet to, the last block in which it could.
+    mine_by: Option<u64>,
     document: Document,
     played: String,
     result: &'static str,
@@ -85,26 +87,34 @@ pub async fn list(
     player: Address,
     records: &[&GameRecord],
     limit: u32,
-) -> Result<()> {
+) -> Result<(OwnGames, String)> {
     let journal = context.journal(network)?;
     let confirmations = context.confirmations(network).await?;
     let mut lister = Lister { contract, journal, player, confirmations, listed: BTreeSet::new() };
-    let mut matches = lister.journalled_matches(limit).await?;
-    let mut series = lister.journalled_series(limit).await?;
-    for record in records.iter().filter(|record| !lister.listed.contains(&record.game)) {
-        let games = if record.game.is_series() { &mut series } else { &mut matches };
-        let comes_before = |id: GameId| id < record.game || !lister.listed.contains(&id);
-        let place = games.iter().rposition(|game| game.game.is_some_and(comes_before)).map_or(0, |before| before + 1);
-        games.insert(place, lister.played_elsewhere(record));
-    }
-    for games in [&mut matches, &mut series] {
-        games.drain(..games.len().saturating_sub(limit as usize));
-    }
+    let matches = lister.journalled_matches(limit).await?;
+    let series = lister.journalled_series(limit).await?;
 
-    let text = as_table(network, &matches.iter().chain(&series).collect::<Vec<_>>());
-    let documents = |games: Vec<ListedGame>| games.into_iter().map(|game| game.document).collect();
-    context.answer(OwnGames { matches: documents(matches), series: documents(series) }, text);
-    Ok(())
+    // Each game goes by the block of its offer. One whose offer was not read is older than those that were.
+    let offers: BTreeMap<GameId, u64> = records.iter().map(|record| (record.game, record.offered.block)).collect();
+    let mut games = Vec::new();
+    for journalled in [matches, series] {
+        let mut next_block = u64::MAX;
+        for game in journalled.into_iter().rev() {
+            let offered = game.game.filter(|id| lister.listed.contains(id)).and_then(|id| offers.get(&id).copied());
+            next_block = offered.or(game.mine_by).unwrap_or(0).min(next_block);
+            games.push((next_block, game));
+        }
+    }
+    games.reverse();
+    let elsewhere = records.iter().filter(|record| !lister.listed.contains(&record.game));
+    games.extend(elsewhere.map(|record| (record.offered.block, lister.played_elsewhere(record))));
+    games.sort_by_key(|(block, _)| *block);
+    games.drain(..games.len().saturating_sub(limit as usize));
+
+    let text = as_table(network, &games.iter().map(|(_, game)| game).collect::<Vec<_>>());
+    let documents = games.into_iter().map(|(_, game)| game.document);
+    let (matches, series) = documents.partition(|document| matches!(document, Document::Match(_)));
+    Ok((OwnGames { matches, series }, text))
 }
 
 fn as_table(network: &Network, games: &[&ListedGame]) -> String {
@@ -161,7 +171,8 @@ impl Lister<'_> {
             };
             let is_on_this_chain = entry.origin == contract.chain.origin() && entry.ending != Some(Ending::Void);
             self.listed.extend(entry.index.filter(|_| is_on_this_chain).map(GameId::of_seat));
-            games.push(self.listed_match(entry.index, result, moves, stake));
+            let mine_by = entry.index.is_none().then_some(entry.mine_by);
+            games.push(ListedGame { mine_by, ..self.listed_match(entry.index, result, moves, stake) });
         }
         Ok(games)
     }
@@ -180,8 +191,9 @@ impl Lister<'_> {
             let game = (!is_void).then_some(GameId::Series(entry.id));
             self.listed.extend(game.filter(|_| entry.origin == contract.chain.origin()));
             let turns = self.journal.all_turns(&entry)?;
-            let document =
-                SeriesDocument::of_entry(&contract.moves, &entry, turns, state.unwrap_or_default().status, &spending);
+            let status = state.unwrap_or_default().status;
+            let is_on_chain = status != series::state::Status::Unknown;
+            let document = SeriesDocument::of_entry(&contract.moves, &entry, turns, status, &spending);
             let [own, other] = document.play.score.unwrap_or_default();
             let result = match entry.ending {
                 Some(series::Ending::Settled { status, .. }) => series_in_a_word(status, entry.role),
@@ -189,7 +201,9 @@ impl Lister<'_> {
                 None => "in play",
             };
             let played = format!("{own}-{other}, {}", game_length(entry.wins));
-            games.push(ListedGame { game, document: Document::Series(document), played, result, stake });
+            let is_unmined = is_void || entry.ending.is_none() && !is_on_chain;
+            let mine_by = is_unmined.then_some(entry.mine_by);
+            games.push(ListedGame { game, mine_by, document: Document::Series(document), played, result, stake });
         }
         Ok(games)
     }
@@ -224,7 +238,14 @@ impl Lister<'_> {
                     money: stake.money(),
                 });
                 let result = result.map_or("in play", |_| series_in_a_word(status, [Role::Host, Role::Guest][side]));
-                ListedGame { game: Some(record.game), document, played: game_length(record.wins), result, stake }
+                ListedGame {
+                    game: Some(record.game),
+                    mine_by: None,
+                    document,
+                    played: game_length(record.wins),
+                    result,
+                    stake,
+                }
             }
         }
     }
@@ -247,7 +268,14 @@ impl Lister<'_> {
         });
         let [own, other] = choices.map(|choice| choice.map_or("-".into(), |choice| moves.name(choice.into())));
         let played = format!("{own}, {other}");
-        ListedGame { game: index.map(GameId::of_seat), document, played, result: in_a_word(result), stake }
+        ListedGame {
+            game: index.map(GameId::of_seat),
+            mine_by: None,
+            document,
+            played,
+            result: in_a_word(result),
+            stake,
+        }
     }
 }
 

@@ -3,19 +3,19 @@
 use alloy::primitives::U256;
 use serde::Serialize;
 
+use crate::Result;
 use crate::cli::context::{Context, Network};
+use crate::cli::report::missing::Completeness;
 use crate::cli::report::records::date;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
-use crate::error::Remedy;
 use crate::eth::Head;
-use crate::history::Extent;
 use crate::history::ledger::GameRecord;
 use crate::history::standings::{Totals, totals};
+use crate::history::{Extent, History};
 use crate::single::MatchContract;
 use crate::util::amount::ether;
 use crate::util::text::{count, grouped};
-use crate::{Error, Result};
 
 const MOST_PERIODS: u64 = 12;
 /// The lengths that the chart's periods can have, in seconds: from a minute to a year.
@@ -62,20 +62,12 @@ impl From<&Totals> for Business {
 
 /// `held` is the sum of the fees that the contracts still hold at `head`.
 pub async fn run(context: &Context, network: &Network, contract: &MatchContract, head: Head, held: U256) -> Result<()> {
-    let ledger = context.ledger(network, contract, head, Extent::All).await?;
+    let history = context.history(network, contract, head, Extent::Books { fees_held: held }).await?;
+    let History { ledger, missing } = history.without_partial_games();
     let played = ledger.played();
     let collected = ledger.collected;
     let overall = totals(&played);
     let Totals { matches, series, players, volume, fees } = overall;
-    if fees != collected.saturating_add(held) {
-        let earned = ether(fees);
-        let known = ether(collected.saturating_add(held));
-        let cause =
-            format!("the events show {earned} of fees and the contracts {known}, so the endpoint has left some out");
-        return Err(Error::failed(cause)
-            .and("delete the folder `cache` in RPS_HOME")
-            .with_remedy(Remedy::OtherEndpoint));
-    }
     let facts = [
         ["Played".into(), format!("{} and {}", count(matches, "match"), count(series, "series"))],
         ["Players".into(), grouped(players)],
@@ -93,7 +85,7 @@ pub async fn run(context: &Context, network: &Network, contract: &MatchContract,
         periods: periods.iter().map(|(start, totals)| Period { time: *start, business: totals.into() }).collect(),
     };
     let chart = (!periods.is_empty()).then(|| format!("\n\n{}", chart(&periods)));
-    context.answer(report, table([""; 2], facts) + &chart.unwrap_or_default());
+    context.answer(Completeness::of(missing.as_ref()).with(report), table([""; 2], facts) + &chart.unwrap_or_default());
     Ok(())
 }
 
