@@ -135,6 +135,10 @@ pub enum Wait {
     BeforeOtherOffers,
     /// Before the board tries again to read older games.
     BoardAfterFailure,
+    /// Between `watch`'s checks that it has missed no event.
+    BetweenAudits,
+    /// For the cache of events, while another process has it.
+    Cache,
     /// Before the same warning is printed again.
     BetweenRepeats,
 }
@@ -204,6 +208,8 @@ impl Wait {
             Self::LastMove => Duration::from_millis(200),
             Self::BeforeOtherOffers => Duration::from_millis(500),
             Self::BoardAfterFailure => Duration::from_secs(5),
+            Self::BetweenAudits => Duration::from_secs(60),
+            Self::Cache => Duration::from_secs(2),
             Self::BetweenRepeats => Duration::from_secs(15),
         }
     }

@@ -43,7 +43,7 @@ fn history_is_whole_on_a_new_machine_and_has_the_keys_of_play() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|row| json!({"address": row["address"], "points": row["points"]}))
+        .map(|row| json!({"address": row["address"], "name": row["name"], "points": row["points"]}))
         .collect();
     assert_eq!(points[0], table.json("top")["players"][0]);
     assert_eq!(points.iter().map(|row| row["points"].as_u64().unwrap()).collect::<Vec<_>>(), [2, 1, 1]);
@@ -92,7 +92,7 @@ fn every_command_that_sends_gives_its_hash() {
 }
 
 #[test]
-fn a_strict_endpoint_is_read_newest_first_to_the_deployment_and_no_block_twice() {
+fn a_strict_endpoint_is_read_newest_first_to_the_first_game_and_no_block_twice() {
     let mut table = Table::on("--number 5000", "");
     for number in 0..4 {
         table.tie(number);
@@ -131,7 +131,7 @@ fn a_strict_endpoint_is_read_newest_first_to_the_deployment_and_no_block_twice()
     let (mut read, head) = (ranges(), table.node.block());
     read.remove(5);
     assert!(read[0].1 == head && read.windows(2).all(|pair| pair[1].1 == pair[0].0 - 1), "{read:?}");
-    assert!((4992..=5001).contains(&read.last().unwrap().0));
+    assert!((4994..=5003).contains(&read.last().unwrap().0));
 
     let before = ranges().len();
     table.tie(4);
@@ -228,4 +228,120 @@ fn the_owners_books_equal_the_contracts_and_every_contract_is_remembered() {
     let networks = pair.json("network list")["networks"].clone();
     let local = networks.as_array().unwrap().iter().find(|network| network["selected"] == true).unwrap();
     assert_eq!(local["contracts"], json!([pair.table.contract.to_string(), second]));
+}
+
+/// Two ties a hundred blocks apart, behind an endpoint that has dropped the first one's logs.
+fn pruned(is_silent: bool) -> (Table, Proxy) {
+    let mut table = Table::new("");
+    table.tie(0);
+    table.node.mine(100);
+    table.tie(1);
+    let proxy = table.behind(move |request: &Request| match request.log_range() {
+        Some((from, _)) if from < 50 && !is_silent => Reply::error(4444, "pruned history unavailable"),
+        Some((_, to)) if to < 50 => Reply::result(json!([])),
+        Some((from, _)) => {
+            let mut params = request.params.clone();
+            params[0]["fromBlock"] = json!(quantity(from.max(50)));
+            Request { params, ..request.clone() }.forward_with_logs()
+        }
+        None => request.forward(),
+    });
+    (table, proxy)
+}
+
+#[test]
+fn what_an_endpoint_has_pruned_is_named_in_every_form_and_a_backup_fills_it_in_for_good() {
+    for (is_silent, cause) in [(false, "has pruned its events before block 50"), (true, "prunes old events")] {
+        let (table, _proxy) = pruned(is_silent);
+        for command in ["history", "history --all --csv games.csv", "top --csv top.csv", "owner report", "see 0"] {
+            let document = table.run(&format!("{command} --json")).says("it lacks 1 game (match 0)").says(cause).json();
+            assert_eq!(
+                (&document["complete"], &document["missing"][0]["first"]),
+                (&json!(false), &json!("0")),
+                "{command}"
+            );
+        }
+        assert!(["games.csv", "top.csv"].iter().all(|file| table.read(file).contains(",missing: match 0,")));
+        assert_eq!(indices(&table.json("history --all")), [2]);
+        for command in ["see 2", "history --all --limit 1"] {
+            assert_eq!(table.run(&format!("{command} --json")).never_says("warning").json()["complete"], true);
+        }
+
+        assert_eq!(indices(&table.json(&format!("history --all --backup-url {}", table.node.url))), [0, 2]);
+        assert_eq!(indices(&table.run("history --all --json").never_says("warning").json()), [0, 2]);
+    }
+}
+
+#[test]
+fn a_gap_that_the_last_release_stored_as_read_heals() {
+    let (table, _proxy) = pruned(true);
+    table.json("history --all");
+    let cache = rusqlite::Connection::open(cache_of(&table)).unwrap();
+    let as_version_1 = "UPDATE coverage SET json = json_set(json_remove(json, '$.read'), '$.start', 0, '$.end', ?)";
+    cache.execute(as_version_1, [table.node.block() as i64 + 1]).unwrap();
+    cache.pragma_update(None, "user_version", 1).unwrap();
+    assert_eq!(indices(&table.json(&format!("history --all --rpc-url {}", table.node.url))), [0, 2]);
+}
+
+#[test]
+fn blocks_in_which_the_contracts_did_not_change_are_not_asked_for() {
+    let mut table = Table::new("");
+    table.tie(0);
+    let proxy = table.behind(Request::forward_with_logs);
+    let history = table.json("history --all");
+    table.node.mine(500);
+    let before = proxy.requests().len();
+    assert_eq!(table.json("history --all"), history);
+    assert!(proxy.requests()[before..].iter().all(|request| request.log_range().is_none()));
+}
+
+#[test]
+fn removed_logs_did_not_happen() {
+    let mut table = Table::new("");
+    table.stake(BOB, 10);
+    table.stake(CAROL, 10);
+    let mut removed = table.node.rpc("eth_getLogs", json!([{"fromBlock": "latest"}]));
+    removed[0]["removed"] = json!(true);
+    table.node.rpc("anvil_reorg", json!([1, []]));
+    let _proxy = table.behind(move |request: &Request| match request.forward_with_logs() {
+        Reply::Json(mut reply) if request.log_range().is_some() => {
+            reply["result"].as_array_mut().unwrap().push(removed[0].clone());
+            Reply::Json(reply)
+        }
+        reply => reply,
+    });
+    assert_eq!(table.json("history --all")["matches"][0]["players"], json!([BOB.to_string(), null]));
+}
+
+#[test]
+fn a_reader_that_keeps_the_cache_holds_nobody_up() {
+    let mut table = Table::new("");
+    table.home.shorten_waits("Cache=100");
+    table.tie(0);
+    let history = table.json("history --all");
+    let lock = std::fs::File::open(cache_of(&table).with_extension("lock")).unwrap();
+    lock.lock().unwrap();
+    assert_eq!(table.run("history --all --json").says("Another rps is using the cache").json(), history);
+}
+
+#[test]
+fn the_latest_game_is_the_latest_in_time_whatever_its_table() {
+    let pair = Pair::new("");
+    let play = |finneys: u32| format!("play --best-of 1 --stake {finneys}finney --strategy");
+    let offer = |finneys| {
+        let mut host = pair.start(&format!("{} paper", play(finneys)));
+        host.expect("waiting for an opponent");
+        (finneys, host)
+    };
+    let finish = |(finneys, mut host): (u32, Process)| {
+        pair.other.run(&format!("{} rock", play(finneys))).ok();
+        host.finish().ok();
+    };
+    [offer(1), offer(2)].into_iter().for_each(finish);
+    finish(offer(3));
+    let latest = pair.json("history --limit 1")["series"].take();
+    assert_eq!(
+        (latest.as_array().unwrap().len(), &latest[0]["series"], &latest[0]["score"]),
+        (1, &json!("2"), &json!([1, 0]))
+    );
 }
