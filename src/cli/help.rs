@@ -31,7 +31,7 @@ fn options_of(command: &str) -> Option<&'static [&'static [&'static str]]> {
         "resign" | "withdraw" | "owner transfer" => &[NODE, CONTRACT, KEY, SEND, ASK],
         "owner collect" | "owner accept" => &[NODE, CONTRACT, KEY, SEND],
         "deploy" => &[NODE, KEY, SEND, ASK, CONFIRM],
-        "lobby" | "history" | "secret" => &[NODE, CONTRACT, KEY],
+        "lobby" | "history" | "secret" | "verify" => &[NODE, CONTRACT, KEY],
         "watch" | "see" | "top" | "rules" | "owner" => &[NODE, CONTRACT],
         "info" => &[NODE, CONTRACT, CONFIRM],
         "balance" | "faucet" | "wallet balance" | "chain balance" => &[NODE, KEY],

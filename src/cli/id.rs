@@ -30,9 +30,15 @@ impl FromStr for Id {
 }
 
 impl Id {
+    pub fn number(self) -> u64 {
+        let (Self::Either(number) | Self::Series(number)) = self;
+        number
+    }
+
     /// A bare number is a match's, unless there is no such match, or it is over and the command `suits` the series.
     pub async fn find(self, contract: &MatchContract, suits: impl Fn(&View<State>) -> bool) -> Result<Found> {
-        let (Self::Either(number) | Self::Series(number), block) = (self, contract.chain.head().await?.number);
+        let number = self.number();
+        let block = contract.chain.head().await?.number;
         let seat = match self {
             Self::Either(index) => Some(contract.seat(index, block).await?.found),
             Self::Series(_) => None,

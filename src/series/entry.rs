@@ -15,7 +15,7 @@ use crate::eth::Call;
 use crate::game::commitment::Secret;
 use crate::game::rules::Throw;
 use crate::game::terms::Terms;
-use crate::stakes::{GameEntry, Settlement, Summary};
+use crate::stakes::{Contract, GameEntry, Settlement, Summary};
 use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, unreadable};
 
 #[derive(Clone, PartialEq)]
@@ -329,6 +329,14 @@ impl Journal {
             "WHERE chain_id = ? AND contract = ? AND player = ? AND series_id = ? ORDER BY id DESC",
             params![text(scope.chain_id), text(scope.contract), text(scope.player), text(id)],
         )
+    }
+
+    /// The one of those tries that the contract took, on the chain as it is now.
+    pub(crate) fn staked_series(&self, contract: &Contract, player: Address, id: u64) -> Result<Option<Entry>> {
+        let was_staked = |entry: &Entry| {
+            entry.was_seen && entry.ending != Some(Ending::Void) && entry.origin == contract.chain.origin()
+        };
+        Ok(self.series_with_id(contract.scope(player), id)?.into_iter().find(was_staked))
     }
 
     fn series(&self, clause: &'static str, values: impl Params) -> Result<Vec<Entry>> {

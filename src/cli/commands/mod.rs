@@ -166,7 +166,7 @@ pub enum Command {
     Cards(cards::Args),
     /// Check a duel's HMAC, or replay a saved game
     #[command(
-        after_help = "Examples:\n  rps verify --hmac 9ED6...8507 --key BD9B...80A2 --move rock\n  rps verify game.json"
+        after_help = "Examples:\n  rps verify --hmac 9ED6...8507 --key BD9B...80A2 --move rock\n  rps verify game.json\n  rps verify game.json --network sepolia\n  rps verify s4"
     )]
     Verify(verify::Args),
     /// Print tab completions for your shell
@@ -244,7 +244,7 @@ async fn run(context: &mut Context, command: Command) -> Result<()> {
         Command::Sim(args) => sim::run(context, args),
         Command::Duel(args) => duel::run(context, args).await,
         Command::Cards(args) => cards::run(context, args).await,
-        Command::Verify(args) => verify::run(context, args),
+        Command::Verify(args) => verify::run(context, args).await,
         Command::Completions(args) => {
             completions::run(context, args, Cli::command());
             Ok(())

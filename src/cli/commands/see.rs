@@ -19,7 +19,6 @@ use crate::history::keys::series_keys;
 use crate::history::ledger::{GameEvent, GameRecord, Ledger};
 use crate::history::{Cause, Extent, Gap, History, Missing};
 use crate::series::state::State;
-use crate::series::{Ending, Entry};
 use crate::single::seat::Status;
 use crate::single::{MatchContract, bindings};
 use crate::stakes::View;
@@ -164,10 +163,7 @@ fn own_series(
     state: &State,
 ) -> Option<(OwnPlay, Vec<String>)> {
     let journal = context.journal(network).ok()?;
-    let player = context.known_address(network)?;
-    let was_staked =
-        |entry: &Entry| entry.was_seen && entry.ending != Some(Ending::Void) && entry.origin == contract.chain.origin();
-    let entry = journal.series_with_id(contract.scope(player), state.id).ok()?.into_iter().find(was_staked)?;
+    let entry = journal.staked_series(contract, context.known_address(network)?, state.id).ok()??;
     let turns = journal.all_turns(&entry).ok()?;
     let document = SeriesDocument::of_entry(&contract.moves, &entry, turns.clone(), state.status, &Spending::default());
     let throws = entry.replay(turns, contract.moves.count()).map(|(throws, _)| throws).unwrap_or_default();

@@ -46,16 +46,17 @@ pub enum Verified {
     },
 }
 
-pub fn replay(record: &Record) -> Result<(Verified, String)> {
+/// `is_checked_on_chain` says whether a knock-out's staked results have been compared with the chain.
+pub fn replay(record: &Record, is_checked_on_chain: bool) -> Result<(Verified, String)> {
     let (game, text) = match record {
         Record::Series(record) => replay_series(record)?,
         Record::Cards(record) => replay_cards(record)?,
-        Record::KnockOut(record) => return replay_knock_out(record),
+        Record::KnockOut(record) => return replay_knock_out(record, is_checked_on_chain),
     };
     Ok((Verified::Game(game), text))
 }
 
-fn replay_knock_out(record: &KnockOutRecord) -> Result<(Verified, String)> {
+fn replay_knock_out(record: &KnockOutRecord, is_checked_on_chain: bool) -> Result<(Verified, String)> {
     let knock_out = record.replay()?;
     let names = knock_out.names(|person| person.name.to_string());
     let named = NamedKnockOut { knock_out: &knock_out, names: &names };
@@ -66,13 +67,12 @@ fn replay_knock_out(record: &KnockOutRecord) -> Result<(Verified, String)> {
     if proofs.contains(&&Proof::Walkover) {
         lines.push("A walkover is only the organiser's word.".into());
     }
-    if let Terms::Stake(terms) = &*record.terms.series {
-        let id = |proof: &&Proof| if let Proof::Chain { series } = proof { Some(format!("s{series}")) } else { None };
+    if is_checked_on_chain {
+        lines.push("The chain shows the same result for each series.".into());
+    } else if let Terms::Stake(terms) = &*record.terms.series {
+        let chain = chain_name(terms.chain_id);
         lines.push(format!(
-            "The results are on {}, at contract {}, and were not checked here. `rps see` shows each: {}",
-            chain_name(terms.chain_id),
-            terms.contract,
-            proofs.iter().filter_map(id).collect::<Vec<_>>().join(" ")
+            "The results are on {chain}, and were not checked here. To check them, add --network or --rpc-url."
         ));
     }
     Ok((Verified::KnockOut { valid: true, bracket: named.document() }, lines.join("\n")))

@@ -171,6 +171,7 @@ fn with_a_stake_each_pair_has_its_own_table_and_nothing_reverts() {
     assert_eq!((pair.transactions().len(), pair.node.reverted_count()), (15, 0));
     assert_eq!((net, pair.node.balance(pair.contract)), (-5 * FINNEY, 5 * FINNEY));
     pair.run("verify all.json").ok().says("were not checked here");
+    pair.run(&format!("verify all.json --rpc-url {}", pair.node.url)).ok().says("The chain shows the same result");
 }
 
 #[test]

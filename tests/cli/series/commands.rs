@@ -164,3 +164,27 @@ fn the_library_plays_a_series_in_one_call() {
     host.finish().ok();
     pair.expect_money(8, -9, 1);
 }
+
+#[test]
+fn a_record_and_a_series_of_the_journal_are_checked_against_the_chain() {
+    let play = |pair: &Pair| {
+        let mut host = pair.start(&format!("{BEST_OF_3} --strategy paper --record game.json"));
+        host.expect("waiting for an opponent");
+        pair.other.run(&format!("{BEST_OF_3} --strategy rock")).ok();
+        host.finish().ok();
+    };
+    let [pair, elsewhere] = [(); 2].map(|()| Pair::new(""));
+    play(&pair);
+    play(&elsewhere);
+    let checked = serde_json::json!({"status": "HostWon", "keys_checked": true});
+    assert_eq!(pair.other.json("verify s1")["chain"], checked);
+    assert!(pair.json("verify game.json")["chain"].is_null());
+    assert_eq!(pair.json(&format!("verify game.json --rpc-url {}", pair.node.url))["chain"], checked);
+    pair.run(&format!("verify game.json --rpc-url {}", elsewhere.node.url))
+        .exits(1)
+        .says("other keys were staked with");
+    pair.run("verify 2").exits(1).says("no series 2");
+
+    let host_key = pair.run("verify game.json").ok().after("Host's key:");
+    assert_eq!(pair.newcomer().json("see s1")["keys"][0], host_key);
+}

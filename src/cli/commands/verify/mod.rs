@@ -1,27 +1,27 @@
 //! `verify`.
 
+mod staked;
+
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::duel::HashName;
 use crate::cli::context::Context;
-use crate::cli::report::results::{NamedMoves, throw_in_words};
+use crate::cli::id::Id;
 use crate::cli::report::verified;
 use crate::cli::values::path;
-use crate::eth::networks::chain_name;
 use crate::invite;
 use crate::offline::cards::record::Record;
 use crate::offline::duel::proof;
-use crate::series::record::Replay;
 use crate::util::files;
 use crate::util::text::{count, excerpt};
 use crate::{Error, Result, series};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A series or a card game, saved with --record
-    #[arg(conflicts_with_all = ["hmac", "key", "choice"], required_unless_present = "hmac", value_parser = path)]
+    /// A game saved with --record, or the id of a series that you played here
+    #[arg(value_name = "FILE|ID", conflicts_with_all = ["hmac", "key", "choice"], required_unless_present = "hmac", value_parser = path)]
     pub file: Option<PathBuf>,
     /// The HMAC that the duel showed first
     #[arg(long, requires_all = ["key", "choice"])]
@@ -42,24 +42,21 @@ struct Verified {
     valid: bool,
 }
 
-#[derive(Serialize)]
-struct VerifiedSeries<'a, Throws> {
-    valid: bool,
-    series: &'a str,
-    score: [u8; 2],
-    throws: Throws,
-}
-
-pub fn run(context: &Context, args: Args) -> Result<()> {
+pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let text = if let Some(path) = args.file {
+        if let Some(id) = path.to_str().and_then(|word| word.parse::<Id>().ok()).filter(|_| !path.exists()) {
+            return staked::verify_own(context, id.number()).await;
+        }
         let text = files::read_record(&path)?;
         if let Some(record) = invite::record::Record::parse(&text) {
-            let (document, text) = verified::replay(&record.map_err(Error::file("replay", &path))?)?;
+            let record = record.map_err(Error::file("replay", &path))?;
+            let is_checked = staked::check_knock_out(context, &record).await?;
+            let (document, text) = verified::replay(&record, is_checked)?;
             context.answer(document, text);
             return Ok(());
         }
         if let Some(record) = series::record::Record::parse(&text) {
-            return replay_series(context, &record.map_err(Error::file("replay", &path))?);
+            return staked::verify_file(context, &record.map_err(Error::file("replay", &path))?).await;
         }
         let record = Record::parse(&text).map_err(Error::file("replay", &path))?;
         record.verify()?;
@@ -78,28 +75,5 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
         format!("The HMAC matches: the computer had chosen {} before you moved.", excerpt(&choice))
     };
     context.answer(Verified { valid: true }, text);
-    Ok(())
-}
-
-fn replay_series(context: &Context, record: &series::record::Record) -> Result<()> {
-    let Replay { moves, throws, score: [host, guest], conceder, without_nonce, .. } = record.replay()?;
-    let id = &record.series;
-    let chain = chain_name(record.chain_id);
-    let mut lines = vec![format!("The record of series {id} on {chain} holds. The host's moves come first.")];
-    lines.extend(
-        throws.iter().zip(1..).map(|(throw, number)| format!("Throw {number}: {}.", throw_in_words(&moves, *throw))),
-    );
-    lines.push(format!("Host {host}, guest {guest}, in a series of first to {}.", record.wins));
-    lines.extend(conceder.map(|role| format!("The {} conceded.", role.own_first(["host", "guest"])[0])));
-    if without_nonce > 0 {
-        let turns = count(without_nonce as u64, "turn");
-        lines.push(format!("{turns} came from the chain with no nonce. Only the contract has checked those."));
-    }
-    lines.push(format!(
-        "These must be what the players staked with:\n  Contract:    {}\n  Host's key:  {}\n  Guest's key: {}",
-        record.contract, record.host_key, record.guest_key
-    ));
-    let throws = NamedMoves::of_throws(&moves, &throws);
-    context.answer(VerifiedSeries { valid: true, series: id, score: [host, guest], throws }, lines.join("\n"));
     Ok(())
 }

@@ -1,0 +1,186 @@
+//! Replaying the record of a series for a stake, and comparing it with the chain.
+
+use serde::Serialize;
+
+use crate::cli::commands::see::events_of;
+use crate::cli::context::{Context, Network};
+use crate::cli::report::results::{NamedMoves, throw_in_words};
+use crate::cli::report::series_results::status_in_words;
+use crate::eth::networks::chain_name;
+use crate::history::event::GameId;
+use crate::history::keys::series_keys;
+use crate::invite::knock_out::Proof;
+use crate::invite::{self, Terms};
+use crate::series::SeriesContract;
+use crate::series::record::{Record, Replay};
+use crate::series::state::Status;
+use crate::series::turn::Role;
+use crate::single::MatchContract;
+use crate::util::text::count;
+use crate::{Error, Result};
+
+#[derive(Serialize)]
+struct VerifiedSeries<'a> {
+    valid: bool,
+    series: &'a str,
+    score: [u8; 2],
+    throws: Vec<NamedMoves>,
+    /// `null` if no network was given.
+    chain: Option<OnChain>,
+}
+
+#[derive(Serialize)]
+struct OnChain {
+    status: &'static str,
+    /// False if the endpoint no longer has the stakes, which alone show the keys and the length.
+    keys_checked: bool,
+    #[serde(skip)]
+    words: String,
+}
+
+/// For a series of the journal.
+pub async fn verify_own(context: &mut Context, id: u64) -> Result<()> {
+    let (network, contract) = context.contract_with_names().await?;
+    let journal = context.journal(&network)?;
+    let unknown = || {
+        Error::failed(format!(
+            "there is no file of that name, and this account has played no series {id} on this machine"
+        ))
+        .with_hint("`rps history` lists your series")
+    };
+    let entry = journal.staked_series(&contract, context.address(&network).await?, id)?.ok_or_else(unknown)?;
+    let series = SeriesContract::for_match_contract(&contract);
+    let record = Record::of(&entry, &journal.all_turns(&entry)?, &series).ok_or_else(unknown)?;
+    let replay = record.replay()?;
+    let on_chain = compare(context, &network, &contract, &record, &replay).await?;
+    report(context, &record, &replay, Some(on_chain));
+    Ok(())
+}
+
+pub async fn verify_file(context: &mut Context, record: &Record) -> Result<()> {
+    let replay = record.replay()?;
+    let mut on_chain = None;
+    if is_network_given(context, record.chain_id).await? {
+        let (network, contract) = context.contract_with_names().await?;
+        on_chain = Some(compare(context, &network, &contract, record, &replay).await?);
+    }
+    report(context, record, &replay, on_chain);
+    Ok(())
+}
+
+/// Gives false if the record is not of a staked knock-out, or no network was given.
+pub async fn check_knock_out(context: &mut Context, record: &invite::record::Record) -> Result<bool> {
+    let invite::record::Record::KnockOut(record) = record else { return Ok(false) };
+    let Terms::Stake(terms) = &*record.terms.series else { return Ok(false) };
+    if !is_network_given(context, terms.chain_id).await? {
+        return Ok(false);
+    }
+    context.options.contract = Some(terms.contract.to_string());
+    let (network, matches) = context.contract().await?;
+    let contract = SeriesContract::for_match_contract(&matches);
+    let block = network.chain.head().await?.number;
+    let knock_out = record.replay()?;
+    for (number, game) in knock_out.bracket.iter().flat_map(|bracket| bracket.games()).enumerate() {
+        let Some(Proof::Chain { series }) = knock_out.proof_of(number) else { continue };
+        let winner = if game.winner == game.players[0] { Role::Host } else { Role::Guest };
+        if contract.state(series.to(), block).await?.found.status.advancer() != Some(winner) {
+            return Err(differs(&format!("series {series} did not end as the record says")));
+        }
+    }
+    Ok(true)
+}
+
+/// The shell always has a network, which counts only if it is the record's.
+async fn is_network_given(context: &mut Context, chain_id: u64) -> Result<bool> {
+    if context.options.rpc_url.is_none() && context.options.network.is_none() {
+        return Ok(false);
+    }
+    let network = context.network().await?;
+    let is_right = network.chain.id() == chain_id && !network.is_practice();
+    if !is_right && context.background.is_none() {
+        return Err(Error::failed(format!("the record is of {}, and not of {}", chain_name(chain_id), network.name)));
+    }
+    Ok(is_right)
+}
+
+async fn compare(
+    context: &Context,
+    network: &Network,
+    matches: &MatchContract,
+    record: &Record,
+    replay: &Replay,
+) -> Result<OnChain> {
+    let contract = SeriesContract::for_match_contract(matches);
+    if contract.address != record.contract {
+        return Err(Error::failed("the record is of another contract than the selected one")
+            .with_hint("name that one with --contract"));
+    }
+    let id = record.series.parse().map_err(Error::failed)?;
+    let head = network.chain.head().await?;
+    let state = contract.state(id, head.number).await?.found;
+    if state.status == Status::Unknown {
+        return Err(differs(&format!("the contract has no series {id}")));
+    }
+    let history = events_of(context, network, matches, GameId::Series(id), head).await;
+    let events = history.ledger.games.get(&GameId::Series(id));
+    let keys = series_keys(&network.chain, &state, events).await;
+    if keys
+        .into_iter()
+        .zip([record.host_key, record.guest_key])
+        .any(|(staked, own)| staked.is_some_and(|key| key != own))
+    {
+        return Err(differs("other keys were staked with"));
+    }
+    if events.is_some_and(|events| events.wins != record.wins) {
+        return Err(differs("the series had another length"));
+    }
+
+    let names = events.map_or(["the host", "the guest"].map(String::from), |events| {
+        events.players.map(|player| network.describe(player))
+    });
+    let keys_checked = events.is_some() && !keys.contains(&None);
+    let mut words = if keys_checked {
+        format!("The chain shows that these keys were staked with, by {} as host and {} as guest.", names[0], names[1])
+    } else {
+        "The endpoint no longer has the stakes, so the keys and the length were not checked.".into()
+    };
+    words += &format!("\nOn the chain: {}.", status_in_words(state.status, ["the host", "the guest"]));
+    let by_record = replay.winner.or(replay.conceder.map(Role::other));
+    if by_record.zip(state.status.winner()).is_some_and(|(by_record, by_chain)| by_record != by_chain) {
+        words += " That is not the winner of these throws, who went silent or resigned afterwards.";
+    }
+    Ok(OnChain { status: state.status.name(), keys_checked, words })
+}
+
+fn differs(how: &str) -> Error {
+    Error::failed(format!("the record does not match the chain: {how}"))
+        .with_hint("check the network; if that is right, the record is false")
+}
+
+fn report(context: &Context, record: &Record, replay: &Replay, chain: Option<OnChain>) {
+    let Replay { moves, throws, score: [host, guest], conceder, without_nonce, .. } = replay;
+    let id = &record.series;
+    let mut lines = vec![format!(
+        "The record of series {id} on {} holds. The host's moves come first.",
+        chain_name(record.chain_id)
+    )];
+    lines.extend(
+        throws.iter().zip(1..).map(|(throw, number)| format!("Throw {number}: {}.", throw_in_words(moves, *throw))),
+    );
+    lines.push(format!("Host {host}, guest {guest}, in a series of first to {}.", record.wins));
+    lines.extend(conceder.map(|role| format!("The {} conceded.", role.own_first(["host", "guest"])[0])));
+    if *without_nonce > 0 {
+        let turns = count(*without_nonce as u64, "turn");
+        lines.push(format!("{turns} came from the chain with no nonce. Only the contract has checked those."));
+    }
+    lines.push(format!(
+        "  Contract:    {}\n  Host's key:  {}\n  Guest's key: {}",
+        record.contract, record.host_key, record.guest_key
+    ));
+    lines.push(match &chain {
+        Some(chain) => chain.words.clone(),
+        None => "To check that these keys were staked with, add --network or --rpc-url.".into(),
+    });
+    let throws = NamedMoves::of_throws(moves, throws);
+    context.answer(VerifiedSeries { valid: true, series: id, score: [*host, *guest], throws, chain }, lines.join("\n"));
+}
