@@ -1,4 +1,4 @@
-"""Beats the opponent's last move. Try: rps sim --players 'exec:python3 examples/beat_last.py,cycle'"""
+"""Beats the opponent's last move. Try: rps sim --players examples/beat_last.py,rock"""
 
 import json
 import sys

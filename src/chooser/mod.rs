@@ -1,11 +1,14 @@
 //! Whatever chooses moves in a player's place: a built-in strategy, or a program of their own.
 
+mod command;
+mod process;
 mod program;
 
 use std::sync::Arc;
 
 use rand::Rng;
 
+pub use self::command::split_list;
 use self::program::Program;
 use crate::game::rules::Moves;
 use crate::game::strategy::Strategy;
@@ -21,14 +24,18 @@ pub struct MoveChooser {
 #[derive(Clone)]
 enum Kind {
     BuiltIn(Strategy),
-    Program(Program),
+    Program(Box<Program>),
 }
 
 impl MoveChooser {
+    /// `name` is `exec:COMMAND`, a built-in strategy, a move, or else a program's file.
     pub fn named(name: &str, moves: &Arc<Moves>) -> Result<Self> {
         let kind = match name.strip_prefix("exec:") {
-            Some(command) => Kind::Program(Program::new(command)?),
-            None => Kind::BuiltIn(Strategy::named(name, moves)?),
+            Some(line) => Kind::Program(Program::new(name, command::split(line)?).into()),
+            None => match Strategy::named(name, moves) {
+                Ok(strategy) => Kind::BuiltIn(strategy),
+                Err(unknown) => Kind::Program(Program::new(name, command::for_file(name).ok_or(unknown)?).into()),
+            },
         };
         Ok(Self { moves: moves.clone(), kind })
     }
@@ -96,7 +103,24 @@ impl MoveChooser {
                     strategy.observe(own, other);
                 }
             }
-            Kind::Program(program) => program.last = Some((own, other)),
+            Kind::Program(program) => program.observe(own, other, &self.moves),
+        }
+    }
+
+    /// Tells a program whom it plays. A program that has been playing someone else is started afresh.
+    pub fn meet(&mut self, opponent: &str) {
+        if let Kind::Program(program) = &mut self.kind {
+            if program.opponent.as_ref().is_some_and(|known| known != opponent) {
+                *program = program.clone();
+            }
+            program.opponent = Some(opponent.to_owned());
+        }
+    }
+
+    /// Tells a program the score of a series. Otherwise it is told the wins in all the throws that it has observed.
+    pub fn set_score(&mut self, score: [u8; 2]) {
+        if let Kind::Program(program) = &mut self.kind {
+            program.score = score.map(u64::from);
         }
     }
 

@@ -41,8 +41,8 @@ impl Strategy {
             "rational" => Self::Rational,
             _ => Self::Fixed(moves.find(name.strip_prefix("fixed:").unwrap_or(name)).map_err(|_| {
                 Error::usage(format!("unknown strategy `{}`", excerpt(name))).with_hint(format!(
-                    "choose random, cycle, learner, predictor, exec:COMMAND, or a move such as {}; a simulation also \
-                     has sore-loser and rational",
+                    "choose random, cycle, learner, predictor, a move such as {}, a program's file, or exec:COMMAND; a \
+                     simulation also has sore-loser and rational",
                     moves.name(0)
                 ))
             })? as u8),

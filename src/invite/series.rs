@@ -97,7 +97,7 @@ impl Series {
     pub fn ask(&self) -> Option<Ask> {
         let is_wanted = self.transcript.wants_move() && self.choice.is_none() && !self.is_over();
         let throw = self.transcript.throws() + 1;
-        is_wanted.then(|| Ask { throw, last: self.throws.last().copied(), opponent: None })
+        is_wanted.then(|| Ask { throw, last: self.throws.last().copied(), score: Some(self.score()), opponent: None })
     }
 
     pub fn opponent_has_chosen(&self) -> bool {

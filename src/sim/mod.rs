@@ -155,7 +155,7 @@ impl Simulation {
         let mut runner = BatchRunner::new(self)?;
         let concession_gas = runner.concession_gas()?;
         let bond_pays = self.bond_pays_for(concession_gas);
-        let mut planner = Planner::new(&strategies, self.terms.moves.len(), bond_pays, self.seed);
+        let mut planner = Planner::new(&self.players, &strategies, self.terms.moves.len(), bond_pays, self.seed);
         let players = self.players.iter().map(|name| Standing { name: name.clone(), ..Standing::default() }).collect();
         let head_to_head = vec![vec![HeadToHead::default(); strategies.len()]; strategies.len()];
         let mut report = Report { players, head_to_head, concession_gas, ..Report::default() };

@@ -27,9 +27,19 @@ pub struct Planner {
 }
 
 impl Planner {
-    pub fn new(choosers: &[MoveChooser], move_count: usize, bond_pays_for_gas: bool, seed: u64) -> Self {
-        let chooser = |player: usize| (player as u8, choosers[player].clone());
-        let pairs = (0..choosers.len()).flat_map(|b| (0..b).map(move |a| [chooser(a), chooser(b)])).collect();
+    pub fn new(
+        names: &[String],
+        choosers: &[MoveChooser],
+        move_count: usize,
+        bond_pays_for_gas: bool,
+        seed: u64,
+    ) -> Self {
+        let chooser = |player: usize, opponent: usize| {
+            let mut chooser = choosers[player].clone();
+            chooser.meet(&names[opponent]);
+            (player as u8, chooser)
+        };
+        let pairs = (0..choosers.len()).flat_map(|b| (0..b).map(move |a| [chooser(a, b), chooser(b, a)])).collect();
         Self { pairs, planned: 0, move_count, bond_pays_for_gas, rng: ChaCha8Rng::seed_from_u64(seed) }
     }
 

@@ -42,6 +42,8 @@ pub struct Ask {
     /// Counts from 1.
     pub throw: u32,
     pub last: Option<Throw>,
+    /// The player's wins first. `None` outside a series.
+    pub score: Option<[u8; 2]>,
     /// `None` for a move that is chosen before the stake, or in a game with no stake.
     pub opponent: Option<Address>,
 }
@@ -65,12 +67,18 @@ impl PlayerInput {
     }
 
     /// Supplies a strategy's moves. It returns only if the strategy fails, and the player then counts as away.
-    pub async fn play_by(&self, chooser: &Mutex<MoveChooser>) -> Error {
+    pub async fn play_by(&self, chooser: &Mutex<MoveChooser>, name_of: impl Fn(Address) -> String) -> Error {
         loop {
             let ask = self.wanted().await;
             let mut chooser = chooser.lock().await;
+            if let Some(opponent) = ask.opponent {
+                chooser.meet(&name_of(opponent));
+            }
             if let Some(Throw { own, other }) = ask.last {
                 chooser.observe(own, Some(other));
+            }
+            if let Some(score) = ask.score {
+                chooser.set_score(score);
             }
             match chooser.choose_off_thread().await {
                 Ok(choice) => self.choose(choice),
@@ -124,7 +132,7 @@ impl PlayerInput {
 impl PlayerInput {
     /// For a game whose move goes with the stake. The move is not used up, so a stake that is tried afresh has the same.
     pub async fn first_move(&self) -> Result<u8> {
-        self.ask(Some(Ask { throw: 1, last: None, opponent: None }));
+        self.ask(Some(Ask { throw: 1, last: None, score: None, opponent: None }));
         let answer = |shared: &Shared| match shared.moves.front() {
             Some(choice) => Some(Ok(*choice)),
             None => shared.intent.is_away.then(|| Err(Error::failed("no move was chosen, so nothing was staked"))),

@@ -3,7 +3,7 @@
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, PersistError};
 use zeroize::Zeroizing;
@@ -93,4 +93,12 @@ pub fn check_writable(path: &Path) -> Result<()> {
         return Err(Error::file("write", path)("it is a folder"));
     }
     NamedTempFile::new_in(folder_of(path)).map(drop).map_err(|why| Error::file("write", path)(why.kind()))
+}
+
+/// Expands a leading `~`. `None` if the path has one, and there is no home folder.
+pub fn expand_home(path: &str) -> Option<PathBuf> {
+    match Path::new(path).strip_prefix("~") {
+        Ok(rest) => dirs::home_dir().map(|home| home.join(rest)),
+        Err(_) => Some(path.into()),
+    }
 }

@@ -49,6 +49,8 @@ pub enum Wait {
     // Strategies, the bot, and other processes
     /// For a strategy program's answer.
     ProgramAnswer,
+    /// For a strategy program to save and end, once its input has.
+    ProgramEnd,
     /// Before the bot stakes again after a failure.
     BotAfterFailure,
     /// Between the bot's reads of the offers.
@@ -169,6 +171,7 @@ impl Wait {
             Self::ReconnectionAtTerminal => Duration::from_secs(120),
             Self::Goodbye => Duration::from_secs(1),
             Self::ProgramAnswer => Duration::from_secs(5),
+            Self::ProgramEnd => Duration::from_secs(2),
             Self::BotAfterFailure => Duration::from_millis(500),
             Self::BetweenOfferReads => Duration::from_millis(50),
             Self::BetweenLockTries => Duration::from_millis(100),

@@ -10,9 +10,47 @@ fn wins(report: &Value) -> [u64; 2] {
 
 #[test]
 fn the_example_program_plays_in_the_simulator() {
-    let example = checkout().join("examples/beat_last.py");
-    let report = Home::new().json(&format!("sim --games 200 --players 'exec:python3 {},paper'", example.display()));
-    assert_eq!(wins(&report), [199, 1]);
+    let home = Home::new();
+    let example = std::fs::read_to_string(checkout().join("examples/beat_last.py")).unwrap();
+    home.write("examples/beat_last.py", &example);
+    let command = example.split_once("Try: rps ").unwrap().1.split('"').next().unwrap();
+    assert_eq!(wins(&home.json(&format!("{command} --games 200"))), [199, 0]);
+}
+
+#[test]
+fn a_command_is_taken_as_written() {
+    let home = Home::new();
+    home.write("bots/mine.sh", "while read -r line; do echo \"${2:-paper}\"; done < /dev/stdin");
+    home.write("mine.py", "import sys\nfor line in sys.stdin: print('paper', flush=True)");
+    for strategy in ["exec:sh ~/bots/mine.sh '1,2' paper", "~/bots/mine.sh", "mine.py", "exec:mine.py --fast"] {
+        assert_eq!(wins(&home.json(&format!("sim --games 5 --players \"{strategy},rock\""))), [5, 0], "{strategy}");
+    }
+    home.run("sim --players mnie.py,rock").exits(2).says("unknown strategy `mnie.py`");
+}
+
+#[test]
+fn a_program_hears_the_score_and_its_opponent_and_has_a_moment_to_save() {
+    let home = Home::new();
+    home.write("slow.sh", "while read -r line; do last=$line; echo paper; done; sleep 0.2; echo \"$last\" > saved");
+    home.run("sim --games 5 --players slow.sh,rock").ok();
+    let saved: Value = serde_json::from_str(&home.read("saved")).unwrap();
+    assert_eq!((&saved["score"], &saved["opponent"]), (&json!([4, 0]), &json!("rock")));
+}
+
+#[test]
+fn a_program_does_not_outlive_rps_even_if_that_is_killed() {
+    let home = Home::new();
+    home.write("stays.sh", "echo started >&2; while read -r line; do echo paper; done; sleep 600");
+    // The program shares rps's stderr, and `finish` waits until nothing holds that open.
+    home.run("sim --games 5 --players stays.sh,rock").ok();
+    home.start("sim --games 100000000 --players stays.sh,rock").expect("started").signal(Signal::SIGKILL).finish();
+}
+
+#[test]
+fn a_program_that_prints_a_line_too_many_is_named() {
+    let home = Home::new();
+    home.write("eager.sh", "while read -r line; do printf 'rock\\npaper\\n'; done");
+    home.run("sim --players eager.sh,cycle").exits(1).says("`eager.sh` is out of step: it printed `paper`");
 }
 
 #[test]
@@ -24,8 +62,10 @@ fn a_program_hears_the_moves_and_nothing_else() {
     pair.run(&format!("{BEST_OF_3} --strategy 'exec:sh spy'")).ok();
     host.finish().ok();
     let heard: Vec<Value> = pair.home.read("heard").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let asked = |last: Value| json!({"moves": ["rock", "paper", "scissors"], "last": last});
-    assert_eq!(heard, [asked(Value::Null), asked(json!({"move": "paper", "opponent_move": "rock"}))]);
+    let moves = ["rock", "paper", "scissors"];
+    let first = json!({"moves": moves, "last": null, "score": [0, 0], "opponent": null});
+    let last = json!({"move": "paper", "opponent_move": "rock"});
+    assert_eq!(heard, [first, json!({"moves": moves, "last": last, "score": [1, 0], "opponent": "bob"})]);
     assert!(!pair.home.read("seen").contains("ETH_") && !pair.home.read("seen").contains("RPS_"));
     pair.expect_money(8, -9, 1);
 }
@@ -36,7 +76,7 @@ fn a_program_that_fails_is_named_and_never_costs_a_live_stake() {
         ("exit 3", "ended without an answer"),
         ("read -r line; sleep 60", "did not answer within 2s"),
         ("read -r line; printf '\\033[2Jlizard\\n'", "answered `\\u{1b}[2Jlizard`, which is no move"),
-        ("yes x | tr -d '\\n'", "which is no move"),
+        ("read -r line; yes x | tr -d '\\n'", "which is no move"),
     ] {
         let pair = Pair::new("").shorten_waits("ProgramAnswer=2000");
         pair.write("broken", script);

@@ -29,7 +29,7 @@ pub struct Args {
     /// The stake that it offers and accepts
     #[arg(long, value_name = "AMOUNT", value_parser = amount, allow_hyphen_values = true)]
     pub stake: U256,
-    /// random, cycle, learner, predictor, a move, or exec:COMMAND
+    /// random, cycle, learner, predictor, a move, a program's file, or exec:COMMAND
     #[arg(long, default_value = "random")]
     pub strategy: String,
     /// Stop after this many games

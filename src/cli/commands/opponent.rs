@@ -8,7 +8,7 @@ use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// random, cycle, learner, predictor, a move, or exec:COMMAND
+    /// random, cycle, learner, predictor, a move, a program's file, or exec:COMMAND
     strategy: Option<String>,
 }
 

@@ -85,6 +85,9 @@ impl SeriesGames {
     async fn run(&self, table: &mut Table<'_>, series: &mut Series) -> Result<(), Stop> {
         let ui = table.context.ui.clone();
         let names = table.names.clone();
+        if let Some(chooser) = &self.chooser {
+            chooser.lock().await.meet(&names[1]);
+        }
         let input = PlayerInput::default();
         // The echo goes off before the first prompt appears.
         let lines = self.chooser.is_none().then(Lines::hidden);
@@ -116,7 +119,7 @@ impl SeriesGames {
     /// Returns `Ok` if the player resigns.
     async fn supply_moves(&self, ui: &Ui, input: &PlayerInput, lines: Option<Lines>) -> Result<(), Stop> {
         if let Some(chooser) = &self.chooser {
-            return Err(Stop::Failed(input.play_by(chooser).await));
+            return Err(Stop::Failed(input.play_by(chooser, |address| address.to_string()).await));
         }
         let mut lines = lines.unwrap_or_else(Lines::hidden);
         match ui.take_moves(&mut lines, input, &self.moves).await {

@@ -13,7 +13,7 @@ use crate::series::state::Path;
 /// Who chooses the moves, and what is kept.
 #[derive(clap::Args, Clone, Default)]
 pub struct MoveArgs {
-    /// Let it choose your moves: random, cycle, learner, predictor, a move, or exec:COMMAND
+    /// Let it choose your moves: random, cycle, learner, predictor, a move, a program's file, or exec:COMMAND
     #[arg(long)]
     pub strategy: Option<String>,
     /// Save the game's signed turns, for `rps verify`

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use alloy::primitives::Address;
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -208,7 +209,11 @@ impl Runner {
             return;
         }
         if let Some(chooser) = chooser {
-            return self.ui.warn_of(&input.play_by(&Mutex::new(chooser)).await);
+            let name_of = |opponent: Address| match &self.sitting {
+                Some(sitting) => sitting.narration.names[1].clone(),
+                None => self.network.nickname(opponent).unwrap_or_else(|| opponent.to_string()),
+            };
+            return self.ui.warn_of(&input.play_by(&Mutex::new(chooser), name_of).await);
         }
         let from_player = async {
             let _keyboard = keyboard::take().await;

@@ -62,6 +62,7 @@ impl SeriesDriver {
             |transcript| Ask {
                 throw: transcript.throws() + 1,
                 last: transcript.last_throw(),
+                score: Some(entry.role.own_first(transcript.score())),
                 opponent: entry.opponent,
             },
         );

@@ -31,8 +31,10 @@ impl Choosers {
         if let Some(known) = by_opponent.get(&opponent).filter(is_usable) {
             return known.clone();
         }
-        if by_opponent.len() >= MOST_OPPONENTS {
-            by_opponent.clear();
+        if by_opponent.len() >= MOST_OPPONENTS
+            && let Some(any) = by_opponent.keys().next().copied()
+        {
+            by_opponent.remove(&any);
         }
         let chooser = Arc::new(tokio::sync::Mutex::new(lock(&self.unused).for_next_opponent()));
         by_opponent.insert(opponent, chooser.clone());

@@ -149,7 +149,7 @@ async fn play<G: Game>(
     let mut chooser = None;
     let choosing = async {
         let opponent = input.wanted().await.opponent;
-        input.play_by(chooser.insert(choosers.for_opponent(opponent))).await
+        input.play_by(chooser.insert(choosers.for_opponent(opponent)), |address| address.to_string()).await
     };
     let (stopped, broken_chooser) = tokio::select! {
         biased;

@@ -13,6 +13,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use super::terms::GameArgs;
+use crate::chooser::split_list;
 use crate::cli::context::Context;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::{progress_bar, table, width};
@@ -33,8 +34,8 @@ pub struct Args {
     /// How many matches
     #[arg(long, value_name = "N", default_value_t = 10_000)]
     pub games: u64,
-    /// random, cycle, learner, predictor, sore-loser, rational, a move, or exec:COMMAND
-    #[arg(long, value_name = "A,B", value_delimiter = ',', default_value = "random,random")]
+    /// random, cycle, learner, predictor, sore-loser, rational, a move, a program's file, or exec:COMMAND
+    #[arg(long, value_name = "A,B", default_value = "random,random")]
     pub players: Vec<String>,
     /// The same seed gives the same result
     #[arg(long, default_value_t = 0)]
@@ -99,7 +100,8 @@ impl Args {
     }
 }
 
-pub fn run(context: &Context, args: Args) -> Result<()> {
+pub fn run(context: &Context, mut args: Args) -> Result<()> {
+    args.players = args.players.iter().flat_map(|list| split_list(list)).collect();
     let mut simulations = args.simulations()?;
     if simulations.len() != 1 {
         if args.csv.is_some() {
