@@ -100,6 +100,17 @@ fn a_program_that_fails_is_named_and_never_costs_a_live_stake() {
 }
 
 #[test]
+fn a_bot_names_the_series_of_each_throw_and_says_why_it_stopped() {
+    let pair = Pair::new("");
+    let bot = "bot --best-of 3 --stake 0.01ether --max-games 2";
+    let mut rival = pair.other.start(&format!("{bot} --strategy rock"));
+    let log = pair.run(&format!("{bot} --strategy paper")).ok().says("because it has played --max-games").stderr;
+    rival.finish().ok();
+    let throws: Vec<&str> = log.lines().filter(|line| line.contains("paper") && line.contains("rock")).collect();
+    assert!(throws.len() >= 4 && throws.iter().all(|line| line.to_lowercase().contains("series ")), "{log}");
+}
+
+#[test]
 fn the_predictor_beats_habits_and_can_be_chosen_at_the_practice_table() {
     let home = Home::new();
     for (opponent, least) in [("cycle", 900), ("learner", 450)] {

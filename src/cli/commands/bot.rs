@@ -19,7 +19,7 @@ use crate::series::state::wins_in_best_of;
 use crate::series::{self, SeriesContract};
 use crate::single::{self, MatchContract};
 use crate::stakes::bot::{Bot, BotNews, Limits, Seeks, Tally};
-use crate::stakes::{GameEntry, GasBudget, Request};
+use crate::stakes::{GameEntry, GasBudget, News, Request};
 use crate::util::amount::{ether, rough_ether, signed_ether};
 use crate::util::text::count;
 use crate::{Error, ErrorKind, Result};
@@ -98,6 +98,14 @@ impl BotCommand<'_> {
             self.run_bot(Seeks::Game(request), limits, chooser)
         );
         let Tally { games, net, gas_cost, unfinished, .. } = tally?;
+        let why = if self.context.stop.is_cancelled() {
+            "it was told to"
+        } else if limits.games.is_some_and(|most| games >= most) {
+            "it has played --max-games"
+        } else {
+            "another game could take its loss past --max-loss"
+        };
+        ui.news(format!("The bot has stopped, because {why}."));
         let played = count(games, G::NAME);
         self.context.answer(
             Totals { games, net: AsString(net), gas_cost: AsString(gas_cost) },
@@ -140,10 +148,14 @@ impl BotCommand<'_> {
         let mut narrators = HashMap::new();
         let narrate = |news: BotNews<G>| match news {
             BotNews::Of(number, news) => {
-                narrators.entry(number).or_insert_with(|| Narrator::new(ui, self.network, player)).tell(news);
+                let narrator = narrators.entry(number).or_insert_with(|| Narrator::new(ui, self.network, player));
+                if let News::Progress(progress) = news {
+                    narrator.ui = ui.about(G::name_of(&progress.entry));
+                }
+                narrator.tell(news);
             }
             BotNews::Stopped(number, stopped) => {
-                narrators.remove(&number);
+                let ui = narrators.remove(&number).map_or(ui.clone(), |narrator| narrator.ui);
                 match stopped {
                     Ok(stopped) if stopped.last.entry.summary().is_closed => {
                         ui.news(G::result(self.network, &player.contract.moves, stopped).1);

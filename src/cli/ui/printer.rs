@@ -29,6 +29,8 @@ pub struct Ui {
     queue: Sender<Output>,
     queued: Arc<AtomicUsize>,
     json_errors: Arc<AtomicBool>,
+    /// What this copy's news is about.
+    subject: Option<Arc<str>>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,7 +60,12 @@ impl Ui {
         let queued = Arc::<AtomicUsize>::default();
         let shared = queued.clone();
         std::thread::spawn(move || print(&outputs, &shared));
-        Self { queue, queued, json_errors: Arc::default() }
+        Self { queue, queued, json_errors: Arc::default(), subject: None }
+    }
+
+    /// A copy whose news starts with its subject, unless it names that anyway.
+    pub fn about(&self, subject: String) -> Self {
+        Self { subject: Some(subject.into()), ..self.clone() }
     }
 
     fn push(&self, output: Output) {
@@ -101,7 +108,11 @@ impl Ui {
 
     /// Progress, on stderr.
     pub fn news(&self, text: impl Display) {
-        self.write(Stream::News, fitted(&Term::stderr(), format!("{text}\n")));
+        let mut text = format!("{text}\n");
+        if let Some(subject) = self.subject.as_deref().filter(|subject| !text.to_lowercase().starts_with(subject)) {
+            text = format!("[{subject}] {text}");
+        }
+        self.write(Stream::News, fitted(&Term::stderr(), text));
     }
 
     pub fn warn(&self, text: impl Display) {
