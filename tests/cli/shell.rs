@@ -1,6 +1,7 @@
 use crate::support::*;
 
 const PROMPT: &str = "alice@local> ";
+const PRACTICE: &str = "alice@practice> ";
 
 #[test]
 fn it_completes_takes_commands_while_a_match_runs_and_forgets_secrets() {
@@ -143,4 +144,13 @@ fn long_messages_are_wrapped_for_terminals_alone() {
     };
     assert!(widest(&mut home.start_at_terminal(&command)) <= 80);
     assert!(widest(&mut home.start(&command)) > 80);
+}
+
+#[test]
+fn a_new_practice_opponent_takes_over_an_unfinished_series() {
+    let home = Home::new();
+    let mut shell = home.start_at_terminal("");
+    shell.expect(PRACTICE).send("play --best-of 3\r").expect("Your move").send("\x03").expect("Type a move");
+    shell.send("resign\r").expect(PRACTICE).send("opponent rock\r").expect("plays `rock`").expect(PRACTICE);
+    shell.send("play --best-of 3 --strategy paper\r").expect("You won").expect(PRACTICE).send("exit\r").finish().ok();
 }

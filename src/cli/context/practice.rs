@@ -21,6 +21,8 @@ pub struct Practice {
     pub chain: Chain,
     pub contract: Address,
     pub strategy: String,
+    /// It has a journal of its own, so that `secret` cannot show the bot's moves. A new strategy takes its games over.
+    bot_account: Account,
     bot: Option<AbortOnDropHandle<()>>,
 }
 
@@ -32,25 +34,25 @@ impl Practice {
         let journal = Journal::in_memory()?;
         let owner = Account::with_key(chain.clone(), dev_accounts::key(dev_accounts::DEPLOYER), journal.clone())?;
         let contract = owner.deploy(&Terms::default()).await?;
-        let mut practice = Self { journal, chain, contract, strategy: String::new(), bot: None };
+        let bot_key = dev_accounts::key(dev_accounts::PRACTICE_BOT);
+        let bot_account = Account::with_key(chain.clone(), bot_key, Journal::in_memory()?)?;
+        let mut practice = Self { journal, chain, contract, strategy: String::new(), bot_account, bot: None };
         practice.seat_bot(contract, "random".into(), ui).await?;
         Ok(practice)
     }
 
     /// Moves the table, and the bot with it, to this contract.
     pub async fn seat_bot(&mut self, contract: Address, strategy: String, ui: &Ui) -> Result<()> {
-        // With its own journal, so that `secret` cannot show its moves.
-        let account = Account::with_key(
-            self.chain.clone(),
-            dev_accounts::key(dev_accounts::PRACTICE_BOT),
-            Journal::in_memory()?,
-        )?;
-        let players =
-            Players::new(account, MatchContract::open(self.chain.clone(), contract).await?, None, false).await?;
+        let matches = MatchContract::open(self.chain.clone(), contract).await?;
+        let players = Players::new(self.bot_account.clone(), matches, None, false).await?;
         let chooser = MoveChooser::for_play(&strategy, &players.matches.contract.moves)?;
         let limits = Limits::default();
         let series = Bot { player: players.series, chooser: chooser.clone(), seeks: Seeks::AnyOffer, limits };
         let matches = Bot { player: players.matches, chooser, seeks: Seeks::AnyOffer, limits };
+        if let Some(earlier) = self.bot.take() {
+            earlier.abort();
+            let _ = earlier.await;
+        }
         let ui = ui.clone();
         self.contract = contract;
         self.strategy = strategy;
