@@ -252,3 +252,15 @@ fn a_password_stays_hidden_after_ctrl_z_and_fg() {
     assert!(!bash.text().contains("blue-heron"), "{}", bash.text());
     bash.send("\x03").expect("$ ");
 }
+
+#[test]
+fn a_mistyped_password_is_asked_for_again() {
+    let home = Home::new();
+    let mut new = home.start_at_terminal("wallet new");
+    new.expect("New password").send("plum\r").expect("Once more").send("pulm\r").expect("differ");
+    new.expect("New password").send("plum\r").expect("Once more").send("plum\r").finish().ok();
+    let mut change = home.start_at_terminal("wallet passwd");
+    change.expect("Password for").send("pulm\r").expect("wrong password; try again");
+    change.expect("Password for").send("plum\r").expect("New password");
+    assert!(!change.text().contains("--password-file"));
+}

@@ -16,6 +16,7 @@ use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::cli::values::{amount, path};
 use crate::engine::Account;
+use crate::error::Remedy;
 use crate::eth::Call;
 use crate::games::release_ended;
 use crate::stakes::{reserve, transfer};
@@ -168,18 +169,20 @@ async fn new_password(context: &Context, from_file: Option<Password>) -> Result<
             }
             from_file.for_new_keystore().clone()
         }
-        None => {
-            let typed = context.ask_password("New password: ").await?;
-            if std::io::stdin().is_terminal() && typed != context.ask_password("Once more: ").await? {
-                return Err(Error::failed("the two passwords differ").with_hint("nothing was saved; try again"));
-            }
-            typed
-        }
+        None => context.until_typed_right(async || ask_twice(context).await).await?,
     };
     if password.is_empty() {
         context.ui.warn("the password is empty, so anyone who can read the wallet's file has its key");
     }
     Ok(password)
+}
+
+async fn ask_twice(context: &Context) -> Result<Zeroizing<String>> {
+    let typed = context.ask_password("New password: ").await?;
+    if std::io::stdin().is_terminal() && typed != context.ask_password("Once more: ").await? {
+        return Err(Error::failed("the two passwords differ").with_remedy(Remedy::RightPassword));
+    }
+    Ok(typed)
 }
 
 async fn import(context: &mut Context, name: &str, mnemonic_index: u32) -> Result<()> {

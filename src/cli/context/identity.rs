@@ -10,7 +10,9 @@ use zeroize::Zeroizing;
 use super::home::{self, ROOM, ROOM_KEY, foundry_wallets, own_wallets};
 use super::options::{Options, path_variable, variable};
 use super::{Context, Network};
+use crate::cli::ui::keyboard;
 use crate::engine::Account;
+use crate::error::Remedy;
 use crate::eth::dev_accounts;
 use crate::eth::networks::is_testnet_or_dev;
 use crate::games::Players;
@@ -22,6 +24,7 @@ use crate::util::text::{printable, typed};
 use crate::{Error, Result};
 
 pub const GUEST_WALLET: &str = "guest";
+const PASSWORD_TRIES: u32 = 3;
 
 /// Who acts on a dev chain when no account is named.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -159,12 +162,19 @@ impl Context {
     /// Gives the key and the password that opened it.
     pub async fn unlock(&self, path: &Path) -> Result<(PrivateKeySigner, Zeroizing<String>)> {
         let keystore = wallet::read_keystore(path)?;
-        let password = match self.password_from_file()? {
-            _ if keystore.is_for_testnets => Password::typed(Zeroizing::default()),
-            Some(password) => password,
-            None => Password::typed(self.ask_password(&format!("Password for {}: ", label_of(path))).await?),
+        let given = if keystore.is_for_testnets {
+            Some(Password::typed(Zeroizing::default()))
+        } else {
+            self.password_from_file()?
         };
-        let (key, reading) = keystore.unlock(&password)?;
+        let (key, reading) = match given {
+            Some(password) => keystore.unlock(&password)?,
+            None => {
+                let prompt = format!("Password for {}: ", label_of(path));
+                self.until_typed_right(async || keystore.unlock(&Password::typed(self.ask_password(&prompt).await?)))
+                    .await?
+            }
+        };
         if Password::is_garbled(&reading) {
             self.ui.warn(
                 "this wallet's password has bytes that are not UTF-8, so other passwords open it too: change it with \
@@ -172,6 +182,23 @@ impl Context {
             );
         }
         Ok((key, reading))
+    }
+
+    /// Asks again after a mistyped password, if a person is typing.
+    pub async fn until_typed_right<T>(&self, ask: impl AsyncFn() -> Result<T>) -> Result<T> {
+        let mut tries_left = if keyboard::is_present() { PASSWORD_TRIES } else { 1 };
+        loop {
+            tries_left -= 1;
+            match ask().await {
+                Err(typo) if typo.remedy() == Some(Remedy::RightPassword) => {
+                    if tries_left == 0 {
+                        return Err(Error::failed(typo).with_hint("nothing was changed; run the command again"));
+                    }
+                    self.ui.warn(typo.and("try again"));
+                }
+                outcome => return outcome,
+            }
+        }
     }
 
     pub fn password_from_file(&self) -> Result<Option<Password>> {
