@@ -154,3 +154,12 @@ fn a_new_practice_opponent_takes_over_an_unfinished_series() {
     shell.send("resign\r").expect(PRACTICE).send("opponent rock\r").expect("plays `rock`").expect(PRACTICE);
     shell.send("play --best-of 3 --strategy paper\r").expect("You won").expect(PRACTICE).send("exit\r").finish().ok();
 }
+
+#[test]
+fn a_byte_that_is_not_utf8_ends_neither_the_shell_nor_a_game() {
+    let home = Home::new();
+    let mut shell = home.start_at_terminal("");
+    shell.expect(PRACTICE).send_bytes(b"\xfc").expect("not UTF-8").expect(PRACTICE).send("duel a b c\r");
+    shell.expect("Enter your move: ").send_bytes(b"\xfc").expect("not UTF-8").expect("Enter your move: ");
+    shell.send("1\r").expect("HMAC key").expect(PRACTICE).send("exit\r").finish().ok();
+}

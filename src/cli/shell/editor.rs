@@ -65,7 +65,7 @@ impl Editor {
         let Some(mut editor) = self.editor.take() else { return Typed::End };
         editor.set_helper(Some(Completions { moves }));
         ui.print_above_prompt(self.printer.clone());
-        let read = input::blocking(stop, move || Some((editor.readline(&prompt), editor))).await;
+        let read = input::blocking(stop, move || Some((input::edit_line(&mut editor, &prompt), editor))).await;
         ui.print_above_prompt(None);
         let Some((line, editor)) = read else { return Typed::End };
         self.editor = Some(editor);

@@ -1,8 +1,10 @@
 //! Asking the user, at a terminal or through a pipe.
 
-use std::io::{BufRead, IsTerminal, Read, stdin, stdout};
+use std::io::{BufRead, ErrorKind, IsTerminal, Read, Write, stdin, stdout};
 
-use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+use rustyline::history::DefaultHistory;
+use rustyline::{DefaultEditor, Editor, Helper};
 use tokio::sync::Mutex;
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio_util::sync::CancellationToken;
@@ -45,6 +47,18 @@ fn read_line() -> Option<String> {
     Some(String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
+/// Reads a line at a terminal. A line with bytes that are not UTF-8, as a Latin-1 terminal sends, is asked for again.
+pub fn edit_line<H: Helper>(editor: &mut Editor<H, DefaultHistory>, prompt: &str) -> rustyline::Result<String> {
+    loop {
+        match editor.readline(prompt) {
+            Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => {
+                let _ = writeln!(stdout(), "That line was dropped: it was not UTF-8. Set the terminal to UTF-8.");
+            }
+            line => return line,
+        }
+    }
+}
+
 impl Ui {
     /// Asks on stdout, because an offline game's prompts are part of its output.
     pub async fn ask(&self, prompt: &str, stop: &CancellationToken) -> Option<String> {
@@ -55,7 +69,7 @@ impl Ui {
         if at_terminal() {
             self.flush();
             let prompt = prompt.to_owned();
-            return blocking(stop, move || DefaultEditor::new().ok()?.readline(&prompt).ok()).await;
+            return blocking(stop, move || edit_line(&mut DefaultEditor::new().ok()?, &prompt).ok()).await;
         }
         self.write(stream, prompt.to_owned());
         if !self.flush() {

@@ -211,8 +211,12 @@ impl Process {
     }
 
     pub fn send(&mut self, text: &str) -> &mut Self {
+        self.send_bytes(text.as_bytes())
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) -> &mut Self {
         // It may have refused its arguments and gone.
-        let _ = self.input.as_mut().unwrap().write_all(text.as_bytes());
+        let _ = self.input.as_mut().unwrap().write_all(bytes);
         self
     }
 
