@@ -13,7 +13,9 @@ use crate::util::text::typed;
 pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
     const TAKE_AMOUNTS: [&str; 5] = ["--stake", "--min-stake", "--gas-price", "--max-loss", "--max-fee"];
     let mut joined = vec!["rps".to_owned()];
+    let root = help::command();
     for word in words {
+        let word = flag_with_plain_dashes(&word, &root).unwrap_or(word);
         let before = &joined[..joined.len() - 1];
         let last = &joined[joined.len() - 1];
         let flag = last.split_once('=').map(|(flag, _)| flag).or(before.last().map(String::as_str));
@@ -31,16 +33,35 @@ pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
             joined.push(word);
         }
     }
-    help::command().try_get_matches_from(joined).and_then(|matches| Cli::from_arg_matches(&matches)).map_err(
-        |mut error| {
-            for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
-                if let Some(ContextValue::String(word)) = error.get(kind) {
-                    error.insert(kind, ContextValue::String(typed(word)));
-                }
+    root.try_get_matches_from(joined).and_then(|matches| Cli::from_arg_matches(&matches)).map_err(|mut error| {
+        for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+            if let Some(ContextValue::String(word)) = error.get(kind) {
+                error.insert(kind, ContextValue::String(typed(word)));
             }
-            error
-        },
-    )
+        }
+        error
+    })
+}
+
+/// The flag that a word stands for, if a chat or a word processor has changed its dashes.
+fn flag_with_plain_dashes(word: &str, root: &clap::Command) -> Option<String> {
+    let is_long_dash = |c| matches!(c, '\u{2010}'..='\u{2015}' | '\u{2212}');
+    let (flag, value) = word.split_at(word.find('=').unwrap_or(word.len()));
+    if !flag.contains(is_long_dash) {
+        return None;
+    }
+    let plain = flag.replace(is_long_dash, "-");
+    let name = plain.strip_prefix('-')?.trim_start_matches('-');
+    let dashes = if name.len() == 1 { "-" } else { "--" };
+    has_flag(root, name).then(|| format!("{dashes}{name}{value}"))
+}
+
+fn has_flag(command: &clap::Command, name: &str) -> bool {
+    let is_named =
+        |arg: &clap::Arg| arg.get_long() == Some(name) || arg.get_short().is_some_and(|c| name == c.to_string());
+    ["help", "version"].contains(&name)
+        || command.get_arguments().any(is_named)
+        || command.get_subcommands().any(|subcommand| has_flag(subcommand, name))
 }
 
 /// The command that a mistyped word is nearest to.
@@ -69,6 +90,15 @@ mod tests {
             command.get_subcommands().for_each(check);
         }
         check(&Cli::command());
+    }
+
+    #[test]
+    fn dashes_that_a_chat_has_changed_are_understood_in_flags_alone() {
+        let parsed = |line| parse(shlex::split(line).unwrap()).unwrap().command.unwrap();
+        for line in ["play —best-of 3", "play –-best‑of=3", "play −−best–of 3 –r http://localhost"] {
+            assert!(matches!(parsed(line), Command::Play(play) if play.best_of == Some(3)), "{line}");
+        }
+        assert!(matches!(parsed("duel — —a— b–c"), Command::Duel(duel) if duel.moves == ["—", "—a—", "b–c"]));
     }
 
     #[test]

@@ -31,6 +31,18 @@ pub fn quoted(word: &str) -> String {
     shlex::try_quote(&printable(word)).map(String::from).unwrap_or_default()
 }
 
+/// A flag and its value, to paste. After a space, a value that starts with a dash would be read as another flag.
+pub fn quoted_flag(flag: &str, value: &str) -> String {
+    let separator = if value.starts_with('-') { '=' } else { ' ' };
+    format!("{flag}{separator}{}", quoted(value))
+}
+
+/// The last words of a command, to paste. They follow `--` if one of them could be read as a flag.
+pub fn quoted_operands<S: AsRef<str>>(words: &[S]) -> String {
+    let end_of_flags = if words.iter().any(|word| word.as_ref().starts_with('-')) { "-- " } else { "" };
+    end_of_flags.to_owned() + &words.iter().map(|word| quoted(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 /// Whether a character could move the cursor, or recolour, hide or reorder text.
 fn is_unsafe(c: char) -> bool {
     c.is_control()

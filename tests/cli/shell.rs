@@ -163,3 +163,14 @@ fn a_byte_that_is_not_utf8_ends_neither_the_shell_nor_a_game() {
     shell.expect("Enter your move: ").send_bytes(b"\xfc").expect("not UTF-8").expect("Enter your move: ");
     shell.send("1\r").expect("HMAC key").expect(PRACTICE).send("exit\r").finish().ok();
 }
+
+#[test]
+fn what_rps_prints_can_be_pasted_back() {
+    let table = Table::new("");
+    let saved = table.run(&format!("network add --rpc-url {} -- -lab", table.node.url)).ok().after("Select it with `");
+    let mut shell = table.start_at_terminal("");
+    let paste = format!("$ rps rules && rps lobby\nrps chain \\\n  block —json\n{}\n", saved.trim_end_matches("`."));
+    shell.expect(PROMPT).send(&format!("\x1b[200~{paste}\x1b[201~")).send("\r");
+    shell.expect("| Draw").expect("No live offers").expect("{\"block\":").expect("alice@-lab> ");
+    shell.send("exit\r").finish().ok().never_says("error");
+}

@@ -19,7 +19,7 @@ use crate::offline::cards::record::{Attack, Record};
 use crate::offline::cards::tournament;
 use crate::offline::duel::proof::fresh_key;
 use crate::util::files;
-use crate::util::text::{grouped, quoted};
+use crate::util::text::{grouped, quoted_operands};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -166,7 +166,7 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     context.ui.say(format!("\n{}\nSeed:   {}\nDigest: {}", display.ending(&game), record.seed, record.digest));
     if let Some(path) = &args.record {
         files::replace(path, &record.to_text())?;
-        context.ui.say(format!("Saved. Check it with `rps verify {}`.", quoted(&path.to_string_lossy())));
+        context.ui.say(format!("Saved. Check it with `rps verify {}`.", quoted_operands(&[path.to_string_lossy()])));
     }
     Ok(())
 }

@@ -24,7 +24,7 @@ use crate::series::SeriesContract;
 use crate::single::MatchContract;
 use crate::store::settings::SavedNetwork;
 use crate::util::amount::{as_argument, ether, rough_ether};
-use crate::util::text::{grouped, quoted};
+use crate::util::text::{grouped, quoted_operands};
 use crate::{Error, ErrorKind, Result, public_contract, series, single, source};
 
 #[derive(clap::Args)]
@@ -122,7 +122,7 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     }
     let moves = terms.check()?;
     if let Some(Misorder { winner, loser, right_order }) = misorder(&moves) {
-        let order = right_order.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(" ");
+        let order = quoted_operands(&right_order);
         context.ui.warn(format!(
             "in this order {loser} beats {winner}, unlike in the well-known game. For that, give:\n  {order}"
         ));

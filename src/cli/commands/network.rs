@@ -15,7 +15,7 @@ use crate::eth::networks::{PRESETS, is_dev, preset_named};
 use crate::store::journal::Stake;
 use crate::store::settings::SavedNetwork;
 use crate::store::wallet::parse_address;
-use crate::util::text::{printable, quoted, typed};
+use crate::util::text::{printable, quoted_flag, quoted_operands, typed};
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]
@@ -69,7 +69,10 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     match command {
         Command::Add { name, chain_id, explorer } => {
             let chain_id = add(context, &name, chain_id, explorer).await?;
-            let text = format!("Saved {name} (chain {chain_id}). Select it with `rps network use {}`.", quoted(&name));
+            let text = format!(
+                "Saved {name} (chain {chain_id}). Select it with `rps network use {}`.",
+                quoted_operands(&[&name])
+            );
             context.answer(Added { name: &name, chain_id }, text);
             Ok(())
         }
@@ -170,7 +173,7 @@ fn remove(context: &mut Context, name: &str) -> Result<()> {
     // Dev chains are exempt, because one that was thrown away leaves stakes that can never be finished.
     if !is_dev(network.chain_id) && context.home.journal()?.stakes()?.iter().any(is_here) {
         return Err(Error::failed(format!("{name} has unfinished games, whose money could be lost"))
-            .with_hint(format!("finish them with `rps resume --network {}` first", quoted(name))));
+            .with_hint(format!("finish them with `rps resume {}` first", quoted_flag("--network", name))));
     }
     context.home.save(|settings| {
         settings.networks.remove(name);

@@ -22,7 +22,7 @@ use crate::games::release_ended;
 use crate::stakes::{reserve, transfer};
 use crate::store::wallet::{self, Password};
 use crate::util::amount::{ether, rounded_ether};
-use crate::util::text::quoted;
+use crate::util::text::quoted_flag;
 use crate::util::waits::Wait;
 use crate::{Error, Result};
 
@@ -313,7 +313,7 @@ async fn remove(context: &mut Context, name: &str) -> Result<()> {
     };
     if stakes.iter().any(|stake| Some(stake.scope.player) == address) {
         return Err(Error::failed(format!("{name} has unfinished matches, whose money would be lost"))
-            .with_hint(format!("finish them with `rps resume --account {}` first", quoted(name))));
+            .with_hint(format!("finish them with `rps resume {}` first", quoted_flag("--account", name))));
     }
     if !context.options.yes {
         context

@@ -9,7 +9,7 @@ use crate::eth::dev_accounts;
 use crate::eth::networks::{chain_name, is_dev, preset};
 use crate::store::journal::{Scope, Stake};
 use crate::store::settings::SavedNetwork;
-use crate::util::text::{count, quoted};
+use crate::util::text::{count, quoted_flag};
 
 #[derive(Clone)]
 pub struct Places {
@@ -42,10 +42,10 @@ impl Places {
         let on_chain = self.networks.iter().filter(|(_, network)| network.chain_id == chain_id);
         let saved = on_chain.max_by_key(|(_, network)| network.contracts.contains(&contract));
         let network = saved.map(|(name, _)| name.as_str()).or(preset(chain_id).map(|preset| preset.name));
-        let place = network.map_or("--rpc-url YOUR_RPC_URL".into(), |name| format!("--network {}", quoted(name)));
+        let place = network.map_or("--rpc-url YOUR_RPC_URL".into(), |name| quoted_flag("--network", name));
         let dev_name = dev_accounts::name_of(player).filter(|_| is_dev(chain_id));
         let account = dev_name.map(String::from).or_else(|| Names::of_wallets().name_of(player));
-        let key = account.map_or("--private-key ITS_KEY".into(), |name| format!("--account {}", quoted(&name)));
+        let key = account.map_or("--private-key ITS_KEY".into(), |name| quoted_flag("--account", &name));
         format!("{key} {place} --contract {contract}")
     }
 }

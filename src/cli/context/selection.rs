@@ -17,7 +17,7 @@ use crate::single::MatchContract;
 use crate::store::journal::{Journal, Scope};
 use crate::store::settings::SavedNetwork;
 use crate::store::wallet::parse_address;
-use crate::util::text::quoted;
+use crate::util::text::{quoted_flag, quoted_operands};
 use crate::{Error, Result, public_contract};
 
 #[derive(Default)]
@@ -268,7 +268,7 @@ impl Context {
         if self.home.save(|settings| settings.select(&network.name, saved.clone())).is_ok() {
             let saved_account = self.home.settings().ok().and_then(|settings| settings.account.as_ref());
             let flags = match self.options.account.as_ref().filter(|name| Some(*name) != saved_account) {
-                Some(name) => format!("only --account {}", quoted(name)),
+                Some(name) => format!("only {}", quoted_flag("--account", name)),
                 None => "no flags".into(),
             };
             self.ui.news(format!("This contract on {} is now selected, so later commands need {flags}.", network.name));
@@ -291,7 +291,7 @@ pub fn require_chain(chain: &Chain, expected: u64, name: &str) -> Result<()> {
         return Ok(());
     }
     Err(Error::failed(format!("wrong chain id: {name} is chain {expected}, but the node serves chain {}", chain.id()))
-        .with_hint(format!("give it the right URL with `rps network add {} --rpc-url URL`", quoted(name))))
+        .with_hint(format!("give it the right URL with `rps network add --rpc-url URL {}`", quoted_operands(&[name]))))
 }
 
 fn chosen_timeout() -> Result<Option<Duration>> {

@@ -1,6 +1,9 @@
 //! The shell: the same commands at a prompt, with matches running behind it.
 
 mod editor;
+mod paste;
+
+use std::collections::VecDeque;
 
 use console::Term;
 use tokio::task::JoinSet;
@@ -14,7 +17,7 @@ use super::ui::{Ui, input, log};
 use super::{help, words};
 use crate::cli::ui::risk::at_risk;
 use crate::util::amount::rounded_ether;
-use crate::util::text::{count, excerpt, quoted, typed};
+use crate::util::text::{count, excerpt, quoted_operands, typed};
 use crate::{Error, Result};
 
 const PRACTICE_WELCOME: &str = "\
@@ -35,6 +38,8 @@ struct Shell<'a> {
     ui: Ui,
     signals: &'a Signals,
     editor: Option<Editor>,
+    /// The lines of a paste that have not been run yet.
+    pasted: VecDeque<String>,
     failures: u64,
 }
 
@@ -49,7 +54,7 @@ pub async fn run(context: &mut Context, signals: &Signals) -> Result<()> {
     let practice = context.network().await?.is_practice();
     let history = home::path("history").ok().filter(|_| !practice);
     let editor = input::at_terminal().then(|| Editor::new(history)).transpose()?;
-    let mut shell = Shell { ui: context.ui.clone(), context, signals, editor, failures: 0 };
+    let mut shell = Shell { ui: context.ui.clone(), context, signals, editor, pasted: VecDeque::new(), failures: 0 };
     if practice {
         shell.ui.news(PRACTICE_WELCOME);
     } else if let Err(error) = shell.greet().await {
@@ -84,7 +89,8 @@ impl Shell<'_> {
         if let Ok(Ok(balance)) = tokio::time::timeout(network.chain.optional_wait(), balance).await {
             self.ui.news(format!("You are {}, with {}.", network.describe(player), rounded_ether(balance)));
         }
-        self.ui.news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted(&contract.moves.name(0))));
+        self.ui
+            .news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted_operands(&[contract.moves.name(0)])));
         if resume::is_needed(&self.ui, &contract, &journal, player).await? {
             self.ui.news("Looking after your unfinished games.");
             resume::run(self.context, resume::Args::default()).await?;
@@ -130,8 +136,11 @@ impl Shell<'_> {
                     if !self.execute(line).await {
                         self.failures += 1;
                     }
-                    if self.editor.is_none() && self.context.stop.is_cancelled() {
-                        return false;
+                    if self.context.stop.is_cancelled() {
+                        self.pasted.clear();
+                        if self.editor.is_none() {
+                            return false;
+                        }
                     }
                 }
             }
@@ -141,6 +150,9 @@ impl Shell<'_> {
     async fn read(&mut self) -> Typed {
         if self.editor.is_none() {
             return input::next_line(&self.context.stop).await.map_or(Typed::End, Typed::Line);
+        }
+        if let Some(line) = self.pasted.pop_front() {
+            return Typed::Line(line);
         }
         let prompt = match self.context.network().await {
             Ok(network) => {
@@ -153,22 +165,26 @@ impl Shell<'_> {
         };
         let moves = if prompt == "offline> " { None } else { self.context.contract().await.ok() };
         let moves = moves.map(|(_, contract)| contract.moves.names().collect()).unwrap_or_default();
-        match &mut self.editor {
-            Some(editor) => editor.read(&self.ui, prompt, moves, &self.context.stop).await,
-            None => Typed::End,
-        }
+        let Some(editor) = &mut self.editor else { return Typed::End };
+        let typed = editor.read(&self.ui, prompt, moves, &self.context.stop).await;
+        let Typed::Line(text) = typed else { return typed };
+        self.pasted = paste::lines(&text, help::is_command).into();
+        Typed::Line(self.pasted.pop_front().unwrap_or_default())
     }
 
-    /// Gives whether the command succeeded.
+    /// Runs a line's commands until one fails. Gives whether all succeeded.
     async fn execute(&mut self, line: &str) -> bool {
-        let Some(mut words) = shlex::split(line) else {
-            self.ui.print_error(&Error::usage("a quote is not closed"));
-            return false;
-        };
-        // People paste the commands that rps prints.
-        if words.first().is_some_and(|word| word == "rps") {
-            words.remove(0);
+        let Ok(commands) = paste::commands(line).inspect_err(|error| self.ui.print_error(error)) else { return false };
+        for words in commands {
+            self.context.options = self.background().options.clone();
+            if !self.run_command(words).await {
+                return false;
+            }
         }
+        true
+    }
+
+    async fn run_command(&mut self, mut words: Vec<String>) -> bool {
         if words == ["?"] {
             words[0] = "help".into();
         }
@@ -182,6 +198,7 @@ impl Shell<'_> {
             self.ui.print_error(&error);
             return false;
         }
+        let line = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
         let cli = match words::parse(words) {
             Ok(cli) => cli,
             Err(error) => {
@@ -190,7 +207,7 @@ impl Shell<'_> {
             }
         };
         if let Some(editor) = &self.editor {
-            editor.remember(line, &cli);
+            editor.remember(&line, &cli);
         }
         log::start(&self.ui, cli.options.verbose);
         let Some(command) = cli.command else { return true };
@@ -252,13 +269,13 @@ impl Shell<'_> {
         }
         loop {
             tokio::select! {
-                            ended = background.matches.join_next() => match ended {
-                                Some(Ok(true)) => {}
-            Some(Ok(false) | Err(_)) => self.failures += 1,
-                                None => break,
-                            },
-                            () = stop.cancelled(), if !background.stop.is_cancelled() => background.stop.cancel(),
-                        }
+                ended = background.matches.join_next() => match ended {
+                    Some(Ok(true)) => {}
+                    Some(Ok(false) | Err(_)) => self.failures += 1,
+                    None => break,
+                },
+                () = stop.cancelled(), if !background.stop.is_cancelled() => background.stop.cancel(),
+            }
         }
         for risk in self.risks().await {
             self.ui.warn(risk);
