@@ -2,6 +2,7 @@
 
 mod commands;
 mod context;
+mod guesses;
 mod help;
 mod id;
 mod report;

@@ -4,7 +4,7 @@ use clap::FromArgMatches;
 use clap::error::{ContextKind, ContextValue};
 
 use super::commands::Cli;
-use super::help;
+use super::{guesses, help};
 use crate::invite::Ticket;
 use crate::util::amount::is_unit;
 use crate::util::text::typed;
@@ -33,14 +33,24 @@ pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
             joined.push(word);
         }
     }
-    root.try_get_matches_from(joined).and_then(|matches| Cli::from_arg_matches(&matches)).map_err(|mut error| {
-        for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
-            if let Some(ContextValue::String(word)) = error.get(kind) {
-                error.insert(kind, ContextValue::String(typed(word)));
-            }
+    let matches = root.try_get_matches_from(&joined);
+    matches.and_then(|matches| Cli::from_arg_matches(&matches)).map_err(|error| explained(error, &joined))
+}
+
+/// Makes the typed words in an error safe to show, and adds the command that was probably meant.
+fn explained(mut error: clap::Error, words: &[String]) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
+        if let Some(ContextValue::String(word)) = error.get(kind) {
+            error.insert(kind, ContextValue::String(typed(word)));
         }
-        error
-    })
+    }
+    if let Some(ContextValue::String(unknown)) = error.get(ContextKind::InvalidSubcommand)
+        && let Some(command) = guesses::meant_by(unknown, words)
+    {
+        error.remove(ContextKind::SuggestedSubcommand);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![format!("try `rps {command}`").into()]));
+    }
+    error
 }
 
 /// The flag that a word stands for, if a chat or a word processor has changed its dashes.

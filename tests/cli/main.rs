@@ -8,6 +8,7 @@ mod duel;
 mod endpoints;
 mod faults;
 mod formats;
+mod guesses;
 mod hardhat;
 mod help;
 mod history;

@@ -14,7 +14,7 @@ use super::commands::{Command, dispatch, resume, wallet};
 use super::context::signals::Signals;
 use super::context::{Background, Context, home};
 use super::ui::{Ui, input, log};
-use super::{help, words};
+use super::{guesses, help, words};
 use crate::cli::ui::risk::at_risk;
 use crate::util::amount::rounded_ether;
 use crate::util::text::{count, excerpt, quoted_operands, typed};
@@ -228,13 +228,13 @@ impl Shell<'_> {
             Err(ambiguous) if contract.moves.starting_with(first).len() > 1 => return Err(ambiguous),
             Err(_) => {
                 let moves = excerpt(&contract.moves.names().collect::<Vec<_>>().join(", "));
-                let similar = words::similar_command(first).map(|name| format!("did you mean `{name}`? "));
-                return Err(Error::usage(format!("`{}` is neither a move nor a command", typed(first))).with_hint(
-                    format!(
-                        "{}the moves are {moves}; `play --best-of 5` starts a series, and `help` has the rest",
-                        similar.unwrap_or_default()
-                    ),
-                ));
+                let hint = match guesses::meant_by(first, words).or_else(|| words::similar_command(first)) {
+                    Some(command) => format!("did you mean `{command}`?"),
+                    None => {
+                        format!("the moves are {moves}; `play --best-of 5` starts a series, and `help` has the rest")
+                    }
+                };
+                return Err(Error::usage(format!("`{}` is neither a move nor a command", typed(first))).with_hint(hint));
             }
         }
         Ok(())

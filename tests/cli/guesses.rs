@@ -1,0 +1,27 @@
+//! A newcomer's first guesses do what was meant, or name the command that does.
+
+use crate::support::*;
+
+#[test]
+fn an_everyday_word_names_its_command() {
+    let home = Home::new();
+    for (guess, command) in [
+        ("again", "rematch"),
+        ("score", "history"),
+        ("stats", "history"),
+        ("series", "play --best-of 5"),
+        ("best of 7", "play --best-of 7"),
+        ("host", "invite"),
+        ("tournament", "invite --players 8"),
+        ("send bob 1ether", "wallet transfer ADDRESS AMOUNT"),
+        ("whoami", "wallet balance"),
+        ("wallet address", "wallet balance"),
+        ("owner fee", "owner funds"),
+        ("owner withdraw", "owner collect"),
+        ("collect", "owner collect"),
+        ("wallet faucet", "faucet"),
+    ] {
+        home.run(guess).exits(2).says(&format!("`rps {command}`"));
+        home.feed("", &format!("{guess}\n")).exits(1).says(&format!("{command}`"));
+    }
+}
