@@ -66,8 +66,7 @@ fn the_end_of_input_and_ctrl_c_leave_cleanly() {
 
 #[test]
 fn a_bad_list_says_exactly_what_is_wrong() {
-    for (moves, cause) in [("", "no moves"), ("a", "too few"), ("a b c d", "even number"), ("a b a", "`a` is repeated")]
-    {
+    for (moves, cause) in [("a", "too few"), ("a b c d", "even number"), ("a b a", "`a` is repeated")] {
         assert_eq!(
             Home::new().run(&format!("duel {moves}")).exits(2).says(cause).says("rps duel rock paper scissors").stdout,
             ""

@@ -25,3 +25,10 @@ fn an_everyday_word_names_its_command() {
         home.feed("", &format!("{guess}\n")).exits(1).says(&format!("{command}`"));
     }
 }
+
+#[test]
+fn a_duel_needs_no_list_of_moves_and_takes_the_start_of_a_name() {
+    let home = Home::new();
+    home.feed("duel", "r\n").ok().says("Your move: rock");
+    home.feed("duel", "quit\nr\n").ok().never_says("HMAC key");
+}

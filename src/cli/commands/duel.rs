@@ -10,12 +10,13 @@ use crate::cli::context::Context;
 use crate::cli::ui::Stream;
 use crate::cli::ui::layout::width;
 use crate::game::rules::{Moves, Verdict};
+use crate::game::terms::Terms;
 use crate::offline::duel::proof::{self, Hash};
 use crate::offline::duel::table;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An odd number, 3 or more, of distinct moves
+    /// An odd number, 3 or more, of distinct moves [default: rock paper scissors]
     #[arg(value_name = "MOVE", allow_negative_numbers = true)]
     pub moves: Vec<String>,
     #[arg(long, value_enum, default_value = "sha256")]
@@ -56,6 +57,7 @@ struct Revealed<'a> {
 }
 
 pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
+    let moves = if moves.is_empty() { Terms::default().moves } else { moves };
     let moves = Moves::new(moves).map_err(|error| error.with_hint("for example: rps duel rock paper scissors"))?;
     let key = proof::fresh_key()?;
     let computer = rand::rng().random_range(0..moves.count());
@@ -87,8 +89,10 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
                 }
             }
             typed => {
-                if let Some(choice) = by_number(typed).or_else(|| moves.named(typed)) {
-                    break Some(choice);
+                let by_start = <[usize; 1]>::try_from(moves.starting_with(typed)).ok().map(|[only]| only);
+                let choice = by_number(typed).or_else(|| moves.named(typed)).or(by_start);
+                if choice.is_some() || ["q", "quit", "exit"].contains(&typed) {
+                    break choice;
                 }
             }
         }
