@@ -2,18 +2,18 @@
 
 use alloy::primitives::U256;
 
-use crate::cli::values::amount;
+use crate::cli::values::{amount, basis_points};
 use crate::game::terms::Terms;
 
 #[derive(clap::Args)]
 pub struct TermsArgs {
     #[command(flatten)]
     rest: GameArgs,
-    /// The owner's share of a decided pot, at most 1000 (10%) [default: 500]
-    #[arg(long, value_name = "N")]
+    /// The owner's share of a decided pot, as 250 or 2.5%; at most 10% [default: 5%]
+    #[arg(long, value_name = "N", value_parser = basis_points)]
     fee_bps: Option<u16>,
-    /// What a loser gets back by revealing, at most 5000 (50%) [default: 1000]
-    #[arg(long, value_name = "N")]
+    /// What a loser gets back by revealing, as 250 or 2.5%; at most 50% [default: 10%]
+    #[arg(long, value_name = "N", value_parser = basis_points)]
     bond_bps: Option<u16>,
 }
 

@@ -17,7 +17,7 @@ use crate::chooser::split_list;
 use crate::cli::context::Context;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::{progress_bar, table, width};
-use crate::cli::values::{amount, path};
+use crate::cli::values::{amount, basis_points, path};
 use crate::eth::embedded::Fork;
 use crate::game::terms::Terms;
 use crate::sim::{FUNCTIONS, Report, Simulation, Standing};
@@ -46,11 +46,11 @@ pub struct Args {
     /// The price of a unit of gas; with several, here or in the next two, it compares them
     #[arg(long, value_name = "A,B", value_parser = amount, value_delimiter = ',', default_value = "1gwei", allow_hyphen_values = true)]
     pub gas_price: Vec<U256>,
-    /// The owner's share of a decided pot, at most 1000 (10%)
-    #[arg(long, value_name = "A,B", value_delimiter = ',', default_values_t = [Terms::default().fee_bps])]
+    /// The owner's share of a decided pot, as 250 or 2.5%; at most 10%
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = basis_points, default_values_t = [Terms::default().fee_bps])]
     pub fee_bps: Vec<u16>,
-    /// What a loser gets back by revealing, at most 5000 (50%)
-    #[arg(long, value_name = "A,B", value_delimiter = ',', default_values_t = [Terms::default().bond_bps])]
+    /// What a loser gets back by revealing, as 250 or 2.5%; at most 50%
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = basis_points, default_values_t = [Terms::default().bond_bps])]
     pub bond_bps: Vec<u16>,
     /// Whose gas prices apply
     #[arg(long, value_enum, default_value = "osaka")]
