@@ -32,3 +32,12 @@ fn a_duel_needs_no_list_of_moves_and_takes_the_start_of_a_name() {
     home.feed("duel", "r\n").ok().says("Your move: rock");
     home.feed("duel", "quit\nr\n").ok().never_says("HMAC key");
 }
+
+#[test]
+fn a_contact_is_added_by_the_shortened_address_that_rps_showed() {
+    let table = Table::new("");
+    table.stake(BOB, 10);
+    let bob = table.json("balance bob")["address"].clone();
+    assert_eq!(table.json(&format!("contact add sam {}", &bob.as_str().unwrap()[..8]))["address"], bob);
+    table.run("contact add kim 0x123456").exits(1).says("no player's address");
+}

@@ -1,13 +1,16 @@
 //! `contact`.
 
+use std::collections::BTreeSet;
+
 use alloy::primitives::Address;
 use serde::Serialize;
 
 use crate::cli::context::Context;
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
+use crate::history::Extent;
 use crate::store::wallet::parse_address;
-use crate::util::text::{printable, quoted, typed};
+use crate::util::text::{printable, quoted, trim_pasted, typed};
 use crate::{Error, Result};
 
 const LONGEST_NAME: usize = 24;
@@ -16,7 +19,11 @@ const LONGEST_NAME: usize = 24;
 pub enum Command {
     /// Give an address a name
     #[command(after_help = "Example:\n  rps contact add sam 0x70997970C51812dc3A010C7d01b50e0d17dc79C8")]
-    Add { name: String, address: String },
+    Add {
+        name: String,
+        /// The whole address, or the shortened one that rps showed for a player
+        address: String,
+    },
     /// List the contacts
     #[command(after_help = "Example:\n  rps contact list")]
     List,
@@ -36,7 +43,7 @@ struct ContactList<'a> {
     contacts: Vec<Contact<'a>>,
 }
 
-pub fn run(context: &mut Context, command: Command) -> Result<()> {
+pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     let contacts = context.home.settings()?.contacts.clone();
     match command {
         Command::Add { name, address } => {
@@ -47,7 +54,10 @@ pub fn run(context: &mut Context, command: Command) -> Result<()> {
                     "the name comes first: a letter, then letters, digits, - and _, {LONGEST_NAME} at most"
                 )));
             }
-            let address = parse_address(&address)?;
+            let address = match shortened(&address) {
+                Some(start) => only_player_starting_with(context, &start).await?,
+                None => parse_address(&address)?,
+            };
             if let Some(other) = context.names().address_of(&name).filter(|other| *other != address) {
                 return Err(Error::failed(format!("{name} stands for {other} already"))
                     .with_hint("choose another name, or remove that contact first"));
@@ -77,4 +87,30 @@ pub fn run(context: &mut Context, command: Command) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The start of an address, in lower case, if the text is one that rps has shortened.
+fn shortened(text: &str) -> Option<String> {
+    let start = trim_pasted(text).trim_end_matches(['…', '.']).to_lowercase();
+    let digits = start.strip_prefix("0x")?;
+    let is_shortened = (6..=10).contains(&digits.len()) && digits.chars().all(|c| c.is_ascii_hexdigit());
+    is_shortened.then_some(start)
+}
+
+/// Anyone can make an address with the same first digits, so the player's own opponents come before strangers, and
+/// two candidates are refused.
+async fn only_player_starting_with(context: &mut Context, start: &str) -> Result<Address> {
+    let fits = |address: &Address| format!("{address:#x}").starts_with(start);
+    let (network, contract) = context.contract().await?;
+    let mut found: BTreeSet<Address> = context.journal(&network)?.opponents()?.into_iter().filter(fits).collect();
+    if found.is_empty() {
+        let history = context.history(&network, &contract, contract.chain.head().await?, Extent::All).await?;
+        found = history.ledger.games.values().flat_map(|game| game.players).filter(fits).collect();
+    }
+    let cause = match Vec::from_iter(found)[..] {
+        [only] => return Ok(only),
+        [] => format!("no player's address on this contract starts with {start}"),
+        [first, second, ..] => format!("several addresses start with {start}, such as {first} and {second}"),
+    };
+    Err(Error::failed(cause).with_hint("give the whole address; `rps see ID` shows those of a game's players"))
 }

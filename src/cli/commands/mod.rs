@@ -228,7 +228,7 @@ async fn run(context: &mut Context, command: Command) -> Result<()> {
         Command::Top(args) => top::run(context, args).await,
         Command::Watch => watch::run(context).await,
         Command::Faucet(args) => faucet::run(context, args).await,
-        Command::Contact(command) => contact::run(context, command),
+        Command::Contact(command) => contact::run(context, command).await,
         Command::History(args) => history::run(context, args).await,
         Command::Info(args) => info::run(context, args).await,
         Command::Rules => rules::run(context).await,

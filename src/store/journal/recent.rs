@@ -48,6 +48,12 @@ impl Journal {
         })
     }
 
+    /// Everyone whom any account here has played, on any chain.
+    pub(crate) fn opponents(&self) -> Result<Vec<Address>> {
+        let query = "SELECT opponent FROM matches WHERE opponent NOT NULL UNION SELECT opponent FROM series WHERE opponent NOT NULL";
+        self.read(|database| database.prepare(query)?.query_map([], |row| required(row, "opponent"))?.collect())
+    }
+
     /// The games won, lost and tied.
     pub(crate) fn record_against(&self, scope: Scope, opponent: Address) -> Result<(u32, u32, u32)> {
         let query = format!(
