@@ -64,6 +64,10 @@ pub enum Remedy {
     See(u64),
     Claim(u64),
     Cancel(u64),
+    /// The user has answered no, or has not answered.
+    Confirm {
+        said_no: bool,
+    },
 }
 
 impl Remedy {
@@ -89,6 +93,7 @@ impl Remedy {
             Self::RestoreJournal => "it was left as it is. Restore a copy, or move it aside",
             Self::FreeDisk => "free some space or fix its permissions",
             Self::Change(_) => "change that setting",
+            Self::Confirm { .. } => "confirm it",
             Self::Resume => "resume the match",
             Self::See(_) => "look at how the match stands",
             Self::Claim(_) => "claim, to settle it",
@@ -139,6 +144,11 @@ impl Error {
     /// The node gave no answer, and has had its tries.
     pub(crate) fn is_outage(&self) -> bool {
         self.kind == ErrorKind::Unreachable && self.remedy.is_some()
+    }
+
+    /// The user was asked whether to go on, and said no.
+    pub(crate) fn is_declined(&self) -> bool {
+        self.remedy == Some(Remedy::Confirm { said_no: true })
     }
 
     pub(crate) fn is_lack_of_funds(&self) -> bool {

@@ -129,7 +129,7 @@ pub async fn join(
     sitting::say_who_learns_address(&context.ui, &route);
     if !unasked.is_empty() && !context.options.yes {
         let question = format!("Only the ticket names {}. Use it?", name_relays(&unasked));
-        let refused = |_| Error::failed("the ticket's relay was not accepted").with_hint("answer y, or add --yes");
+        let refused = |error: Error| error.and("the ticket's relay was not accepted");
         context.ui.confirm(&question, &context.stop).await.map_err(refused)?;
     }
     let preferences = player.preferences(context, route, move_args).await?;

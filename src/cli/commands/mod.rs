@@ -38,6 +38,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::context::Context;
 use super::context::options::Options;
+use super::ui::input;
 use crate::stakes::Action;
 use crate::{Error, Result};
 
@@ -199,12 +200,20 @@ pub async fn dispatch(context: &mut Context, command: Command) -> Result<()> {
         stop.cancelled().await;
         !(winds_down || guards_a_stake && ending.is_cancelled())
     };
-    tokio::select! {
+    let outcome = tokio::select! {
         biased;
         outcome = Box::pin(run(context, command)) => outcome,
         true = must_drop => {
             Err(Error::failed("interrupted").with_hint("if a transaction was on its way, the same command sees it through"))
         }
+    };
+    match outcome {
+        // A person's no is not a failure. A script still gets status 1, since 0 would say that the command was carried out.
+        Err(no) if no.is_declined() && input::at_terminal() && !context.options.json => {
+            context.ui.print_error(&no);
+            Ok(())
+        }
+        outcome => outcome,
     }
 }
 

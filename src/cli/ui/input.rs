@@ -13,6 +13,7 @@ use zeroize::Zeroizing;
 use super::Ui;
 use super::hidden::HiddenInput;
 use super::printer::Stream;
+use crate::error::Remedy;
 use crate::store::wallet::{is_start_of_phrase, parse_key_or_phrase};
 use crate::{Error, Result};
 
@@ -131,11 +132,14 @@ impl Ui {
     }
 
     pub async fn confirm(&self, question: &str, stop: &CancellationToken) -> Result<()> {
-        let answer = self.ask_on(Stream::News, &format!("{question} [y/N] "), stop).await.unwrap_or_default();
-        match answer.trim().to_lowercase().as_str() {
-            "y" | "yes" => Ok(()),
-            _ => Err(Error::failed("not confirmed, so nothing was done").with_hint("answer y, or add --yes")),
-        }
+        let answer = self.ask_on(Stream::News, &format!("{question} [y/N] "), stop).await;
+        let said_no = match answer.map(|answer| answer.trim().to_lowercase()).as_deref() {
+            Some("y" | "yes") => return Ok(()),
+            Some("n" | "no") => true,
+            Some("") => at_terminal(),
+            _ => false,
+        };
+        Err(Error::failed("not confirmed, so nothing was done").with_remedy(Remedy::Confirm { said_no }))
     }
 }
 

@@ -126,8 +126,12 @@ impl Ui {
     }
 
     pub fn print_error(&self, error: &Error) {
-        self.news(format!("{} {error}", style("error:").for_stderr().red().bold()));
-        self.hint(error);
+        if error.is_declined() {
+            self.news("You have not confirmed, so nothing was done.");
+        } else {
+            self.news(format!("{} {error}", style("error:").for_stderr().red().bold()));
+            self.hint(error);
+        }
         self.print_json_error(&error.to_string(), hint(error));
     }
 
