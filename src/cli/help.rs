@@ -4,14 +4,20 @@ use clap::{Arg, CommandFactory};
 
 use super::commands::Cli;
 
+const FIRST_STEPS: [(&str, &str); 3] = [
+    ("rps invite", "Play a friend, who pastes the line that this prints"),
+    ("rps", "Practise against a bot, in the shell"),
+    ("rps invite --players 24", "Hold a knock-out for a class"),
+];
+
 const GROUPS: [(&str, &[&str]); 7] = [
-    ("Play", &["invite", "join", "play", "lobby", "rematch", "resume", "bot", "opponent"]),
-    ("Look", &["watch", "see", "history", "top", "info", "rules"]),
-    ("Money and people", &["balance", "wallet", "faucet", "contact", "withdraw"]),
-    ("Host a table", &["node", "deploy", "owner", "network", "chain"]),
-    ("One step at a time", &["make", "show", "claim", "cancel", "resign", "secret"]),
-    ("With no chain", &["demo", "sim", "duel", "cards", "verify"]),
-    ("Set up", &["completions"]),
+    ("Play:", &["invite", "join", "play", "lobby", "rematch", "resume", "bot", "opponent"]),
+    ("Look:", &["watch", "see", "history", "top", "info", "rules"]),
+    ("Money and people:", &["balance", "wallet", "faucet", "contact", "withdraw"]),
+    ("Host a table:", &["node", "deploy", "owner", "network", "chain"]),
+    ("One step at a time:", &["make", "show", "claim", "cancel", "resign", "secret"]),
+    ("With no chain:", &["demo", "sim", "duel", "cards", "verify"]),
+    ("Set up:", &["completions"]),
 ];
 
 const NODE: &[&str] = &["rpc_url", "backup_url", "network", "verbose"];
@@ -55,16 +61,12 @@ pub fn command() -> clap::Command {
     let common: Vec<Arg> = root.get_arguments().cloned().collect();
     let heading = *root.get_styles().get_header();
     let name = *root.get_styles().get_literal();
-    let about = |command| root.find_subcommand(command).and_then(clap::Command::get_about).map(ToString::to_string);
-    let groups = GROUPS.map(|(title, commands)| {
-        let lines = commands
-            .iter()
-            .map(|command| format!("  {name}{command:<12}{name:#}{}\n", about(command).unwrap_or_default()));
-        format!("{heading}{title}:{heading:#}\n{}", lines.collect::<String>())
-    });
+    let first_steps = FIRST_STEPS.map(|(command, what)| format!("  {name}{command:<25}{name:#}{what}\n")).concat();
+    let groups =
+        GROUPS.map(|(title, commands)| format!("{heading}{title:<20}{heading:#}{}\n", commands.join(", "))).concat();
     let template = format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{}\n`rps help COMMAND` has its options.{{after-help}}",
-        groups.join("\n")
+        "{{about}}\n\n{first_steps}\n{{usage-heading}} {{usage}}\n\n{groups}\n\
+         `rps help COMMAND` says what a command does, with its options and an example."
     );
     root.help_template(template).mut_subcommands(|command| with_options(command, "", &common))
 }

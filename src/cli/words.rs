@@ -99,7 +99,7 @@ mod tests {
             assert!(parse(shlex::split(example).unwrap()).is_ok(), "{example}");
             command.get_subcommands().for_each(check);
         }
-        check(&Cli::command());
+        Cli::command().get_subcommands().for_each(check);
     }
 
     #[test]

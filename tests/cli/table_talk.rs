@@ -193,7 +193,7 @@ fn deploy_shows_the_table_before_it_asks_and_warns_of_an_order_that_changes_a_kn
 #[test]
 fn help_is_grouped_and_lists_only_what_a_command_uses() {
     let home = Home::new();
-    home.run("--help").ok().says("Play:").says("Host a table:").says("  rematch");
+    home.run("--help").ok().says("Play:").says("Host a table:").says(", rematch");
     home.run("sim -h").ok().says("--json").never_says("--rpc-url").never_says("--account");
     home.run("see -h").ok().says("--contract").never_says("--private-key").never_says("--yes");
     home.run("wallet transfer -h").ok().says("--max-fee").never_says("--contract");

@@ -42,12 +42,9 @@ use super::ui::input;
 use crate::stakes::Action;
 use crate::{Error, Result};
 
-/// Provably fair two-player games. With no command it opens the shell.
+/// Provably fair two-player games, for fun or for a stake.
 #[derive(Parser)]
 #[command(name = "rps", bin_name = "rps", version, max_term_width = 80)]
-#[command(
-    after_help = "Examples:\n  rps                   practise against a bot, with play money\n  rps node              start a local chain for two terminals\n  rps play --best-of 5 --stake 0.01ether --account alice"
-)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,

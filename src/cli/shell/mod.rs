@@ -27,10 +27,10 @@ inside this process. Nothing is saved.
   rock                   one throw against the bot; `r` or `rock 0.02ether` too
   play --best-of 5       a series
   opponent predictor     a bot that reads your habits
+  invite                 play a friend, who pastes the line that this prints
   help, exit
 
-To play a person here, run `rps node` and follow its two lines. For a testnet:
-`rps wallet new`, fund it, then `rps deploy --network sepolia`.
+For a chain that two terminals share, run `rps node` and follow its two lines.
 ";
 
 struct Shell<'a> {
