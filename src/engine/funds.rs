@@ -7,7 +7,7 @@ use super::fees::{Fees, NODE_FEE_CAP};
 use crate::error::Remedy;
 use crate::eth::Head;
 use crate::eth::networks::{is_dev, preset};
-use crate::util::amount::{ether, gwei, rough_ether};
+use crate::util::amount::{ether, gwei, rough_ether, rounded_ether};
 use crate::{Error, Result};
 
 /// The dearest call that ends a game needs at most the gas of the chain's storage probe plus this much, which pays for
@@ -76,7 +76,7 @@ pub fn over_ceiling(base_fee: u128, ceiling: u128) -> Error {
 pub fn short_of(chain_id: u64, account: Address, balance: U256, needed: U256, purpose: &str) -> Error {
     let cause = format!(
         "not enough funds: the balance of {account} is {}, and {purpose} needs {}",
-        ether(balance),
+        rounded_ether(balance),
         ether(needed)
     );
     let faucets = preset(chain_id).map(|preset| format!("; faucets are at {}", preset.faucets)).unwrap_or_default();

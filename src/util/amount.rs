@@ -68,9 +68,10 @@ pub fn rough(wei: U256) -> U256 {
     wei.div_ceil(unit).saturating_mul(unit)
 }
 
-/// `9999.991 ETH`: to the millionth, rounded down, for a balance at a glance.
+/// `9999.991 ETH`: to the millionth, rounded down, for a balance at a glance. Less than that is shown exactly, and not as 0.
 pub fn rounded_ether(wei: U256) -> String {
-    ether(wei - wei % U256::from(10u64.pow(12)))
+    let millionth = U256::from(10u64.pow(12));
+    ether(if wei < millionth { wei } else { wei - wei % millionth })
 }
 
 /// `+0.01 ETH` or `-0.01 ETH`.

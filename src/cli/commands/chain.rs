@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::progress_bar;
-use crate::util::amount::{ether, gwei};
+use crate::util::amount::{gwei, rounded_ether};
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]
@@ -82,7 +82,7 @@ pub async fn balance(context: &mut Context, network: &Network, address: Option<S
         None => context.address(network).await?,
     };
     let balance = network.chain.balance(address, network.chain.head().await?.number).await?;
-    let text = format!("{} has {} on {}.", network.describe(address), ether(balance), network.name);
+    let text = format!("{} has {} on {}.", network.describe(address), rounded_ether(balance), network.name);
     context.answer(Balance { address: AsString(address), balance: AsString(balance) }, text);
     Ok(())
 }

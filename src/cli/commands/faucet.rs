@@ -7,7 +7,7 @@ use crate::cli::context::Context;
 use crate::cli::ui::json::AsString;
 use crate::eth::dev_chain::PLAY_MONEY;
 use crate::eth::networks::preset;
-use crate::util::amount::ether;
+use crate::util::amount::rounded_ether;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub async fn run(context: &mut Context, Args { addresses }: Args) -> Result<()> 
         chain.give_play_money(address).await?;
         let balance = chain.balance(address, chain.head().await?.number).await?;
         accounts.push(Gift { address: AsString(address), amount: AsString(PLAY_MONEY), balance: AsString(balance) });
-        lines.push(format!("{} now has {} of play money.", network.describe(address), ether(balance)));
+        lines.push(format!("{} now has {} of play money.", network.describe(address), rounded_ether(balance)));
     }
     context.answer(Gifts { accounts }, lines.join("\n"));
     Ok(())
