@@ -113,3 +113,10 @@ fn the_deal_follows_the_documented_method() {
     "#);
     assert_eq!(home.sh("node deal.js").json(), serde_json::from_str::<Value>(&home.read("game.json")).unwrap()["deal"]);
 }
+
+#[test]
+fn the_rules_come_before_a_first_game_only() {
+    let home = Home::new();
+    home.run("cards").ok().says("Each player has 20 cards");
+    home.run("cards").ok().never_says("Each player has 20 cards");
+}

@@ -128,6 +128,11 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
         // A file that cannot be written is reported now, before a game has been played for nothing.
         std::fs::OpenOptions::new().append(true).create(true).open(path).map_err(Error::file("write", path))?;
     }
+    if players.contains(&CardPlayer::Human) {
+        let show = |rules: String| _ = context.ui.say(rules);
+        // The practice table saves nothing, not even that the rules have been seen.
+        if context.connections.practice.is_some() { show(RULES.trim_start().into()) } else { explain_rules_once(show) }
+    }
     let seed = args.seed.map_or_else(fresh_key, |seed| Ok(sha256(&seed.to_string())))?;
     context.ui.say(format!("Wall to wall. The computer commits to its seed:\nCommitment: {}", sha256(&seed)));
     let text = if players.contains(&CardPlayer::Human) {
