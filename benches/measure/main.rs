@@ -1,6 +1,7 @@
 //! Speed, memory, requests and playing strength. `scripts/bench` runs them all, and `scripts/bench NAME` one.
 
 mod history;
+mod invitations;
 mod series;
 mod sim;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -18,13 +19,16 @@ use serde_json::{Value, json};
 use support::*;
 
 fn main() {
-    let benchmarks: [(&str, fn()); 10] = [
+    let benchmarks: [(&str, fn()); 13] = [
         ("sim", sim::speed),
         ("predictor", sim::predictor),
         ("play", play),
         ("requests", requests),
         ("load", load),
         ("series", series::run),
+        ("friends", invitations::friends),
+        ("evening", invitations::evening),
+        ("knock-out", invitations::knock_out),
         ("history", history::read),
         ("watch", history::watch),
         ("journal", journal),
@@ -64,11 +68,25 @@ struct Usage {
 }
 
 fn measure(home: &Home, line: &str) -> Usage {
+    measure_watching(home, line, |_| {})
+}
+
+/// `watch` is given each line of stderr as it comes.
+fn measure_watching(home: &Home, line: &str, mut watch: impl FnMut(&str)) -> Usage {
     let started = Instant::now();
     #[allow(clippy::zombie_processes, reason = "wait4 reaps it")]
-    let mut child = home.command(&format!("exec {line}")).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    let lines: Vec<_> =
-        BufReader::new(child.stderr.take().unwrap()).lines().map(|line| (started.elapsed(), line.unwrap())).collect();
+    let mut child = home
+        .command(&format!("exec {line}"))
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = Vec::new();
+    for line in BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap) {
+        watch(&line);
+        lines.push((started.elapsed(), line));
+    }
     // SAFETY: zeros are a valid `rusage`, and the child is ours and has not been waited for.
     let (status, usage) = unsafe {
         let mut status = 0;

@@ -26,7 +26,7 @@ pub fn run() {
     let sync = median(501, || file.write_all(&[1; 4096]).and_then(|()| file.sync_all()).unwrap());
     println!("this disk: {:.0} writes with fsync a second", 1.0 / sync.as_secs_f64());
 
-    // Sepolia's chain id, so with three confirmations and no quick polling.
+    // Sepolia's chain id, so with no quick polling.
     let relay = Relay::start(0);
     let blocks_of = |flags: &str| -> Vec<i128> {
         let pair = Pair::public("");
@@ -37,13 +37,13 @@ pub fn run() {
         host.finish().ok();
         pair.transactions().iter().map(|receipt| number(&receipt["blockNumber"])).collect()
     };
-    let after_confirmation = [(); 5].map(|()| {
+    let after_join = [(); 5].map(|()| {
         let [_, join, close] = blocks_of(&format!("--relay {}", relay.url))[..] else {
             panic!("it took more than three transactions")
         };
-        close - (join + 2)
+        close - join
     });
-    println!("blocks from the join's third confirmation to the payout, over ten throws: {after_confirmation:?}");
+    println!("blocks from the join to the payout, over ten throws: {after_join:?}");
     let hosts_turns: Vec<i128> = blocks_of("--chain-only").into_iter().rev().step_by(2).take(10).collect();
     let gaps: Vec<i128> = hosts_turns.windows(2).map(|turns| turns[0] - turns[1]).collect();
     println!("blocks for each throw after the first, through the chain alone: {gaps:?}");
