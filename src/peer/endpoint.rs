@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use alloy::primitives::B256;
+use futures_util::FutureExt;
 use iroh::dns::DnsResolver;
 use iroh::endpoint::{BindOpts, QuicTransportConfig, presets};
 use iroh::{EndpointAddr, EndpointId, NetReportConfig, RelayConfig, RelayMode, RelayUrl, SecretKey, Watcher};
@@ -176,7 +177,8 @@ async fn bind(options: &EndpointOptions) -> Result<iroh::Endpoint> {
         let how = BindOpts::default().set_is_required(socket.is_ipv4());
         builder = builder.bind_addr_with_opts(*socket, how).map_err(cannot_listen)?;
     }
-    builder.bind().await.map_err(cannot_listen)
+    // Unboxed, this future is nested so deeply that the compiler gives up proving its callers `Send`.
+    builder.bind().boxed().await.map_err(cannot_listen)
 }
 
 /// The handshakes that are under way, the newest first.
