@@ -10,20 +10,24 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, name: linux-x86_64 }
-          - { os: ubuntu-22.04-arm, name: linux-arm64 }
-          - { os: macos-15, name: macos-arm64 }
-          - { os: macos-15-intel, name: macos-x86_64 }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: macos-15, target: aarch64-apple-darwin }
+          # GitHub's Intel Macs are being retired, so this one is cross-compiled, and cannot be tried out.
+          - { os: macos-15, target: x86_64-apple-darwin, cross: true }
     runs-on: ${{ matrix.os }}
+    env:
+      TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal && rustup override set 1.95
-      - run: cargo build --locked --release
-      - run: echo "play --best-of 3 --strategy random" | target/release/rps
-      - run: tar -czf "rps-${{ matrix.name }}.tar.gz" LICENSE-APACHE LICENSE-MIT README.md -C target/release rps
-      - uses: actions/upload-artifact@v4
+      - uses: actions/checkout@v7
+      - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET" && rustup override set 1.95
+      - run: cargo build --locked --release --target "$TARGET"
+      - run: echo "play --best-of 3 --strategy random" | "target/$TARGET/release/rps"
+        if: ${{ !matrix.cross }}
+      - run: tar -czf "rps-$TARGET.tar.gz" LICENSE-APACHE LICENSE-MIT README.md -C "target/$TARGET/release" rps
+      - uses: actions/upload-artifact@v7
         with:
-          name: ${{ matrix.name }}
+          name: ${{ matrix.target }}
           path: rps-*.tar.gz
 
   publish:
@@ -32,7 +36,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum rps-*.tar.gz > SHA256SUMS
