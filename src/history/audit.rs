@@ -20,6 +20,15 @@ pub struct Gap {
 }
 
 impl Gap {
+    /// The part of the gap from `block` on. `earlier` has the latest match and the latest series at each table before it.
+    pub fn after(self, block: u64, earlier: &[GameId]) -> Option<Self> {
+        let (first, last) = self.games.into_inner();
+        let known = earlier.iter().find(|game| game.first_of_its_kind() == first.first_of_its_kind());
+        let first = known.map_or(first, |known| known.next().max(first));
+        let blocks = block.max(*self.blocks.start())..=*self.blocks.end();
+        (first <= last).then_some(Self { games: first..=last, blocks, is_partial: self.is_partial })
+    }
+
     pub fn game_count(&self) -> u64 {
         let apart = self.games.end().number() - self.games.start().number();
         1 + if self.games.start().is_series() { apart } else { apart / 2 }

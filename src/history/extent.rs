@@ -10,7 +10,7 @@ use super::census::Census;
 use super::event::{Event, EventKind, GameId};
 use super::ledger::{GameRecord, Ledger};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Extent {
     All,
     /// Every game, and every collection of fees. The contracts still hold these fees.
@@ -19,6 +19,11 @@ pub enum Extent {
     },
     /// The games that were offered from this block on.
     Since(u64),
+    /// The same, for a caller who knows the latest games before that block, so that none after it can go unnoticed.
+    After {
+        block: u64,
+        earlier: Vec<GameId>,
+    },
     /// The games that were offered last, of one player or of anyone.
     Latest {
         count: usize,
@@ -44,24 +49,32 @@ pub fn half_open(blocks: &RangeInclusive<u64>) -> Range<u64> {
 }
 
 impl Needs {
-    pub fn of(extent: Extent, ledger: &Ledger, census: &Census) -> Self {
+    pub fn of(extent: &Extent, ledger: &Ledger, census: &Census) -> Self {
         let mut gaps = audit::gaps(ledger, census);
         let mut unchecked = RangeSet::new();
-        let first_block = match extent {
+        let first_block = match *extent {
             Extent::Since(block) => block,
-            Extent::Latest { count, player } => offer_of_nth_latest(ledger, count, player),
+            Extent::After { block, ref earlier } => {
+                gaps = gaps.into_iter().filter_map(|gap| gap.after(block, earlier)).collect();
+                block
+            }
+            Extent::Latest { count, player } => {
+                let oldest = nth_latest(ledger, count, player);
+                gaps.retain(|gap| oldest.is_none_or(|oldest| gap.games.end().next() != oldest.game));
+                oldest.map_or(0, |oldest| oldest.offered.block)
+            }
             Extent::All | Extent::Books { .. } | Extent::Game(_) => 0,
         };
-        let is_wanted = |record: &GameRecord| match extent {
+        let is_wanted = |record: &GameRecord| match *extent {
             Extent::Game(game) => record.game == game,
             _ => record.offered.block >= first_block,
         };
-        gaps.retain(|gap| match extent {
+        gaps.retain(|gap| match *extent {
             Extent::Game(game) => gap.games.contains(&game),
             _ if gap.is_partial => *gap.blocks.start() >= first_block,
             _ => *gap.blocks.end() >= first_block,
         });
-        if let Extent::Since(block) = extent {
+        if let Extent::Since(block) = *extent {
             // These games may all be older than the extent. Finding that out could take a day's worth of queries.
             for gap in gaps.extract_if(.., |gap| *gap.blocks.start() < block) {
                 unchecked.insert(half_open(&(block..=*gap.blocks.end())));
@@ -72,9 +85,15 @@ impl Needs {
             unchecked.insert(half_open(&(record.offered.block..=record.latest().block)));
         }
         let lacks_collections =
-            matches!(extent, Extent::Books { fees_held } if gaps.is_empty() && !ledger.explains(fees_held));
-        let oldest_of = |gap: &Gap| if let Extent::Game(game) = extent { game } else { *gap.games.start() };
-        Self { extent, awaited: gaps.iter().map(oldest_of).collect(), gaps, lacks_collections, unchecked }
+            matches!(*extent, Extent::Books { fees_held } if gaps.is_empty() && !ledger.explains(fees_held));
+        let oldest_of = |gap: &Gap| if let Extent::Game(game) = *extent { game } else { *gap.games.start() };
+        Self {
+            extent: extent.clone(),
+            awaited: gaps.iter().map(oldest_of).collect(),
+            gaps,
+            lacks_collections,
+            unchecked,
+        }
     }
 
     pub fn is_met(&self) -> bool {
@@ -127,12 +146,12 @@ impl Needs {
     }
 }
 
-/// The block in which that game was offered, or 0 if the ledger has fewer games.
-fn offer_of_nth_latest(ledger: &Ledger, count: usize, player: Option<Address>) -> u64 {
+/// `None` if the ledger has fewer games.
+fn nth_latest(ledger: &Ledger, count: usize, player: Option<Address>) -> Option<&GameRecord> {
     let games = ledger.games.values().filter(|record| player.is_none_or(|player| record.side_of(player).is_some()));
-    let mut blocks: Vec<u64> = games.map(|record| record.offered.block).collect();
-    blocks.sort_unstable();
-    blocks.len().checked_sub(count).map_or(0, |place| blocks.get(place).copied().unwrap_or(u64::MAX))
+    let mut games: Vec<&GameRecord> = games.collect();
+    games.sort_by_key(|record| record.offered.block);
+    games.into_iter().nth_back(count.saturating_sub(1))
 }
 
 pub fn without(blocks: &RangeSet<u64>, others: &RangeSet<u64>) -> RangeSet<u64> {

@@ -30,10 +30,13 @@ use crate::eth::{Chain, LogFilter, Scanner};
 use crate::series::SeriesContract;
 use crate::single::MatchContract;
 
+#[derive(Default)]
 pub struct History {
     pub ledger: Ledger,
     /// `None` if the ledger has all that was asked for.
     pub missing: Option<Missing>,
+    /// The latest match, and the latest series at each table.
+    pub latest: Vec<GameId>,
 }
 
 #[derive(Clone, PartialEq, Eq)]

@@ -68,7 +68,7 @@ impl Reader {
                     self.source.chain.tell("Another rps is using the cache of events, so this one reads them afresh.");
                     break;
                 }
-                Ok(Some(lock)) => match self.read_with(Some((file, lock)), head, extent, &mut progress).await {
+                Ok(Some(lock)) => match self.read_with(Some((file, lock)), head, extent.clone(), &mut progress).await {
                     Ok(history) => return Ok(history),
                     Err(Failure::Chain(error)) => return Err(error),
                     Err(Failure::Cache(why)) => Error::file("use the cache", file)(excerpt(&why.to_string())),

@@ -67,11 +67,11 @@ impl<P: FnMut(u64, u64)> Search<'_, P> {
         let cause = served.into_iter().min().flatten().map_or(Cause::LeftOut, |before| Cause::Pruned { before });
         let missing = (!needs.is_met()).then_some(Missing { gaps: needs.gaps, cause });
         self.ledger.games.retain(|game, _| self.census.has(*game));
-        Ok(History { ledger: self.ledger, missing })
+        Ok(History { ledger: self.ledger, missing, latest: self.census.latest })
     }
 
     fn needs(&self) -> Needs {
-        Needs::of(self.extent, &self.ledger, &self.census)
+        Needs::of(&self.extent, &self.ledger, &self.census)
     }
 
     /// Reads until nothing is missing, or the endpoint has nothing more to give.

@@ -79,7 +79,7 @@ async fn see_match(
         return Ok(());
     }
     let game = GameId::of_seat(index);
-    let History { ledger, missing } = events_of(context, network, contract, game, head).await;
+    let History { ledger, missing, .. } = events_of(context, network, contract, game, head).await;
     let record = ledger.games.get(&game);
     let mut commitments = None;
     if let Some(record) = record {
@@ -110,7 +110,7 @@ async fn see_series(
     };
     let mut text = format!("{}{time}.", standing_in_words(network, status, &view.found));
     let (own, own_throws) = own_series(context, network, contract, &view.found).unzip();
-    let History { ledger, missing } = events_of(context, network, contract, GameId::Series(id), head).await;
+    let History { ledger, missing, .. } = events_of(context, network, contract, GameId::Series(id), head).await;
     let record = ledger.games.get(&GameId::Series(id));
     let keys = series_keys(&contract.chain, &view.found, record).await;
     if let Some(record) = record {
@@ -138,7 +138,7 @@ pub async fn events_of(
     history.map(History::without_partial_games).unwrap_or_else(|error| {
         context.ui.warn_of(&error.and("so this is only how it stands"));
         let gap = Gap { games: game..=game, is_partial: false, blocks: 0..=head.number };
-        History { ledger: Ledger::default(), missing: Some(Missing { gaps: vec![gap], cause: Cause::LeftOut }) }
+        History { missing: Some(Missing { gaps: vec![gap], cause: Cause::LeftOut }), ..History::default() }
     })
 }
 

@@ -95,7 +95,7 @@ async fn rank_everyone(
     csv: Option<&Path>,
 ) -> Result<()> {
     let history = context.history(network, contract, contract.chain.head().await?, Extent::All).await?;
-    let History { ledger, missing } = history.without_partial_games();
+    let History { ledger, missing, .. } = history.without_partial_games();
     let ranked = standings(&ledger);
     if let Some(path) = csv {
         let rows = ranked.iter().zip(1..).map(|(standing, place)| csv_row(network, standing, place));

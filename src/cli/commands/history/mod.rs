@@ -48,16 +48,14 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
         None => None,
     };
     let extent = limit.map_or(Extent::All, |limit| Extent::Latest { count: limit as usize, player });
-    let History { ledger, missing } = match context
-        .history(&network, &contract, contract.chain.head().await?, extent)
-        .await
-    {
-        Err(error) if is_own && csv.is_none() => {
-            context.ui.warn_of(&error.and("so this shows this machine's matches only"));
-            History { ledger: Ledger::default(), missing: Some(Missing { gaps: Vec::new(), cause: Cause::LeftOut }) }
-        }
-        history => history?.without_partial_games(),
-    };
+    let History { ledger, missing, .. } =
+        match context.history(&network, &contract, contract.chain.head().await?, extent).await {
+            Err(error) if is_own && csv.is_none() => {
+                context.ui.warn_of(&error.and("so this shows this machine's matches only"));
+                History { missing: Some(Missing { gaps: Vec::new(), cause: Cause::LeftOut }), ..History::default() }
+            }
+            history => history?.without_partial_games(),
+        };
     let completeness = Completeness::of(missing.as_ref());
     let mut records: Vec<&GameRecord> =
         ledger.games.values().filter(|record| player.is_none_or(|player| record.side_of(player).is_some())).collect();

@@ -63,7 +63,7 @@ impl From<&Totals> for Business {
 /// `held` is the sum of the fees that the contracts still hold at `head`.
 pub async fn run(context: &Context, network: &Network, contract: &MatchContract, head: Head, held: U256) -> Result<()> {
     let history = context.history(network, contract, head, Extent::Books { fees_held: held }).await?;
-    let History { ledger, missing } = history.without_partial_games();
+    let History { ledger, missing, .. } = history.without_partial_games();
     let played = ledger.played();
     let collected = ledger.collected;
     let overall = totals(&played);

@@ -11,7 +11,7 @@ use crate::cli::report::records::{self, GameJson, event_as_json, event_in_words,
 use crate::cli::ui::json;
 use crate::eth::Head;
 use crate::history::ledger::GameRecord;
-use crate::history::{Change, Extent, Follower, History, Missing};
+use crate::history::{Change, Extent, Follower, GameId, History, Missing};
 use crate::util::waits::Wait;
 
 /// A game that ended this many blocks ago is forgotten, since `watch` may run for months.
@@ -26,10 +26,11 @@ enum Correction<'a> {
 }
 
 impl Watcher<'_> {
-    /// Returns when nobody reads the lines any more.
-    pub(super) async fn print_lines(mut self, as_json: bool) -> Result<()> {
+    /// Returns when nobody reads the lines any more. `earlier` has the latest games before the watch began.
+    pub(super) async fn print_lines(mut self, earlier: Vec<GameId>, as_json: bool) -> Result<()> {
         self.ui.news(format!("Watching {} from block {}.", self.network.name, self.head.number + 1));
         let mut first_unchecked = self.head.number + 1;
+        let mut watched = Extent::After { block: first_unchecked, earlier };
         let mut next_audit = Instant::now() + Wait::BetweenAudits.duration();
         let mut audit = Fuse::terminated();
         let mut last_missing = None;
@@ -39,13 +40,16 @@ impl Watcher<'_> {
                     self.head = head;
                     self.learn_names(&changes).await;
                     first_unchecked = first_unchecked.min(head.number);
+                    if changes.iter().any(|change| matches!(change, Change::Restarted)) {
+                        watched = Extent::All;
+                    }
                     if Instant::now() >= next_audit && audit.is_terminated() {
                         next_audit = Instant::now() + Wait::BetweenAudits.duration();
-                        audit = self.audit(Extent::Since(first_unchecked));
+                        audit = self.audit(watched.clone());
                     }
                     changes.iter().filter_map(|change| self.line_for(change, as_json)).collect()
                 }
-                Ok((head, History { ledger, missing })) = &mut audit, if !audit.is_terminated() => {
+                Ok((head, History { ledger, missing, .. })) = &mut audit, if !audit.is_terminated() => {
                     let is_recent = |record: &&GameRecord| record.latest().block >= first_unchecked;
                     let mut lines = self.correct(ledger.games.values().filter(is_recent), head, as_json);
                     if missing.is_none() {
