@@ -21,7 +21,7 @@ use alloy::primitives::Address;
 
 pub use self::audit::Gap;
 use self::cache::Cache;
-use self::event::Decoder;
+use self::event::{Decoder, GameId};
 pub use self::extent::Extent;
 pub use self::follower::{Change, Follower};
 use self::ledger::Ledger;

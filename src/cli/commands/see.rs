@@ -16,7 +16,7 @@ use crate::cli::ui::layout::table;
 use crate::eth::Head;
 use crate::history::event::GameId;
 use crate::history::keys::series_keys;
-use crate::history::ledger::{GameEvent, GameRecord, Ledger};
+use crate::history::ledger::{GameEvent, GameRecord};
 use crate::history::{Cause, Extent, Gap, History, Missing};
 use crate::series::state::State;
 use crate::single::seat::Status;

@@ -12,7 +12,7 @@ use crate::cli::report::spreadsheet;
 use crate::cli::ui::json;
 use crate::cli::ui::layout::table;
 use crate::cli::values::path;
-use crate::history::ledger::{GameRecord, Ledger};
+use crate::history::ledger::GameRecord;
 use crate::history::{Cause, Extent, History, Missing};
 use crate::util::amount::ether;
 use crate::util::files;

@@ -10,8 +10,9 @@ use crate::cli::report::missing::{self, Completeness};
 use crate::cli::report::records::{self, GameJson, event_as_json, event_in_words, summary, title};
 use crate::cli::ui::json;
 use crate::eth::Head;
+use crate::history::event::GameId;
 use crate::history::ledger::GameRecord;
-use crate::history::{Change, Extent, Follower, GameId, History, Missing};
+use crate::history::{Change, Extent, Follower, History, Missing};
 use crate::util::waits::Wait;
 
 /// A game that ended this many blocks ago is forgotten, since `watch` may run for months.
