@@ -55,7 +55,7 @@ pub enum Refusal {
 
 /// A player's name and key, signed for one side of one connection.
 #[derive(Serialize, Deserialize)]
-struct Proof {
+pub(super) struct Proof {
     #[serde(flatten)]
     person: Person,
     #[serde(flatten)]
@@ -64,7 +64,7 @@ struct Proof {
 
 impl Proof {
     /// `endpoints` has the signer's first.
-    fn digest(person: &Person, [signers, others]: [B256; 2]) -> Digest {
+    pub(super) fn digest(person: &Person, [signers, others]: [B256; 2]) -> Digest {
         Digest::tagged("rps hello/1", &(signers, others, person.name.as_str()).abi_encode_params())
     }
 

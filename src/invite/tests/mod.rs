@@ -2,6 +2,7 @@
 
 mod cards;
 mod series;
+mod vectors;
 
 use alloy::primitives::B256;
 use alloy::signers::local::PrivateKeySigner;
