@@ -71,6 +71,69 @@ fn the_guides_to_series_and_to_watching_run() {
     node.signal(Signal::SIGINT).finish().ok();
 }
 
+/// The first command of a page's terminal sessions that starts in this way, without `rps`.
+fn shown(page: &str, start: &str) -> String {
+    let sessions = [blocks(page, "text"), blocks(page, "console")].concat().concat();
+    sessions.lines().filter_map(|line| line.strip_prefix("$ rps ")).find(|line| line.starts_with(start)).unwrap().into()
+}
+
+#[test]
+fn the_invitation_in_the_readme_plays_as_it_is_shown() {
+    let relay = Relay::start(0);
+    let Friends { ann, ben } = Friends::new();
+    let session = blocks("README.md", "text").remove(0);
+    let mut ann = ann.start(&format!("{} {ANN} --relay {}", shown("README.md", "invite"), relay.url));
+    let mut ben = ben.start(&format!("join {} {BEN} --yes", ann.ticket()));
+    for throw in session.lines().filter(|line| line.starts_with("Throw")) {
+        let words: Vec<&str> = throw.split_whitespace().collect();
+        ann.send(&format!("{}\n", words[2]));
+        ben.send(&format!("{}\n", words[4]));
+    }
+    let mut said = ann.finish().ok();
+    // A pipe is not shown the menu of moves, or asked to play again.
+    let is_for_a_terminal = |line: &&str| line.starts_with("Moves:") || line.starts_with("Again?");
+    for line in session.lines().skip_while(|line| !line.starts_with("Waiting")).filter(|line| !is_for_a_terminal(line))
+    {
+        said = said.says(line);
+    }
+}
+
+#[test]
+fn the_guide_to_hosting_a_class_runs() {
+    let teacher = Home::new();
+    let mut organiser = teacher.start(&format!("{} {ANN}", shown("docs/rooms.md", "invite")));
+    let ticket = organiser.ticket();
+    let pupils = [(); 5].map(|()| Home::new());
+    let playing = pupils.each_ref().map(|home| home.start(&format!("join {ticket} --name Sam --strategy random")));
+    organiser.finish().ok().says("Semi-finals").says("is the champion");
+    drop(playing);
+    teacher.run("verify final.json").ok().says("a knock-out of 5 players");
+}
+
+#[test]
+fn the_evening_of_the_testnet_guide_is_rehearsed() {
+    let (_anvil, node) = start_anvil(&format!("{SEPOLIA} --block-time 1"));
+    let relay = Relay::start(0);
+    let Friends { ann, ben } = Friends::new();
+    let step = |start| shown("docs/testnets.md", start);
+    // From here on the preset's name leads to this node, and never to its public URL.
+    for home in [&ann, &ben] {
+        home.run(&step("network add").replace("$MY_RPC_URL", &node.url)).ok();
+    }
+    let address: Address = ann.feed(&step("wallet new"), "plum\n").ok().after("me:").parse().unwrap();
+    node.set_balance(address, 20 * FINNEY);
+    ann.run(&step("wallet balance")).ok().says("has 0.02 ETH on sepolia");
+
+    let mut ann = ann.start(&format!("{} {ANN} --relay {}", step("invite"), relay.url));
+    // The password, two deployments, the stake and the gift.
+    ann.send("plum\ny\ny\ny\ny\npaper\npaper\n");
+    let mut ben = ben.start(&format!("join {} {BEN}", ann.ticket()));
+    // The relay, and the stake.
+    ben.send("y\ny\nrock\nrock\n");
+    ann.finish().ok().says("Stake 0.001 ETH on each best of 3").says("Give Ben").says("Your winnings: +0.0009 ETH");
+    ben.finish().ok().says("has gone back");
+}
+
 #[test]
 fn the_other_side_is_played_by_cast_alone() {
     for cast_offers in [true, false] {
@@ -92,7 +155,7 @@ fn the_testnet_guide_is_rehearsed_word_for_word() {
     let (_anvil, node) = start_anvil(&format!("{SEPOLIA} --block-time 1"));
     let proxy = Proxy::start(&node, Request::forward);
     let guide = commands("docs/testnets.md");
-    let [new_wallet, own_endpoint, balance, deploy, play] = &guide[..] else { panic!("{guide:?}") };
+    let [new_wallet, own_endpoint, balance, _invite, deploy, play] = &guide[..] else { panic!("{guide:?}") };
     let type_in = |home: &Home, command: &str, answers: &str| {
         let mut process = Process::piped(home.command(command));
         process.send(answers);
