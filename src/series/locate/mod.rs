@@ -15,7 +15,7 @@ use crate::Result;
 use crate::engine::receipts::{self, InBlocks};
 use crate::engine::{BackgroundJob, Confirmations, Halt, Round};
 use crate::eth::Chain;
-use crate::stakes::{GameEntry, Player, StakeState, View};
+use crate::stakes::{GameEntry, GameState, Player, StakeState, View};
 use crate::store::journal::Attempt;
 use crate::util::waits::Wait;
 
@@ -27,6 +27,8 @@ enum Milestone {
     /// A turn that was posted before the journal had the guest's first move.
     PostedEarly(Turn),
     Missed,
+    /// The player has let their own clock run out, and nobody has claimed yet.
+    Forfeited,
     Ended(Status),
 }
 
@@ -235,6 +237,8 @@ fn milestone(entry: &Entry, is_opening: bool, state: &State, block: u64) -> Opti
         Some(Milestone::Ended(state.status))
     } else if !entry.is_live_in(state) {
         is_shut_out(entry, state, block).then_some(Milestone::Missed)
+    } else if state.is_forfeited_by(entry.scope.player, block) {
+        Some(Milestone::Forfeited)
     } else if state.status == Status::Playing && entry.opponent_key != Some(opponent_key) {
         Some(Milestone::Joined(opponent_key))
     } else {

@@ -140,14 +140,14 @@ fn step_in_play(situation: &Situation) -> Step {
     }
 }
 
-/// Either player can claim, but one who has forfeited would get nothing for the gas. They wait a little for the winner's
-/// claim, and then count the series as lost.
+/// Either player can claim, but one who has forfeited would get nothing for the gas. That player counts the series as
+/// lost once the missed deadline is confirmed. Until then a reorg could still let their last post in.
 fn step_after_deadline(situation: &Situation) -> Step {
     let [player, _] = situation.role.own_first(situation.state.players);
     if !situation.state.is_forfeited_by(player, situation.block) {
         return Step::Claim;
     }
-    if situation.silence() < situation.margins.time_to_land { Step::Wait(Awaited::Closing) } else { Step::Finish }
+    if situation.confirmed { Step::Finish } else { Step::Wait(Awaited::Finality) }
 }
 
 /// Only turns that are on disk are sent, since the transcript holds no others.

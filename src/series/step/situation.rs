@@ -24,8 +24,8 @@ pub struct Situation<'a> {
     pub block: u64,
     /// The contract's block number for a transaction sent now, at the earliest.
     pub next_block: u64,
-    /// Whether what the contract shows has its confirmations. The step asks this in two cases only: of an ending or a
-    /// missed stake, and of a posted turn while the transcript lacks the guest's first move.
+    /// Whether what the contract shows has its confirmations. The step asks this in two cases only: of an ending, a
+    /// forfeit or a missed stake, and of a posted turn while the transcript lacks the guest's first move.
     pub confirmed: bool,
     /// The number of a turn that this player has sent to the node, and that the contract does not show yet.
     pub posting: Option<u32>,

@@ -234,15 +234,20 @@ fn a_first_move_that_is_never_confirmed_is_answered_before_the_stake_is_forfeit(
 
 #[test]
 fn whoever_has_forfeited_leaves_the_claim_to_the_winner() {
-    let late = |silence| {
-        move |now: &mut Situation| (now.block, now.next_block, now.now) = (NOW + 1, NOW + 2, seconds(silence))
+    let late = |confirmed| {
+        move |now: &mut Situation| {
+            now.now = seconds(999);
+            now.block = NOW + 1;
+            now.next_block = NOW + 2;
+            now.confirmed = confirmed;
+        }
     };
     assert_eq!(
-        [59, 60].map(|silence| after(HOST, 2).posted(3, 0).step(late(silence))),
-        [Step::Wait(Awaited::Closing), Step::Finish]
+        [false, true].map(|confirmed| after(HOST, 2).posted(3, 0).step(late(confirmed))),
+        [Step::Wait(Awaited::Finality), Step::Finish]
     );
     // An absent player gets most of the stake back.
-    assert_eq!(after(GUEST, 2).posted(2, 0).step(late(0)), Step::Claim);
+    assert_eq!(after(GUEST, 2).posted(2, 0).step(late(false)), Step::Claim);
 }
 
 #[test]
