@@ -194,7 +194,7 @@ impl<'a> Planner<'a> {
             let nonce = pending.request.displaces.unwrap_or(free_nonce);
             let urgent_left = unsigned[index..].iter().filter(|pending| pending.is_urgent()).count();
             match self.sign_new(pending, nonce, urgent_left.max(1)) {
-                Ok(()) if pending.is_urgent() => self.visit_priced_out_before(nonce, pending.ceiling),
+                Ok(()) if pending.is_urgent() => self.visit_priced_out_before(nonce, pending.ceiling, requests),
                 Ok(()) => {}
                 Err(error) => self.outbox.record_failure(pending.intent, error),
             }
@@ -238,14 +238,17 @@ impl<'a> Planner<'a> {
     }
 
     /// Visits the pooled transactions that are ahead of a new urgent call and offer less than the base fee, unless
-    /// this round already sends them.
-    fn visit_priced_out_before(&mut self, urgent_nonce: u64, ceiling: u128) {
+    /// this round already sends them. Another urgent call never makes way: step 1 reprices it when it is due.
+    fn visit_priced_out_before(&mut self, urgent_nonce: u64, ceiling: u128, requests: &[PendingRequest]) {
+        let urgent_requests = requests.iter().filter(|pending| pending.is_urgent());
+        let urgent_nonces: BTreeSet<u64> = urgent_requests.filter_map(PendingRequest::waiting_at).collect();
         let FeeSnapshot { mined_count, pooled_count, head, .. } = self.snapshot;
         let end = urgent_nonce.min(pooled_count);
         let priced_out: Vec<u64> = (self.outbox.slots.range(mined_count..))
             .take_while(|(nonce, _)| **nonce < end)
             .filter(|(nonce, slot)| slot.is_priced_out(head, ceiling) && !self.plan.to_send.contains_key(nonce))
             .map(|(nonce, _)| *nonce)
+            .filter(|nonce| !urgent_nonces.contains(nonce))
             .collect();
         for nonce in priced_out {
             self.visit(nonce, Case::PricedOut { ceiling });

@@ -128,6 +128,17 @@ async fn a_new_urgent_call_reprices_what_the_base_fee_rules_out_or_else_blanks_i
 }
 
 #[tokio::test(start_paused = true)]
+async fn one_urgent_call_is_never_blanked_for_another() {
+    let mut bench = Bench::new();
+    let requests = [request(Priority::Urgent, 1), request(Priority::Urgent, 2)];
+    bench.round(&requests[..1]);
+    bench.snapshot.balance = U256::from(5 * 10u64.pow(16));
+    bench.snapshot.pooled_count = 6;
+    bench.snapshot.head.base_fee = 100 * GWEI;
+    assert_eq!(bench.round(&requests), [(6, 2, 100)]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_wanted_transaction_changes_only_as_its_reason_calls_for() {
     use ResendReason::{PassedOver, Refused, Unheard};
 
