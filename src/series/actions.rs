@@ -6,7 +6,7 @@ use alloy::primitives::Address;
 use super::Entry;
 use super::bindings::{self, ISeries};
 use super::state::{State, Status};
-use super::transcript::Row;
+use super::transcript::{Row, Transcript};
 use super::turn::FIRST_MOVE;
 use crate::error::Remedy;
 use crate::eth::Call;
@@ -63,9 +63,14 @@ pub fn resign(contract: Address, view: &View<State>, caller: Address) -> Result<
     Ok(Some(bindings::call(contract, &ISeries::resignCall { id })))
 }
 
-/// Before their first move, a player who stays away loses only the bond.
+/// A winner has only to settle. And before their first move, a player who stays away loses only the bond.
 pub fn check_resigning_pays(state: &State, entry: &Entry, turns: Vec<Row>, move_count: usize) -> Result<()> {
-    let has_moved = entry.replay(turns, move_count).is_some_and(|(_, transcript)| transcript.has_moved());
+    let transcript = entry.replay(turns, move_count).map(|(_, transcript)| transcript);
+    let winner = transcript.as_ref().and_then(Transcript::winner);
+    if winner == Some(entry.role) || entry.concession.is_some() {
+        return Err(refusal("you have won this series, and resigning would give it away"));
+    }
+    let has_moved = transcript.as_ref().is_some_and(Transcript::has_moved);
     if has_moved || state.posted_number() >= FIRST_MOVE {
         return Ok(());
     }

@@ -161,3 +161,17 @@ fn a_winner_who_sits_on_the_concession_is_paid_by_the_loser() {
     assert_eq!(host.finish().json()["status"], "GuestWon");
     pair.expect_money(-9, 8, 1);
 }
+
+#[test]
+fn a_winner_who_has_yet_to_settle_cannot_resign() {
+    let pair = Pair::new("").shorten_waits("Concession=600000");
+    let (mut host, guest) = hosting(&pair, "--strategy paper");
+    let mut call = guest.dial(&guest.key);
+    for _ in 0..2 {
+        let commitment = call.hear_a("turn");
+        call.send(guest.answer(&commitment, ROCK_MOVE));
+    }
+    call.hear_a("turn");
+    host.signal(Signal::SIGKILL).finish();
+    pair.run("resign 1").exits(1).says("you have won this series").says("resume");
+}
