@@ -72,9 +72,10 @@ impl Playable for SeriesContract {
     }
 
     fn offline_warning(player: &Player<Self>, request: &Request<Self>) -> String {
-        let window = HumanDuration(player.window_time());
+        // A player may hold their answer to a posted turn for the first half of the window.
+        let time = HumanDuration(player.window_time() / 2);
         let bond = ether(player.contract.terms.split(request.stake, true).bond);
-        format!("Going offline for {window} can cost you the stake ({bond} of it, before your first move).")
+        format!("Going offline for {time} can cost you the stake ({bond} of it, before your first move).")
     }
 
     fn question(request: &Request<Self>) -> String {
