@@ -120,8 +120,8 @@ impl Sender {
     }
 
     /// Signs, saves and sends what a round calls for, and gives whether anything was sent. Each request comes with its
-    /// fee ceiling. `held` has the intents of tasks whose reads failed in this round, which keep their nonces.
-    pub async fn deliver(&mut self, mut requests: Vec<(TxRequest, u128)>, held: &[B256], poll: Poll) -> bool {
+    /// fee ceiling. `unread` has the intents of tasks whose reads failed in this round, which keep their nonces.
+    pub async fn deliver(&mut self, mut requests: Vec<(TxRequest, u128)>, unread: &[B256], poll: Poll) -> bool {
         requests.sort_by_key(|(request, _)| (request.priority, request.time_left));
         let mut requests: Vec<PendingRequest> =
             requests.into_iter().filter_map(|(request, ceiling)| self.prepare(request, ceiling, poll)).collect();
@@ -131,7 +131,7 @@ impl Sender {
         requests.retain(|pending| !matches!(pending.position, Position::Waiting(_)) || self.outbox.has(pending.intent));
 
         if requests.iter().any(|pending| self.needs_work(pending, poll)) {
-            to_send.extend(self.sign_and_save(requests, held, poll).await);
+            to_send.extend(self.sign_and_save(requests, unread, poll).await);
         } else {
             self.stop_waiting_for_lock();
         }
@@ -139,7 +139,7 @@ impl Sender {
     }
 
     /// Plans for as many of the requests as [`may_sign`] allows, and gives the nonces that are ready to send.
-    async fn sign_and_save(&mut self, mut requests: Vec<PendingRequest>, held: &[B256], poll: Poll) -> ToSend {
+    async fn sign_and_save(&mut self, mut requests: Vec<PendingRequest>, unread: &[B256], poll: Poll) -> ToSend {
         let journaled = self.lock_and_read_journal(&requests, poll).await;
         let waited = self.waiting_for_lock_since.get_or_insert_with(Instant::now).elapsed();
         match may_sign(&requests, journaled.is_some(), self.signing_lock.is_some(), waited) {
@@ -152,7 +152,7 @@ impl Sender {
             reveals_owed = journaled.stakes.iter().filter(|stake| !stake.revealed).count();
             self.merge(journaled, poll.head);
         }
-        let plan = self.plan(&mut requests, held, poll, reveals_owed).await;
+        let plan = self.plan(&mut requests, unread, poll, reveals_owed).await;
         self.save(plan, &requests).await
     }
 
@@ -309,7 +309,13 @@ impl Sender {
         self.outbox.release_nonces(|game| stakes.iter().all(|stake| stake.game != *game));
     }
 
-    async fn plan(&mut self, requests: &mut [PendingRequest], held: &[B256], poll: Poll, reveals_owed: usize) -> Plan {
+    async fn plan(
+        &mut self,
+        requests: &mut [PendingRequest],
+        unread: &[B256],
+        poll: Poll,
+        reveals_owed: usize,
+    ) -> Plan {
         let data_bytes = requests.iter().map(|pending| pending.request.call.data.len()).max().unwrap_or(0);
         let is_urgent = requests.iter().any(PendingRequest::is_urgent);
         let snapshot = FeeSnapshot { reveals_owed, ..self.survey(poll, data_bytes, is_urgent).await };
@@ -323,7 +329,7 @@ impl Sender {
                 pending.position = position;
             }
         }
-        Planner::new(&mut self.outbox, &self.key, snapshot, Instant::now()).make(requests, held)
+        Planner::new(&mut self.outbox, &self.key, snapshot, Instant::now()).make(requests, unread)
     }
 
     /// Asks the node for the figures that pricing needs. Each has a fallback, so an urgent call waits only briefly for

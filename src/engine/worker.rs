@@ -34,7 +34,7 @@ struct Decisions {
     /// Each with its task's fee ceiling.
     requests: Vec<(TxRequest, u128)>,
     /// The intents that were last asked for by tasks whose reads failed in this round.
-    held: Vec<B256>,
+    unread: Vec<B256>,
     eventful: bool,
 }
 
@@ -159,10 +159,10 @@ impl Worker {
             self.next_poll = Instant::now() + Wait::AfterFailedRead.duration();
         }
         let Some((mut reads, timing)) = self.reads.take() else { return };
-        let Decisions { requests, held, eventful } = self.decide(&mut reads, timing, is_new_poll).await;
+        let Decisions { requests, unread, eventful } = self.decide(&mut reads, timing, is_new_poll).await;
         // A slow endpoint rests for as long as the reads took, so that polling takes at most half of its time.
         let rested_at = Instant::now() + polled_at.elapsed().min(timing.poll());
-        let has_sent = self.deliver(requests, &held, &mut reads, timing).await;
+        let has_sent = self.deliver(requests, &unread, &mut reads, timing).await;
         self.reads = Some((reads, timing));
 
         // The tasks then see at once that their calls have gone out.
@@ -257,7 +257,7 @@ impl Worker {
                     }
                     Err(Halt::Missing) => undecided.push(index),
                     Err(Halt::Retry(error)) => {
-                        decisions.held.extend(running.last_requested);
+                        decisions.unread.extend(running.last_requested);
                         // Rounds that share a poll share its failed reads, which count once.
                         if is_new_poll || running.failed_polls == 0 {
                             self.note_failed_poll(index, error);
@@ -275,7 +275,7 @@ impl Worker {
     async fn deliver(
         &mut self,
         requests: Vec<(TxRequest, u128)>,
-        held: &[B256],
+        unread: &[B256],
         reads: &mut BlockReads,
         timing: Timing,
     ) -> bool {
@@ -291,7 +291,7 @@ impl Worker {
         match reads.mined_count() {
             Ok(mined_count) => {
                 let poll = Poll { number: self.polls, head: reads.head, timing, mined_count };
-                self.sender.deliver(requests, held, poll).await
+                self.sender.deliver(requests, unread, poll).await
             }
             Err(Halt::Retry(error) | Halt::Failed(error)) => {
                 self.chain.warn(error.clone());

@@ -33,7 +33,7 @@ pub struct PlayerIntent {
     pub is_away: bool,
     pub resigns: bool,
     /// A person is typing the moves.
-    pub is_typing: bool,
+    pub is_person: bool,
 }
 
 /// A game's request for a move.
@@ -100,7 +100,7 @@ impl PlayerInput {
     }
 
     pub fn start_typing(&self) {
-        self.0.send_modify(|shared| shared.intent.is_typing = true);
+        self.0.send_modify(|shared| shared.intent.is_person = true);
     }
 
     pub fn resign(&self) {

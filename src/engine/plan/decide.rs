@@ -12,7 +12,7 @@ use crate::error::Remedy;
 use crate::eth::{Notice, Refusal};
 use crate::util::amount::gwei;
 
-/// Refusals that give no reason stop raising a price once it is this many times the market's.
+/// When the node refuses without a reason, the fee cap is raised only while it is under this multiple of the market's.
 const MOST_BLIND_RAISE: u128 = 3;
 /// A transaction that was sent this often counts as held up.
 const SENDINGS_BEFORE_HELD_UP: u32 = 3;
@@ -69,7 +69,8 @@ pub struct WaitingBehind {
 }
 
 impl WaitingBehind {
-    /// The request never counts as urgent here, so that its rival, which may be a reveal, is not replaced by a blank.
+    /// The request does not count as urgent here, since its rival may be a reveal. So this request alone never gets the
+    /// rival replaced by a blank.
     pub fn held_up_by_rival(pending: &PendingRequest) -> Self {
         Self { is_held_up: true, ceiling: pending.ceiling, ..Self::default() }
     }
@@ -173,7 +174,7 @@ impl Situation<'_> {
     fn retry_blank(&self, behind: WaitingBehind) -> Decision {
         match self.resend_reason(behind.ceiling) {
             None => Decision::Leave,
-            // A refusal suggests that another wallet app has the nonce. Only an urgent call may outbid that app.
+            // A refusal suggests that another wallet app has the nonce. Only an urgent call raises its offer to outbid that app.
             Some(ResendReason::Refused(..)) if !behind.has_urgent => self.resend(),
             Some(reason) => self.retry(UnpricedTx::blank(), reason, behind.ceiling),
         }
@@ -192,7 +193,7 @@ impl Situation<'_> {
             return self.replace(offer, behind);
         }
         match self.resend_reason(behind.ceiling) {
-            // Refusals of later transactions come quickly, and must not raise a price that has not had a block to work.
+            // It is not due yet. Later transactions can be refused many times in a block, and that must not raise its price.
             None => Decision::Leave,
             // Something is waiting, so an unheard transaction gets a higher price and not only a second sending.
             Some(ResendReason::Unheard) => self.raise(unpriced, behind.ceiling),
@@ -230,7 +231,7 @@ impl Situation<'_> {
         let may_raise = fees_of(self.slot().last()).cap < self.snapshot.fees().cap.saturating_mul(MOST_BLIND_RAISE);
         match Refusal::guess(count) {
             Refusal::TooCheap if may_raise => self.raise(unpriced, ceiling),
-            // The guesses repeat in a cycle, and the cut grows with the count, so each round of them cuts deeper.
+            // This guess comes at refusals 3, 7, 11 and so on. It makes one cut at first, and two more each time.
             Refusal::TooCostly => self.lower_cost(unpriced, count / 2),
             Refusal::TooLittleGas => {
                 let wanted_gas = unpriced.gas.wanted;

@@ -81,11 +81,11 @@ impl<'a> Planner<'a> {
         Self { outbox, key, snapshot, now, plan: Plan::default() }
     }
 
-    /// `requests` has the most urgent first. `held` has the intents of tasks whose reads failed in this round: they
+    /// `requests` has the most urgent first. `unread` has the intents of tasks whose reads failed in this round: they
     /// could not ask for their calls, but keep their nonces.
-    pub fn make(mut self, requests: &[PendingRequest], held: &[B256]) -> Plan {
+    pub fn make(mut self, requests: &[PendingRequest], unread: &[B256]) -> Plan {
         self.visit_unmined_nonces(requests);
-        self.sign_new_requests(requests, held);
+        self.sign_new_requests(requests, unread);
         self.plan
     }
 
@@ -98,8 +98,8 @@ impl<'a> Planner<'a> {
                 behind = self.visit_wanted(nonce, pending, behind);
                 continue;
             }
-            // Any request here has yielded, so the nonce is its rival's, which no task of this process wants. The request
-            // goes on only once the rival is mined or dropped.
+            // Every request at this nonce has yielded to a rival, so the nonce is unwanted. Such a request counts as
+            // waiting behind it, so that the rival is repriced or cleared.
             if behind.is_none()
                 && let Some(yielding) = waiting_here().next()
             {
@@ -127,7 +127,7 @@ impl<'a> Planner<'a> {
         has_rival && (slot.is_reserved(self.now) || slot.is_blank() || self.snapshot.is_pooled(nonce))
     }
 
-    /// Gives what waits behind the earlier nonces, which includes this transaction if it is due to be sent again.
+    /// Decides for a wanted nonce. Gives `behind`, with this transaction added if it is due to be sent again.
     fn visit_wanted(
         &mut self,
         nonce: u64,
@@ -135,7 +135,7 @@ impl<'a> Planner<'a> {
         behind: Option<WaitingBehind>,
     ) -> Option<WaitingBehind> {
         let slot = &self.outbox.slots[&nonce];
-        // A payment that is not on disk yet must not be sent.
+        // A stake or a transfer is sent only once it is on disk, so that a crash cannot give it a second nonce.
         if slot.unsaved.is_some() {
             return behind;
         }
@@ -183,12 +183,12 @@ impl<'a> Planner<'a> {
     }
 
     /// Step 2 of the plan.
-    fn sign_new_requests(&mut self, requests: &[PendingRequest], held: &[B256]) {
+    fn sign_new_requests(&mut self, requests: &[PendingRequest], unread: &[B256]) {
         let unsigned: Vec<&PendingRequest> =
             requests.iter().filter(|pending| pending.position == Position::Unsigned).collect();
         let mut free_nonce = self.snapshot.pooled_count.max(self.snapshot.mined_count);
         for (index, pending) in unsigned.iter().enumerate() {
-            while self.is_taken(free_nonce, requests, held) {
+            while self.is_taken(free_nonce, requests, unread) {
                 free_nonce += 1;
             }
             let nonce = pending.request.displaces.unwrap_or(free_nonce);
@@ -202,9 +202,9 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether a nonce is in use although the node does not count it.
-    fn is_taken(&self, nonce: u64, requests: &[PendingRequest], held: &[B256]) -> bool {
+    fn is_taken(&self, nonce: u64, requests: &[PendingRequest], unread: &[B256]) -> bool {
         let slot = self.outbox.slots.get(&nonce);
-        slot.is_some_and(|slot| slot.is_reserved(self.now) || held.contains(&slot.last().intent))
+        slot.is_some_and(|slot| slot.is_reserved(self.now) || unread.contains(&slot.last().intent))
             || self.plan.to_send.contains_key(&nonce)
             || requests.iter().any(|pending| pending.position == Position::Waiting(nonce))
     }

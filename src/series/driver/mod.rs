@@ -47,7 +47,7 @@ pub struct SeriesDriver {
     stakes_together: bool,
     /// `None` until the join is confirmed.
     play: Option<Play>,
-    /// The number of a turn that has gone to the node, and that the contract does not show yet.
+    /// The number of a turn that the engine has been asked to post, and that the contract does not show yet.
     posting: Option<u32>,
     reloaded_at: Option<u32>,
     last_live_block: u64,

@@ -42,6 +42,7 @@ impl<'a> Duties<'a> {
         let number = self.situation.posting?;
         let worth_posting = [self.transcript.own_latest(), self.transcript.deciding_turn()];
         let is_current = worth_posting.into_iter().flatten().any(|turn| turn.number == number);
+        // On the opponent's clock, a post would only restart that clock.
         let is_opponents_clock = matches!(self.clock, Clock::Theirs(_));
         (number > self.posted && is_current && !is_opponents_clock).then_some(Step::Post(number))
     }
@@ -51,7 +52,7 @@ impl<'a> Duties<'a> {
         if !self.situation.intent.resigns || is_decided {
             return None;
         }
-        // Before their first move, a player who just leaves loses only the bond. Resigning would lose all the rest.
+        // A player who has signed no move and just leaves loses only the bond. Resigning would lose all the rest.
         Some(if self.transcript.has_moved() { Step::Resign } else { Step::Leave })
     }
 
@@ -77,8 +78,8 @@ impl<'a> Duties<'a> {
         self.turn_from_connection().or_else(|| self.turn_from_contract())
     }
 
-    /// The opening rule: once anything is posted, the connection is ignored until the contract has the guest's first
-    /// move. The transcript must have that move too, which it takes from the contract once that is confirmed.
+    /// The opening rule: with nothing posted, the connection is trusted. After a post, it is ignored until both the
+    /// contract and the transcript have the guest's first move.
     fn turn_from_connection(&self) -> Option<&'a Turn> {
         let first_move_is_safe = self.posted >= FIRST_MOVE && self.transcript.number() >= FIRST_MOVE;
         self.situation.received.filter(|_| self.posted == 0 || first_move_is_safe)
@@ -107,9 +108,10 @@ impl<'a> Duties<'a> {
         if let Some(choice) = self.situation.intent.choice {
             return Some(if self.has_too_many_ties(after) { Signing::ToEndTies } else { Signing::Chosen(choice) });
         }
-        // A strategy that has only just taken the series over needs a moment to be asked.
+        // After a resume, half the clock may have gone already. The strategy still gets a moment to choose.
         let had_time = self.situation.silence() >= Wait::LateChoice.duration() || self.is_last_chance();
-        (self.situation.intent.is_away || self.is_half_gone(after) && had_time).then_some(Signing::AtRandom)
+        let must_move_now = self.is_half_gone(after) && had_time;
+        (self.situation.intent.is_away || must_move_now).then_some(Signing::AtRandom)
     }
 
     /// A guest who has heard nothing from the host can start the host's clock only with turn 1. With no connection the
@@ -126,7 +128,7 @@ impl<'a> Duties<'a> {
     fn has_too_many_ties(&self, after: &Transcript) -> bool {
         let costs_gas = self.situation.is_cut_off() || self.clock != Clock::Stopped;
         let spare = if costs_gas { SPARE_TIES_ON_CHAIN } else { SPARE_TIES_OFF_CHAIN };
-        after.excess_ties() >= spare && !self.situation.intent.is_typing
+        after.excess_ties() >= spare && !self.situation.intent.is_person
     }
 
     /// The opening rule: the host knows a throw's result as soon as they see the guest's move. So once anything is posted,
@@ -176,9 +178,9 @@ impl<'a> Duties<'a> {
 
     /// Gives the opponent this long to bring about the cheaper ending, unless they cannot or the clock forbids it.
     fn after_waiting(&self, patience: Duration, step: Step) -> Step {
-        let has_waited =
+        let must_act =
             self.situation.silence() >= patience || self.situation.is_cut_off() || self.must_post(self.transcript);
-        if has_waited { step } else { Step::Wait(Awaited::Closing) }
+        if must_act { step } else { Step::Wait(Awaited::Closing) }
     }
 
     fn post_own_turn(&self) -> Option<Step> {

@@ -16,8 +16,8 @@
 //!
 //! Turns 1 and 2 are the *opening*. Not answering one of those costs only the *bond*, which is usually a tenth of the
 //! stake. Not answering a later turn costs the whole stake. A cheat would like to learn that a throw is lost, and then
-//! time out at the lower price. So **nobody may learn a throw's result while the contract holds an opening turn**.
-//! Several rules here serve that one, and call it the opening rule.
+//! time out at the lower price. Hence the *opening rule*: **while an opening turn is posted, send and accept nothing
+//! that decides a throw. If a throw has been made already, post a later turn before the deadline.**
 
 mod duties;
 mod situation;

@@ -20,14 +20,14 @@ pub struct Situation<'a> {
     pub stake: StakeState,
     /// The series as the contract has it, with the last posted turn and its deadline.
     pub state: &'a State,
-    /// The contract's block number.
+    /// `block.number` as the contract sees it. On Arbitrum that is not the node's block number.
     pub block: u64,
     /// The contract's block number for a transaction sent now, at the earliest.
     pub next_block: u64,
     /// Whether what the contract shows has its confirmations. The step asks this in two cases only: of an ending, a
     /// forfeit or a missed stake, and of a posted turn while the transcript lacks the guest's first move.
     pub confirmed: bool,
-    /// The number of a turn that this player has sent to the node, and that the contract does not show yet.
+    /// The number of a turn that this player has asked the engine to post, and that the contract does not show yet.
     pub posting: Option<u32>,
     pub margins: Margins,
     /// This is a dev chain that mines only on demand, and its blocks have stopped.
@@ -118,6 +118,7 @@ impl Situation<'_> {
         self.time_cut_off().is_some()
     }
 
+    /// How long the player has been cut off. In a series that never had a connection, that counts from the last turn.
     pub(super) fn time_cut_off(&self) -> Option<Duration> {
         match self.link {
             Link::ChainOnly => Some(self.silence()),
@@ -147,7 +148,8 @@ impl Situation<'_> {
         let Some(deadline) = self.state.deadline else { return Clock::Stopped };
         let left = deadline.saturating_sub(self.block);
         let opponent_posted_last = Role::signer_of(self.state.posted_number()) != transcript.role;
-        // Whoever signed the posted turn, letting this clock run out would void a throw that has been made.
+        // If an opening turn's clock ran out, the contract would call that an absence, and void any throw that has been
+        // made. So this player must then post, even if the posted turn is their own.
         let throw_is_unprotected = self.is_opening_posted() && transcript.number() >= FIRST_MOVE;
         if opponent_posted_last || throw_is_unprotected { Clock::Own(left) } else { Clock::Theirs(left) }
     }

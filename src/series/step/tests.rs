@@ -273,10 +273,10 @@ fn a_player_who_is_asked_to_stop_does_all_that_they_would_have_done_in_play() {
 
 #[test]
 fn after_three_ties_on_the_chain_a_strategys_move_is_replaced_by_a_random_one() {
-    let step = |ties: u32, link, is_typing| {
+    let step = |ties: u32, link, is_person| {
         let mut guest = after(GUEST, 2);
         guest.transcript.push(Turn { number: 2 + 2 * ties, ..guest.turn(2) }.into());
-        guest.step(|now| (now.link, now.intent) = (link, PlayerIntent { choice: Some(0), is_typing, ..now.intent }))
+        guest.step(|now| (now.link, now.intent) = (link, PlayerIntent { choice: Some(0), is_person, ..now.intent }))
     };
     let chosen = signing(Signing::Chosen(0));
     assert_eq!(step(2, Link::ChainOnly, false), chosen);
