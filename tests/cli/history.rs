@@ -339,6 +339,7 @@ fn the_latest_game_is_the_latest_in_time_whatever_its_table() {
     };
     [offer(1), offer(2)].into_iter().for_each(finish);
     finish(offer(3));
+    pair.run("history --limit 1").ok().says("your latest 1 game");
     let latest = pair.json("history --limit 1")["series"].take();
     assert_eq!(
         (latest.as_array().unwrap().len(), &latest[0]["series"], &latest[0]["score"]),

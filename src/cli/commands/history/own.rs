@@ -25,7 +25,7 @@ use crate::single::{Ending, MatchContract};
 use crate::stakes::{Game, GameEntry, reconcile};
 use crate::store::journal::{Journal, Spending};
 use crate::util::amount::{difference, ether, rough_ether, signed_ether};
-use crate::util::text::grouped;
+use crate::util::text::{count, grouped};
 
 #[derive(Serialize)]
 pub struct OwnGames {
@@ -109,7 +109,10 @@ pub async fn list(
     let elsewhere = records.iter().filter(|record| !lister.listed.contains(&record.game));
     games.extend(elsewhere.map(|record| (record.offered.block, lister.played_elsewhere(record))));
     games.sort_by_key(|(block, _)| *block);
-    games.drain(..games.len().saturating_sub(limit as usize));
+    let older = games.drain(..games.len().saturating_sub(limit as usize)).count();
+    if older > 0 {
+        context.ui.news(format!("These are your latest {}. A higher --limit lists more.", count(limit.into(), "game")));
+    }
 
     let text = as_table(network, &games.iter().map(|(_, game)| game).collect::<Vec<_>>());
     let documents = games.into_iter().map(|(_, game)| game.document);
