@@ -20,12 +20,15 @@ pub struct Gap {
 }
 
 impl Gap {
-    /// The part of the gap from `block` on. `earlier` has the latest match and the latest series at each table before it.
-    pub fn after(self, block: u64, earlier: &[GameId]) -> Option<Self> {
+    /// The part of the gap that concerns games which were live at an earlier census, or were offered since.
+    pub fn after(self, earlier: &Census) -> Option<Self> {
+        if self.is_partial && earlier.live.contains_key(self.games.start()) {
+            return Some(self);
+        }
         let (first, last) = self.games.into_inner();
-        let known = earlier.iter().find(|game| game.first_of_its_kind() == first.first_of_its_kind());
+        let known = earlier.latest.iter().find(|game| game.first_of_its_kind() == first.first_of_its_kind());
         let first = known.map_or(first, |known| known.next().max(first));
-        let blocks = block.max(*self.blocks.start())..=*self.blocks.end();
+        let blocks = (earlier.block + 1).max(*self.blocks.start())..=*self.blocks.end();
         (first <= last).then_some(Self { games: first..=last, blocks, is_partial: self.is_partial })
     }
 

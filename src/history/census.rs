@@ -10,7 +10,7 @@ use crate::series::SeriesContract;
 use crate::series::state::Status;
 use crate::single::MatchContract;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Census {
     pub block: u64,
     /// The latest match, and the latest series at each table. Ids are issued in order, so these give every game.

@@ -19,11 +19,8 @@ pub enum Extent {
     },
     /// The games that were offered from this block on.
     Since(u64),
-    /// The same, for a caller who knows the latest games before that block, so that none after it can go unnoticed.
-    After {
-        block: u64,
-        earlier: Vec<GameId>,
-    },
+    /// All that has happened since this census. No game that was offered later, or was live then, can go unnoticed.
+    After(Census),
     /// The games that were offered last, of one player or of anyone.
     Latest {
         count: usize,
@@ -54,9 +51,9 @@ impl Needs {
         let mut unchecked = RangeSet::new();
         let first_block = match *extent {
             Extent::Since(block) => block,
-            Extent::After { block, ref earlier } => {
-                gaps = gaps.into_iter().filter_map(|gap| gap.after(block, earlier)).collect();
-                block
+            Extent::After(ref earlier) => {
+                gaps = gaps.into_iter().filter_map(|gap| gap.after(earlier)).collect();
+                earlier.block + 1
             }
             Extent::Latest { count, player } => {
                 let oldest = nth_latest(ledger, count, player);
@@ -71,6 +68,7 @@ impl Needs {
         };
         gaps.retain(|gap| match *extent {
             Extent::Game(game) => gap.games.contains(&game),
+            Extent::After(_) => true,
             _ if gap.is_partial => *gap.blocks.start() >= first_block,
             _ => *gap.blocks.end() >= first_block,
         });

@@ -21,7 +21,8 @@ use alloy::primitives::Address;
 
 pub use self::audit::Gap;
 use self::cache::Cache;
-use self::event::{Decoder, GameId};
+pub use self::census::Census;
+use self::event::Decoder;
 pub use self::extent::Extent;
 pub use self::follower::{Change, Follower};
 use self::ledger::Ledger;
@@ -35,8 +36,8 @@ pub struct History {
     pub ledger: Ledger,
     /// `None` if the ledger has all that was asked for.
     pub missing: Option<Missing>,
-    /// The latest match, and the latest series at each table.
-    pub latest: Vec<GameId>,
+    /// What the ledger was checked against.
+    pub census: Census,
 }
 
 #[derive(Clone, PartialEq, Eq)]

@@ -67,7 +67,7 @@ impl<P: FnMut(u64, u64)> Search<'_, P> {
         let cause = served.into_iter().min().flatten().map_or(Cause::LeftOut, |before| Cause::Pruned { before });
         let missing = (!needs.is_met()).then_some(Missing { gaps: needs.gaps, cause });
         self.ledger.games.retain(|game, _| self.census.has(*game));
-        Ok(History { ledger: self.ledger, missing, latest: self.census.latest })
+        Ok(History { ledger: self.ledger, missing, census: self.census })
     }
 
     fn needs(&self) -> Needs {

@@ -110,28 +110,34 @@ fn the_board_has_offers_games_results_and_standings_and_gives_the_terminal_back(
 
 #[test]
 fn events_that_an_endpoint_gives_too_late_are_reported_as_missed() {
-    let mut table = Table::new("");
-    table.home.shorten_waits("BetweenAudits=200");
-    let lags = Arc::new(AtomicBool::new(true));
-    let _proxy = table.behind({
-        let lags = lags.clone();
-        move |request: &Request| match request.log_range() {
-            Some(_) if lags.load(Ordering::Relaxed) => Reply::result(json!([])),
-            _ => request.forward_with_logs(),
+    for is_live_at_start in [false, true] {
+        let mut table = Table::new("");
+        table.home.shorten_waits("BetweenAudits=200");
+        let lags = Arc::new(AtomicBool::new(false));
+        let _proxy = table.behind({
+            let lags = lags.clone();
+            move |request: &Request| match request.log_range() {
+                Some(_) if lags.load(Ordering::Relaxed) => Reply::result(json!([])),
+                _ => request.forward_with_logs(),
+            }
+        });
+        table.tie(0);
+        if is_live_at_start {
+            table.stake(BOB, 10);
         }
-    });
-    table.tie(0);
-    let mut watch = table.start("watch --json");
-    watch.expect("Watching");
-    table.tie(1);
-    table.node.mine(10);
-    let mine = || {
-        table.node.mine(1);
-        std::thread::sleep(std::time::Duration::from_millis(100));
-    };
-    meanwhile(mine, || {
-        watch.expect("\"event\":\"incomplete\"");
-        lags.store(false, Ordering::Relaxed);
-        watch.expect("\"event\":\"missed\"").expect("\"index\":2");
-    });
+        let mut watch = table.start("watch --json");
+        watch.expect("Watching");
+        lags.store(true, Ordering::Relaxed);
+        table.stake(CAROL, 10);
+        table.node.mine(10);
+        let mine = || {
+            table.node.mine(1);
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        };
+        meanwhile(mine, || {
+            watch.expect("\"event\":\"incomplete\"");
+            lags.store(false, Ordering::Relaxed);
+            watch.expect("\"event\":\"missed\"").expect("\"index\":2");
+        });
+    }
 }

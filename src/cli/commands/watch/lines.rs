@@ -10,9 +10,8 @@ use crate::cli::report::missing::{self, Completeness};
 use crate::cli::report::records::{self, GameJson, event_as_json, event_in_words, summary, title};
 use crate::cli::ui::json;
 use crate::eth::Head;
-use crate::history::event::GameId;
 use crate::history::ledger::GameRecord;
-use crate::history::{Change, Extent, Follower, History, Missing};
+use crate::history::{Census, Change, Extent, Follower, History, Missing};
 use crate::util::waits::Wait;
 
 /// A game that ended this many blocks ago is forgotten, since `watch` may run for months.
@@ -27,11 +26,11 @@ enum Correction<'a> {
 }
 
 impl Watcher<'_> {
-    /// Returns when nobody reads the lines any more. `earlier` has the latest games before the watch began.
-    pub(super) async fn print_lines(mut self, earlier: Vec<GameId>, as_json: bool) -> Result<()> {
+    /// Returns when nobody reads the lines any more. `at_start` has the games as they were when the watch began.
+    pub(super) async fn print_lines(mut self, at_start: Census, as_json: bool) -> Result<()> {
         self.ui.news(format!("Watching {} from block {}.", self.network.name, self.head.number + 1));
         let mut first_unchecked = self.head.number + 1;
-        let mut watched = Extent::After { block: first_unchecked, earlier };
+        let mut watched = Extent::After(at_start);
         let mut next_audit = Instant::now() + Wait::BetweenAudits.duration();
         let mut audit = Fuse::terminated();
         let mut last_missing = None;

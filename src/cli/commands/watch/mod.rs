@@ -31,7 +31,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
     let windows = u64::from(contract.terms.offer_blocks) + u64::from(contract.terms.reveal_blocks);
     let blocks = timing.time_of(windows).as_millis() / timing.block_time.as_millis();
     let recent = Extent::Since(head.number.saturating_sub(blocks as u64));
-    let History { ledger, latest, .. } = tokio::select! {
+    let History { ledger, census, .. } = tokio::select! {
         history = context.history(&network, &contract, head, recent) => history?,
         () = context.stop.cancelled() => return Ok(()),
     };
@@ -41,7 +41,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
         if input::at_terminal() && !is_dumb_terminal() && !context.options.json {
             watcher.show_board().await
         } else {
-            watcher.print_lines(latest, context.options.json).await
+            watcher.print_lines(census, context.options.json).await
         }
     };
     tokio::select! {
