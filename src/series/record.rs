@@ -33,7 +33,7 @@ pub struct Record {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SignedPlay {
     pub turns: Vec<Turn>,
-    /// The host's move in a last throw that no turn follows.
+    /// The host's move in a last throw that no turn follows. That throw counts only if the host won it or has conceded.
     pub reveal: Option<Reveal>,
     pub concession: Option<Signature>,
 }
@@ -136,20 +136,39 @@ impl SignedPlay {
                 throws.extend(transcript.last_throw());
             }
         }
+        let conceder = self.conceder(parties)?;
         if let Some(reveal) = self.reveal.clone() {
-            if reveal.salt.is_none() || !transcript.learn(reveal) {
+            let mut revealed = transcript.clone();
+            if reveal.salt.is_none() || !revealed.learn(reveal) {
                 return Err(broken("the last reveal does not open the commitment"));
             }
-            throws.extend(transcript.last_throw());
+            // The host has not signed this throw, so the guest could have signed another move after seeing the reveal.
+            let [host_wins, _] = revealed.score();
+            if host_wins > transcript.score()[0] || conceder == Some(Role::Host) {
+                transcript = revealed;
+                throws.extend(transcript.last_throw());
+            }
         }
         Ok(Replay {
             moves,
             throws: throws.into_iter().map(|Throw { own, other }| Throw { own: other, other: own }).collect(),
             score: transcript.score(),
             winner: transcript.winner(),
-            conceder: self.concession.map(|signature| signer_of_concession(parties, signature)).transpose()?,
+            conceder,
             without_nonce: self.turns.iter().filter(|turn| turn.reveals() && turn.salt.is_none()).count(),
         })
+    }
+
+    /// `None` if nobody conceded. It is `None` too if the players share a key, since a concession names no role.
+    fn conceder(&self, parties: Parties) -> Result<Option<Role>> {
+        let Some(signature) = self.concession else { return Ok(None) };
+        let has_signed = |role: Role| parties.concession().is_signed_by(parties.key_of(role), signature);
+        match [Role::Host, Role::Guest].map(has_signed) {
+            [true, false] => Ok(Some(Role::Host)),
+            [false, true] => Ok(Some(Role::Guest)),
+            [true, true] => Ok(None),
+            [false, false] => Err(broken("the concession is neither player's")),
+        }
     }
 }
 
@@ -161,11 +180,6 @@ fn check_next(transcript: &Transcript, turn: &Turn) -> Result<(), &'static str> 
         return Err("the series was decided before it");
     }
     transcript.parties.judge(transcript.last(), turn, transcript.move_count)
-}
-
-fn signer_of_concession(parties: Parties, signature: Signature) -> Result<Role> {
-    let has_signed = |role: &Role| parties.concession().is_signed_by(parties.key_of(*role), signature);
-    [Role::Host, Role::Guest].into_iter().find(has_signed).ok_or_else(|| broken("the concession is neither player's"))
 }
 
 pub fn broken(why: &str) -> Error {

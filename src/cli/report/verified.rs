@@ -121,6 +121,9 @@ fn summary(meeting: &Meeting, game: &str, ending: &Ending, is_signed_by_both: bo
         Ending::Unfinished => ("unfinished", None, format!("{game} between {host} and {guest} is unfinished")),
     };
     let mut lines = vec![format!("The record holds: {words}.")];
+    if meeting.players[0].key == meeting.players[1].key {
+        lines.push("Both players had the same key, so the record cannot show who resigned, if anyone did.".into());
+    }
     if !is_signed_by_both {
         lines.push("It stops before both players had signed its terms.".into());
     }

@@ -4,10 +4,11 @@ use proptest::sample::Index;
 use serde_json::json;
 
 use super::{identity, meeting_of};
+use crate::game::rules::Throw;
 use crate::invite::record::{Record, SeriesRecord};
 use crate::invite::series::Series;
 use crate::invite::{Meeting, Message, SeriesTerms};
-use crate::series::turn::Role;
+use crate::series::turn::{Reveal, Role, score_after};
 use crate::util::mangling_for_tests::mangled;
 
 const ROLES: [Role; 2] = [Role::Host, Role::Guest];
@@ -95,6 +96,31 @@ fn a_record_that_stops_early_has_no_winner() {
 }
 
 #[test]
+fn a_guest_who_has_lost_cannot_sign_a_better_last_move() {
+    for choice in 0..3 {
+        let mut record = whole_game(0).record(1);
+        let deciding = record.signed.turns.pop().unwrap();
+        let last_move = record.signed.turns.last_mut().unwrap();
+        last_move.choice = choice;
+        last_move.signature = record.terms.parties(&record.meeting).turn(last_move).sign(&identity(1).key);
+        record.signed.reveal = Some(Reveal { number: last_move.number, choice: deciding.choice, salt: deciding.salt });
+        let replay = record.replay().unwrap();
+        let expected = if choice == THROWS[3][1] { (4, Some(Role::Host)) } else { (3, None) };
+        assert_eq!((replay.throws.len(), replay.winner), expected);
+    }
+}
+
+#[test]
+fn a_concession_is_nobodys_if_the_players_share_a_key() {
+    let mut record = Game::new(3, 0).record(0);
+    for (guests_key, conceder) in [(identity(1).key, Some(Role::Guest)), (identity(0).key, None)] {
+        record.meeting.players[1].key = guests_key.address();
+        record.signed.concession = Some(record.terms.parties(&record.meeting).concession().sign(&guests_key));
+        assert_eq!(record.replay().unwrap().conceder, conceder);
+    }
+}
+
+#[test]
 fn a_record_proves_each_of_its_terms() {
     let file = json!(Record::Series(whole_game(0).record(0)));
     for (pointer, value) in [
@@ -131,8 +157,12 @@ proptest! {
         assert!(host.throws().iter().zip(throws).all(|(throw, chosen)| [throw.own, throw.other] == chosen));
         assert_eq!((host.score(), host.winner()), (Role::Guest.own_first(guest.score()), guest.winner()));
         for side in [0, 1] {
-            let replay = game.record(side).replay().unwrap();
-            assert_eq!((replay.throws.as_slice(), replay.winner), (host.throws(), host.winner()));
+            let record = game.record(side);
+            let mut proved = host.throws().to_vec();
+            let is_hosts = |throw: &Throw| score_after([0, 0], [throw.own, throw.other], move_count.into()) == [1, 0];
+            proved.pop_if(|last| record.signed.reveal.is_some() && !is_hosts(last));
+            let replay = record.replay().unwrap();
+            assert_eq!((replay.throws, replay.winner), (proved, host.winner()));
         }
     }
 
