@@ -20,7 +20,7 @@ impl Onlooker {
     }
 
     /// Takes the turns of a series, which may begin at any of the guest's moves. The guest has signed that turn's score,
-    /// and the host's next turn agrees with it, so the turns before it are not needed.
+    /// and the host's answer must follow and agree with it, so the turns before it are not needed.
     pub fn catch_up(&mut self, turns: &[Turn]) -> Result<(), &'static str> {
         let mut turns = turns.iter().peekable();
         if let Some(first) = turns.next_if(|turn| turn.number >= FIRST_MOVE) {
@@ -32,6 +32,9 @@ impl Onlooker {
                 || winner_at(first.score(), self.wins).is_some()
             {
                 return Err("its turns do not begin with a move of the guest's");
+            }
+            if turns.peek().is_none() {
+                return Err("the host has not signed the score at which its turns begin");
             }
             self.push(first.clone());
         }

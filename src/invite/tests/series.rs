@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{identity, meeting_of};
 use crate::game::rules::Throw;
+use crate::invite::knock_out::Onlooker;
 use crate::invite::record::{Record, SeriesRecord};
 use crate::invite::series::Series;
 use crate::invite::{Meeting, Message, SeriesTerms};
@@ -118,6 +119,14 @@ fn a_concession_is_nobodys_if_the_players_share_a_key() {
         record.signed.concession = Some(record.terms.parties(&record.meeting).concession().sign(&guests_key));
         assert_eq!(record.replay().unwrap().conceder, conceder);
     }
+}
+
+#[test]
+fn a_series_is_taken_up_only_at_a_score_that_both_players_signed() {
+    let game = whole_game(0);
+    let turns = game.record(0).signed.turns;
+    let catches_up = |turns| Onlooker::new(&game.terms, &game.meeting).catch_up(turns).is_ok();
+    assert_eq!([&turns[..1], &turns[3..4], &turns[3..5], &turns[4..]].map(catches_up), [true, false, true, false]);
 }
 
 #[test]
