@@ -48,6 +48,9 @@ impl Onlooker {
         if turn.reveals() != turn.salt.is_some() {
             return Err("a turn lacks its nonce");
         }
+        if !turn.salt.as_deref().is_none_or(is_short_and_plain) {
+            return Err("a turn's nonce is not 64 letters and digits or fewer");
+        }
         self.transcript.parties.judge(self.transcript.last(), &turn, self.transcript.move_count)?;
         self.push(turn);
         Ok(())
@@ -60,7 +63,7 @@ impl Onlooker {
 
     /// Gives whether the reveal is new and opens the commitment.
     pub fn learn(&mut self, reveal: Reveal) -> bool {
-        reveal.salt.is_some() && self.transcript.learn(reveal)
+        reveal.salt.as_deref().is_some_and(is_short_and_plain) && self.transcript.learn(reveal)
     }
 
     /// Gives whether that player has signed the concession.
@@ -87,6 +90,11 @@ impl Onlooker {
     pub fn signed(&self) -> &SignedPlay {
         &self.signed
     }
+}
+
+/// A series' last turns go to every player in one message, so no player may make them long.
+fn is_short_and_plain(salt: &str) -> bool {
+    salt.len() <= 64 && salt.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 /// At least this many of the last turns, beginning where `catch_up` can.

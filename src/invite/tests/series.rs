@@ -4,11 +4,13 @@ use proptest::sample::Index;
 use serde_json::json;
 
 use super::{identity, meeting_of};
+use crate::game::commitment::Secret;
 use crate::game::rules::Throw;
 use crate::invite::knock_out::Onlooker;
 use crate::invite::record::{Record, SeriesRecord};
 use crate::invite::series::Series;
 use crate::invite::{Meeting, Message, SeriesTerms};
+use crate::series::transcript::Transcript;
 use crate::series::turn::{Reveal, Role, score_after};
 use crate::util::mangling_for_tests::mangled;
 
@@ -127,6 +129,24 @@ fn a_series_is_taken_up_only_at_a_score_that_both_players_signed() {
     let turns = game.record(0).signed.turns;
     let catches_up = |turns| Onlooker::new(&game.terms, &game.meeting).catch_up(turns).is_ok();
     assert_eq!([&turns[..1], &turns[3..4], &turns[3..5], &turns[4..]].map(catches_up), [true, false, true, false]);
+}
+
+#[test]
+fn a_knock_out_takes_no_nonce_that_could_overfill_a_message() {
+    let Game { terms, meeting, .. } = Game::new(3, 0);
+    let [host_key, guest_key] = [0, 1].map(|side| identity(side).key);
+    for (salt, is_taken) in [("a".repeat(64), true), ("a".repeat(65), false), ("\0".repeat(64), false)] {
+        let mut sides = ROLES.map(|role| Transcript::new(terms.parties(&meeting), role, terms.wins, 3));
+        let mut turns = Vec::new();
+        for (side, key) in [(0, &host_key), (1, &guest_key), (0, &host_key)] {
+            let row = sides[side].answer(Some(Secret { choice: 0, salt: salt.clone() }), key);
+            for transcript in &mut sides {
+                transcript.push(row.clone());
+            }
+            turns.push(row.turn);
+        }
+        assert_eq!(Onlooker::new(&terms, &meeting).catch_up(&turns).is_ok(), is_taken);
+    }
 }
 
 #[test]
