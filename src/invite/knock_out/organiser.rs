@@ -19,7 +19,6 @@ use crate::invite::{KnockOutTerms, Message, Person, Terms};
 use crate::peer::{Link, LinkSender, LinkState};
 use crate::series::SeriesContract;
 use crate::series::record::SignedPlay;
-use crate::series::turn::Role;
 use crate::util::lock;
 use crate::util::waits::Wait;
 
@@ -61,8 +60,8 @@ struct Organiser {
     /// By seat.
     clients: BTreeMap<usize, Client>,
     links: Links,
-    /// The games that are being played, each with the way to its referee.
-    referees: BTreeMap<usize, mpsc::Sender<(Role, Heard)>>,
+    /// The games that are being played, each with the host's and the guest's way to its referee.
+    referees: BTreeMap<usize, [mpsc::Sender<Heard>; 2]>,
     decisions: JoinSet<Decision>,
 }
 
@@ -182,7 +181,7 @@ impl Organiser {
     fn tell_referee(&self, game: usize, player: usize, heard: Heard) {
         let Some((referee, players)) = self.referees.get(&game).zip(self.knock_out.due(game)) else { return };
         if let Some(place) = players.iter().position(|other| *other == player) {
-            let _ = referee.try_send(([Role::Host, Role::Guest][place], heard));
+            let _ = referee[place].try_send(heard);
         }
     }
 
@@ -215,10 +214,12 @@ impl Organiser {
             let Some(players) = self.knock_out.due(game).filter(|_| !self.referees.contains_key(&game)) else {
                 continue;
             };
-            let (to_referee, inbox) = mpsc::channel(referee::INBOX_CAPACITY);
-            self.referees.insert(game, to_referee);
+            let (from_host, hosts_inbox) = mpsc::channel(referee::INBOX_CAPACITY);
+            let (from_guest, guests_inbox) = mpsc::channel(referee::INBOX_CAPACITY);
+            self.referees.insert(game, [from_host, from_guest]);
             let move_time = Duration::from_secs(self.knock_out.terms.move_time.into());
-            let pair = Pair { game, players, links: self.links.clone(), inbox, move_time };
+            let pair =
+                Pair { game, players, links: self.links.clone(), inboxes: [hosts_inbox, guests_inbox], move_time };
             if let Some(staked) = &self.staked {
                 self.decisions.spawn(staked.clone().follow(pair));
             } else if let Terms::Series(terms) = &*self.knock_out.terms.series {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tokio::sync::mpsc;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep_until};
 
 use super::onlooker::last_turns;
 use super::organiser::Links;
@@ -13,7 +13,7 @@ use crate::series::transcript::KEPT;
 use crate::series::turn::Role;
 use crate::util::lock;
 
-/// An honest pair is never more than a few messages ahead of its referee.
+/// An honest player is never more than a few messages ahead of the referee.
 pub const INBOX_CAPACITY: usize = 32;
 
 pub enum Heard {
@@ -34,11 +34,22 @@ pub struct Pair {
     /// The host first.
     pub players: [usize; 2],
     pub links: Links,
-    pub inbox: mpsc::Receiver<(Role, Heard)>,
+    /// The host's first. Each player has their own, so that a flood from one drops nothing of the other's.
+    pub inboxes: [mpsc::Receiver<Heard>; 2],
     pub move_time: Duration,
 }
 
 impl Pair {
+    /// The next news from either player. `None` if there is none by the deadline.
+    pub async fn hear_by(&mut self, deadline: Instant) -> Option<(Role, Heard)> {
+        let [host, guest] = &mut self.inboxes;
+        tokio::select! {
+            Some(heard) = host.recv() => Some((Role::Host, heard)),
+            Some(heard) = guest.recv() => Some((Role::Guest, heard)),
+            () = sleep_until(deadline) => None,
+        }
+    }
+
     fn send(&self, role: Role, message: Message) {
         lock(&self.links)[role.own_first(self.players)[0]].send(message);
     }
@@ -67,7 +78,7 @@ pub async fn follow(mut pair: Pair, terms: SeriesTerms, meeting: Meeting) -> Dec
         if let Some(winner) = onlooker.winner() {
             return pair.won_by(winner, Proof::Turns(onlooker.signed().clone()));
         }
-        let Ok(Some((sender, heard))) = timeout_at(deadline, pair.inbox.recv()).await else {
+        let Some((sender, heard)) = pair.hear_by(deadline).await else {
             return pair.won_by(onlooker.awaited().other(), Proof::Walkover);
         };
         let Heard::Message(message) = heard else {

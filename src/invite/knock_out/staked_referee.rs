@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use alloy::primitives::{Address, U256};
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep};
 
 use super::Proof;
 use super::referee::{Decision, Heard, Pair};
@@ -63,7 +63,7 @@ impl StakedReferee {
         let mut is_reserved = true;
         let decision = loop {
             let next_read = Instant::now() + pause(timing);
-            while let Ok(Some((sender, heard))) = timeout_at(next_read, pair.inbox.recv()).await {
+            while let Some((sender, heard)) = pair.hear_by(next_read).await {
                 known.hear(&pair, table, sender, heard);
             }
             // Nobody loses for lateness while the chain cannot be read.
