@@ -49,6 +49,8 @@ struct Client {
     link: LinkSender<Message>,
     /// `None` until they enter.
     player: Option<usize>,
+    /// A second `enter` on one link is ignored, since each answer would wait in memory for a client that never reads.
+    has_asked_to_enter: bool,
     /// The client gets each series' turns, and not only its last two. That holds until it says otherwise.
     wants_record: bool,
 }
@@ -133,7 +135,13 @@ async fn read(
 impl Organiser {
     fn welcome(&mut self, seat: usize, peer: &Peer) {
         let player = self.clients.get(&seat).and_then(|earlier| earlier.player);
-        let client = Client { person: peer.person.clone(), link: peer.link.sender(), player, wants_record: true };
+        let client = Client {
+            person: peer.person.clone(),
+            link: peer.link.sender(),
+            player,
+            has_asked_to_enter: false,
+            wants_record: true,
+        };
         if seat != OWN_SEAT {
             client.link.send(Message::Terms(Terms::KnockOut(self.knock_out.terms.clone())));
         }
@@ -153,7 +161,8 @@ impl Organiser {
 
     fn enter(&mut self, seat: usize, value: B256, wants_record: bool) {
         let is_open = self.knock_out.bracket.is_none();
-        let Some(client) = self.clients.get_mut(&seat) else { return };
+        let Some(client) = self.clients.get_mut(&seat).filter(|client| !client.has_asked_to_enter) else { return };
+        client.has_asked_to_enter = true;
         client.wants_record = wants_record;
         if let Some(player) = client.player {
             lock(&self.links)[player] = client.link.clone();
