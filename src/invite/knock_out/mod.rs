@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::bracket::{Bracket, Game};
 pub use self::onlooker::Onlooker;
-use super::{KnockOutTerms, Meeting, Person, Terms};
+use super::{Identity, KnockOutTerms, Meeting, Person, Terms};
 use crate::game::name::told_apart;
 use crate::game::signing::Digest;
 use crate::series::record::SignedPlay;
@@ -45,6 +45,14 @@ pub struct Entry {
     pub person: Person,
     /// The player's share in the draw.
     pub value: B256,
+}
+
+impl Entry {
+    /// The value follows from the private key and the terms, so that a player who restarts can still check their entry.
+    pub fn of(player: &Identity, terms: &KnockOutTerms) -> Self {
+        let value = Digest::tagged("rps entry/1", &(player.key.to_bytes(), terms.commitment).abi_encode()).hash();
+        Self { person: player.person(), value }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -121,21 +121,25 @@ fn an_organiser_who_changes_the_draw_or_a_result_is_caught() {
         event(json!({"event": "entered", "name": name, "key": key, "value": value}))
     };
     let unsigned = event(json!({"event": "decided", "game": 0, "winner": 1, "proof": {"by": "turns", "turns": []}}));
-    for (keeps_value, revealed_seed, cause) in [
-        (false, seed, "your entry was changed"),
-        (true, B256::ZERO, "not the one that was committed to"),
-        (true, seed, "not the one that its players signed"),
+    for (keeps_value, seats_late, revealed_seed, cause) in [
+        (false, false, seed, "your entry was changed"),
+        (false, true, seed, "your entry was changed"),
+        (true, false, B256::ZERO, "not the one that was committed to"),
+        (true, false, seed, "not the one that its players signed"),
     ] {
         let home = Home::new();
         let (mut eve, mut pupil) = Foreign::host(&home, "--name Ben --strategy rock", "Eve");
         eve.send(terms.clone());
         let value = eve.hear("enter")["value"].take();
-        eve.send(json!({"type": "seated", "player": 0, "is_back": false}));
+        let seated = json!({"type": "seated", "player": 0, "is_back": seats_late});
+        if !seats_late {
+            eve.send(seated.clone());
+        }
         let key = eve.other["key"].clone();
         eve.send(entry("Ben", &key, &if keeps_value { value } else { json!(B256::ZERO) }));
         eve.send(entry("Eve", &json!(CAROL), &json!(B256::ZERO)));
         eve.send(event(json!({"event": "drawn", "seed": revealed_seed})));
-        eve.send(unsigned.clone());
+        eve.send(if seats_late { seated } else { unsigned.clone() });
         pupil.finish().exits(1).says("Eve has broken the knock-out's rules").says(cause).never_says("champion.");
     }
 }

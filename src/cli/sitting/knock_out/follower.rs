@@ -63,13 +63,11 @@ impl Follower {
             }
             Message::Seated { player, is_back } => {
                 self.player = player;
-                if is_back || player.is_none() {
-                    self.entry = None;
-                    self.ui.news(if is_back {
-                        "You have your place again."
-                    } else {
-                        "The draw was made without you, so you can only watch."
-                    });
+                self.check_own_entry()?;
+                if player.is_none() {
+                    self.ui.news("The draw was made without you, so you can only watch.");
+                } else if is_back {
+                    self.ui.news("You have your place again.");
                 }
             }
             // It can cross with the end of its game.
@@ -104,23 +102,27 @@ impl Follower {
     }
 
     async fn apply(&mut self, event: Event) -> Result<(), Stop> {
-        let broke_a_rule = |why: &str| Stop::Foul(Foul(format!("has broken the knock-out's rules: {why}")));
-        match &event {
-            Event::Drawn { .. } if !self.is_own_entry_in_draw() => return Err(broke_a_rule("your entry was changed")),
-            Event::Decided { game, winner, proof: Proof::Chain { series } } => {
-                let is_host = self.knock_out.due(*game).is_some_and(|[host, _]| host == *winner);
-                if !self.chain_shows(*series, if is_host { Role::Host } else { Role::Guest }).await? {
-                    return Err(broke_a_rule("a result is not the one that the chain shows"));
-                }
+        if let Event::Decided { game, winner, proof: Proof::Chain { series } } = &event {
+            let is_host = self.knock_out.due(*game).is_some_and(|[host, _]| host == *winner);
+            if !self.chain_shows(*series, if is_host { Role::Host } else { Role::Guest }).await? {
+                return Err(broke_a_rule("a result is not the one that the chain shows"));
             }
-            _ => {}
         }
-        self.knock_out.apply(event).map_err(broke_a_rule)
+        self.knock_out.apply(event).map_err(broke_a_rule)?;
+        self.check_own_entry()
     }
 
-    fn is_own_entry_in_draw(&self) -> bool {
-        let Some((player, entry)) = self.player.zip(self.entry.as_ref()) else { return true };
-        self.knock_out.entries.get(player) == Some(entry)
+    /// This needs both the draw and the player's number, which can come in either order.
+    fn check_own_entry(&self) -> Result<(), Stop> {
+        let (Some(player), Some(sent), Some(_)) = (self.player, &self.entry, &self.knock_out.bracket) else {
+            return Ok(());
+        };
+        // A player who comes back may give another name.
+        let is_as_sent = |entry: &Entry| entry.person.key == sent.person.key && entry.value == sent.value;
+        if self.knock_out.entries.get(player).is_some_and(is_as_sent) {
+            return Ok(());
+        }
+        Err(broke_a_rule("your entry was changed"))
     }
 
     /// This player's endpoint may be behind the organiser's, so it gets time to catch up.
@@ -157,4 +159,8 @@ impl Follower {
             }
         }
     }
+}
+
+fn broke_a_rule(why: &str) -> Stop {
+    Stop::Foul(Foul(format!("has broken the knock-out's rules: {why}")))
 }

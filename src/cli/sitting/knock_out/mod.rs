@@ -23,7 +23,6 @@ use crate::cli::context::identity::Role as Acting;
 use crate::cli::report::bracket::{BracketDocument, NamedKnockOut};
 use crate::cli::ui::is_dumb_terminal;
 use crate::cli::ui::keyboard::{self, Lines};
-use crate::game::commitment::entropy;
 use crate::invite::admission::Peer;
 use crate::invite::knock_out::organiser::{Setup, organise};
 use crate::invite::knock_out::{Entry, FEWEST_TO_START, KnockOut, Proof};
@@ -119,8 +118,7 @@ pub(super) async fn take_part(table: Table<'_>, terms: KnockOutTerms, preference
     let organiser = Some(Organiser { name, address: peer.address });
     let mut own =
         Participant { context, preferences, follower, games: Some(games), results: Results::default(), organiser };
-    let value = own.enter()?;
-    own.follower.entry = Some(Entry { person: preferences.identity.person(), value });
+    own.follower.entry = Some(own.enter());
     let outcome = own.follow().await;
     own.finish(outcome).await
 }
@@ -172,17 +170,16 @@ fn follower_of(
 }
 
 impl Participant<'_> {
-    /// Gives the player's share in the draw.
-    fn enter(&self) -> Result<B256> {
-        let value = B256::new(entropy()?);
-        self.follower.link.send(Message::Enter { value, wants_record: self.preferences.record.is_some() });
-        Ok(value)
+    fn enter(&self) -> Entry {
+        let entry = Entry::of(&self.preferences.identity, &self.follower.knock_out.terms);
+        self.follower.link.send(Message::Enter { value: entry.value, wants_record: self.preferences.record.is_some() });
+        entry
     }
 
     /// The organiser's wait for the players. Enter starts the knock-out early.
     async fn gather(&mut self, start_now: &mpsc::Sender<()>) -> Result<(), Stop> {
         if self.games.is_some() {
-            self.enter()?;
+            self.enter();
         }
         // A pipe that holds the organiser's moves must not be read yet.
         let mut can_read = keyboard::is_present() || self.games.is_none() || self.preferences.strategy.is_some();
@@ -191,17 +188,17 @@ impl Participant<'_> {
         let mut lines = Lines::visible();
         while self.follower.knock_out.bracket.is_none() {
             tokio::select! {
-                            message = self.follower.receive() => {
-             self.follower.take(message?).await?;
+                message = self.follower.receive() => {
+                    self.follower.take(message?).await?;
+                }
+                line = lines.next(), if can_read => match line {
+                    None => can_read = false,
+                    Some(_) if self.follower.knock_out.entries.len() < FEWEST_TO_START => {
+                        self.context.ui.news("It takes two to start.");
+                    }
+                    Some(_) => _ = start_now.try_send(()),
+                },
             }
-                            line = lines.next(), if can_read => match line {
-                                None => can_read = false,
-                                Some(_) if self.follower.knock_out.entries.len() < FEWEST_TO_START => {
-                                    self.context.ui.news("It takes two to start.");
-                                }
-                                Some(_) => _ = start_now.try_send(()),
-                            },
-                        }
         }
         Ok(())
     }
