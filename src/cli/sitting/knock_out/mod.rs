@@ -266,21 +266,25 @@ impl Participant<'_> {
         if has_result { self.compare_with_announcement(game, own) } else { Ok(()) }
     }
 
-    /// A walkover is the organiser's word, but not against a series that this player has seen to its end.
+    /// Only a walkover may differ from a series that this player has seen to its end. That can happen after an outage, or
+    /// with a stake that came too late for the knock-out.
     fn compare_with_announcement(&mut self, game: usize, own: usize) -> Result<(), Stop> {
         let knock_out = &self.follower.knock_out;
         let announced = Outcome::for_winner(knock_out.bracket.as_ref().is_some_and(|bracket| !bracket.is_out(own)));
         let is_walkover = knock_out.proof_of(game) == Some(&Proof::Walkover);
-        // A stake that comes too late for the knock-out still gets its series, which then has a result of its own.
-        let Some(last) = self.results.games.last_mut().filter(|last| last.stake.is_none() || !is_walkover) else {
-            return Ok(());
-        };
-        match last.result {
-            Outcome::Unfinished if last.stake.is_none() => last.result = announced,
-            Outcome::Win | Outcome::Lose if last.result != announced => {
+        let Some(last) = self.results.games.last_mut() else { return Ok(()) };
+        if last.result != announced && last.result != Outcome::Unfinished {
+            if !is_walkover {
                 return Err(Stop::Foul(Foul("has announced another result than your series had".into())));
             }
-            _ => {}
+            self.context.ui.warn(
+                "your series does not count: the organiser has given a walkover, which is right only if a move or a \
+                 stake was late",
+            );
+        }
+        // A staked series' result is that of its money.
+        if last.stake.is_none() {
+            last.result = announced;
         }
         Ok(())
     }
