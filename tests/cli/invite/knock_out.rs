@@ -215,3 +215,29 @@ fn with_a_stake_a_player_who_does_not_stake_in_time_loses_and_costs_the_other_no
     assert_eq!(pupils[0].process.finish().json()["champion"], "Ann");
     pair.expect_money(0, 0, 0);
 }
+
+#[test]
+fn with_a_stake_a_player_whose_opponent_never_moves_stays_in() {
+    let pair = Pair::new("--reveal-blocks 30");
+    let mut organiser = staked_knock_out(&pair, "--players 3");
+    let impatient = || {
+        let mut home = pair.newcomer();
+        home.shorten_waits("Peer=2000,Reconnection=200,SilentOpponent=200,NoConnection=200");
+        home
+    };
+    let mut pupils = gather(&mut organiser, impatient, &["--name Ann --account alice", "--name Ben --account bob"]);
+    organiser.send("\n");
+    for pupil in &mut pupils {
+        pupil.process.expect(" | ");
+    }
+    // The organiser is held back, so that Ann sees the ending first.
+    organiser.signal(Signal::SIGSTOP);
+    pupils[1].process.signal(Signal::SIGKILL);
+    pupils[0].process.send("paper\n");
+    eventually(|| "Ann's post".into(), || pair.transactions().len() == 3);
+    pair.node.mine(31);
+    pupils[0].process.expect("Ben made no move in time");
+    organiser.signal(Signal::SIGCONT);
+    assert_eq!(pupils[0].process.finish().ok().json()["champion"], "Ann");
+    pair.expect_money(1, -1, 0);
+}

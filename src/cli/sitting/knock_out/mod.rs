@@ -237,18 +237,20 @@ impl Participant<'_> {
         let own_identity = &self.preferences.identity;
         let mut table = Table { context: self.context, own: own_identity, role, peer, names, seating, early: None };
         let is_organiser = self.organiser.is_none();
+        let is_staked = matches!(games, Games::Staked(_));
         let (result, outcome) = {
             let playing = async {
                 let Played { result, stop, .. } = games.play(&mut table, meeting).await;
                 // The link ends when the organiser announces a walkover, and also when the organiser goes.
                 let was_ended = matches!(*table.peer.link.state().borrow(), LinkState::Ended(_));
+                // The organiser stays for everyone else's sake. A player whose staked series was not played may yet advance.
+                let stays = is_organiser || is_staked && !matches!(stop, Some(Stop::Left));
                 let error = stop.filter(|_| !was_ended).map(|stop| table.explain(stop));
                 table.peer.link.close(Wait::Goodbye.duration()).await;
-                // The organiser must stay for everyone else's sake.
-                if let Some(error) = error.as_ref().filter(|_| is_organiser) {
+                if let Some(error) = error.as_ref().filter(|_| stays) {
                     table.context.ui.warn_of(error);
                 }
-                (result, error.filter(|_| !is_organiser))
+                (result, error.filter(|_| !stays))
             };
             let mut playing = pin!(playing);
             let mut relaying = pin!(self.follower.relay(game, far_end));
