@@ -14,8 +14,9 @@ use crate::eth::Timing;
 use crate::invite::{Message, Seating, StakeTerms};
 use crate::series::SeriesContract;
 use crate::series::pairing::AgreedOffer;
-use crate::series::state::{Status, table_of};
+use crate::series::state::{State, Status, table_of};
 use crate::series::turn::Role;
+use crate::stakes::View;
 use crate::util::lock;
 use crate::util::waits::Wait;
 
@@ -67,7 +68,7 @@ impl StakedReferee {
                 known.hear(&pair, table, sender, heard);
             }
             // Nobody loses for lateness while the chain cannot be read.
-            if self.read(&mut known).await.is_err() {
+            if self.read(&mut known, timing).await.is_err() {
                 continue;
             }
             if is_reserved && known.status.is_some() {
@@ -118,7 +119,7 @@ impl StakedReferee {
         }
     }
 
-    async fn read(&self, known: &mut Known) -> Result<()> {
+    async fn read(&self, known: &mut Known, timing: Timing) -> Result<()> {
         known.block = self.contract.chain.head().await?.number;
         let (Some(offer), [Some(host), Some(guest)]) = (known.offer, known.wallets) else { return Ok(()) };
         let view = self.contract.state(offer.id.to(), known.block).await?;
@@ -128,15 +129,38 @@ impl StakedReferee {
             None if status.is_final() => {
                 self.contract.as_offered(offer.id.to(), known.first_block..=known.block).await?
             }
-            _ => Some(view.found),
+            _ => Some(view.found.clone()),
         };
         let is_theirs = named
             .is_some_and(|named| (named.players, named.stake, named.wins) == ([host, guest], self.stake, self.wins));
-        if is_theirs || known.status.is_some() && status.is_final() {
+        let counts = match known.status {
+            Some(_) => is_theirs || status.is_final(),
+            None => is_theirs && gives_guest_a_chance(offer, &view, self.blocks_to_join(timing)),
+        };
+        if counts {
             known.status = Some(status);
         }
         known.block = view.block;
         Ok(())
+    }
+
+    /// An honest host's offer is open for longer than this.
+    fn blocks_to_join(&self, timing: Timing) -> u64 {
+        timing.blocks_in(timing.time_to_land()).min(u64::from(self.contract.terms.offer_blocks) / 2)
+    }
+}
+
+/// A guest loses by not joining an offer, so it counts only if it is as the host named it, and stays open long enough.
+fn gives_guest_a_chance(named: AgreedOffer, view: &View<State>, blocks_to_join: u64) -> bool {
+    let State { status, keys: [host_key, _], deadline, .. } = view.found;
+    match status {
+        Status::Offered => {
+            host_key == named.host_key
+                && deadline == Some(named.join_by)
+                && named.join_by >= view.block + blocks_to_join
+        }
+        Status::Cancelled => false,
+        _ => true,
     }
 }
 
@@ -182,5 +206,28 @@ impl Known {
             Status::Cancelled => walkover(Role::Host),
             _ => Some((status.advancer()?, Proof::Chain { series: offer.id })),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloy::primitives::{B256, FixedBytes, U64};
+
+    use super::*;
+
+    #[test]
+    fn an_offer_counts_only_if_the_guest_could_join_it_as_it_was_named() {
+        let host_key = Address::repeat_byte(1);
+        let named = AgreedOffer { id: U64::ONE, host_key, contact: B256::ZERO, route: FixedBytes::ZERO, join_by: 110 };
+        let counts = |named, status, block| {
+            let found = State { status, keys: [host_key, Address::ZERO], deadline: Some(110), ..State::default() };
+            gives_guest_a_chance(named, &View { found, block, next_block: block + 1 }, 5)
+        };
+        assert!(counts(named, Status::Offered, 105));
+        assert!(counts(named, Status::Playing, 109));
+        assert!(!counts(named, Status::Offered, 106));
+        assert!(!counts(named, Status::Cancelled, 100));
+        assert!(!counts(AgreedOffer { join_by: 999, ..named }, Status::Offered, 100));
+        assert!(!counts(AgreedOffer { host_key: Address::ZERO, ..named }, Status::Offered, 100));
     }
 }
