@@ -1,6 +1,6 @@
 //! The organiser's part in one series for a stake: giving the pair a table, and reading the result from the chain.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -26,6 +26,8 @@ pub struct StakedReferee {
     wins: u8,
     /// The tables that have been given out, and whose offers are not mined yet.
     reserved: Mutex<BTreeSet<u32>>,
+    /// The wallet that each player named last, in any game.
+    wallets: Mutex<BTreeMap<usize, Address>>,
     /// Pairs get their tables one at a time.
     giving_out: tokio::sync::Mutex<()>,
 }
@@ -48,6 +50,7 @@ impl StakedReferee {
             stake: terms.stake,
             wins: terms.wins,
             reserved: Mutex::default(),
+            wallets: Mutex::default(),
             giving_out: tokio::sync::Mutex::default(),
         }
     }
@@ -58,14 +61,20 @@ impl StakedReferee {
         pair.start(Role::Host, Seating { table, ..Seating::default() });
         pair.start(Role::Guest, Seating { table, ..Seating::default() });
 
-        // The host has this long to offer, and then the guest as long to join.
+        // Both have this long to name their wallets, then the host as long to offer, and then the guest to join.
         let time_to_stake = pair.move_time + timing.time_to_land();
         let mut deadline = Instant::now() + time_to_stake;
         let mut is_reserved = true;
         let decision = loop {
             let next_read = Instant::now() + pause(timing);
             while let Some((sender, heard)) = pair.hear_by(next_read).await {
-                known.hear(&pair, table, sender, heard);
+                let lacked_a_wallet = known.wallets.contains(&None);
+                if self.accept_wallet(&pair, sender, &heard) {
+                    known.hear(&pair, table, sender, heard);
+                }
+                if lacked_a_wallet && !known.wallets.contains(&None) {
+                    deadline = Instant::now() + time_to_stake;
+                }
             }
             // Nobody loses for lateness while the chain cannot be read.
             if self.read(&mut known, timing).await.is_err() {
@@ -84,6 +93,20 @@ impl StakedReferee {
             lock(&self.reserved).remove(&table);
         }
         decision
+    }
+
+    /// Gives false if a player names the zero address or their opponent's wallet. A host could make no offer to that, and
+    /// would lose by walkover for the guest's lie.
+    fn accept_wallet(&self, pair: &Pair, sender: Role, heard: &Heard) -> bool {
+        let Heard::Message(message) = heard else { return true };
+        let Message::Wallet { address, .. } = **message else { return true };
+        let [player, opponent] = sender.own_first(pair.players);
+        let mut wallets = lock(&self.wallets);
+        if address.is_zero() || wallets.get(&opponent) == Some(&address) {
+            return false;
+        }
+        wallets.insert(player, address);
+        true
     }
 
     /// The contract makes new tables only in order. So a pair that needs one waits until the last new one has its offer.
