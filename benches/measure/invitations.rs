@@ -85,7 +85,7 @@ fn organise(organiser: &Home, homes: &[Home], flags: &str) -> Usage {
         }
     });
     for pupil in &mut pupils {
-        pupil.finish().ok().never_says("walkover");
+        pupil.finish().ok().never_says("(walkover)");
     }
     usage
 }

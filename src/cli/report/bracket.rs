@@ -17,6 +17,8 @@ struct GameDocument {
     /// A bye has one.
     players: Vec<String>,
     winner: Option<String>,
+    /// Nothing proves such a result.
+    walkover: bool,
 }
 
 /// A knock-out, with what each of its players is called.
@@ -30,13 +32,19 @@ impl NamedKnockOut<'_> {
         self.knock_out.bracket.as_ref().map(Bracket::rounds).unwrap_or_default()
     }
 
+    fn is_walkover(&self, game: usize) -> bool {
+        self.knock_out.proof_of(game) == Some(&Proof::Walkover)
+    }
+
     pub fn document(&self) -> BracketDocument {
         let name = |player: usize| self.names[player].clone();
-        let game = |game: &Game| GameDocument {
+        let mut numbers = 0..;
+        let mut describe = |game: &Game| GameDocument {
             players: game.players.into_iter().flatten().map(name).collect(),
             winner: game.winner.map(name),
+            walkover: numbers.next().is_some_and(|number| self.is_walkover(number)),
         };
-        let rounds = self.rounds().into_iter().map(|round| round.iter().map(game).collect()).collect();
+        let rounds = self.rounds().into_iter().map(|round| round.iter().map(&mut describe).collect()).collect();
         BracketDocument { champion: self.knock_out.champion().map(name), rounds }
     }
 
@@ -53,7 +61,7 @@ impl NamedKnockOut<'_> {
         if game.winner.is_none() {
             return format!("{host} v {guest}");
         }
-        let how = if self.knock_out.proof_of(number) == Some(&Proof::Walkover) { " (walkover)" } else { "" };
+        let how = if self.is_walkover(number) { " (walkover)" } else { "" };
         format!("{} beat {}{how}", name(game.winner), name(game.loser()))
     }
 

@@ -10,7 +10,7 @@ use crate::cli::ui::layout;
 use crate::eth::networks::chain_name;
 use crate::invite::knock_out::Proof;
 use crate::invite::record::{CardRecord, KnockOutRecord, Record, SeriesRecord};
-use crate::invite::{Meeting, Name, Terms};
+use crate::invite::{Meeting, Name, Person, Terms};
 use crate::series::record::Replay;
 use crate::series::state::best_of;
 use crate::series::turn::{Role, score_after};
@@ -63,19 +63,21 @@ fn replay_knock_out(record: &KnockOutRecord, is_checked_on_chain: bool) -> Resul
     let state = if knock_out.champion().is_some() { "" } else { ", which is unfinished" };
     let mut lines = vec![format!("The record holds: a knock-out of {}{state}.", count(names.len() as u64, "player"))];
     lines.push(named.in_words(layout::width()));
-    let proofs: Vec<&Proof> = (0..2 * names.len()).filter_map(|game| knock_out.proof_of(game)).collect();
-    if proofs.contains(&&Proof::Walkover) {
-        lines.push("A walkover is only the organiser's word.".into());
+    if knock_out.proofs().any(|proof| *proof == Proof::Walkover) {
+        lines.push("Nothing proves a walkover: it is only the word of whoever gave you this record.".into());
     }
     if is_checked_on_chain {
-        lines.push("The chain shows the same result for each series.".into());
+        lines.push("The chain shows the same result for each series, but not that these people staked in it.".into());
     } else if let Terms::Stake(terms) = &*record.terms.series {
         let chain = chain_name(terms.chain_id);
         lines.push(format!(
             "The results are on {chain}, and were not checked here. To check them, add --network or --rpc-url."
         ));
     }
-    Ok((Verified::KnockOut { valid: true, bracket: named.document() }, lines.join("\n")))
+    Ok((
+        Verified::KnockOut { valid: true, bracket: named.document() },
+        with_keys(lines, knock_out.entries.iter().map(|entry| &entry.person)),
+    ))
 }
 
 fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, String)> {
@@ -95,7 +97,7 @@ fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, String)> {
         lines.push(console::strip_ansi_codes(&board.throw(number, *throw, running)).into_owned());
     }
     let throws = Some(NamedMoves::of_throws(&moves, &throws));
-    Ok((VerifiedGame { score: Some(score), throws, ..document }, with_keys(lines, &record.meeting)))
+    Ok((VerifiedGame { score: Some(score), throws, ..document }, with_keys(lines, &record.meeting.players)))
 }
 
 fn replay_cards(record: &CardRecord) -> Result<(VerifiedGame, String)> {
@@ -105,7 +107,7 @@ fn replay_cards(record: &CardRecord) -> Result<(VerifiedGame, String)> {
         Some(Some(seat)) => Ending::Won([Role::Host, Role::Guest][seat]),
     };
     let (document, lines) = summary(&record.meeting, "Wall to wall", &ending, record.steps.len() >= 2);
-    Ok((document, with_keys(lines, &record.meeting)))
+    Ok((document, with_keys(lines, &record.meeting.players)))
 }
 
 fn summary(meeting: &Meeting, game: &str, ending: &Ending, is_signed_by_both: bool) -> (VerifiedGame, Vec<String>) {
@@ -131,8 +133,8 @@ fn summary(meeting: &Meeting, game: &str, ending: &Ending, is_signed_by_both: bo
 }
 
 /// Anyone can make up a game between two names. The keys tell whether these are the people whom the reader knows.
-fn with_keys(mut lines: Vec<String>, meeting: &Meeting) -> String {
-    lines.push("A name is what a player calls themselves. These are the keys that signed:".into());
-    lines.extend(meeting.players.iter().map(|player| format!("  {}  {}", player.key, player.name)));
+fn with_keys<'a>(mut lines: Vec<String>, players: impl IntoIterator<Item = &'a Person>) -> String {
+    lines.push("A name is what a player calls themselves. These are the players' keys:".into());
+    lines.extend(players.into_iter().map(|player| format!("  {}  {}", player.key, player.name)));
     lines.join("\n")
 }

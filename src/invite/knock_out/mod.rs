@@ -108,6 +108,13 @@ impl KnockOut {
         })
     }
 
+    pub fn proofs(&self) -> impl Iterator<Item = &Proof> {
+        self.events.iter().filter_map(|event| match event {
+            Event::Decided { proof, .. } => Some(proof),
+            _ => None,
+        })
+    }
+
     /// An error says which rule the event breaks, and changes nothing.
     pub fn apply(&mut self, event: Event) -> Result<(), &'static str> {
         match &event {
@@ -148,6 +155,9 @@ impl KnockOut {
                 if onlooker.winner() != Some(role) {
                     return Err("a result is not the one that its players signed");
                 }
+            }
+            (Proof::Chain { .. }, Terms::Stake(_)) if self.proofs().any(|earlier| earlier == proof) => {
+                return Err("one series is given as the proof of two results");
             }
             (Proof::Chain { .. }, Terms::Stake(_)) | (Proof::Walkover, _) => {}
             _ => return Err("a result has the wrong kind of proof"),

@@ -80,7 +80,9 @@ fn a_projector_shows_an_early_start_a_walkover_and_the_champion_and_a_latecomer_
     assert!(projector.screen().contains("Ben is the champion."));
     for (pupil, result) in pupils.iter_mut().zip(["win", "lose"]) {
         pupil.process.expect("\"champion\"");
-        assert_eq!(pupil.process.finish().json()["games"][0]["result"], result);
+        let document = pupil.process.finish().json();
+        assert_eq!(document["games"][0]["result"], result);
+        assert_eq!(document["rounds"][0][0]["walkover"], true);
     }
 }
 
@@ -105,7 +107,7 @@ fn either_player_can_leave_in_mid_series_and_come_back() {
     pupils[0].process.send("paper\n");
     pupils[1].process.send("rock\n");
     pupils[0].process.expect("You beat Ben, 3-0");
-    assert_eq!(organiser.finish().never_says("walkover").json()["champion"], "Ann");
+    assert_eq!(organiser.finish().never_says("(walkover)").json()["champion"], "Ann");
 }
 
 #[test]
@@ -160,7 +162,7 @@ fn with_a_stake_each_pair_has_its_own_table_and_nothing_reverts() {
     let mut organiser = staked_knock_out(&pair, "--players 6");
     let flags: Vec<String> = (1..=6).map(|number| format!("--name P{number} --strategy random")).collect();
     let mut pupils = gather(&mut organiser, || pair.newcomer(), &flags.iter().map(String::as_str).collect::<Vec<_>>());
-    let document = organiser.finish().never_says("walkover").json();
+    let document = organiser.finish().never_says("(walkover)").json();
     let mut net = 0;
     for pupil in &mut pupils {
         let own = pupil.process.finish().json();
@@ -176,6 +178,11 @@ fn with_a_stake_each_pair_has_its_own_table_and_nothing_reverts() {
     assert_eq!((net, pair.node.balance(pair.contract)), (-5 * FINNEY, 5 * FINNEY));
     pair.run("verify all.json").ok().says("were not checked here");
     pair.run(&format!("verify all.json --rpc-url {}", pair.node.url)).ok().says("The chain shows the same result");
+
+    let mut record: Value = serde_json::from_str(&pair.home.read("all.json")).unwrap();
+    record["events"][8]["proof"] = record["events"][7]["proof"].clone();
+    pair.write("changed.json", record.to_string());
+    pair.run("verify changed.json").exits(1).says("the proof of two results");
 }
 
 #[test]
