@@ -63,10 +63,13 @@ impl Profile {
         PrivateKeySigner::from_bytes(&self.key).map_err(Error::failed)
     }
 
-    pub fn remember(&mut self, name: &str, key: Address) {
-        if self.known.len() < MOST_KNOWN {
-            self.known.entry(name.to_lowercase()).or_insert(key);
+    /// Gives whether the name is new.
+    pub fn remember(&mut self, name: &str, key: Address) -> bool {
+        let is_new = !self.known.contains_key(&name.to_lowercase());
+        if is_new && self.known.len() < MOST_KNOWN {
+            self.known.insert(name.to_lowercase(), key);
         }
+        is_new
     }
 
     pub fn knows_as_someone_else(&self, name: &str, key: Address) -> bool {

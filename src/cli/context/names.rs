@@ -31,6 +31,10 @@ impl Names {
         self.all[..self.contact_count].iter().find(|(_, known)| *known == address).map(|(name, _)| printable(name))
     }
 
+    pub fn is_contact_name(&self, name: &str) -> bool {
+        self.all[..self.contact_count].iter().any(|(known, _)| known.to_lowercase() == name.to_lowercase())
+    }
+
     pub fn address_of(&self, name: &str) -> Option<Address> {
         let exact = self.all.iter().find(|(known, _)| known == name);
         exact

@@ -37,15 +37,21 @@ pub fn meet(context: &Context, person: &Person) -> String {
     if let Some(contact) = context.names().contact_name_of(person.key) {
         return contact;
     }
+    let has_contacts_name = context.names().is_contact_name(person.name.as_str());
     let name = person.name.as_str();
     tracing::debug!(name, identity = %person.key, "met");
-    match change_profile(|profile| profile.remember(name, person.key)) {
+    let mut is_new = false;
+    match change_profile(|profile| is_new = profile.remember(name, person.key)) {
         Ok(profile) if profile.knows_as_someone_else(name, person.key) => context.ui.warn(format!(
             "this is not the {name} whom you met before: the name has come with another key. If it is them on another \
              machine, type:\n  rps contact add {} {}",
             quoted(&name.replace(' ', "-")),
             person.key
         )),
+        // A contact may be saved by their wallet, which a game with no stake never shows. So this is said only once.
+        Ok(_) if is_new && has_contacts_name => context
+            .ui
+            .warn(format!("this may not be your contact {name}: they have not come with the key that you saved")),
         Ok(_) => {}
         Err(error) => context.ui.warn_of(&error.and("so this name was not checked against those you have met")),
     }

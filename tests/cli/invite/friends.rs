@@ -90,6 +90,10 @@ fn a_known_name_with_another_key_is_pointed_out_and_a_contacts_name_wins() {
     let command = warned.stderr.lines().find_map(|line| line.trim().strip_prefix("rps contact")).unwrap();
     friends.ann.run(&format!("contact {}", command.replace("Ben", "benjamin"))).ok();
     play(&friends).says("You beat benjamin").never_says("warning");
+
+    friends.ann = Home::new();
+    friends.ann.run(&format!("contact add ben {BOB}")).ok();
+    play(&friends).says("may not be your contact Ben");
 }
 
 #[test]
