@@ -2,7 +2,6 @@
 
 use alloy::primitives::{Address, B256};
 
-use super::identity::GUEST_WALLET;
 use super::options::variable;
 use super::selection::require_chain;
 use super::{Context, Network};
@@ -62,22 +61,18 @@ impl Context {
 
     /// Saves what `rps resume` would need after a crash. In a home that has selected nothing, it then needs no flags.
     pub fn remember_for_resume(&mut self, network: &Network, contract: Address) -> Result<()> {
-        let uses_guest_wallet = self.options.account.as_deref() == Some(GUEST_WALLET);
         let is_offered = self.options.network.is_none();
-        self.home.save(|settings| {
-            let is_same = |saved: &SavedNetwork| saved.rpc_url == network.saved.rpc_url;
-            let is_name_free = settings.networks.get(&network.name).is_none_or(is_same);
-            let name = if is_offered && !is_name_free { "invited" } else { &network.name };
-            let saved = SavedNetwork { contract: Some(contract), ..network.saved.clone() };
-            if settings.network.is_none() {
-                settings.select(name, saved);
-                if uses_guest_wallet {
-                    settings.account.get_or_insert_with(|| GUEST_WALLET.into());
-                }
-            } else if is_offered && !settings.networks.values().any(is_same) {
-                settings.put(name, saved);
-            }
-        })
+        let settings = self.home.settings()?;
+        let is_same = |saved: &SavedNetwork| saved.rpc_url == network.saved.rpc_url;
+        let is_name_free = settings.networks.get(&network.name).is_none_or(is_same);
+        let name = if is_offered && !is_name_free { "invited" } else { &network.name };
+        let saved = SavedNetwork { contract: Some(contract), ..network.saved.clone() };
+        if settings.network.is_none() {
+            self.select_for_player(name, &saved)?;
+        } else if is_offered && !settings.networks.values().any(is_same) {
+            self.home.save(|settings| settings.put(name, saved.clone()))?;
+        }
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use alloy::primitives::Address;
 
+use super::identity::GUEST_WALLET;
 use super::names::Names;
 use super::options::{Options, variable};
 use super::practice::Practice;
@@ -250,6 +251,17 @@ impl Context {
         Ok(())
     }
 
+    /// A guest was never told their wallet's name, so that is selected too, unless another account is.
+    pub(super) fn select_for_player(&mut self, name: &str, network: &SavedNetwork) -> Result<()> {
+        let uses_guest_wallet = self.options.account.as_deref() == Some(GUEST_WALLET);
+        self.home.save(|settings| {
+            settings.select(name, network.clone());
+            if uses_guest_wallet {
+                settings.account.get_or_insert_with(|| GUEST_WALLET.into());
+            }
+        })
+    }
+
     /// Selects the first network that someone plays on at a terminal. An invited player has only pasted flags, and
     /// without a selection `resume` and `rematch` would know no network. An earlier selection, or another URL saved
     /// under the network's name, is never replaced.
@@ -265,7 +277,7 @@ impl Context {
             return;
         }
         let saved = SavedNetwork { contract: Some(contract), ..network.saved.clone() };
-        if self.home.save(|settings| settings.select(&network.name, saved.clone())).is_ok() {
+        if self.select_for_player(&network.name, &saved).is_ok() {
             let saved_account = self.home.settings().ok().and_then(|settings| settings.account.as_ref());
             let flags = match self.options.account.as_ref().filter(|name| Some(*name) != saved_account) {
                 Some(name) => format!("only {}", quoted_flag("--account", name)),

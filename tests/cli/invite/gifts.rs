@@ -115,6 +115,18 @@ fn a_gift_is_paid_once_if_the_host_is_killed_while_paying_it() {
 }
 
 #[test]
+fn a_funded_guest_at_a_terminal_resumes_with_no_flags() {
+    let testnet = Testnet::start();
+    let ann = testnet.host();
+    let ben = testnet.guest();
+    let mut host = ann.start(&format!("invite --direct {ANN} {FUNDED} --strategy rock"));
+    let mut guest = ben.start_at_terminal(&format!("join {} {BEN} --yes", host.ticket()));
+    guest.expect("Ben | Ann").signal(Signal::SIGKILL).finish();
+    ben.run("resume --strategy paper").ok().says("You won");
+    host.finish();
+}
+
+#[test]
 fn neither_a_gift_nor_a_wallet_with_no_password_reaches_another_chain() {
     let elsewhere = Table::public(1, "--series");
     elsewhere
