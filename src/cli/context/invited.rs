@@ -45,12 +45,12 @@ impl Context {
             Error::failed(format!("the invitation is for {name}, and you have no endpoint for it"))
                 .with_hint("give one with --rpc-url")
         })?;
+        self.ui.news(format!(
+            "You have no endpoint for {name}. The host offers {endpoint}, whose owner could lie about the chain and so \
+             win your stake. rps would keep it for later games on that chain."
+        ));
         if !self.options.yes {
-            let question = format!(
-                "You have no endpoint for {name}. The host offers {endpoint}, whose owner could lie about the chain and \
-                 so win your stake. Trust it?"
-            );
-            self.ui.confirm(&question, &self.stop).await?;
+            self.ui.confirm("Trust it?", &self.stop).await?;
         }
         self.options.network = None;
         self.options.rpc_url = Some(endpoint);
