@@ -53,14 +53,19 @@ impl Account {
 
     /// Like `complete`, but a transaction that reverts is no error.
     pub(crate) async fn mine(&self, call: Call) -> Result<Mined> {
-        let mut earlier = self.cut_short(&call).await?;
-        if !earlier.is_empty() {
+        let earlier = self.close_if_mined(self.cut_short(&call).await?).await?;
+        self.follow(call, earlier).await
+    }
+
+    /// Closes the attempts whose nonces are spent, and gives the others.
+    pub(crate) async fn close_if_mined(&self, mut attempts: Vec<Attempt>) -> Result<Vec<Attempt>> {
+        if !attempts.is_empty() {
             let mined_count = self.chain.mined_count(self.address(), self.chain.head().await?.number).await?;
-            let spent: Vec<Attempt> = earlier.extract_if(.., |attempt| attempt.nonce() < mined_count).collect();
+            let spent: Vec<Attempt> = attempts.extract_if(.., |attempt| attempt.nonce() < mined_count).collect();
             let close = move |database: &_| spent.iter().try_for_each(|attempt| attempt.close(database, None));
             self.journal.off_thread(|journal| journal.write(close)).await?;
         }
-        self.follow(call, earlier).await
+        Ok(attempts)
     }
 
     /// The signings of this same call that an earlier run never saw mined.

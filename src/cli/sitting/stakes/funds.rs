@@ -12,6 +12,7 @@ use crate::eth::Call;
 use crate::invite::{Foul, Message};
 use crate::series::turn::Role;
 use crate::stakes::transfer;
+use crate::store::journal::Attempt;
 use crate::util::amount::rounded_ether;
 use crate::{Error, Result};
 
@@ -81,7 +82,7 @@ impl StakedSeries {
     async fn give(&mut self, context: &Context) -> Result<U256> {
         let account = self.player().account.clone();
         let (name, wallet) = self.gifts.friend.clone();
-        let (call, earlier) = match account.cut_short_transfer(wallet).await? {
+        let (call, earlier) = match unmined_gift(&account, wallet).await? {
             Some(cut_short) => {
                 context.ui.news(format!(
                     "An earlier gift to {name} was cut short: seeing that one through, and sending no other."
@@ -183,6 +184,17 @@ impl Gifts {
         let mined = account.complete(Call::transfer(wallet, amount)).await?;
         Ok((amount, mined.receipt.map_or(U256::ZERO, |receipt| receipt.cost())))
     }
+}
+
+/// A gift that was cut short and is still on its way. One that has been mined shows in the guest's balance, or is spent.
+async fn unmined_gift(account: &Account, wallet: Address) -> Result<Option<(Call, Vec<Attempt>)>> {
+    while let Some((call, attempts)) = account.cut_short_transfer(wallet).await? {
+        let unmined = account.close_if_mined(attempts).await?;
+        if !unmined.is_empty() {
+            return Ok(Some((call, unmined)));
+        }
+    }
+    Ok(None)
 }
 
 async fn hear_wallet(table: &mut Table<'_>) -> Result<(Address, bool), Stop> {
