@@ -60,7 +60,7 @@ pub async fn host(context: &mut Context, terms: Terms, preferences: &Preferences
         table.peer.link.send(Message::Terms(terms.clone()));
         outcome = sitting.play_and_leave(table, &mut games).await;
         // Only a guest who has restarted is waiting there.
-        if invitation.arrivals.is_empty() {
+        if invitation.arrivals.is_empty() || sitting.has_played_enough() {
             break;
         }
         if let Err(error) = &outcome {
@@ -212,15 +212,23 @@ impl<'a> Sitting<'a> {
         Ok(Meeting { players, values: table.role.own_first([value, opponents_value]) })
     }
 
+    /// `None` if the player is asked after each game.
+    fn games_wanted(&self) -> Option<u64> {
+        self.preferences.games.or((!keyboard::is_present()).then_some(1))
+    }
+
+    fn has_played_enough(&self) -> bool {
+        self.games_wanted().is_some_and(|wanted| self.results.finished() >= wanted)
+    }
+
     /// Gives `Stop::Left` for a no. The opponent may answer meanwhile, or leave.
     async fn ask_again(&self, table: &mut Table<'_>, opponents_value: &mut Option<B256>) -> Result<(), Stop> {
-        let wanted = self.preferences.games.or((!keyboard::is_present()).then_some(1));
-        if wanted.is_some_and(|wanted| self.results.finished() >= wanted) {
+        if self.has_played_enough() {
             return Err(Stop::Left);
         }
         let ui = table.context.ui.clone();
         ui.news(self.results.in_words(&table.names[0]).unwrap_or_default());
-        if wanted.is_some() {
+        if self.games_wanted().is_some() {
             return Ok(());
         }
         let opponent = async {

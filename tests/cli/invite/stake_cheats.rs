@@ -133,3 +133,18 @@ fn a_guest_who_takes_the_gift_or_says_yes_and_leaves_costs_the_host_no_stake() {
         ([-gift], gift, 0)
     );
 }
+
+#[test]
+fn a_guest_who_comes_back_with_another_wallet_gets_no_second_gift() {
+    let pair = Pair::public("").shorten_waits("Goodbye=100");
+    let wallets = [0xee, 0xef].map(Address::repeat_byte);
+    let mut host = pair.start(&format!("invite --direct {TEN_FINNEYS} --fund --strategy paper"));
+    let ticket = host.ticket();
+    let mut eve = Foreign::join(&ticket);
+    say_yes(&mut eve, true, wallets[0]);
+    let gift = number(&eve.hear("gift")["amount"]);
+    let mut eve_again = Foreign::join(&ticket);
+    say_yes(&mut eve_again, true, wallets[1]);
+    host.finish().exits(1).says("asks for another gift").says(&format!("to Eve, at {}", wallets[0]));
+    assert_eq!(wallets.map(|wallet| pair.node.balance(wallet)), [gift, 0]);
+}

@@ -25,6 +25,8 @@ pub struct Gifts {
     received: U256,
     /// What the transfers' gas has cost this player.
     gas_cost: U256,
+    /// The last gift has paid for no series yet. A guest who comes back with a new wallet then gets no second one.
+    pub is_unplayed: bool,
 }
 
 impl StakedSeries {
@@ -39,6 +41,9 @@ impl StakedSeries {
             if shortage.is_some() { balance_of(&self.player().account, own).await? } else { U256::ZERO };
         table.peer.link.send(Message::Wallet { address: own, is_short: shortage.is_some() });
         let (opponent, is_short) = hear_wallet(table).await?;
+        if is_short && self.gifts.is_unplayed {
+            return Err(Stop::Foul(Foul("asks for another gift, and has played no series with the last".into())));
+        }
         self.gifts.friend = (table.names[1].clone(), opponent);
 
         if is_short {
@@ -110,6 +115,7 @@ impl StakedSeries {
         let _waiting = context.ui.spinner().inspect(|spinner| spinner.show("Waiting for a block".into()));
         let mined = account.resume_or_send(call, earlier).await?;
         self.gifts.given += amount;
+        self.gifts.is_unplayed = true;
         self.gifts.gas_cost += mined.receipt.map_or(U256::ZERO, |receipt| receipt.cost());
         Ok(amount)
     }

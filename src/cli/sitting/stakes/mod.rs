@@ -170,6 +170,7 @@ impl StakedSeries {
                 Outcome::Unfinished => heard.stop.or(Some(Stop::Failed(Error::failed(why_unplayed(now, opponent))))),
                 _ => heard.stop.filter(|stop| !matches!(stop, Stop::Link(_) | Stop::Left)),
             };
+            self.gifts.is_unplayed &= result.result == Outcome::Unfinished;
             self.played.push(running);
             return Ok(Staked::Played(Box::new(Played { result: Some(result), record: None, stop })));
         }
