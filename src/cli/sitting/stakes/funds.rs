@@ -2,6 +2,7 @@
 
 use alloy::primitives::{Address, U256};
 use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
 
 use super::StakedSeries;
 use crate::cli::context::Context;
@@ -124,25 +125,31 @@ impl StakedSeries {
         let host = table.names[1].clone();
         table.context.ui.news(format!("Waiting for {host} to send you the stake and the gas."));
         let Message::Gift { amount } = table.receive().await? else { return Err(Stop::Foul(Foul::out_of_place())) };
-        let player = self.player().clone();
-        // This player's endpoint may be a block behind the host's.
-        let deadline = Instant::now() + player.timing.time_to_land();
-        while let Err(error) = player.check_funds(&self.request).await {
-            if Instant::now() >= deadline || table.context.stop.is_cancelled() {
-                return Err(Stop::Failed(
-                    error.and(format!("{host} says that a gift was mined, but the chain does not show enough")),
-                ));
-            }
-            sleep(player.timing.poll() / 4).await;
-        }
-        // Only what has really come is given back later.
-        let arrived =
-            balance_of(&player.account, player.account.address()).await?.saturating_sub(balance_before).min(amount);
+        let funded = self.await_funds(&table.context.stop).await;
+        // Only what has really come is given back later, even if it is not enough to play with.
+        let account = &self.player().account;
+        let arrived = balance_of(account, account.address()).await?.saturating_sub(balance_before).min(amount);
         self.gifts.received += arrived;
+        funded.map_err(|error| {
+            error.and(format!("{host} says that a gift was mined, but the chain does not show enough"))
+        })?;
         table.context.ui.news(format!(
             "{host} has given you {}. What is left of it goes back when you leave.",
             rounded_ether(arrived)
         ));
+        Ok(())
+    }
+
+    /// This player's endpoint may be a block behind the host's.
+    async fn await_funds(&self, stop: &CancellationToken) -> Result<()> {
+        let player = self.player();
+        let deadline = Instant::now() + player.timing.time_to_land();
+        while let Err(error) = player.check_funds(&self.request).await {
+            if Instant::now() >= deadline || stop.is_cancelled() {
+                return Err(error);
+            }
+            sleep(player.timing.poll() / 4).await;
+        }
         Ok(())
     }
 }
