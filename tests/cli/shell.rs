@@ -152,7 +152,7 @@ fn a_new_practice_opponent_takes_over_an_unfinished_series() {
     let mut shell = home.start_at_terminal("");
     shell.expect(PRACTICE).send("play --best-of 3\r").expect("Your move").send("\x03").expect("Type a move");
     shell.send("resign\r").expect(PRACTICE).send("opponent rock\r").expect("plays `rock`").expect(PRACTICE);
-    shell.send("play --best-of 3 --strategy paper\r").expect("You won").expect(PRACTICE).send("exit\r").finish().ok();
+    shell.send("resume --strategy paper\r").expect("You won series 1").expect(PRACTICE).send("exit\r").finish().ok();
 }
 
 #[test]

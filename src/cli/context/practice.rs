@@ -52,6 +52,8 @@ impl Practice {
         if let Some(earlier) = self.bot.take() {
             earlier.abort();
             let _ = earlier.await;
+            // The engine counts the earlier bot's games as running until its next round.
+            self.bot_account.after_a_round().await?;
         }
         let ui = ui.clone();
         self.contract = contract;
