@@ -9,7 +9,7 @@ use super::{Played, Stop, Table};
 use crate::cli::commands::cards::{CardPlayer, explain_rules_once};
 use crate::cli::ui::Ui;
 use crate::cli::ui::card_display::{Answer, CardDisplay, RULES};
-use crate::cli::ui::keyboard::Lines;
+use crate::cli::ui::keyboard::{self, Lines};
 use crate::invite::cards::{self, Event, HashChain};
 use crate::invite::record::{CardRecord, Record};
 use crate::invite::{CardTerms, Foul, Meeting, Message};
@@ -34,6 +34,8 @@ struct Seat<'a> {
     chain: &'a HashChain,
     computer: Option<Computer>,
     rng: Xoshiro256PlusPlus,
+    /// `None` for a computer.
+    lines: Option<Lines>,
 }
 
 impl CardGames {
@@ -63,7 +65,9 @@ impl CardGames {
         }
         let [number, _] = table.role.own_first([0, 1]);
         let display = CardDisplay::against(number, &table.names[1]);
-        let mut seat = Seat { number, ui, display, chain: &self.chain, computer: self.computer, rng: rand::make_rng() };
+        let lines = self.computer.is_none().then(Lines::visible);
+        let mut seat =
+            Seat { number, ui, display, chain: &self.chain, computer: self.computer, rng: rand::make_rng(), lines };
         let mut cards = cards::Table::new(self.terms, &meeting);
         let stop = seat.run(table, &mut cards).await.err();
 
@@ -97,7 +101,7 @@ impl Seat<'_> {
                 {
                     self.ui.news(format!("Waiting for {} to choose.", table.names[1]));
                 }
-                let Message::Step(step) = table.receive().await? else { return Err(Stop::Foul(Foul::out_of_place())) };
+                let Message::Step(step) = self.hear(table).await? else { return Err(Stop::Foul(Foul::out_of_place())) };
                 step
             };
             let event =
@@ -107,6 +111,23 @@ impl Seat<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Waits for the opponent. A place that is typed meanwhile is dropped, since the player has not seen their card yet.
+    async fn hear(&mut self, table: &mut Table<'_>) -> Result<Message, Stop> {
+        let Some(lines) = self.lines.as_mut().filter(|_| keyboard::is_present()) else { return table.receive().await };
+        loop {
+            tokio::select! {
+                biased;
+                line = lines.next() => {
+                    if line.is_none_or(|line| Answer::is_quit(&line)) {
+                        return Err(Stop::Left);
+                    }
+                    self.ui.news("It is not your turn yet.");
+                }
+                message = table.receive() => return message,
+            }
+        }
     }
 
     fn show(&mut self, event: &Event, game: &Game) {
@@ -132,11 +153,11 @@ impl Seat<'_> {
     }
 
     /// `None` if the player leaves.
-    async fn ask(&self, game: &Game) -> Option<usize> {
-        let mut lines = Lines::visible();
+    async fn ask(&mut self, game: &Game) -> Option<usize> {
+        let lines = self.lines.as_mut()?;
         self.ui.news(self.display.draw(game));
         loop {
-            match Answer::read(&self.ui.ask_in_game(&mut lines, &Answer::prompt(game)).await?, game) {
+            match Answer::read(&self.ui.ask_in_game(lines, &Answer::prompt(game)).await?, game) {
                 Answer::Attack(place) => return Some(place),
                 Answer::Quit => return None,
                 Answer::Rules => self.ui.news(format!("{RULES}\n{}", self.display.draw(game))),

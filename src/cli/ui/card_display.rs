@@ -132,11 +132,17 @@ impl Answer {
         format!("Attack which place ({})? ? for rules, q to quit: ", standing_places(game).join(", "))
     }
 
+    pub fn is_quit(typed: &str) -> bool {
+        ["q", "quit", "exit", "resign"].contains(&typed.trim().to_lowercase().as_str())
+    }
+
     pub fn read(typed: &str, game: &Game) -> Self {
+        if Self::is_quit(typed) {
+            return Self::Quit;
+        }
         let standing = standing_places(game);
         let typed = typed.trim().to_lowercase();
         match (typed.as_str(), typed.parse::<usize>()) {
-            ("q" | "quit" | "exit", _) => Self::Quit,
             ("?" | "help", _) => Self::Rules,
             (_, Ok(place)) if standing.contains(&typed) => Self::Attack(place - 1),
             _ => Self::Wrong(format!("No card stands there. Type the number above one: {}.", standing.join(", "))),

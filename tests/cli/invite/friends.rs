@@ -131,3 +131,17 @@ fn a_player_who_leaves_makes_the_game_unfinished_and_the_other_is_told() {
         }
     }
 }
+
+#[test]
+fn at_cards_a_place_that_is_typed_out_of_turn_is_dropped_and_quit_still_works() {
+    let friends = Friends::new();
+    let mut host = friends.ann.start_at_terminal(&format!("invite --direct --cards {ANN}"));
+    let guest = friends.ben.start_at_terminal(&format!("join {} {BEN}", host.ticket()));
+    let mut players = [host, guest];
+    let waits = |player: &Process| player.text().contains("to choose.");
+    eventually(|| "a first choice".into(), || players.iter().any(waits));
+    players.sort_by_key(waits);
+    let [attacker, waiting] = &mut players;
+    waiting.send("1\r").expect("not your turn").send("q\r").finish().exits(1).says("you left");
+    attacker.finish().exits(1).says("has left");
+}
