@@ -101,7 +101,8 @@ pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract
     let opponent = opponent.map_or("your opponent".into(), |opponent| network.short_name(opponent));
     let replayed = entry.replay(stopped.turns.clone(), moves.count());
     let lacks_a_throw = replayed.is_some_and(|(_, transcript)| transcript.awaits_reveal());
-    let how = how_it_was_decided(entry, status, document.play.score.unwrap_or_default(), lacks_a_throw);
+    let score = document.play.score.unwrap_or_default();
+    let how = WonBy::of(entry, status, score, lacks_a_throw).in_words(score);
     let verdict = match (status.winner(), status.absentee()) {
         (Some(winner), _) if winner == role => style(format!("You won series {id} against {opponent}, {how}.")).green(),
         (Some(_), _) => style(format!("You lost series {id} against {opponent}, {how}.")).red(),
@@ -114,15 +115,35 @@ pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract
     (document, format!("{}\n{}", verdict.bold(), money_in_words(stopped, payout)))
 }
 
-fn how_it_was_decided(entry: &Entry, status: Status, [own, other]: [u8; 2], lacks_a_throw: bool) -> String {
-    if status.is_forfeit() {
-        return format!("by forfeit, at {own}-{other}");
+/// How a series came to have a winner.
+#[derive(Clone, Copy)]
+pub enum WonBy {
+    Score,
+    /// A last throw that was played on the chain, and that the guest has not seen.
+    UnseenThrow,
+    Resignation,
+    Forfeit,
+}
+
+impl WonBy {
+    pub fn of(entry: &Entry, status: Status, [own, other]: [u8; 2], lacks_a_throw: bool) -> Self {
+        if status.is_forfeit() {
+            return Self::Forfeit;
+        }
+        let winners_score = if status.winner() == Some(entry.role) { own } else { other };
+        match entry.wins.saturating_sub(winners_score) {
+            0 => Self::Score,
+            1 if lacks_a_throw => Self::UnseenThrow,
+            _ => Self::Resignation,
+        }
     }
-    let winners_score = if status.winner() == Some(entry.role) { own } else { other };
-    match entry.wins.saturating_sub(winners_score) {
-        0 => format!("{own}-{other}"),
-        // A guest may not have seen a last throw that was played on the chain.
-        1 if lacks_a_throw => format!("after {own}-{other}"),
-        _ => format!("by resignation, at {own}-{other}"),
+
+    pub fn in_words(self, [first, second]: [u8; 2]) -> String {
+        match self {
+            Self::Score => format!("{first}-{second}"),
+            Self::UnseenThrow => format!("after {first}-{second}"),
+            Self::Resignation => format!("by resignation, at {first}-{second}"),
+            Self::Forfeit => format!("by forfeit, at {first}-{second}"),
+        }
     }
 }

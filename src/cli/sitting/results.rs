@@ -5,7 +5,7 @@ use console::style;
 use serde::Serialize;
 
 use crate::cli::report::results::{Money, NamedMoves};
-use crate::cli::report::series_results::SeriesDocument;
+use crate::cli::report::series_results::{SeriesDocument, WonBy};
 use crate::cli::ui::json::AsString;
 use crate::util::amount::signed_ether;
 use crate::util::text::count;
@@ -106,12 +106,11 @@ impl Results {
 }
 
 /// `You beat Ben, 3-1.` `how` is empty, or like `by resignation`.
-pub fn verdict(is_own_win: bool, opponent: &str, how: &str, [own, other]: [u8; 2]) -> String {
-    let how = if how.is_empty() { String::new() } else { format!("{how}, at ") };
+pub fn verdict(is_own_win: bool, opponent: &str, how: WonBy, [own, other]: [u8; 2]) -> String {
     let verdict = if is_own_win {
-        style(format!("You beat {opponent}, {how}{own}-{other}.")).green()
+        style(format!("You beat {opponent}, {}.", how.in_words([own, other]))).green()
     } else {
-        style(format!("{opponent} beat you, {how}{other}-{own}.")).red()
+        style(format!("{opponent} beat you, {}.", how.in_words([other, own]))).red()
     };
     verdict.for_stderr().bold().to_string()
 }

@@ -10,6 +10,7 @@ use super::{Played, Stop, Table};
 use crate::chooser::MoveChooser;
 use crate::cli::report::results::{NamedMoves, menu};
 use crate::cli::report::scoreboard::Scoreboard;
+use crate::cli::report::series_results::WonBy;
 use crate::cli::ui::Ui;
 use crate::cli::ui::keyboard::{self, Lines, NoMoreMoves};
 use crate::cli::ui::status::StatusLine;
@@ -65,7 +66,7 @@ impl SeriesGames {
         }
         let result = self.result(&series, &table.names[1]);
         if let Some(winner) = series.winner() {
-            let how = if series.conceder().is_some() { "by resignation" } else { "" };
+            let how = if series.conceder().is_some() { WonBy::Resignation } else { WonBy::Score };
             table.context.ui.news(verdict(winner == table.role, &table.names[1], how, series.score()));
         }
         let record = Record::Series(SeriesRecord { terms: self.terms.clone(), meeting, signed: series.signed() });

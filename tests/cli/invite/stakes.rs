@@ -228,3 +228,13 @@ fn a_guest_with_no_endpoint_is_asked_about_the_hosts_and_can_then_resume_with_no
     assert_eq!(resumed["series"][0]["result"], "lose");
     host.finish().ok();
 }
+
+#[test]
+fn a_resignation_is_called_one() {
+    let pair = Pair::new("");
+    let [mut host, mut guest] =
+        invite_and_join([&pair.home, &pair.other], "--stake 0.01ether --best-of 5 --strategy paper", "");
+    guest.send("rock\n").expect("Throw 1:").send("resign\n");
+    guest.finish().ok().says("Ann beat you, by resignation, at 1-0");
+    host.finish().ok().says("You beat Ben, by resignation, at 1-0");
+}

@@ -21,7 +21,7 @@ use super::{Played, Stop, Table};
 use crate::cli::context::Context;
 use crate::cli::report::mentions;
 use crate::cli::report::narrator::SittingNarration;
-use crate::cli::report::series_results::{self, SeriesDocument};
+use crate::cli::report::series_results::{self, SeriesDocument, WonBy};
 use crate::cli::staking::Runner;
 use crate::cli::ui::keyboard;
 use crate::invite::{Foul, Message, StakeTerms};
@@ -256,15 +256,13 @@ impl StakedSeries {
         let mut entry = now.entry.clone();
         entry.ending = entry.ending.or(status.is_final().then(|| entry.settled_as(status, &player.contract.terms)));
         let turns = SeriesContract::load_turns(&player.account.journal, &entry).await.unwrap_or_default();
+        let replayed = entry.replay(turns.clone(), player.contract.moves.count());
+        let lacks_a_throw = replayed.is_some_and(|(_, transcript)| transcript.awaits_reveal());
         let document = SeriesDocument::of_entry(&player.contract.moves, &entry, turns, status, &Spending::default());
         let result = outcome_of(entry.ending, role);
         if result != Outcome::Unfinished {
             let score = document.play.score.unwrap_or_default();
-            let how = match entry.ending {
-                Some(Ending::Settled { status, .. }) if status.is_forfeit() => "by forfeit",
-                _ if score.contains(&entry.wins) => "",
-                _ => "on the chain",
-            };
+            let how = WonBy::of(&entry, status, score, lacks_a_throw);
             context.ui.news(verdict(result == Outcome::Win, opponent, how, score));
         }
         GameResult::of_staked_series(result, opponent.to_owned(), document)
