@@ -88,6 +88,10 @@ fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, String)> {
     let is_signed_by_both = record.signed.turns.len() >= 2;
     let (document, mut lines) = summary(&record.meeting, &game, &ending, is_signed_by_both);
 
+    if let Some(role) = conceder.filter(|_| winner.is_none()) {
+        lines.push(format!("{} resigned.", role.own_first(record.meeting.players.each_ref())[0].name));
+    }
+
     let board =
         Scoreboard { names: record.meeting.players.each_ref().map(|player| player.name.as_str()), moves: &moves };
     let mut running = [0, 0];
