@@ -100,10 +100,11 @@ pub async fn host(
 pub(super) async fn take_part(table: Table<'_>, terms: KnockOutTerms, preferences: &Preferences) -> Result<()> {
     let Table { context, peer, names: [_, name], .. } = table;
     let move_time = HumanDuration(std::time::Duration::from_secs(terms.move_time.into()));
-    context.ui.news(format!(
-        "This is a knock-out for up to {} players. Whoever is silent for {move_time} in their turn loses.",
-        terms.players
-    ));
+    let rule = match *terms.series {
+        Terms::Stake(_) => format!("Whoever has not staked about {move_time} after their series is called loses."),
+        _ => format!("Whoever is silent for {move_time} in their turn loses."),
+    };
+    context.ui.news(format!("This is a knock-out for up to {} players. {rule}", terms.players));
     let games = match prepare(context, &terms, preferences, Some(&name)).await {
         Ok(games) => games,
         Err(error) => {
