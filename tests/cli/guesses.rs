@@ -47,7 +47,7 @@ fn no_is_an_answer_but_silence_is_an_error() {
     let home = Home::new();
     home.feed("wallet new me", "plum\n").ok();
     home.start_at_terminal("wallet remove me").expect("[y/N]").send("n\r").finish().ok().never_says("error");
-    home.feed("wallet remove me", "n\n").exits(1).says("nothing was done").never_says("error");
+    home.feed("wallet remove me", "n\n").exits(1).says("not confirmed").never_says("error");
     home.run("wallet remove me").exits(1).says("--yes");
     assert_eq!(home.json("wallet list")["wallets"][0]["name"], "me");
 }

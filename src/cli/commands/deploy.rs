@@ -166,8 +166,11 @@ pub async fn contract_to_stake_on(context: &mut Context) -> Result<(Network, Mat
     };
     let account = context.account(&network, Role::Player).await?;
     let deployment = Deployment::new(&account, single::bindings::creation_code(public_contract::OWNER, &terms));
-    let what =
-        format!("Nobody has deployed the public contract on {} yet. Deploying it, once for everyone,", network.name);
+    let what = format!(
+        "Nobody has deployed the public contract on {} yet. Series will need a second one, which costs as much again. \
+         Deploying the first, once for everyone,",
+        network.name
+    );
     if let Some(hash) = deploy_if_missing(context, &network, &deployment, &what).await? {
         context.ui.news(network.transaction("Transaction", hash));
     }

@@ -139,7 +139,7 @@ impl Ui {
             Some("") => at_terminal(),
             _ => false,
         };
-        Err(Error::failed("not confirmed, so nothing was done").with_remedy(Remedy::Confirm { said_no }))
+        Err(Error::failed("not confirmed, so rps stops here").with_remedy(Remedy::Confirm { said_no }))
     }
 }
 

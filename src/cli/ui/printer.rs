@@ -127,7 +127,7 @@ impl Ui {
 
     pub fn print_error(&self, error: &Error) {
         if error.is_declined() {
-            self.news("You have not confirmed, so nothing was done.");
+            self.news("You have not confirmed, so rps stops here.");
         } else {
             self.news(format!("{} {error}", style("error:").for_stderr().red().bold()));
             self.hint(error);
