@@ -40,7 +40,8 @@ impl Strategy {
             "sore-loser" => Self::SoreLoser,
             "rational" => Self::Rational,
             _ => Self::Fixed(moves.find(name.strip_prefix("fixed:").unwrap_or(name)).map_err(|_| {
-                Error::usage(format!("unknown strategy `{}`", excerpt(name))).with_hint(format!(
+                let cause = format!("unknown strategy `{}`, and there is no file of that name", excerpt(name));
+                Error::usage(cause).with_hint(format!(
                     "choose random, cycle, learner, predictor, a move such as {}, a program's file, or exec:COMMAND; a \
                      simulation also has sore-loser and rational",
                     moves.name(0)
