@@ -122,7 +122,7 @@ fn the_line_works_twice_and_after_a_reset_and_so_does_the_last_releases() {
         ))
         .ok();
     earlier.run(&format!("make {PAPER} --password-file password")).ok();
-    earlier.run(&format!("{join} --password-file password")).ok().never_says("warning");
+    earlier.run(&format!("{join} --password-file password")).ok().never_says("warning").says("as Sam (2),");
     room.teacher.run("history --all").ok().says("Sam is playing Sam (2)");
     pupil.run(&format!("join {}", room.anvil.url)).exits(1).says("not a room");
 }

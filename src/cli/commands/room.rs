@@ -55,9 +55,12 @@ pub async fn join(context: &mut Context, url: &str, name: Option<&str>) -> Resul
     if variable("ETH_RPC_URL").is_some() && context.background.is_none() {
         context.ui.warn("ETH_RPC_URL outranks the room in later commands: unset it, or add --network room");
     }
+    // The room tells two players of one name apart.
+    let in_room = chain.room_names().await.into_iter().find(|(_, member)| *member == address);
+    let shown = in_room.map_or(name.to_string(), |(shown, _)| shown);
     let stake = as_argument(USUAL_STAKE.max(matches.terms.min_stake));
     let text = format!(
-        "You are in the room as {name}, with {} of play money.\nTo play, type:\n  rps play --stake {stake}",
+        "You are in the room as {shown}, with {} of play money.\nTo play, type:\n  rps play --stake {stake}",
         rounded_ether(balance)
     );
     context.answer(
