@@ -244,7 +244,7 @@ fn summary(report: &Report, simulation: &Simulation) -> String {
     let bond = simulation.terms.split(simulation.stake, true).bond;
     let concession = gas_cost(report.concession_gas, simulation);
     format!(
-        "{} matches at {}: {} ties, {} forfeits. Ether is conserved.\n\n{}\n\n{}\n\n{}\n\n\
+        "{} matches at {}: {} tied, {} forfeited. Ether is conserved.\n\n{}\n\n{}\n\n{}\n\n\
          The owner earns {}: {} a match.\nA match costs {} gas: {} at {}.\n\
          The bond is {} and a loser's reveal costs {},\nso {}.",
         grouped(report.games),
