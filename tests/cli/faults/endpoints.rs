@@ -114,6 +114,10 @@ fn crowd(pair: &Pair, game: Game) {
 
 pub fn waiting_at_a_crowded_contract_takes_no_scan(game: Game) {
     let mut pair = Pair::new("");
+    if game == Game::Series {
+        // The one look for offers that nearly match comes after a time, and so only in a slow run.
+        pair = pair.shorten_waits("BeforeOtherOffers=600000");
+    }
     crowd(&pair, game);
     let proxy = pair.table.behind(Request::forward);
     let _play = pair.offer(game);

@@ -1,5 +1,9 @@
 //! Several processes on one home.
 
+use nix::fcntl::{FcntlArg, fcntl};
+use nix::libc;
+use nix::sys::wait::{WaitPidFlag, waitpid};
+
 use crate::support::*;
 
 const STANDING_BY: &str = "Another rps process is playing";
@@ -33,10 +37,20 @@ pub fn a_shell_takes_over_when_the_owner_dies(game: Game) {
     assert!(!pair.has_live_game(game));
 }
 
+/// A process that is suspended in the middle of a write would be woken by the next writer.
+fn suspend_between_writes(pair: &Pair, process: &mut Process) {
+    let writer_lock = std::fs::File::options().write(true).open(pair.path("rps/journal.writer")).unwrap();
+    let whole_file =
+        libc::flock { l_type: libc::F_WRLCK as _, l_whence: libc::SEEK_SET as _, l_start: 0, l_len: 0, l_pid: 0 };
+    fcntl(&writer_lock, FcntlArg::F_SETLKW(&whole_file)).unwrap();
+    process.signal(Signal::SIGSTOP);
+    waitpid(process.id(), Some(WaitPidFlag::WUNTRACED)).unwrap();
+}
+
 pub fn a_suspended_owner_is_relieved_when_the_deadline_is_near(game: Game) {
     let pair = Pair::new("--reveal-blocks 80").shorten_waits("NoConnection=200,SilentOpponent=200");
     let mut owner = pair.offer(game);
-    owner.signal(Signal::SIGSTOP);
+    suspend_between_writes(&pair, &mut owner);
     let mut resume = pair.start(RESUME);
     resume.expect(STANDING_BY);
     let mut opponent = pair.start_opponent(game);

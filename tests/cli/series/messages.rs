@@ -28,6 +28,8 @@ fn a_relays_owner_is_named_and_a_connection_that_keeps_breaking_is_reported_once
     for throw in 1..=3 {
         guest.signal(Signal::SIGSTOP);
         std::thread::sleep(std::time::Duration::from_secs(1));
+        // QUIC waits longer than its idle timeout if round trips have been slow.
+        eventually(|| host.text(), || host.text().contains("The connection broke"));
         guest.signal(Signal::SIGCONT).send("rock\n");
         host.send("rock\n").expect(&format!("Throw {throw}"));
     }
