@@ -110,6 +110,8 @@ impl World {
         for deployment in &deployments {
             deployment.ensure().await.unwrap();
         }
+        // A reorg must not reach the deployments.
+        chain.mine(2, drop).await.unwrap();
         let matches = MatchContract::open(chain.clone(), deployments[0].address()).await.unwrap();
         let series = SeriesContract::for_match_contract(&matches);
         Self { endpoint, chain, matches, series, players, rng: ChaCha8Rng::seed_from_u64(seed) }
