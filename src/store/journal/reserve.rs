@@ -17,8 +17,10 @@ use crate::util::files;
 const LEAST_BYTES: u64 = 1 << 20;
 /// For each turn that a game keeps gas for. That stands for a throw, whose two turns take about 1,100 bytes.
 const BYTES_PER_TURN: u64 = 2048;
+/// Two of SQLite's pages. What a write leaves of a piece is lost to whatever is filling the disk.
+const PIECE_BYTES: u64 = 8 << 10;
 /// More than one write needs, and more than SQLite's index of its log.
-const PIECE_BYTES: u64 = 64 << 10;
+const PROBE_BYTES: u64 = 64 << 10;
 
 /// The reserve is one file. It changes its name once some of it has been spent, so that a user can see that.
 struct Reserve {
@@ -55,7 +57,7 @@ impl Reserve {
     /// SQLite's errors do not always tell a full disk from a failing one, so this tries a write of its own.
     fn disk_is_full(&self) -> bool {
         let probe = tempfile::tempfile_in(self.whole.parent().unwrap_or(Path::new(".")));
-        let written = probe.and_then(|mut probe| write_filler(&mut probe, PIECE_BYTES));
+        let written = probe.and_then(|mut probe| write_filler(&mut probe, PROBE_BYTES));
         written.is_err_and(|why| matches!(why.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
     }
 }
@@ -142,7 +144,7 @@ mod tests {
         journal.reserve_space(8).unwrap();
         assert!(reserve.release_piece());
         assert_eq!(lengths(), [None, Some(LEAST_BYTES - PIECE_BYTES)]);
-        assert_eq!(std::iter::repeat_with(|| reserve.release_piece()).take_while(|released| *released).count(), 15);
+        assert_eq!(std::iter::repeat_with(|| reserve.release_piece()).take_while(|released| *released).count(), 127);
 
         journal.reserve_space(1024).unwrap();
         assert_eq!(lengths(), [Some(2 * LEAST_BYTES), None]);
