@@ -72,14 +72,25 @@ fn twenty_bots_finish_five_hundred_overlapping_matches_with_the_books_exact() {
             hex::encode(key.to_bytes())
         ))
     };
+    table.node.automine(false);
     let mut bots: Vec<Process> = keys.iter().enumerate().map(start).collect();
-    let mut most_at_once = 0;
+    table.node.await_pool(20);
+    // While one bot of each pair sleeps, the other goes on to offer a second match.
+    let signal_sleepers = |bots: &mut [Process], signal| {
+        for bot in bots.iter_mut().step_by(2) {
+            bot.signal(signal);
+        }
+    };
+    signal_sleepers(&mut bots, Signal::SIGSTOP);
+    table.node.mine(1);
+    table.node.automine(true);
+    eventually(|| "more matches than pairs".into(), || table.live().len() > 10);
+    signal_sleepers(&mut bots, Signal::SIGCONT);
     while !bots.iter_mut().all(Process::has_ended) {
         let block = table.node.block();
         for bot in &mut bots {
             assert!(!bot.has_ended() || bot.finish().ok().code == Some(0));
         }
-        most_at_once = most_at_once.max(table.live().len());
         let last_words: Vec<_> = bots.iter().map(|bot| bot.text().lines().last().map(String::from)).collect();
         eventually(
             || format!("progress after {last_words:#?}"),
@@ -103,7 +114,7 @@ fn twenty_bots_finish_five_hundred_overlapping_matches_with_the_books_exact() {
     }
     let fees = table.view(Rps::ownerCollectCall {}).to::<i128>();
     assert_eq!((table.node.balance(table.contract), gains.iter().sum::<i128>()), (fees, -fees));
-    assert!(table.live().is_empty() && most_at_once > 10, "{most_at_once} at once");
+    assert!(table.live().is_empty());
 }
 
 #[test]
