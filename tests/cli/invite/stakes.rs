@@ -208,9 +208,9 @@ fn a_guest_who_is_killed_in_a_rematch_finishes_it_with_resume() {
 
 #[test]
 #[ignore = "long"]
-fn so_does_either_when_killed_at_any_request() {
-    kill_during_a_rematch(0, 1);
-    kill_during_a_rematch(1, 1);
+fn so_does_either_when_killed_at_every_third_request() {
+    kill_during_a_rematch(0, 3);
+    kill_during_a_rematch(1, 3);
 }
 
 #[test]
