@@ -86,6 +86,27 @@ fn a_guest_with_nothing_plays_on_a_gift_and_gives_back_what_is_left() {
 }
 
 #[test]
+fn a_guest_who_has_lost_stakes_again_in_the_block_after_the_next_gift() {
+    let testnet = Testnet::start();
+    let node = &testnet.node;
+    let ann = testnet.host();
+    let ben = testnet.guest();
+    let mut host = ann.start(&format!("invite --direct {ANN} {FUNDED} --games 2 --strategy paper"));
+    let ticket = host.ticket();
+    node.rpc("evm_setIntervalMining", json!([0]));
+    let mut guest = ben.start(&format!("join {ticket} {BEN} --games 2 --strategy rock"));
+    for (awaited, count) in [("the gift", 1), ("both stakes", 2), ("another gift", 1), ("both stakes again", 2)] {
+        let payments = || node.pool().iter().filter(|transaction| number(&transaction["value"]) > 0).count();
+        eventually(|| awaited.into(), || payments() == count);
+        node.mine(1);
+    }
+    node.rpc("evm_setIntervalMining", json!([1]));
+    host.finish().ok().says("Games won: Ann 2, Ben 0");
+    guest.finish().ok();
+    assert_eq!(testnet.sent(DANA, wallet_of(&ben)).len(), 2);
+}
+
+#[test]
 fn a_gift_is_paid_once_if_the_host_is_killed_while_paying_it() {
     let testnet = Testnet::start();
     let victim = Victim::default();

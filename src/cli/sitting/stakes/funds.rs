@@ -8,11 +8,11 @@ use super::StakedSeries;
 use crate::cli::context::Context;
 use crate::cli::sitting::{Stop, Table};
 use crate::cli::staking::Runner;
-use crate::engine::Account;
+use crate::engine::{Account, Quote};
 use crate::eth::Call;
 use crate::invite::{Foul, Message};
 use crate::series::turn::Role;
-use crate::stakes::transfer;
+use crate::stakes::{reserve, transfer};
 use crate::store::journal::Attempt;
 use crate::util::amount::rounded_ether;
 use crate::{Error, Result};
@@ -98,7 +98,8 @@ impl StakedSeries {
             None => {
                 let quote = account.quote(0, account.chain.head().await?).await?;
                 let needed = self.player().ample_funds(&self.request, &quote).await;
-                let call = Call::transfer(wallet, needed.saturating_sub(balance_of(&account, wallet).await?));
+                let guest_needs = needed + self.gas_for_endings(&quote).await;
+                let call = Call::transfer(wallet, guest_needs.saturating_sub(balance_of(&account, wallet).await?));
                 if call.value.is_zero() {
                     return Ok(U256::ZERO);
                 }
@@ -119,6 +120,13 @@ impl StakedSeries {
         self.gifts.is_unplayed = true;
         self.gifts.gas_cost += mined.receipt.map_or(U256::ZERO, |receipt| receipt.cost());
         Ok(amount)
+    }
+
+    /// A player keeps gas for each series until its ending is confirmed. A gift covers that, for the sitting's earlier
+    /// series and for the coming one, so that no rematch waits for those confirmations.
+    async fn gas_for_endings(&self, quote: &Quote) -> U256 {
+        let unconfirmed = self.played.iter().filter(|running| !running.task.is_finished()).count();
+        reserve::for_one_game(&self.player().account, quote, 0).await * U256::from(unconfirmed + 1)
     }
 
     async fn receive_gift(&mut self, table: &mut Table<'_>, balance_before: U256) -> Result<(), Stop> {
