@@ -339,10 +339,30 @@ fn the_latest_game_is_the_latest_in_time_whatever_its_table() {
     };
     [offer(1), offer(2)].into_iter().for_each(finish);
     finish(offer(3));
-    pair.run("history --limit 1").ok().says("your latest 1 game");
+    assert_eq!(pair.run("history --limit 1 --json").ok().stderr, "");
     let latest = pair.json("history --limit 1")["series"].take();
     assert_eq!(
         (latest.as_array().unwrap().len(), &latest[0]["series"], &latest[0]["score"]),
         (1, &json!("2"), &json!([1, 0]))
     );
+}
+
+#[test]
+fn a_list_that_the_usual_limit_cuts_says_so() {
+    let table = Table::new("");
+    table.against_bob(|| table.run(&format!("play {PAPER}")).ok());
+    table.run("history").ok().never_says("your latest");
+    let journal = rusqlite::Connection::open(table.path("rps/journal.sqlite")).unwrap();
+    journal.pragma_update(None, "synchronous", "off").unwrap();
+    let copy =
+        "INSERT INTO matches SELECT ?1, created_at, chain_id, origin, contract, player, ?2, move, ?3, stake, against,
+        mine_by, offer_blocks, 2 * ?1, opponent, exposed_to, result, opponent_move, payout FROM matches WHERE id = 1";
+    for row in 2..=1001 {
+        let nonce = format!("{row:064}");
+        // Paper is move 1.
+        let commitment = alloy::primitives::keccak256([&[1], nonce.as_bytes()].concat()).to_string();
+        journal.execute(copy, (row, commitment, nonce)).unwrap();
+    }
+    drop(journal);
+    table.run("history").ok().says("These are your latest 1000 games");
 }

@@ -18,8 +18,6 @@ use crate::util::amount::ether;
 use crate::util::files;
 use crate::util::text::count;
 
-const USUAL_LIMIT: u32 = 1000;
-
 #[derive(clap::Args)]
 pub struct Args {
     /// Everyone's games
@@ -66,8 +64,7 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
         context.ui.news(format!("Wrote {} to {}.", count(listed.len() as u64, "game"), path.display()));
     }
     if let Some(player) = player.filter(|_| is_own) {
-        let (document, text) =
-            own::list(context, &network, &contract, player, &records, limit.unwrap_or(USUAL_LIMIT)).await?;
+        let (document, text) = own::list(context, &network, &contract, player, &records, limit).await?;
         context.answer(completeness.with(document), text);
         return Ok(());
     }

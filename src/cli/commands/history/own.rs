@@ -27,6 +27,8 @@ use crate::store::journal::{Journal, Spending};
 use crate::util::amount::{difference, ether, rough_ether, signed_ether};
 use crate::util::text::{count, grouped};
 
+const USUAL_LIMIT: u32 = 1000;
+
 #[derive(Serialize)]
 pub struct OwnGames {
     matches: Vec<Document>,
@@ -86,8 +88,9 @@ pub async fn list(
     contract: &MatchContract,
     player: Address,
     records: &[&GameRecord],
-    limit: u32,
+    chosen_limit: Option<u32>,
 ) -> Result<(OwnGames, String)> {
+    let limit = chosen_limit.unwrap_or(USUAL_LIMIT);
     let journal = context.journal(network)?;
     let confirmations = context.confirmations(network).await?;
     let mut lister = Lister { contract, journal, player, confirmations, listed: BTreeSet::new() };
@@ -110,7 +113,7 @@ pub async fn list(
     games.extend(elsewhere.map(|record| (record.offered.block, lister.played_elsewhere(record))));
     games.sort_by_key(|(block, _)| *block);
     let older = games.drain(..games.len().saturating_sub(limit as usize)).count();
-    if older > 0 {
+    if older > 0 && chosen_limit.is_none() {
         context.ui.news(format!("These are your latest {}. A higher --limit lists more.", count(limit.into(), "game")));
     }
 
