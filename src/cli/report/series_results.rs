@@ -99,10 +99,8 @@ pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract
         return (document, format!("A stake of {} did not get into series {id}, and is still yours.", ether(stake)));
     };
     let opponent = opponent.map_or("your opponent".into(), |opponent| network.short_name(opponent));
-    let replayed = entry.replay(stopped.turns.clone(), moves.count());
-    let lacks_a_throw = replayed.is_some_and(|(_, transcript)| transcript.awaits_reveal());
     let score = document.play.score.unwrap_or_default();
-    let how = WonBy::of(entry, status, score, lacks_a_throw).in_words(score);
+    let how = WonBy::of(moves, entry, &stopped.turns, status, score).in_words(score);
     let verdict = match (status.winner(), status.absentee()) {
         (Some(winner), _) if winner == role => style(format!("You won series {id} against {opponent}, {how}.")).green(),
         (Some(_), _) => style(format!("You lost series {id} against {opponent}, {how}.")).red(),
@@ -126,14 +124,16 @@ pub enum WonBy {
 }
 
 impl WonBy {
-    pub fn of(entry: &Entry, status: Status, [own, other]: [u8; 2], lacks_a_throw: bool) -> Self {
+    pub fn of(moves: &Moves, entry: &Entry, turns: &[Row], status: Status, [own, other]: [u8; 2]) -> Self {
         if status.is_forfeit() {
             return Self::Forfeit;
         }
         let winners_score = if status.winner() == Some(entry.role) { own } else { other };
+        let lacks_a_throw =
+            || entry.replay(turns.to_vec(), moves.count()).is_some_and(|(_, transcript)| transcript.awaits_reveal());
         match entry.wins.saturating_sub(winners_score) {
             0 => Self::Score,
-            1 if lacks_a_throw => Self::UnseenThrow,
+            1 if lacks_a_throw() => Self::UnseenThrow,
             _ => Self::Resignation,
         }
     }

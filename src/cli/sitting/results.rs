@@ -105,7 +105,7 @@ impl Results {
     }
 }
 
-/// `You beat Ben, 3-1.` `how` is empty, or like `by resignation`.
+/// Like `You beat Ben, 3-1.` The winner's score comes first.
 pub fn verdict(is_own_win: bool, opponent: &str, how: WonBy, [own, other]: [u8; 2]) -> String {
     let verdict = if is_own_win {
         style(format!("You beat {opponent}, {}.", how.in_words([own, other]))).green()

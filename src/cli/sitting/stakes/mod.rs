@@ -256,13 +256,12 @@ impl StakedSeries {
         let mut entry = now.entry.clone();
         entry.ending = entry.ending.or(status.is_final().then(|| entry.settled_as(status, &player.contract.terms)));
         let turns = SeriesContract::load_turns(&player.account.journal, &entry).await.unwrap_or_default();
-        let replayed = entry.replay(turns.clone(), player.contract.moves.count());
-        let lacks_a_throw = replayed.is_some_and(|(_, transcript)| transcript.awaits_reveal());
-        let document = SeriesDocument::of_entry(&player.contract.moves, &entry, turns, status, &Spending::default());
+        let moves = &player.contract.moves;
+        let document = SeriesDocument::of_entry(moves, &entry, turns.clone(), status, &Spending::default());
         let result = outcome_of(entry.ending, role);
         if result != Outcome::Unfinished {
             let score = document.play.score.unwrap_or_default();
-            let how = WonBy::of(&entry, status, score, lacks_a_throw);
+            let how = WonBy::of(moves, &entry, &turns, status, score);
             context.ui.news(verdict(result == Outcome::Win, opponent, how, score));
         }
         GameResult::of_staked_series(result, opponent.to_owned(), document)
