@@ -20,6 +20,13 @@ fn hosting(pair: &Pair, flags: &str) -> (Process, Guest) {
     (host, Guest::join(pair))
 }
 
+fn throw_twice(guest: &Guest, call: &mut Wire, choice: u8) {
+    for _ in 0..2 {
+        let commitment = call.hear_a("turn");
+        call.send(guest.answer(&commitment, choice));
+    }
+}
+
 #[test]
 fn silence_at_any_turn_costs_the_bond_before_a_first_move_and_the_stake_after() {
     for silent_at in 2..=6 {
@@ -64,10 +71,7 @@ fn a_loser_who_will_not_concede_loses_all_the_same() {
     let pair = Pair::new("").shorten_waits("Concession=200");
     let (mut host, guest) = hosting(&pair, "--strategy paper");
     let mut call = guest.dial(&guest.key);
-    for _ in 0..2 {
-        let commitment = call.hear_a("turn");
-        call.send(guest.answer(&commitment, ROCK_MOVE));
-    }
+    throw_twice(&guest, &mut call, ROCK_MOVE);
     assert_eq!(host.finish().says("posting turn 6").json()["score"], json!([2, 0]));
     pair.expect_money(8, -9, 1);
     assert_eq!(pair.transactions().len(), 3);
@@ -140,10 +144,7 @@ fn strangers_garbage_and_oversized_messages_are_dropped_and_change_nothing() {
     call.send(forged);
     call.send(json!({"type": "concede", "r": valid["r"], "vs": valid["vs"]}));
     call.send(json!({"type": "reveal", "number": 2, "move": 0, "nonce": ""}));
-    for _ in 0..2 {
-        let commitment = call.hear_a("turn");
-        call.send(guest.answer(&commitment, ROCK_MOVE));
-    }
+    throw_twice(&guest, &mut call, ROCK_MOVE);
     assert_eq!(host.finish().never_says("\u{1b}").json()["score"], json!([2, 0]));
     pair.expect_money(8, -9, 1);
 }
@@ -153,10 +154,7 @@ fn a_winner_who_sits_on_the_concession_is_paid_by_the_loser() {
     let pair = Pair::new("");
     let (mut host, guest) = hosting(&pair, "--strategy paper");
     let mut call = guest.dial(&guest.key);
-    for _ in 0..2 {
-        let commitment = call.hear_a("turn");
-        call.send(guest.answer(&commitment, SCISSORS_MOVE));
-    }
+    throw_twice(&guest, &mut call, SCISSORS_MOVE);
     call.hear_a("concede");
     assert_eq!(host.finish().json()["status"], "GuestWon");
     pair.expect_money(-9, 8, 1);
@@ -167,10 +165,7 @@ fn a_winner_who_has_yet_to_settle_cannot_resign() {
     let pair = Pair::new("").shorten_waits("Concession=600000");
     let (mut host, guest) = hosting(&pair, "--strategy paper");
     let mut call = guest.dial(&guest.key);
-    for _ in 0..2 {
-        let commitment = call.hear_a("turn");
-        call.send(guest.answer(&commitment, ROCK_MOVE));
-    }
+    throw_twice(&guest, &mut call, ROCK_MOVE);
     call.hear_a("turn");
     host.signal(Signal::SIGKILL).finish();
     pair.run("resign 1").exits(1).says("you have won this series").says("resume");
