@@ -40,6 +40,8 @@ pub struct Poll {
     pub head: Head,
     pub timing: Timing,
     pub mined_count: u64,
+    /// How many stakes the engine's tasks are looking after.
+    pub stakes_in_hand: usize,
 }
 
 /// What this process may sign in a round, given that others may sign for the same account.
@@ -64,6 +66,11 @@ fn may_sign(requests: &[PendingRequest], has_read_journal: bool, has_lock: bool,
     if has_urgent || (has_harmless && has_waited_enough) { MaySign::NoNewPayments } else { MaySign::Nothing }
 }
 
+/// How many reveals to keep gas for while the journal cannot be read. Another process may have a stake too.
+fn reveals_owed_unread(at_last_read: usize, stakes_in_hand: usize) -> usize {
+    at_last_read.max(stakes_in_hand).max(1)
+}
+
 pub struct Sender {
     chain: Chain,
     journal: Journal,
@@ -72,6 +79,8 @@ pub struct Sender {
     pub writes: WriteQueue,
     estimates: Estimates,
     last_tip: u128,
+    /// How many stakes still needed a reveal when the journal was last read.
+    reveals_owed: usize,
     signing_lock: Option<SigningLock>,
     waiting_for_lock_since: Option<Instant>,
 }
@@ -88,6 +97,7 @@ impl Sender {
             writes,
             estimates,
             last_tip: USUAL_TIP,
+            reveals_owed: 0,
             signing_lock: None,
             waiting_for_lock_since: None,
         }
@@ -147,11 +157,13 @@ impl Sender {
             MaySign::NoNewPayments => requests.retain(|pending| !pending.is_new_payment()),
             MaySign::Nothing => return ToSend::new(),
         }
-        let mut reveals_owed = 0;
-        if let Some(journaled) = journaled {
-            reveals_owed = journaled.stakes.iter().filter(|stake| !stake.revealed).count();
-            self.merge(journaled, poll.head);
-        }
+        let reveals_owed = match journaled {
+            Some(journaled) => {
+                self.merge(journaled, poll.head);
+                self.reveals_owed
+            }
+            None => reveals_owed_unread(self.reveals_owed, poll.stakes_in_hand),
+        };
         let plan = self.plan(&mut requests, unread, poll, reveals_owed).await;
         self.save(plan, &requests).await
     }
@@ -305,6 +317,7 @@ impl Sender {
 
     /// Brings the outbox up to date with the journal.
     fn merge(&mut self, Journaled { attempts, stakes }: Journaled, head: Head) {
+        self.reveals_owed = stakes.iter().filter(|stake| !stake.revealed).count();
         self.outbox.adopt(attempts, head);
         self.outbox.release_nonces(|game| stakes.iter().all(|stake| stake.game != *game));
     }
@@ -468,5 +481,10 @@ mod tests {
             let requests: Vec<_> = priorities.iter().map(unsigned).collect();
             assert_eq!(may_sign(&requests, has_read_journal, has_lock, waited), expected, "{priorities:?}");
         }
+    }
+
+    #[test]
+    fn gas_is_kept_for_reveals_even_if_the_journal_cannot_be_read() {
+        assert_eq!([(0, 0), (3, 1), (1, 4)].map(|(read, in_hand)| reveals_owed_unread(read, in_hand)), [1, 3, 4]);
     }
 }

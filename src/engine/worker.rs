@@ -290,7 +290,8 @@ impl Worker {
         }
         match reads.mined_count() {
             Ok(mined_count) => {
-                let poll = Poll { number: self.polls, head: reads.head, timing, mined_count };
+                let stakes_in_hand = self.tasks.iter().filter(|running| running.task.stake().is_some()).count();
+                let poll = Poll { number: self.polls, head: reads.head, timing, mined_count, stakes_in_hand };
                 self.sender.deliver(requests, unread, poll).await
             }
             Err(Halt::Retry(error) | Halt::Failed(error)) => {
