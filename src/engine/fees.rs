@@ -71,6 +71,15 @@ impl Fees {
         Self { cap: raise(self.cap), tip: raise(self.tip) }
     }
 
+    /// The same fees with a tip that, after this many equal raises, would reach the ceiling. No endpoint can be trusted to
+    /// know the market's tip, but a climb to the ceiling passes it from any start.
+    pub fn climbing(self, ceiling: u128, raises_left: u32) -> Self {
+        let tip = self.tip.max(1) as f64;
+        let factor = (ceiling.min(DEFAULT_CEILING) as f64 / tip).powf(1.0 / f64::from(raises_left));
+        let tip = self.tip.max((tip * factor) as u128);
+        Self { cap: self.cap.saturating_add(tip - self.tip), tip }
+    }
+
     /// geth's rule: both parts must rise by 10%.
     pub fn can_replace(self, old: Self) -> bool {
         self.cap > old.cap.saturating_add(old.cap / 10) && self.tip > old.tip.saturating_add(old.tip / 10)

@@ -1,6 +1,7 @@
 //! The account's signed transactions by nonce, and what has become of each.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use alloy::primitives::{B256, U256};
 use tokio::time::Instant;
@@ -277,6 +278,11 @@ impl PendingRequest {
 
     pub fn is_urgent(&self) -> bool {
         self.request.priority == Priority::Urgent
+    }
+
+    /// The time until a stake is lost for want of this call. `None` unless the call is urgent.
+    pub fn time_left(&self) -> Option<Duration> {
+        self.is_urgent().then_some(self.request.time_left)
     }
 
     /// A stake or a transfer that has no nonce yet. If two processes each gave it one, it would be paid twice.

@@ -23,6 +23,8 @@ const L1_FEE_ORACLE: Address = address!("0x4200000000000000000000000000000000000
 const USUAL_TRANSACTION_BYTES: usize = 512;
 /// A tip over this, and over the base fee, is asked for a second time.
 const SURPRISING_TIP: u128 = 3_000_000_000;
+/// 0.001 gwei. geth leaves smaller tips out of its blocks, and yet some nodes suggest a tip of 0.
+const LEAST_TIP: u128 = 1_000_000;
 const PROBED_SLOTS: u8 = 8;
 
 #[derive(Default)]
@@ -45,6 +47,9 @@ impl Chain {
         let mut tip: u128 = ask().await?;
         if tip > SURPRISING_TIP.max(head.base_fee) {
             tip = tip.min(ask().await?);
+        }
+        if !self.is_dev() {
+            tip = tip.max(LEAST_TIP);
         }
         *lock(&self.shared.prices.tip) = Some((head.hash, tip));
         Ok(tip)

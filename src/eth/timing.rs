@@ -121,6 +121,13 @@ impl Timing {
         one_try * 2 + times(self.block_time, Self::RETRY_BLOCKS).max(Self::TRAVEL_TIME)
     }
 
+    /// How many replacements of a transaction can still be sent, if the last is to be mined within `time_left`.
+    pub fn replacements_within(&self, time_left: Duration) -> u32 {
+        let between = times(self.block_time, Self::RETRY_BLOCKS).max(Self::TRAVEL_TIME) + self.poll();
+        let count = time_left.saturating_sub(self.time_to_land()).as_millis() / between.as_millis();
+        u32::try_from(count).unwrap_or(u32::MAX).max(1)
+    }
+
     /// The shortest reveal window with room for the confirmations and one retry.
     pub fn shortest_safe_window(&self, confirmations: u64) -> u64 {
         self.blocks_in(self.time_to_confirm(confirmations) + self.time_to_land())

@@ -1,6 +1,8 @@
 //! What to do about one unmined nonce. Nothing here changes anything or reads a clock. The parent module defines the
 //! terms.
 
+use std::time::Duration;
+
 use alloy::primitives::U256;
 use tokio::time::Instant;
 
@@ -53,6 +55,17 @@ impl Case<'_> {
             Self::PricedOut { .. } => true,
         }
     }
+
+    /// The time until the nearest deadline of an urgent call that has this nonce, or waits behind it.
+    pub fn time_left(self) -> Option<Duration> {
+        match self {
+            Self::Wanted { pending, behind, .. } => {
+                nearest(pending.time_left(), behind.and_then(|behind| behind.time_left))
+            }
+            Self::Unwanted { behind } => behind?.time_left,
+            Self::PricedOut { .. } => None,
+        }
+    }
 }
 
 /// A summary of the wanted transactions with later nonces that are due to be sent again. Each number is the highest
@@ -62,6 +75,8 @@ pub struct WaitingBehind {
     /// One of them has failed for long enough that an earlier nonce is the likely cause.
     pub is_held_up: bool,
     pub has_urgent: bool,
+    /// Until the nearest deadline of the urgent ones.
+    pub time_left: Option<Duration>,
     pub sendings: u32,
     pub refusals: u32,
     /// The most that a unit of gas may cost in clearing their way.
@@ -84,11 +99,16 @@ impl WaitingBehind {
         Self {
             is_held_up: self.is_held_up || is_held_up,
             has_urgent: self.has_urgent || pending.is_urgent(),
+            time_left: nearest(self.time_left, pending.time_left()),
             sendings: self.sendings.max(sendings),
             refusals: self.refusals.max(refusals),
             ceiling: self.ceiling.max(pending.ceiling),
         }
     }
+}
+
+fn nearest(first: Option<Duration>, second: Option<Duration>) -> Option<Duration> {
+    first.into_iter().chain(second).min()
 }
 
 /// One nonce, and the state of the account and the chain around it.
@@ -97,6 +117,8 @@ pub struct Situation<'a> {
     pub outbox: &'a Outbox,
     pub snapshot: &'a FeeSnapshot,
     pub now: Instant,
+    /// See [`Case::time_left`].
+    pub time_left: Option<Duration>,
 }
 
 pub fn decide(situation: &Situation, case: Case) -> Decision {
@@ -119,6 +141,14 @@ impl Situation<'_> {
 
     fn resend_reason(&self, ceiling: u128) -> Option<ResendReason> {
         self.slot().resend_reason(self.snapshot.head, self.snapshot.timing, ceiling, self.now)
+    }
+
+    /// The price of the slot's next transaction. It is a quarter more at least, and climbs faster as a deadline nears.
+    fn next_offer(&self, ceiling: u128) -> Fees {
+        let old = self.slot().last();
+        let raises_left = self.time_left.map(|time_left| self.snapshot.timing.replacements_within(time_left));
+        let climbed = raises_left.map_or(fees_of(old), |raises_left| fees_of(old).climbing(ceiling, raises_left));
+        self.snapshot.outbidding(old).max(climbed).at_most(ceiling)
     }
 
     /// A wanted transaction is retried when it is due. If it holds up an urgent call and is not one, it makes way.
@@ -184,7 +214,7 @@ impl Situation<'_> {
     /// help and an urgent call is waiting, a blank replaces it, since a blank takes less of the balance.
     fn make_way(&self, unpriced: UnpricedTx, behind: WaitingBehind) -> Decision {
         let old = self.slot().last();
-        let offer = self.snapshot.outbidding(old).at_most(behind.ceiling);
+        let offer = self.next_offer(behind.ceiling);
         let (affordable, _) = self.snapshot.fit_replacement(self.outbox, self.nonce, old, &unpriced, offer);
         let raising_is_futile = !affordable.can_replace(fees_of(old))
             || !self.snapshot.can_be_mined(affordable, offer)
@@ -244,7 +274,7 @@ impl Situation<'_> {
     /// Outbids the slot's transaction. If the ceiling or the balance forbids that, resends it with a warning.
     fn raise(&self, unpriced: UnpricedTx, ceiling: u128) -> Decision {
         let old = self.slot().last();
-        let offer = self.snapshot.outbidding(old).at_most(ceiling);
+        let offer = self.next_offer(ceiling);
         let (fees, gas_limit) = self.snapshot.fit_replacement(self.outbox, self.nonce, old, &unpriced, offer);
         let stuck = format!("transaction with nonce {} is not mined", self.nonce);
         if fees.can_replace(fees_of(old)) {

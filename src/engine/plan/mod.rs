@@ -155,7 +155,8 @@ impl<'a> Planner<'a> {
     }
 
     fn visit(&mut self, nonce: u64, case: Case) {
-        let situation = Situation { nonce, outbox: self.outbox, snapshot: &self.snapshot, now: self.now };
+        let time_left = case.time_left();
+        let situation = Situation { nonce, outbox: self.outbox, snapshot: &self.snapshot, now: self.now, time_left };
         let decision = decide(&situation, case);
         self.apply(nonce, decision, case.concerns_urgent_call());
     }

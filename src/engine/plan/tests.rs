@@ -65,7 +65,13 @@ impl Bench {
 
     /// The decision about nonce 5, the first that is not mined.
     fn decide(&self, case: Case) -> &'static str {
-        let situation = Situation { nonce: 5, outbox: &self.outbox, snapshot: &self.snapshot, now: Instant::now() };
+        let situation = Situation {
+            nonce: 5,
+            outbox: &self.outbox,
+            snapshot: &self.snapshot,
+            now: Instant::now(),
+            time_left: None,
+        };
         match decide(&situation, case) {
             Decision::Leave => "leave",
             Decision::Resend { .. } => "resend",
@@ -184,5 +190,26 @@ async fn an_unwanted_nonce_is_cleared_only_as_far_as_those_behind_it_need() {
         bench.snapshot.pooled_count = pooled_count;
         bench.pass_two_blocks().await;
         assert_eq!(columns.map(|behind| bench.decide(Case::Unwanted { behind })), expected, "{occupant}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn any_first_tip_passes_the_markets_before_the_deadline_and_so_does_the_tip_of_what_is_ahead() {
+    const MARKET: u128 = 300 * GWEI;
+    for (first_tip, window) in [(0, 15), (1, 50), (1_000_000, 15), (1_000_000, 600), (GWEI, 50)] {
+        let mut bench = Bench::new();
+        bench.snapshot.tip = first_tip;
+        bench.round(&[request(Priority::Plain, 9)]);
+        bench.snapshot.pooled_count = 6;
+        let tips = |bench: &Bench| [5, 6].map(|nonce| fees_of(bench.outbox.slots[&nonce].last()).tip);
+        let mut reached_with = None;
+        for blocks_left in (1..=window).rev().step_by(3) {
+            let reveal = request(Priority::Urgent, 1).within(bench.snapshot.timing.time_of(blocks_left));
+            bench.round(&[request(Priority::Plain, 9), reveal]);
+            bench.snapshot.pooled_count = 7;
+            reached_with = reached_with.or(tips(&bench).iter().all(|tip| *tip >= MARKET).then_some(blocks_left));
+            bench.pass_two_blocks().await;
+        }
+        assert!(reached_with >= Some(3), "from {first_tip} wei in {window} blocks: {:?}", tips(&bench));
     }
 }
