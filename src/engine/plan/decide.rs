@@ -77,6 +77,8 @@ pub struct WaitingBehind {
     pub has_urgent: bool,
     /// Until the nearest deadline of the urgent ones.
     pub time_left: Option<Duration>,
+    /// The node counts one of them as ready to mine, which shows that no earlier nonce is a gap.
+    pub is_pooled: bool,
     pub sendings: u32,
     pub refusals: u32,
     /// The most that a unit of gas may cost in clearing their way.
@@ -91,7 +93,7 @@ impl WaitingBehind {
     }
 
     /// The summary with one more transaction in it, which has been sent `sendings` times.
-    pub fn joined_by(self, pending: &PendingRequest, reason: ResendReason, sendings: u32) -> Self {
+    pub fn joined_by(self, pending: &PendingRequest, reason: ResendReason, sendings: u32, is_pooled: bool) -> Self {
         let refusals = if let ResendReason::Refused(_, count) = reason { count } else { 0 };
         let is_held_up = reason == ResendReason::PassedOver
             || refusals >= REFUSALS_BEFORE_HELD_UP
@@ -100,6 +102,7 @@ impl WaitingBehind {
             is_held_up: self.is_held_up || is_held_up,
             has_urgent: self.has_urgent || pending.is_urgent(),
             time_left: nearest(self.time_left, pending.time_left()),
+            is_pooled: self.is_pooled || is_pooled,
             sendings: self.sendings.max(sendings),
             refusals: self.refusals.max(refusals),
             ceiling: self.ceiling.max(pending.ceiling),
@@ -166,9 +169,31 @@ impl Situation<'_> {
         {
             return self.make_way(unpriced, behind);
         }
+        let Some(reason) = reason else { return Decision::Leave };
+        let saves_a_stake = pending.is_urgent() || behind.is_some_and(|behind| behind.has_urgent);
+        if let Some(nonce) = self.other_apps_nonce(reason, pending.ceiling).filter(|_| !saves_a_stake) {
+            let cause =
+                format!("another program's transaction from this account, with nonce {nonce}, is not mined yet");
+            let warning = Error::failed(cause).with_hint("rps waits for it; speed it up or cancel it in that program");
+            return Decision::Resend { notice: Some(Notice::Warning(warning)) };
+        }
+        self.retry(unpriced, reason, pending.ceiling)
+    }
+
+    /// The nonce of another wallet app's transaction, if that explains why the slot's own is not getting through. A
+    /// higher price would then be wasted, or would replace that transaction.
+    fn other_apps_nonce(&self, reason: ResendReason, ceiling: u128) -> Option<u64> {
+        let slot = self.slot();
+        if !self.snapshot.is_pooled(self.nonce) {
+            return None;
+        }
         match reason {
-            Some(reason) => self.retry(unpriced, reason, pending.ceiling),
-            None => Decision::Leave,
+            // The node has a transaction with this nonce, and has never taken ours.
+            ResendReason::Refused(Refusal::TooCheap, refusals) if refusals == slot.sendings => Some(self.nonce),
+            ResendReason::PassedOver if !slot.is_priced_out(self.snapshot.head, ceiling) => {
+                (self.snapshot.mined_count..self.nonce).find(|nonce| !self.outbox.slots.contains_key(nonce))
+            }
+            _ => None,
         }
     }
 
@@ -176,9 +201,10 @@ impl Situation<'_> {
     fn for_unwanted(&self, behind: WaitingBehind) -> Decision {
         let is_pooled = self.snapshot.is_pooled(self.nonce);
         let Some(slot) = self.outbox.slots.get(&self.nonce) else {
-            // If the nonce is pooled, another wallet app's transaction has it. If not, it is a gap. A call that is not
-            // urgent gives the other app longer before it offers a blank.
-            let may_displace = behind.is_held_up && (behind.has_urgent || behind.sendings >= SENDINGS_BEFORE_HELD_UP);
+            // If the nonce is pooled, another wallet app's transaction has it, and only an urgent call may replace that.
+            // But some endpoints count too many. Such an endpoint takes the later transaction, and never counts it.
+            let is_miscounted = behind.sendings >= SENDINGS_BEFORE_HELD_UP && behind.refusals == 0 && !behind.is_pooled;
+            let may_displace = behind.is_held_up && (behind.has_urgent || is_miscounted);
             if is_pooled && !may_displace {
                 return Decision::Leave;
             }

@@ -149,7 +149,9 @@ impl<'a> Planner<'a> {
         }
         self.visit(nonce, Case::Wanted { pending, reason, behind });
         match reason {
-            Some(reason) => Some(behind.unwrap_or_default().joined_by(pending, reason, sendings)),
+            Some(reason) => {
+                Some(behind.unwrap_or_default().joined_by(pending, reason, sendings, self.snapshot.is_pooled(nonce)))
+            }
             None => behind,
         }
     }

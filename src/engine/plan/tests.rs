@@ -111,6 +111,33 @@ async fn another_wallets_transaction_is_displaced_at_once_for_an_urgent_call_alo
 }
 
 #[tokio::test(start_paused = true)]
+async fn any_other_call_waits_behind_another_wallets_transaction_at_its_first_price() {
+    for priority in [Priority::Stake, Priority::Claim, Priority::Plain] {
+        let mut bench = Bench::new();
+        let requests = [request(priority, 1)];
+        bench.snapshot.pooled_count = 6;
+        assert_eq!(bench.round(&requests), [(6, 1, 100)]);
+        bench.snapshot.pooled_count = 7;
+        for _ in 0..10 {
+            bench.pass_two_blocks().await;
+            assert_eq!(bench.round(&requests), []);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_an_urgent_call_outbids_another_wallets_transaction_that_has_its_nonce() {
+    for (priority, expected) in [(Priority::Plain, "resend"), (Priority::Urgent, "reprice")] {
+        let mut bench = Bench::new();
+        let request = request(priority, 1);
+        bench.round(std::slice::from_ref(&request));
+        bench.snapshot.pooled_count = 6;
+        let reason = Some(ResendReason::Refused(Refusal::TooCheap, 1));
+        assert_eq!(bench.decide(Case::Wanted { pending: &bench.pending(&request), reason, behind: None }), expected);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_stake_that_nobody_drives_is_never_sent_to_fill_a_gap() {
     let mut bench = Bench::new();
     bench.round(&[request(Priority::Stake, 1), request(Priority::Plain, 2)]);
@@ -179,7 +206,7 @@ async fn an_unwanted_nonce_is_cleared_only_as_far_as_those_behind_it_need() {
 
     for (occupant, has_slot, pooled_count, expected) in [
         ("a gap", false, 5, ["leave", "replace", "replace", "replace", "replace", "replace"]),
-        ("another wallet's", false, 6, ["leave", "leave", "leave", "replace", "replace", "replace"]),
+        ("another wallet's, or miscounted", false, 6, ["leave", "leave", "leave", "replace", "replace", "replace"]),
         ("ours, dropped", true, 5, ["leave", "replace", "replace", "replace", "replace", "replace"]),
         ("ours, pooled", true, 6, ["leave", "leave", "reprice", "reprice", "reprice", "replace"]),
     ] {
