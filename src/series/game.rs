@@ -14,7 +14,9 @@ use super::{Ending, Entry, SeriesContract, actions, queue};
 use crate::engine::{Halt, Round};
 use crate::error::Remedy;
 use crate::eth::{Call, Head};
-use crate::stakes::{Action, Game, Player, PlayerInput, Progress, Request, StakeState, Stopped, View, reconcile};
+use crate::stakes::{
+    Action, Game, GameEntry, Player, PlayerInput, Progress, Request, StakeState, Stopped, View, reconcile,
+};
 use crate::store::journal::Journal;
 use crate::util::waits::Wait;
 use crate::{Error, Result};
@@ -165,6 +167,7 @@ impl Game for SeriesContract {
     async fn catch_up(&self, journal: &Journal, entry: &mut Entry, confirmations: u64) -> Result<Option<State>> {
         let attempts = reconcile::stake_attempts(self, journal, entry).await?;
         let (state, stake) = locate_once(self, entry, attempts, confirmations).await?;
+        entry.was_seen |= entry.is_live_in(&state);
         match stake {
             Some(StakeState::Ended) => entry.ending = Some(entry.settled_as(state.status, &self.terms)),
             Some(StakeState::Missed) => entry.ending = Some(Ending::Void),
