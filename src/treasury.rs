@@ -78,7 +78,7 @@ impl Treasury {
     /// Gives the transaction's hash and the amount collected, which is more than `expected` if a game ended meanwhile.
     pub async fn collect(&self, account: &Account, expected: U256) -> Result<(B256, U256)> {
         let have_fallen = async |block| Ok(self.read(Rps::ownerCollectCall {}, block).await? < expected);
-        let Mined { hash, receipt } = self.send(account, &Rps::collectCall {}, have_fallen).await?;
+        let Mined { hash, receipt, .. } = self.send(account, &Rps::collectCall {}, have_fallen).await?;
         let mut ours = receipt.iter().flat_map(|receipt| &receipt.logs).filter(|log| log.address == self.address);
         let collected = ours.find_map(|log| Rps::Collected::decode_log_data(&log.data).ok());
         Ok((hash, collected.map_or(expected, |event| event.amount)))

@@ -6,7 +6,7 @@ use super::fees::{Fees, Gas, NODE_FEE_CAP};
 use super::funds::short_of;
 use super::outbox::{Outbox, PendingRequest, fees_of};
 use crate::Error;
-use crate::eth::{Call, Head, Timing};
+use crate::eth::{Call, Head, Sweep, Timing};
 use crate::store::journal::{Attempt, GameRef};
 use crate::util::amount::gwei;
 
@@ -131,8 +131,23 @@ impl FeeSnapshot {
 
     /// What is left for a transaction's gas once the account's others are paid for.
     pub fn room_beside(&self, outbox: &Outbox, nonce: u64, unpriced: &UnpricedTx) -> U256 {
-        let others = outbox.slots.range(self.mined_count..).filter(|(other, _)| **other != nonce);
-        self.room_after(others.map(|(_, slot)| slot.cost()).chain([unpriced.call.value]))
+        self.room_after(self.costs_of_others(outbox, nonce).chain([unpriced.call.value]))
+    }
+
+    /// The value to sign the call with, if its gas can cost `most_for_gas`. `None` if a sweep would have nothing to send.
+    pub fn value_of(&self, outbox: &Outbox, nonce: u64, call: &Call, most_for_gas: U256) -> Option<U256> {
+        let Some(&Sweep { keep, most }) = call.sweep.as_deref() else { return Some(call.value) };
+        let left = self.balance_after(self.costs_of_others(outbox, nonce).chain([most_for_gas])).saturating_sub(keep);
+        (self.balance != U256::MAX && !left.is_zero()).then(|| left.min(most))
+    }
+
+    fn costs_of_others(&self, outbox: &Outbox, nonce: u64) -> impl Iterator<Item = U256> {
+        let others = outbox.slots.range(self.mined_count..).filter(move |(other, _)| **other != nonce);
+        others.map(|(_, slot)| slot.cost())
+    }
+
+    fn balance_after(&self, costs: impl Iterator<Item = U256>) -> U256 {
+        costs.fold(self.balance, |left, cost| left.saturating_sub(cost.saturating_add(self.l1_fee)))
     }
 
     /// What is left for a transaction's gas if the account's others are ignored.
@@ -143,7 +158,7 @@ impl FeeSnapshot {
     /// The balance that is left after `costs`. A sixteenth is kept back, for charges that a node counts but does not
     /// quote.
     fn room_after(&self, costs: impl Iterator<Item = U256>) -> U256 {
-        let left = costs.fold(self.balance, |left, cost| left.saturating_sub(cost.saturating_add(self.l1_fee)));
+        let left = self.balance_after(costs);
         left - left / U256::from(16)
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use alloy::primitives::{Address, B256};
+use alloy::primitives::{Address, B256, U256};
 use tokio_util::sync::CancellationToken;
 
 use super::receipts::{self, InBlocks};
@@ -16,6 +16,8 @@ use crate::{Error, ErrorKind, Result};
 /// A transaction that is in a block.
 pub struct Mined {
     pub hash: B256,
+    /// The wei that it carried.
+    pub value: U256,
     /// Some endpoints give no receipt. Only the contract's state can then show that the call succeeded.
     pub receipt: Option<Receipt>,
 }
@@ -161,8 +163,12 @@ impl Task for PlainCall {
 /// only if a rival has a receipt, or if two searches of the blocks both lack its hash.
 async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) -> Result<TxOutcome> {
     let Delivery { attempts, rivals, .. } = &delivery;
-    let by_receipt =
-        |receipt: Receipt| TxOutcome::Mined(Mined { hash: receipt.transaction_hash, receipt: Some(receipt) });
+    let mined = |hash: B256, receipt: Option<Receipt>| {
+        let attempt = attempts.iter().find(|attempt| attempt.hash() == hash).or(attempts.last());
+        let value = attempt.map(|attempt| attempt.signed.tx().value).unwrap_or_default();
+        TxOutcome::Mined(Mined { hash, value, receipt })
+    };
+    let by_receipt = |receipt: Receipt| mined(receipt.transaction_hash, Some(receipt));
     if let Some(receipt) = receipts::find(&chain, attempts, Wait::PromptReceipt.duration()).await {
         return Ok(by_receipt(receipt));
     }
@@ -179,7 +185,7 @@ async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) 
         let in_blocks = receipts::search_blocks(&chain, attempts, head).await;
         match (receipts::find(&chain, attempts, Wait::Receipt.duration()).await, in_blocks) {
             (Some(receipt), _) => return Ok(by_receipt(receipt)),
-            (None, InBlocks::Found(hash)) => return Ok(TxOutcome::Mined(Mined { hash, receipt: None })),
+            (None, InBlocks::Found(hash)) => return Ok(mined(hash, None)),
             (None, InBlocks::Absent) => absences += 1,
             (None, InBlocks::Unknown) => {}
         }

@@ -19,7 +19,17 @@ pub struct Call {
     pub assumed_gas: Option<u64>,
     /// The call tips a little more than usual, so that a block puts it before the call that depends on it.
     pub goes_first: bool,
+    /// If this is set, each signing works the value out afresh, and `value` serves only for the estimate.
+    pub sweep: Option<Box<Sweep>>,
     explain: Explain,
+}
+
+/// A transfer of whatever the balance holds once the transfer's own gas is paid for. Sums are in wei.
+#[derive(Clone, Copy)]
+pub struct Sweep {
+    /// What stays in the account, beside that gas.
+    pub keep: U256,
+    pub most: U256,
 }
 
 impl Call {
@@ -28,11 +38,15 @@ impl Call {
     }
 
     pub fn raw(to: TxKind, value: U256, data: Bytes) -> Self {
-        Self { to, value, data, allowance: 0, assumed_gas: None, goes_first: false, explain: |_| None }
+        Self { to, value, data, allowance: 0, assumed_gas: None, goes_first: false, sweep: None, explain: |_| None }
     }
 
     pub fn transfer(to: Address, value: U256) -> Self {
         Self::raw(to.into(), value, Bytes::new())
+    }
+
+    pub fn sweep(to: Address, sweep: Sweep) -> Self {
+        Self { sweep: Some(Box::new(sweep)), ..Self::transfer(to, U256::ONE) }
     }
 
     /// A *blank*: an empty transaction that only spends a nonce. It goes to the zero address, since the account itself
@@ -65,7 +79,9 @@ impl Call {
     /// The call's *intent*: a hash that is the same for every signing of it, whatever the nonce and fees. The journal
     /// stores it.
     pub fn intent(&self) -> B256 {
-        keccak256((self.to.into_to().unwrap_or_default(), self.value, self.data.clone()).abi_encode_packed())
+        // No account can pay `U256::MAX`, so no other call has a sweep's intent.
+        let value = if self.sweep.is_some() { U256::MAX } else { self.value };
+        keccak256((self.to.into_to().unwrap_or_default(), value, self.data.clone()).abi_encode_packed())
     }
 
     pub fn reverted(&self, data: &[u8]) -> Error {

@@ -21,7 +21,7 @@ mod traffic;
 mod transport;
 mod views;
 
-pub use call::Call;
+pub use call::{Call, Sweep};
 pub use chain::{Chain, Head, MinedCall, Receipt};
 pub use endpoint::Endpoint;
 pub use http::Http;

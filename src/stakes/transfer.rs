@@ -6,7 +6,8 @@ use super::reserve;
 use crate::Result;
 use crate::engine::Account;
 use crate::engine::fees::Gas;
-use crate::eth::Call;
+use crate::eth::{Call, Sweep};
+use crate::store::journal::Attempt;
 
 const PURPOSE: &str = "the transfer, with gas for it and for any reveals still due,";
 
@@ -19,13 +20,27 @@ pub async fn check_funds(account: &Account, transfer: &Call) -> Result<()> {
     account.require_funds(&quote, needed.saturating_add(quote.most(Gas::estimated(gas, 0).wanted)), PURPOSE)
 }
 
-/// The most that can be sent to this address. It is an error if that is nothing.
-pub async fn most_to(account: &Account, to: Address) -> Result<U256> {
+/// The call that sends all that live games can spare, up to `most`, with the sum that it would send now. It is an error
+/// if that is nothing.
+pub async fn sweep(account: &Account, to: Address, most: U256) -> Result<(Call, U256)> {
     let quote = account.quote(0, account.chain.head().await?).await?;
     let reserve = reserve::for_all_games(account, &quote).await?;
     account.require_funds(&quote, reserve + U256::ONE, PURPOSE)?;
-    let gas = account.chain.estimate(account.address(), &Call::transfer(to, U256::ONE), quote.head.number).await?;
+    let call = Call::sweep(to, Sweep { keep: reserve, most });
+    let gas = account.chain.estimate(account.address(), &call, quote.head.number).await?;
     let kept = reserve + quote.most(Gas::estimated(gas, 0).wanted);
     account.require_funds(&quote, kept + U256::ONE, PURPOSE)?;
-    Ok(quote.balance - kept)
+    Ok((call, most.min(quote.balance - kept)))
+}
+
+/// The sweep to this address that an earlier run never saw mined, with its signings. It needs no spare balance, since
+/// it may have been mined since.
+pub async fn cut_short_sweep(account: &Account, to: Address) -> Result<Option<(Call, Vec<Attempt>)>> {
+    let earlier = account.cut_short(&Call::sweep(to, Sweep { keep: U256::ZERO, most: U256::MAX })).await?;
+    if earlier.is_empty() {
+        return Ok(None);
+    }
+    let quote = account.quote(0, account.chain.head().await?).await?;
+    let keep = reserve::for_all_games(account, &quote).await?;
+    Ok(Some((Call::sweep(to, Sweep { keep, most: U256::MAX }), earlier)))
 }

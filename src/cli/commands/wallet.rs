@@ -15,7 +15,7 @@ use crate::cli::context::identity::{Role, find_wallet};
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::cli::values::{amount, path};
-use crate::engine::Account;
+use crate::engine::{Account, Mined};
 use crate::error::Remedy;
 use crate::eth::Call;
 use crate::games::release_ended;
@@ -335,35 +335,39 @@ async fn transfer(context: &mut Context, to: &str, sum: Sum) -> Result<()> {
         return Err(Error::usage("ether sent to the zero address is lost").with_hint("check the address"));
     }
     let account = context.account(&network, Role::Player).await?;
-    let amount = match sum {
-        Sum::Wei(amount) => amount,
-        Sum::All => everything(&account, to).await?,
-    };
-    let call = Call::transfer(to, amount);
-    let earlier = account.cut_short(&call).await?;
-    if earlier.is_empty() {
-        if matches!(sum, Sum::Wei(_)) {
-            reserve::retry_after_release(&account, release_ended, || transfer::check_funds(&account, &call)).await?;
+    let cut_short = match sum {
+        Sum::Wei(amount) => {
+            let call = Call::transfer(to, amount);
+            let earlier = account.cut_short(&call).await?;
+            (!earlier.is_empty()).then_some((call, earlier))
         }
-        context.confirm_spending(&network, format!("Send {} to {to}", ether(amount))).await?;
-    } else {
-        context.ui.news("The same transfer was cut short earlier: seeing that one through, and sending no other.");
-    }
-    let hash = account.resume_or_send(call, earlier).await?.hash;
-    context.answer_with(
-        &network,
-        &[hash],
-        Transferred { transaction: hash },
-        format!("Sent {} to {}.", ether(amount), network.describe(to)),
-    );
+        Sum::All => transfer::cut_short_sweep(&account, to).await?,
+    };
+    let (call, earlier) = match cut_short {
+        Some(cut_short) => {
+            context.ui.news("The same transfer was cut short earlier: seeing that one through, and sending no other.");
+            cut_short
+        }
+        None => {
+            let (call, how_much) = new_transfer(&account, to, sum).await?;
+            context.confirm_spending(&network, format!("Send {how_much} to {to}")).await?;
+            (call, Vec::new())
+        }
+    };
+    let Mined { hash, value, .. } = account.resume_or_send(call, earlier).await?;
+    let text = format!("Sent {} to {}.", ether(value), network.describe(to));
+    context.answer_with(&network, &[hash], Transferred { transaction: hash }, text);
     Ok(())
 }
 
-/// What `all` stands for. After a transfer that was cut short, it is that transfer's sum.
-async fn everything(account: &Account, to: Address) -> Result<U256> {
-    if let Some((call, _)) = account.cut_short_transfer(to).await? {
-        return Ok(call.value);
-    }
-    release_ended(account).await?;
-    transfer::most_to(account, to).await
+/// Checks the balance. Gives the call, and its sum in words.
+async fn new_transfer(account: &Account, to: Address, sum: Sum) -> Result<(Call, String)> {
+    let Sum::Wei(amount) = sum else {
+        release_ended(account).await?;
+        let (call, amount) = transfer::sweep(account, to, U256::MAX).await?;
+        return Ok((call, format!("everything, about {},", rounded_ether(amount))));
+    };
+    let call = Call::transfer(to, amount);
+    reserve::retry_after_release(account, release_ended, || transfer::check_funds(account, &call)).await?;
+    Ok((call, ether(amount)))
 }

@@ -161,7 +161,9 @@ impl Situation<'_> {
         reason: Option<ResendReason>,
         behind: Option<WaitingBehind>,
     ) -> Decision {
-        let unpriced = UnpricedTx::of(pending).unwrap_or_else(|| UnpricedTx::again(self.slot().last()));
+        let with_old_gas =
+            || UnpricedTx { call: pending.request.call.clone(), ..UnpricedTx::again(self.slot().last()) };
+        let unpriced = UnpricedTx::of(pending).unwrap_or_else(with_old_gas);
         if let Some(behind) = behind
             && behind.has_urgent
             && behind.is_held_up

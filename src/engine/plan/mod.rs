@@ -266,6 +266,8 @@ impl<'a> Planner<'a> {
         gas_limit: u64,
         must_be_saved: bool,
     ) -> Result<()> {
+        let value = self.snapshot.value_of(self.outbox, nonce, &unpriced.call, fees.cost(gas_limit));
+        let value = value.ok_or_else(|| self.snapshot.unaffordable(&unpriced, fees))?;
         let UnpricedTx { call, intent, game, gas, .. } = unpriced;
         let transaction = TxEip1559 {
             chain_id: self.snapshot.chain_id,
@@ -274,7 +276,7 @@ impl<'a> Planner<'a> {
             max_fee_per_gas: fees.cap,
             max_priority_fee_per_gas: fees.tip,
             to: call.to,
-            value: call.value,
+            value,
             input: call.data,
             access_list: Default::default(),
         };

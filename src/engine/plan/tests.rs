@@ -5,7 +5,7 @@ use super::*;
 use crate::engine::fees::DEFAULT_CEILING;
 use crate::engine::outbox::{ResendReason, fees_of};
 use crate::engine::{Priority, TxRequest};
-use crate::eth::{Call, Head, Refusal, Timing, dev_accounts};
+use crate::eth::{Call, Head, Refusal, Sweep, Timing, dev_accounts};
 
 const GWEI: u128 = 1_000_000_000;
 
@@ -238,5 +238,22 @@ async fn any_first_tip_passes_the_markets_before_the_deadline_and_so_does_the_ti
             bench.pass_two_blocks().await;
         }
         assert!(reached_with >= Some(3), "from {first_tip} wei in {window} blocks: {:?}", tips(&bench));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_signing_of_a_sweep_spends_the_balance_to_the_wei() {
+    let mut bench = Bench::new();
+    let keep = U256::from(777);
+    let sweep = Call::sweep(Address::repeat_byte(1), Sweep { keep, most: U256::MAX });
+    let requests = [TxRequest::new(sweep, Priority::Plain, None)];
+    for base_fee in [GWEI, 30 * GWEI] {
+        bench.snapshot.head.base_fee = base_fee;
+        assert_eq!(bench.round(&requests).len(), 1);
+        let slot = &bench.outbox.slots[&5];
+        assert!(fees_of(slot.last()).cap > base_fee);
+        assert_eq!(slot.cost() + keep, bench.snapshot.balance);
+        bench.snapshot.pooled_count = 6;
+        bench.pass_two_blocks().await;
     }
 }

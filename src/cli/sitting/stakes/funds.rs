@@ -201,9 +201,9 @@ impl Gifts {
             return Err(Error::failed("a game is still live"));
         }
         let wallet = self.friend.1;
-        let amount = transfer::most_to(account, wallet).await?.min(self.received);
-        let mined = account.complete(Call::transfer(wallet, amount)).await?;
-        Ok((amount, mined.receipt.map_or(U256::ZERO, |receipt| receipt.cost())))
+        let (call, _) = transfer::sweep(account, wallet, self.received).await?;
+        let mined = account.complete(call).await?;
+        Ok((mined.value, mined.receipt.map_or(U256::ZERO, |receipt| receipt.cost())))
     }
 }
 
