@@ -20,6 +20,7 @@ mod invite;
 mod offline;
 mod peer;
 mod public_contract;
+mod records;
 mod series;
 mod sim;
 mod single;

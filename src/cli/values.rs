@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use alloy::primitives::U256;
 
+use crate::records;
+use crate::store::output::OutputFile;
 use crate::util::amount::parse_amount;
 use crate::util::files::expand_home;
 
@@ -29,6 +31,11 @@ pub fn basis_points(text: &str) -> Result<u16, String> {
     };
     let number = digits.and_then(|digits| digits.parse().ok());
     number.ok_or("give whole hundredths of a percent, such as 250, or a percentage, such as 2.5%".into())
+}
+
+/// The file of `--record`, once it is known that a record may be written there.
+pub fn record_file(path: Option<PathBuf>) -> crate::Result<Option<OutputFile>> {
+    path.map(|path| OutputFile::claim(path, records::FORMAT)).transpose()
 }
 
 #[cfg(test)]

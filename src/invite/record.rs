@@ -5,10 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::cards::{Step, Table};
 use super::knock_out::{Event, KnockOut};
 use super::{CardTerms, KnockOutTerms, Meeting, SeriesTerms};
+use crate::Result;
 use crate::offline::cards::game::Game;
 use crate::series::record::{Replay, SignedPlay, broken};
-use crate::util::text::excerpt;
-use crate::{Error, Result};
 
 const VERSION: u64 = 1;
 
@@ -51,16 +50,6 @@ impl Record {
         let mut file = serde_json::to_value(self).expect("a record has only strings for keys");
         file["version"] = VERSION.into();
         format!("{file:#}\n")
-    }
-
-    /// `None` if the text is not the record of an invitation's game.
-    pub fn parse(text: &str) -> Option<Result<Self>> {
-        let file: serde_json::Value = serde_json::from_str(text).ok()?;
-        file.get("game")?;
-        Some(match file["version"].as_u64() {
-            Some(VERSION) => serde_json::from_value(file).map_err(|why| Error::failed(excerpt(&why.to_string()))),
-            _ => Err(Error::failed(format!("its version is not {VERSION}, the one that this rps knows"))),
-        })
     }
 }
 

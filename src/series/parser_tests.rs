@@ -21,7 +21,7 @@ fn turn(number: usize) -> Turn {
 }
 
 fn transcript_before(number: usize) -> Transcript {
-    let record = Record::parse(RECORD).unwrap().unwrap();
+    let record = serde_json::from_str::<Record>(RECORD).unwrap();
     let Record { chain_id, contract, host_key, guest_key, wins, .. } = record;
     let parties = Parties { chain_id, contract, id: record.series.parse().unwrap(), host_key, guest_key };
     let mut transcript = Transcript::new(parties, Role::signer_of(number as u32).other(), wins, 3);
@@ -60,8 +60,8 @@ proptest! {
 
     #[test]
     fn a_changed_record_is_refused_in_plain_text_or_proves_no_other_throw(file in mangled(record())) {
-        let truth = Record::parse(RECORD).unwrap().unwrap().replay().unwrap().throws;
-        match Record::parse(&String::from_utf8_lossy(&file)).map(|record| record?.replay()) {
+        let truth = serde_json::from_str::<Record>(RECORD).unwrap().replay().unwrap().throws;
+        match serde_json::from_slice::<Record>(&file).ok().map(|record| record.replay()) {
             Some(Ok(replay)) => assert!(truth.starts_with(&replay.throws)),
             Some(Err(error)) => assert!(!error.to_string().contains(char::is_control)),
             None => {}

@@ -9,7 +9,6 @@ use super::{Entry, SeriesContract, bindings};
 use crate::eth::create2;
 use crate::game::rules::{Moves, Throw};
 use crate::game::terms::Terms;
-use crate::util::text::excerpt;
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
@@ -95,16 +94,6 @@ impl Record {
 
     pub fn to_text(&self) -> String {
         format!("{:#}\n", serde_json::to_value(self).expect("a record has only strings for keys"))
-    }
-
-    /// `None` if the text is not a series' record.
-    pub fn parse(text: &str) -> Option<Result<Self>> {
-        let file: serde_json::Value = serde_json::from_str(text).ok()?;
-        file.get("series")?;
-        Some(match file["version"].as_u64() {
-            Some(VERSION) => serde_json::from_value(file).map_err(|why| Error::failed(excerpt(&why.to_string()))),
-            _ => Err(Error::failed(format!("its version is not {VERSION}, the one that this rps knows"))),
-        })
     }
 
     pub fn replay(&self) -> Result<Replay> {

@@ -1,6 +1,7 @@
 //! What is saved.
 
 pub mod journal;
+pub mod output;
 pub mod profile;
 pub mod room_key;
 pub mod saved_chain;

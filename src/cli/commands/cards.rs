@@ -11,14 +11,13 @@ use crate::cli::context::Context;
 use crate::cli::context::home::change_profile;
 use crate::cli::ui::card_display::{Answer, CardDisplay, RULES};
 use crate::cli::ui::layout::progress_bar;
-use crate::cli::values::path;
+use crate::cli::values::{path, record_file};
 use crate::offline::cards::deal::sha256;
 use crate::offline::cards::game::Game;
 use crate::offline::cards::players::Computer;
 use crate::offline::cards::record::{Attack, Record};
 use crate::offline::cards::tournament;
 use crate::offline::duel::proof::fresh_key;
-use crate::util::files;
 use crate::util::text::{grouped, quoted_operands};
 use crate::{Error, Result};
 
@@ -124,10 +123,7 @@ fn run_tournament(
 }
 
 async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> Result<()> {
-    if let Some(path) = &args.record {
-        // A file that cannot be written is reported now, before a game has been played for nothing.
-        std::fs::OpenOptions::new().append(true).create(true).open(path).map_err(Error::file("write", path))?;
-    }
+    let file = record_file(args.record.clone())?;
     if players.contains(&CardPlayer::Human) {
         let show = |rules: String| _ = context.ui.say(rules);
         // The practice table saves nothing, not even that the rules have been seen.
@@ -169,8 +165,9 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     }
     record.finish(&game);
     context.ui.say(format!("\n{}\nSeed:   {}\nDigest: {}", display.ending(&game), record.seed, record.digest));
-    if let Some(path) = &args.record {
-        files::replace(path, &record.to_text())?;
+    if let Some(file) = file {
+        file.write_text(&record.to_text())?;
+        let path = &file.path;
         context.ui.say(format!("Saved. Check it with `rps verify {}`.", quoted_operands(&[path.to_string_lossy()])));
     }
     Ok(())

@@ -22,6 +22,7 @@ use crate::game::classics::{Misorder, misorder};
 use crate::game::terms::{Terms, USUAL_STAKE};
 use crate::series::SeriesContract;
 use crate::single::MatchContract;
+use crate::store::output::OutputFile;
 use crate::store::settings::SavedNetwork;
 use crate::util::amount::{as_argument, ether, rough_ether};
 use crate::util::text::{grouped, quoted_operands};
@@ -62,6 +63,8 @@ struct DeployResult {
 pub async fn run(context: &mut Context, Args { terms: args, series, verification }: Args) -> Result<()> {
     // The terms are checked before connecting, so that a mistake is reported even with no node.
     let moves = args.terms(1)?.check()?;
+    let claim = |folder: PathBuf| Ok([Verification::claim(&folder, "")?, Verification::claim(&folder, "series-")?]);
+    let verification = verification.map(claim).transpose()?;
     let network = context.network().await?;
     let terms = args.terms(network.chain.timing().await?.default_window())?;
     if context.options.json {
@@ -73,12 +76,12 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
     let facts = table([""; 2], facts.map(|(label, fact)| [label.into(), fact]));
     context.ui.news(format!("These terms can never change:\n{facts}"));
     let Deployed { owner, address, series_address, sent } = deploy(context, &network, &terms, series).await?;
-    if let Some(folder) = verification {
+    if let Some([of_match, of_series]) = verification {
         let arguments = single::bindings::constructor_arguments(owner, &terms);
-        write_verification(context, &folder, "", source::MATCH_CONTRACT, &source::of_match(), &arguments)?;
+        of_match.write(context, source::MATCH_CONTRACT, &source::of_match(), &arguments)?;
         if series_address.is_some() {
             let arguments = series::bindings::constructor_arguments(owner, &terms);
-            write_verification(context, &folder, "series-", source::SERIES_CONTRACT, &source::of_series(), &arguments)?;
+            of_series.write(context, source::SERIES_CONTRACT, &source::of_series(), &arguments)?;
         }
     }
 
@@ -222,23 +225,30 @@ async fn deploy_if_missing(
     Ok(None)
 }
 
-fn write_verification(
-    context: &Context,
-    folder: &Path,
-    prefix: &str,
-    contract: &str,
-    input: &Value,
-    arguments: &[u8],
-) -> Result<()> {
-    std::fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
-    for (name, text) in
-        [("standard-input.json", format!("{input:#}\n")), ("constructor-arguments.txt", hex::encode(arguments))]
-    {
-        let path = folder.join(format!("{prefix}{name}"));
-        std::fs::write(&path, text).map_err(Error::file("write", &path))?;
+/// The files with which an explorer verifies one contract.
+struct Verification {
+    folder: PathBuf,
+    input: OutputFile,
+    arguments: OutputFile,
+}
+
+impl Verification {
+    fn claim(folder: &Path, prefix: &str) -> Result<Self> {
+        std::fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
+        let claim = |name: &str, format| OutputFile::claim(folder.join(format!("{prefix}{name}")), format);
+        Ok(Self {
+            folder: folder.to_owned(),
+            input: claim("standard-input.json", source::STANDARD_INPUT)?,
+            arguments: claim("constructor-arguments.txt", source::ARGUMENTS)?,
+        })
     }
-    let folder = folder.display();
-    let compiler = source::COMPILER;
-    context.ui.news(format!("The folder {folder} has what verifies {contract} with solc {compiler}."));
-    Ok(())
+
+    fn write(&self, context: &Context, contract: &str, input: &Value, arguments: &[u8]) -> Result<()> {
+        self.input.write_text(&format!("{input:#}\n"))?;
+        self.arguments.write_text(&hex::encode(arguments))?;
+        let folder = self.folder.display();
+        let compiler = source::COMPILER;
+        context.ui.news(format!("The folder {folder} has what verifies {contract} with solc {compiler}."));
+        Ok(())
+    }
 }

@@ -6,13 +6,12 @@ use crate::cli::context::Context;
 use crate::cli::sitting::stakes::StakedSeries;
 use crate::cli::sitting::{self, Preferences, knock_out, people};
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
-use crate::cli::values::amount;
+use crate::cli::values::{amount, record_file};
 use crate::game::commitment::entropy;
 use crate::invite::admission::Route;
 use crate::invite::{CardTerms, KnockOutTerms, SeriesTerms, Terms, Ticket};
 use crate::peer::name_relays;
 use crate::series::state::wins_in_best_of;
-use crate::util::files;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -75,9 +74,7 @@ impl PlayerArgs {
         route: Route,
         MoveArgs { strategy, record }: MoveArgs,
     ) -> Result<Preferences> {
-        if let Some(path) = &record {
-            files::check_writable(path)?;
-        }
+        let record = record_file(record)?;
         let identity = people::identity(context, self.name.as_deref()).await?;
         Ok(Preferences { identity, route, strategy, record, games: self.games })
     }

@@ -17,12 +17,12 @@ use crate::cli::report::series_results::SeriesDocument;
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
 use crate::cli::staking::{Playable, Runner};
 use crate::cli::ui::Ui;
+use crate::cli::values::record_file;
 use crate::series::SeriesContract;
 use crate::single::MatchContract;
 use crate::stakes::reconcile::{self, Unfinished};
 use crate::stakes::{GameEntry, Owned, Start};
 use crate::store::journal::{GameRef, Journal};
-use crate::util::files;
 use crate::util::text::count;
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
@@ -104,13 +104,11 @@ pub async fn run(context: &mut Context, Args { move_args, relay }: Args) -> Resu
     }
     let (network, contract) = found?;
     let chooser = move_args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
-    if let Some(path) = &move_args.record {
-        files::check_writable(path)?;
-    }
+    let record = record_file(move_args.record)?;
     let players = context.players(&network, contract).await?;
     let mut matches = players.matches.unfinished().await?;
     let mut series = players.series.unfinished().await?;
-    let mut runner = Runner::new(context, network, players, chooser, move_args.record);
+    let mut runner = Runner::new(context, network, players, chooser, record);
     runner.relays = relay;
     let in_shell = context.background.is_some();
     let resumer = Resumer { runner, as_json: context.options.json, in_shell, places: Places::of(context) };

@@ -1,6 +1,6 @@
 //! `top`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use alloy::primitives::{Address, I256};
 use serde::Serialize;
@@ -18,8 +18,8 @@ use crate::series::SeriesContract;
 use crate::series::state::{Status, first_id_at};
 use crate::single::MatchContract;
 use crate::single::bindings::Rps;
+use crate::store::output::OutputFile;
 use crate::util::amount::signed_ether;
-use crate::util::files;
 use crate::util::text::count;
 
 #[derive(clap::Args)]
@@ -31,8 +31,6 @@ pub struct Args {
     #[arg(long, value_name = "FILE", value_parser = path)]
     csv: Option<PathBuf>,
 }
-
-const CSV_HEADER: [&str; 9] = ["place", "name", "address", "points", "series_won", "wins", "losses", "ties", "net"];
 
 #[derive(Serialize)]
 struct Ranking<T> {
@@ -60,12 +58,10 @@ struct FullScore {
 }
 
 pub async fn run(context: &mut Context, Args { all, csv }: Args) -> Result<()> {
-    if let Some(path) = &csv {
-        files::check_writable(path)?;
-    }
+    let csv = csv.map(|path| OutputFile::claim(path, spreadsheet::STANDINGS)).transpose()?;
     let (network, contract) = context.contract_with_names().await?;
     if all || csv.is_some() {
-        return rank_everyone(context, &network, &contract, csv.as_deref()).await;
+        return rank_everyone(context, &network, &contract, csv).await;
     }
     let block = contract.chain.head().await?.number;
     let board = contract.read(Rps::topTenCall {}, block).await?;
@@ -92,15 +88,15 @@ async fn rank_everyone(
     context: &Context,
     network: &Network,
     contract: &MatchContract,
-    csv: Option<&Path>,
+    csv: Option<OutputFile>,
 ) -> Result<()> {
     let history = context.history(network, contract, contract.chain.head().await?, Extent::All).await?;
     let History { ledger, missing, .. } = history.without_partial_games();
     let ranked = standings(&ledger);
-    if let Some(path) = csv {
+    if let Some(file) = csv {
         let rows = ranked.iter().zip(1..).map(|(standing, place)| csv_row(network, standing, place));
-        spreadsheet::write(path, &CSV_HEADER, rows, "name", missing.as_ref())?;
-        context.ui.news(format!("Wrote {} to {}.", count(ranked.len() as u64, "player"), path.display()));
+        spreadsheet::write(&file, &spreadsheet::STANDING_COLUMNS, rows, "name", missing.as_ref())?;
+        context.ui.news(format!("Wrote {} to {}.", count(ranked.len() as u64, "player"), file.path.display()));
     }
     let mut players = Vec::new();
     let mut rows = Vec::new();

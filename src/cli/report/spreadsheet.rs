@@ -1,17 +1,30 @@
 //! CSV files.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::{Read, Write};
 
 use super::missing::notes_for_file;
 use super::records::{date, game_length};
+use crate::Result;
 use crate::game::rules::Moves;
 use crate::history::Missing;
 use crate::history::event::GameId;
 use crate::history::ledger::GameRecord;
+use crate::store::output::{Format, OutputFile};
 use crate::util::text::printable;
-use crate::{Error, Result};
 
-const HEADER: [&str; 15] = [
+pub const GAMES: Format = Format {
+    noun: "a spreadsheet of games",
+    recognises: |file| header_of(file).is_some_and(|header| header == GAME_COLUMNS),
+};
+pub const STANDINGS: Format = Format {
+    noun: "a spreadsheet of standings",
+    recognises: |file| header_of(file).is_some_and(|header| header == STANDING_COLUMNS),
+};
+
+pub const STANDING_COLUMNS: [&str; 9] =
+    ["place", "name", "address", "points", "series_won", "wins", "losses", "ties", "net"];
+const GAME_COLUMNS: [&str; 15] = [
     "index",
     "series",
     "game",
@@ -29,6 +42,12 @@ const HEADER: [&str; 15] = [
     "transactions",
 ];
 
+/// The cells of a CSV file's first row.
+pub fn header_of(file: File) -> Option<Vec<String>> {
+    const LONGEST_ROW: u64 = 1 << 20;
+    Some(csv::Reader::from_reader(file.take(LONGEST_ROW)).headers().ok()?.iter().map(String::from).collect())
+}
+
 /// Puts an apostrophe before a name that does not start with a letter, since a spreadsheet could read that name as a
 /// formula, a number or a date.
 pub fn as_text(name: &str) -> String {
@@ -37,13 +56,18 @@ pub fn as_text(name: &str) -> String {
 }
 
 /// Sums are in wei, and times in UTC.
-pub fn write_games(path: &Path, moves: &Moves, records: &[&GameRecord], missing: Option<&Missing>) -> Result<()> {
-    write(path, &HEADER, records.iter().map(|record| row(moves, record).collect()), "game", missing)
+pub fn write_games(
+    output: &OutputFile,
+    moves: &Moves,
+    records: &[&GameRecord],
+    missing: Option<&Missing>,
+) -> Result<()> {
+    write(output, &GAME_COLUMNS, records.iter().map(|record| row(moves, record).collect()), "game", missing)
 }
 
 /// Whatever is missing gets a row of its own, with its words in the column `note_column`.
 pub fn write(
-    path: &Path,
+    output: &OutputFile,
     header: &[&str],
     rows: impl Iterator<Item = Vec<String>>,
     note_column: &str,
@@ -52,13 +76,13 @@ pub fn write(
     let note_row = |note: String| {
         header.iter().map(|title| if *title == note_column { note.clone() } else { String::new() }).collect()
     };
-    let write = || {
-        let mut file = csv::Writer::from_path(path)?;
+    let write = |file: &mut dyn Write| {
+        let mut file = csv::Writer::from_writer(file);
         file.write_record(header)?;
         notes_for_file(missing).into_iter().map(note_row).chain(rows).try_for_each(|row| file.write_record(row))?;
         csv::Result::Ok(file.flush()?)
     };
-    write().map_err(Error::file("write", path))
+    output.write(|file| write(file).map_err(output.failure()))
 }
 
 fn row(moves: &Moves, record: &GameRecord) -> impl Iterator<Item = String> {

@@ -10,7 +10,6 @@ mod series;
 pub mod stakes;
 mod table;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use alloy::primitives::B256;
@@ -26,7 +25,7 @@ use crate::invite::admission::{self, Invitation, Peer, Route};
 use crate::invite::{Foul, Identity, Meeting, Message, Seating, Terms, Ticket};
 use crate::peer::{Ending, LinkState, name_relays};
 use crate::series::turn::Role;
-use crate::util::files;
+use crate::store::output::OutputFile;
 use crate::util::tasks::spawn_owned;
 use crate::util::waits::Wait;
 use crate::{Error, Result};
@@ -37,7 +36,7 @@ pub struct Preferences {
     pub identity: Identity,
     pub route: Route,
     pub strategy: Option<String>,
-    pub record: Option<PathBuf>,
+    pub record: Option<OutputFile>,
     /// How many games to play without being asked.
     pub games: Option<u64>,
 }
@@ -180,8 +179,8 @@ impl<'a> Sitting<'a> {
             let Played { result, record, stop } = games.play(table, meeting).await;
             let is_unfinished = result.as_ref().is_some_and(|game| game.result == Outcome::Unfinished);
             self.results.games.extend(result);
-            if let Some((path, record)) = self.preferences.record.as_ref().zip(record)
-                && let Err(error) = files::replace(path, &record.to_text())
+            if let Some((file, record)) = self.preferences.record.as_ref().zip(record)
+                && let Err(error) = file.write_text(&record.to_text())
             {
                 table.context.ui.warn_of(&error);
             }

@@ -22,12 +22,12 @@ use super::report::results::menu;
 use super::ui::input;
 use crate::Result;
 use crate::chooser::MoveChooser;
+use crate::cli::values::record_file;
 use crate::eth::dev_accounts;
 use crate::game::rules::Moves;
 use crate::games::Players;
 use crate::stakes::reconcile::Unfinished;
 use crate::stakes::{Player, Progress, Request, StakeState, Start, Stopped};
-use crate::util::files;
 use crate::util::waits::Wait;
 
 /// A window longer than a day gets a warning.
@@ -88,6 +88,7 @@ pub async fn prepare<G: Playable>(
 ) -> Result<(Runner, Request<G>)> {
     let Wanted { choice, stake, against, only } = wanted;
     let request = Request { stake, against, only, options };
+    let record = record_file(move_args.record)?;
     let (mut network, contract) = contract_to_stake_on(context).await?;
     network.load_room_names().await;
     room::enter_if_invited(context, &network).await?;
@@ -100,9 +101,6 @@ pub async fn prepare<G: Playable>(
     };
     if let Some(mut chooser) = chooser.take_if(|_| G::MOVES_WITH_STAKE) {
         first_move = Some(chooser.choose_off_thread().await?);
-    }
-    if let Some(path) = &move_args.record {
-        files::check_writable(path)?;
     }
 
     let players = context.players(&network, contract).await?;
@@ -120,7 +118,7 @@ pub async fn prepare<G: Playable>(
     context.confirm_spending(&network, G::question(&request)).await?;
     context.select_if_first(&network, player.contract.selected_address);
 
-    let mut runner = Runner::new(context, network, players, chooser, move_args.record);
+    let mut runner = Runner::new(context, network, players, chooser, record);
     runner.first_move = first_move;
     Ok((runner, request))
 }

@@ -1,6 +1,5 @@
 //! Running one game for a person: narrating it, supplying its moves, and saying what Ctrl-C does.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use alloy::primitives::Address;
@@ -19,7 +18,7 @@ use crate::cli::ui::{Ui, keyboard};
 use crate::game::rules::Moves;
 use crate::games::Players;
 use crate::stakes::{GameEntry, News, PlayerInput, Progress, StakeState, Start, Stopped};
-use crate::util::files;
+use crate::store::output::OutputFile;
 use crate::util::waits::Wait;
 
 /// All that is needed to run a game, taken out of the context so that the game can go on behind the shell's prompt.
@@ -34,7 +33,7 @@ pub struct Runner {
     sitting: Option<InSitting>,
     /// `None` for typed moves.
     chooser: Option<MoveChooser>,
-    record: Option<PathBuf>,
+    record: Option<OutputFile>,
     /// Cancelled by Ctrl-C during the present command.
     command_stop: CancellationToken,
     /// Cancelled when the shell leaves. `None` outside the shell.
@@ -57,7 +56,7 @@ impl Runner {
         network: Network,
         players: Players,
         chooser: Option<MoveChooser>,
-        record: Option<PathBuf>,
+        record: Option<OutputFile>,
     ) -> Self {
         Self {
             ui: context.ui.clone(),
@@ -140,9 +139,9 @@ impl Runner {
     ) -> Result<Stopped<G>> {
         let stopped = self.run(start, latest).await?;
         let player = G::player(&self.players);
-        if let Some(path) = &self.record
+        if let Some(file) = &self.record
             && let Some(record) = G::record(player, &stopped)
-            && let Err(error) = files::replace(path, &record)
+            && let Err(error) = file.write_text(&record)
         {
             self.ui.warn_of(&error.and("the journal still has the turns"));
         }

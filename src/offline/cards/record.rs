@@ -1,11 +1,10 @@
 //! A saved game, and its replay.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::deal::{Deal, sha256};
 use super::game::{Clash, Game, Rank};
-use crate::util::text::excerpt;
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
@@ -102,19 +101,6 @@ impl Record {
         format!("{:#}\n", json!(self))
     }
 
-    pub fn parse(text: &str) -> Result<Self> {
-        let unreadable =
-            |why: serde_json::Error| Error::failed(format!("it is not a game record: {}", excerpt(&why.to_string())));
-        let loose: Value = serde_json::from_str(text).map_err(unreadable)?;
-        if loose["version"].as_u64().is_some_and(|version| version != VERSION) {
-            return Err(Error::failed(format!(
-                "its version is {}, and this rps knows version {VERSION}",
-                loose["version"]
-            )));
-        }
-        serde_json::from_str(text).map_err(unreadable)
-    }
-
     /// Replays the game. An error names the first thing that does not follow from what comes before it.
     pub fn verify(&self) -> Result<()> {
         let altered = |what: String| Err(Error::failed(format!("the record was altered: {what}")));
@@ -162,9 +148,9 @@ mod tests {
 
         #[test]
         fn a_changed_record_is_refused_in_plain_text_or_has_the_same_digest(file in mangled(serde_json::from_str(RECORD).unwrap())) {
-            let verified = Record::parse(&String::from_utf8_lossy(&file)).and_then(|record| record.verify().map(|()| record));
+            let verified = serde_json::from_slice::<Record>(&file).map_err(Error::failed).and_then(|record| record.verify().map(|()| record));
             match verified {
-                Ok(record) => assert_eq!(record.digest, Record::parse(RECORD).unwrap().digest),
+                Ok(record) => assert_eq!(record.digest, serde_json::from_str::<Record>(RECORD).unwrap().digest),
                 Err(error) => assert!(!error.to_string().contains(char::is_control)),
             }
         }

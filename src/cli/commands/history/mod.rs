@@ -14,8 +14,8 @@ use crate::cli::ui::layout::table;
 use crate::cli::values::path;
 use crate::history::ledger::GameRecord;
 use crate::history::{Cause, Extent, History, Missing};
+use crate::store::output::OutputFile;
 use crate::util::amount::ether;
-use crate::util::files;
 use crate::util::text::count;
 
 #[derive(clap::Args)]
@@ -35,9 +35,7 @@ pub struct Args {
 }
 
 pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) -> Result<()> {
-    if let Some(path) = &csv {
-        files::check_writable(path)?;
-    }
+    let csv = csv.map(|path| OutputFile::claim(path, spreadsheet::GAMES)).transpose()?;
     let (network, contract) = context.contract_with_names().await?;
     let is_own = !all && player.is_none();
     let player = match player {
@@ -59,9 +57,9 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
         ledger.games.values().filter(|record| player.is_none_or(|player| record.side_of(player).is_some())).collect();
     records.sort_by_key(|record| record.offered.block);
     let listed = &records[limit.map_or(0, |limit| records.len().saturating_sub(limit as usize))..];
-    if let Some(path) = &csv {
-        spreadsheet::write_games(path, &contract.moves, listed, missing.as_ref())?;
-        context.ui.news(format!("Wrote {} to {}.", count(listed.len() as u64, "game"), path.display()));
+    if let Some(file) = &csv {
+        spreadsheet::write_games(file, &contract.moves, listed, missing.as_ref())?;
+        context.ui.news(format!("Wrote {} to {}.", count(listed.len() as u64, "game"), file.path.display()));
     }
     if let Some(player) = player.filter(|_| is_own) {
         let (document, text) = own::list(context, &network, &contract, player, &records, limit).await?;

@@ -2,17 +2,26 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
 
 use alloy::primitives::I256;
 use csv::{QuoteStyle, Writer, WriterBuilder};
 
-pub struct BankrollFile(Writer<File>);
+use crate::cli::report::spreadsheet::header_of;
+use crate::store::output::Format;
 
-impl BankrollFile {
-    /// Creates the file and writes its header, such as `game,"1 paper","2 rock"`.
-    pub fn create(path: &Path, players: &[String]) -> csv::Result<Self> {
-        let mut file = File::create(path)?;
+pub const FORMAT: Format = Format { noun: "a spreadsheet of bankrolls", recognises };
+
+fn recognises(file: File) -> bool {
+    let header = header_of(file).unwrap_or_default();
+    let is_player = |(heading, number): (&String, u32)| heading.starts_with(&format!("{number} "));
+    header.len() > 2 && header[0] == "game" && header[1..].iter().zip(1..).all(is_player)
+}
+
+pub struct BankrollFile<'a>(Writer<&'a mut dyn Write>);
+
+impl<'a> BankrollFile<'a> {
+    /// Writes the header, such as `game,"1 paper","2 rock"`.
+    pub fn start(file: &'a mut dyn Write, players: &[String]) -> csv::Result<Self> {
         // The released format quotes the players' headings and no other cell. A writer has only one style of quoting,
         // so those headings get a writer of their own.
         file.write_all(b"game,")?;

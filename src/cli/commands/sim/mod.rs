@@ -21,6 +21,7 @@ use crate::cli::values::{amount, basis_points, path};
 use crate::eth::embedded::Fork;
 use crate::game::terms::Terms;
 use crate::sim::{FUNCTIONS, Report, Simulation, Standing};
+use crate::store::output::OutputFile;
 use crate::util::amount::{ether, gwei, rough_ether};
 use crate::util::text::{grouped, printable};
 use crate::{Error, Result};
@@ -110,47 +111,51 @@ pub fn run(context: &Context, mut args: Args) -> Result<()> {
         return sweep::run(context, &simulations);
     }
     let simulation = simulations.remove(0);
-    let mut csv = args
-        .csv
-        .as_deref()
-        .map(|path| BankrollFile::create(path, &args.players).map_err(Error::file("write", path)))
-        .transpose()?;
-    let mut written = Ok(());
-
-    let bar = progress_bar(args.games, "games");
-    let columns = (width().saturating_sub(CHART_MARGIN + 1).clamp(10, 100) as u64).min(args.games);
-    let mut curves = vec![Vec::new(); args.players.len()];
-    let report = simulation.run_watched(|report| {
-        let bankrolls = || report.players.iter().map(|player| after_gas(player, &simulation));
-        if report.games * columns / args.games > curves[0].len() as u64 {
-            for (points, bankroll) in curves.iter_mut().zip(bankrolls()) {
-                points.push(in_ether(bankroll));
-            }
-        }
-        if written.is_ok()
-            && let Some(csv) = &mut csv
-        {
-            written = csv.add_row(report.games, bankrolls());
-        }
-        if !report.games.is_multiple_of(1024) {
-            return ControlFlow::Continue(());
-        }
-        bar.set_position(report.games);
-        if context.stop.is_cancelled() || written.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })?;
-    drop(bar);
-    if let (Some(path), Some(csv)) = (&args.csv, &mut csv) {
-        written.and_then(|()| csv.flush()).map_err(Error::file("write", path))?;
-    }
-    if report.games < args.games {
-        return Err(Error::failed(format!("interrupted after {} matches", grouped(report.games))));
-    }
+    let (report, curves) = match args.csv.map(|path| OutputFile::claim(path, bankrolls::FORMAT)).transpose()? {
+        None => play(context, &simulation, |_| Ok(()))?,
+        Some(output) => output.write(|file| {
+            let mut csv = BankrollFile::start(file, &simulation.players).map_err(output.failure())?;
+            let played = play(context, &simulation, |report| {
+                let bankrolls = report.players.iter().map(|player| after_gas(player, &simulation));
+                csv.add_row(report.games, bankrolls).map_err(|why| output.failure()(why))
+            })?;
+            csv.flush().map(|()| played).map_err(output.failure())
+        })?,
+    };
     let charts = report.players.iter().zip(&curves).map(|(player, points)| chart(&printable(&player.name), points));
     context.answer(
         SimResult::new(&report, &simulation),
         [summary(&report, &simulation)].into_iter().chain(charts).collect::<Vec<_>>().join("\n\n"),
     );
     Ok(())
+}
+
+/// Gives the report, and each player's bankroll in ether at as many points as the terminal has room for.
+fn play(
+    context: &Context,
+    simulation: &Simulation,
+    mut after_match: impl FnMut(&Report) -> Result<()>,
+) -> Result<(Report, Vec<Vec<f64>>)> {
+    let bar = progress_bar(simulation.games, "games");
+    let columns = (width().saturating_sub(CHART_MARGIN + 1).clamp(10, 100) as u64).min(simulation.games);
+    let mut curves = vec![Vec::new(); simulation.players.len()];
+    let mut outcome = Ok(());
+    let report = simulation.run_watched(|report| {
+        if report.games * columns / simulation.games > curves[0].len() as u64 {
+            for (points, player) in curves.iter_mut().zip(&report.players) {
+                points.push(in_ether(after_gas(player, simulation)));
+            }
+        }
+        outcome = after_match(report);
+        if report.games.is_multiple_of(1024) {
+            bar.set_position(report.games);
+            if context.stop.is_cancelled() {
+                outcome = Err(Error::failed(format!("interrupted after {} matches", grouped(report.games))));
+            }
+        }
+        if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    outcome.map(|()| (report, curves))
 }
 
 fn gas_cost(gas: u64, simulation: &Simulation) -> U256 {

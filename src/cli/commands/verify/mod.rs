@@ -11,12 +11,10 @@ use crate::cli::context::Context;
 use crate::cli::id::Id;
 use crate::cli::report::verified;
 use crate::cli::values::path;
-use crate::invite;
-use crate::offline::cards::record::Record;
 use crate::offline::duel::proof;
-use crate::util::files;
+use crate::records::SavedGame;
 use crate::util::text::{count, excerpt};
-use crate::{Error, Result, series};
+use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,18 +45,16 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
         if let Some(id) = path.to_str().and_then(|word| word.parse::<Id>().ok()).filter(|_| !path.exists()) {
             return staked::verify_own(context, id.number()).await;
         }
-        let text = files::read_record(&path)?;
-        if let Some(record) = invite::record::Record::parse(&text) {
-            let record = record.map_err(Error::file("replay", &path))?;
-            let is_checked = staked::check_knock_out(context, &record).await?;
-            let (document, text) = verified::replay(&record, is_checked)?;
-            context.answer(document, text);
-            return Ok(());
-        }
-        if let Some(record) = series::record::Record::parse(&text) {
-            return staked::verify_file(context, &record.map_err(Error::file("replay", &path))?).await;
-        }
-        let record = Record::parse(&text).map_err(Error::file("replay", &path))?;
+        let record = match SavedGame::read(&path)? {
+            SavedGame::Invitation(record) => {
+                let is_checked = staked::check_knock_out(context, &record).await?;
+                let (document, text) = verified::replay(&record, is_checked)?;
+                context.answer(document, text);
+                return Ok(());
+            }
+            SavedGame::Staked(record) => return staked::verify_file(context, &record).await,
+            SavedGame::Cards(record) => record,
+        };
         record.verify()?;
         format!(
             "The record holds: its deal and {} follow from the seed.\nThese two must be what the game showed you:\n  Commitment: {}\n  Digest:     {}",

@@ -31,7 +31,6 @@ use crate::invite::{Foul, KnockOutTerms, Message, Seating, Terms};
 use crate::peer::{Link, LinkState};
 use crate::series::SeriesContract;
 use crate::series::turn::Role;
-use crate::util::files;
 use crate::util::tasks::spawn_owned;
 use crate::util::text::printable;
 use crate::util::waits::Wait;
@@ -309,9 +308,9 @@ impl Participant<'_> {
         let mut text = self.follower.bracket_in_words();
         let Follower { link, knock_out, player, .. } = self.follower;
         link.close(Wait::Goodbye.duration()).await;
-        if let Some(path) = &self.preferences.record {
+        if let Some(file) = &self.preferences.record {
             let record = KnockOutRecord { terms: knock_out.terms.clone(), events: knock_out.events.clone() };
-            if let Err(error) = files::replace(path, &Record::KnockOut(record).to_text()) {
+            if let Err(error) = file.write_text(&Record::KnockOut(record).to_text()) {
                 self.context.ui.warn_of(&error);
             }
         }

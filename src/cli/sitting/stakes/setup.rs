@@ -95,7 +95,8 @@ impl StakedSeries {
         let connection = ConnectionOptions { path, relays, own_address: Ipv4Addr::UNSPECIFIED };
         let wanted = Wanted { choice: None, stake: terms.stake, against: Address::ZERO, only: None };
         let options = series::Options { wins: terms.wins, connection, pairing };
-        let move_args = MoveArgs { strategy: preferences.strategy.clone(), record: preferences.record.clone() };
+        let record = preferences.record.as_ref().map(|file| file.path.clone());
+        let move_args = MoveArgs { strategy: preferences.strategy.clone(), record };
         let (runner, request) = staking::prepare::<SeriesContract>(context, wanted, options, move_args).await?;
         Ok(Self {
             terms: terms.clone(),
