@@ -9,7 +9,7 @@ use crate::cli::context::Context;
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::history::Extent;
-use crate::store::wallet::parse_address;
+use crate::store::wallet::PastedAddress;
 use crate::util::text::{printable, quoted, trim_pasted, typed};
 use crate::{Error, Result};
 
@@ -56,7 +56,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             }
             let address = match shortened(&address) {
                 Some(start) => only_player_starting_with(context, &start).await?,
-                None => parse_address(&address)?,
+                None => PastedAddress::parse(&address)?.on_every_chain()?,
             };
             if let Some(other) = context.names().address_of(&name).filter(|other| *other != address) {
                 return Err(Error::failed(format!("{name} stands for {other} already"))

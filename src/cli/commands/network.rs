@@ -14,7 +14,7 @@ use crate::eth::Endpoint;
 use crate::eth::networks::{PRESETS, is_dev, preset_named};
 use crate::store::journal::Stake;
 use crate::store::settings::SavedNetwork;
-use crate::store::wallet::parse_address;
+use crate::store::wallet::PastedAddress;
 use crate::util::text::{printable, quoted_flag, quoted_operands, typed};
 use crate::{Error, Result};
 
@@ -112,6 +112,7 @@ fn with_flags(context: &Context, network: SavedNetwork) -> Result<SavedNetwork> 
     let endpoint = Endpoint::parse(options.rpc_url.as_ref().unwrap_or(&network.rpc_url))?;
     let backup = |url: &String| Ok(Endpoint::parse(url)?.expose().to_owned());
     let backup_urls: Vec<String> = options.backup_url.iter().map(backup).collect::<Result<_>>()?;
+    let contract = options.contract.as_deref().map(|text| PastedAddress::parse(text)?.on_chain(network.chain_id));
     Ok(SavedNetwork {
         rpc_url: endpoint.expose().to_owned(),
         // A new --rpc-url without --backup-url drops the backups that were saved with the old URL.
@@ -120,7 +121,7 @@ fn with_flags(context: &Context, network: SavedNetwork) -> Result<SavedNetwork> 
         } else {
             backup_urls
         },
-        contract: options.contract.as_deref().map(parse_address).transpose()?.or(network.contract),
+        contract: contract.transpose()?.or(network.contract),
         confirmations: options.confirmations.or(network.confirmations),
         ..network
     })

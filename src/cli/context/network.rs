@@ -10,7 +10,7 @@ use crate::eth::networks::preset;
 use crate::eth::{Chain, Endpoint, dev_accounts};
 use crate::store::journal::Scope;
 use crate::store::settings::SavedNetwork;
-use crate::store::wallet::parse_address;
+use crate::store::wallet::PastedAddress;
 use crate::util::text::{printable, quoted, trim_pasted, typed};
 use crate::{Error, Result};
 
@@ -101,14 +101,15 @@ impl Network {
         if let Some(address) = named {
             return Ok(address);
         }
-        parse_address(text).map_err(|error| {
+        let pasted = PastedAddress::parse(text).map_err(|error| {
             // Text with a digit in it was probably meant as an address.
             if text.chars().any(|c| c.is_ascii_digit()) {
                 return error;
             }
             Error::usage(format!("`{}` is not an address, nor the name of a contact or a wallet", typed(text)))
                 .with_hint("an address is 0x and 40 hex digits; `rps contact add NAME ADDRESS` gives one a name")
-        })
+        })?;
+        pasted.on_chain(self.chain.id())
     }
 
     /// The whole address, after its nickname if it has one.

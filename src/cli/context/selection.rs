@@ -17,7 +17,7 @@ use crate::eth::{Chain, Endpoint, Http, Transport};
 use crate::single::MatchContract;
 use crate::store::journal::{Journal, Scope};
 use crate::store::settings::SavedNetwork;
-use crate::store::wallet::parse_address;
+use crate::store::wallet::PastedAddress;
 use crate::util::text::{quoted_flag, quoted_operands};
 use crate::{Error, Result, public_contract};
 
@@ -137,7 +137,7 @@ impl Context {
         let saved_contracts = || networks.iter().filter_map(contract_of).collect();
         Ok(NetworkFilter {
             chain_id,
-            contracts: self.named_contract()?.map_or_else(saved_contracts, |named| vec![named]),
+            contracts: self.named_contract()?.map_or_else(saved_contracts, |named| vec![named.address]),
         })
     }
 
@@ -182,15 +182,16 @@ impl Context {
     }
 
     /// The contract that a flag or the variable names.
-    fn named_contract(&self) -> Result<Option<Address>> {
+    pub fn named_contract(&self) -> Result<Option<PastedAddress>> {
         let named = self.options.contract.clone().or_else(|| variable("RPS_CONTRACT"));
-        named.map(|address| parse_address(&address)).transpose()
+        named.map(|address| PastedAddress::parse(&address)).transpose()
     }
 
     /// The network, and the address of the contract that is named, selected, or else public there.
     pub async fn contract_address(&mut self) -> Result<(Network, Address)> {
         let named = self.named_contract()?;
         let network = self.network().await?;
+        let named = named.map(|named| named.on_chain(network.chain.id())).transpose()?;
         let address = named.or(network.saved.contract).or(public_contract::address(network.chain.id()));
         let address = address.ok_or_else(|| {
             Error::failed(format!("no contract is selected on {}", network.name))

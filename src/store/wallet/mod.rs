@@ -11,7 +11,7 @@ use zeroize::Zeroizing;
 
 pub use self::keystore::Keystore;
 pub use self::password::Password;
-pub use self::pasted::{is_start_of_phrase, parse_address, parse_key, parse_key_or_phrase};
+pub use self::pasted::{PastedAddress, is_start_of_phrase, parse_key, parse_key_or_phrase};
 use crate::game::commitment::entropy;
 use crate::util::files;
 use crate::util::text::{looks_secret, typed};
