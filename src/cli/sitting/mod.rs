@@ -19,6 +19,7 @@ use self::games::Games;
 use self::results::{Outcome, Results};
 use self::table::{Played, Stop, Table};
 use super::context::Context;
+use super::ui::input::drop_earlier_keys;
 use super::ui::keyboard::{self, Lines};
 use super::ui::{Stream, Ui};
 use crate::invite::admission::{self, Invitation, Peer, Route};
@@ -273,6 +274,7 @@ async fn hear_ready(table: &mut Table<'_>) -> Result<B256, Stop> {
 }
 
 async fn ask_yes_or_no(ui: &Ui, question: &str) -> bool {
+    drop_earlier_keys();
     let mut lines = Lines::visible();
     while let Some(answer) = ui.ask_in_game(&mut lines, question).await {
         match answer.trim().to_lowercase().as_str() {

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, ErrorKind, IsTerminal, Read, Write, stdin, stdout};
 
+use nix::sys::termios::{FlushArg, tcflush};
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{DefaultEditor, Editor, Helper};
@@ -11,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use zeroize::Zeroizing;
 
 use super::Ui;
-use super::hidden::HiddenInput;
+use super::hidden::{HiddenInput, is_in_foreground};
 use super::printer::Stream;
 use crate::error::Remedy;
 use crate::store::wallet::{is_start_of_phrase, parse_key_or_phrase};
@@ -22,6 +23,14 @@ const MAX_LINE_BYTES: u64 = 1 << 16;
 
 pub fn at_terminal() -> bool {
     stdin().is_terminal() && stdout().is_terminal()
+}
+
+/// Drops what has been typed at a terminal and not read yet, so that it cannot answer a question that nobody has seen.
+pub fn drop_earlier_keys() {
+    // A pipe's lines are a script's answers, and this fails on a pipe.
+    if is_in_foreground() {
+        let _ = tcflush(stdin(), FlushArg::TCIFLUSH);
+    }
 }
 
 /// A line from stdin without its ending. `None` at the end of input, or once `stop` is cancelled.
@@ -132,6 +141,8 @@ impl Ui {
     }
 
     pub async fn confirm(&self, question: &str, stop: &CancellationToken) -> Result<()> {
+        self.flush();
+        drop_earlier_keys();
         let answer = self.ask_on(Stream::News, &format!("{question} [y/N] "), stop).await;
         let said_no = match answer.map(|answer| answer.trim().to_lowercase()).as_deref() {
             Some("y" | "yes") => return Ok(()),
