@@ -51,6 +51,13 @@ impl<G: Game> Player<G> {
         Ok((view, self.after_one_step(&attempts, entry).await))
     }
 
+    /// Whether this machine's journal has the game and its turns, and so can tell how the game stands.
+    pub async fn knows_turns_of(&self, state: &G::State) -> bool {
+        let journal = &self.account.journal;
+        let Ok(Some(entry)) = reconcile::entry_of::<G>(journal, self.scope(), state).await else { return false };
+        G::load_turns(journal, &entry).await.is_ok()
+    }
+
     async fn own_entry_if_readable(&self, state: &G::State) -> Option<G::Entry> {
         let found = reconcile::entry_of::<G>(&self.account.journal, self.scope(), state).await;
         let found = found.inspect_err(|error| self.account.chain.warn(error.clone().and("going on without it")));

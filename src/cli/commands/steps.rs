@@ -79,15 +79,32 @@ pub async fn act(context: &mut Context, id: Id, action: Action) -> Result<()> {
         }
         Found::Series(view) => {
             if action == Action::Resign && is_due(&view) {
-                let stake = view.found.stake;
-                let lost = stake - series.contract.terms.split(stake, true).bond;
-                context.confirm_spending(&network, format!("Resign, and lose {}", ether(lost))).await?;
+                confirm_resigning(context, &network, &series, &view.found).await?;
             }
             let before = view.found.clone();
             answer_for_series(context, &network, &series, &before, series.act(*view, action).await?);
         }
     }
     Ok(())
+}
+
+/// Without the journal, the player is asked even on a dev chain.
+async fn confirm_resigning(
+    context: &Context,
+    network: &Network,
+    player: &Player<SeriesContract>,
+    state: &State,
+) -> Result<()> {
+    let lost = state.stake - player.contract.terms.split(state.stake, true).bond;
+    let question = format!("Resign, and lose {}", ether(lost));
+    if player.knows_turns_of(state).await {
+        return context.confirm_spending(network, question).await;
+    }
+    context.ui.warn(
+        "this machine has no journal of the series, so the score is unknown. If you have won it, or have yet to move, \
+         resigning costs far more than `rps resume` on the machine that staked",
+    );
+    if context.options.yes { Ok(()) } else { context.ui.confirm(&format!("{question}?"), &context.stop).await }
 }
 
 /// Whoever has the secret, or needs none, must not be held up by the journal.
