@@ -6,6 +6,7 @@ use rand::rngs::SysRng;
 
 use super::randomness::Randomness;
 use crate::error::Remedy;
+use crate::util::text::trim_pasted;
 use crate::{Error, Result};
 
 /// A shorter salt could be found by trying candidates against the commitment.
@@ -44,6 +45,18 @@ impl Secret {
             .find(|secret| secret.commitment() == commitment)
     }
 
+    /// Like `opening`, for a salt that a person has copied. It may have gained quotes, its label, `0x`, capitals or line
+    /// breaks. The commitment tells which reading is right.
+    pub fn opening_as_copied(commitment: B256, text: &str) -> Option<Self> {
+        let after_label = text.lines().filter_map(|line| line.trim_start().strip_prefix("nonce:"));
+        let as_written = [text, trim_pasted(text)].into_iter().chain(after_label.map(trim_pasted));
+        let squeezed: String = text.to_lowercase().split_whitespace().collect();
+        let hex_runs = squeezed.split(|c: char| !c.is_ascii_hexdigit()).filter(|run| run.len() >= MIN_SALT_CHARS);
+        let mut readings =
+            as_written.map(String::from).chain(hex_runs.flat_map(|run| [run.to_owned(), format!("0x{run}")]));
+        readings.find_map(|salt| Self::opening(commitment, &salt))
+    }
+
     pub fn commitment(&self) -> B256 {
         let mut hash = Keccak256::new();
         hash.update([self.choice]);
@@ -76,5 +89,23 @@ mod tests {
         let accepted =
             ["é".repeat(31), "a".repeat(32), "a".repeat(256), "a".repeat(257)].map(|n| Secret::chosen(0, n).is_ok());
         assert_eq!(accepted, [false, true, true, false]);
+    }
+
+    #[test]
+    fn a_salt_opens_its_commitment_however_it_was_copied() {
+        let secret = Secret { choice: 2, salt: "c0ffee15".repeat(8) };
+        let (start, end) = secret.salt.split_at(40);
+        let salt = &secret.salt;
+        for text in [
+            format!("0x{salt}"),
+            format!("0X{}", salt.to_uppercase()),
+            format!(" “{salt}”.\r\n"),
+            format!("{start}\n  {end}"),
+            format!("move:  scissors\nnonce: {salt}\n"),
+            format!(r#"{{"move":"scissors","nonce":"{salt}"}}"#),
+        ] {
+            assert!(Secret::opening_as_copied(secret.commitment(), &text) == Some(secret.clone()), "{text}");
+        }
+        assert!(Secret::opening_as_copied(secret.commitment(), &salt[1..]).is_none());
     }
 }

@@ -16,7 +16,7 @@ use crate::eth::Call;
 use crate::game::commitment::Secret;
 use crate::stakes::{GameEntry, GameState, Player, View, reconcile};
 use crate::store::journal::{Attempt, GameRef};
-use crate::util::text::{count, trim_pasted};
+use crate::util::text::count;
 use crate::{Error, Result};
 
 const PAIRING_UNDONE: &str = "a reorg undid the pairing after your move went out";
@@ -38,7 +38,7 @@ pub async fn reveal(
     let is_due = is_reveal_due(&view)?;
     let mut entry = match reconcile::entry_of::<MatchContract>(&account.journal, player.scope(), &seat).await {
         Ok(entry) => entry,
-        Err(error) if is_due && salt.is_none() => return Err(error),
+        Err(error) if is_due && salt.is_none() => return Err(error.with_remedy(Remedy::GiveSalt)),
         Err(error) => {
             account.chain.warn(error.and("going on without it"));
             None
@@ -71,13 +71,14 @@ pub async fn reveal(
     Ok((view, player.after_one_step(&attempts, entry.filter(|entry| entry.scope == player.scope())).await))
 }
 
-/// A guest knows the match by the host's index. The seat that is named comes first, if this player can reveal it.
+/// A guest knows the match by the host's index. A salt shows which seat is meant. With none, the seat that is named comes
+/// first, if this player can reveal it.
 async fn means_the_other_seat(player: &Player<MatchContract>, seat: &Seat, salt: Option<&str>) -> bool {
+    if let Some(salt) = salt {
+        return seat.is_paired() && Secret::opening_as_copied(seat.other.commitment, salt).is_some();
+    }
     if !seat.is_paired() || seat.index % 2 == 1 || seat.other.player != player.account.address() {
         return false;
-    }
-    if let Some(salt) = salt {
-        return Secret::opening(seat.other.commitment, trim_pasted(salt)).is_some();
     }
     let commitment = seat.own.commitment;
     seat.own.shown.is_some()
@@ -90,8 +91,7 @@ fn opening_salt(seat: &Seat, given: Option<String>, entry: Option<&Entry>) -> Re
         let cause = format!("the journal has no secret for index {index}, which {} staked", seat.own.player);
         return Err(Error::failed(cause).with_remedy(Remedy::GiveSalt));
     };
-    let opening = |salt| Secret::opening(seat.own.commitment, salt);
-    opening(&salt).or_else(|| opening(trim_pasted(&salt))).map(|secret| secret.salt).ok_or_else(|| {
+    Secret::opening_as_copied(seat.own.commitment, &salt).map(|secret| secret.salt).ok_or_else(|| {
         Error::failed(format!("the secret does not open the commitment of index {index}"))
             .with_hint("check both; nothing was sent")
     })

@@ -9,6 +9,8 @@ use crate::cli::id::{Found, Id};
 use crate::cli::report::match_results::{match_name, standing};
 use crate::cli::report::series_results::standing_in_words;
 use crate::cli::ui::json::AsString;
+use crate::cli::ui::keyboard;
+use crate::error::Remedy;
 use crate::games::Players;
 use crate::series::state::State;
 use crate::series::{SeriesContract, turn};
@@ -30,7 +32,7 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct ShowArgs {
     pub index: u64,
-    /// The nonce, if this journal does not have it
+    /// The nonce, which other users of this machine can then see. Left out, it comes from the journal, a hidden prompt or stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub secret: Option<String>,
 }
@@ -45,10 +47,7 @@ struct SeriesAfterAction {
 
 pub async fn show(context: &mut Context, ShowArgs { index, secret }: ShowArgs) -> Result<()> {
     let (network, contract) = context.contract().await?;
-    let players = match secret {
-        Some(_) => players_with_or_without_journal(context, &network, contract).await?,
-        None => context.players(&network, contract).await?,
-    };
+    let players = players_with_or_without_journal(context, &network, contract).await?;
     let name = match_name(index);
     let confirmations = count(players.matches.confirmations, "confirmation");
     let narrate = |step| match step {
@@ -58,7 +57,18 @@ pub async fn show(context: &mut Context, ShowArgs { index, secret }: ShowArgs) -
         Step::Wait(Awaited::Finality) => context.ui.news(format!("{name}: revealed; waiting for {confirmations}.")),
         _ => {}
     };
-    let outcome = reveal(&players.matches, index, secret, narrate).await?;
+    // In a shell that is fed from a pipe, the next line is a command.
+    let may_ask = context.background.is_none() || keyboard::is_present();
+    let outcome = match reveal(&players.matches, index, secret, narrate).await {
+        Err(lack) if lack.remedy() == Some(Remedy::GiveSalt) && may_ask => {
+            context.ui.news(format!(
+                "{name}: this machine cannot find the secret. `rps secret {index}` prints it on the one that staked."
+            ));
+            let typed = context.ui.ask_secret(&context.stop).await.ok_or(lack)?;
+            reveal(&players.matches, index, Some(typed.to_string()), narrate).await?
+        }
+        outcome => outcome?,
+    };
     answer_for_match(context, &network, &players.matches, outcome);
     Ok(())
 }

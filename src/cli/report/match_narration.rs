@@ -110,7 +110,9 @@ impl Narrated for MatchContract {
     fn unknown_to_journal(seat: &Seat) -> Option<String> {
         let index = seat.index;
         seat.must_reveal().then(|| {
-            format!("index {index} is yours, but this journal lacks its secret: `rps show {index} --secret NONCE` reveals it")
+            format!(
+                "index {index} is yours, but this journal lacks its secret: `rps show {index}` asks for it, and reveals"
+            )
         })
     }
 }

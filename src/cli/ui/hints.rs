@@ -20,13 +20,13 @@ pub fn hint(error: &Error) -> Option<String> {
         Remedy::TrustContract => format!("{plain}; if you have read its code and trust it, add --trust-contract"),
         Remedy::LongerWindow => "use a contract deployed with more --reveal-blocks".into(),
         Remedy::RandomSalt => "leave out --secret to get a fresh, random one".into(),
-        Remedy::GiveSalt => format!("{plain} with `rps history`, or give the secret with --secret"),
+        Remedy::GiveSalt => format!("{plain} with `rps history`, or give the secret when `rps show` asks for it"),
         Remedy::NameFriend => "give your friend's address to --against".into(),
         Remedy::KnownNetwork => "see them with `rps network list`, or save one with `rps network add`".into(),
         Remedy::RightPassword => {
             "--password-file and ETH_PASSWORD take the path of a text file, not the password".into()
         }
-        Remedy::RestoreJournal => format!("{plain}; `rps show INDEX --secret NONCE` reveals without it"),
+        Remedy::RestoreJournal => format!("{plain}; `rps show INDEX` then asks for the secret"),
         Remedy::FreeDisk => format!("{plain}, or choose another folder with RPS_HOME"),
         Remedy::Change("moves") => "for example: rock paper scissors".into(),
         Remedy::Change("players") => "for example: --players random,cycle".into(),

@@ -133,6 +133,18 @@ impl Ui {
         answer.ok_or_else(|| Error::usage("no answer was given").with_hint("type it, or give a file with --keystore"))
     }
 
+    /// Asks for a match's secret. The answer may be all that `rps secret` printed. `None` if there is no answer.
+    pub async fn ask_secret(&self, stop: &CancellationToken) -> Option<Zeroizing<String>> {
+        const PROMPT: &str = "The secret (hidden): ";
+        let answer = if stdin().is_terminal() {
+            self.hidden(stop)?.ask(PROMPT)
+        } else {
+            let first = self.ask_on(Stream::News, PROMPT, stop).await?;
+            if first.starts_with("move:") { next_line(stop).await } else { Some(first) }.map(Zeroizing::new)
+        };
+        answer.filter(|answer| !answer.trim().is_empty())
+    }
+
     /// Hidden input blocks this thread and checks `stop` itself, so that echo is back on before the shell's next
     /// prompt.
     fn hidden(&self, stop: &CancellationToken) -> Option<HiddenInput> {
