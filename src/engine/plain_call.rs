@@ -182,13 +182,14 @@ async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) 
         if receipts::find(&chain, rivals, Duration::ZERO).await.is_some() {
             return Ok(TxOutcome::Displaced);
         }
-        let in_blocks = receipts::search_blocks(&chain, attempts, head).await;
-        match (receipts::find(&chain, attempts, Wait::Receipt.duration()).await, in_blocks) {
-            (Some(receipt), _) => return Ok(by_receipt(receipt)),
-            (None, InBlocks::Found(hash)) => return Ok(mined(hash, None)),
-            (None, InBlocks::Absent) => absences += 1,
-            (None, InBlocks::Unknown) => {}
+        let in_blocks = receipts::search_blocks(&chain, account, attempts, head).await;
+        if let InBlocks::Found(hash, receipt) = in_blocks {
+            return Ok(mined(hash, receipt));
         }
+        if let Some(receipt) = receipts::find(&chain, attempts, Wait::Receipt.duration()).await {
+            return Ok(by_receipt(receipt));
+        }
+        absences += u32::from(matches!(in_blocks, InBlocks::Absent));
     }
     Ok(if absences == 2 { TxOutcome::Displaced } else { TxOutcome::Unknown })
 }

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use alloy::primitives::{Address, B256, U256};
+use alloy::primitives::{Address, B256, U64, U256};
 use tokio::time::{Instant, sleep};
 
 use super::{Account, account_id};
 use crate::Result;
-use crate::eth::{Chain, Receipt};
+use crate::eth::{Chain, MinedCall, Receipt};
 use crate::store::journal::{Attempt, GameRef, Journal, Spending};
 use crate::util::waits::Wait;
 
@@ -17,16 +17,20 @@ const MOST_BLOCKS: u64 = 256;
 /// The receipt of whichever attempt was mined, asked for repeatedly until `patience` is up. An error from the endpoint
 /// counts as no receipt yet.
 pub async fn find(chain: &Chain, attempts: &[Attempt], patience: Duration) -> Option<Receipt> {
+    find_by_hash(chain, &attempts.iter().map(Attempt::hash).collect::<Vec<_>>(), patience).await
+}
+
+async fn find_by_hash(chain: &Chain, hashes: &[B256], patience: Duration) -> Option<Receipt> {
     let chain = chain.optional();
     let started = Instant::now();
     let mut pause = Duration::from_millis(20);
     loop {
-        for attempt in attempts.iter().rev() {
-            if let Ok(Some(receipt)) = chain.receipt(attempt.hash()).await {
+        for hash in hashes.iter().rev() {
+            if let Ok(Some(receipt)) = chain.receipt(*hash).await {
                 return Some(receipt);
             }
         }
-        if attempts.is_empty() || started.elapsed() + pause > patience {
+        if hashes.is_empty() || started.elapsed() + pause > patience {
             return None;
         }
         sleep(pause).await;
@@ -36,22 +40,32 @@ pub async fn find(chain: &Chain, attempts: &[Attempt], patience: Duration) -> Op
 
 /// What a search of the blocks since a signing found. It is made when there is no receipt.
 pub enum InBlocks {
-    Found(B256),
+    /// The call was mined with this hash. The journal can lack that signing, if its disk was full at the time.
+    Found(B256, Option<Receipt>),
     Absent,
     Unknown,
 }
 
-pub async fn search_blocks(chain: &Chain, attempts: &[Attempt], head: u64) -> InBlocks {
-    let signed_block = attempts.first().and_then(|first| first.signed_block).filter(|block| *block <= head);
+/// Looks for the transaction that spent the nonce of `attempts`.
+pub async fn search_blocks(chain: &Chain, account: Address, attempts: &[Attempt], head: u64) -> InBlocks {
+    let Some(last) = attempts.last() else { return InBlocks::Unknown };
+    let Some(signed_block) = attempts[0].signed_block.filter(|block| *block <= head) else { return InBlocks::Unknown };
     // A reorg can put the transaction a little before the block that it was signed at.
-    let Some(first) = signed_block.map(|block| block.saturating_sub(2)) else { return InBlocks::Unknown };
+    let first = signed_block.saturating_sub(2);
     let mut saw_any = false;
     for block in (first..=head).take(MOST_BLOCKS as usize) {
-        let Ok(hashes) = chain.transactions_in(block).await else { return InBlocks::Unknown };
-        if let Some(mined) = attempts.iter().find(|attempt| hashes.contains(&attempt.hash())) {
-            return InBlocks::Found(mined.hash());
+        let Ok(calls) = chain.calls_in(block).await else { return InBlocks::Unknown };
+        saw_any |= !calls.is_empty();
+        let has_the_nonce = |call: &&MinedCall| call.from == account && call.nonce == Some(U64::from(last.nonce()));
+        let Some(mined) = calls.iter().find(has_the_nonce) else { continue };
+        let is_same_call = |attempt: &Attempt| {
+            let signed = attempt.signed.tx();
+            (signed.to.into_to(), signed.value, &signed.input) == (mined.to, mined.value, &mined.input)
+        };
+        if !attempts.iter().any(is_same_call) {
+            return InBlocks::Absent;
         }
-        saw_any |= !hashes.is_empty();
+        return InBlocks::Found(mined.hash, find_by_hash(chain, &[mined.hash], Wait::Receipt.duration()).await);
     }
     if saw_any && head - first < MOST_BLOCKS { InBlocks::Absent } else { InBlocks::Unknown }
 }

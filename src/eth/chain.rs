@@ -76,8 +76,11 @@ struct Block {
 
 #[derive(Deserialize)]
 pub struct MinedCall {
+    pub hash: B256,
     pub from: Address,
-    to: Option<Address>,
+    /// A rollup's own transactions may have none.
+    pub nonce: Option<U64>,
+    pub to: Option<Address>,
     #[serde(default)]
     pub value: U256,
     #[serde(default)]
@@ -306,14 +309,14 @@ impl Chain {
         Ok(self.block::<Block>(json!(U64::from(block))).await?.transactions)
     }
 
-    /// The block's transactions to this contract, in order, whether or not they succeeded.
-    pub(crate) async fn calls_in(&self, block: u64, contract: Address) -> Result<Vec<MinedCall>> {
+    /// The block's transactions, in order, whether or not they succeeded.
+    pub(crate) async fn calls_in(&self, block: u64) -> Result<Vec<MinedCall>> {
         #[derive(Deserialize)]
         struct FullBlock {
             transactions: Vec<MinedCall>,
         }
         let block: FullBlock = self.ask("eth_getBlockByNumber", json!([U64::from(block), true])).await?;
-        Ok(block.transactions.into_iter().filter(|call| call.to == Some(contract)).collect())
+        Ok(block.transactions)
     }
 
     /// If `T` is `Block`, a null answer is retried. If it is `Option<Block>`, a null answer is believed.

@@ -207,7 +207,7 @@ async fn recent_stakes(chain: &Chain, contract: Address, head: u64) -> Result<Ve
 }
 
 async fn stakes_in(chain: &Chain, contract: Address, block: u64) -> Result<Vec<Stake>> {
-    Ok(chain.calls_in(block, contract).await?.iter().filter_map(Stake::of).collect())
+    Ok(chain.calls_in(block).await?.iter().filter(|call| call.to == Some(contract)).filter_map(Stake::of).collect())
 }
 
 #[cfg(test)]

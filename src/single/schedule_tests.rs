@@ -17,14 +17,14 @@ use super::bindings::{self, Rps};
 use super::seat::Status;
 use super::{Ending, MatchContract, Options};
 use crate::deployment::Deployment;
-use crate::engine::{Account, receipts};
+use crate::engine::Account;
 use crate::eth::embedded::faulty::{self, CONFIRMATIONS, FaultyNode};
 use crate::eth::{create2, dev_accounts};
 use crate::game::commitment::Secret;
 use crate::game::randomness::Randomness;
 use crate::game::terms::Terms;
 use crate::games::Players;
-use crate::stakes::{Player, PlayerInput, Request, Start, mishaps_for_tests as mishaps, reconcile};
+use crate::stakes::{Player, PlayerInput, Request, Start, mishaps_for_tests as mishaps};
 use crate::store::journal::Journal;
 use crate::util::lock;
 
@@ -127,7 +127,7 @@ async fn run_schedule(seed: u64) -> [u64; 4] {
     let mut decided = 0;
     let mut fees = U256::ZERO;
     for stake in (0..MATCHES).map(stake_of) {
-        if check_journals(&contract, &journals, stake, seed).await {
+        if check_journals(&contract, &journals, stake, seed) {
             decided += 1;
             fees += stake / U256::from(10);
         }
@@ -138,7 +138,7 @@ async fn run_schedule(seed: u64) -> [u64; 4] {
 }
 
 /// Gives whether the match at this stake was decided.
-async fn check_journals(contract: &MatchContract, journals: &[Journal; 3], stake: U256, seed: u64) -> bool {
+fn check_journals(contract: &MatchContract, journals: &[Journal; 3], stake: U256, seed: u64) -> bool {
     let tenth = stake / U256::from(10);
     let entries_of = |account: usize| {
         let scope = contract.scope(dev_accounts::addresses()[account]);
@@ -157,16 +157,8 @@ async fn check_journals(contract: &MatchContract, journals: &[Journal; 3], stake
         }
     };
     let [rock, paper] = [(1, Status::Lose, 1), (2, Status::Win, 18)].map(was_decided);
-    if rock != paper {
-        // A full disk can lose both a repriced stake's hash and its index, and the journal then cannot trace it.
-        let account = if rock { 2 } else { 1 };
-        for entry in entries_of(account) {
-            let signings = reconcile::stake_attempts(contract, &journals[account], &entry).await.unwrap();
-            let receipt = receipts::find(&contract.chain, &signings, Duration::ZERO).await;
-            assert!(entry.index.is_none() && receipt.is_none(), "seed {seed}: the journals disagree");
-        }
-    }
-    rock || paper
+    assert_eq!(rock, paper, "seed {seed}: the journals disagree");
+    rock
 }
 
 fn run_schedules(seeds: std::ops::Range<u64>) {

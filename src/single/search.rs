@@ -98,29 +98,37 @@ impl Search {
         if !self.is_spent(head.number).await? {
             return Ok(SearchResult::NotMined);
         }
-        self.not_live(head, rival.is_some()).await
+        let mut is_displaced = rival.is_some();
+        if self.receipt.is_none() && !is_displaced {
+            match receipts::search_blocks(&chain, self.entry.scope.player, &self.attempts, head.number).await {
+                InBlocks::Found(_, receipt) => self.receipt = receipt,
+                InBlocks::Absent => is_displaced = true,
+                InBlocks::Unknown => {}
+            }
+            if let Some(location) = self.follow_receipt(head).await? {
+                return Ok(location);
+            }
+        }
+        self.not_live(head, is_displaced).await
     }
 
     /// For a stake whose nonce is spent, but which is not live, and to which no receipt leads.
-    async fn not_live(&self, head: Head, rival_was_mined: bool) -> Result<SearchResult> {
+    async fn not_live(&self, head: Head, is_displaced: bool) -> Result<SearchResult> {
         let is_exposed = self.entry.exposed_to.is_some();
         let absence = match &self.receipt {
             // The receipt still disagrees with the contract, so a block or a reorg came between the reads.
             Some(receipt) if receipt.succeeded() => return Ok(SearchResult::NotMined),
             Some(_) => Absence::Reverted,
-            None if rival_was_mined => Absence::Displaced,
-            None => match receipts::search_blocks(&self.contract.chain, &self.attempts, head.number).await {
-                InBlocks::Absent => Absence::Displaced,
-                // Endpoints forget old receipts, and some give none.
-                InBlocks::Found(_) | InBlocks::Unknown => {
-                    let ended = self.ended_where_last_seen(head).await?;
-                    // A match that shows a move which this player never revealed is someone else's.
-                    if let Some(seat) = ended.filter(|seat| seat.own.shown.is_none() || is_exposed) {
-                        return Ok(SearchResult::Ended(seat));
-                    }
-                    Absence::Untraced
+            None if is_displaced => Absence::Displaced,
+            // Endpoints forget old receipts, and some give none.
+            None => {
+                let ended = self.ended_where_last_seen(head).await?;
+                // A match that shows a move which this player never revealed is someone else's.
+                if let Some(seat) = ended.filter(|seat| seat.own.shown.is_none() || is_exposed) {
+                    return Ok(SearchResult::Ended(seat));
                 }
-            },
+                Absence::Untraced
+            }
         };
         Ok(SearchResult::Absent { why: absence, confirmed: self.is_spent(self.confirmed(head)).await.unwrap_or(false) })
     }

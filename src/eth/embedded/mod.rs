@@ -35,6 +35,8 @@ struct Blocks {
     states: BTreeMap<u64, World>,
     /// By transaction hash: the block's number, and one object that serves as both the receipt and the transaction.
     receipts: HashMap<B256, (u64, Value)>,
+    /// The hash of each block's one transaction.
+    mined: BTreeMap<u64, B256>,
     /// The first block of each branch that a reorg began.
     forks: Vec<u64>,
 }
@@ -49,6 +51,7 @@ impl Embedded {
             head: 0,
             states: BTreeMap::from([(0, world)]),
             receipts: HashMap::new(),
+            mined: BTreeMap::new(),
             forks: Vec::new(),
         }))
     }
@@ -58,7 +61,9 @@ impl Embedded {
         Ok(match method {
             "eth_chainId" => json!(U64::from(DEV_CHAIN_ID)),
             "eth_maxPriorityFeePerGas" => json!("0x0"),
-            "eth_getBlockByNumber" => json!(blocks.number(&params[0]).ok().map(|number| blocks.header(number))),
+            "eth_getBlockByNumber" => {
+                json!(blocks.number(&params[0]).ok().map(|number| blocks.block(number, params[1] == true)))
+            }
             "eth_getBalance" => json!(blocks.state(&params[1])?.balance(parse(&params[0])?)),
             "eth_getTransactionCount" => json!(U64::from(blocks.state(&params[1])?.nonce(parse(&params[0])?))),
             "eth_getCode" => {
@@ -104,6 +109,7 @@ impl Embedded {
         let head = blocks.head;
         blocks.forks.push(head + 1);
         blocks.states.retain(|number, _| *number <= head);
+        blocks.mined.retain(|number, _| *number <= head);
         blocks.receipts.retain(|_, (number, _)| *number <= head);
     }
 }
@@ -125,8 +131,10 @@ impl Blocks {
         U256::from_limbs([number, branch as u64, 0, 0]).into()
     }
 
-    fn header(&self, number: u64) -> Value {
+    fn block(&self, number: u64, has_whole_transactions: bool) -> Value {
+        let transaction = |hash| if has_whole_transactions { self.receipts[hash].1.clone() } else { json!(hash) };
         json!({
+            "transactions": Vec::from_iter(self.mined.get(&number).map(transaction)),
             "number": U64::from(number),
             "hash": self.hash(number),
             "parentHash": self.hash(number.saturating_sub(1)),
@@ -184,9 +192,10 @@ impl Blocks {
 
     fn mine(&mut self, signed: &Bytes) -> Result<B256, Fault> {
         let envelope = TxEnvelope::decode_2718_exact(signed).map_err(rejected)?;
+        let from = envelope.recover_signer().map_err(rejected)?;
         let transaction = TxEnv {
             tx_type: envelope.tx_type().into(),
-            caller: envelope.recover_signer().map_err(rejected)?,
+            caller: from,
             nonce: envelope.nonce(),
             kind: envelope.kind(),
             value: envelope.value(),
@@ -215,10 +224,16 @@ impl Blocks {
             "gasUsed": U64::from(result.tx_gas_used()),
             "effectiveGasPrice": U128::from(envelope.effective_gas_price(Some(GAS_PRICE))),
             "logs": result.logs(),
+            "hash": hash,
+            "from": from,
+            "nonce": U64::from(envelope.nonce()),
+            "to": envelope.to(),
+            "value": envelope.value(),
             "input": envelope.input(),
             "blockTimestamp": U64::from(clock::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()),
         });
         self.receipts.insert(hash, (self.head, receipt));
+        self.mined.insert(self.head, hash);
         Ok(hash)
     }
 }

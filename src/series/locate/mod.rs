@@ -116,7 +116,7 @@ impl Locator {
         })?;
         let has_lasted = self.time_disagreement(proof == Proof::Time, round.head.number, now);
         if proof == Proof::Receipt && is_deep && self.asking_for_receipt.is_none() {
-            let asking = ask_for_receipt(self.chain.clone(), attempts, round.head.number);
+            let asking = ask_for_receipt(self.chain.clone(), entry.scope.player, attempts, round.head.number);
             self.asking_for_receipt = Some(round.spawn(asking));
         }
         let confirmed = match proof {
@@ -215,20 +215,21 @@ pub async fn locate_once(
         return Ok((state, None));
     }
     if classify(&evidence).1 == Proof::Receipt {
-        evidence.receipt = ask_for_receipt(chain.clone(), attempts.clone(), head).await;
+        evidence.receipt = ask_for_receipt(chain.clone(), entry.scope.player, attempts.clone(), head).await;
     }
     Ok((state, Some(classify(&evidence).0)))
 }
 
-async fn ask_for_receipt(chain: Chain, attempts: Vec<Attempt>, head: u64) -> StakeReceipt {
-    match receipts::find(&chain, &attempts, Wait::Receipt.duration()).await {
-        Some(receipt) if receipt.succeeded() => StakeReceipt::Succeeded,
-        Some(_) => StakeReceipt::Reverted,
-        None => match receipts::search_blocks(&chain, &attempts, head).await {
-            InBlocks::Absent => StakeReceipt::Displaced,
-            InBlocks::Found(_) | InBlocks::Unknown => StakeReceipt::Unavailable,
+async fn ask_for_receipt(chain: Chain, player: Address, attempts: Vec<Attempt>, head: u64) -> StakeReceipt {
+    let receipt = match receipts::find(&chain, &attempts, Wait::Receipt.duration()).await {
+        Some(receipt) => receipt,
+        None => match receipts::search_blocks(&chain, player, &attempts, head).await {
+            InBlocks::Found(_, Some(receipt)) => receipt,
+            InBlocks::Found(_, None) | InBlocks::Unknown => return StakeReceipt::Unavailable,
+            InBlocks::Absent => return StakeReceipt::Displaced,
         },
-    }
+    };
+    if receipt.succeeded() { StakeReceipt::Succeeded } else { StakeReceipt::Reverted }
 }
 
 fn milestone(entry: &Entry, is_opening: bool, state: &State, block: u64) -> Option<Milestone> {
