@@ -110,6 +110,11 @@ impl Transcript {
         self.role == Role::Guest && ends_with_move && self.reveal().is_none()
     }
 
+    /// Whether the next throw could end the series.
+    pub fn is_at_match_point(&self) -> bool {
+        self.score().iter().any(|won| won.saturating_add(1) >= self.wins)
+    }
+
     /// Keeps a reveal that is new and opens the commitment, and gives whether it did. The caller must pass a reveal with
     /// no salt only if the contract has checked it.
     pub fn learn(&mut self, reveal: Reveal) -> bool {

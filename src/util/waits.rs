@@ -9,6 +9,8 @@ pub enum Wait {
     // A series
     /// For the opponent's next turn, before our own latest turn goes to the chain.
     SilentOpponent,
+    /// For the host's reveal of a throw that may decide the series. An honest host reveals at once.
+    DecidingReveal,
     /// For a connection, before the series goes on through the chain.
     NoConnection,
     /// For the loser's concession. An honest loser concedes as soon as they know.
@@ -153,6 +155,7 @@ impl Wait {
     fn usual(self) -> Duration {
         match self {
             Self::SilentOpponent => Duration::from_secs(120),
+            Self::DecidingReveal => Duration::from_secs(8),
             Self::NoConnection => Duration::from_secs(30),
             Self::Concession => Duration::from_secs(5),
             Self::BeforeExplaining => Duration::from_secs(15),

@@ -226,7 +226,7 @@ impl<'a> Duties<'a> {
             Clock::Own(_) => {
                 situation.link != Link::Up || self.is_half_gone(transcript) || situation.is_opening_posted()
             }
-            Clock::Stopped => situation.is_cut_off() || situation.silence() >= Wait::SilentOpponent.duration(),
+            Clock::Stopped => situation.is_cut_off() || situation.silence() >= patience_with_opponent(transcript),
             // A post would restart the opponent's clock. They could answer each one over the connection, for free, while
             // this player paid for all the posts.
             Clock::Theirs(_) => false,
@@ -252,4 +252,11 @@ impl<'a> Duties<'a> {
     fn is_behind_the_contract(&self) -> bool {
         self.posted > self.transcript.number() + 1
     }
+}
+
+/// A host who holds a deciding throw's reveal back already knows the result, and hopes that the guest will leave.
+fn patience_with_opponent(transcript: &Transcript) -> Duration {
+    let usual = Wait::SilentOpponent.duration();
+    let may_have_decided = transcript.awaits_reveal() && transcript.is_at_match_point();
+    if may_have_decided { usual.min(Wait::DecidingReveal.duration()) } else { usual }
 }

@@ -145,6 +145,14 @@ fn with_no_clock_a_turn_is_posted_after_two_minutes_of_silence_or_thirty_seconds
 }
 
 #[test]
+fn a_guest_whose_move_may_decide_the_series_posts_it_after_seconds_with_no_reveal() {
+    let waits = Step::Wait(Awaited::Opponent);
+    let step_of = |number, time| after(GUEST, number).step(|now| now.now = seconds(time));
+    assert_eq!([7, 8].map(|time| step_of(5, time)), [waits.clone(), Step::Post(5)]);
+    assert_eq!([119, 120].map(|time| step_of(3, time)), [waits, Step::Post(3)]);
+}
+
+#[test]
 fn on_its_own_clock_a_player_posts_by_half_the_window_and_moves_at_random_if_need_be() {
     let host = |left| after(HOST, 4).posted(3, left);
     assert_eq!([26, 25].map(|left| host(left).step(as_it_is)), [Step::Wait(Awaited::Opponent), Step::Post(4)]);
