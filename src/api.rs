@@ -38,7 +38,8 @@ pub struct Outcome {
     pub result: Status,
     /// The opponent's move, if they revealed it.
     pub opponent_move: Option<String>,
-    /// The wei that the contract paid or credited, the stake included.
+    /// The wei that the contract paid or credited, the stake included. It is 0 if the contract is not a released version
+    /// and the node does not show the sum.
     pub payout: U256,
 }
 
@@ -154,7 +155,7 @@ impl Player {
     fn outcome(&self, entry: &single::Entry) -> Option<Outcome> {
         let single::Ending::Settled { result, opponent_move, payout } = entry.ending? else { return None };
         let opponent_move = opponent_move.map(|choice| self.players.matches.contract.moves.name(choice.into()));
-        Some(Outcome { index: entry.index?, result, opponent_move, payout })
+        Some(Outcome { index: entry.index?, result, opponent_move, payout: payout.unwrap_or_default() })
     }
 }
 

@@ -69,19 +69,25 @@ impl Treasury {
         self.chain.read(self.address, call, block).await
     }
 
-    pub async fn withdraw(&self, account: &Account, to: Address) -> Result<B256> {
+    /// Gives the transaction's hash and the amount withdrawn, which is more than `expected` if a game ended meanwhile.
+    pub async fn withdraw(&self, account: &Account, to: Address, expected: U256) -> Result<(B256, U256)> {
         let credit = || Rps::creditCall { account: account.address() };
         let has_no_credit = async |block| Ok(self.read(credit(), block).await?.is_zero());
-        Ok(self.send(account, &Rps::withdrawCall { to }, has_no_credit).await?.hash)
+        let mined = self.send(account, &Rps::withdrawCall { to }, has_no_credit).await?;
+        Ok((mined.hash, self.event_in::<Rps::Withdrawn>(&mined).map_or(expected, |event| event.amount)))
+    }
+
+    /// `None` if the node gave no receipt.
+    fn event_in<E: SolEvent>(&self, mined: &Mined) -> Option<E> {
+        let mut ours = mined.receipt.as_ref()?.logs.iter().filter(|log| log.address == self.address);
+        ours.find_map(|log| E::decode_log_data(&log.data).ok())
     }
 
     /// Gives the transaction's hash and the amount collected, which is more than `expected` if a game ended meanwhile.
     pub async fn collect(&self, account: &Account, expected: U256) -> Result<(B256, U256)> {
         let have_fallen = async |block| Ok(self.read(Rps::ownerCollectCall {}, block).await? < expected);
-        let Mined { hash, receipt, .. } = self.send(account, &Rps::collectCall {}, have_fallen).await?;
-        let mut ours = receipt.iter().flat_map(|receipt| &receipt.logs).filter(|log| log.address == self.address);
-        let collected = ours.find_map(|log| Rps::Collected::decode_log_data(&log.data).ok());
-        Ok((hash, collected.map_or(expected, |event| event.amount)))
+        let mined = self.send(account, &Rps::collectCall {}, have_fallen).await?;
+        Ok((mined.hash, self.event_in::<Rps::Collected>(&mined).map_or(expected, |event| event.amount)))
     }
 
     pub async fn propose(&self, account: &Account, new_owner: Address) -> Result<B256> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use alloy::primitives::{Address, B256, Bytes, U64};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -17,6 +18,8 @@ use crate::{ErrorKind, Result};
 
 /// Even the strictest endpoints allow this many blocks in a query.
 pub const SAFE_SPAN: u64 = 10;
+/// A node's logs can lag its state: anvil shows a block's state before the block, and a provider has several nodes.
+pub const PAUSES_FOR_LOGS: [Duration; 3] = [Duration::ZERO, Duration::from_millis(200), Duration::from_secs(1)];
 /// How many logs to aim for in one reply. Each is about 600 bytes, and takes several times that in memory.
 const LOGS_IN_A_REPLY: u64 = 3000;
 const GROWTH: u64 = 8;

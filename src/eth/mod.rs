@@ -25,7 +25,7 @@ pub use call::{Call, Sweep};
 pub use chain::{Chain, Head, MinedCall, Receipt};
 pub use endpoint::Endpoint;
 pub use http::Http;
-pub use logs::{LogFilter, Logged, SAFE_SPAN, Scanner};
+pub use logs::{LogFilter, Logged, PAUSES_FOR_LOGS, SAFE_SPAN, Scanner};
 pub use refusal::Refusal;
 pub use rpc::{Notice, Notify, Sent};
 pub use timing::Timing;

@@ -1,7 +1,6 @@
 //! Reading the series contract that goes with a match contract.
 
 use std::ops::{Deref, RangeInclusive};
-use std::time::Duration;
 
 use alloy::primitives::{B256, U256};
 use alloy::sol_types::SolEvent;
@@ -11,12 +10,9 @@ use super::bindings::{self, ISeries};
 use super::state::{State, first_id_at, table_of};
 use super::turn::Reveal;
 use crate::engine::{Halt, Round};
-use crate::eth::{LogFilter, Query, SAFE_SPAN, create2};
+use crate::eth::{LogFilter, PAUSES_FOR_LOGS, Query, SAFE_SPAN, create2};
 use crate::stakes::{Contract, View};
 use crate::{Error, Result};
-
-/// A node's logs can lag its state: anvil shows a block's state before the block, and a provider has several nodes.
-const PAUSES_FOR_LOGS: [Duration; 3] = [Duration::ZERO, Duration::from_millis(200), Duration::from_secs(1)];
 
 const PAGE_SIZE: u32 = 100;
 const MAX_PAGES: u32 = 10_000;

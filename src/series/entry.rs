@@ -193,7 +193,7 @@ impl GameEntry for Entry {
         let Self { scope, stake, against, opponent, ending, .. } = *self;
         let settlement = match ending {
             Some(Ending::Settled { status, payout }) => {
-                Some(Settlement { payout, had_opponent: status != Status::Cancelled })
+                Some(Settlement { payout: Some(payout), had_opponent: status != Status::Cancelled })
             }
             Some(Ending::Void) | None => None,
         };

@@ -3,9 +3,10 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use alloy::primitives::{Address, U256};
-use alloy::sol_types::SolCall;
+use alloy::primitives::{Address, B256, U256};
+use alloy::sol_types::{SolCall, SolEvent};
 use tokio::sync::Mutex;
+use tokio::time::sleep;
 
 use super::Ending;
 use super::bindings::{self, Rps};
@@ -13,7 +14,7 @@ use super::seat::{Seat, Status};
 use crate::engine::{Confirmations, Halt, Round};
 use crate::error::Remedy;
 use crate::eth::networks::chain_name;
-use crate::eth::{Chain, Head, Query};
+use crate::eth::{Chain, Head, LogFilter, PAUSES_FOR_LOGS, Query, Scanner};
 use crate::game::terms::Terms;
 use crate::stakes::{Contract, View};
 use crate::{Error, ErrorKind, Result};
@@ -176,7 +177,7 @@ impl MatchContract {
         Ok(seats.iter().copied().find(wanted))
     }
 
-    /// For a settled seat.
+    /// For a settled seat. Only a released contract's address proves what its code pays.
     pub fn ending(&self, seat: &Seat, stake: U256) -> Ending {
         let split = self.terms.split(stake, seat.own.shown.is_some() && seat.other.shown.is_some());
         let payout = match seat.own.status {
@@ -184,6 +185,30 @@ impl MatchContract {
             Status::Lose => split.bond,
             _ => stake,
         };
-        Ending::Settled { result: seat.own.status, opponent_move: seat.other.shown, payout }
+        Ending::Settled {
+            result: seat.own.status,
+            opponent_move: seat.other.shown,
+            payout: self.is_release.then_some(payout),
+        }
+    }
+
+    /// What the contract's own event says that the seat was paid. The match was staked after the block `since`.
+    pub async fn logged_payout(&self, index: u64, since: u64) -> Result<Option<U256>> {
+        let topics = vec![Rps::Settled::SIGNATURE_HASH, B256::from(U256::from(index & !1))];
+        let mut scanner = Scanner::new(&self.chain, LogFilter { contracts: vec![self.address], topics });
+        for pause in PAUSES_FOR_LOGS {
+            sleep(pause).await;
+            let mut unread = since..=self.chain.head().await?.number;
+            while !unread.is_empty() {
+                let (read, mut logs) = scanner.read_some(unread.clone(), false).await?;
+                if let Some(settled) =
+                    logs.pop().and_then(|log| Rps::Settled::decode_raw_log(log.topics, &log.data).ok())
+                {
+                    return Ok(Some(if index.is_multiple_of(2) { settled.hostPayout } else { settled.guestPayout }));
+                }
+                unread = read.end() + 1..=*unread.end();
+            }
+        }
+        Ok(None)
     }
 }

@@ -37,7 +37,8 @@ pub enum Ending {
     Settled {
         result: Status,
         opponent_move: Option<u8>,
-        payout: U256,
+        /// See [`Settlement::payout`].
+        payout: Option<U256>,
     },
 }
 
@@ -68,7 +69,7 @@ impl Entry {
                     .find(|status| status.name() == name)
                     .ok_or_else(|| unreadable("result"))?,
                 opponent_move: row.get("opponent_move")?,
-                payout: required(row, "payout")?,
+                payout: optional(row, "payout")?,
             }),
         };
         Ok(Self {
@@ -151,7 +152,7 @@ impl GameEntry for Entry {
             None => (None, None, None),
             Some(Ending::Void) => (Some("void"), None, None),
             Some(Ending::Settled { result, opponent_move, payout }) => {
-                (Some(result.name()), opponent_move, Some(text(payout)))
+                (Some(result.name()), opponent_move, payout.map(text))
             }
         };
         let index = self.index.map(text);

@@ -12,7 +12,7 @@ use super::{Ending, Entry, MatchContract, actions};
 use crate::engine::{Halt, Round};
 use crate::eth::{Call, Head};
 use crate::game::commitment::Secret;
-use crate::stakes::{Action, Game, GameEntry, Player, PlayerInput, Progress, Request, Stopped, View};
+use crate::stakes::{Action, Game, GameEntry, Player, PlayerInput, Progress, Request, Stopped, View, reconcile};
 use crate::store::journal::Journal;
 use crate::util::waits::Wait;
 use crate::{Error, Result};
@@ -92,6 +92,17 @@ impl Game for MatchContract {
         match last.map(|last| last.detail.seen.location) {
             Some(StakeLocation::Absent(absence)) => absence.explain(),
             _ => Absence::Reverted.explain(),
+        }
+    }
+
+    async fn read_payout(&self, journal: &Journal, entry: &mut Entry) {
+        let signings = reconcile::stake_attempts(self, journal, entry).await.unwrap_or_default();
+        // A reorg can put the stake a little before the block that it was signed at.
+        let since = signings.first().and_then(|first| first.signed_block).map(|block| block.saturating_sub(2));
+        if let (Some(index), Some(since), Some(Ending::Settled { payout, .. })) =
+            (entry.index, since, &mut entry.ending)
+        {
+            *payout = self.logged_payout(index, since).await.ok().flatten();
         }
     }
 

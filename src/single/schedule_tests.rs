@@ -150,7 +150,7 @@ fn check_journals(contract: &MatchContract, journals: &[Journal; 3], stake: U256
         match endings[..] {
             [] | [Some(Ending::Settled { result: Status::Refunded, .. })] => false,
             [Some(Ending::Settled { result: actual, opponent_move: Some(_), payout })] => {
-                assert_eq!((actual, payout), (result, tenth * U256::from(tenths)), "seed {seed}");
+                assert_eq!((actual, payout), (result, Some(tenth * U256::from(tenths))), "seed {seed}");
                 true
             }
             _ => panic!("seed {seed} ended in {endings:?}"),

@@ -79,6 +79,11 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
     /// Why a new stake got no game.
     fn explain_miss(last: Option<&Progress<Self>>) -> Error;
 
+    /// Completes an entry that has ended with no payout, if the chain shows one.
+    fn read_payout(&self, _: &Journal, _: &mut Self::Entry) -> impl Future<Output = ()> + Send {
+        async {}
+    }
+
     fn load_turns(journal: &Journal, entry: &Self::Entry) -> impl Future<Output = Result<Self::Turns>> + Send;
 
     /// The player's last move and the opponent's, for a strategy to learn from. The opponent may have hidden theirs.
@@ -194,8 +199,8 @@ pub struct Summary {
 }
 
 pub struct Settlement {
-    /// The stake included.
-    pub payout: U256,
+    /// The stake included. `None` if the contract's code is not a released version, and the chain has not shown the sum.
+    pub payout: Option<U256>,
     /// False for an offer that nobody joined.
     pub had_opponent: bool,
 }

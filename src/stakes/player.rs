@@ -218,7 +218,8 @@ impl<G: Game> Player<G> {
         if let Some(lock) = lock.filter(|_| is_closed) {
             lock.remove();
         }
-        let last = last?;
+        let mut last = last?;
+        reconcile::complete_payout(&self.contract, &self.account.journal, &mut last.entry).await;
         let turns = G::load_turns(&self.account.journal, &last.entry).await?;
         Ok(Stopped { last, turns, spending, cost_of_misses: U256::ZERO })
     }

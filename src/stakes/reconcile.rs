@@ -125,7 +125,16 @@ pub async fn catch_up<G: Game>(
     if *entry != before {
         save_if_possible(journal, entry.clone()).await;
     }
+    complete_payout(contract, journal, entry).await;
     Ok(state)
+}
+
+/// Reads from the chain what an ending paid, if the entry lacks that.
+pub async fn complete_payout<G: Game>(contract: &G, journal: &Journal, entry: &mut G::Entry) {
+    if entry.summary().settlement.is_some_and(|settlement| settlement.payout.is_none()) {
+        contract.read_payout(journal, entry).await;
+        save_if_possible(journal, entry.clone()).await;
+    }
 }
 
 /// A failed write is ignored, because the same facts can be read from the chain again.

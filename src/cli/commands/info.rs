@@ -91,7 +91,12 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
         min_stake: AsString(terms.min_stake),
         confirmations,
     };
-    context.answer(info, format!("{facts}\n\n{}", payout_table(terms, stake)));
+    let payouts = if contract.is_release {
+        payout_table(terms, stake)
+    } else {
+        "What each ending pays is up to that code, and need not follow from these terms.".into()
+    };
+    context.answer(info, format!("{facts}\n\n{payouts}"));
     Ok(())
 }
 

@@ -97,5 +97,5 @@ async fn get_wallet_and_money(context: &mut Context, network: &Network) -> Resul
         return Ok((address, balance));
     }
     chain.give_play_money(address).await?;
-    Ok((address, balance + PLAY_MONEY))
+    Ok((address, chain.balance(address, chain.head().await?.number).await?))
 }

@@ -22,13 +22,16 @@ pub async fn run(context: &mut Context, Args { to }: Args) -> Result<()> {
     let account = context.account(&network, Role::Player).await?;
     let credits = Treasury::credits(&contract, account.address()).await?;
     let recipient = to.unwrap_or(account.address());
-    let total = credits.iter().map(|(_, credit)| credit).sum::<U256>();
+    let mut total = U256::ZERO;
+    let owed = credits.iter().map(|(_, credit)| credit).sum::<U256>();
     let mut sent = Vec::new();
     let mut text = "This account has no credit to withdraw.".to_owned();
     if !credits.is_empty() {
-        context.confirm_spending(&network, format!("Send {} of credit to {recipient}", ether(total))).await?;
-        for (treasury, _) in credits {
-            sent.push(treasury.withdraw(&account, recipient).await?);
+        context.confirm_spending(&network, format!("Send {} of credit to {recipient}", ether(owed))).await?;
+        for (treasury, credit) in credits {
+            let (hash, withdrawn) = treasury.withdraw(&account, recipient, credit).await?;
+            sent.push(hash);
+            total += withdrawn;
         }
         text = format!("Withdrew {} to {}.", ether(total), network.describe(recipient));
     }

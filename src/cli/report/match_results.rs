@@ -94,14 +94,14 @@ pub fn ending(moves: &Moves, stopped: &Stopped<MatchContract>) -> (MatchDocument
         result: result.name(),
         moves: NamedMoves::new(moves, [Some(entry.secret.choice), other_move]),
         opponent: entry.opponent.map(AsString),
-        money: Money::new(entry.stake, Some(payout), Some(&stopped.spending)),
+        money: Money::new(entry.stake, payout, Some(&stopped.spending)),
     };
     let (StakeLocation::Seated(seat), Some(Ending::Settled { payout, .. })) = (location, entry.ending) else {
         let why = match location {
             StakeLocation::Absent(absence) => absence.explain().to_string(),
             _ => "it was not mined".into(),
         };
-        let mut document = document(None, Status::Bad, None, U256::ZERO);
+        let mut document = document(None, Status::Bad, None, Some(U256::ZERO));
         document.money.net = Some(AsString(I256::ZERO));
         return (document, format!("A stake of {} is not in the contract: {why}.", ether(entry.stake)));
     };

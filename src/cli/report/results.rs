@@ -52,14 +52,17 @@ impl Money {
     }
 }
 
-pub fn money_in_words<G: Game>(stopped: &Stopped<G>, payout: U256) -> String {
+pub fn money_in_words<G: Game>(stopped: &Stopped<G>, payout: Option<U256>) -> String {
     let stake = stopped.last.entry.summary().stake;
-    let net = signed_ether(difference(payout, stake));
     let mut gas = rough_ether(stopped.spending.cost);
     if !stopped.cost_of_misses.is_zero() {
         gas += &format!(", and {} for earlier tries", rough_ether(stopped.cost_of_misses));
     }
-    format!("Staked {}, got {}: net {net}. Gas: {gas}.", ether(stake), ether(payout))
+    let got = match payout {
+        Some(payout) => format!("got {}: net {}", ether(payout), signed_ether(difference(payout, stake))),
+        None => "and the node does not show what this contract paid".into(),
+    };
+    format!("Staked {}, {got}. Gas: {gas}.", ether(stake))
 }
 
 pub fn throw_in_words(moves: &Moves, Throw { own, other }: Throw) -> String {

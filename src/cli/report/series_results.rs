@@ -110,7 +110,7 @@ pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract
         (_, Some(_)) => style(format!("Series {id}: {opponent} never came, so you get their bond.")),
         _ => style(format!("Nobody joined series {id}, and the stake is back.")),
     };
-    (document, format!("{}\n{}", verdict.bold(), money_in_words(stopped, payout)))
+    (document, format!("{}\n{}", verdict.bold(), money_in_words(stopped, Some(payout))))
 }
 
 /// How a series came to have a winner.

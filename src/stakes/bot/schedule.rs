@@ -212,7 +212,8 @@ impl<'a, G: Game> Schedule<'a, G> {
         self.failures_in_a_row = 0;
         let summary = stopped.last.entry.summary();
         let Some(settlement) = summary.settlement else { return };
-        self.tally.net += difference(settlement.payout, summary.stake);
+        // A payout that is not known counts as nothing, so that the limit on the loss still holds.
+        self.tally.net += difference(settlement.payout.unwrap_or_default(), summary.stake);
         if settlement.had_opponent {
             self.tally.games += 1;
         }

@@ -78,6 +78,8 @@ struct Lister<'a> {
     journal: Journal,
     player: Address,
     confirmations: u64,
+    /// What the chain's events say that each game paid, the host first.
+    payouts: BTreeMap<GameId, [U256; 2]>,
     /// The games that the journal has.
     listed: BTreeSet<GameId>,
 }
@@ -93,7 +95,8 @@ pub async fn list(
     let limit = chosen_limit.unwrap_or(USUAL_LIMIT);
     let journal = context.journal(network)?;
     let confirmations = context.confirmations(network).await?;
-    let mut lister = Lister { contract, journal, player, confirmations, listed: BTreeSet::new() };
+    let payouts = records.iter().filter_map(|record| Some((record.game, record.ending?.payouts))).collect();
+    let mut lister = Lister { contract, journal, player, confirmations, payouts, listed: BTreeSet::new() };
     let matches = lister.journalled_matches(limit).await?;
     let series = lister.journalled_series(limit).await?;
 
@@ -158,7 +161,7 @@ impl Lister<'_> {
         let summary = entry.summary();
         // A stake that never got in is still the player's.
         let payout =
-            summary.settlement.map(|settlement| settlement.payout).or(summary.is_closed.then_some(summary.stake));
+            summary.settlement.map_or(summary.is_closed.then_some(summary.stake), |settlement| settlement.payout);
         Ok((state, OwnStake { amount: summary.stake, opponent: summary.opponent, payout, spending: Some(spending) }))
     }
 
@@ -166,7 +169,7 @@ impl Lister<'_> {
         let contract = self.contract;
         let mut games = Vec::new();
         for mut entry in self.journal.latest_matches(contract.scope(self.player), limit)?.into_iter().rev() {
-            let (seat, stake) = self.look_up(contract, &mut entry).await?;
+            let (seat, mut stake) = self.look_up(contract, &mut entry).await?;
             let (result, moves) = match (entry.ending, seat) {
                 (Some(Ending::Settled { result, opponent_move, .. }), _) => {
                     (result.name(), [Some(entry.secret.choice), opponent_move])
@@ -176,7 +179,13 @@ impl Lister<'_> {
                 (None, None) => ("pending", [None; 2]),
             };
             let is_on_this_chain = entry.origin == contract.chain.origin() && entry.ending != Some(Ending::Void);
-            self.listed.extend(entry.index.filter(|_| is_on_this_chain).map(GameId::of_seat));
+            if let Some(index) = entry.index.filter(|_| is_on_this_chain) {
+                self.listed.insert(GameId::of_seat(index));
+                // Earlier releases journalled what the terms implied, even on a contract with other code.
+                if !contract.is_release && entry.ending.is_some() {
+                    stake.payout = self.payouts.get(&GameId::of_seat(index)).map(|payouts| payouts[index as usize % 2]);
+                }
+            }
             let mine_by = entry.index.is_none().then_some(entry.mine_by);
             games.push(ListedGame { mine_by, ..self.listed_match(entry.index, result, moves, stake) });
         }
