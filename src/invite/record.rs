@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cards::{Step, Table};
 use super::knock_out::{Event, KnockOut};
-use super::{CardTerms, KnockOutTerms, Meeting, SeriesTerms};
+use super::{CardTerms, KnockOutTerms, Meeting, Person, SeriesTerms};
 use crate::Result;
 use crate::offline::cards::game::Game;
 use crate::series::record::{Replay, SignedPlay, broken};
@@ -46,6 +46,18 @@ pub struct KnockOutRecord {
 }
 
 impl Record {
+    /// Everyone who signed, the host first.
+    pub fn people(&self) -> Vec<&Person> {
+        match self {
+            Self::Series(SeriesRecord { meeting, .. }) | Self::Cards(CardRecord { meeting, .. }) => {
+                meeting.players.iter().collect()
+            }
+            Self::KnockOut(record) => (record.events.iter())
+                .filter_map(|event| if let Event::Entered(entry) = event { Some(&entry.person) } else { None })
+                .collect(),
+        }
+    }
+
     pub fn to_text(&self) -> String {
         let mut file = serde_json::to_value(self).expect("a record has only strings for keys");
         file["version"] = VERSION.into();

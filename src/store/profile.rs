@@ -1,6 +1,6 @@
 //! Who this home's player is to invited friends, and whom they have met.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use alloy::primitives::{Address, B256};
@@ -25,6 +25,9 @@ pub struct Profile {
     /// The identity that each name first came with. The names are in lower case.
     #[serde(default)]
     known: BTreeMap<String, Address>,
+    /// The names, in lower case, that this home's own player has gone by.
+    #[serde(default)]
+    own_names: BTreeSet<String>,
     #[serde(default)]
     pub has_seen_card_rules: bool,
 }
@@ -45,10 +48,17 @@ impl Profile {
 
     fn fresh() -> Result<Self> {
         let key = wallet::random_key()?.to_bytes();
-        Ok(Self { version: VERSION, key, name: None, known: BTreeMap::new(), has_seen_card_rules: false })
+        Ok(Self {
+            version: VERSION,
+            key,
+            name: None,
+            known: BTreeMap::new(),
+            own_names: BTreeSet::new(),
+            has_seen_card_rules: false,
+        })
     }
 
-    fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self> {
         let file: Value = serde_json::from_str(&files::read_text(path)?).unwrap_or_default();
         if file["version"].as_u64().is_some_and(|version| version > VERSION) {
             return Err(Error::file("read", path)("it is from a newer rps").with_hint("upgrade rps"));
@@ -70,6 +80,20 @@ impl Profile {
             self.known.insert(name.to_lowercase(), key);
         }
         is_new
+    }
+
+    pub fn remember_own_name(&mut self, name: &str) {
+        if self.own_names.len() < MOST_KNOWN {
+            self.own_names.insert(name.to_lowercase());
+        }
+    }
+
+    /// The keys that this name has come with here: that of someone who was met, and this home's own.
+    pub fn keys_named(&self, name: &str) -> Vec<Address> {
+        let name = name.to_lowercase();
+        let is_own = self.own_names.contains(&name) || self.name.as_ref().is_some_and(|own| own.to_lowercase() == name);
+        let own_key = self.key().ok().filter(|_| is_own).map(|key| key.address());
+        self.known.get(&name).copied().into_iter().chain(own_key).collect()
     }
 
     pub fn knows_as_someone_else(&self, name: &str, key: Address) -> bool {

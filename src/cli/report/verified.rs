@@ -1,11 +1,13 @@
 //! What the record of a game with no chain proves, as JSON and in words.
 
+use alloy::primitives::Address;
 use serde::Serialize;
 
 use super::bracket::{BracketDocument, NamedKnockOut};
 use super::results::NamedMoves;
 use super::scoreboard::Scoreboard;
 use crate::Result;
+use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout;
 use crate::eth::networks::chain_name;
 use crate::invite::knock_out::Proof;
@@ -36,27 +38,54 @@ enum Ending {
 }
 
 #[derive(Serialize)]
+pub struct Verified {
+    #[serde(flatten)]
+    findings: Findings,
+    /// The key of each of the `players`. Anyone can make up a game between two names, but not between two keys.
+    keys: Vec<AsString<Address>>,
+    /// The players whose names this home knows with other keys.
+    unexpected_keys: Vec<Name>,
+}
+
+#[derive(Serialize)]
 #[serde(untagged)]
-pub enum Verified {
+enum Findings {
     Game(VerifiedGame),
     KnockOut {
         valid: bool,
+        players: Vec<String>,
+        /// `null` with no stake. With one, only the chain proves the results.
+        checked_on_chain: Option<bool>,
         #[serde(flatten)]
         bracket: BracketDocument,
     },
 }
 
 /// `is_checked_on_chain` says whether a knock-out's staked results have been compared with the chain.
-pub fn replay(record: &Record, is_checked_on_chain: bool) -> Result<(Verified, String)> {
-    let (game, text) = match record {
-        Record::Series(record) => replay_series(record)?,
-        Record::Cards(record) => replay_cards(record)?,
-        Record::KnockOut(record) => return replay_knock_out(record, is_checked_on_chain),
+pub fn replay(
+    record: &Record,
+    is_checked_on_chain: bool,
+    has_unexpected_key: impl Fn(&Person) -> bool,
+) -> Result<(Verified, String)> {
+    let as_game = |(game, lines)| (Findings::Game(game), lines);
+    let (findings, mut lines) = match record {
+        Record::Series(record) => as_game(replay_series(record)?),
+        Record::Cards(record) => as_game(replay_cards(record)?),
+        Record::KnockOut(record) => replay_knock_out(record, is_checked_on_chain)?,
     };
-    Ok((Verified::Game(game), text))
+    let people = record.people();
+    lines.push("A name is what a player calls themselves. These are the players' keys:".into());
+    lines.extend(people.iter().map(|player| format!("  {}  {}", player.key, player.name)));
+    let unexpected = people.iter().filter(|person| has_unexpected_key(person));
+    let unexpected_keys: Vec<Name> = unexpected.map(|person| person.name.clone()).collect();
+    lines.extend(
+        unexpected_keys.iter().map(|name| format!("This is not the {name} whom you know: the key is another.")),
+    );
+    let keys = people.iter().map(|person| AsString(person.key)).collect();
+    Ok((Verified { findings, keys, unexpected_keys }, lines.join("\n")))
 }
 
-fn replay_knock_out(record: &KnockOutRecord, is_checked_on_chain: bool) -> Result<(Verified, String)> {
+fn replay_knock_out(record: &KnockOutRecord, is_checked_on_chain: bool) -> Result<(Findings, Vec<String>)> {
     let knock_out = record.replay()?;
     let names = knock_out.names(|person| person.name.to_string());
     let named = NamedKnockOut { knock_out: &knock_out, names: &names };
@@ -74,13 +103,12 @@ fn replay_knock_out(record: &KnockOutRecord, is_checked_on_chain: bool) -> Resul
             "The results are on {chain}, and were not checked here. To check them, add --network or --rpc-url."
         ));
     }
-    Ok((
-        Verified::KnockOut { valid: true, bracket: named.document() },
-        with_keys(lines, knock_out.entries.iter().map(|entry| &entry.person)),
-    ))
+    let checked_on_chain = matches!(*record.terms.series, Terms::Stake(_)).then_some(is_checked_on_chain);
+    let bracket = named.document();
+    Ok((Findings::KnockOut { valid: true, players: names, checked_on_chain, bracket }, lines))
 }
 
-fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, String)> {
+fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, Vec<String>)> {
     let Replay { moves, throws, score, winner, conceder, .. } = record.replay()?;
     let ending = winner.or(conceder.map(Role::other)).map_or(Ending::Unfinished, Ending::Won);
     let game = format!("the best of {}", best_of(record.terms.wins));
@@ -101,17 +129,17 @@ fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, String)> {
         lines.push(console::strip_ansi_codes(&board.throw(number, *throw, running)).into_owned());
     }
     let throws = Some(NamedMoves::of_throws(&moves, &throws));
-    Ok((VerifiedGame { score: Some(score), throws, ..document }, with_keys(lines, &record.meeting.players)))
+    Ok((VerifiedGame { score: Some(score), throws, ..document }, lines))
 }
 
-fn replay_cards(record: &CardRecord) -> Result<(VerifiedGame, String)> {
+fn replay_cards(record: &CardRecord) -> Result<(VerifiedGame, Vec<String>)> {
     let ending = match record.replay()?.and_then(|game| game.end).map(|end| end.winner()) {
         None => Ending::Unfinished,
         Some(None) => Ending::Drawn,
         Some(Some(seat)) => Ending::Won([Role::Host, Role::Guest][seat]),
     };
     let (document, lines) = summary(&record.meeting, "Wall to wall", &ending, record.steps.len() >= 2);
-    Ok((document, with_keys(lines, &record.meeting.players)))
+    Ok((document, lines))
 }
 
 fn summary(meeting: &Meeting, game: &str, ending: &Ending, is_signed_by_both: bool) -> (VerifiedGame, Vec<String>) {
@@ -134,11 +162,4 @@ fn summary(meeting: &Meeting, game: &str, ending: &Ending, is_signed_by_both: bo
         lines.push("It stops before both players had signed its terms.".into());
     }
     (VerifiedGame { valid: true, players: names.into(), result, winner, score: None, throws: None }, lines)
-}
-
-/// Anyone can make up a game between two names. The keys tell whether these are the people whom the reader knows.
-fn with_keys<'a>(mut lines: Vec<String>, players: impl IntoIterator<Item = &'a Person>) -> String {
-    lines.push("A name is what a player calls themselves. These are the players' keys:".into());
-    lines.extend(players.into_iter().map(|player| format!("  {}  {}", player.key, player.name)));
-    lines.join("\n")
 }

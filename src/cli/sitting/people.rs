@@ -1,16 +1,21 @@
 //! The player's own name, and what to call the people whom they meet.
 
-use crate::cli::context::Context;
 use crate::cli::context::home::change_profile;
+use crate::cli::context::{Context, home};
 use crate::cli::ui::{Stream, keyboard};
 use crate::invite::{Identity, Name, Person};
+use crate::store::profile::Profile;
 use crate::util::text::quoted;
 use crate::{Error, Result};
 
 /// `given` is the name from `--name`. With none, the saved name is used, and a person who has none is asked once.
 pub async fn identity(context: &Context, given: Option<&str>) -> Result<Identity> {
     let given = given.map(Name::typed).transpose()?;
-    let profile = change_profile(|_| {})?;
+    let profile = change_profile(|profile| {
+        if let Some(name) = &given {
+            profile.remember_own_name(name.as_str());
+        }
+    })?;
     let key = profile.key()?;
     let name = match given.or(profile.name.and_then(|saved| Name::typed(&saved).ok())) {
         Some(name) => name,
@@ -56,4 +61,13 @@ pub fn meet(context: &Context, person: &Person) -> String {
         Err(error) => context.ui.warn_of(&error.and("so this name was not checked against those you have met")),
     }
     name.to_owned()
+}
+
+/// Whether this home knows the person's name, but only with other keys.
+pub fn has_unexpected_key(context: &Context, person: &Person) -> bool {
+    let profile = home::path("profile.json").and_then(|path| Profile::read(&path));
+    let mut expected = profile.map(|profile| profile.keys_named(person.name.as_str())).unwrap_or_default();
+    let names = context.names();
+    expected.extend(names.address_of(person.name.as_str()).filter(|_| names.is_contact_name(person.name.as_str())));
+    !expected.is_empty() && !expected.contains(&person.key) && names.contact_name_of(person.key).is_none()
 }

@@ -10,6 +10,7 @@ use super::duel::HashName;
 use crate::cli::context::Context;
 use crate::cli::id::Id;
 use crate::cli::report::verified;
+use crate::cli::sitting::people;
 use crate::cli::values::path;
 use crate::offline::duel::proof;
 use crate::records::SavedGame;
@@ -48,7 +49,8 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
         let record = match SavedGame::read(&path)? {
             SavedGame::Invitation(record) => {
                 let is_checked = staked::check_knock_out(context, &record).await?;
-                let (document, text) = verified::replay(&record, is_checked)?;
+                let (document, text) =
+                    verified::replay(&record, is_checked, |person| people::has_unexpected_key(context, person))?;
                 context.answer(document, text);
                 return Ok(());
             }

@@ -1,11 +1,13 @@
 //! Replaying the record of a series for a stake, and comparing it with the chain.
 
+use alloy::primitives::Address;
 use serde::Serialize;
 
 use crate::cli::commands::see::events_of;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::results::{NamedMoves, throw_in_words};
 use crate::cli::report::series_results::status_in_words;
+use crate::cli::ui::json::AsString;
 use crate::eth::networks::chain_name;
 use crate::history::event::GameId;
 use crate::history::keys::series_keys;
@@ -23,6 +25,9 @@ use crate::{Error, Result};
 struct VerifiedSeries<'a> {
     valid: bool,
     series: &'a str,
+    /// The keys that signed, the host's first.
+    keys: [AsString<Address>; 2],
+    /// After the record's throws. Only the chain can show that none is left out at the end.
     score: [u8; 2],
     throws: Vec<NamedMoves>,
     /// `null` if no network was given.
@@ -92,7 +97,8 @@ pub async fn check_knock_out(context: &mut Context, record: &invite::record::Rec
 
 /// The shell always has a network, which counts only if it is the record's.
 async fn is_network_given(context: &mut Context, chain_id: u64) -> Result<bool> {
-    if context.options.rpc_url.is_none() && context.options.network.is_none() {
+    let options = &context.options;
+    if options.rpc_url.is_none() && options.network.is_none() && options.contract.is_none() {
         return Ok(false);
     }
     let network = context.network().await?;
@@ -145,7 +151,7 @@ async fn compare(
         "The endpoint no longer has the stakes, so the keys and the length were not checked.".into()
     };
     words += &format!("\nOn the chain: {}.", status_in_words(state.status, ["the host", "the guest"]));
-    let by_record = replay.winner.or(replay.conceder.map(Role::other));
+    let by_record = replay.winner.filter(|_| keys_checked).or(replay.conceder.map(Role::other));
     if by_record.zip(state.status.winner()).is_some_and(|(by_record, by_chain)| by_record != by_chain) {
         words += " That is not the winner of these throws, who went silent or resigned afterwards.";
     }
@@ -167,7 +173,11 @@ fn report(context: &Context, record: &Record, replay: &Replay, chain: Option<OnC
     lines.extend(
         throws.iter().zip(1..).map(|(throw, number)| format!("Throw {number}: {}.", throw_in_words(moves, *throw))),
     );
-    lines.push(format!("Host {host}, guest {guest}, in a series of first to {}.", record.wins));
+    lines.push(if chain.as_ref().is_some_and(|chain| chain.keys_checked) {
+        format!("Host {host}, guest {guest}, in a series of first to {}.", record.wins)
+    } else {
+        format!("Host {host}, guest {guest}, after these throws. The signatures do not prove the series' length.")
+    });
     lines.extend(conceder.map(|role| format!("The {} conceded.", role.own_first(["host", "guest"])[0])));
     if *without_nonce > 0 {
         let turns = count(*without_nonce as u64, "turn");
@@ -179,8 +189,12 @@ fn report(context: &Context, record: &Record, replay: &Replay, chain: Option<OnC
     ));
     lines.push(match &chain {
         Some(chain) => chain.words.clone(),
-        None => "To check that these keys were staked with, add --network or --rpc-url.".into(),
+        None => "To check who staked with these keys, and how the series ended, add --network or --rpc-url.".into(),
     });
     let throws = NamedMoves::of_throws(moves, throws);
-    context.answer(VerifiedSeries { valid: true, series: id, score: [*host, *guest], throws, chain }, lines.join("\n"));
+    let keys = [record.host_key, record.guest_key].map(AsString);
+    context.answer(
+        VerifiedSeries { valid: true, series: id, keys, score: [*host, *guest], throws, chain },
+        lines.join("\n"),
+    );
 }
