@@ -15,7 +15,7 @@ use crate::cli::values::{path, record_file};
 use crate::offline::cards::deal::sha256;
 use crate::offline::cards::game::Game;
 use crate::offline::cards::players::Computer;
-use crate::offline::cards::record::{Attack, Record};
+use crate::offline::cards::record::{Attack, GameResult, Record};
 use crate::offline::cards::tournament;
 use crate::offline::duel::proof::fresh_key;
 use crate::util::text::{grouped, quoted_operands};
@@ -125,14 +125,14 @@ fn run_tournament(
 async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> Result<()> {
     let file = record_file(args.record.clone())?;
     if players.contains(&CardPlayer::Human) {
-        let show = |rules: String| _ = context.ui.say(rules);
+        let show = |rules: String| _ = context.narrate(rules);
         // The practice table saves nothing, not even that the rules have been seen.
         if context.connections.practice.is_some() { show(RULES.trim_start().into()) } else { explain_rules_once(show) }
     }
     let seed = args.seed.map_or_else(fresh_key, |seed| Ok(sha256(&seed.to_string())))?;
-    context.ui.say(format!("Wall to wall. The computer commits to its seed:\nCommitment: {}", sha256(&seed)));
+    context.narrate(format!("Wall to wall. The computer commits to its seed:\nCommitment: {}", sha256(&seed)));
     let text = if players.contains(&CardPlayer::Human) {
-        context.ui.ask("Type anything to mix into the shuffle: ", &context.stop).await
+        context.ui.ask_on(context.game_stream(), "Type anything to mix into the shuffle: ", &context.stop).await
     } else {
         Some(String::new())
     };
@@ -144,7 +144,7 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
     let display = CardDisplay::new(&record.players);
     let mut computers = players.map(CardPlayer::computer);
     if text.is_some() {
-        context.ui.say(display.opening(&game));
+        context.narrate(display.opening(&game));
     }
     while text.is_some() && game.end.is_none() && !context.stop.is_cancelled() {
         let place = match computers[game.attacker] {
@@ -159,29 +159,35 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
         }
         let before = game;
         if let Some(attack) = Attack::make(&mut game, place) {
-            context.ui.say(display.narrate(&attack, &before, &game));
+            context.narrate(display.narrate(&attack, &before, &game));
             record.attacks.push(attack);
         }
     }
     record.finish(&game);
-    context.ui.say(format!("\n{}\nSeed:   {}\nDigest: {}", display.ending(&game), record.seed, record.digest));
+    context.narrate(format!("\n{}\nSeed:   {}\nDigest: {}", display.ending(&game), record.seed, record.digest));
     if let Some(file) = file {
         file.write_text(&record.to_text())?;
         let path = &file.path;
-        context.ui.say(format!("Saved. Check it with `rps verify {}`.", quoted_operands(&[path.to_string_lossy()])));
+        context.narrate(format!("Saved. Check it with `rps verify {}`.", quoted_operands(&[path.to_string_lossy()])));
+    }
+    if context.options.json {
+        let [wins, draws, losses] = [GameResult::FirstWins, GameResult::Draw, GameResult::SecondWins]
+            .map(|result| u64::from(record.result == result));
+        context.answer(TournamentResult { games: wins + draws + losses, wins, draws, losses }, "");
     }
     Ok(())
 }
 
 /// Asks which place to attack. `None` if the player leaves.
 async fn ask_target(context: &Context, display: &CardDisplay, game: &Game) -> Option<usize> {
-    context.ui.say(display.draw(game));
+    context.narrate(display.draw(game));
     loop {
-        match Answer::read(&context.ui.ask(&Answer::prompt(game), &context.stop).await?, game) {
+        match Answer::read(&context.ui.ask_on(context.game_stream(), &Answer::prompt(game), &context.stop).await?, game)
+        {
             Answer::Attack(place) => return Some(place),
             Answer::Quit => return None,
-            Answer::Rules => context.ui.say(format!("{RULES}\n{}", display.draw(game))),
-            Answer::Wrong(advice) => context.ui.say(advice),
+            Answer::Rules => context.narrate(format!("{RULES}\n{}", display.draw(game))),
+            Answer::Wrong(advice) => context.narrate(advice),
         };
     }
 }

@@ -67,11 +67,7 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
     let verification = verification.map(claim).transpose()?;
     let network = context.network().await?;
     let terms = args.terms(network.chain.timing().await?.default_window())?;
-    if context.options.json {
-        context.ui.news(win_table(&moves));
-    } else {
-        context.ui.say(win_table(&moves));
-    }
+    context.narrate(win_table(&moves));
     let facts = terms::facts(&terms, network.chain.timing().await?, context.confirmations(&network).await?);
     let facts = table([""; 2], facts.map(|(label, fact)| [label.into(), fact]));
     context.ui.news(format!("These terms can never change:\n{facts}"));

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::cli::context::Context;
-use crate::cli::ui::Stream;
 use crate::cli::ui::layout::width;
 use crate::game::rules::{Moves, Verdict};
 use crate::game::terms::Terms;
@@ -64,12 +63,8 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
     let hmac = hex::encode_upper(proof::hmac(hash.into(), &key, &moves.raw()[computer]));
     let ui = &context.ui;
     let as_json = context.options.json;
-    // With --json, stdout is for the result alone.
-    let stream = if as_json { Stream::News } else { Stream::Results };
-    let say = |text: String| {
-        ui.write(stream, text + "\n");
-        ui.flush()
-    };
+    let stream = context.game_stream();
+    let say = |text: String| context.narrate(text);
     say(format!("HMAC: {hmac}"));
 
     let menu: String = moves.names().zip(1..).map(|(name, number)| format!("{number} - {name}\n")).collect();

@@ -26,7 +26,7 @@ use self::identity::UnlockedKeys;
 pub use self::network::{Backend, Network};
 use self::options::Options;
 use self::selection::Connections;
-use super::ui::Ui;
+use super::ui::{Stream, Ui};
 use crate::Result;
 
 pub struct Context {
@@ -87,6 +87,17 @@ impl Context {
     /// Prints a command's result in the form that was asked for.
     pub fn answer(&self, document: impl Serialize, text: impl Display) {
         self.ui.answer(self.options.json, &document, text);
+    }
+
+    /// Where an offline game is played out. With `--json`, stdout is for the result alone.
+    pub fn game_stream(&self) -> Stream {
+        if self.options.json { Stream::News } else { Stream::Results }
+    }
+
+    /// Prints a line of an offline game, and waits until it is written. Gives false if the write failed.
+    pub fn narrate(&self, text: impl Display) -> bool {
+        self.ui.write(self.game_stream(), format!("{text}\n"));
+        self.ui.flush()
     }
 
     /// Like `answer`, and adds the transactions that the command sent.

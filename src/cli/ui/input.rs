@@ -70,11 +70,6 @@ pub fn edit_line<H: Helper>(editor: &mut Editor<H, DefaultHistory>, prompt: &str
 }
 
 impl Ui {
-    /// Asks on stdout, because an offline game's prompts are part of its output.
-    pub async fn ask(&self, prompt: &str, stop: &CancellationToken) -> Option<String> {
-        self.ask_on(Stream::Results, prompt, stop).await
-    }
-
     pub async fn ask_on(&self, stream: Stream, prompt: &str, stop: &CancellationToken) -> Option<String> {
         if at_terminal() {
             self.flush();
