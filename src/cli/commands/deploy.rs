@@ -18,14 +18,13 @@ use crate::cli::ui::layout::{table, win_table};
 use crate::cli::values::path;
 use crate::deployment::Deployment;
 use crate::engine::Account;
-use crate::game::classics::{Misorder, misorder};
 use crate::game::terms::{Terms, USUAL_STAKE};
 use crate::series::SeriesContract;
 use crate::single::MatchContract;
 use crate::store::output::OutputFile;
 use crate::store::settings::SavedNetwork;
 use crate::util::amount::{as_argument, ether, rough_ether};
-use crate::util::text::{grouped, quoted_operands};
+use crate::util::text::grouped;
 use crate::{Error, ErrorKind, Result, public_contract, series, single, source};
 
 #[derive(clap::Args)]
@@ -120,12 +119,7 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
         ));
     }
     let moves = terms.check()?;
-    if let Some(Misorder { winner, loser, right_order }) = misorder(&moves) {
-        let order = quoted_operands(&right_order);
-        context.ui.warn(format!(
-            "in this order {loser} beats {winner}, unlike in the well-known game. For that, give:\n  {order}"
-        ));
-    }
+    terms::warn_of_misorder(&context.ui, &moves);
     let owner = account.address();
     let matches = Deployment::new(&account, single::bindings::creation_code(owner, terms));
     let address = matches.address();

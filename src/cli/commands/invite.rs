@@ -3,6 +3,7 @@
 use alloy::primitives::{B256, U256, keccak256};
 
 use crate::cli::context::Context;
+use crate::cli::report::terms::warn_of_misorder;
 use crate::cli::sitting::stakes::StakedSeries;
 use crate::cli::sitting::{self, Preferences, knock_out, people};
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
@@ -89,7 +90,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
         Terms::Stake(StakedSeries::propose(context, stake, wins_in_best_of(args.best_of)?, args.fund).await?)
     } else {
         let moves = if args.moves.is_empty() { crate::Terms::default().moves } else { args.moves };
-        Terms::Series(SeriesTerms { moves, wins: wins_in_best_of(args.best_of)? })
+        let terms = SeriesTerms { moves, wins: wins_in_best_of(args.best_of)? };
+        warn_of_misorder(&context.ui, &terms.check()?);
+        Terms::Series(terms)
     };
     let Some(players) = args.players else {
         terms.check()?;

@@ -2,10 +2,13 @@
 
 use indicatif::HumanDuration;
 
+use crate::cli::ui::Ui;
 use crate::eth::Timing;
+use crate::game::classics::{Misorder, misorder};
+use crate::game::rules::Moves;
 use crate::game::terms::Terms;
 use crate::util::amount::ether;
-use crate::util::text::{count, excerpt};
+use crate::util::text::{count, excerpt, quoted_operands};
 
 pub fn percent(basis_points: u16) -> String {
     format!("{}%", f64::from(basis_points) / 100.0)
@@ -24,4 +27,14 @@ pub fn facts(terms: &Terms, timing: Timing, confirmations: u64) -> [(&'static st
         ("Offers", format!("wait {}", window(terms.offer_blocks))),
         ("Minimum", ether(terms.min_stake)),
     ]
+}
+
+/// Moves that are listed as people say them, such as rock, paper, scissors, lizard, Spock, make another game.
+pub fn warn_of_misorder(ui: &Ui, moves: &Moves) {
+    if let Some(Misorder { winner, loser, right_order }) = misorder(moves) {
+        let order = quoted_operands(&right_order);
+        ui.warn(format!(
+            "in this order {loser} beats {winner}, unlike in the well-known game. Its order is:\n  {order}"
+        ));
+    }
 }

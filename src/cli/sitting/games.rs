@@ -9,6 +9,7 @@ use super::series::SeriesGames;
 use super::stakes::StakedSeries;
 use super::table::{Played, Table};
 use crate::cli::context::Context;
+use crate::cli::report::terms::warn_of_misorder;
 use crate::game::commitment::entropy;
 use crate::invite::{Meeting, Terms};
 use crate::{Error, Result};
@@ -45,6 +46,9 @@ impl Games {
         };
         if let Some(host) = host {
             context.ui.news(format!("{host} invites you to {}.", games.describe()));
+            if let Terms::Series(terms) = terms {
+                warn_of_misorder(&context.ui, &terms.check()?);
+            }
         }
         Ok(games)
     }

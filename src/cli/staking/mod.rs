@@ -22,6 +22,7 @@ use super::report::results::menu;
 use super::ui::input;
 use crate::Result;
 use crate::chooser::MoveChooser;
+use crate::cli::report::terms::warn_of_misorder;
 use crate::cli::values::record_file;
 use crate::eth::dev_accounts;
 use crate::game::rules::Moves;
@@ -131,6 +132,7 @@ pub async fn check_and_warn<G: Playable>(
     request: &Request<G>,
 ) -> Result<()> {
     player.check_terms(request).await?;
+    warn_of_misorder(&context.ui, &player.contract.moves);
     if player.window_time() > LONG_WINDOW {
         let window = HumanDuration(player.window_time());
         context.ui.warn(format!(

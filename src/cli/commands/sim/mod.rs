@@ -15,6 +15,7 @@ use serde::Serialize;
 use super::terms::GameArgs;
 use crate::chooser::split_list;
 use crate::cli::context::Context;
+use crate::cli::report::terms::warn_of_misorder;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::{progress_bar, table, width};
 use crate::cli::values::{amount, basis_points, path};
@@ -104,6 +105,7 @@ impl Args {
 pub fn run(context: &Context, mut args: Args) -> Result<()> {
     args.players = args.players.iter().flat_map(|list| split_list(list)).collect();
     let mut simulations = args.simulations()?;
+    warn_of_misorder(&context.ui, &simulations[0].terms.check()?);
     if simulations.len() != 1 {
         if args.csv.is_some() {
             return Err(Error::usage("--csv is for one simulation").with_hint("give one fee, price and bond"));
