@@ -5,6 +5,7 @@ mod context;
 mod guesses;
 mod help;
 mod id;
+mod ignored;
 mod report;
 mod shell;
 mod sitting;
@@ -49,6 +50,9 @@ fn run(ui: &Ui) -> Result<()> {
         std::process::exit(error.exit_code())
     });
     ui::log::start(ui, cli.options.verbose);
+    if let Some(command) = &cli.command {
+        ignored::refuse_common(command, &cli.options)?;
+    }
     // Engines run on the worker threads, so they go on while this thread is busy with an offline game or a password.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(Error::failed)?;

@@ -56,6 +56,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let Args { stake, strategy, max_games, max_loss, best_of, connection } = args;
     let wins = best_of.map(wins_in_best_of).transpose()?;
     parse_relays(&connection.relay)?;
+    if wins.is_none() {
+        connection.refuse_given()?;
+    }
     let (network, contract) = contract_to_stake_on(context).await?;
     let chooser = MoveChooser::for_new_game(&strategy, &contract.moves).await?;
     if max_loss.is_some_and(|most| most < stake) {

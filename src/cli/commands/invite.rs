@@ -26,7 +26,7 @@ pub struct Args {
     best_of: u64,
     /// What each player stakes on each series, with a unit
     #[arg(long, value_name = "AMOUNT", value_parser = amount, allow_hyphen_values = true, conflicts_with = "cards")]
-    stake: Option<U256>,
+    pub stake: Option<U256>,
     /// On a testnet, pay for a friend who has no wallet or too little in it
     #[arg(long, requires = "stake")]
     fund: bool,

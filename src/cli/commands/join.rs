@@ -6,6 +6,7 @@ use super::invite::{self, PlayerArgs};
 use super::room;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
+use crate::cli::ignored;
 use crate::cli::staking::flags::{MoveArgs, connection_options};
 use crate::cli::staking::{self, Wanted};
 use crate::invite::Ticket;
@@ -68,13 +69,27 @@ pub struct AgainArgs {
 }
 
 pub async fn join(context: &mut Context, Args { target, direct, player, again }: Args) -> Result<()> {
+    let has_move = ("a move", again.choice.is_some());
+    let has_games = ("--games", player.games.is_some());
     match target {
-        Target::Ticket(ticket) => invite::join(context, &ticket, player, again.move_args, &again.relay).await,
-        Target::Room(url) => room::join(context, &url, player.name.as_deref()).await,
-        Target::Offer(_) if player.name.is_some() || player.games.is_some() => {
-            Err(Error::usage("--name and --games are for a ticket").with_hint("`rps rematch` plays an opponent again"))
+        Target::Ticket(ticket) => {
+            ignored::refuse_given(&[has_move], "an invitation asks for each move, unless --strategy chooses them")?;
+            invite::join(context, &ticket, player, again.move_args, &again.relay).await
         }
-        Target::Offer(id) => join_offer(context, id, direct, again).await,
+        Target::Room(url) => {
+            let flags = [
+                has_move,
+                has_games,
+                ("--strategy", again.move_args.strategy.is_some()),
+                ("--record", again.move_args.record.is_some()),
+            ];
+            ignored::refuse_given(&flags, "entering a room starts no game")?;
+            room::join(context, &url, player.name.as_deref()).await
+        }
+        Target::Offer(id) => {
+            ignored::refuse_given(&[("--name", player.name.is_some()), has_games], "it is for a ticket")?;
+            join_offer(context, id, direct, again).await
+        }
     }
 }
 
@@ -90,6 +105,7 @@ async fn join_offer(context: &mut Context, id: Id, direct: bool, again: AgainArg
                 let players = offer.is_offer().then_some([offer.own.player, offer.other.player]);
                 return Err(cannot_join(&network, &format!("match {}", offer.index), players, own));
             }
+            move_args.refuse_record()?;
             let wanted = Wanted { choice, stake: offer.stake, against: offer.queue_to_join(), only: Some(offer.index) };
             staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await
         }
@@ -137,6 +153,7 @@ pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay
     let answer = if network.is_practice() { "" } else { ", who can type `rps rematch` too" };
     context.ui.news(format!("A rematch with {}{answer}.", network.short_name(wanted.against)));
     if last.wins == 0 {
+        move_args.refuse_record()?;
         return staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await;
     }
     let path = Contact { endpoint: last.contact, route: last.route }.path();

@@ -11,7 +11,7 @@ mod duel;
 mod faucet;
 mod history;
 mod info;
-mod invite;
+pub mod invite;
 mod join;
 mod lobby;
 mod make;

@@ -46,9 +46,9 @@ pub struct WagerArgs {
 pub async fn run(context: &mut Context, Args { wager, best_of, move_args, connection }: Args) -> Result<()> {
     parse_relays(&connection.relay)?;
     let wins = best_of.map(wins_in_best_of).transpose()?;
-    if wins.is_none() && (connection.is_given() || move_args.record.is_some()) {
-        let cause = "--chain-only, --direct, --relay and --record are for a series";
-        return Err(Error::usage(cause).with_hint("add --best-of 3"));
+    if wins.is_none() {
+        connection.refuse_given()?;
+        move_args.refuse_record()?;
     }
     let wanted = wager.wanted(context).await?;
     let Some(wins) = wins else {

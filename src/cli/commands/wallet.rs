@@ -12,6 +12,7 @@ use super::chain;
 use crate::cli::context::Context;
 use crate::cli::context::home::{foundry_wallets, own_wallets};
 use crate::cli::context::identity::{Role, find_wallet};
+use crate::cli::ignored;
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::cli::values::{amount, path};
@@ -187,7 +188,10 @@ async fn ask_twice(context: &Context) -> Result<Zeroizing<String>> {
 
 async fn import(context: &mut Context, name: &str, mnemonic_index: u32) -> Result<()> {
     require_free(name)?;
+    let refuse_index =
+        || ignored::refuse_given(&[("--mnemonic-index", mnemonic_index != 0)], "this key is no mnemonic");
     let (key, password) = if let Some(path) = &context.options.keystore {
+        refuse_index()?;
         let (key, password) = context.unlock(path).await?;
         let lacks_password = wallet::read_keystore(path)?.is_for_testnets;
         (key, if lacks_password { new_password(context, context.password_from_file()?).await? } else { password })
@@ -196,6 +200,9 @@ async fn import(context: &mut Context, name: &str, mnemonic_index: u32) -> Resul
             Some(key) => Zeroizing::new(key.clone()),
             None => context.ui.ask_key_or_phrase(&context.stop).await?,
         };
+        if wallet::parse_key(&typed).is_ok() {
+            refuse_index()?;
+        }
         (
             wallet::parse_key_or_phrase(&typed, mnemonic_index)?,
             new_password(context, context.password_from_file()?).await?,

@@ -14,7 +14,7 @@ use super::commands::{Command, dispatch, resume, wallet};
 use super::context::signals::Signals;
 use super::context::{Background, Context, home};
 use super::ui::{Ui, input, log};
-use super::{guesses, help, words};
+use super::{guesses, help, ignored, words};
 use crate::cli::ui::risk::at_risk;
 use crate::util::amount::rounded_ether;
 use crate::util::text::{count, excerpt, quoted_operands, typed};
@@ -211,6 +211,10 @@ impl Shell<'_> {
         }
         log::start(&self.ui, cli.options.verbose);
         let Some(command) = cli.command else { return true };
+        if let Err(error) = ignored::refuse_common(&command, &cli.options) {
+            self.ui.print_error(&error);
+            return false;
+        }
         // These two commands save the flags that they are given, and must not save the flags that the shell began with.
         let saves_flags = matches!(command, Command::Network(_) | Command::Wallet(wallet::Command::Import { .. }));
         self.context.options = if saves_flags { cli.options } else { cli.options.over(self.context.options.clone()) };

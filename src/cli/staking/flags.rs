@@ -5,10 +5,13 @@ use std::path::PathBuf;
 
 use crate::Result;
 use crate::cli::context::Network;
+use crate::cli::ignored;
 use crate::cli::values::path;
 use crate::peer::{RelayUrl, own_ipv4_address, parse_relay};
 use crate::series::connection::ConnectionOptions;
 use crate::series::state::Path;
+
+const FOR_A_SERIES: &str = "it is for a series, such as --best-of 3, and this is a single match";
 
 /// Who chooses the moves, and what is kept.
 #[derive(clap::Args, Clone, Default)]
@@ -19,6 +22,13 @@ pub struct MoveArgs {
     /// Save the game's signed turns, for `rps verify`
     #[arg(long, value_name = "FILE", value_parser = path)]
     pub record: Option<PathBuf>,
+}
+
+impl MoveArgs {
+    /// For a command that plays a single match.
+    pub fn refuse_record(&self) -> Result<()> {
+        ignored::refuse_given(&[("--record", self.record.is_some())], FOR_A_SERIES)
+    }
 }
 
 /// How a series' turns travel.
@@ -37,8 +47,10 @@ pub struct ConnectionArgs {
 }
 
 impl ConnectionArgs {
-    pub fn is_given(&self) -> bool {
-        self.chain_only || self.direct || !self.relay.is_empty()
+    /// For a command that plays single matches.
+    pub fn refuse_given(&self) -> Result<()> {
+        let flags = [("--chain-only", self.chain_only), ("--direct", self.direct), ("--relay", !self.relay.is_empty())];
+        ignored::refuse_given(&flags, FOR_A_SERIES)
     }
 
     pub async fn options(&self, network: &Network) -> Result<ConnectionOptions> {

@@ -16,6 +16,7 @@ pub use self::runner::Runner;
 use super::commands::deploy::contract_to_stake_on;
 use super::commands::room;
 use super::context::{Context, Network};
+use super::ignored;
 use super::report::mentions;
 use super::report::narrator::Narrated;
 use super::report::results::menu;
@@ -95,8 +96,10 @@ pub async fn prepare<G: Playable>(
     room::enter_if_invited(context, &network).await?;
     let moves = contract.moves.clone();
     let mut first_move = choice.map(|typed| moves.guess(&typed)).transpose()?.map(|choice| choice as u8);
-    let needs_more_moves = first_move.is_none() || !G::MOVES_WITH_STAKE;
-    let mut chooser = match move_args.strategy.filter(|_| needs_more_moves) {
+    if G::MOVES_WITH_STAKE && first_move.is_some() {
+        ignored::refuse_given(&[("--strategy", move_args.strategy.is_some())], "you have named the match's only move")?;
+    }
+    let mut chooser = match move_args.strategy {
         Some(name) => Some(MoveChooser::for_new_game(&name, &moves).await?),
         None => None,
     };
