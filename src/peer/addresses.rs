@@ -29,3 +29,35 @@ pub fn ipv4_address_towards(remote: SocketAddr) -> Option<Ipv4Addr> {
     socket.connect(remote).ok()?;
     if let IpAddr::V4(address) = socket.local_addr().ok()?.ip() { Some(address) } else { None }
 }
+
+/// Whether packets to this address stay off the internet: it is private, or on a network of this machine's.
+pub fn is_on_local_network(address: IpAddr) -> bool {
+    let interfaces = netdev::get_interfaces();
+    match address.to_canonical() {
+        IpAddr::V4(address) => {
+            let is_neighbour =
+                interfaces.iter().flat_map(|interface| &interface.ipv4).any(|net| net.contains(&address));
+            address.is_loopback() || address.is_private() || address.is_link_local() || is_neighbour
+        }
+        IpAddr::V6(address) => {
+            let is_neighbour =
+                interfaces.iter().flat_map(|interface| &interface.ipv6).any(|net| net.contains(&address));
+            address.is_loopback() || address.is_unique_local() || address.is_unicast_link_local() || is_neighbour
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_private_addresses_and_neighbours_are_local() {
+        let is_local = |text: &str| is_on_local_network(text.parse().unwrap());
+        assert!(
+            ["127.0.0.1", "10.1.2.3", "192.168.0.9", "::1", "fd12::1", "::ffff:10.0.0.1"].into_iter().all(is_local)
+        );
+        assert!(!["203.0.113.7", "2001:db8::7", "::ffff:203.0.113.7"].into_iter().any(is_local));
+        assert!(own_addresses().into_iter().all(is_on_local_network));
+    }
+}

@@ -17,7 +17,7 @@ mod relays;
 
 pub use iroh::RelayUrl;
 
-pub use self::addresses::{ipv4_address_towards, own_addresses, own_ipv4_address};
+pub use self::addresses::{ipv4_address_towards, is_on_local_network, own_addresses, own_ipv4_address};
 pub use self::channel::{CHANNEL_CAPACITY, Carrier, PeerChannel};
 pub use self::connection::{Connection, ReadError};
 pub use self::endpoint::{Endpoint, EndpointOptions, PeerAddress, Protocol};

@@ -1,5 +1,7 @@
 //! `invite`, and `join` with a ticket.
 
+use std::net::SocketAddr;
+
 use alloy::primitives::{B256, U256, keccak256};
 
 use crate::cli::context::Context;
@@ -7,11 +9,12 @@ use crate::cli::report::terms::warn_of_misorder;
 use crate::cli::sitting::stakes::StakedSeries;
 use crate::cli::sitting::{self, Preferences, knock_out, people};
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
+use crate::cli::ui::keyboard;
 use crate::cli::values::{amount, record_file};
 use crate::game::commitment::entropy;
 use crate::invite::admission::Route;
 use crate::invite::{CardTerms, KnockOutTerms, SeriesTerms, Terms, Ticket};
-use crate::peer::name_relays;
+use crate::peer::{is_on_local_network, name_relays};
 use crate::series::state::wins_in_best_of;
 use crate::{Error, Result};
 
@@ -77,7 +80,7 @@ impl PlayerArgs {
     ) -> Result<Preferences> {
         let record = record_file(record)?;
         let identity = people::identity(context, self.name.as_deref()).await?;
-        Ok(Preferences { identity, route, strategy, record, games: self.games })
+        Ok(Preferences { identity, route, strategy, record, games: self.games, stake: None })
     }
 }
 
@@ -108,16 +111,26 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     knock_out::host(context, terms, seed, args.watch, &preferences).await
 }
 
-/// `own_relays` are those that the guest has named, and so trusts.
+/// What a guest has agreed to on the command line.
+pub struct Accepted<'a> {
+    pub relays: &'a [String],
+    /// The host's addresses may be dialled even if they are on no local network.
+    pub any_address: bool,
+    pub stake: Option<U256>,
+}
+
 pub async fn join(
     context: &mut Context,
     ticket: &str,
     player: PlayerArgs,
     move_args: MoveArgs,
-    own_relays: &[String],
+    accepted: Accepted<'_>,
 ) -> Result<()> {
-    let ticket = Ticket::parse(ticket)?;
-    let own_relays = parse_relays(own_relays)?;
+    let mut ticket = Ticket::parse(ticket)?;
+    if !accepted.any_address && !context.options.yes {
+        keep_accepted_addresses(context, &mut ticket).await?;
+    }
+    let own_relays = parse_relays(accepted.relays)?;
     let mut route = Route::of(&ticket);
     let mut unasked = route.relays.clone();
     unasked.retain(|url| !own_relays.contains(url));
@@ -132,6 +145,27 @@ pub async fn join(
         let refused = |error: Error| error.and("the ticket's relay was not accepted");
         context.ui.confirm(&question, &context.stop).await.map_err(refused)?;
     }
-    let preferences = player.preferences(context, route, move_args).await?;
+    let preferences = Preferences { stake: accepted.stake, ..player.preferences(context, route, move_args).await? };
     sitting::join(context, ticket, &preferences).await
+}
+
+/// Whoever has an address on the internet learns the guest's own from the first packet, so the guest is asked first.
+/// Without a yes, only the ticket's other ways to the host are tried.
+async fn keep_accepted_addresses(context: &Context, ticket: &mut Ticket) -> Result<()> {
+    let remote: Vec<SocketAddr> =
+        ticket.addresses.extract_if(.., |address| !is_on_local_network(address.ip())).collect();
+    let has_other_way = !ticket.addresses.is_empty() || !ticket.relays.is_empty();
+    // A pipe holds moves, so it is asked only if the game cannot start otherwise.
+    if remote.is_empty() || has_other_way && !keyboard::is_present() {
+        return Ok(());
+    }
+    let listed = remote.iter().map(|address| address.ip().to_string()).collect::<Vec<_>>().join(" and ");
+    let question =
+        format!("The ticket leads to {listed}, outside your network. Its owner would learn your IP address. Dial it?");
+    match context.ui.confirm(&question, &context.stop).await {
+        Ok(()) => ticket.addresses.extend(remote),
+        Err(error) if !has_other_way => return Err(error.and("the ticket's address was not accepted")),
+        Err(_) => {}
+    }
+    Ok(())
 }

@@ -1,14 +1,15 @@
 //! `join` and `rematch`: games whose terms are already given.
 
-use alloy::primitives::Address;
+use alloy::primitives::{Address, U256};
 
-use super::invite::{self, PlayerArgs};
+use super::invite::{self, Accepted, PlayerArgs};
 use super::room;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
 use crate::cli::ignored;
 use crate::cli::staking::flags::{MoveArgs, connection_options};
 use crate::cli::staking::{self, Wanted};
+use crate::cli::values::amount;
 use crate::invite::Ticket;
 use crate::series::pairing::Pairing;
 use crate::series::state::{Contact, Path, Status};
@@ -22,9 +23,12 @@ pub struct Args {
     /// A ticket from `rps invite`, a room's URL, or an id that `lobby` lists
     #[arg(value_name = "TICKET|URL|ID", value_parser = Target::parse)]
     target: Target,
-    /// Go ahead with a series whose host would learn your address
+    /// Go ahead with a game whose host would learn your address
     #[arg(long)]
     direct: bool,
+    /// Join only for this stake. With --yes it is needed, except on testnets and dev chains
+    #[arg(long, value_name = "AMOUNT", value_parser = amount, allow_hyphen_values = true)]
+    stake: Option<U256>,
     #[command(flatten)]
     player: PlayerArgs,
     #[command(flatten)]
@@ -68,18 +72,20 @@ pub struct AgainArgs {
     relay: Vec<String>,
 }
 
-pub async fn join(context: &mut Context, Args { target, direct, player, again }: Args) -> Result<()> {
+pub async fn join(context: &mut Context, Args { target, direct, stake, player, again }: Args) -> Result<()> {
     let has_move = ("a move", again.choice.is_some());
     let has_games = ("--games", player.games.is_some());
     match target {
         Target::Ticket(ticket) => {
             ignored::refuse_given(&[has_move], "an invitation asks for each move, unless --strategy chooses them")?;
-            invite::join(context, &ticket, player, again.move_args, &again.relay).await
+            let accepted = Accepted { relays: &again.relay, any_address: direct, stake };
+            invite::join(context, &ticket, player, again.move_args, accepted).await
         }
         Target::Room(url) => {
             let flags = [
                 has_move,
                 has_games,
+                ("--stake", stake.is_some()),
                 ("--strategy", again.move_args.strategy.is_some()),
                 ("--record", again.move_args.record.is_some()),
             ];
@@ -88,12 +94,12 @@ pub async fn join(context: &mut Context, Args { target, direct, player, again }:
         }
         Target::Offer(id) => {
             ignored::refuse_given(&[("--name", player.name.is_some()), has_games], "it is for a ticket")?;
-            join_offer(context, id, direct, again).await
+            join_offer(context, id, direct, stake, again).await
         }
     }
 }
 
-async fn join_offer(context: &mut Context, id: Id, direct: bool, again: AgainArgs) -> Result<()> {
+async fn join_offer(context: &mut Context, id: Id, direct: bool, stake: Option<U256>, again: AgainArgs) -> Result<()> {
     let AgainArgs { choice, move_args, relay } = again;
     let (network, contract) = context.contract().await?;
     let own = context.address(&network).await?;
@@ -106,6 +112,7 @@ async fn join_offer(context: &mut Context, id: Id, direct: bool, again: AgainArg
                 return Err(cannot_join(&network, &format!("match {}", offer.index), players, own));
             }
             move_args.refuse_record()?;
+            context.check_others_stake(network.chain.id(), offer.stake, stake)?;
             let wanted = Wanted { choice, stake: offer.stake, against: offer.queue_to_join(), only: Some(offer.index) };
             staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await
         }
@@ -115,6 +122,7 @@ async fn join_offer(context: &mut Context, id: Id, direct: bool, again: AgainArg
                 let players = (offer.status == Status::Offered).then_some(offer.players);
                 return Err(cannot_join(&network, &format!("series {}", offer.id), players, own));
             }
+            context.check_others_stake(network.chain.id(), offer.stake, stake)?;
             let path = offer.contact.path();
             if path == Path::Direct && !direct && !network.chain.is_dev() {
                 let cause = "this offer is for a direct connection, so its host would learn your address";

@@ -1,16 +1,35 @@
 //! The network and the wallet of a guest, who has only been told a chain's id.
 
-use alloy::primitives::{Address, B256};
+use alloy::primitives::{Address, B256, U256};
 
 use super::options::variable;
 use super::selection::require_chain;
 use super::{Context, Network};
 use crate::eth::Endpoint;
-use crate::eth::networks::{chain_name, is_dev, preset};
+use crate::eth::networks::{chain_name, is_dev, is_testnet_or_dev, preset};
 use crate::store::settings::SavedNetwork;
+use crate::util::amount::{as_argument, ether};
 use crate::{Error, Result};
 
 impl Context {
+    /// Checks a stake that the other player chose against the one that this player has `named`. Where money is real,
+    /// `--yes` must not agree to a sum that nobody here has seen.
+    pub fn check_others_stake(&self, chain_id: u64, stake: U256, named: Option<U256>) -> Result<()> {
+        let cause = match named {
+            Some(named) if named != stake => format!("the stake is {}, and not {}", ether(stake), ether(named)),
+            None if self.options.yes && !is_testnet_or_dev(chain_id) => {
+                format!(
+                    "the other player chose a stake of {} on {}, which --yes does not accept",
+                    ether(stake),
+                    chain_name(chain_id)
+                )
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::failed(cause)
+            .with_hint(format!("nothing is staked; to accept it, give --stake {}", as_argument(stake))))
+    }
+
     /// Points this command at the guest's own endpoint for the chain, or else at the one that the host offers.
     pub async fn use_hosts_chain(&mut self, chain_id: u64, origin: B256, offered: Option<&str>) -> Result<Network> {
         let is_right = async |network: &Network| {
@@ -26,6 +45,12 @@ impl Context {
             if is_by_flag && self.background.is_none() {
                 return Err(wrong_chain(chain_id, &network));
             }
+        }
+        if self.options.yes && !is_testnet_or_dev(chain_id) {
+            let cause = format!("the host chose {}, which --yes does not accept", chain_name(chain_id));
+            return Err(
+                Error::failed(cause).with_hint("nothing is staked; to accept it, name it with --network or --rpc-url")
+            );
         }
         self.options.rpc_url = None;
         self.options.backup_url.clear();

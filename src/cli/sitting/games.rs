@@ -30,6 +30,9 @@ impl Games {
         host: Option<&str>,
     ) -> Result<Self> {
         let strategy = preferences.strategy.as_deref();
+        if preferences.stake.is_some() && !matches!(terms, Terms::Stake(_)) {
+            return Err(Error::failed("the invitation is for a game with no stake").with_hint("leave out --stake"));
+        }
         let games = match terms {
             Terms::Series(terms) => Self::Series(SeriesGames::new(terms, strategy).await?),
             Terms::Cards(terms) => Self::Cards(CardGames::new(*terms, strategy)?),

@@ -12,7 +12,7 @@ mod table;
 
 use std::time::Duration;
 
-use alloy::primitives::B256;
+use alloy::primitives::{B256, U256};
 use tokio::sync::watch;
 
 use self::games::Games;
@@ -40,6 +40,8 @@ pub struct Preferences {
     pub record: Option<OutputFile>,
     /// How many games to play without being asked.
     pub games: Option<u64>,
+    /// The only stake that a guest accepts.
+    pub stake: Option<U256>,
 }
 
 struct Sitting<'a> {

@@ -8,6 +8,7 @@ mod funds;
 mod setup;
 
 use std::collections::BTreeSet;
+use std::net::{IpAddr, SocketAddr};
 
 use alloy::primitives::{Address, U256};
 use tokio::sync::watch;
@@ -25,9 +26,9 @@ use crate::cli::report::series_results::{self, SeriesDocument, WonBy};
 use crate::cli::staking::Runner;
 use crate::cli::ui::keyboard;
 use crate::invite::{Foul, Message, StakeTerms};
-use crate::peer::{ipv4_address_towards, own_ipv4_address};
+use crate::peer::{ipv4_address_towards, is_on_local_network, own_ipv4_address};
 use crate::series::pairing::{AgreedOffer, Pairing};
-use crate::series::state::{Path, Status, best_of};
+use crate::series::state::{Contact, Path, Status, best_of};
 use crate::series::turn::Role;
 use crate::series::{Ending, SeriesContract};
 use crate::stakes::{self, Game, GameEntry, Player, Request, StakeState, Start, Stopped};
@@ -112,6 +113,13 @@ impl StakedSeries {
                 (Role::Guest, Some(offer)) => Pairing::Guest(Some(offer)),
                 (Role::Guest, None) => Pairing::Guest(Some(self.hear_offer(table).await?)),
             };
+            if let Pairing::Guest(Some(offer)) = pairing
+                && !may_dial(offer, table.peer.address)
+            {
+                return Err(Stop::Foul(Foul(
+                    "has named an address outside your network that the ticket did not have".into(),
+                )));
+            }
             let start = Start::New(self.request_for(table, opponent, pairing));
             match self.stake(table, start).await? {
                 Staked::Played(played) => return Ok(*played),
@@ -312,6 +320,14 @@ impl StakedSeries {
             () = sleep(self.player().timing.time_to_land()) => {}
         }
     }
+}
+
+/// The guest has accepted the address of the invitation's connection, and no other on the internet.
+fn may_dial(offer: AgreedOffer, accepted: Option<SocketAddr>) -> bool {
+    let address = Contact { endpoint: offer.contact, route: offer.route }.address();
+    address.map(|address| IpAddr::V4(*address.ip())).is_none_or(|address| {
+        is_on_local_network(address) || accepted.is_some_and(|accepted| !is_on_local_network(accepted.ip()))
+    })
 }
 
 fn was_mined(now: &Progress) -> bool {

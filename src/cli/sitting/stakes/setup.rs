@@ -59,6 +59,13 @@ impl StakedSeries {
         preferences: &Preferences,
         host: &str,
     ) -> Result<Self> {
+        context.check_others_stake(terms.chain_id, terms.stake, preferences.stake)?;
+        // In the shell, the option may only stand for the selection.
+        let is_by_flag = context.options.contract.is_some() && context.background.is_none();
+        if let Some(named) = context.named_contract()?.filter(|named| is_by_flag && named.address != terms.contract) {
+            let cause = format!("the invitation is for the contract {}, and not {}", terms.contract, named.address);
+            return Err(Error::failed(cause).with_hint("nothing is staked; to accept it, leave out --contract"));
+        }
         let network = context.use_hosts_chain(terms.chain_id, terms.origin, terms.rpc_url.as_deref()).await?;
         context.options.contract = Some(terms.contract.to_string());
         let (_, contract) = context.contract().await?;
