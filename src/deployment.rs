@@ -7,7 +7,7 @@ use revm::bytecode::opcode::{MCOPY, PUSH0, STOP};
 use tokio::time::{Instant, sleep};
 
 use crate::engine::fees::Gas;
-use crate::engine::{Account, Mined};
+use crate::engine::{Account, Mined, Quote};
 use crate::eth::create2::{self, Bootstrap, DEPLOYER, DEPLOYER_CODE};
 use crate::eth::{Call, Refusal, Sent};
 use crate::stakes::reserve;
@@ -25,6 +25,32 @@ pub struct Deployment<'a> {
 }
 
 impl<'a> Deployment<'a> {
+    /// Fails unless the balance covers all the deployments that are still to be made, and what the account is to spend
+    /// `afterwards`. Paying for the first would be a waste if the rest could not follow.
+    pub async fn check_funds(all: &[&Self], afterwards: impl AsyncFn(&Quote) -> U256, purpose: &str) -> Result<()> {
+        let Some(Self { account, .. }) = all.first() else { return Ok(()) };
+        let chain = &account.chain;
+        retry_once(|| async {
+            let head = chain.head().await?;
+            let quote = account.quote(0, head).await?;
+            let mut needed = afterwards(&quote).await + reserve::for_all_games(account, &quote).await?;
+            let bootstrap = all[0].check_chain().await?;
+            needed += bootstrap.unwrap_or_default();
+            for Self { creation_code, .. } in all {
+                // With no deployer yet, running the constructor by itself takes about the same gas.
+                let call = if bootstrap.is_some() {
+                    Call::script(creation_code.clone())
+                } else {
+                    create2::deployment(creation_code)
+                };
+                let gas = chain.estimate(account.address(), &call, head.number).await.map_err(explain_estimate)?;
+                needed += account.quote(call.data.len(), head).await?.most(Gas::estimated(gas, 0).wanted);
+            }
+            account.require_funds(&quote, needed, purpose)
+        })
+        .await
+    }
+
     pub fn new(account: &'a Account, creation_code: Vec<u8>) -> Self {
         Self { account, creation_code }
     }

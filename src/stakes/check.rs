@@ -57,15 +57,6 @@ impl<G: Game> Player<G> {
         Ok(quote)
     }
 
-    /// What a player with no other game needs for this one. The gas has a quarter added, so that the sum still passes
-    /// their check if fees rise for a block or two.
-    pub async fn ample_funds(&self, request: &Request<G>, quote: &Quote) -> U256 {
-        let account = &self.account;
-        let staking = quote.most(reserve::staking_gas(account.settling_gas(quote.head).await));
-        let gas = staking + reserve::for_one_game(account, quote, G::turns_to_reserve(&request.options)).await;
-        request.stake + gas + gas / U256::from(4)
-    }
-
     /// Makes every check, and then makes the new game's secrets durable. Nothing has been sent when this returns.
     pub(super) async fn check_and_journal(
         &self,

@@ -42,6 +42,14 @@ pub async fn for_one_game(account: &Account, quote: &Quote, turns: u32) -> U256 
     for_turns.max(quote.most(settling_gas))
 }
 
+/// What a player with no other game needs for one with this stake. The gas has a quarter added, so that the sum still
+/// passes their check if fees rise for a block or two.
+pub async fn ample_funds(account: &Account, quote: &Quote, stake: U256, turns: u32) -> U256 {
+    let gas =
+        quote.most(staking_gas(account.settling_gas(quote.head).await)) + for_one_game(account, quote, turns).await;
+    stake + gas + gas / U256::from(4)
+}
+
 /// What the account must keep for ending all of the journal's unfinished games, and for stakes not yet mined.
 pub async fn for_all_games(account: &Account, quote: &Quote) -> Result<U256> {
     let mut reserve = U256::ZERO;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use alloy::primitives::{Address, I256, U256};
 use serde::Serialize;
 
-use super::deploy::contract_to_stake_on;
+use super::deploy::{Outlay, contract_to_stake_on};
 use super::resume;
 use crate::chooser::MoveChooser;
 use crate::cli::context::{Context, Network};
@@ -59,7 +59,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     if wins.is_none() {
         connection.refuse_given()?;
     }
-    let (network, contract) = contract_to_stake_on(context).await?;
+    let (network, contract) = contract_to_stake_on(context, Outlay { stake: Some(stake), wins, players: 1 }).await?;
     let chooser = MoveChooser::for_new_game(&strategy, &contract.moves).await?;
     if max_loss.is_some_and(|most| most < stake) {
         return Err(Error::usage("--max-loss is less than one stake, so the bot could never play")

@@ -17,14 +17,16 @@ use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::{table, win_table};
 use crate::cli::values::path;
 use crate::deployment::Deployment;
-use crate::engine::Account;
+use crate::engine::{Account, Quote};
 use crate::game::terms::{Terms, USUAL_STAKE};
 use crate::series::SeriesContract;
+use crate::series::state::most_turns;
 use crate::single::MatchContract;
+use crate::stakes::reserve;
 use crate::store::output::OutputFile;
 use crate::store::settings::SavedNetwork;
 use crate::util::amount::{as_argument, ether, rough_ether};
-use crate::util::text::grouped;
+use crate::util::text::{count, grouped};
 use crate::{Error, ErrorKind, Result, public_contract, series, single, source};
 
 #[derive(clap::Args)]
@@ -122,6 +124,16 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     terms::warn_of_misorder(&context.ui, &moves);
     let owner = account.address();
     let matches = Deployment::new(&account, single::bindings::creation_code(owner, terms));
+    let series = Deployment::new(&account, series::bindings::creation_code(owner, terms));
+    let is_wanted = with_series || chain.is_dev();
+    if is_wanted && !matches.is_done().await? && !series.is_done().await? {
+        Deployment::check_funds(
+            &[&matches, &series],
+            async |_| U256::ZERO,
+            "deploying both contracts, should fees rise,",
+        )
+        .await?;
+    }
     let address = matches.address();
     let mut sent = Vec::from_iter(deploy_if_missing(context, network, &matches, "Deploying").await?);
     if sent.is_empty() {
@@ -130,8 +142,6 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     if !network.is_practice() {
         context.select(&network.name, &SavedNetwork { contract: Some(address), ..network.saved.clone() })?;
     }
-    let series = Deployment::new(&account, series::bindings::creation_code(owner, terms));
-    let is_wanted = with_series || chain.is_dev();
     if is_wanted {
         sent.extend(deploy_if_missing(context, network, &series, "Deploying the series contract").await?);
     }
@@ -145,11 +155,47 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     Ok(Deployed { owner, address, series_address, sent })
 }
 
+/// What a command will spend once it has its contracts.
+#[derive(Clone, Copy)]
+pub struct Outlay {
+    /// `None` until the contract has been read, as when the player's last stake there is meant.
+    pub stake: Option<U256>,
+    /// `None` for a match, which needs no series contract.
+    pub wins: Option<u8>,
+    /// How many players the account pays for.
+    pub players: u8,
+}
+
+impl Outlay {
+    /// Checks, before any of the `missing` contracts is paid for, that the game could then be played.
+    async fn check(self, account: &Account, terms: &Terms, missing: &[&Deployment<'_>]) -> Result<()> {
+        let stake = self.stake.unwrap_or(terms.min_stake);
+        terms.check_stake(stake)?;
+        let for_players = async |quote: &Quote| {
+            let turns = self.wins.map_or(0, most_turns);
+            reserve::ample_funds(account, quote, stake, turns).await * U256::from(self.players)
+        };
+        let contracts = count(missing.len() as u64, "contract");
+        Deployment::check_funds(missing, for_players, &format!("deploying {contracts} and then playing")).await
+    }
+}
+
 /// The contract to stake on. If that is a testnet's public contract and it is missing, the player is asked to deploy it.
-pub async fn contract_to_stake_on(context: &mut Context) -> Result<(Network, MatchContract)> {
+pub async fn contract_to_stake_on(context: &mut Context, outlay: Outlay) -> Result<(Network, MatchContract)> {
     let missing = match context.contract().await {
+        Ok((network, contract)) => {
+            if outlay.wins.is_some()
+                && SeriesContract::find(&contract, network.chain.head().await?.number).await?.is_none()
+            {
+                let account = context.account(&network, Role::Player).await?;
+                let series =
+                    Deployment::new(&account, series::bindings::creation_code(contract.first_owner, &contract.terms));
+                outlay.check(&account, &contract.terms, &[&series]).await?;
+            }
+            return Ok((network, contract));
+        }
         Err(error) if error.kind() == ErrorKind::Failed => error,
-        found => return found,
+        Err(error) => return Err(error),
     };
     let (network, address) = context.contract_address().await?;
     let chain_id = network.chain.id();
@@ -158,13 +204,17 @@ pub async fn contract_to_stake_on(context: &mut Context) -> Result<(Network, Mat
         return Err(missing);
     };
     let account = context.account(&network, Role::Player).await?;
-    let deployment = Deployment::new(&account, single::bindings::creation_code(public_contract::OWNER, &terms));
+    let matches = Deployment::new(&account, single::bindings::creation_code(public_contract::OWNER, &terms));
+    let series = Deployment::new(&account, series::bindings::creation_code(public_contract::OWNER, &terms));
+    let needs_series = outlay.wins.is_some() && !series.is_done().await?;
+    let both = [&matches, &series];
+    outlay.check(&account, &terms, if needs_series { &both } else { &both[..1] }).await?;
     let what = format!(
         "Nobody has deployed the public contract on {} yet. Series will need a second one, which costs as much again. \
          Deploying the first, once for everyone,",
         network.name
     );
-    if let Some(hash) = deploy_if_missing(context, &network, &deployment, &what).await? {
+    if let Some(hash) = deploy_if_missing(context, &network, &matches, &what).await? {
         context.ui.news(network.transaction("Transaction", hash));
     }
     context.contract().await

@@ -90,7 +90,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let terms = if args.cards {
         Terms::Cards(CardTerms { penalties: args.penalties.unwrap_or(3) })
     } else if let Some(stake) = args.stake {
-        Terms::Stake(StakedSeries::propose(context, stake, wins_in_best_of(args.best_of)?, args.fund).await?)
+        Terms::Stake(
+            StakedSeries::propose(context, stake, wins_in_best_of(args.best_of)?, args.fund, !args.watch).await?,
+        )
     } else {
         let moves = if args.moves.is_empty() { crate::Terms::default().moves } else { args.moves };
         let terms = SeriesTerms { moves, wins: wins_in_best_of(args.best_of)? };

@@ -36,7 +36,7 @@ struct Made {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
-    let wanted = args.wager.wanted(context).await?;
+    let wanted = args.wager.wanted(context, None).await?;
     // A bad secret is refused before any question is asked.
     args.secret.clone().map(|salt| Secret::chosen(0, salt)).transpose()?;
     let options = Options { salt: args.secret, goal: Goal::Seated };

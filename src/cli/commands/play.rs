@@ -2,7 +2,7 @@
 
 use alloy::primitives::U256;
 
-use super::deploy::contract_to_stake_on;
+use super::deploy::{Outlay, contract_to_stake_on};
 use crate::cli::context::Context;
 use crate::cli::staking::flags::{ConnectionArgs, MoveArgs, parse_relays};
 use crate::cli::staking::{self, Wanted};
@@ -50,7 +50,7 @@ pub async fn run(context: &mut Context, Args { wager, best_of, move_args, connec
         connection.refuse_given()?;
         move_args.refuse_record()?;
     }
-    let wanted = wager.wanted(context).await?;
+    let wanted = wager.wanted(context, wins).await?;
     let Some(wins) = wins else {
         return staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await;
     };
@@ -59,7 +59,8 @@ pub async fn run(context: &mut Context, Args { wager, best_of, move_args, connec
 }
 
 impl WagerArgs {
-    pub async fn wanted(self, context: &mut Context) -> Result<Wanted> {
+    /// `wins` is `None` for a match.
+    pub async fn wanted(self, context: &mut Context, wins: Option<u8>) -> Result<Wanted> {
         let mut choice = self.choice;
         let mut stake = self.stake.or(self.amount);
         // In `play 0.01ether` the stake stands where the move would.
@@ -69,7 +70,8 @@ impl WagerArgs {
         if stake.is_none() && stake_as_move.is_none() && !may_guess {
             return Err(no_stake());
         }
-        let (network, contract) = contract_to_stake_on(context).await?;
+        let outlay = Outlay { stake: stake.or(stake_as_move), wins, players: 1 };
+        let (network, contract) = contract_to_stake_on(context, outlay).await?;
         if stake.is_none()
             && stake_as_move.is_some()
             && choice.take_if(|word| contract.moves.find(word).is_err()).is_some()

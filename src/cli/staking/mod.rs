@@ -13,7 +13,6 @@ use tokio::sync::watch;
 
 use self::flags::MoveArgs;
 pub use self::runner::Runner;
-use super::commands::deploy::contract_to_stake_on;
 use super::commands::room;
 use super::context::{Context, Network};
 use super::ignored;
@@ -91,8 +90,7 @@ pub async fn prepare<G: Playable>(
     let Wanted { choice, stake, against, only } = wanted;
     let request = Request { stake, against, only, options };
     let record = record_file(move_args.record)?;
-    let (mut network, contract) = contract_to_stake_on(context).await?;
-    network.load_room_names().await;
+    let (network, contract) = context.contract_with_names().await?;
     room::enter_if_invited(context, &network).await?;
     let moves = contract.moves.clone();
     let mut first_move = choice.map(|typed| moves.guess(&typed)).transpose()?.map(|choice| choice as u8);

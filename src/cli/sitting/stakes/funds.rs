@@ -11,6 +11,7 @@ use crate::cli::staking::Runner;
 use crate::engine::{Account, Quote};
 use crate::eth::Call;
 use crate::invite::{Foul, Message};
+use crate::series::state::most_turns;
 use crate::series::turn::Role;
 use crate::stakes::{reserve, transfer};
 use crate::store::journal::Attempt;
@@ -97,7 +98,8 @@ impl StakedSeries {
             }
             None => {
                 let quote = account.quote(0, account.chain.head().await?).await?;
-                let needed = self.player().ample_funds(&self.request, &quote).await;
+                let needed =
+                    reserve::ample_funds(&account, &quote, self.terms.stake, most_turns(self.terms.wins)).await;
                 let guest_needs = needed + self.gas_for_endings(&quote).await;
                 let call = Call::transfer(wallet, guest_needs.saturating_sub(balance_of(&account, wallet).await?));
                 if call.value.is_zero() {

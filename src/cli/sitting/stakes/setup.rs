@@ -8,7 +8,7 @@ use indicatif::HumanDuration;
 
 use super::StakedSeries;
 use super::funds::Gifts;
-use crate::cli::commands::deploy::contract_to_stake_on;
+use crate::cli::commands::deploy::{Outlay, contract_to_stake_on};
 use crate::cli::context::{Backend, Context};
 use crate::cli::report::terms::percent;
 use crate::cli::sitting::Preferences;
@@ -27,7 +27,7 @@ use crate::{Error, Result};
 
 impl StakedSeries {
     /// The terms of an invitation to stake on the selected contract.
-    pub async fn propose(context: &mut Context, stake: U256, wins: u8, fund: bool) -> Result<StakeTerms> {
+    pub async fn propose(context: &mut Context, stake: U256, wins: u8, fund: bool, plays: bool) -> Result<StakeTerms> {
         let (network, contract) = context.contract_address().await?;
         let Backend::Node { endpoint, .. } = &network.backend else {
             return Err(Error::failed("a friend cannot reach the practice table, so there is nothing to stake on")
@@ -44,7 +44,9 @@ impl StakedSeries {
             rpc_url: endpoint.shareable(),
         };
         terms.check()?;
-        contract_to_stake_on(context).await?.1.terms.check_stake(stake)?;
+        let outlay =
+            Outlay { stake: Some(stake), wins: Some(wins), players: u8::from(plays) + u8::from(fund && plays) };
+        contract_to_stake_on(context, outlay).await?.1.terms.check_stake(stake)?;
         Ok(terms)
     }
 
