@@ -66,6 +66,8 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
             .with_hint("raise it, or lower --stake"));
     }
     let players = context.players(&network, contract).await?;
+    // A bot must finish its live games even if the journal takes no writes. It could stake nothing new then.
+    let _ = context.remember_access(&network, players.matches.scope());
     let limits = Limits { games: max_games, loss: max_loss, gas: GasBudget::default() };
     let command = BotCommand { context, network: &network, players: &players, stake, limits };
     match wins {

@@ -24,7 +24,6 @@ use crate::series::state::most_turns;
 use crate::single::MatchContract;
 use crate::stakes::reserve;
 use crate::store::output::OutputFile;
-use crate::store::settings::SavedNetwork;
 use crate::util::amount::{as_argument, ether, rough_ether};
 use crate::util::text::{count, grouped};
 use crate::{Error, ErrorKind, Result, public_contract, series, single, source};
@@ -140,7 +139,7 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
         context.ui.news("This owner has deployed with these settings before: using that contract.");
     }
     if !network.is_practice() {
-        context.select(&network.name, &SavedNetwork { contract: Some(address), ..network.saved.clone() })?;
+        context.select_deployed(network, address)?;
     }
     if is_wanted {
         sent.extend(deploy_if_missing(context, network, &series, "Deploying the series contract").await?);

@@ -43,6 +43,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let (runner, request) = staking::prepare::<MatchContract>(context, wanted, options, MoveArgs::default()).await?;
     let player = &runner.players.matches;
     let network = &runner.network;
+    context.select_if_first(network, player.contract.address);
 
     let mut narrator = runner.narrator::<MatchContract>();
     // Once the stake is seated, the match's next step is not this command's to take.

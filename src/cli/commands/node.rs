@@ -156,7 +156,7 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     let network = Network {
         saved: SavedNetwork::new(public.expose(), chain.id()),
         chain: chain.clone(),
-        name: if gateway.is_some() { home::ROOM } else { "local" }.into(),
+        name: if gateway.is_some() { home::ROOM } else { home::LOCAL }.into(),
         backend: Backend::Node { endpoint: endpoint.clone(), backups: Vec::new() },
         names: context.names(),
         room_names: Names::default(),

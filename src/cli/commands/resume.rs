@@ -1,28 +1,32 @@
-//! `resume`.
+//! `resume`: finishes the journal's open games, wherever they were staked. It then searches each contract for games
+//! that a reorg has reopened.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use alloy::primitives::Address;
 use futures_util::future::join_all;
 use serde::Serialize;
 use tokio::sync::watch;
+use tokio::task::JoinSet;
 
 use crate::chooser::MoveChooser;
-use crate::cli::context::places::Places;
-use crate::cli::context::{Background, Context};
+use crate::cli::context::{Background, Context, Network};
 use crate::cli::report::match_results::MatchDocument;
 use crate::cli::report::mentions;
 use crate::cli::report::narrator::{Narrated, standing_by};
 use crate::cli::report::series_results::SeriesDocument;
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
 use crate::cli::staking::{Playable, Runner};
-use crate::cli::ui::Ui;
+use crate::cli::ui::{Ui, keyboard};
 use crate::cli::values::record_file;
+use crate::eth::networks::is_dev;
+use crate::games::Players;
 use crate::series::SeriesContract;
 use crate::single::MatchContract;
 use crate::stakes::reconcile::{self, Unfinished};
 use crate::stakes::{GameEntry, Owned, Start};
-use crate::store::journal::{GameRef, Journal};
+use crate::store::journal::{GameRef, Journal, Place, Scope, Stake};
 use crate::util::text::count;
 use crate::util::waits::Wait;
 use crate::{Error, ErrorKind, Result};
@@ -36,10 +40,20 @@ pub struct Args {
     relay: Vec<String>,
 }
 
-#[derive(Serialize)]
-struct Resumed<'a> {
-    matches: &'a [MatchDocument],
-    series: &'a [SeriesDocument],
+/// What came of resuming the games at one or more places.
+#[derive(Default, Serialize)]
+struct Resumed {
+    matches: Vec<MatchDocument>,
+    series: Vec<SeriesDocument>,
+    /// How many games are still unfinished.
+    #[serde(skip)]
+    left: usize,
+}
+
+impl Resumed {
+    fn is_empty(&self) -> bool {
+        self.left == 0 && self.matches.is_empty() && self.series.is_empty()
+    }
 }
 
 /// With a stake at risk on the chosen contract, waits for a node that is down.
@@ -48,7 +62,6 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
     let mut has_explained = false;
     loop {
         let outcome = async { context.contract().await?.0.chain.timing().await }.await;
-        let is_outage = |error: &Error| matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
         let Some(error) = outcome.err().filter(is_outage) else { return Ok(()) };
         let filter = context.network_filter()?;
         let is_at_risk = context.home.journal()?.stakes()?.iter().any(|stake| filter.admits(stake.scope));
@@ -57,11 +70,19 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
         }
         if !has_explained {
             has_explained = true;
-            context.ui.print_error(&error);
-            context.ui.news("A stake may be at risk, so this goes on trying for ten minutes.");
+            explain_waiting(&context.ui, &error);
         }
         tokio::time::sleep(Wait::AfterFailedRead.duration()).await;
     }
+}
+
+fn is_outage(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused)
+}
+
+fn explain_waiting(ui: &Ui, error: &Error) {
+    ui.print_error(error);
+    ui.news("A stake may be at risk, so this goes on trying for ten minutes.");
 }
 
 /// Whether `resume` has a game to play. It needs no key. If there is none, it names the games that the journal lacks.
@@ -90,37 +111,157 @@ fn name_unknown<G: Narrated>(ui: &Ui, games: &[G::State]) {
     }
 }
 
-pub async fn run(context: &mut Context, Args { move_args, relay }: Args) -> Result<()> {
-    parse_relays(&relay)?;
-    let found = match await_node(context).await {
-        Ok(()) => context.contract().await,
-        Err(error) => Err(error),
-    };
-    // Where the stakes are matters most when the selected network is not the one.
-    if found.is_err()
-        && let Ok(stakes) = context.home.journal().and_then(|journal| journal.stakes())
-    {
-        Places::of(context).mention(&context.ui, &stakes, None);
+pub async fn run(context: &mut Context, args: Args) -> Result<()> {
+    parse_relays(&args.relay)?;
+    if context.background.is_some() {
+        return in_shell(context, args).await;
     }
-    let (network, contract) = found?;
-    let chooser = move_args.strategy.map(|name| MoveChooser::for_play(&name, &contract.moves)).transpose()?;
-    let record = record_file(move_args.record)?;
-    let players = context.players(&network, contract).await?;
-    let mut matches = players.matches.unfinished().await?;
-    let mut series = players.series.unfinished().await?;
-    let mut runner = Runner::new(context, network, players, chooser, record);
-    runner.relays = relay;
-    let in_shell = context.background.is_some();
-    let resumer = Resumer { runner, as_json: context.options.json, in_shell, places: Places::of(context) };
+    record_file(args.move_args.record.clone())?;
+    let mut running = JoinSet::new();
+    let mut opened = Vec::new();
+    let outcome = open_places(context, &args, &mut running, &mut opened).await;
 
-    let Some(background) = &mut context.background else { return resumer.run(matches, Some(series)).await };
+    let mut all = Resumed::default();
+    let mut failure = outcome.err();
+    for resumed in running.join_all().await {
+        match resumed {
+            Ok(Resumed { matches, series, left }) => {
+                all.matches.extend(matches);
+                all.series.extend(series);
+                all.left += left;
+            }
+            Err(error) => failure = failure.or(Some(error)),
+        }
+    }
+    if !opened.is_empty() && (context.options.json || all.is_empty()) && (failure.is_none() || !all.is_empty()) {
+        context.answer(&all, "No unfinished matches here.");
+    }
+    mention_other_places(context, &opened);
+    failure.map_or_else(|| require_none_left(all.left), Err)
+}
+
+/// Starts the games at each place as soon as it is open, so that another's password or dead endpoint delays none.
+async fn open_places(
+    context: &mut Context,
+    args: &Args,
+    running: &mut JoinSet<Result<Resumed>>,
+    opened: &mut Vec<Scope>,
+) -> Result<()> {
+    let journal = context.home.journal()?;
+    let mut stakes = journal.stakes()?;
+    let filter = context.network_filter().ok();
+    let is_selected = |scope: Scope| filter.as_ref().is_some_and(|filter| filter.admits(scope));
+    stakes.retain(|stake| !journal.is_owned(&stake.game));
+    let mut waiting = Vec::from_iter(stakes.iter().map(Stake::place).collect::<BTreeSet<_>>());
+    waiting.sort_by_key(|place| !is_selected(place.scope));
+
+    // A series must not read moves while a password is being typed.
+    let mut keyboard = Some(keyboard::take().await);
+    let started = Instant::now();
+    let mut failure = None;
+    while !waiting.is_empty() {
+        for place in std::mem::take(&mut waiting) {
+            let error = match start_at(context, args, place, running).await {
+                Ok(has_started) => {
+                    opened.extend(has_started.then_some(place.scope));
+                    continue;
+                }
+                Err(error) => error,
+            };
+            // A dev chain that is not selected has usually been thrown away, and a flag's node may be of another chain.
+            let is_beside_the_point = is_dev(place.scope.chain_id) || context.options.names_network();
+            if is_beside_the_point && !is_selected(place.scope) && is_outage(&error) {
+                continue;
+            }
+            if is_outage(&error) && !context.is_interrupted() && started.elapsed() < Wait::NodeToReturn.duration() {
+                waiting.push(place);
+                if keyboard.is_some() {
+                    explain_waiting(&context.ui, &error);
+                }
+            } else if let Some(earlier) = failure.replace(error) {
+                context.ui.print_error(&earlier);
+            }
+        }
+        if !waiting.is_empty() {
+            keyboard = None;
+            tokio::time::sleep(Wait::AfterFailedRead.duration()).await;
+        }
+    }
+    drop(keyboard);
+    if let Some(error) = failure {
+        return Err(error);
+    }
+    let selected = start_at_selection(context, args, running, opened).await;
+    // A guest who has games elsewhere may have selected nothing at all.
+    if opened.is_empty() { selected } else { Ok(()) }
+}
+
+/// Gives false if the flags rule the place out, or no endpoint here serves its chain.
+async fn start_at(
+    context: &mut Context,
+    args: &Args,
+    place: Place,
+    running: &mut JoinSet<Result<Resumed>>,
+) -> Result<bool> {
+    let Some((network, players)) = context.players_at(place).await? else { return Ok(false) };
+    running.spawn(Resumer::new(context, args, network, players)?.finish_everything());
+    Ok(true)
+}
+
+/// The selected contract may have games that the journal has closed, or that another process owns.
+async fn start_at_selection(
+    context: &mut Context,
+    args: &Args,
+    running: &mut JoinSet<Result<Resumed>>,
+    opened: &mut Vec<Scope>,
+) -> Result<()> {
+    if opened.is_empty() {
+        await_node(context).await?;
+    }
+    let (network, contract) = context.contract().await?;
+    if !opened.is_empty() {
+        let Some(player) = context.known_address(&network) else { return Ok(()) };
+        let journal = context.journal(&network)?;
+        if opened.contains(&contract.scope(player)) || !is_needed(&context.ui, &contract, &journal, player).await? {
+            return Ok(());
+        }
+    }
+    let players = context.players(&network, contract).await?;
+    opened.push(players.matches.scope());
+    running.spawn(Resumer::new(context, args, network, players)?.finish_everything());
+    Ok(())
+}
+
+fn mention_other_places(context: &mut Context, opened: &[Scope]) {
+    let mut stakes = context.home.journal().and_then(|journal| journal.stakes()).unwrap_or_default();
+    stakes.retain(|stake| !opened.contains(&stake.scope));
+    context.mention_places(&stakes);
+}
+
+/// The shell plays on its own network with its own account, and names the command for any other game.
+pub async fn in_shell(context: &mut Context, args: Args) -> Result<()> {
+    let found = async {
+        await_node(context).await?;
+        let (network, contract) = context.contract().await?;
+        let players = context.players(&network, contract).await?;
+        Resumer::new(context, &args, network, players)
+    };
+    let found = found.await;
+    let here = found.as_ref().map(|resumer| resumer.runner.players.matches.scope());
+    mention_other_places(context, here.ok().as_slice());
+    let resumer = found?;
+    let mut matches = resumer.runner.players.matches.unfinished().await?;
+    let mut series = resumer.runner.players.series.unfinished().await?;
+    let background = context.background.as_mut().expect("this is the shell");
+    let behind_prompt =
+        |resumer: Resumer, matches, series| async move { require_none_left(resumer.run(matches, series).await?.left) };
     resumer.stand_by_behind_prompt(background, &mut matches);
     resumer.stand_by_behind_prompt(background, &mut series);
     if resumer.runner.runs_in_background::<SeriesContract>() {
-        background.spawn(&context.ui, resumer.run(matches, Some(series)));
+        background.spawn(&context.ui, behind_prompt(resumer, matches, Some(series)));
         return Ok(());
     }
-    background.spawn(&context.ui, resumer.clone().run(matches, None));
+    background.spawn(&context.ui, behind_prompt(resumer.clone(), matches, None));
     let series = resumer.finish_all(series).await;
     if let Some(error) = series.survey_error {
         resumer.warn_of_no_survey(error);
@@ -133,7 +274,6 @@ struct Resumer {
     runner: Runner,
     as_json: bool,
     in_shell: bool,
-    places: Places,
 }
 
 /// What came of resuming all the games of one kind.
@@ -146,6 +286,20 @@ struct Finished<G: Playable> {
 }
 
 impl Resumer {
+    fn new(context: &Context, args: &Args, network: Network, players: Players) -> Result<Self> {
+        let MoveArgs { strategy, record } = args.move_args.clone();
+        let chooser = strategy.map(|name| MoveChooser::for_play(&name, &players.matches.contract.moves)).transpose()?;
+        let mut runner = Runner::new(context, network, players, chooser, record_file(record)?);
+        runner.relays.clone_from(&args.relay);
+        Ok(Self { runner, as_json: context.options.json, in_shell: context.background.is_some() })
+    }
+
+    async fn finish_everything(self) -> Result<Resumed> {
+        let matches = self.runner.players.matches.unfinished().await?;
+        let series = self.runner.players.series.unfinished().await?;
+        self.run(matches, Some(series)).await
+    }
+
     /// Takes out the games that other processes own. Standing by for them must not hold up the prompt, or keep the shell
     /// from ending.
     fn stand_by_behind_prompt<G: Playable>(&self, background: &mut Background, games: &mut Vec<Unfinished<G>>) {
@@ -168,7 +322,7 @@ impl Resumer {
         self,
         matches: Vec<Unfinished<MatchContract>>,
         series: Option<Vec<Unfinished<SeriesContract>>>,
-    ) -> Result<()> {
+    ) -> Result<Resumed> {
         let Runner { ui, players, .. } = &self.runner;
         let finish_series = async {
             match series {
@@ -177,21 +331,14 @@ impl Resumer {
             }
         };
         let (matches, series) = tokio::join!(biased; self.finish_all(matches), finish_series);
-        let left = matches.left + series.left;
-        let found_none = left == 0 && matches.results.is_empty() && series.results.is_empty();
+        let resumed = Resumed { matches: matches.results, series: series.results, left: matches.left + series.left };
         match matches.survey_error.or(series.survey_error) {
-            Some(error) if found_none => return Err(error),
+            Some(error) if resumed.is_empty() => return Err(error),
             Some(error) => self.warn_of_no_survey(error),
             None => {}
         }
-        if !self.in_shell && (self.as_json || found_none) {
-            let document = Resumed { matches: &matches.results, series: &series.results };
-            ui.answer(self.as_json, &document, "No unfinished matches here.");
-        }
-        let stakes = players.matches.account.journal.off_thread(Journal::stakes).await?;
-        self.places.mention(ui, &stakes, Some(players.matches.scope()));
         mentions::credit(ui, players).await;
-        require_none_left(left)
+        Ok(resumed)
     }
 
     /// Finishes the journal's games, and meanwhile searches the contract for others.

@@ -74,12 +74,8 @@ pub async fn join(context: &mut Context, url: &str, name: Option<&str>) -> Resul
 /// alice, whom the room's host plays as.
 pub async fn enter_if_invited(context: &mut Context, network: &Network) -> Result<()> {
     let is_by_line = context.options.rpc_url.is_some() && network.chain.is_dev() && !context.has_chosen_account();
-    if is_by_line
-        && !home::path(ROOM_KEY)?.exists()
-        && let Some(contract) = network.chain.rooms_contract().await
-    {
+    if is_by_line && !home::path(ROOM_KEY)?.exists() && network.chain.rooms_contract().await.is_some() {
         get_wallet_and_money(context, network).await?;
-        context.remember_for_resume(network, contract)?;
     }
     Ok(())
 }

@@ -9,6 +9,8 @@ use crate::store::settings::Settings;
 use crate::store::wallet::Wallets;
 use crate::{Error, Result};
 
+/// The network that `rps node` selects.
+pub const LOCAL: &str = "local";
 /// The network that `rps node --host` selects, and the file with the key of its contracts' owner.
 pub const ROOM: &str = "room";
 pub const ROOM_KEY: &str = "node/owner.json";

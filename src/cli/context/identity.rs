@@ -8,7 +8,7 @@ use alloy::signers::local::PrivateKeySigner;
 use zeroize::Zeroizing;
 
 use super::home::{self, ROOM, ROOM_KEY, foundry_wallets, own_wallets};
-use super::options::{Options, path_variable, variable};
+use super::options::{path_variable, variable};
 use super::{Context, Network};
 use crate::cli::ui::keyboard;
 use crate::engine::Account;
@@ -36,7 +36,7 @@ pub enum Role {
 /// Keys by their keystore's path, kept so that each password is asked only once.
 pub type UnlockedKeys = HashMap<PathBuf, PrivateKeySigner>;
 
-enum KeySource {
+pub(super) enum KeySource {
     Key(Box<PrivateKeySigner>),
     Dev(usize),
     Keystore(PathBuf),
@@ -56,7 +56,7 @@ pub fn find_wallet(name: &str) -> Result<PathBuf> {
 }
 
 impl Context {
-    fn key_source(&self, network: &Network, role: Role) -> Result<KeySource> {
+    pub(super) fn key_source(&self, network: &Network, role: Role) -> Result<KeySource> {
         let options = &self.options;
         let dev = network.chain.is_dev();
         let named = |name: &str| match dev_accounts::number_of(name).filter(|_| dev) {
@@ -106,11 +106,16 @@ impl Context {
 
     /// The player's address. `None` if no account is chosen, or if finding its address would take a password.
     pub fn known_address(&self, network: &Network) -> Option<Address> {
-        match self.key_source(network, Role::Player).ok()? {
+        self.address_in(&self.key_source(network, Role::Player).ok()?)
+    }
+
+    /// `None` if finding the address would take a password.
+    pub(super) fn address_in(&self, source: &KeySource) -> Option<Address> {
+        match source {
             KeySource::Key(key) => Some(key.address()),
-            KeySource::Dev(number) => Some(dev_accounts::named_addresses()[number]),
+            KeySource::Dev(number) => Some(dev_accounts::named_addresses()[*number]),
             KeySource::Keystore(path) => {
-                wallet::read_keystore(&path).ok()?.address.or(self.keys.get(&path).map(|key| key.address()))
+                wallet::read_keystore(path).ok()?.address.or(self.keys.get(path).map(|key| key.address()))
             }
         }
     }
@@ -124,7 +129,11 @@ impl Context {
     }
 
     pub async fn key(&mut self, network: &Network, role: Role) -> Result<PrivateKeySigner> {
-        Ok(match self.key_source(network, role)? {
+        self.key_from(self.key_source(network, role)?, network).await
+    }
+
+    pub(super) async fn key_from(&mut self, source: KeySource, network: &Network) -> Result<PrivateKeySigner> {
+        Ok(match source {
             KeySource::Key(key) => *key,
             KeySource::Dev(number) => dev_accounts::key(number),
             KeySource::Keystore(path) => {
@@ -140,10 +149,9 @@ impl Context {
 
     /// Whether a flag, a variable or the settings name the player's account.
     pub fn has_chosen_account(&self) -> bool {
-        let Options { private_key, keystore, account, .. } = &self.options;
         let is_in_variable = ["ETH_KEYSTORE", "ETH_KEYSTORE_ACCOUNT"].into_iter().any(|name| variable(name).is_some());
         let is_saved = self.home.settings().is_ok_and(|settings| settings.account.is_some());
-        private_key.is_some() || keystore.is_some() || account.is_some() || is_in_variable || is_saved
+        self.options.names_account() || is_in_variable || is_saved
     }
 
     /// Has this command play with the wallet named `guest`, which is made with no password if it is missing.
@@ -211,8 +219,14 @@ impl Context {
     }
 
     pub async fn account(&mut self, network: &Network, role: Role) -> Result<Account> {
-        let journal = self.journal(network)?;
+        // A journal that cannot be opened is reported before a password is asked for.
+        self.journal(network)?;
         let key = self.key(network, role).await?;
+        self.account_with(network, key)
+    }
+
+    pub(super) fn account_with(&mut self, network: &Network, key: PrivateKeySigner) -> Result<Account> {
+        let journal = self.journal(network)?;
         Ok(self.with_ceiling(self.accounts.open(network, key, journal)?))
     }
 

@@ -1,13 +1,12 @@
 //! The network and the wallet of a guest, who has only been told a chain's id.
 
-use alloy::primitives::{Address, B256, U256};
+use alloy::primitives::{B256, U256};
 
 use super::options::variable;
 use super::selection::require_chain;
 use super::{Context, Network};
 use crate::eth::Endpoint;
 use crate::eth::networks::{chain_name, is_dev, is_testnet_or_dev, preset};
-use crate::store::settings::SavedNetwork;
 use crate::util::amount::{as_argument, ether};
 use crate::{Error, Result};
 
@@ -35,7 +34,7 @@ impl Context {
         let is_right = async |network: &Network| {
             network.chain.id() == chain_id && network.chain.refresh_origin().await.is_ok_and(|own| own == origin)
         };
-        let is_by_flag = self.options.rpc_url.is_some() || self.options.network.is_some();
+        let is_by_flag = self.options.names_network();
         if is_by_flag || variable("ETH_RPC_URL").is_some() {
             let network = self.network().await?;
             if is_right(&network).await {
@@ -72,7 +71,7 @@ impl Context {
         })?;
         self.ui.news(format!(
             "You have no endpoint for {name}. The host offers {endpoint}, whose owner could lie about the chain and so \
-             win your stake. rps would keep it for later games on that chain."
+             win your stake."
         ));
         if !self.options.yes {
             self.ui.confirm("Trust it?", &self.stop).await?;
@@ -82,22 +81,6 @@ impl Context {
         let network = self.network().await?;
         require_chain(&network.chain, chain_id, &name)?;
         if is_right(&network).await { Ok(network) } else { Err(wrong_chain(chain_id, &network)) }
-    }
-
-    /// Saves what `rps resume` would need after a crash. In a home that has selected nothing, it then needs no flags.
-    pub fn remember_for_resume(&mut self, network: &Network, contract: Address) -> Result<()> {
-        let is_offered = self.options.network.is_none();
-        let settings = self.home.settings()?;
-        let is_same = |saved: &SavedNetwork| saved.rpc_url == network.saved.rpc_url;
-        let is_name_free = settings.networks.get(&network.name).is_none_or(is_same);
-        let name = if is_offered && !is_name_free { "invited" } else { &network.name };
-        let saved = SavedNetwork { contract: Some(contract), ..network.saved.clone() };
-        if settings.network.is_none() {
-            self.select_for_player(name, &saved)?;
-        } else if is_offered && !settings.networks.values().any(is_same) {
-            self.home.save(|settings| settings.put(name, saved.clone()))?;
-        }
-        Ok(())
     }
 }
 

@@ -8,7 +8,7 @@ mod invited;
 pub mod names;
 mod network;
 pub mod options;
-pub mod places;
+mod places;
 pub mod practice;
 pub mod selection;
 pub mod signals;

@@ -59,16 +59,25 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn names_network(&self) -> bool {
+        self.rpc_url.is_some() || self.network.is_some()
+    }
+
+    pub fn names_account(&self) -> bool {
+        self.account.is_some() || self.keystore.is_some() || self.private_key.is_some()
+    }
+
     /// A command's own options, with the shell's where it gives none. If the command names a chain or a key, all of the
     /// shell's options for that choice are dropped.
     pub fn over(self, mut shell: Self) -> Self {
-        if self.rpc_url.is_some() || self.network.is_some() {
+        let names_account = self.names_account();
+        if self.names_network() {
             shell.rpc_url = self.rpc_url;
             shell.network = self.network;
             shell.contract = None;
             shell.backup_url.clear();
         }
-        if self.account.is_some() || self.keystore.is_some() || self.private_key.is_some() {
+        if names_account {
             shell.account = self.account;
             shell.keystore = self.keystore;
             shell.private_key = self.private_key;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use alloy::primitives::Address;
 
-use super::identity::GUEST_WALLET;
+use super::home::{LOCAL, ROOM};
 use super::names::Names;
 use super::options::{Options, variable};
 use super::practice::Practice;
@@ -28,11 +28,12 @@ pub struct Connections {
     contracts: Vec<(Backend, MatchContract)>,
 }
 
-enum NetworkChoice {
+pub(super) enum NetworkChoice {
     Practice,
     /// A saved network's name, and the `--rpc-url` that replaces its saved URL, if one was given.
     Saved(String, Option<String>),
-    Url(String),
+    /// With backups beside those of the flags and the settings.
+    Url(String, Vec<String>),
 }
 
 /// The chain and the contracts that a command could mean, as far as is known without asking the node.
@@ -48,12 +49,12 @@ impl NetworkFilter {
 }
 
 impl Context {
-    fn network_choice(&self) -> Result<NetworkChoice> {
+    pub(super) fn network_choice(&self) -> Result<NetworkChoice> {
         let Options { rpc_url, network, .. } = &self.options;
         Ok(match (rpc_url.clone(), network.clone(), variable("ETH_RPC_URL")) {
             (None, Some(name), _) if name == Practice::NAME => NetworkChoice::Practice,
             (url, Some(name), _) => NetworkChoice::Saved(name, url),
-            (Some(url), None, _) | (None, None, Some(url)) => NetworkChoice::Url(url),
+            (Some(url), None, _) | (None, None, Some(url)) => NetworkChoice::Url(url, Vec::new()),
             (None, None, None) => self
                 .home
                 .settings()?
@@ -63,19 +64,37 @@ impl Context {
         })
     }
 
+    /// `None` for the practice table, or if the choice is not valid.
+    pub(super) fn url_of(&self, choice: &NetworkChoice) -> Option<Endpoint> {
+        let url = match choice {
+            NetworkChoice::Practice => return None,
+            NetworkChoice::Saved(_, Some(url)) | NetworkChoice::Url(url, _) => url.clone(),
+            NetworkChoice::Saved(name, None) => self.home.settings().ok()?.find(name).ok()?.rpc_url,
+        };
+        Endpoint::parse(&url).ok()
+    }
+
     pub async fn network(&mut self) -> Result<Network> {
-        let (url, saved) = match self.network_choice()? {
+        self.network_at(self.network_choice()?).await
+    }
+
+    pub(super) async fn network_at(&mut self, choice: NetworkChoice) -> Result<Network> {
+        let mut backup_urls = self.options.backup_url.clone();
+        let (url, saved) = match choice {
             NetworkChoice::Practice => return self.practice_table().await,
             NetworkChoice::Saved(name, url) => {
                 let network = self.home.settings()?.find(&name)?;
                 (url.unwrap_or(network.rpc_url.clone()), Some((name, network)))
             }
-            NetworkChoice::Url(url) => (url, None),
+            NetworkChoice::Url(url, backups) => {
+                backup_urls.extend(backups);
+                (url, None)
+            }
         };
         let endpoint = Endpoint::parse(&url)?;
         let saved_backups = saved.clone().or_else(|| self.saved_with(&endpoint)).map(|(_, saved)| saved.backup_urls);
         let mut backups = Vec::new();
-        for url in self.options.backup_url.iter().chain(saved_backups.iter().flatten()) {
+        for url in backup_urls.iter().chain(saved_backups.iter().flatten()) {
             let backup = Endpoint::parse(url)?;
             if backup != endpoint && !backups.contains(&backup) {
                 backups.push(backup);
@@ -118,7 +137,7 @@ impl Context {
         let is_on_chain = |(_, network): &(String, SavedNetwork)| network.chain_id == chain_id;
         let saved = self.saved_with(endpoint).filter(is_on_chain);
         saved.or_else(|| self.saved_networks().into_iter().rfind(is_on_chain)).unwrap_or_else(|| {
-            let name = if is_dev(chain_id) { "local".into() } else { chain_name(chain_id).replace(' ', "-") };
+            let name = if is_dev(chain_id) { LOCAL.into() } else { chain_name(chain_id).replace(' ', "-") };
             (name, SavedNetwork::new(endpoint.expose(), chain_id))
         })
     }
@@ -127,7 +146,7 @@ impl Context {
         let saved = match self.network_choice()? {
             NetworkChoice::Practice => None,
             NetworkChoice::Saved(name, _) => Some(self.home.settings()?.find(&name)?),
-            NetworkChoice::Url(url) => self.saved_with(&Endpoint::parse(&url)?).map(|(_, network)| network),
+            NetworkChoice::Url(url, _) => self.saved_with(&Endpoint::parse(&url)?).map(|(_, network)| network),
         };
         let chain_id = saved.as_ref().map(|network| network.chain_id);
         // An unknown URL could serve any of the saved networks.
@@ -202,11 +221,16 @@ impl Context {
 
     pub async fn contract(&mut self) -> Result<(Network, MatchContract)> {
         let (network, address) = self.contract_address().await?;
+        let contract = self.contract_at(&network, address).await?;
+        Ok((network, contract))
+    }
+
+    pub(super) async fn contract_at(&mut self, network: &Network, address: Address) -> Result<MatchContract> {
         let contracts = &mut self.connections.contracts;
         if let Some((_, known)) =
             contracts.iter().find(|(backend, known)| *backend == network.backend && known.address == address)
         {
-            return Ok((network, known.clone()));
+            return Ok(known.clone());
         }
         let contract = MatchContract::open(network.chain.clone(), address).await.map_err(|error| {
             if error.remedy() != Some(Remedy::Deploy) || public_contract::address(network.chain.id()) != Some(address) {
@@ -219,7 +243,7 @@ impl Context {
             .with_hint("`rps invite --stake AMOUNT` and `rps play` show what deploying it costs, and ask")
         })?;
         contracts.push((network.backend.clone(), contract.clone()));
-        Ok((network, contract))
+        Ok(contract)
     }
 
     /// Like `contract`, for a command that shows players.
@@ -252,22 +276,29 @@ impl Context {
         Ok(())
     }
 
-    /// A guest was never told their wallet's name, so that is selected too, unless another account is.
-    pub(super) fn select_for_player(&mut self, name: &str, network: &SavedNetwork) -> Result<()> {
-        let uses_guest_wallet = self.options.account.as_deref() == Some(GUEST_WALLET);
-        self.home.save(|settings| {
-            settings.select(name, network.clone());
-            if uses_guest_wallet {
-                settings.account.get_or_insert_with(|| GUEST_WALLET.into());
+    /// Selects a contract that has just been deployed. A network that was reached through another URL keeps its saved one.
+    /// Each dev chain is a chain of its own, so there the name `local` or `room` follows the latest.
+    pub fn select_deployed(&mut self, network: &Network, contract: Address) -> Result<()> {
+        let mut name = network.name.as_str();
+        let mut selected = network.saved.clone();
+        if let Some(saved) =
+            self.home.settings()?.networks.get(name).filter(|saved| saved.chain_id == selected.chain_id)
+        {
+            if !network.chain.is_dev() || saved.rpc_url == selected.rpc_url {
+                selected = saved.clone();
+            } else if ![LOCAL, ROOM].contains(&name) {
+                name = LOCAL;
+                selected = SavedNetwork::new(&selected.rpc_url, selected.chain_id);
             }
-        })
+        }
+        self.select(name, &SavedNetwork { contract: Some(contract), ..selected })
     }
 
-    /// Selects the first network that someone plays on at a terminal. An invited player has only pasted flags, and
-    /// without a selection `resume` and `rematch` would know no network. An earlier selection, or another URL saved
+    /// Selects the first network that someone plays on at a terminal. A friend has only pasted a `play` line, and
+    /// without a selection `rematch` and `history` would know no network. An earlier selection, or another URL saved
     /// under the network's name, is never replaced.
     pub fn select_if_first(&mut self, network: &Network, contract: Address) {
-        let is_by_flag = self.options.rpc_url.is_some() || self.options.network.is_some();
+        let is_by_flag = self.options.names_network();
         let is_first = self.home.settings().is_ok_and(|settings| {
             settings.network.is_none()
                 && settings.networks.get(&network.name).is_none_or(|saved| {
@@ -278,7 +309,7 @@ impl Context {
             return;
         }
         let saved = SavedNetwork { contract: Some(contract), ..network.saved.clone() };
-        if self.select_for_player(&network.name, &saved).is_ok() {
+        if self.home.save(|settings| settings.select(&network.name, saved.clone())).is_ok() {
             let saved_account = self.home.settings().ok().and_then(|settings| settings.account.as_ref());
             let flags = match self.options.account.as_ref().filter(|name| Some(*name) != saved_account) {
                 Some(name) => format!("only {}", quoted_flag("--account", name)),

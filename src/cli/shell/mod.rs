@@ -93,7 +93,7 @@ impl Shell<'_> {
             .news(format!("Try `play {} 0.01ether`, `lobby` or `help`.", quoted_operands(&[contract.moves.name(0)])));
         if resume::is_needed(&self.ui, &contract, &journal, player).await? {
             self.ui.news("Looking after your unfinished games.");
-            resume::run(self.context, resume::Args::default()).await?;
+            resume::in_shell(self.context, resume::Args::default()).await?;
         }
         Ok(())
     }

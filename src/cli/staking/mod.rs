@@ -118,7 +118,7 @@ pub async fn prepare<G: Playable>(
         context.ui.news(G::offline_warning(player, &request));
     }
     context.confirm_spending(&network, G::question(&request)).await?;
-    context.select_if_first(&network, player.contract.selected_address);
+    context.remember_access(&network, player.scope())?;
 
     let mut runner = Runner::new(context, network, players, chooser, record);
     runner.first_move = first_move;
@@ -158,6 +158,7 @@ pub async fn play<G: Playable>(
     move_args: MoveArgs,
 ) -> Result<()> {
     let (runner, request) = prepare::<G>(context, wanted, options, move_args).await?;
+    context.select_if_first(&runner.network, runner.players.matches.contract.address);
     let practice_bot = dev_accounts::addresses()[dev_accounts::PRACTICE_BOT];
     let is_against_bot = runner.network.is_practice() && [Address::ZERO, practice_bot].contains(&request.against);
     let runs_in_background = runner.runs_in_background::<G>();

@@ -2,6 +2,7 @@
 
 mod game_lock;
 mod open;
+mod places;
 mod recent;
 mod reserve;
 mod signing_lock;
@@ -18,6 +19,7 @@ use std::time::Duration;
 use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 
 pub use self::game_lock::GameLock;
+pub use self::places::{Access, Place};
 pub use self::signing_lock::SigningLock;
 pub use self::stakes::{GameRef, Scope, Stake};
 pub use self::transactions::{Attempt, Spending};

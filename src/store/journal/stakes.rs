@@ -3,7 +3,7 @@
 use alloy::primitives::{Address, B256, U256};
 use rusqlite::Row;
 
-use super::{Journal, optional, required};
+use super::{Journal, Place, optional, required};
 use crate::Result;
 
 /// One account on one contract.
@@ -56,6 +56,10 @@ pub struct Stake {
 }
 
 impl Stake {
+    pub fn place(&self) -> Place {
+        Place { scope: self.scope, origin: self.origin }
+    }
+
     /// What a player calls the game, once the stake is mined.
     pub fn name(&self) -> Option<String> {
         let is_series = self.game.0.starts_with(GameRef::SERIES);

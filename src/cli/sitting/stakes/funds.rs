@@ -190,7 +190,9 @@ impl Gifts {
                 )
             }
             Err(error) => {
-                let hint = format!("later, `rps wallet transfer {wallet} all` empties your wallet into theirs");
+                let hint = format!(
+                    "later, `rps wallet transfer {wallet} all`, with this --account and --network, empties your wallet into theirs"
+                );
                 context.ui.warn_of(&error.and(format!("so {name}'s gift was not sent back")).with_hint(hint));
                 String::new()
             }

@@ -88,9 +88,7 @@ impl StakedSeries {
             }
             context.use_guest_wallet()?;
         }
-        let series = Self::prepare(context, terms, preferences, Pairing::Guest(None)).await?;
-        context.remember_for_resume(&network, terms.contract)?;
-        Ok(series)
+        Self::prepare(context, terms, preferences, Pairing::Guest(None)).await
     }
 
     async fn prepare(
