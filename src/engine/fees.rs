@@ -74,8 +74,11 @@ impl Fees {
     /// The same fees with a tip that, after this many equal raises, would reach the ceiling. No endpoint can be trusted to
     /// know the market's tip, but a climb to the ceiling passes it from any start.
     pub fn climbing(self, ceiling: u128, raises_left: u32) -> Self {
+        let ceiling = ceiling.min(DEFAULT_CEILING) as f64;
+        // Each raise also adds a quarter to the cap, and once that is at the ceiling no replacement is possible.
+        let raises_with_room = (ceiling / self.cap.max(1) as f64).log(1.25).floor().max(1.0);
         let tip = self.tip.max(1) as f64;
-        let factor = (ceiling.min(DEFAULT_CEILING) as f64 / tip).powf(1.0 / f64::from(raises_left));
+        let factor = (ceiling / tip).powf(1.0 / f64::from(raises_left).min(raises_with_room));
         let tip = self.tip.max((tip * factor) as u128);
         Self { cap: self.cap.saturating_add(tip - self.tip), tip }
     }

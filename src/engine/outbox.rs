@@ -130,6 +130,11 @@ impl Slot {
         fees_of(self.last()).cost(transaction.gas_limit).saturating_add(transaction.value)
     }
 
+    /// Whether the node has refused every sending as too cheap, so that another transaction must have the nonce.
+    pub fn was_always_outbid(&self) -> bool {
+        matches!(&self.refusal, Some((Refusal::TooCheap, backoff)) if backoff.count == self.sendings)
+    }
+
     /// Whether the latest attempt offers less than the base fee, and the ceiling would allow more.
     pub fn is_priced_out(&self, head: Head, ceiling: u128) -> bool {
         fees_of(self.last()).cap < head.base_fee.min(ceiling)

@@ -89,6 +89,7 @@ impl Context {
             choices.extend(public.map(|preset| NetworkChoice::Saved(preset.name.into(), None)));
         }
         let mut failure = None;
+        let mut was_reset = false;
         let mut tried = Vec::new();
         for choice in choices {
             let url = self.url_of(&choice);
@@ -100,11 +101,12 @@ impl Context {
                 Ok(network) if (network.chain.id(), network.chain.origin()) == (chain_id, place.origin) => {
                     return Ok(Some(network));
                 }
-                Ok(_) => {}
+                Ok(network) => was_reset |= network.chain.id() == chain_id,
                 Err(error) => failure = failure.or(Some(error)),
             }
         }
-        failure.map_or(Ok(None), Err)
+        // A dev chain that has been started afresh is no outage to wait for.
+        failure.filter(|_| !was_reset).map_or(Ok(None), Err)
     }
 
     /// For each place with unfinished games, says which command reaches them.

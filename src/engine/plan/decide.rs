@@ -185,15 +185,16 @@ impl Situation<'_> {
     /// The nonce of another wallet app's transaction, if that explains why the slot's own is not getting through. A
     /// higher price would then be wasted, or would replace that transaction.
     fn other_apps_nonce(&self, reason: ResendReason, ceiling: u128) -> Option<u64> {
-        let slot = self.slot();
-        if !self.snapshot.is_pooled(self.nonce) {
-            return None;
-        }
+        let is_another_apps = |nonce: &u64| {
+            self.snapshot.is_pooled(*nonce) && self.outbox.slots.get(nonce).is_none_or(Slot::was_always_outbid)
+        };
         match reason {
             // The node has a transaction with this nonce, and has never taken ours.
-            ResendReason::Refused(Refusal::TooCheap, refusals) if refusals == slot.sendings => Some(self.nonce),
-            ResendReason::PassedOver if !slot.is_priced_out(self.snapshot.head, ceiling) => {
-                (self.snapshot.mined_count..self.nonce).find(|nonce| !self.outbox.slots.contains_key(nonce))
+            ResendReason::Refused(Refusal::TooCheap, refusals) if refusals == self.slot().sendings => {
+                self.snapshot.is_pooled(self.nonce).then_some(self.nonce)
+            }
+            ResendReason::PassedOver if !self.slot().is_priced_out(self.snapshot.head, ceiling) => {
+                (self.snapshot.mined_count..self.nonce).find(is_another_apps)
             }
             _ => None,
         }
@@ -204,13 +205,15 @@ impl Situation<'_> {
         let is_pooled = self.snapshot.is_pooled(self.nonce);
         let Some(slot) = self.outbox.slots.get(&self.nonce) else {
             // If the nonce is pooled, another wallet app's transaction has it, and only an urgent call may replace that.
-            // But some endpoints count too many. Such an endpoint takes the later transaction, and never counts it.
-            let is_miscounted = behind.sendings >= SENDINGS_BEFORE_HELD_UP && behind.refusals == 0 && !behind.is_pooled;
-            let may_displace = behind.is_held_up && (behind.has_urgent || is_miscounted);
-            if is_pooled && !may_displace {
-                return Decision::Leave;
+            if !is_pooled || (behind.is_held_up && behind.has_urgent) {
+                return self.replace(self.snapshot.fees(), behind);
             }
-            return self.replace(self.snapshot.fees(), behind);
+            // But some endpoints count too many. Such an endpoint takes the later transaction, and never counts it. A
+            // blank that is too cheap to replace anything is accepted only if the nonce is really free.
+            let may_be_miscounted =
+                behind.sendings >= SENDINGS_BEFORE_HELD_UP && behind.refusals == 0 && !behind.is_pooled;
+            let cheapest = Fees { cap: self.snapshot.head.base_fee + 1, tip: 1 };
+            return if may_be_miscounted { self.replace(cheapest, behind) } else { Decision::Leave };
         };
         if slot.is_blank() {
             return self.retry_blank(behind);

@@ -94,7 +94,7 @@ async fn what_is_passed_over_is_raised_once_however_many_wait_behind_it() {
     bench.snapshot.pooled_count = 8;
     assert_eq!(bench.round(&requests), []);
     bench.pass_two_blocks().await;
-    assert_eq!(bench.round(&requests), [(5, 9, 125), (6, 1, 125), (7, 2, 125)]);
+    assert_eq!(bench.round(&requests), [(5, 9, 132), (6, 1, 132), (7, 2, 132)]);
     assert_eq!(bench.round(&requests), []);
 }
 
