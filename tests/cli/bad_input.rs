@@ -77,7 +77,7 @@ fn too_early_too_late_and_not_yours() {
         &[
             ("cancel 0", 1, "an opponent has joined", "by block 13"),
             ("claim 0", 1, "10 blocks from now", "rps resume"),
-            ("show 1", 1, "no secret for index 1", "--secret"),
+            ("show 1", 1, "no secret for index 1", "give the secret"),
             ("show 0 --secret wrong", 1, "does not open", "check"),
             ("show 0 --confirmations 2", 1, "2 confirmations", "rps resume"),
         ],

@@ -105,7 +105,7 @@ fn a_damaged_journal_is_left_alone_and_the_secret_still_reveals() {
     {
         std::fs::write(&path, &damaged).unwrap();
         for command in ["resume", "show 0", "play rock --stake 1ether"] {
-            table.run(command).exits(1).says("is damaged").says("--secret");
+            table.run(command).exits(1).says("is damaged").says("the secret");
         }
         assert!(std::fs::read(&path).unwrap() == damaged);
     }

@@ -252,8 +252,8 @@ fn a_stake_waits_for_a_journal_that_was_locked_when_it_was_opened() {
     journal.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").unwrap();
     let proxy = table.behind(Request::forward);
     let mut make = table.start(&format!("make {PAPER}"));
-    // The balance is the last thing that is read before the write.
-    eventually(|| "the checks".into(), || proxy.requests().iter().any(|request| request.method == "eth_getBalance"));
+    // The journal is open, and the first write follows the first reads.
+    eventually(|| "the checks".into(), || proxy.requests().iter().any(|request| request.method == "eth_call"));
     std::thread::sleep(std::time::Duration::from_millis(500));
     drop(journal);
     make.finish().ok();

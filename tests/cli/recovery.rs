@@ -54,11 +54,11 @@ fn secret_never_prints_another_chains() {
 #[test]
 fn with_no_index_known_it_lists_the_unfinished_and_a_url_alone_waits_for_its_node() {
     let mut table = Table::new("");
-    // The contract is the saved one, and the URL a variable's.
+    // The contract is the saved one, and the URL a variable's or a flag's.
     table.home.variables.pop();
     let down = Arc::new(AtomicBool::new(false));
     let (shared, sent) = (down.clone(), AtomicBool::new(false));
-    let _proxy = table.behind(move |request: &Request| {
+    let proxy = table.behind(move |request: &Request| {
         let is_first_send = request.transaction().is_some() && !sent.swap(true, Ordering::Relaxed);
         if shared.fetch_or(is_first_send, Ordering::Relaxed) { Reply::Status(403) } else { request.forward() }
     });
@@ -67,7 +67,7 @@ fn with_no_index_known_it_lists_the_unfinished_and_a_url_alone_waits_for_its_nod
     assert_eq!(listed, table.json("secret"));
     assert_eq!(listed["matches"][0]["commitment"], table.live()[0].commitments[0].to_string());
 
-    let mut resume = table.start("resume");
+    let mut resume = table.start(&format!("resume --rpc-url {}", proxy.url));
     resume.expect("goes on trying for ten minutes");
     down.store(false, Ordering::Relaxed);
     table.against_bob(|| resume.finish().ok());
@@ -121,4 +121,20 @@ fn a_wallet_is_kept_while_it_has_a_stake_or_nobody_can_tell() {
     table.write("rps/journal.sqlite", "not a database at all");
     table.run(remove).exits(1).says("is damaged").says("is kept");
     assert!(table.path("rps/keystores/my own").exists());
+}
+
+#[test]
+fn show_takes_the_secret_at_a_hidden_prompt_or_on_stdin_however_it_was_copied() {
+    let table = Table::new("");
+    table.pair(3);
+    let laptop = table.newcomer();
+    let salt_of = |index: u64| table.run(&format!("secret {index}")).ok().after("nonce:");
+
+    let mut typing = laptop.start_at_terminal("show 1 --account deployer");
+    typing.expect("(hidden)").send(&format!("0x{}\n", salt_of(0).to_uppercase()));
+    typing.finish().ok().never_says(&salt_of(0).to_uppercase());
+    laptop.feed("show 2", &table.run("secret 2").stdout).ok();
+    laptop.run("show 4").exits(1).says("no secret");
+    laptop.feed("show 5", &format!("'{}'\r\n", salt_of(4))).ok();
+    table.expect_wins(3);
 }

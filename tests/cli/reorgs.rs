@@ -140,7 +140,7 @@ fn a_reset_node_under_an_old_journal() {
     new.stake(CAROL, 10);
 
     new.run("show 0").exits(1).says("no secret for index 0");
-    new.run("resume").ok().says("the node was reset");
+    new.run(&format!("resume --rpc-url {}", new.node.url)).ok().says("the node was reset");
     new.expect_money(0, -10, 20);
     // It may only have been another node, where the stake still waits.
     old.against_bob(|| old.run("resume").ok());

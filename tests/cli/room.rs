@@ -134,7 +134,7 @@ fn a_friend_who_follows_the_hosts_line_plays_as_themselves_and_top_has_their_ser
     host.expect("Your friend types").expect("--contract").expect("\n");
     let line = host.text().lines().find_map(|line| line.trim().strip_prefix("rps ")).unwrap().to_owned();
     let friend = Home::new();
-    friend.run(&format!("{line} --strategy rock")).ok().says("You lost");
+    friend.start_at_terminal(&format!("{line} --strategy rock --yes")).finish().ok().says("You lost");
     host.finish().ok();
     friend.start("rematch").expect("A rematch with alice");
 

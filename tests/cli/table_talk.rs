@@ -229,7 +229,9 @@ fn a_friend_who_only_pasted_the_invitation_needs_no_flags_afterwards() {
     friend.run("resume").ok().says("You win");
 
     script.run(&format!("make {PAPER} --account bob {place}")).ok().never_says("selected");
-    script.run("resume").exits(1).says("no network is selected").says("--account bob --rpc-url YOUR_RPC_URL");
+    table.stake(CAROL, 10);
+    table.reveal(CAROL, 3);
+    script.run("resume").ok().says("You win");
 }
 
 #[test]
@@ -238,6 +240,6 @@ fn the_command_that_is_given_for_a_game_elsewhere_finishes_it() {
     table.run(&format!("make {ROCK} --account bob")).ok();
     table.stake(CAROL, 10);
     table.reveal(CAROL, 1);
-    let command = table.run("resume").ok().stderr.split_once("  rps ").unwrap().1.trim().to_owned();
+    let command = table.run("resume --account alice").ok().stderr.split_once("  rps ").unwrap().1.trim().to_owned();
     assert_eq!(table.json(&command)["matches"][0]["result"], "tie");
 }

@@ -73,7 +73,7 @@ pub fn with_a_stake_at_risk_an_outage_is_outlasted(game: Game) {
     let mut pair = Pair::new("").shorten_waits("AllRetries=1000");
     let down = Arc::new(AtomicBool::new(false));
     let shared = down.clone();
-    let _proxy = pair.table.behind(
+    let proxy = pair.table.behind(
         move |request: &Request| if shared.load(Ordering::Relaxed) { Reply::Status(503) } else { request.forward() },
     );
     let mut play = pair.offer(game);
@@ -81,7 +81,8 @@ pub fn with_a_stake_at_risk_an_outage_is_outlasted(game: Game) {
     // With nothing at risk, a command gives up.
     pair.run("lobby").exits(1).says("503").never_says(API_KEY);
     play.expect("goes on trying").signal(Signal::SIGKILL).finish();
-    let mut resume = pair.start(RESUME);
+    // Without the flag, `resume` would turn to the saved endpoint, which is up.
+    let mut resume = pair.start(&format!("{RESUME} --rpc-url {}", proxy.url));
     resume.expect("goes on trying");
     down.store(false, Ordering::Relaxed);
     pair.against_rock(game, || resume.finish().ok());

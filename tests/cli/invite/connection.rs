@@ -68,3 +68,11 @@ fn a_guest_who_restarts_gets_their_seat_back() {
     friends.ben.feed(&join, "rock\nrock\n").ok();
     host.finish().ok().says("Ben has started again").says("You beat Ben, 2-0").says("1 unfinished game");
 }
+
+#[test]
+fn a_guest_is_asked_before_dialling_an_address_outside_their_network() {
+    // 203.0.113.7 is reserved for examples. The guest says no, so nothing is sent to it.
+    let fields = [&[1], &[9; 40][..], &[4, 203, 0, 113, 7, 0, 9]].concat();
+    let ticket = bech32::encode::<bech32::Bech32m>(bech32::Hrp::parse_unchecked("rps"), &fields).unwrap();
+    Home::new().feed(&format!("join {ticket} {BEN}"), "n\n").exits(1).says("203.0.113.7, outside your network");
+}

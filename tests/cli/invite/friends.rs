@@ -145,3 +145,14 @@ fn at_cards_a_place_that_is_typed_out_of_turn_is_dropped_and_quit_still_works() 
     waiting.send("1\r").expect("not your turn").send("q\r").finish().exits(1).says("you left");
     attacker.finish().exits(1).says("has left");
 }
+
+#[test]
+fn a_well_known_game_in_the_wrong_order_is_pointed_out_to_everyone_but_a_duellist() {
+    const MOVES: &str = "rock paper scissors lizard Spock";
+    let friends = Friends::new();
+    for mut player in friends.meet(&format!("{MOVES} --strategy rock"), "--strategy paper") {
+        player.finish().ok().says("unlike in the well-known game");
+    }
+    friends.ann.run(&format!("sim --games 1 {MOVES}")).ok().says("unlike in the well-known game");
+    friends.ann.feed(&format!("duel {MOVES}"), "1\n").ok().never_says("unlike");
+}

@@ -175,8 +175,7 @@ fn transfer_all_keeps_only_the_gas_and_what_a_live_game_needs() {
     let pair = Pair::new("");
     pair.offer_and_crash(Game::Series);
     pair.run("wallet transfer deployer all").ok();
-    // If the crash came before the journal had the offer as mined, its stake of ten finneys is kept back too.
-    assert!((FINNEY / 10..20 * FINNEY).contains(&pair.node.balance(ALICE)));
+    assert!((FINNEY / 10..10 * FINNEY).contains(&pair.node.balance(ALICE)));
     let mut opponent = pair.start_opponent(Game::Series);
     pair.run(RESUME).ok().says("You won");
     opponent.finish().ok();

@@ -124,7 +124,7 @@ fn bad_input_gets_its_cause_and_costs_nothing() {
         ("--best-of 3 lizard", 2, "unknown move"),
         ("--best-of 3 --against alice", 2, "yourself"),
         ("--best-of 3 --record nowhere/series.json", 1, "cannot write"),
-        ("--direct", 2, "are for a series"),
+        ("--direct", 2, "is for a series"),
     ] {
         pair.run(&format!("play --stake 0.01ether {flags}")).exits(code).says(cause);
     }
@@ -187,4 +187,17 @@ fn a_record_and_a_series_of_the_journal_are_checked_against_the_chain() {
 
     let host_key = pair.run("verify game.json").ok().after("Host's key:");
     assert_eq!(pair.newcomer().json("see s1")["keys"][0], host_key);
+}
+
+#[test]
+fn resigning_with_no_journal_asks_first_even_on_a_dev_chain() {
+    let pair = Pair::new("");
+    let [mut host, mut guest] = pair.sit(BEST_OF_3);
+    host.send("paper\n");
+    guest.send("rock\n").expect("Throw 1:");
+    let laptop = pair.newcomer();
+    laptop.run("resign 1").exits(1).says("the score is unknown");
+    assert_eq!(pair.series(1).status, ISeries::Status::Playing);
+    laptop.feed("resign 1", "y\n").ok();
+    assert_eq!(pair.series(1).status, ISeries::Status::GuestWon);
 }
