@@ -115,6 +115,47 @@ fn a_saved_cache_of_events_is_used_and_not_read_again() {
     assert_eq!(history["series"][0]["status"], "Playing");
 }
 
+fn friends_home(name: &str) -> Home {
+    let home = Home::new();
+    home.sh(&format!("cp -R '{}' rps", checkout().join("tests/fixtures/v4").join(name).display())).ok();
+    home
+}
+
+/// scripts/save-friends-homes says how the two stood.
+#[test]
+fn two_friends_homes_keep_their_room_their_names_and_their_live_series() {
+    let (mut ann, mut ben) = (friends_home("ann"), friends_home("ben"));
+    let (_room, node) = start_node(&ann, "--host 127.0.0.1");
+    ben.flags = format!("--rpc-url {} --contract {}", node.url, ann.json("info")["address"]);
+
+    // Ann had committed to paper for the second throw. Scissors, her strategy now, would lose to Ben's rock.
+    let mut bens = ben.start("resume --strategy rock");
+    assert_eq!(ann.json("resume --strategy scissors")["series"][0]["payout"], (72 * FINNEY).to_string());
+    bens.finish().ok();
+    ann.run("top --all").ok().says("Ben");
+
+    (ann.flags, ben.flags) = Default::default();
+    let mut host = ann.start("invite --direct --name Ann --strategy paper --record game.json");
+    ben.run(&format!("join {} --strategy rock", host.ticket())).ok().never_says("warning");
+    host.finish().ok().says("You beat Ben").never_says("warning");
+    let saved = checkout().join("tests/fixtures/v4/records/series.json");
+    assert_eq!(ann.json("verify game.json")["keys"], ann.json(&format!("verify '{}'", saved.display()))["keys"]);
+}
+
+#[test]
+fn a_record_of_each_kind_still_holds() {
+    for (name, verdict) in [
+        ("series", "Ann beat Ben at the best of 3"),
+        ("cards", "Ben beat Ann at Wall to wall"),
+        ("knock-out", "Ann is the champion"),
+        ("staked-series", "Host 2, guest 0"),
+        ("solo-cards", "49 attacks follow from the seed"),
+    ] {
+        let path = checkout().join(format!("tests/fixtures/v4/records/{name}.json"));
+        Home::new().run(&format!("verify '{}'", path.display())).ok().says(verdict);
+    }
+}
+
 /// A contract's address follows from its creation code, so one changed byte would move every table to a new address.
 #[test]
 fn both_contracts_are_deployed_with_the_released_bytecode() {
