@@ -6,19 +6,20 @@ use alloy::primitives::{Address, U256};
 use futures_util::future::{BoxFuture, join_all};
 use tokio_util::sync::CancellationToken;
 
-use crate::deployment::Deployment;
-use crate::engine::Account;
-use crate::game::rules::Throw;
-use crate::game::terms::Terms;
-use crate::games::Players;
-use crate::series::connection::ConnectionOptions;
-use crate::series::state::{Path, wins_in_best_of};
-use crate::single::MatchContract;
-use crate::single::seat::Status;
-use crate::stakes::reconcile::Unfinished;
-use crate::stakes::{self, Game, GameEntry, PlayerInput, Request, Start, Stopped};
-use crate::util::lock;
-use crate::{Error, Result, series, single};
+use crate::chain::deployment::Deployment;
+use crate::chain::engine::Account;
+use crate::chain::games::Players;
+use crate::chain::series::connection::ConnectionOptions;
+use crate::chain::single::MatchContract;
+use crate::chain::single::seat::Status;
+use crate::chain::stakes::reconcile::Unfinished;
+use crate::chain::stakes::{Game, GameEntry, PlayerInput, Request, Start, Stopped};
+use crate::chain::{series, single, stakes};
+use crate::rules::moves::Throw;
+use crate::rules::series::state::{Path, wins_in_best_of};
+use crate::rules::terms::Terms;
+use crate::system::lock;
+use crate::{Error, Result};
 
 /// An account at one contract.
 #[derive(Clone)]

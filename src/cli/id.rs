@@ -2,10 +2,10 @@
 
 use std::str::FromStr;
 
-use crate::series::SeriesContract;
-use crate::series::state::{State, Status};
-use crate::single::{MatchContract, seat};
-use crate::stakes::View;
+use crate::chain::series::SeriesContract;
+use crate::chain::single::{MatchContract, seat};
+use crate::chain::stakes::View;
+use crate::rules::series::state::{State, Status};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use alloy::primitives::U256;
 
-use crate::records;
+use crate::rules::amount::parse_amount;
 use crate::store::output::OutputFile;
-use crate::util::amount::parse_amount;
-use crate::util::files::expand_home;
+use crate::store::records;
+use crate::system::files::expand_home;
 
 pub fn amount(text: &str) -> Result<U256, String> {
     parse_amount(text).map_err(|error| format!("{error}; {}", error.hint().unwrap_or_default()))

@@ -5,9 +5,9 @@ use clap::error::{ContextKind, ContextValue};
 
 use super::commands::Cli;
 use super::{guesses, help};
-use crate::invite::Ticket;
-use crate::util::amount::is_unit;
-use crate::util::text::typed;
+use crate::rules::amount::is_unit;
+use crate::rules::invitation::Ticket;
+use crate::rules::text::typed;
 
 /// Parses the words after `rps`. An amount may come as two words, as in `--stake 0.01 ETH`, and a ticket as several.
 pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {

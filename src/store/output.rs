@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-use crate::util::files;
+use crate::system::files;
 use crate::{Error, Result};
 
 /// A kind of file that rps writes.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::wallet;
-use crate::util::files;
+use crate::system::files;
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;

@@ -6,7 +6,7 @@ use alloy::signers::local::PrivateKeySigner;
 use serde_json::{Value, json};
 
 use super::wallet;
-use crate::util::files;
+use crate::system::files;
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;

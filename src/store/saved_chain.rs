@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::read::{GzDecoder, GzEncoder};
 
-use crate::util::files;
+use crate::system::files;
 use crate::{Error, Result};
 
 /// While this lives, no other process uses the chain.

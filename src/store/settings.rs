@@ -7,9 +7,9 @@ use alloy::primitives::Address;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::error::Remedy;
-use crate::util::files;
-use crate::util::text::typed;
+use crate::rules::error::Remedy;
+use crate::rules::text::typed;
+use crate::system::files;
 use crate::{Error, Result};
 
 /// The first takes a version 1 file to version 2, and so on. The file itself changes only when a setting does.
@@ -114,7 +114,7 @@ impl Settings {
     /// A saved network, or else a preset.
     pub fn find(&self, name: &str) -> Result<SavedNetwork> {
         let preset = || {
-            crate::eth::networks::preset_named(name).map(|preset| SavedNetwork::new(preset.rpc_url, preset.chain_id))
+            crate::rules::networks::preset_named(name).map(|preset| SavedNetwork::new(preset.rpc_url, preset.chain_id))
         };
         self.networks.get(name).cloned().or_else(preset).ok_or_else(|| {
             Error::usage(format!("there is no network named `{}`", typed(name))).with_remedy(Remedy::KnownNetwork)

@@ -7,21 +7,22 @@ use serde::Serialize;
 
 use super::deploy::{Outlay, contract_to_stake_on};
 use super::resume;
-use crate::chooser::MoveChooser;
+use crate::chain::games::Players;
+use crate::chain::series::SeriesContract;
+use crate::chain::single::MatchContract;
+use crate::chain::stakes::bot::{Bot, BotNews, Limits, Seeks, Tally};
+use crate::chain::stakes::{GameEntry, GasBudget, News, Request};
+use crate::chain::{series, single};
 use crate::cli::context::{Context, Network};
 use crate::cli::report::narrator::{Narrator, standing_by};
 use crate::cli::staking::flags::{ConnectionArgs, parse_relays};
 use crate::cli::staking::{Playable, check_and_warn};
 use crate::cli::ui::json::AsString;
 use crate::cli::values::amount;
-use crate::games::Players;
-use crate::series::state::wins_in_best_of;
-use crate::series::{self, SeriesContract};
-use crate::single::{self, MatchContract};
-use crate::stakes::bot::{Bot, BotNews, Limits, Seeks, Tally};
-use crate::stakes::{GameEntry, GasBudget, News, Request};
-use crate::util::amount::{ether, rough_ether, signed_ether};
-use crate::util::text::count;
+use crate::rules::amount::{ether, rough_ether, signed_ether};
+use crate::rules::series::state::wins_in_best_of;
+use crate::rules::text::count;
+use crate::system::chooser::MoveChooser;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(clap::Args)]

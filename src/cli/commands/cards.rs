@@ -12,13 +12,13 @@ use crate::cli::context::home::change_profile;
 use crate::cli::ui::card_display::{Answer, CardDisplay, RULES};
 use crate::cli::ui::layout::progress_bar;
 use crate::cli::values::{path, record_file};
-use crate::offline::cards::deal::sha256;
-use crate::offline::cards::game::Game;
-use crate::offline::cards::players::Computer;
-use crate::offline::cards::record::{Attack, GameResult, Record};
-use crate::offline::cards::tournament;
-use crate::offline::duel::proof::fresh_key;
-use crate::util::text::{grouped, quoted_operands};
+use crate::lab::card_tournament;
+use crate::rules::cards::deal::sha256;
+use crate::rules::cards::game::Game;
+use crate::rules::cards::players::Computer;
+use crate::rules::cards::record::{Attack, GameResult, Record};
+use crate::rules::duel::fresh_key;
+use crate::rules::text::{grouped, quoted_operands};
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -99,7 +99,7 @@ fn run_tournament(
 ) -> Result<()> {
     let bar = progress_bar(games, "games");
     let stop = &context.stop;
-    let score = tournament::play(computers, games, args.seed.unwrap_or(0), args.penalties, || {
+    let score = card_tournament::play(computers, games, args.seed.unwrap_or(0), args.penalties, || {
         bar.inc(1);
         !stop.is_cancelled()
     });

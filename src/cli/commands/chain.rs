@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::progress_bar;
-use crate::util::amount::{gwei, rounded_ether};
+use crate::rules::amount::{gwei, rounded_ether};
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use alloy::primitives::Address;
 use serde::Serialize;
 
+use crate::chain::history::Extent;
 use crate::cli::context::Context;
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
-use crate::history::Extent;
+use crate::rules::text::{printable, quoted, trim_pasted, typed};
 use crate::store::wallet::PastedAddress;
-use crate::util::text::{printable, quoted, trim_pasted, typed};
 use crate::{Error, Result};
 
 const LONGEST_NAME: usize = 24;

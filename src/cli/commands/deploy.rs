@@ -8,7 +8,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::terms::TermsArgs;
-use crate::chooser::MoveChooser;
+use crate::chain::deployment::Deployment;
+use crate::chain::engine::{Account, Quote};
+use crate::chain::series::SeriesContract;
+use crate::chain::single::MatchContract;
+use crate::chain::stakes::reserve;
+use crate::chain::{public_contract, series, single, source};
 use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Network};
@@ -16,17 +21,13 @@ use crate::cli::report::terms;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::{table, win_table};
 use crate::cli::values::path;
-use crate::deployment::Deployment;
-use crate::engine::{Account, Quote};
-use crate::game::terms::{Terms, USUAL_STAKE};
-use crate::series::SeriesContract;
-use crate::series::state::most_turns;
-use crate::single::MatchContract;
-use crate::stakes::reserve;
+use crate::rules::amount::{as_argument, ether, rough_ether};
+use crate::rules::series::state::most_turns;
+use crate::rules::terms::{Terms, USUAL_STAKE};
+use crate::rules::text::{count, grouped};
 use crate::store::output::OutputFile;
-use crate::util::amount::{as_argument, ether, rough_ether};
-use crate::util::text::{count, grouped};
-use crate::{Error, ErrorKind, Result, public_contract, series, single, source};
+use crate::system::chooser::MoveChooser;
+use crate::{Error, ErrorKind, Result};
 
 #[derive(clap::Args)]
 pub struct Args {

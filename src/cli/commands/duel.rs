@@ -7,11 +7,12 @@ use serde::Serialize;
 
 use crate::Result;
 use crate::cli::context::Context;
+use crate::cli::report::move_table;
 use crate::cli::ui::layout::width;
-use crate::game::rules::{Moves, Verdict};
-use crate::game::terms::Terms;
-use crate::offline::duel::proof::{self, Hash};
-use crate::offline::duel::table;
+use crate::rules::duel;
+use crate::rules::duel::Hash;
+use crate::rules::moves::{Moves, Verdict};
+use crate::rules::terms::Terms;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,9 +59,9 @@ struct Revealed<'a> {
 pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
     let moves = if moves.is_empty() { Terms::default().moves } else { moves };
     let moves = Moves::new(moves).map_err(|error| error.with_hint("for example: rps duel rock paper scissors"))?;
-    let key = proof::fresh_key()?;
+    let key = duel::fresh_key()?;
     let computer = rand::rng().random_range(0..moves.count());
-    let hmac = hex::encode_upper(proof::hmac(hash.into(), &key, &moves.raw()[computer]));
+    let hmac = hex::encode_upper(duel::hmac(hash.into(), &key, &moves.raw()[computer]));
     let ui = &context.ui;
     let as_json = context.options.json;
     let stream = context.game_stream();
@@ -77,7 +78,7 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
         match answer.as_deref().map_or("0", str::trim) {
             "0" => break None,
             "?" | "help" => {
-                for page in table::pages(&moves, width()) {
+                for page in move_table::pages(&moves, width()) {
                     if context.stop.is_cancelled() || !say(page) {
                         break;
                     }

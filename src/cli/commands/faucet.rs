@@ -3,11 +3,11 @@
 use alloy::primitives::{Address, U256};
 use serde::Serialize;
 
+use crate::chain::node::dev_chain::PLAY_MONEY;
 use crate::cli::context::Context;
 use crate::cli::ui::json::AsString;
-use crate::eth::dev_chain::PLAY_MONEY;
-use crate::eth::networks::preset;
-use crate::util::amount::rounded_ether;
+use crate::rules::amount::rounded_ether;
+use crate::rules::networks::preset;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

@@ -4,16 +4,16 @@ use alloy::primitives::{Address, U256};
 use serde::Serialize;
 
 use crate::Result;
+use crate::chain::node::Endpoint;
+use crate::chain::series::SeriesContract;
+use crate::chain::single::bindings::Rps;
 use crate::cli::context::{Backend, Context};
 use crate::cli::report::terms;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::cli::values::amount;
-use crate::eth::Endpoint;
-use crate::game::terms::{Terms, USUAL_STAKE};
-use crate::series::SeriesContract;
-use crate::single::bindings::Rps;
-use crate::util::amount::ether;
+use crate::rules::amount::ether;
+use crate::rules::terms::{Terms, USUAL_STAKE};
 
 #[derive(clap::Args)]
 pub struct Args {

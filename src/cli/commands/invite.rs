@@ -11,11 +11,11 @@ use crate::cli::sitting::{self, Preferences, knock_out, people};
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
 use crate::cli::ui::keyboard;
 use crate::cli::values::{amount, record_file};
-use crate::game::commitment::entropy;
-use crate::invite::admission::Route;
-use crate::invite::{CardTerms, KnockOutTerms, SeriesTerms, Terms, Ticket};
-use crate::peer::{is_on_local_network, name_relays};
-use crate::series::state::wins_in_best_of;
+use crate::net::admission::Route;
+use crate::net::{is_on_local_network, name_relays};
+use crate::rules::commitment::entropy;
+use crate::rules::invitation::{CardTerms, KnockOutTerms, SeriesTerms, Terms, Ticket};
+use crate::rules::series::state::wins_in_best_of;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

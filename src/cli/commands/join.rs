@@ -4,18 +4,19 @@ use alloy::primitives::{Address, U256};
 
 use super::invite::{self, Accepted, PlayerArgs};
 use super::room;
+use crate::chain::series::SeriesContract;
+use crate::chain::series::pairing::Pairing;
+use crate::chain::single::MatchContract;
+use crate::chain::{series, single};
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
 use crate::cli::ignored;
 use crate::cli::staking::flags::{MoveArgs, connection_options};
 use crate::cli::staking::{self, Wanted};
 use crate::cli::values::amount;
-use crate::invite::Ticket;
-use crate::series::pairing::Pairing;
-use crate::series::state::{Contact, Path, Status};
-use crate::series::{self, SeriesContract};
-use crate::single::{self, MatchContract};
-use crate::util::text::trim_pasted;
+use crate::rules::invitation::Ticket;
+use crate::rules::series::state::{Contact, Path, Status};
+use crate::rules::text::trim_pasted;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

@@ -4,12 +4,12 @@ use alloy::primitives::{Address, U256};
 use serde::Serialize;
 
 use crate::Result;
+use crate::chain::series::SeriesContract;
 use crate::cli::context::Context;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
-use crate::series::SeriesContract;
-use crate::series::state::{Path, Status};
-use crate::util::amount::ether;
+use crate::rules::amount::ether;
+use crate::rules::series::state::{Path, Status};
 
 #[derive(Serialize)]
 struct Lobby {

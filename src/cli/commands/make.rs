@@ -8,16 +8,16 @@ use tokio::sync::watch;
 
 use super::play;
 use crate::Result;
+use crate::chain::single::{Goal, MatchContract, Options};
+use crate::chain::stakes::reconcile::Unfinished;
+use crate::chain::stakes::{GameEntry, News, Start};
 use crate::cli::context::Context;
 use crate::cli::report::match_results::match_name;
 use crate::cli::report::narrator::Narrated;
 use crate::cli::staking;
 use crate::cli::staking::flags::MoveArgs;
 use crate::cli::ui::risk::at_risk;
-use crate::game::commitment::Secret;
-use crate::single::{Goal, MatchContract, Options};
-use crate::stakes::reconcile::Unfinished;
-use crate::stakes::{GameEntry, News, Start};
+use crate::rules::commitment::Secret;
 
 #[derive(clap::Args)]
 #[group(skip)]

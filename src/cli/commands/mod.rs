@@ -39,7 +39,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use super::context::Context;
 use super::context::options::Options;
 use super::ui::input;
-use crate::stakes::Action;
+use crate::chain::stakes::Action;
 use crate::{Error, Result};
 
 /// Provably fair two-player games, for fun or for a stake.

@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use alloy::primitives::Address;
 use serde::Serialize;
 
+use crate::chain::node::Endpoint;
 use crate::cli::context::Context;
 use crate::cli::context::practice::Practice;
 use crate::cli::context::selection::require_chain;
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
-use crate::eth::Endpoint;
-use crate::eth::networks::{PRESETS, is_dev, preset_named};
+use crate::rules::networks::{PRESETS, is_dev, preset_named};
+use crate::rules::text::{printable, quoted_flag, quoted_operands, typed};
 use crate::store::journal::Stake;
 use crate::store::settings::SavedNetwork;
 use crate::store::wallet::PastedAddress;
-use crate::util::text::{printable, quoted_flag, quoted_operands, typed};
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]

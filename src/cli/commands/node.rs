@@ -12,19 +12,19 @@ use tokio::process::{Child, Command};
 
 use super::deploy::{ContractAddresses, Deployed, deploy};
 use super::terms::TermsArgs;
+use crate::chain::node::gateway::{Gateway, RoomNames};
+use crate::chain::node::{Endpoint, Timing, dev_accounts};
 use crate::cli::context::names::Names;
 use crate::cli::context::options::Options;
 use crate::cli::context::{Backend, Context, Network, home};
-use crate::eth::gateway::{Gateway, RoomNames};
-use crate::eth::networks::DEV_CHAIN_ID;
-use crate::eth::{Endpoint, Timing, dev_accounts};
-use crate::game::terms::{Terms, USUAL_STAKE};
-use crate::peer::own_addresses;
+use crate::net::own_addresses;
+use crate::rules::amount::as_argument;
+use crate::rules::networks::DEV_CHAIN_ID;
+use crate::rules::terms::{Terms, USUAL_STAKE};
+use crate::rules::text::excerpt;
 use crate::store::room_key;
 use crate::store::saved_chain::SavedChain;
 use crate::store::settings::SavedNetwork;
-use crate::util::amount::as_argument;
-use crate::util::text::excerpt;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

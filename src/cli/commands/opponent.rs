@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::cli::context::Context;
-use crate::util::text::typed;
+use crate::rules::text::typed;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

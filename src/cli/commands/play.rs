@@ -3,15 +3,16 @@
 use alloy::primitives::U256;
 
 use super::deploy::{Outlay, contract_to_stake_on};
+use crate::chain::series::SeriesContract;
+use crate::chain::single::MatchContract;
+use crate::chain::{series, single};
 use crate::cli::context::Context;
 use crate::cli::staking::flags::{ConnectionArgs, MoveArgs, parse_relays};
 use crate::cli::staking::{self, Wanted};
 use crate::cli::values::amount;
-use crate::game::terms::USUAL_STAKE;
-use crate::series::state::wins_in_best_of;
-use crate::series::{self, SeriesContract};
-use crate::single::{self, MatchContract};
-use crate::util::amount::parse_amount;
+use crate::rules::amount::parse_amount;
+use crate::rules::series::state::wins_in_best_of;
+use crate::rules::terms::USUAL_STAKE;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

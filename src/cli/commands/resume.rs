@@ -10,7 +10,11 @@ use serde::Serialize;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use crate::chooser::MoveChooser;
+use crate::chain::games::Players;
+use crate::chain::series::SeriesContract;
+use crate::chain::single::MatchContract;
+use crate::chain::stakes::reconcile::Unfinished;
+use crate::chain::stakes::{GameEntry, Owned, Start, reconcile};
 use crate::cli::context::{Background, Context, Network};
 use crate::cli::report::match_results::MatchDocument;
 use crate::cli::report::mentions;
@@ -20,15 +24,11 @@ use crate::cli::staking::flags::{MoveArgs, parse_relays};
 use crate::cli::staking::{Playable, Runner};
 use crate::cli::ui::{Ui, keyboard};
 use crate::cli::values::record_file;
-use crate::eth::networks::is_dev;
-use crate::games::Players;
-use crate::series::SeriesContract;
-use crate::single::MatchContract;
-use crate::stakes::reconcile::{self, Unfinished};
-use crate::stakes::{GameEntry, Owned, Start};
+use crate::rules::networks::is_dev;
+use crate::rules::text::count;
 use crate::store::journal::{GameRef, Journal, Place, Scope, Stake};
-use crate::util::text::count;
-use crate::util::waits::Wait;
+use crate::system::chooser::MoveChooser;
+use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(clap::Args, Default)]

@@ -3,18 +3,18 @@
 use alloy::primitives::{Address, U256};
 use serde::Serialize;
 
+use crate::chain::node::Endpoint;
+use crate::chain::node::dev_chain::PLAY_MONEY;
 use crate::cli::context::home::{self, ROOM, ROOM_KEY};
 use crate::cli::context::identity::{GUEST_WALLET, Role};
 use crate::cli::context::options::variable;
 use crate::cli::context::{Context, Network};
 use crate::cli::sitting::people;
 use crate::cli::ui::json::AsString;
-use crate::eth::Endpoint;
-use crate::eth::dev_chain::PLAY_MONEY;
-use crate::game::name::Name;
-use crate::game::terms::USUAL_STAKE;
+use crate::rules::amount::{as_argument, rounded_ether};
+use crate::rules::name::Name;
+use crate::rules::terms::USUAL_STAKE;
 use crate::store::settings::SavedNetwork;
-use crate::util::amount::{as_argument, rounded_ether};
 use crate::{Error, Result};
 
 #[derive(Serialize)]

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::ui::layout::win_table;
-use crate::game::rules::Verdict;
+use crate::rules::moves::Verdict;
 
 #[derive(Serialize)]
 struct Rules<'a> {

@@ -4,15 +4,15 @@ use alloy::primitives::{B256, U256};
 use serde::Serialize;
 use tokio::time::timeout;
 
+use crate::chain::single::{Entry, MatchContract};
 use crate::cli::context::Context;
 use crate::cli::context::selection::NetworkFilter;
 use crate::cli::ui::json::AsString;
-use crate::eth::networks::chain_name;
-use crate::game::rules::Moves;
-use crate::single::{Entry, MatchContract};
-use crate::util::amount::ether;
-use crate::util::text::printable;
-use crate::util::waits::Wait;
+use crate::rules::amount::ether;
+use crate::rules::moves::Moves;
+use crate::rules::networks::chain_name;
+use crate::rules::text::printable;
+use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(clap::Args)]

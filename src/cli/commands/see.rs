@@ -4,6 +4,14 @@ use alloy::primitives::{Address, B256};
 use serde::Serialize;
 
 use crate::Result;
+use crate::chain::history::event::GameId;
+use crate::chain::history::keys::series_keys;
+use crate::chain::history::ledger::{GameEvent, GameRecord};
+use crate::chain::history::{Cause, Extent, Gap, History, Missing};
+use crate::chain::node::Head;
+use crate::chain::single::seat::Status;
+use crate::chain::single::{MatchContract, bindings};
+use crate::chain::stakes::View;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
 use crate::cli::report::match_results::{self, SeatDocument};
@@ -13,18 +21,10 @@ use crate::cli::report::results::throw_in_words;
 use crate::cli::report::series_results::{OwnPlay, SeriesDocument, standing_in_words};
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
-use crate::eth::Head;
-use crate::history::event::GameId;
-use crate::history::keys::series_keys;
-use crate::history::ledger::{GameEvent, GameRecord};
-use crate::history::{Cause, Extent, Gap, History, Missing};
-use crate::series::state::State;
-use crate::single::seat::Status;
-use crate::single::{MatchContract, bindings};
-use crate::stakes::View;
+use crate::rules::amount::ether;
+use crate::rules::series::state::State;
+use crate::rules::text::count;
 use crate::store::journal::Spending;
-use crate::util::amount::ether;
-use crate::util::text::count;
 
 /// `R` is the game's record, if the node gave its events. Where two parts have the same key, the later one counts.
 #[derive(Serialize)]

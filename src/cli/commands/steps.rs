@@ -3,6 +3,13 @@
 use alloy::primitives::B256;
 use serde::Serialize;
 
+use crate::chain::games::Players;
+use crate::chain::series::SeriesContract;
+use crate::chain::single::MatchContract;
+use crate::chain::single::reveal::reveal;
+use crate::chain::single::seat::Seat;
+use crate::chain::single::step::{Awaited, Step};
+use crate::chain::stakes::{Action, Game, Player, View};
 use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
@@ -10,17 +17,11 @@ use crate::cli::report::match_results::{match_name, standing};
 use crate::cli::report::series_results::standing_in_words;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::keyboard;
-use crate::error::Remedy;
-use crate::games::Players;
-use crate::series::state::State;
-use crate::series::{SeriesContract, turn};
-use crate::single::MatchContract;
-use crate::single::reveal::reveal;
-use crate::single::seat::Seat;
-use crate::single::step::{Awaited, Step};
-use crate::stakes::{Action, Game, Player, View};
-use crate::util::amount::ether;
-use crate::util::text::count;
+use crate::rules::amount::ether;
+use crate::rules::error::Remedy;
+use crate::rules::series::state::State;
+use crate::rules::series::turn;
+use crate::rules::text::count;
 use crate::{ErrorKind, Result};
 
 #[derive(clap::Args)]

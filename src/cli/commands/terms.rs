@@ -3,7 +3,7 @@
 use alloy::primitives::U256;
 
 use crate::cli::values::{amount, basis_points};
-use crate::game::terms::Terms;
+use crate::rules::terms::Terms;
 
 #[derive(clap::Args)]
 pub struct TermsArgs {

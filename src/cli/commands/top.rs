@@ -6,21 +6,21 @@ use alloy::primitives::{Address, I256};
 use serde::Serialize;
 
 use crate::Result;
+use crate::chain::history::standings::{Standing, standings};
+use crate::chain::history::{Extent, History};
+use crate::chain::series::SeriesContract;
+use crate::chain::single::MatchContract;
+use crate::chain::single::bindings::Rps;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::missing::Completeness;
 use crate::cli::report::spreadsheet;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::cli::values::path;
-use crate::history::standings::{Standing, standings};
-use crate::history::{Extent, History};
-use crate::series::SeriesContract;
-use crate::series::state::{Status, first_id_at};
-use crate::single::MatchContract;
-use crate::single::bindings::Rps;
+use crate::rules::amount::signed_ether;
+use crate::rules::series::state::{Status, first_id_at};
+use crate::rules::text::count;
 use crate::store::output::OutputFile;
-use crate::util::amount::signed_ether;
-use crate::util::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {

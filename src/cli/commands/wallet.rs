@@ -9,6 +9,10 @@ use serde::Serialize;
 use zeroize::Zeroizing;
 
 use super::chain;
+use crate::chain::engine::{Account, Mined};
+use crate::chain::games::release_ended;
+use crate::chain::node::Call;
+use crate::chain::stakes::{reserve, transfer};
 use crate::cli::context::Context;
 use crate::cli::context::home::{foundry_wallets, own_wallets};
 use crate::cli::context::identity::{Role, find_wallet};
@@ -16,15 +20,11 @@ use crate::cli::ignored;
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::cli::values::{amount, path};
-use crate::engine::{Account, Mined};
-use crate::error::Remedy;
-use crate::eth::Call;
-use crate::games::release_ended;
-use crate::stakes::{reserve, transfer};
+use crate::rules::amount::{ether, rounded_ether};
+use crate::rules::error::Remedy;
+use crate::rules::text::quoted_flag;
 use crate::store::wallet::{self, Password};
-use crate::util::amount::{ether, rounded_ether};
-use crate::util::text::quoted_flag;
-use crate::util::waits::Wait;
+use crate::system::waits::Wait;
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]

@@ -3,11 +3,11 @@
 use alloy::primitives::U256;
 
 use crate::Result;
+use crate::chain::treasury::Treasury;
 use crate::cli::context::Context;
 use crate::cli::context::identity::Role;
 use crate::cli::ui::json::{Amount, AsString};
-use crate::treasury::Treasury;
-use crate::util::amount::ether;
+use crate::rules::amount::ether;
 
 #[derive(clap::Args)]
 pub struct Args {

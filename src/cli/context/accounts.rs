@@ -6,9 +6,9 @@ use alloy::signers::local::PrivateKeySigner;
 
 use super::{Backend, Network};
 use crate::Result;
-use crate::engine::{Account, Risk};
+use crate::chain::engine::{Account, Risk};
 use crate::store::journal::Journal;
-use crate::util::lock;
+use crate::system::lock;
 
 #[derive(Clone, Default)]
 pub struct Accounts(Arc<Mutex<Vec<(Backend, Account)>>>);

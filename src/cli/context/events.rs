@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use super::{Context, Network, home};
+use crate::chain::history::{Extent, History, Reader};
+use crate::chain::node::Head;
+use crate::chain::single::MatchContract;
 use crate::cli::report::missing;
-use crate::eth::Head;
-use crate::history::{Extent, History, Reader};
-use crate::single::MatchContract;
-use crate::util::text::grouped;
+use crate::rules::text::grouped;
 use crate::{Error, ErrorKind, Result};
 
 /// A read that takes less than this shows no progress.

@@ -5,9 +5,9 @@ use alloy::primitives::{B256, U256};
 use super::options::variable;
 use super::selection::require_chain;
 use super::{Context, Network};
-use crate::eth::Endpoint;
-use crate::eth::networks::{chain_name, is_dev, is_testnet_or_dev, preset};
-use crate::util::amount::{as_argument, ether};
+use crate::chain::node::Endpoint;
+use crate::rules::amount::{as_argument, ether};
+use crate::rules::networks::{chain_name, is_dev, is_testnet_or_dev, preset};
 use crate::{Error, Result};
 
 impl Context {

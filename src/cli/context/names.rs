@@ -6,8 +6,8 @@ use alloy::primitives::Address;
 
 use super::Context;
 use super::home::{foundry_wallets, own_wallets};
+use crate::rules::text::printable;
 use crate::store::wallet;
-use crate::util::text::printable;
 
 /// Contacts come before wallets, so a contact wins where both have a name or an address.
 #[derive(Clone, Default)]

@@ -6,12 +6,12 @@ use alloy::primitives::{Address, B256};
 
 use super::home::ROOM;
 use super::names::Names;
-use crate::eth::networks::preset;
-use crate::eth::{Chain, Endpoint, dev_accounts};
+use crate::chain::node::{Chain, Endpoint, dev_accounts};
+use crate::rules::networks::preset;
+use crate::rules::text::{printable, quoted, trim_pasted, typed};
 use crate::store::journal::Scope;
 use crate::store::settings::SavedNetwork;
 use crate::store::wallet::PastedAddress;
-use crate::util::text::{printable, quoted, trim_pasted, typed};
 use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]

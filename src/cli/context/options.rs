@@ -6,7 +6,7 @@ use alloy::primitives::U256;
 use clap::Args;
 
 use crate::cli::values::{amount, path};
-use crate::util::text::trim_pasted;
+use crate::rules::text::trim_pasted;
 
 // Environment variables are read by hand. clap would print their values in the help, and could not let one option's
 // flag outrank another option's variable.

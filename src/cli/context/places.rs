@@ -7,12 +7,12 @@ use super::names::Names;
 use super::selection::NetworkChoice;
 use super::{Backend, Context, Network};
 use crate::Result;
-use crate::eth::dev_accounts;
-use crate::eth::networks::{chain_name, is_dev, preset};
-use crate::games::Players;
+use crate::chain::games::Players;
+use crate::chain::node::dev_accounts;
+use crate::rules::networks::{chain_name, is_dev, preset};
+use crate::rules::text::{count, quoted_flag};
 use crate::store::journal::{Access, Place, Scope, Stake};
 use crate::store::settings::SavedNetwork;
-use crate::util::text::{count, quoted_flag};
 
 impl Context {
     /// Notes in the journal how this command reaches the contract. Call it before staking there.

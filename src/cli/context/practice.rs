@@ -5,16 +5,16 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::Result;
-use crate::chooser::MoveChooser;
+use crate::chain::engine::Account;
+use crate::chain::games::Players;
+use crate::chain::node::{Chain, dev_accounts};
+use crate::chain::single::MatchContract;
+use crate::chain::stakes::bot::{Bot, Limits, Seeks};
 use crate::cli::ui::Ui;
-use crate::engine::Account;
-use crate::eth::{Chain, dev_accounts};
-use crate::game::terms::Terms;
-use crate::games::Players;
-use crate::single::MatchContract;
-use crate::stakes::bot::{Bot, Limits, Seeks};
+use crate::rules::terms::Terms;
 use crate::store::journal::Journal;
-use crate::util::tasks::spawn_owned;
+use crate::system::chooser::MoveChooser;
+use crate::system::tasks::spawn_owned;
 
 pub struct Practice {
     pub journal: Journal,

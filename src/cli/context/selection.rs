@@ -10,16 +10,17 @@ use super::names::Names;
 use super::options::{Options, variable};
 use super::practice::Practice;
 use super::{Backend, Background, Context, Network};
+use crate::chain::node::{Chain, Endpoint, Http, Transport};
+use crate::chain::public_contract;
+use crate::chain::single::MatchContract;
 use crate::cli::ui::input;
-use crate::error::Remedy;
-use crate::eth::networks::{chain_name, is_dev};
-use crate::eth::{Chain, Endpoint, Http, Transport};
-use crate::single::MatchContract;
+use crate::rules::error::Remedy;
+use crate::rules::networks::{chain_name, is_dev};
+use crate::rules::text::{quoted_flag, quoted_operands};
 use crate::store::journal::{Journal, Scope};
 use crate::store::settings::SavedNetwork;
 use crate::store::wallet::PastedAddress;
-use crate::util::text::{quoted_flag, quoted_operands};
-use crate::{Error, Result, public_contract};
+use crate::{Error, Result};
 
 #[derive(Default)]
 pub struct Connections {

@@ -15,7 +15,7 @@ use super::Accounts;
 use crate::cli::ui::Ui;
 use crate::cli::ui::hidden::is_in_foreground;
 use crate::cli::ui::risk::at_risk;
-use crate::util::lock;
+use crate::system::lock;
 use crate::{Error, Result};
 
 /// The signals that a person sends from the keyboard: Ctrl-C and Ctrl-\.

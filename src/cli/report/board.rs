@@ -7,13 +7,13 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, Paragraph, Row, Table};
 
 use super::records::{game_length, id_of, summary};
+use crate::chain::history::ledger::{GameRecord, Ledger};
+use crate::chain::history::standings::standings;
+use crate::chain::node::{Head, Timing};
+use crate::chain::single::MatchContract;
 use crate::cli::context::Network;
-use crate::eth::{Head, Timing};
-use crate::history::ledger::{GameRecord, Ledger};
-use crate::history::standings::standings;
-use crate::single::MatchContract;
-use crate::util::amount::{ether, signed_ether};
-use crate::util::text::count;
+use crate::rules::amount::{ether, signed_ether};
+use crate::rules::text::count;
 
 /// A panel keeps only this many rows, which is more than any screen shows.
 const MOST_ROWS: usize = 200;

@@ -3,7 +3,7 @@
 use console::{Alignment, measure_text_width, pad_str};
 use serde::Serialize;
 
-use crate::invite::knock_out::{Bracket, Game, KnockOut, Proof};
+use crate::rules::knock_out::{Bracket, Game, KnockOut, Proof};
 
 #[derive(Serialize)]
 pub struct BracketDocument {

@@ -4,15 +4,16 @@ use super::match_results::{self, MatchDocument, match_name};
 use super::narrator::{Activity, Narrated, Narrator};
 use super::results::throw_in_words;
 use crate::Error;
+use crate::chain::single::seat::Seat;
+use crate::chain::single::step::{Awaited, Step};
+use crate::chain::single::{Entry, MatchContract};
+use crate::chain::stakes;
+use crate::chain::stakes::Stopped;
 use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
-use crate::game::rules::{Moves, Throw};
-use crate::single::seat::Seat;
-use crate::single::step::{Awaited, Step};
-use crate::single::{Entry, MatchContract};
-use crate::stakes::{self, Stopped};
-use crate::util::amount::{as_argument, ether};
-use crate::util::text::count;
+use crate::rules::amount::{as_argument, ether};
+use crate::rules::moves::{Moves, Throw};
+use crate::rules::text::count;
 
 type Progress = stakes::Progress<MatchContract>;
 

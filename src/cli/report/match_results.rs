@@ -5,15 +5,15 @@ use console::style;
 use serde::Serialize;
 
 use super::results::{Money, NamedMoves, money_in_words, throw_in_words};
+use crate::chain::single::seat::{Seat, Status};
+use crate::chain::single::step::StakeLocation;
+use crate::chain::single::{Ending, MatchContract};
+use crate::chain::stakes::{Stopped, View};
 use crate::cli::context::Network;
 use crate::cli::ui::json::AsString;
-use crate::game::rules::{Moves, Throw, Verdict};
-use crate::single::seat::{Seat, Status};
-use crate::single::step::StakeLocation;
-use crate::single::{Ending, MatchContract};
-use crate::stakes::{Stopped, View};
-use crate::util::amount::ether;
-use crate::util::text::count;
+use crate::rules::amount::ether;
+use crate::rules::moves::{Moves, Throw, Verdict};
+use crate::rules::text::count;
 
 /// One of the player's own matches.
 #[derive(Serialize)]

@@ -7,21 +7,21 @@ use futures_util::future::OptionFuture;
 use tokio::time::{sleep, timeout};
 
 use super::records::{game_length, id_of};
+use crate::chain::games::Players;
+use crate::chain::history::event::GameId;
+use crate::chain::series::bindings::ISeries;
+use crate::chain::single::MatchContract;
+use crate::chain::single::bindings::Rps;
+use crate::chain::single::offers::Offers;
+use crate::chain::single::seat::Seat;
+use crate::chain::stakes::{Game, Player};
+use crate::chain::treasury::Treasury;
 use crate::cli::context::Network;
 use crate::cli::ui::Ui;
-use crate::games::Players;
-use crate::history::event::GameId;
-use crate::series::bindings::ISeries;
-use crate::series::state::State;
-use crate::single::MatchContract;
-use crate::single::bindings::Rps;
-use crate::single::offers::Offers;
-use crate::single::seat::Seat;
-use crate::stakes::{Game, Player};
-use crate::treasury::Treasury;
-use crate::util::amount::ether;
-use crate::util::text::count;
-use crate::util::waits::Wait;
+use crate::rules::amount::ether;
+use crate::rules::series::state::State;
+use crate::rules::text::count;
+use crate::system::waits::Wait;
 
 /// Someone else's offer, in either game.
 struct Offer {

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::records::id_of;
 use crate::Error;
-use crate::history::{Cause, Gap, Missing};
-use crate::util::text::{count, grouped};
+use crate::chain::history::{Cause, Gap, Missing};
+use crate::rules::text::{count, grouped};
 
 const MOST_NAMED: usize = 5;
 

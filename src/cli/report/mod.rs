@@ -6,6 +6,7 @@ mod match_narration;
 pub mod match_results;
 pub mod mentions;
 pub mod missing;
+pub mod move_table;
 pub mod narrator;
 pub mod records;
 pub mod results;

@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::scoreboard::Scoreboard;
 use crate::Error;
+use crate::chain::stakes::{Game, GameEntry, News, Player, Progress, Stopped};
 use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
 use crate::cli::ui::{Spinner, Ui};
-use crate::game::rules::{Moves, Throw};
-use crate::stakes::{Game, GameEntry, News, Player, Progress, Stopped};
-use crate::util::text::count;
+use crate::rules::moves::{Moves, Throw};
+use crate::rules::text::count;
 
 /// A game's own words. The [`Narrator`] decides when to say them.
 pub trait Narrated: Game {

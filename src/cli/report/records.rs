@@ -5,13 +5,13 @@ use serde::Serialize;
 use time::OffsetDateTime;
 
 use super::series_results::status_in_words;
+use crate::chain::history::event::{Event, EventKind, GameId};
+use crate::chain::history::ledger::GameRecord;
 use crate::cli::context::Network;
 use crate::cli::ui::json::AsString;
-use crate::game::rules::Moves;
-use crate::history::event::{Event, EventKind, GameId};
-use crate::history::ledger::GameRecord;
-use crate::series::state::{Status, best_of};
-use crate::util::amount::ether;
+use crate::rules::amount::ether;
+use crate::rules::moves::Moves;
+use crate::rules::series::state::{Status, best_of};
 
 /// `2026-12-25 20:28:05`, in UTC.
 pub fn date(unix_time: u64) -> String {

@@ -3,11 +3,11 @@
 use alloy::primitives::{B256, I256, U256};
 use serde::Serialize;
 
+use crate::chain::stakes::{Game, GameEntry, Stopped};
 use crate::cli::ui::json::AsString;
-use crate::game::rules::{Moves, Throw, Verdict};
-use crate::stakes::{Game, GameEntry, Stopped};
+use crate::rules::amount::{difference, ether, rough_ether, signed_ether};
+use crate::rules::moves::{Moves, Throw, Verdict};
 use crate::store::journal::Spending;
-use crate::util::amount::{difference, ether, rough_ether, signed_ether};
 
 /// Two moves by name, the player's own first. A move is `null` while it is hidden.
 #[derive(Clone, Serialize)]

@@ -8,17 +8,18 @@ use super::narrator::{Activity, Narrated, Narrator};
 use super::scoreboard::prompt;
 use super::series_results::{self, SeriesDocument};
 use crate::Error;
+use crate::chain::series::step::{Awaited, Clock, Step};
+use crate::chain::series::{ConnectionState, Detail, Entry, SeriesContract};
+use crate::chain::stakes;
+use crate::chain::stakes::{StakeState, Stopped};
 use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
-use crate::game::rules::Moves;
-use crate::series::state::{Path, State, Status, best_of};
-use crate::series::step::{Awaited, Clock, Step};
-use crate::series::turn::Role;
-use crate::series::{ConnectionState, Detail, Entry, SeriesContract};
-use crate::stakes::{self, StakeState, Stopped};
-use crate::util::amount::{as_argument, ether, rough_ether};
-use crate::util::text::{count, excerpt, quoted};
-use crate::util::waits::Wait;
+use crate::rules::amount::{as_argument, ether, rough_ether};
+use crate::rules::moves::Moves;
+use crate::rules::series::state::{Path, State, Status, best_of};
+use crate::rules::series::turn::Role;
+use crate::rules::text::{count, excerpt, quoted};
+use crate::system::waits::Wait;
 
 type Progress = stakes::Progress<SeriesContract>;
 

@@ -5,16 +5,16 @@ use console::style;
 use serde::Serialize;
 
 use super::results::{Money, NamedMoves, money_in_words};
+use crate::chain::series::{Ending, Entry, SeriesContract};
+use crate::chain::stakes::Stopped;
 use crate::cli::context::Network;
 use crate::cli::ui::json::AsString;
-use crate::game::rules::Moves;
-use crate::series::state::{State, Status, best_of};
-use crate::series::transcript::Row;
-use crate::series::turn::Role;
-use crate::series::{Ending, Entry, SeriesContract};
-use crate::stakes::Stopped;
+use crate::rules::amount::ether;
+use crate::rules::moves::Moves;
+use crate::rules::series::state::{State, Status, best_of};
+use crate::rules::series::transcript::Row;
+use crate::rules::series::turn::Role;
 use crate::store::journal::Spending;
-use crate::util::amount::ether;
 
 /// One of the player's own series.
 #[derive(Serialize)]

@@ -6,12 +6,12 @@ use std::io::{Read, Write};
 use super::missing::notes_for_file;
 use super::records::{date, game_length};
 use crate::Result;
-use crate::game::rules::Moves;
-use crate::history::Missing;
-use crate::history::event::GameId;
-use crate::history::ledger::GameRecord;
+use crate::chain::history::Missing;
+use crate::chain::history::event::GameId;
+use crate::chain::history::ledger::GameRecord;
+use crate::rules::moves::Moves;
+use crate::rules::text::printable;
 use crate::store::output::{Format, OutputFile};
-use crate::util::text::printable;
 
 pub const GAMES: Format = Format {
     noun: "a spreadsheet of games",

@@ -7,16 +7,16 @@ use super::bracket::{BracketDocument, NamedKnockOut};
 use super::results::NamedMoves;
 use super::scoreboard::Scoreboard;
 use crate::Result;
+use crate::chain::series::record::Replay;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout;
-use crate::eth::networks::chain_name;
-use crate::invite::knock_out::Proof;
-use crate::invite::record::{CardRecord, KnockOutRecord, Record, SeriesRecord};
-use crate::invite::{Meeting, Name, Person, Terms};
-use crate::series::record::Replay;
-use crate::series::state::best_of;
-use crate::series::turn::{Role, score_after};
-use crate::util::text::count;
+use crate::rules::invitation::record::{CardRecord, KnockOutRecord, Record, SeriesRecord};
+use crate::rules::invitation::{Meeting, Name, Person, Terms};
+use crate::rules::knock_out::Proof;
+use crate::rules::networks::chain_name;
+use crate::rules::series::state::best_of;
+use crate::rules::series::turn::{Role, score_after};
+use crate::rules::text::count;
 
 /// Pairs have the host first, and `result` is the host's.
 #[derive(Serialize)]

@@ -13,9 +13,9 @@ use tokio_util::sync::CancellationToken;
 use crate::cli::commands::{Cli, Command, play};
 use crate::cli::help;
 use crate::cli::ui::{Ui, input};
-use crate::util::amount::as_argument;
-use crate::util::files;
-use crate::util::text::looks_secret;
+use crate::rules::amount::as_argument;
+use crate::rules::text::looks_secret;
+use crate::system::files;
 use crate::{Error, Result};
 
 const REMEMBERED: usize = 500;

@@ -16,8 +16,8 @@ use super::context::{Background, Context, home};
 use super::ui::{Ui, input, log};
 use super::{guesses, help, ignored, words};
 use crate::cli::ui::risk::at_risk;
-use crate::util::amount::rounded_ether;
-use crate::util::text::{count, excerpt, quoted_operands, typed};
+use crate::rules::amount::rounded_ether;
+use crate::rules::text::{count, excerpt, quoted_operands, typed};
 use crate::{Error, Result};
 
 const PRACTICE_WELCOME: &str = "\

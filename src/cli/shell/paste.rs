@@ -1,6 +1,6 @@
 //! From text that was typed or pasted at the shell's prompt to commands. People paste what rps prints, often by way of a chat.
 
-use crate::invite::Ticket;
+use crate::rules::invitation::Ticket;
 use crate::{Error, Result};
 
 /// Splits a paste into its lines, but keeps together the lines of a command that a chat has wrapped.

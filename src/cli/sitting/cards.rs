@@ -10,12 +10,12 @@ use crate::cli::commands::cards::{CardPlayer, explain_rules_once};
 use crate::cli::ui::Ui;
 use crate::cli::ui::card_display::{Answer, CardDisplay, RULES};
 use crate::cli::ui::keyboard::{self, Lines};
-use crate::invite::cards::{self, Event, HashChain};
-use crate::invite::record::{CardRecord, Record};
-use crate::invite::{CardTerms, Foul, Meeting, Message};
-use crate::offline::cards::game::Game;
-use crate::offline::cards::players::Computer;
-use crate::util::text::{count, typed};
+use crate::rules::cards::game::Game;
+use crate::rules::cards::players::Computer;
+use crate::rules::invitation::cards::{Event, HashChain};
+use crate::rules::invitation::record::{CardRecord, Record};
+use crate::rules::invitation::{CardTerms, Foul, Meeting, Message, cards};
+use crate::rules::text::{count, typed};
 use crate::{Error, Result};
 
 pub struct CardGames {

@@ -22,13 +22,13 @@ use super::context::Context;
 use super::ui::input::drop_earlier_keys;
 use super::ui::keyboard::{self, Lines};
 use super::ui::{Stream, Ui};
-use crate::invite::admission::{self, Invitation, Peer, Route};
-use crate::invite::{Foul, Identity, Meeting, Message, Seating, Terms, Ticket};
-use crate::peer::{Ending, LinkState, name_relays};
-use crate::series::turn::Role;
+use crate::net::admission::{Invitation, Peer, Route};
+use crate::net::{Ending, LinkState, admission, name_relays};
+use crate::rules::invitation::{Foul, Identity, Meeting, Message, Seating, Terms, Ticket};
+use crate::rules::series::turn::Role;
 use crate::store::output::OutputFile;
-use crate::util::tasks::spawn_owned;
-use crate::util::waits::Wait;
+use crate::system::tasks::spawn_owned;
+use crate::system::waits::Wait;
 use crate::{Error, Result};
 
 /// What the player has asked for, on either side.

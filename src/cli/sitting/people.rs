@@ -3,9 +3,9 @@
 use crate::cli::context::home::change_profile;
 use crate::cli::context::{Context, home};
 use crate::cli::ui::{Stream, keyboard};
-use crate::invite::{Identity, Name, Person};
+use crate::rules::invitation::{Identity, Name, Person};
+use crate::rules::text::quoted;
 use crate::store::profile::Profile;
-use crate::util::text::quoted;
 use crate::{Error, Result};
 
 /// `given` is the name from `--name`. With none, the saved name is used, and a person who has none is asked once.

@@ -7,8 +7,8 @@ use serde::Serialize;
 use crate::cli::report::results::{Money, NamedMoves};
 use crate::cli::report::series_results::{SeriesDocument, WonBy};
 use crate::cli::ui::json::AsString;
-use crate::util::amount::signed_ether;
-use crate::util::text::count;
+use crate::rules::amount::signed_ether;
+use crate::rules::text::count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -7,23 +7,23 @@ use tokio::sync::Mutex;
 
 use super::results::{GameResult, Outcome, SeriesResult, verdict};
 use super::{Played, Stop, Table};
-use crate::chooser::MoveChooser;
+use crate::chain::series::step::SPARE_TIES_OFF_CHAIN;
+use crate::chain::stakes::PlayerInput;
 use crate::cli::report::results::{NamedMoves, menu};
 use crate::cli::report::scoreboard::Scoreboard;
 use crate::cli::report::series_results::WonBy;
 use crate::cli::ui::Ui;
 use crate::cli::ui::keyboard::{self, Lines, NoMoreMoves};
 use crate::cli::ui::status::StatusLine;
-use crate::game::rules::Moves;
-use crate::invite::knock_out::Onlooker;
-use crate::invite::record::{Record, SeriesRecord};
-use crate::invite::series::Series;
-use crate::invite::{Meeting, SeriesTerms};
-use crate::series::state::best_of;
-use crate::series::step::SPARE_TIES_OFF_CHAIN;
-use crate::series::turn::score_after;
-use crate::stakes::PlayerInput;
-use crate::util::text::excerpt;
+use crate::rules::invitation::record::{Record, SeriesRecord};
+use crate::rules::invitation::series::Series;
+use crate::rules::invitation::{Meeting, SeriesTerms};
+use crate::rules::knock_out::Onlooker;
+use crate::rules::moves::Moves;
+use crate::rules::series::state::best_of;
+use crate::rules::series::turn::score_after;
+use crate::rules::text::excerpt;
+use crate::system::chooser::MoveChooser;
 use crate::{Error, Result};
 
 pub struct SeriesGames {

@@ -3,11 +3,11 @@
 use super::results::GameResult;
 use crate::Error;
 use crate::cli::context::Context;
-use crate::invite::admission::Peer;
-use crate::invite::record::Record;
-use crate::invite::{Foul, Identity, Message, Seating};
-use crate::peer::Ending;
-use crate::series::turn::Role;
+use crate::net::Ending;
+use crate::net::admission::Peer;
+use crate::rules::invitation::record::Record;
+use crate::rules::invitation::{Foul, Identity, Message, Seating};
+use crate::rules::series::turn::Role;
 
 /// Why a game, or the sitting, stopped early.
 pub enum Stop {

@@ -4,12 +4,12 @@ use std::net::Ipv4Addr;
 use std::path::PathBuf;
 
 use crate::Result;
+use crate::chain::series::connection::ConnectionOptions;
 use crate::cli::context::Network;
 use crate::cli::ignored;
 use crate::cli::values::path;
-use crate::peer::{RelayUrl, own_ipv4_address, parse_relay};
-use crate::series::connection::ConnectionOptions;
-use crate::series::state::Path;
+use crate::net::{RelayUrl, own_ipv4_address, parse_relay};
+use crate::rules::series::state::Path;
 
 const FOR_A_SERIES: &str = "it is for a series, such as --best-of 3, and this is a single match";
 

@@ -21,15 +21,15 @@ use super::report::narrator::Narrated;
 use super::report::results::menu;
 use super::ui::input;
 use crate::Result;
-use crate::chooser::MoveChooser;
+use crate::chain::games::Players;
+use crate::chain::node::dev_accounts;
+use crate::chain::stakes::reconcile::Unfinished;
+use crate::chain::stakes::{Player, Progress, Request, StakeState, Start, Stopped};
 use crate::cli::report::terms::warn_of_misorder;
 use crate::cli::values::record_file;
-use crate::eth::dev_accounts;
-use crate::game::rules::Moves;
-use crate::games::Players;
-use crate::stakes::reconcile::Unfinished;
-use crate::stakes::{Player, Progress, Request, StakeState, Start, Stopped};
-use crate::util::waits::Wait;
+use crate::rules::moves::Moves;
+use crate::system::chooser::MoveChooser;
+use crate::system::waits::Wait;
 
 /// A window longer than a day gets a warning.
 const LONG_WINDOW: Duration = Duration::from_secs(24 * 60 * 60);

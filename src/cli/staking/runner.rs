@@ -8,18 +8,18 @@ use tokio_util::sync::CancellationToken;
 
 use super::Playable;
 use crate::Result;
-use crate::chooser::MoveChooser;
+use crate::chain::games::Players;
+use crate::chain::stakes::{GameEntry, News, PlayerInput, Progress, StakeState, Start, Stopped};
 use crate::cli::context::{Context, Network};
 use crate::cli::report::mentions::{self, running_score};
 use crate::cli::report::narrator::{Narrator, SittingNarration};
 use crate::cli::ui::keyboard::{Lines, NoMoreMoves};
 use crate::cli::ui::risk::at_risk;
 use crate::cli::ui::{Ui, keyboard};
-use crate::game::rules::Moves;
-use crate::games::Players;
-use crate::stakes::{GameEntry, News, PlayerInput, Progress, StakeState, Start, Stopped};
+use crate::rules::moves::Moves;
 use crate::store::output::OutputFile;
-use crate::util::waits::Wait;
+use crate::system::chooser::MoveChooser;
+use crate::system::waits::Wait;
 
 /// All that is needed to run a game, taken out of the context so that the game can go on behind the shell's prompt.
 #[derive(Clone)]

@@ -5,19 +5,19 @@ use indicatif::HumanDuration;
 
 use super::flags::parse_relays;
 use super::{Playable, Runner};
+use crate::chain::games::Players;
+use crate::chain::series::connection::{ConnectionOptions, relays_for};
+use crate::chain::series::pairing::{Pairing, contact_to_join};
+use crate::chain::series::record::Record;
+use crate::chain::series::{SeriesContract, connection};
+use crate::chain::stakes::reconcile::Unfinished;
+use crate::chain::stakes::{Game, Player, Progress, Request, Stopped, reserve};
 use crate::cli::commands::deploy::deploy_series;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::Ui;
-use crate::games::Players;
-use crate::peer::{RelayUrl, name_relays};
-use crate::series::SeriesContract;
-use crate::series::connection::{self, ConnectionOptions, relays_for};
-use crate::series::pairing::{Pairing, contact_to_join};
-use crate::series::record::Record;
-use crate::series::state::{Path, best_of};
-use crate::stakes::reconcile::Unfinished;
-use crate::stakes::{Game, Player, Progress, Request, Stopped, reserve};
-use crate::util::amount::{ether, rough_ether};
+use crate::net::{RelayUrl, name_relays};
+use crate::rules::amount::{ether, rough_ether};
+use crate::rules::series::state::{Path, best_of};
 use crate::{Error, Result};
 
 impl Playable for SeriesContract {

@@ -5,13 +5,13 @@ use tokio::sync::watch;
 
 use super::{Playable, Runner};
 use crate::Result;
+use crate::chain::games::Players;
+use crate::chain::single::MatchContract;
+use crate::chain::single::step::{Awaited, Step};
+use crate::chain::stakes::{Player, Progress, Request};
 use crate::cli::context::{Context, Network};
 use crate::cli::report::mentions;
-use crate::games::Players;
-use crate::single::MatchContract;
-use crate::single::step::{Awaited, Step};
-use crate::stakes::{Player, Progress, Request};
-use crate::util::amount::ether;
+use crate::rules::amount::ether;
 
 impl Playable for MatchContract {
     fn player(players: &Players) -> &Player<Self> {

@@ -2,9 +2,9 @@
 
 use console::style;
 
-use crate::offline::cards::game::{Clash, End, Game, Rank, beats};
-use crate::offline::cards::record::Attack;
-use crate::util::text::count;
+use crate::rules::cards::game::{Clash, End, Game, Rank, beats};
+use crate::rules::cards::record::Attack;
+use crate::rules::text::count;
 
 pub const RULES: &str = "
 Each player has 20 cards, ranked 0 to 4: three in a wall, the rest in a queue.

@@ -1,7 +1,7 @@
 //! The library's remedies, as this program's flags and commands.
 
 use crate::Error;
-use crate::error::Remedy;
+use crate::rules::error::Remedy;
 
 pub fn hint(error: &Error) -> Option<String> {
     let plain = error.hint()?;

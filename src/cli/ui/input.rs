@@ -14,7 +14,7 @@ use zeroize::Zeroizing;
 use super::Ui;
 use super::hidden::{HiddenInput, is_in_foreground};
 use super::printer::Stream;
-use crate::error::Remedy;
+use crate::rules::error::Remedy;
 use crate::store::wallet::{is_start_of_phrase, parse_key_or_phrase};
 use crate::{Error, Result};
 

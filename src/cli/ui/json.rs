@@ -5,7 +5,7 @@ use std::fmt::Display;
 use alloy::primitives::U256;
 use serde::{Serialize, Serializer};
 
-use crate::util::text::printable_json;
+use crate::rules::text::printable_json;
 
 /// A value that JSON holds as a string: wei and ids, which can be too large for a JSON number, and addresses, which
 /// are written with their checksum.

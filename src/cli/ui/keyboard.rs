@@ -10,8 +10,8 @@ use tokio_util::sync::CancellationToken;
 use super::hidden::HiddenInput;
 use super::input::next_line;
 use super::{Stream, Ui};
-use crate::game::rules::Moves;
-use crate::stakes::PlayerInput;
+use crate::chain::stakes::PlayerInput;
+use crate::rules::moves::Moves;
 
 /// The right to read moves. Several series get it in turn, and each keeps it to its end.
 pub async fn take() -> impl Sized {

@@ -5,8 +5,8 @@ use comfy_table::presets::NOTHING;
 use console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::game::rules::Moves;
-use crate::offline::duel;
+use crate::cli::report::move_table;
+use crate::rules::moves::Moves;
 
 /// The bar is drawn only if stderr is a terminal.
 pub fn progress_bar(length: u64, things: &str) -> ProgressBar {
@@ -40,5 +40,5 @@ pub fn table_of(header: Vec<String>, rows: impl IntoIterator<Item = Vec<String>>
 }
 
 pub fn win_table(moves: &Moves) -> String {
-    duel::table::pages(moves, width()).collect::<Vec<_>>().join("\n")
+    move_table::pages(moves, width()).collect::<Vec<_>>().join("\n")
 }

@@ -16,10 +16,10 @@ use serde::Serialize;
 use super::hints::hint;
 use super::json;
 use crate::Error;
-use crate::eth::{Notice, Notify};
-use crate::util::lock;
-use crate::util::text::wrapped;
-use crate::util::waits::Wait;
+use crate::chain::node::{Notice, Notify};
+use crate::rules::text::wrapped;
+use crate::system::lock;
+use crate::system::waits::Wait;
 
 /// Once this many outputs wait to be written, further news is dropped. Results are never dropped.
 const MOST_QUEUED: usize = 10_000;

@@ -2,8 +2,8 @@
 
 use indicatif::HumanDuration;
 
-use crate::engine::Risk;
-use crate::util::amount::ether;
+use crate::chain::engine::Risk;
+use crate::rules::amount::ether;
 
 pub fn at_risk(Risk { amount, name, deadline, time_left }: &Risk) -> String {
     let what = name.as_deref().unwrap_or("a stake that may yet be mined");

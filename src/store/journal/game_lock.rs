@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 
 use super::{GameRef, Journal};
-use crate::util::{files, lock};
+use crate::system::{files, lock};
 
 /// Marks a game as this process's, until it is dropped or the process dies.
 pub struct GameLock {

@@ -24,10 +24,10 @@ pub use self::signing_lock::SigningLock;
 pub use self::stakes::{GameRef, Scope, Stake};
 pub use self::transactions::{Attempt, Spending};
 use self::writer_lock::WriterLock;
-use crate::error::Remedy;
-use crate::util::lock;
-use crate::util::text::{excerpt, printable};
-use crate::util::waits::Wait;
+use crate::rules::error::Remedy;
+use crate::rules::text::{excerpt, printable};
+use crate::system::lock;
+use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// The record of matches and transactions. Several processes may share one; within a process, share clones.

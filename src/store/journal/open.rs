@@ -9,8 +9,8 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use super::{damaged, explain, name, unwritable};
-use crate::util::files;
-use crate::util::waits::Wait;
+use crate::system::files;
+use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// A journal's version is the number of these that it has had. A released migration never changes.

@@ -11,8 +11,8 @@ use rusqlite::Connection;
 
 use super::{Journal, unwritable};
 use crate::Result;
-use crate::error::Remedy;
-use crate::util::files;
+use crate::rules::error::Remedy;
+use crate::system::files;
 
 const LEAST_BYTES: u64 = 1 << 20;
 /// For each turn that a game keeps gas for. That stands for a throw, whose two turns take about 1,100 bytes.

@@ -7,7 +7,7 @@ use alloy::primitives::Address;
 use tokio::sync::OwnedMutexGuard;
 
 use super::Journal;
-use crate::util::files;
+use crate::system::files;
 
 /// The right to pick an account's next nonce, until it is dropped or the process dies.
 #[derive(Default)]

@@ -8,8 +8,8 @@ use rusqlite::{Connection, Params, Row, params};
 
 use super::{GameRef, Journal, optional, required, unreadable};
 use crate::Result;
-use crate::eth::{Call, Receipt};
-use crate::util::clock;
+use crate::chain::node::{Call, Receipt};
+use crate::system::clock;
 
 /// A game's mined transactions, and what they cost.
 #[derive(Clone, Default)]

@@ -14,8 +14,8 @@ use nix::libc;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::util::files;
-use crate::util::waits::Wait;
+use crate::system::files;
+use crate::system::waits::Wait;
 
 /// `None` for a journal in memory, or if the file cannot be made. SQLite's own lock keeps the journal sound either way.
 #[derive(Default)]

@@ -5,9 +5,9 @@ use std::path::Path;
 use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
-use crate::error::Remedy;
-use crate::util::files;
-use crate::util::text::decode;
+use crate::rules::error::Remedy;
+use crate::rules::text::decode;
+use crate::system::files;
 use crate::{Error, Result};
 
 pub struct Password {

@@ -5,8 +5,8 @@ use alloy::signers::local::coins_bip39::{English, Wordlist};
 use alloy::signers::local::{MnemonicBuilder, PrivateKeySigner};
 use zeroize::Zeroizing;
 
-use crate::eth::networks::chain_name;
-use crate::util::text::{count, trim_pasted};
+use crate::rules::networks::chain_name;
+use crate::rules::text::{count, trim_pasted};
 use crate::{Error, Result};
 
 /// The hex digits of `text`, or why it does not have `wanted` of them.

@@ -38,7 +38,7 @@ impl Home {
         std::fs::write(self.path(name), content).unwrap();
     }
 
-    /// Shortens waits of `src/util/waits.rs`, in milliseconds: `NoConnection=2000,Receipt=100`.
+    /// Shortens waits of `src/system/waits.rs`, in milliseconds: `NoConnection=2000,Receipt=100`.
     pub fn shorten_waits(&mut self, waits: &str) {
         self.variables.push(("RPS_TEST_WAITS", waits.into()));
     }

@@ -10,14 +10,15 @@ use serde::Serialize;
 
 use self::state::{ALICE, BOB, Demo, NAMES, OWNER, PLAYERS};
 use crate::Result;
+use crate::chain::node::embedded::GAS_PRICE;
+use crate::chain::single::bindings;
+use crate::chain::single::bindings::Rps;
 use crate::cli::context::Context;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
-use crate::eth::embedded::GAS_PRICE;
-use crate::game::terms::{Terms, USUAL_STAKE as STAKE};
-use crate::single::bindings::{self, Rps};
-use crate::util::amount::{ether, gwei};
-use crate::util::text::grouped;
+use crate::rules::amount::{ether, gwei};
+use crate::rules::terms::{Terms, USUAL_STAKE as STAKE};
+use crate::rules::text::grouped;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +54,7 @@ struct DemoResult {
 pub fn run(context: &Context, Args { scenario }: Args) -> Result<()> {
     let is_series = scenario == Scenario::Series;
     let terms = Terms::default();
-    let creation_code = if is_series { crate::series::bindings::creation_code } else { bindings::creation_code };
+    let creation_code = if is_series { crate::chain::series::bindings::creation_code } else { bindings::creation_code };
     let mut demo = Demo::new(&creation_code(OWNER, &terms), terms)?;
     let results = if is_series { demo.play_series()? } else { demo.play_match(scenario)? };
 

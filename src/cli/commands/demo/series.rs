@@ -5,16 +5,17 @@ use alloy::signers::local::PrivateKeySigner;
 
 use super::state::{ALICE, BOB, Demo};
 use crate::Result;
+use crate::chain::series::bindings;
+use crate::chain::series::bindings::ISeries;
 use crate::cli::report::results::throw_in_words;
-use crate::eth::networks::DEV_CHAIN_ID;
-use crate::game::commitment::Secret;
-use crate::game::randomness::Randomness;
-use crate::game::terms::USUAL_STAKE as STAKE;
-use crate::series::bindings::{self, ISeries};
-use crate::series::state::{Contact, State};
-use crate::series::transcript::Transcript;
-use crate::series::turn::{Parties, Role, Turn, fresh_key};
-use crate::util::amount::ether;
+use crate::rules::amount::ether;
+use crate::rules::commitment::Secret;
+use crate::rules::networks::DEV_CHAIN_ID;
+use crate::rules::series::state::{Contact, State};
+use crate::rules::series::transcript::Transcript;
+use crate::rules::series::turn::{Parties, Role, Turn, fresh_key};
+use crate::rules::terms::USUAL_STAKE as STAKE;
+use crate::system::randomness::Randomness;
 
 const WINS: u8 = 2;
 /// Alice's move and Bob's: a tie, and two wins for her.

@@ -5,11 +5,12 @@ use alloy::primitives::{B256, U256, hex};
 use super::Scenario;
 use super::state::{ALICE, BOB, Demo, NAMES};
 use crate::Result;
-use crate::game::commitment::Secret;
-use crate::game::terms::USUAL_STAKE as STAKE;
-use crate::single::bindings::{self, Rps};
-use crate::single::seat::Seat;
-use crate::util::amount::ether;
+use crate::chain::single::bindings;
+use crate::chain::single::bindings::Rps;
+use crate::chain::single::seat::Seat;
+use crate::rules::amount::ether;
+use crate::rules::commitment::Secret;
+use crate::rules::terms::USUAL_STAKE as STAKE;
 
 impl Demo {
     /// Gives each player's result.

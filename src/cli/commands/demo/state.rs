@@ -3,10 +3,10 @@
 use alloy::primitives::Address;
 use console::style;
 
-use crate::eth::Call;
-use crate::eth::embedded::{Fork, Machine, World};
-use crate::game::terms::{Terms, USUAL_STAKE};
-use crate::util::text::grouped;
+use crate::chain::node::Call;
+use crate::chain::node::embedded::{Fork, Machine, World};
+use crate::rules::terms::{Terms, USUAL_STAKE};
+use crate::rules::text::grouped;
 use crate::{ErrorKind, Result};
 
 pub const NAMES: [&str; 2] = ["Alice", "Bob"];

@@ -5,6 +5,8 @@ mod own;
 use std::path::PathBuf;
 
 use crate::Result;
+use crate::chain::history::ledger::GameRecord;
+use crate::chain::history::{Cause, Extent, History, Missing};
 use crate::cli::context::Context;
 use crate::cli::report::missing::Completeness;
 use crate::cli::report::records::{self, date, id_of, summary};
@@ -12,11 +14,9 @@ use crate::cli::report::spreadsheet;
 use crate::cli::ui::json;
 use crate::cli::ui::layout::table;
 use crate::cli::values::path;
-use crate::history::ledger::GameRecord;
-use crate::history::{Cause, Extent, History, Missing};
+use crate::rules::amount::ether;
+use crate::rules::text::count;
 use crate::store::output::OutputFile;
-use crate::util::amount::ether;
-use crate::util::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {

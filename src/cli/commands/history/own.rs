@@ -7,6 +7,14 @@ use alloy::primitives::{Address, I256, U256};
 use serde::Serialize;
 
 use crate::Result;
+use crate::chain::engine::receipts;
+use crate::chain::history::event::GameId;
+use crate::chain::history::ledger::GameRecord;
+use crate::chain::series;
+use crate::chain::series::SeriesContract;
+use crate::chain::single::seat::Status;
+use crate::chain::single::{Ending, MatchContract};
+use crate::chain::stakes::{Game, GameEntry, reconcile};
 use crate::cli::context::{Context, Network};
 use crate::cli::report::match_results::MatchDocument;
 use crate::cli::report::records::{game_length, id_of, series_status};
@@ -14,18 +22,11 @@ use crate::cli::report::results::{Money, NamedMoves, in_a_word};
 use crate::cli::report::series_results::{OwnPlay, SeriesDocument};
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
-use crate::engine::receipts;
-use crate::history::event::GameId;
-use crate::history::ledger::GameRecord;
-use crate::series::state::best_of;
-use crate::series::turn::Role;
-use crate::series::{self, SeriesContract};
-use crate::single::seat::Status;
-use crate::single::{Ending, MatchContract};
-use crate::stakes::{Game, GameEntry, reconcile};
+use crate::rules::amount::{difference, ether, rough_ether, signed_ether};
+use crate::rules::series::state::best_of;
+use crate::rules::series::turn::Role;
+use crate::rules::text::{count, grouped};
 use crate::store::journal::{Journal, Spending};
-use crate::util::amount::{difference, ether, rough_ether, signed_ether};
-use crate::util::text::{count, grouped};
 
 const USUAL_LIMIT: u32 = 1000;
 
@@ -207,7 +208,7 @@ impl Lister<'_> {
             self.listed.extend(game.filter(|_| entry.origin == contract.chain.origin()));
             let turns = self.journal.all_turns(&entry)?;
             let status = state.unwrap_or_default().status;
-            let is_on_chain = status != series::state::Status::Unknown;
+            let is_on_chain = status != crate::rules::series::state::Status::Unknown;
             let document = SeriesDocument::of_entry(&contract.moves, &entry, turns, status, &spending);
             let [own, other] = document.play.score.unwrap_or_default();
             let result = match entry.ending {
@@ -294,7 +295,7 @@ impl Lister<'_> {
     }
 }
 
-fn series_in_a_word(ending: series::state::Status, role: Role) -> &'static str {
+fn series_in_a_word(ending: crate::rules::series::state::Status, role: Role) -> &'static str {
     match ending.absentee() {
         Some(absentee) if absentee == role => "lost bond",
         Some(_) => "won bond",

@@ -5,12 +5,12 @@ mod report;
 use alloy::primitives::{Address, B256, U256};
 use serde::Serialize;
 
+use crate::chain::engine::Account;
+use crate::chain::treasury::{Treasury, TreasuryState};
 use crate::cli::context::identity::Role;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::json::{Amount, AsString};
-use crate::engine::Account;
-use crate::treasury::{Treasury, TreasuryState};
-use crate::util::amount::ether;
+use crate::rules::amount::ether;
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]

@@ -4,18 +4,18 @@ use alloy::primitives::U256;
 use serde::Serialize;
 
 use crate::Result;
+use crate::chain::history::ledger::GameRecord;
+use crate::chain::history::standings::{Totals, totals};
+use crate::chain::history::{Extent, History};
+use crate::chain::node::Head;
+use crate::chain::single::MatchContract;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::missing::Completeness;
 use crate::cli::report::records::date;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
-use crate::eth::Head;
-use crate::history::ledger::GameRecord;
-use crate::history::standings::{Totals, totals};
-use crate::history::{Extent, History};
-use crate::single::MatchContract;
-use crate::util::amount::ether;
-use crate::util::text::{count, grouped};
+use crate::rules::amount::ether;
+use crate::rules::text::{count, grouped};
 
 const MOST_PERIODS: u64 = 12;
 /// The lengths that the chart's periods can have, in seconds: from a minute to a year.

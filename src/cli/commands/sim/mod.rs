@@ -13,18 +13,18 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use super::terms::GameArgs;
-use crate::chooser::split_list;
+use crate::chain::node::embedded::Fork;
 use crate::cli::context::Context;
 use crate::cli::report::terms::warn_of_misorder;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::{progress_bar, table, width};
 use crate::cli::values::{amount, basis_points, path};
-use crate::eth::embedded::Fork;
-use crate::game::terms::Terms;
-use crate::sim::{FUNCTIONS, Report, Simulation, Standing};
+use crate::lab::sim::{FUNCTIONS, Report, Simulation, Standing};
+use crate::rules::amount::{ether, gwei, rough_ether};
+use crate::rules::terms::Terms;
+use crate::rules::text::{grouped, printable};
 use crate::store::output::OutputFile;
-use crate::util::amount::{ether, gwei, rough_ether};
-use crate::util::text::{grouped, printable};
+use crate::system::chooser::split_list;
 use crate::{Error, Result};
 
 const MOST_RUNS: usize = 100;

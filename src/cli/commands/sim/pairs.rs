@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::cli::ui::layout::table_of;
-use crate::sim::{HeadToHead, Report};
-use crate::util::text::printable;
+use crate::lab::sim::{HeadToHead, Report};
+use crate::rules::text::printable;
 
 #[derive(Serialize)]
 pub struct PairResult<'a> {

@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::{BreakEven, SimResult};
 use crate::cli::context::Context;
 use crate::cli::ui::layout::{progress_bar, table};
-use crate::sim::{Report, Simulation};
-use crate::util::amount::{ether, gwei};
-use crate::util::text::grouped;
+use crate::lab::sim::{Report, Simulation};
+use crate::rules::amount::{ether, gwei};
+use crate::rules::text::grouped;
 use crate::{Error, Result};
 
 #[derive(Serialize)]

@@ -12,9 +12,9 @@ use crate::cli::id::Id;
 use crate::cli::report::verified;
 use crate::cli::sitting::people;
 use crate::cli::values::path;
-use crate::offline::duel::proof;
-use crate::records::SavedGame;
-use crate::util::text::{count, excerpt};
+use crate::rules::duel;
+use crate::rules::text::{count, excerpt};
+use crate::store::records::SavedGame;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
         )
     } else {
         let [hmac, key, choice] = [args.hmac, args.key, args.choice].map(Option::unwrap_or_default);
-        if !proof::verify(args.hash.into(), &hmac, &key, &choice)? {
+        if !duel::verify(args.hash.into(), &hmac, &key, &choice)? {
             return Err(Error::failed(format!("the HMAC does not match that key and the move `{}`", excerpt(&choice)))
                 .with_hint("check the move's exact spelling, and --hash; if both are right, the move was changed"));
         }

@@ -3,22 +3,23 @@
 use alloy::primitives::Address;
 use serde::Serialize;
 
+use crate::chain::history::event::GameId;
+use crate::chain::history::keys::series_keys;
+use crate::chain::series::SeriesContract;
+use crate::chain::series::record::{Record, Replay};
+use crate::chain::single::MatchContract;
 use crate::cli::commands::see::events_of;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::results::{NamedMoves, throw_in_words};
 use crate::cli::report::series_results::status_in_words;
 use crate::cli::ui::json::AsString;
-use crate::eth::networks::chain_name;
-use crate::history::event::GameId;
-use crate::history::keys::series_keys;
-use crate::invite::knock_out::Proof;
-use crate::invite::{self, Terms};
-use crate::series::SeriesContract;
-use crate::series::record::{Record, Replay};
-use crate::series::state::Status;
-use crate::series::turn::Role;
-use crate::single::MatchContract;
-use crate::util::text::count;
+use crate::rules::invitation;
+use crate::rules::invitation::Terms;
+use crate::rules::knock_out::Proof;
+use crate::rules::networks::chain_name;
+use crate::rules::series::state::Status;
+use crate::rules::series::turn::Role;
+use crate::rules::text::count;
 use crate::{Error, Result};
 
 #[derive(Serialize)]
@@ -74,8 +75,8 @@ pub async fn verify_file(context: &mut Context, record: &Record) -> Result<()> {
 }
 
 /// Gives false if the record is not of a staked knock-out, or no network was given.
-pub async fn check_knock_out(context: &mut Context, record: &invite::record::Record) -> Result<bool> {
-    let invite::record::Record::KnockOut(record) = record else { return Ok(false) };
+pub async fn check_knock_out(context: &mut Context, record: &invitation::record::Record) -> Result<bool> {
+    let invitation::record::Record::KnockOut(record) = record else { return Ok(false) };
     let Terms::Stake(terms) = &*record.terms.series else { return Ok(false) };
     if !is_network_given(context, terms.chain_id).await? {
         return Ok(false);

@@ -7,11 +7,11 @@ use tokio::time::{Instant, sleep};
 
 use super::Watcher;
 use crate::Result;
+use crate::chain::history::{Change, Extent, Gap, Missing};
 use crate::cli::report::board::Board;
 use crate::cli::ui::screen::Screen;
-use crate::history::{Change, Extent, Gap, Missing};
-use crate::util::text::count;
-use crate::util::waits::Wait;
+use crate::rules::text::count;
+use crate::system::waits::Wait;
 
 const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
 

@@ -6,13 +6,13 @@ use tokio::time::Instant;
 
 use super::Watcher;
 use crate::Result;
+use crate::chain::history::ledger::GameRecord;
+use crate::chain::history::{Census, Change, Extent, Follower, History, Missing};
+use crate::chain::node::Head;
 use crate::cli::report::missing::{self, Completeness};
 use crate::cli::report::records::{self, GameJson, event_as_json, event_in_words, summary, title};
 use crate::cli::ui::json;
-use crate::eth::Head;
-use crate::history::ledger::GameRecord;
-use crate::history::{Census, Change, Extent, Follower, History, Missing};
-use crate::util::waits::Wait;
+use crate::system::waits::Wait;
 
 /// A game that ended this many blocks ago is forgotten, since `watch` may run for months.
 const KEPT_BLOCKS: u64 = 1000;

@@ -8,14 +8,14 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::sleep;
 
 use crate::Result;
+use crate::chain::history::event::{Event, EventKind};
+use crate::chain::history::ledger::Ledger;
+use crate::chain::history::{Change, Extent, Follower, History};
+use crate::chain::node::{Head, Timing};
+use crate::chain::single::MatchContract;
 use crate::cli::context::events::refused_logs;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::{Ui, input, is_dumb_terminal};
-use crate::eth::{Head, Timing};
-use crate::history::event::{Event, EventKind};
-use crate::history::ledger::Ledger;
-use crate::history::{Change, Extent, Follower, History};
-use crate::single::MatchContract;
 
 /// A new head, and the events that it added or took back.
 type HeadUpdate = (Head, Vec<Change>);

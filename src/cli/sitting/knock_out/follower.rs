@@ -6,15 +6,15 @@ use alloy::primitives::{Address, U64};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use crate::chain::series::SeriesContract;
 use crate::cli::report::bracket::NamedKnockOut;
 use crate::cli::sitting::table::Stop;
 use crate::cli::ui::{Stream, Ui, layout};
-use crate::invite::knock_out::{Entry, Event, KnockOut, Proof};
-use crate::invite::{Foul, Message, Seating};
-use crate::peer::Link;
-use crate::series::SeriesContract;
-use crate::series::turn::Role;
-use crate::util::waits::Wait;
+use crate::net::Link;
+use crate::rules::invitation::{Foul, Message, Seating};
+use crate::rules::knock_out::{Entry, Event, KnockOut, Proof};
+use crate::rules::series::turn::Role;
+use crate::system::waits::Wait;
 
 const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 

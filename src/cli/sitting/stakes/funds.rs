@@ -5,17 +5,17 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::StakedSeries;
+use crate::chain::engine::{Account, Quote};
+use crate::chain::node::Call;
+use crate::chain::stakes::{reserve, transfer};
 use crate::cli::context::Context;
 use crate::cli::sitting::{Stop, Table};
 use crate::cli::staking::Runner;
-use crate::engine::{Account, Quote};
-use crate::eth::Call;
-use crate::invite::{Foul, Message};
-use crate::series::state::most_turns;
-use crate::series::turn::Role;
-use crate::stakes::{reserve, transfer};
+use crate::rules::amount::rounded_ether;
+use crate::rules::invitation::{Foul, Message};
+use crate::rules::series::state::most_turns;
+use crate::rules::series::turn::Role;
 use crate::store::journal::Attempt;
-use crate::util::amount::rounded_ether;
 use crate::{Error, Result};
 
 /// What has passed between the two wallets, apart from stakes.

@@ -8,21 +8,22 @@ use indicatif::HumanDuration;
 
 use super::StakedSeries;
 use super::funds::Gifts;
+use crate::chain::series;
+use crate::chain::series::SeriesContract;
+use crate::chain::series::connection::ConnectionOptions;
+use crate::chain::series::pairing::Pairing;
 use crate::cli::commands::deploy::{Outlay, contract_to_stake_on};
 use crate::cli::context::{Backend, Context};
 use crate::cli::report::terms::percent;
 use crate::cli::sitting::Preferences;
 use crate::cli::staking::flags::MoveArgs;
 use crate::cli::staking::{self, Wanted};
-use crate::eth::networks::is_dev;
-use crate::invite::StakeTerms;
-use crate::invite::admission::Route;
-use crate::series::connection::ConnectionOptions;
-use crate::series::pairing::Pairing;
-use crate::series::state::{Path, best_of};
-use crate::series::{self, SeriesContract};
-use crate::util::amount::ether;
-use crate::util::text::excerpt;
+use crate::net::admission::Route;
+use crate::rules::amount::ether;
+use crate::rules::invitation::StakeTerms;
+use crate::rules::networks::is_dev;
+use crate::rules::series::state::{Path, best_of};
+use crate::rules::text::excerpt;
 use crate::{Error, Result};
 
 impl StakedSeries {

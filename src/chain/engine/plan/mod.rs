@@ -1,0 +1,301 @@
+//! What to sign and send in one round. Planning does no I/O: the sender gathers the figures, and carries out the plan.
+//!
+//! # Terms
+//!
+//! - A **nonce** is a transaction's number within its account. The chain mines one transaction for each nonce, in
+//!   order. So a transaction that is stuck, or a nonce that has none, blocks every later transaction.
+//! - A **slot** is the outbox's record of one nonce: what was signed with it, and how the sending went.
+//! - A nonce is **pooled** if the node says that it holds a transaction for it. A pooled nonce that has no slot
+//!   belongs to another wallet app with the same key.
+//! - A **blank** is an empty transaction. It pays nobody, and only uses up its nonce so that later ones can be mined.
+//! - A call is **urgent** if a stake is lost unless it is mined by a deadline, as with a reveal. The plan goes
+//!   furthest to clear the way for an urgent call, even replacing a stake or another wallet app's transaction.
+//! - A task **requests** a call in every round until the call is mined. The call's **intent** is a hash that names it,
+//!   whatever its nonce and fees, and the request's **ceiling** is the most that a unit of gas may cost.
+//! - A nonce is **wanted** if a task requests, in this round, the call that was last signed with it.
+//! - A request's **rival** is a different call that was signed later with the same nonce, usually by another process.
+//! - A nonce is **reserved** for a few seconds after another process has signed with it, since that may be sending it.
+//! - A transaction is **due** to be sent again if it was refused, or was passed over by a few blocks, or is *unheard*:
+//!   nothing has come of it, and the node may have dropped it. It is **held up** once it has been due so often that an
+//!   earlier nonce is the likely cause.
+//!
+//! # The plan
+//!
+//! 1. Go through the unmined nonces, from the last that is wanted down to the first. Going backwards, each nonce
+//!    knows what is [`WaitingBehind`] it. For each, [`decide()`] chooses to leave it, resend it, reprice it or replace
+//!    it with a blank, and [`Planner::apply`] does so. A nonce's price rises at most once in a round,
+//!    however many transactions wait behind it.
+//! 2. Sign each request that has no transaction yet with the next free nonce, the most urgent first. A new urgent call
+//!    does not wait to find itself blocked: earlier transactions that offer less than the base fee are visited too.
+
+mod decide;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use alloy::consensus::{SignableTransaction, TxEip1559};
+use alloy::primitives::{B256, U256};
+use alloy::signers::SignerSync;
+use alloy::signers::local::PrivateKeySigner;
+use tokio::time::Instant;
+
+use self::decide::{Case, Decision, Situation, WaitingBehind, decide};
+use super::fee_snapshot::{FeeSnapshot, UnpricedTx};
+use super::fees::Fees;
+use super::funds::over_ceiling;
+use super::outbox::{Outbox, PendingRequest, Position};
+use crate::chain::node::Notice;
+use crate::store::journal::Attempt;
+use crate::system::clock;
+use crate::{Error, Result};
+
+/// The node is not believed if it counts more than this many pooled transactions of other wallet apps.
+pub const MOST_UNKNOWN: usize = 16;
+
+/// The nonces to send, each with whether an urgent call depends on it. Those that do go to every endpoint at once.
+pub type ToSend = BTreeMap<u64, bool>;
+
+#[derive(Default)]
+pub struct Plan {
+    pub signed: Vec<Signing>,
+    pub to_send: ToSend,
+    pub notices: Vec<Notice>,
+}
+
+/// A transaction that was signed in this round, and is still to be written to the journal.
+pub struct Signing {
+    pub attempt: Attempt,
+    /// The transaction must not be sent until it is on disk.
+    pub must_be_saved: bool,
+}
+
+pub struct Planner<'a> {
+    outbox: &'a mut Outbox,
+    key: &'a PrivateKeySigner,
+    snapshot: FeeSnapshot,
+    now: Instant,
+    plan: Plan,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(outbox: &'a mut Outbox, key: &'a PrivateKeySigner, snapshot: FeeSnapshot, now: Instant) -> Self {
+        Self { outbox, key, snapshot, now, plan: Plan::default() }
+    }
+
+    /// `requests` has the most urgent first. `unread` has the intents of tasks whose reads failed in this round: they
+    /// could not ask for their calls, but keep their nonces.
+    pub fn make(mut self, requests: &[PendingRequest], unread: &[B256]) -> Plan {
+        self.visit_unmined_nonces(requests);
+        self.sign_new_requests(requests, unread);
+        self.plan
+    }
+
+    /// Step 1 of the plan.
+    fn visit_unmined_nonces(&mut self, requests: &[PendingRequest]) {
+        let mut behind = None;
+        for nonce in self.nonces_to_visit(requests).into_iter().rev() {
+            let waiting_here = || requests.iter().filter(|pending| pending.position == Position::Waiting(nonce));
+            if let Some(pending) = waiting_here().find(|pending| !self.yields_to_rival(nonce, pending)) {
+                behind = self.visit_wanted(nonce, pending, behind);
+                continue;
+            }
+            // Every request at this nonce has yielded to a rival, so the nonce is unwanted. Such a request counts as
+            // waiting behind it, so that the rival is repriced or cleared.
+            if behind.is_none()
+                && let Some(yielding) = waiting_here().next()
+            {
+                behind = Some(WaitingBehind::held_up_by_rival(yielding));
+            }
+            self.visit(nonce, Case::Unwanted { behind });
+        }
+    }
+
+    /// Every unmined nonce up to the last that a request waits at, in order. Past the range that the account can
+    /// plausibly have in use, only the requests' own nonces count, so that one absurd nonce cannot make a long list.
+    fn nonces_to_visit(&self, requests: &[PendingRequest]) -> Vec<u64> {
+        let waiting: BTreeSet<u64> = requests.iter().filter_map(PendingRequest::waiting_at).collect();
+        let first = self.snapshot.mined_count;
+        let last = waiting.last().copied().unwrap_or(0);
+        let plausible_end = first.saturating_add((self.outbox.slots.len() + MOST_UNKNOWN) as u64);
+        let end = last.min(plausible_end);
+        (first..end).chain(waiting.range(end..).copied()).collect()
+    }
+
+    /// A request does not bid against a rival that the node may have, since the rival may be a reveal.
+    fn yields_to_rival(&self, nonce: u64, pending: &PendingRequest) -> bool {
+        let slot = &self.outbox.slots[&nonce];
+        let has_rival = slot.last().intent != pending.intent;
+        has_rival && (slot.is_reserved(self.now) || slot.is_blank() || self.snapshot.is_pooled(nonce))
+    }
+
+    /// Decides for a wanted nonce. Gives `behind`, with this transaction added if it is due to be sent again.
+    fn visit_wanted(
+        &mut self,
+        nonce: u64,
+        pending: &PendingRequest,
+        behind: Option<WaitingBehind>,
+    ) -> Option<WaitingBehind> {
+        let slot = &self.outbox.slots[&nonce];
+        // A stake or a transfer is sent only once it is on disk, so that a crash cannot give it a second nonce.
+        if slot.unsaved.is_some() {
+            return behind;
+        }
+        let Some(own_attempt) = slot.last_of(pending.intent) else { return behind };
+        let reason = slot.resend_reason(self.snapshot.head, self.snapshot.timing, pending.ceiling, self.now);
+        let sendings = slot.sendings;
+        if slot.last().intent != pending.intent {
+            // The node does not have the rival, so the request's own transaction becomes the slot's latest again.
+            let own_attempt = own_attempt.clone();
+            self.outbox.add(own_attempt);
+        }
+        self.visit(nonce, Case::Wanted { pending, reason, behind });
+        match reason {
+            Some(reason) => {
+                Some(behind.unwrap_or_default().joined_by(pending, reason, sendings, self.snapshot.is_pooled(nonce)))
+            }
+            None => behind,
+        }
+    }
+
+    fn visit(&mut self, nonce: u64, case: Case) {
+        let time_left = case.time_left();
+        let situation = Situation { nonce, outbox: self.outbox, snapshot: &self.snapshot, now: self.now, time_left };
+        let decision = decide(&situation, case);
+        self.apply(nonce, decision, case.concerns_urgent_call());
+    }
+
+    /// Signs what the decision calls for, and adds the nonce to those that are sent.
+    fn apply(&mut self, nonce: u64, decision: Decision, is_urgent: bool) {
+        match decision {
+            Decision::Leave => return,
+            Decision::Resend { notice } => self.plan.notices.extend(notice),
+            Decision::Reprice { unpriced, fees, gas_limit, news } => {
+                // If the signing fails, the slot's earlier transaction is sent again.
+                if self.sign(nonce, unpriced, fees, gas_limit, false).is_ok() {
+                    self.plan.notices.extend(news.map(Notice::Progress));
+                }
+            }
+            Decision::Replace { fees, gas_limit } => {
+                if self.sign(nonce, UnpricedTx::blank(), fees, gas_limit, false).is_err() {
+                    return;
+                }
+                let news = format!("Nonce {nonce} holds things up: filling it with a blank transaction.");
+                self.plan.notices.push(Notice::Progress(news));
+            }
+        }
+        self.plan.to_send.insert(nonce, is_urgent);
+    }
+
+    /// Step 2 of the plan.
+    fn sign_new_requests(&mut self, requests: &[PendingRequest], unread: &[B256]) {
+        let unsigned: Vec<&PendingRequest> =
+            requests.iter().filter(|pending| pending.position == Position::Unsigned).collect();
+        let mut free_nonce = self.snapshot.pooled_count.max(self.snapshot.mined_count);
+        for (index, pending) in unsigned.iter().enumerate() {
+            while self.is_taken(free_nonce, requests, unread) {
+                free_nonce += 1;
+            }
+            let nonce = pending.request.displaces.unwrap_or(free_nonce);
+            let urgent_left = unsigned[index..].iter().filter(|pending| pending.is_urgent()).count();
+            match self.sign_new(pending, nonce, urgent_left.max(1)) {
+                Ok(()) if pending.is_urgent() => self.visit_priced_out_before(nonce, pending.ceiling, requests),
+                Ok(()) => {}
+                Err(error) => self.outbox.record_failure(pending.intent, error),
+            }
+        }
+    }
+
+    /// Whether a nonce is in use although the node does not count it.
+    fn is_taken(&self, nonce: u64, requests: &[PendingRequest], unread: &[B256]) -> bool {
+        let slot = self.outbox.slots.get(&nonce);
+        slot.is_some_and(|slot| slot.is_reserved(self.now) || unread.contains(&slot.last().intent))
+            || self.plan.to_send.contains_key(&nonce)
+            || requests.iter().any(|pending| pending.position == Position::Waiting(nonce))
+    }
+
+    /// Signs a request's first transaction, unless it still lacks its gas estimate. The balance that is free for gas
+    /// is split into `shares`, so that one urgent call leaves enough for the others.
+    fn sign_new(&mut self, pending: &PendingRequest, nonce: u64, shares: usize) -> Result<()> {
+        let Some(unpriced) = UnpricedTx::of(pending) else { return Ok(()) };
+        let snapshot = &self.snapshot;
+        if snapshot.head.base_fee > pending.ceiling && !pending.is_urgent() {
+            return Err(over_ceiling(snapshot.head.base_fee, pending.ceiling));
+        }
+        let displaced = pending.request.displaces.and_then(|nonce| self.outbox.slots.get(&nonce));
+        let usual = if pending.request.call.goes_first { snapshot.fees().raised() } else { snapshot.fees() };
+        let offer = displaced.map_or(usual, |slot| snapshot.outbidding(slot.last())).at_most(pending.ceiling);
+
+        let share = snapshot.room_beside(self.outbox, nonce, &unpriced) / U256::from(shares);
+        let (mut fees, mut gas_limit) = snapshot.fit(offer, unpriced.gas, share);
+        if pending.is_urgent() && !snapshot.can_be_mined(fees, offer) {
+            // An urgent call may count on the whole balance. If the node refuses it for that, the transactions ahead
+            // of it make way in a later round.
+            (fees, gas_limit) = snapshot.fit(offer, unpriced.gas, snapshot.room_alone(&unpriced));
+        }
+        if !snapshot.can_be_mined(fees, offer) {
+            return Err(snapshot.unaffordable(&unpriced, offer));
+        }
+        self.outbox.backoffs.remove(&pending.intent);
+        self.sign(nonce, unpriced, fees, gas_limit, pending.request.priority.happens_once())?;
+        self.plan.to_send.insert(nonce, pending.is_urgent());
+        Ok(())
+    }
+
+    /// Visits the pooled transactions that are ahead of a new urgent call and offer less than the base fee, unless
+    /// this round already sends them. Another urgent call never makes way: step 1 reprices it when it is due.
+    fn visit_priced_out_before(&mut self, urgent_nonce: u64, ceiling: u128, requests: &[PendingRequest]) {
+        let urgent_requests = requests.iter().filter(|pending| pending.is_urgent());
+        let urgent_nonces: BTreeSet<u64> = urgent_requests.filter_map(PendingRequest::waiting_at).collect();
+        let FeeSnapshot { mined_count, pooled_count, head, .. } = self.snapshot;
+        let end = urgent_nonce.min(pooled_count);
+        let priced_out: Vec<u64> = (self.outbox.slots.range(mined_count..))
+            .take_while(|(nonce, _)| **nonce < end)
+            .filter(|(nonce, slot)| slot.is_priced_out(head, ceiling) && !self.plan.to_send.contains_key(nonce))
+            .map(|(nonce, _)| *nonce)
+            .filter(|nonce| !urgent_nonces.contains(nonce))
+            .collect();
+        for nonce in priced_out {
+            self.visit(nonce, Case::PricedOut { ceiling });
+        }
+    }
+
+    fn sign(
+        &mut self,
+        nonce: u64,
+        unpriced: UnpricedTx,
+        fees: Fees,
+        gas_limit: u64,
+        must_be_saved: bool,
+    ) -> Result<()> {
+        let value = self.snapshot.value_of(self.outbox, nonce, &unpriced.call, fees.cost(gas_limit));
+        let value = value.ok_or_else(|| self.snapshot.unaffordable(&unpriced, fees))?;
+        let UnpricedTx { call, intent, game, gas, .. } = unpriced;
+        let transaction = TxEip1559 {
+            chain_id: self.snapshot.chain_id,
+            nonce,
+            gas_limit,
+            max_fee_per_gas: fees.cap,
+            max_priority_fee_per_gas: fees.tip,
+            to: call.to,
+            value,
+            input: call.data,
+            access_list: Default::default(),
+        };
+        let signature = self.key.sign_hash_sync(&transaction.signature_hash()).map_err(Error::failed)?;
+        tracing::debug!(nonce, gas_limit, cap = fees.cap, tip = fees.tip, "signed");
+        let attempt = Attempt {
+            intent,
+            game,
+            signed: transaction.into_signed(signature),
+            least_gas: gas.least,
+            open: true,
+            signed_at: clock::now(),
+            signed_block: Some(self.snapshot.head.number),
+        };
+        self.outbox.add(attempt.clone());
+        self.plan.signed.push(Signing { attempt, must_be_saved });
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,5 @@
+//! TODO
+
+pub mod organiser;
+pub mod referee;
+pub mod staked_referee;

@@ -1,0 +1,26 @@
+//! The series: its contract, its signed turns, its rows in the journal, its next step, and its use of the connection.
+
+mod actions;
+pub mod bindings;
+pub mod connection;
+mod contract;
+#[cfg(test)]
+mod contract_tests;
+mod driver;
+mod entry;
+mod game;
+mod locate;
+mod message;
+pub mod pairing;
+#[cfg(test)]
+mod parser_tests;
+mod queue;
+pub mod record;
+#[cfg(test)]
+mod schedule_tests;
+pub mod step;
+
+pub use self::contract::SeriesContract;
+pub use self::driver::{ConnectionState, Detail};
+pub use self::entry::{Ending, Entry};
+pub use self::game::Options;

@@ -1,0 +1,176 @@
+//! A series' signed turns as a file, and replaying one with no chain.
+
+use alloy::primitives::Address;
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, SeriesContract, bindings};
+use crate::chain::node::create2;
+use crate::rules::moves::{Moves, Throw};
+use crate::rules::series::transcript::{Row, Transcript};
+use crate::rules::series::turn::{Parties, Reveal, Role, Signature, Turn};
+use crate::rules::terms::Terms;
+use crate::{Error, Result};
+
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    version: u64,
+    /// The id, as a decimal string. This key tells a series' record from any other.
+    pub series: String,
+    pub chain_id: u64,
+    pub contract: Address,
+    settings: Settings,
+    pub host_key: Address,
+    pub guest_key: Address,
+    pub wins: u8,
+    #[serde(flatten)]
+    signed: SignedPlay,
+}
+
+/// All that the two players signed in one series, with or without a stake.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SignedPlay {
+    pub turns: Vec<Turn>,
+    /// The host's move in a last throw that no turn follows. That throw counts only if the host won it or has conceded.
+    pub reveal: Option<Reveal>,
+    pub concession: Option<Signature>,
+}
+
+/// The contract's terms. Its address follows from them, and so proves them.
+#[derive(Serialize, Deserialize)]
+struct Settings {
+    first_owner: Address,
+    moves: Vec<String>,
+    fee_bps: u16,
+    bond_bps: u16,
+    reveal_blocks: u32,
+    min_stake: String,
+}
+
+/// What a record proves. Throws and the score have the host first.
+pub struct Replay {
+    pub moves: Moves,
+    pub throws: Vec<Throw>,
+    pub score: [u8; 2],
+    /// By the score alone.
+    pub winner: Option<Role>,
+    pub conceder: Option<Role>,
+    /// The host's turns that were read from the contract, which checked their nonces and did not keep them.
+    pub without_nonce: usize,
+}
+
+impl Record {
+    /// `None` if the series never began.
+    pub fn of(entry: &Entry, rows: &[Row], contract: &SeriesContract) -> Option<Self> {
+        let (_, transcript) = entry.replay(rows.to_vec(), contract.moves.count())?;
+        let Parties { host_key, guest_key, .. } = transcript.parties;
+        let terms = &contract.terms;
+        let has_lost = transcript.winner() == Some(entry.role.other());
+        Some(Self {
+            version: VERSION,
+            series: entry.id.to_string(),
+            chain_id: entry.scope.chain_id,
+            contract: entry.contract,
+            settings: Settings {
+                first_owner: contract.first_owner,
+                moves: terms.moves.clone(),
+                fee_bps: terms.fee_bps,
+                bond_bps: terms.bond_bps,
+                reveal_blocks: terms.reveal_blocks,
+                min_stake: terms.min_stake.to_string(),
+            },
+            host_key,
+            guest_key,
+            wins: entry.wins,
+            signed: SignedPlay {
+                turns: rows.iter().map(|row| row.turn.clone()).collect(),
+                // A reader could not check a reveal that has no salt.
+                reveal: transcript.reveal().filter(|reveal| reveal.salt.is_some()),
+                concession: has_lost.then(|| transcript.parties.concession().sign(&entry.key)).or(entry.concession),
+            },
+        })
+    }
+
+    pub fn to_text(&self) -> String {
+        format!("{:#}\n", serde_json::to_value(self).expect("a record has only strings for keys"))
+    }
+
+    pub fn replay(&self) -> Result<Replay> {
+        let moves = self.proved_moves().ok_or_else(|| broken("its settings are not the contract's"))?;
+        let id = self.series.parse().map_err(|_| broken("its series' id is not a number"))?;
+        let Self { chain_id, contract, host_key, guest_key, wins, .. } = *self;
+        self.signed.replay(Parties { chain_id, contract, id, host_key, guest_key }, wins, moves)
+    }
+
+    /// `None` unless the settings give the contract's address.
+    fn proved_moves(&self) -> Option<Moves> {
+        let Settings { first_owner, ref moves, fee_bps, bond_bps, reveal_blocks, ref min_stake } = self.settings;
+        let min_stake = min_stake.parse().ok()?;
+        let terms = Terms { moves: moves.clone(), fee_bps, bond_bps, reveal_blocks, min_stake, ..Terms::default() };
+        let moves = terms.check().ok()?;
+        (create2::address(&bindings::creation_code(first_owner, &terms)) == self.contract).then_some(moves)
+    }
+}
+
+impl SignedPlay {
+    pub fn replay(&self, parties: Parties, wins: u8, moves: Moves) -> Result<Replay> {
+        // The turns are replayed as a guest sees them, since a guest needs no secret.
+        let mut transcript = Transcript::new(parties, Role::Guest, wins, moves.count());
+        let mut throws = Vec::new();
+        for turn in &self.turns {
+            check_next(&transcript, turn).map_err(|why| broken(&format!("turn {}: {why}", turn.number)))?;
+            transcript.push(turn.clone().into());
+            if turn.reveals() {
+                throws.extend(transcript.last_throw());
+            }
+        }
+        let conceder = self.conceder(parties)?;
+        if let Some(reveal) = self.reveal.clone() {
+            let mut revealed = transcript.clone();
+            if reveal.salt.is_none() || !revealed.learn(reveal) {
+                return Err(broken("the last reveal does not open the commitment"));
+            }
+            // The host has not signed this throw, so the guest could have signed another move after seeing the reveal.
+            let [host_wins, _] = revealed.score();
+            if host_wins > transcript.score()[0] || conceder == Some(Role::Host) {
+                transcript = revealed;
+                throws.extend(transcript.last_throw());
+            }
+        }
+        Ok(Replay {
+            moves,
+            throws: throws.into_iter().map(|Throw { own, other }| Throw { own: other, other: own }).collect(),
+            score: transcript.score(),
+            winner: transcript.winner(),
+            conceder,
+            without_nonce: self.turns.iter().filter(|turn| turn.reveals() && turn.salt.is_none()).count(),
+        })
+    }
+
+    /// `None` if nobody conceded. It is `None` too if the players share a key, since a concession names no role.
+    fn conceder(&self, parties: Parties) -> Result<Option<Role>> {
+        let Some(signature) = self.concession else { return Ok(None) };
+        let has_signed = |role: Role| parties.concession().is_signed_by(parties.key_of(role), signature);
+        match [Role::Host, Role::Guest].map(has_signed) {
+            [true, false] => Ok(Some(Role::Host)),
+            [false, true] => Ok(Some(Role::Guest)),
+            [true, true] => Ok(None),
+            [false, false] => Err(broken("the concession is neither player's")),
+        }
+    }
+}
+
+fn check_next(transcript: &Transcript, turn: &Turn) -> Result<(), &'static str> {
+    if turn.number <= transcript.number() {
+        return Err("it is out of order");
+    }
+    if transcript.winner().is_some() {
+        return Err("the series was decided before it");
+    }
+    transcript.parties.judge(transcript.last(), turn, transcript.move_count)
+}
+
+pub fn broken(why: &str) -> Error {
+    Error::failed(format!("the record does not hold: {why}")).with_hint("it was changed or damaged")
+}

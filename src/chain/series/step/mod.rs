@@ -1,0 +1,177 @@
+//! What a player does next in a series, as a pure function of what they know. It does no I/O, reads no clock and draws
+//! no random numbers: the time is an argument, and the messages to send are part of the answer.
+//!
+//! The players sign numbered turns, the guest the odd ones and the host the even ones:
+//!
+//! | turn | holds |
+//! |---|---|
+//! | 1 | Nothing. A guest signs it only to post it, which makes a silent host answer. |
+//! | 2 | The host's commitment to a move. |
+//! | 3, 5, ... | The guest's move, in clear. |
+//! | 4, 6, ... | The host's reveal, the new score, and the commitment to their next move. |
+//!
+//! Turns travel over a connection. A player *posts* a turn to the contract only when the other has gone quiet or has
+//! posted first. Whoever does not answer a posted turn in time pays for it. docs/series-protocol.md has the whole
+//! protocol.
+//!
+//! Turns 1 and 2 are the *opening*. Not answering one of those costs only the *bond*, which is usually a tenth of the
+//! stake. Not answering a later turn costs the whole stake. A cheat would like to learn that a throw is lost, and then
+//! time out at the lower price. Hence the *opening rule*: **while an opening turn is posted, send and accept nothing
+//! that decides a throw. If a throw has been made already, post a later turn before the deadline.**
+
+mod duties;
+mod situation;
+#[cfg(test)]
+mod tests;
+
+use self::duties::Duties;
+pub use self::duties::SPARE_TIES_OFF_CHAIN;
+pub use self::situation::{Clock, Disk, Link, Margins, Situation};
+use super::message::Message;
+use crate::chain::stakes::{GameState, StakeState};
+use crate::rules::series::transcript::Transcript;
+use crate::rules::series::turn::{FIRST_MOVE, Role, Turn};
+
+pub struct Decision {
+    pub step: Step,
+    /// Every message that the opponent may still lack. It replaces the last decision's list.
+    pub messages: Vec<Message>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Step {
+    /// Send the offer or the join.
+    Stake,
+    /// Give up a stake that was never signed.
+    Abandon,
+    /// Take the offer back.
+    Cancel,
+    /// Write the opponent's turn to the journal, or sign the player's own and write it, or both.
+    Write {
+        accept: Option<Turn>,
+        sign: Option<Signing>,
+    },
+    /// Read the turns from the journal again, since another process may have added some.
+    Reload,
+    /// Send the transcript's turn of this number to the contract.
+    Post(u32),
+    /// End the series with the concession that the player in this role has signed.
+    Close(Role),
+    Resign,
+    /// End the series because its deadline has passed.
+    Claim,
+    Wait(Awaited),
+    /// Stop with the series unfinished, since staying could gain nothing.
+    Leave,
+    /// The series is over and that is confirmed, or the player has forfeited it.
+    Finish,
+}
+
+/// Which turn of their own a player signs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Signing {
+    /// Turn 1.
+    Ready,
+    /// The next turn, with the move that the player chose.
+    Chosen(u8),
+    /// The next turn, with a random move.
+    AtRandom,
+    /// The next turn, with a random move in place of the one that was chosen.
+    ToEndTies,
+    /// The host's last turn, which reveals the deciding throw and needs no new move.
+    Deciding,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Awaited {
+    /// Someone to join the offer.
+    Guest,
+    /// Of the join, or of a turn posted during the opening.
+    Confirmations,
+    /// The player's own move.
+    Choice,
+    /// The opponent's turn.
+    Opponent,
+    Disk,
+    /// The other player's concession, or their transaction that ends the series.
+    Closing,
+    /// The one block between the last chance to post and the first chance to claim.
+    Deadline,
+    /// The confirmations of the ending.
+    Finality,
+}
+
+pub fn decide(situation: &Situation) -> Decision {
+    Decision { step: next_step(situation), messages: messages_to_send(situation) }
+}
+
+fn next_step(situation: &Situation) -> Step {
+    let withdraws = situation.withdraws || situation.intent.resigns;
+    match situation.stake {
+        StakeState::Unsigned if withdraws => Step::Abandon,
+        StakeState::Unsigned | StakeState::Pending => Step::Stake,
+        StakeState::Offered if withdraws || must_cancel(situation) => Step::Cancel,
+        StakeState::Offered => Step::Wait(Awaited::Guest),
+        StakeState::Playing => step_in_play(situation),
+        StakeState::Missed | StakeState::Ended if situation.confirmed => Step::Finish,
+        // No confirmation is coming, and nothing is at stake any more.
+        StakeState::Missed | StakeState::Ended if withdraws && situation.stalled => Step::Leave,
+        StakeState::Missed | StakeState::Ended => Step::Wait(Awaited::Finality),
+    }
+}
+
+fn must_cancel(situation: &Situation) -> bool {
+    // An offer with moves in its transcript means that a reorg undid the join. The guest has seen the score, and would
+    // join again only if they were winning.
+    let had_begun = situation.transcript.is_some_and(|transcript| transcript.number() >= FIRST_MOVE);
+    had_begun || situation.is_too_late_to_send()
+}
+
+fn step_in_play(situation: &Situation) -> Step {
+    if situation.deadline_has_passed() {
+        return step_after_deadline(situation);
+    }
+    if situation.is_too_late_to_send() {
+        return Step::Wait(Awaited::Deadline);
+    }
+    match situation.transcript {
+        None => Step::Wait(Awaited::Confirmations),
+        Some(transcript) => Duties::new(situation, transcript).next_step(),
+    }
+}
+
+/// Either player can claim, but one who has forfeited would get nothing for the gas. That player counts the series as
+/// lost once the missed deadline is confirmed. Until then a reorg could still let their last post in.
+fn step_after_deadline(situation: &Situation) -> Step {
+    let [player, _] = situation.role.own_first(situation.state.players);
+    if !situation.state.is_forfeited_by(player, situation.block) {
+        return Step::Claim;
+    }
+    if situation.confirmed { Step::Finish } else { Step::Wait(Awaited::Finality) }
+}
+
+/// Only turns that are on disk are sent, since the transcript holds no others.
+fn messages_to_send(situation: &Situation) -> Vec<Message> {
+    // The opening rule: a move or a reveal could tell the opponent a throw's result.
+    let may_send = situation.stake == StakeState::Playing && !situation.is_opening_posted();
+    match situation.transcript {
+        Some(transcript) if may_send => messages_from(situation, transcript),
+        _ => Vec::new(),
+    }
+}
+
+fn messages_from(situation: &Situation, transcript: &Transcript) -> Vec<Message> {
+    let mut messages = Vec::new();
+    // Turn 1 is for the contract alone.
+    if transcript.has_moved() {
+        messages.extend(transcript.own_latest().cloned().map(Message::Turn));
+    }
+    // The host reveals at once, so that the guest need not wait while the host chooses their next move.
+    if transcript.is_own_turn() {
+        messages.extend(transcript.reveal().map(Message::Reveal));
+    }
+    if transcript.winner() == Some(transcript.role.other()) {
+        messages.push(Message::Concede(transcript.parties.concession().sign(situation.key)));
+    }
+    messages
+}

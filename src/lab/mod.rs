@@ -1,0 +1,4 @@
+//! TODO
+
+pub mod card_tournament;
+pub mod sim;

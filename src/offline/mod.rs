@@ -1,4 +1,0 @@
-//! The games that need no chain.
-
-pub mod cards;
-pub mod duel;

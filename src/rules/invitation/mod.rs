@@ -1,0 +1,16 @@
+//! Meeting by invitation: tickets, names, letting guests in, and the games that need no chain.
+
+pub mod cards;
+pub mod message;
+mod person;
+pub mod record;
+pub mod series;
+mod terms;
+#[cfg(test)]
+mod tests;
+pub mod ticket;
+
+pub use self::message::{Foul, Message, Seating};
+pub use self::person::{Identity, Name, Person};
+pub use self::terms::{CardTerms, KnockOutTerms, Meeting, SeriesTerms, StakeTerms, Terms};
+pub use self::ticket::Ticket;

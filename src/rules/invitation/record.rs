@@ -1,0 +1,98 @@
+//! A game with no chain as a file, and replaying one.
+
+use serde::{Deserialize, Serialize};
+
+use super::cards::{Step, Table};
+use super::{CardTerms, KnockOutTerms, Meeting, Person, SeriesTerms};
+use crate::Result;
+use crate::chain::series::record::{Replay, SignedPlay, broken};
+use crate::rules::cards::game::Game;
+use crate::rules::knock_out::{Event, KnockOut};
+
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "game", rename_all = "snake_case")]
+pub enum Record {
+    Series(SeriesRecord),
+    Cards(CardRecord),
+    KnockOut(KnockOutRecord),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SeriesRecord {
+    #[serde(flatten)]
+    pub terms: SeriesTerms,
+    #[serde(flatten)]
+    pub meeting: Meeting,
+    #[serde(flatten)]
+    pub signed: SignedPlay,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CardRecord {
+    #[serde(flatten)]
+    pub terms: CardTerms,
+    #[serde(flatten)]
+    pub meeting: Meeting,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KnockOutRecord {
+    #[serde(flatten)]
+    pub terms: KnockOutTerms,
+    pub events: Vec<Event>,
+}
+
+impl Record {
+    /// Everyone who signed, the host first.
+    pub fn people(&self) -> Vec<&Person> {
+        match self {
+            Self::Series(SeriesRecord { meeting, .. }) | Self::Cards(CardRecord { meeting, .. }) => {
+                meeting.players.iter().collect()
+            }
+            Self::KnockOut(record) => (record.events.iter())
+                .filter_map(|event| if let Event::Entered(entry) = event { Some(&entry.person) } else { None })
+                .collect(),
+        }
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut file = serde_json::to_value(self).expect("a record has only strings for keys");
+        file["version"] = VERSION.into();
+        format!("{file:#}\n")
+    }
+}
+
+impl SeriesRecord {
+    pub fn replay(&self) -> Result<Replay> {
+        let moves = self.terms.check().map_err(|error| broken(&error.to_string()))?;
+        let replay = self.signed.replay(self.terms.parties(&self.meeting), self.terms.wins, moves)?;
+        // No contract has checked the host's reveals, so each needs its nonce.
+        if replay.without_nonce > 0 { Err(broken("a turn lacks its nonce")) } else { Ok(replay) }
+    }
+}
+
+impl CardRecord {
+    /// Gives the game after the last step, or `None` if the record stops before the deal.
+    pub fn replay(&self) -> Result<Option<Game>> {
+        self.terms.check().map_err(|error| broken(&error.to_string()))?;
+        let mut table = Table::new(self.terms, &self.meeting);
+        for (step, number) in self.steps.iter().zip(1..) {
+            table.apply(*step).map_err(|why| broken(&format!("step {number}: {why}")))?;
+        }
+        Ok(table.game)
+    }
+}
+
+impl KnockOutRecord {
+    pub fn replay(&self) -> Result<KnockOut> {
+        self.terms.check().map_err(|error| broken(&error.to_string()))?;
+        let mut knock_out = KnockOut::new(self.terms.clone());
+        for (event, number) in self.events.iter().zip(1..) {
+            knock_out.apply(event.clone()).map_err(|why| broken(&format!("event {number}: {why}")))?;
+        }
+        Ok(knock_out)
+    }
+}

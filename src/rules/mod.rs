@@ -1,0 +1,22 @@
+//! TODO
+
+pub mod amount;
+pub mod call;
+pub mod cards;
+pub mod classics;
+pub mod commitment;
+pub mod duel;
+pub mod error;
+pub mod invitation;
+pub mod knock_out;
+#[cfg(test)]
+pub mod mangling_for_tests;
+pub mod moves;
+pub mod name;
+pub mod networks;
+pub mod predictor;
+pub mod series;
+pub mod signing;
+pub mod strategy;
+pub mod terms;
+pub mod text;

@@ -1,0 +1,5 @@
+//! TODO
+
+pub mod state;
+pub mod transcript;
+pub mod turn;

@@ -1,0 +1,20 @@
+//! Amounts, text, files, HTTP, tasks, waits and the wall clock.
+
+pub mod chooser;
+pub mod clock;
+pub mod files;
+pub mod http;
+pub mod randomness;
+pub mod tasks;
+pub mod waits;
+
+/// No value here is left half-changed by a panic, so a poisoned lock is as good as any.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+#[cfg(test)]
+pub fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
