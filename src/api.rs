@@ -10,11 +10,12 @@ use crate::chain::deployment::Deployment;
 use crate::chain::engine::Account;
 use crate::chain::games::Players;
 use crate::chain::series::connection::ConnectionOptions;
-use crate::chain::single::MatchContract;
+use crate::chain::series::{SeriesEnding, SeriesOptions};
 use crate::chain::single::seat::Status;
+use crate::chain::single::{MatchContract, MatchEnding, MatchEntry, MatchOptions};
 use crate::chain::stakes::reconcile::Unfinished;
-use crate::chain::stakes::{Game, GameEntry, PlayerInput, Request, Start, Stopped};
-use crate::chain::{series, single, stakes};
+use crate::chain::stakes::{Game, GameEntry, PlayerInput, Request, Staker, Start, Stopped};
+use crate::chain::{series, single};
 use crate::rules::moves::Throw;
 use crate::rules::series::state::{Path, wins_in_best_of};
 use crate::rules::terms::Terms;
@@ -88,7 +89,7 @@ impl Player {
         let player = &self.players.matches;
         let input = PlayerInput::default();
         input.choose(player.contract.moves.find(move_name)? as u8);
-        let options = single::Options::default();
+        let options = MatchOptions::default();
         let request = Request { stake, against: against.unwrap_or_default(), only: None, options };
         let stopped = run_unwatched(player, Start::New(request), &input).await?;
         self.outcome(&stopped.last.entry).ok_or_else(|| Error::failed("the match did not end"))
@@ -111,7 +112,7 @@ impl Player {
         let move_count = player.contract.moves.count();
         let path = if chain.is_dev() { Path::Direct } else { Path::Relay };
         let connection = ConnectionOptions { path, relays: Vec::new(), own_address: chain.own_address().await };
-        let options = series::Options::new(wins_in_best_of(best_of.into())?, connection);
+        let options = SeriesOptions::new(wins_in_best_of(best_of.into())?, connection);
         let request = Request { stake, against: against.unwrap_or_default(), only: None, options };
 
         let input = PlayerInput::default();
@@ -129,7 +130,7 @@ impl Player {
             never = choosing => never,
         };
         let entry = last.entry;
-        let Some(ending @ series::Ending::Settled { payout, .. }) = entry.ending else {
+        let Some(ending @ SeriesEnding::Settled { payout, .. }) = entry.ending else {
             return Err(Error::failed("the series did not end"));
         };
         let throws = entry.replay(turns, move_count).map(|(throws, _)| throws).unwrap_or_default();
@@ -143,7 +144,7 @@ impl Player {
     /// If one cannot be finished, the others still are, and this fails. Their outcomes are kept, and come with those
     /// of the next call that succeeds.
     pub async fn resume(&self) -> Result<Vec<Outcome>> {
-        let keep_outcome = |entry: &single::Entry| lock(&self.unreported).extend(self.outcome(entry));
+        let keep_outcome = |entry: &MatchEntry| lock(&self.unreported).extend(self.outcome(entry));
         let (matches, series) = tokio::join!(
             biased;
             finish_all(&self.players.matches, keep_outcome),
@@ -153,8 +154,8 @@ impl Player {
         Ok(std::mem::take(&mut lock(&self.unreported)))
     }
 
-    fn outcome(&self, entry: &single::Entry) -> Option<Outcome> {
-        let single::Ending::Settled { result, opponent_move, payout } = entry.ending? else { return None };
+    fn outcome(&self, entry: &MatchEntry) -> Option<Outcome> {
+        let MatchEnding::Settled { result, opponent_move, payout } = entry.ending? else { return None };
         let opponent_move = opponent_move.map(|choice| self.players.matches.contract.moves.name(choice.into()));
         Some(Outcome { index: entry.index?, result, opponent_move, payout: payout.unwrap_or_default() })
     }
@@ -162,7 +163,7 @@ impl Player {
 
 /// The future is boxed so that a caller's compiler need not look through all of iroh's types to see that it is `Send`.
 fn run_unwatched<'a, G: Game>(
-    player: &'a stakes::Player<G>,
+    player: &'a Staker<G>,
     start: Start<G>,
     input: &'a PlayerInput,
 ) -> BoxFuture<'a, Result<Stopped<G>>> {
@@ -170,7 +171,7 @@ fn run_unwatched<'a, G: Game>(
 }
 
 /// Finishes the journal's games and any that a reorg has reopened, with random moves. One failure stops no other game.
-async fn finish_all<G: Game>(player: &stakes::Player<G>, on_end: impl Fn(&G::Entry)) -> Result<()> {
+async fn finish_all<G: Game>(player: &Staker<G>, on_end: impl Fn(&G::Entry)) -> Result<()> {
     let on_end = &on_end;
     let finish = |unfinished: Unfinished<G>| async move {
         let input = PlayerInput::default();

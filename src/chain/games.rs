@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use super::engine::Account;
 use super::series::SeriesContract;
 use super::single::MatchContract;
-use super::stakes::{Game, GameEntry, Player, reconcile};
+use super::stakes::{Game, GameEntry, Staker, reconcile};
 use crate::Result;
 use crate::rules::networks::preset;
 use crate::store::journal::GameRef;
@@ -17,8 +17,8 @@ use crate::system::randomness::Randomness;
 /// One account at each game's contract.
 #[derive(Clone)]
 pub struct Players {
-    pub matches: Player<MatchContract>,
-    pub series: Player<SeriesContract>,
+    pub matches: Staker<MatchContract>,
+    pub series: Staker<SeriesContract>,
 }
 
 impl Players {
@@ -35,7 +35,7 @@ impl Players {
         let join_confirmations = confirmations.unwrap_or(if is_testnet { 1 } else { timing.confirmations });
         let confirmations = confirmations.unwrap_or(timing.confirmations);
         let randomness = Randomness::System;
-        let matches = Player {
+        let matches = Staker {
             account,
             contract,
             timing,

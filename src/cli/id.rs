@@ -5,7 +5,7 @@ use std::str::FromStr;
 use crate::chain::series::SeriesContract;
 use crate::chain::single::{MatchContract, seat};
 use crate::chain::stakes::View;
-use crate::rules::series::state::{State, Status};
+use crate::rules::series::state::{SeriesState, SeriesStatus};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub enum Id {
 
 pub enum Found {
     Match(u64),
-    Series(Box<View<State>>),
+    Series(Box<View<SeriesState>>),
 }
 
 impl FromStr for Id {
@@ -36,7 +36,7 @@ impl Id {
     }
 
     /// A bare number is a match's, unless there is no such match, or it is over and the command `suits` the series.
-    pub async fn find(self, contract: &MatchContract, suits: impl Fn(&View<State>) -> bool) -> Result<Found> {
+    pub async fn find(self, contract: &MatchContract, suits: impl Fn(&View<SeriesState>) -> bool) -> Result<Found> {
         let number = self.number();
         let block = contract.chain.head().await?.number;
         let seat = match self {
@@ -49,7 +49,7 @@ impl Id {
         }
         if let Some(series) = SeriesContract::find(contract, block).await? {
             let view = series.state(number, block).await?;
-            if view.found.status != Status::Unknown && (!is_issued || suits(&view)) {
+            if view.found.status != SeriesStatus::Unknown && (!is_issued || suits(&view)) {
                 return Ok(Found::Series(Box::new(view)));
             }
         }

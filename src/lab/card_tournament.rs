@@ -7,7 +7,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use crate::rules::cards::deal::Deal;
-use crate::rules::cards::game::Game;
+use crate::rules::cards::game::CardGame;
 use crate::rules::cards::players::Computer;
 
 /// The first player's results, and the time that its decisions took.
@@ -31,7 +31,7 @@ pub fn play(
 ) -> Option<Score> {
     let one_game = |number: u64| {
         let mut game =
-            Game::new(&Deal::derive(&seed.to_string(), &(number / 2).to_string(), penalty_limit), penalty_limit);
+            CardGame::new(&Deal::derive(&seed.to_string(), &(number / 2).to_string(), penalty_limit), penalty_limit);
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ number);
         let seat = (number % 2) as usize;
         let mut players = players;

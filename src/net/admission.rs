@@ -32,19 +32,19 @@ enum Greeting {
     Hello {
         secret: B64,
         resumes: bool,
-        player: Proof,
+        player: KeyProof,
     },
     Welcome {
-        player: Proof,
+        player: KeyProof,
     },
     Refused {
-        reason: Refusal,
+        reason: Rejection,
     },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Refusal {
+pub enum Rejection {
     Secret,
     Full,
     Started,
@@ -55,14 +55,14 @@ pub enum Refusal {
 
 /// A player's name and key, signed for one side of one connection.
 #[derive(Serialize, Deserialize)]
-pub struct Proof {
+pub struct KeyProof {
     #[serde(flatten)]
     person: Person,
     #[serde(flatten)]
     signature: Signature,
 }
 
-impl Proof {
+impl KeyProof {
     /// `endpoints` has the signer's first.
     pub fn digest(person: &Person, [signers, others]: [B256; 2]) -> Digest {
         Digest::tagged("rps hello/1", &(signers, others, person.name.as_str()).abi_encode_params())
@@ -120,14 +120,14 @@ pub struct Invitation {
 }
 
 struct Seats {
-    taken: Vec<Seat>,
+    taken: Vec<GuestSeat>,
     count: usize,
     has_started: bool,
     patience: Duration,
     arrivals: mpsc::UnboundedSender<(usize, Peer)>,
 }
 
-struct Seat {
+struct GuestSeat {
     person: Person,
     /// Each of a guest's processes has an endpoint of its own.
     endpoint: B256,
@@ -187,7 +187,7 @@ impl Admitter {
         let hello = connection.reader.read().await;
         match self.judge(hello, &connection) {
             Ok(connections) => {
-                let player = Proof::of(&self.host, [self.ticket.endpoint, connection.remote_endpoint()]);
+                let player = KeyProof::of(&self.host, [self.ticket.endpoint, connection.remote_endpoint()]);
                 connection.writer.write(&Greeting::Welcome { player }).await?;
                 connections.send(connection).await.ok()
             }
@@ -204,13 +204,14 @@ impl Admitter {
         &self,
         hello: Result<Greeting, ReadError>,
         connection: &Connection,
-    ) -> Result<mpsc::Sender<Connection>, Refusal> {
-        let Ok(Greeting::Hello { secret, resumes, player }) = hello else { return Err(Refusal::Malformed) };
+    ) -> Result<mpsc::Sender<Connection>, Rejection> {
+        let Ok(Greeting::Hello { secret, resumes, player }) = hello else { return Err(Rejection::Malformed) };
         // Comparing hashes keeps the time that this takes from saying how much of a guess was right.
         if keccak256(secret) != keccak256(self.ticket.secret) {
-            return Err(Refusal::Secret);
+            return Err(Rejection::Secret);
         }
-        let person = player.checked([connection.remote_endpoint(), self.ticket.endpoint]).ok_or(Refusal::Malformed)?;
+        let person =
+            player.checked([connection.remote_endpoint(), self.ticket.endpoint]).ok_or(Rejection::Malformed)?;
         lock(&self.seats).admit(person, resumes, connection)
     }
 }
@@ -221,18 +222,18 @@ impl Seats {
         person: Person,
         resumes: bool,
         connection: &Connection,
-    ) -> Result<mpsc::Sender<Connection>, Refusal> {
+    ) -> Result<mpsc::Sender<Connection>, Rejection> {
         let endpoint = connection.remote_endpoint();
         if let Some(seat) = self.taken.iter().find(|seat| seat.endpoint == endpoint && seat.person == person) {
             return Ok(seat.connections.clone());
         }
         if resumes {
-            return Err(Refusal::Replaced);
+            return Err(Rejection::Replaced);
         }
         let number = self.seat_for(&person)?;
         let (sender, connections) = mpsc::channel(1);
         let link = Link::over(connections, self.patience);
-        let seat = Seat { person: person.clone(), endpoint, connections: sender.clone(), state: link.state() };
+        let seat = GuestSeat { person: person.clone(), endpoint, connections: sender.clone(), state: link.state() };
         match self.taken.get_mut(number) {
             Some(earlier) => *earlier = seat,
             None => self.taken.push(seat),
@@ -242,13 +243,13 @@ impl Seats {
     }
 
     /// Players who share a home share a key, so a seat that is in use goes to a newcomer only if the name is the same too.
-    fn seat_for(&self, person: &Person) -> Result<usize, Refusal> {
-        let is_vacated = |seat: &Seat| seat.person.key == person.key && *seat.state.borrow() != LinkState::Up;
+    fn seat_for(&self, person: &Person) -> Result<usize, Rejection> {
+        let is_vacated = |seat: &GuestSeat| seat.person.key == person.key && *seat.state.borrow() != LinkState::Up;
         let own = self.taken.iter().position(|seat| seat.person == *person).or(self.taken.iter().position(is_vacated));
         match own {
             Some(number) => Ok(number),
-            None if self.has_started => Err(Refusal::Started),
-            None if self.taken.len() == self.count => Err(Refusal::Full),
+            None if self.has_started => Err(Rejection::Started),
+            None if self.taken.len() == self.count => Err(Rejection::Full),
             None => Ok(self.taken.len()),
         }
     }
@@ -273,7 +274,7 @@ pub async fn join(guest: &Identity, ticket: &Ticket, route: &Route, patience: Du
         welcome = timeout(Wait::Host.duration(), caller.call(false)) => welcome,
         Err(error) = caller.endpoint.require_online(), if !route.is_direct => return Err(error),
     };
-    let (person, connection) = welcome.map_err(|_| host_is_gone(route))?.map_err(Refusal::explain)?;
+    let (person, connection) = welcome.map_err(|_| host_is_gone(route))?.map_err(Rejection::explain)?;
 
     let address = connection.remote_address();
     let (sender, connections) = mpsc::channel(1);
@@ -291,7 +292,7 @@ fn host_is_gone(route: &Route) -> Error {
 
 impl Caller {
     /// Dials until the host answers.
-    async fn call(&self, resumes: bool) -> Result<(Person, Connection), Refusal> {
+    async fn call(&self, resumes: bool) -> Result<(Person, Connection), Rejection> {
         let host = PeerAddress { endpoint: self.ticket.endpoint, addresses: self.ticket.addresses.clone() };
         loop {
             if let Some(connection) = self.endpoint.connect(&host).await
@@ -304,16 +305,20 @@ impl Caller {
     }
 
     /// `None` if the connection breaks.
-    async fn greet(&self, mut connection: Connection, resumes: bool) -> Option<Result<(Person, Connection), Refusal>> {
-        let player = Proof::of(&self.guest, [self.endpoint.id(), self.ticket.endpoint]);
+    async fn greet(
+        &self,
+        mut connection: Connection,
+        resumes: bool,
+    ) -> Option<Result<(Person, Connection), Rejection>> {
+        let player = KeyProof::of(&self.guest, [self.endpoint.id(), self.ticket.endpoint]);
         connection.writer.write(&Greeting::Hello { secret: self.ticket.secret, resumes, player }).await?;
         Some(match connection.reader.read().await {
             Ok(Greeting::Welcome { player }) => {
                 let host = player.checked([self.ticket.endpoint, self.endpoint.id()]);
-                host.map(|host| (host, connection)).ok_or(Refusal::Malformed)
+                host.map(|host| (host, connection)).ok_or(Rejection::Malformed)
             }
             Ok(Greeting::Refused { reason }) => Err(reason),
-            Ok(Greeting::Hello { .. }) | Err(ReadError::Malformed) => Err(Refusal::Malformed),
+            Ok(Greeting::Hello { .. }) | Err(ReadError::Malformed) => Err(Rejection::Malformed),
             Err(ReadError::Broken) => return None,
         })
     }
@@ -332,7 +337,7 @@ impl Caller {
     }
 }
 
-impl Refusal {
+impl Rejection {
     fn explain(self) -> Error {
         Error::failed(match self {
             Self::Secret => "the host does not know this ticket",

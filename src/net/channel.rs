@@ -7,7 +7,7 @@ use tokio::sync::{Notify, mpsc, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::connection::Writer;
-use super::{Connection, Message};
+use super::{Connection, WireMessage};
 
 /// How many incoming messages can wait for the game. An honest player is never more than three ahead.
 pub const CHANNEL_CAPACITY: usize = 8;
@@ -28,7 +28,7 @@ pub struct Carrier<M> {
     wakeup: Arc<Notify>,
 }
 
-impl<M: Message> PeerChannel<M> {
+impl<M: WireMessage> PeerChannel<M> {
     /// `start` spawns the carrying task. `wakeup` is notified of each message, and each connection made or lost.
     pub fn open(wakeup: Arc<Notify>, start: impl FnOnce(Carrier<M>) -> AbortOnDropHandle<()>) -> Self {
         let (to_game, incoming) = mpsc::channel(CHANNEL_CAPACITY);
@@ -55,7 +55,7 @@ impl<M: Message> PeerChannel<M> {
     }
 }
 
-impl<M: Message> Carrier<M> {
+impl<M: WireMessage> Carrier<M> {
     pub fn set_connected(&self, is_connected: bool) {
         self.is_connected.store(is_connected, Ordering::Relaxed);
         self.wakeup.notify_one();

@@ -6,13 +6,13 @@ use alloy::primitives::B256;
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
-use super::{Carrier, Connection, Endpoint, Message, PeerAddress};
+use super::{Carrier, Connection, Endpoint, PeerAddress, WireMessage};
 use crate::system::waits::Wait;
 
 /// Each side sends one hello, and reads nothing else until it has accepted the other's. A hello should cover both
 /// endpoint ids, so that nobody can replay it on another connection.
 pub trait Handshake: Send + Sync + 'static {
-    type Message: Message;
+    type Message: WireMessage;
 
     fn hello(&self, own_endpoint: B256, remote_endpoint: B256) -> Self::Message;
 

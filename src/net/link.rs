@@ -13,7 +13,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::connection::{Reader, Writer};
-use super::{Connection, Message, ReadError};
+use super::{Connection, ReadError, WireMessage};
 use crate::system::tasks::spawn_owned;
 
 /// How many incoming messages can wait. The peer is held up beyond that, so a flood fills no memory.
@@ -26,11 +26,11 @@ pub enum LinkState {
     Up,
     /// The connection has broken, and a new one is awaited.
     Down,
-    Ended(Ending),
+    Ended(LinkEnding),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum LinkEnding {
     /// The peer said goodbye.
     Left,
     /// No new connection came in time.
@@ -53,7 +53,7 @@ struct Frame<M> {
     bye: bool,
 }
 
-struct Outbox<M> {
+struct Unacknowledged<M> {
     /// The number of the first message in `unacknowledged`.
     first: u64,
     unacknowledged: VecDeque<M>,
@@ -70,7 +70,7 @@ pub struct Link<M> {
 
 /// Sends on a link that something else is reading.
 #[derive(Clone)]
-pub struct LinkSender<M>(watch::Sender<Outbox<M>>);
+pub struct LinkSender<M>(watch::Sender<Unacknowledged<M>>);
 
 impl<M> LinkSender<M> {
     pub fn send(&self, message: M) {
@@ -79,14 +79,14 @@ impl<M> LinkSender<M> {
 }
 
 /// The far side of a `Link`, which moves its messages.
-struct Carrier<M> {
+struct LinkCarrier<M> {
     incoming: mpsc::Sender<M>,
-    outbox: watch::Sender<Outbox<M>>,
+    outbox: watch::Sender<Unacknowledged<M>>,
     state: watch::Sender<LinkState>,
     received: AtomicU64,
 }
 
-impl<M: Message> Link<M> {
+impl<M: WireMessage> Link<M> {
     /// Each of `connections` replaces the one before it. If that channel closes, the link ends as replaced. `patience`
     /// is how long a new connection is waited for.
     pub fn over(connections: mpsc::Receiver<Connection>, patience: Duration) -> Self {
@@ -101,11 +101,12 @@ impl<M: Message> Link<M> {
             .map(|(to_peer, from_peer)| Self::start(|carrier| carrier.run_in_process(to_peer, from_peer)))
     }
 
-    fn start<F: Future<Output = ()> + Send + 'static>(run: impl FnOnce(Carrier<M>) -> F) -> Self {
+    fn start<F: Future<Output = ()> + Send + 'static>(run: impl FnOnce(LinkCarrier<M>) -> F) -> Self {
         let (to_owner, incoming) = mpsc::channel(CAPACITY);
-        let outbox = watch::Sender::new(Outbox { first: 0, unacknowledged: VecDeque::new(), says_bye: false });
+        let outbox = watch::Sender::new(Unacknowledged { first: 0, unacknowledged: VecDeque::new(), says_bye: false });
         let (state_sender, state) = watch::channel(LinkState::Up);
-        let carrier = Carrier { incoming: to_owner, outbox: outbox.clone(), state: state_sender, received: 0.into() };
+        let carrier =
+            LinkCarrier { incoming: to_owner, outbox: outbox.clone(), state: state_sender, received: 0.into() };
         Self { incoming, sender: LinkSender(outbox), state, _carrying: spawn_owned(run(carrier)) }
     }
 
@@ -118,7 +119,7 @@ impl<M: Message> Link<M> {
     }
 
     /// Gives every message that came before the link ended, and then the ending. It is safe to cancel.
-    pub async fn receive(&mut self) -> Result<M, Ending> {
+    pub async fn receive(&mut self) -> Result<M, LinkEnding> {
         match self.incoming.recv().await {
             Some(message) => Ok(message),
             None => Err(self.ended().await),
@@ -129,11 +130,11 @@ impl<M: Message> Link<M> {
         self.state.clone()
     }
 
-    pub async fn ended(&self) -> Ending {
+    pub async fn ended(&self) -> LinkEnding {
         let mut state = self.state();
         match state.wait_for(|state| matches!(state, LinkState::Ended(_))).await.as_deref() {
             Ok(LinkState::Ended(ending)) => *ending,
-            _ => Ending::Lost,
+            _ => LinkEnding::Lost,
         }
     }
 
@@ -144,11 +145,11 @@ impl<M: Message> Link<M> {
     }
 }
 
-impl<M: Message> Carrier<M> {
+impl<M: WireMessage> LinkCarrier<M> {
     async fn run(self, mut connections: mpsc::Receiver<Connection>, patience: Duration) {
         let mut next = connections.recv().await;
         let ending = loop {
-            let Some(connection) = next else { break Ending::Replaced };
+            let Some(connection) = next else { break LinkEnding::Replaced };
             self.set_state(LinkState::Up);
             next = tokio::select! {
                 biased;
@@ -157,7 +158,7 @@ impl<M: Message> Carrier<M> {
                         break ending;
                     }
                     self.set_state(LinkState::Down);
-                    let Ok(next) = timeout(patience, connections.recv()).await else { break Ending::Lost };
+                    let Ok(next) = timeout(patience, connections.recv()).await else { break LinkEnding::Lost };
                     next
                 }
                 newer = connections.recv() => newer,
@@ -171,7 +172,7 @@ impl<M: Message> Carrier<M> {
     }
 
     /// `None` if the connection broke.
-    async fn carry(&self, mut connection: Connection) -> Option<Ending> {
+    async fn carry(&self, mut connection: Connection) -> Option<LinkEnding> {
         let ending = tokio::select! {
             biased;
             ending = self.keep_reading(&mut connection.reader) => ending,
@@ -180,15 +181,15 @@ impl<M: Message> Carrier<M> {
         };
         // A peer that has read a goodbye closes the connection.
         let has_heard_bye = self.outbox.borrow().says_bye && connection.was_closed_by_peer();
-        ending.or(has_heard_bye.then_some(Ending::Left))
+        ending.or(has_heard_bye.then_some(LinkEnding::Left))
     }
 
-    async fn keep_reading(&self, reader: &mut Reader) -> Option<Ending> {
+    async fn keep_reading(&self, reader: &mut Reader) -> Option<LinkEnding> {
         loop {
             let frame: Frame<M> = match reader.read().await {
                 Ok(frame) => frame,
                 Err(ReadError::Broken) => return None,
-                Err(ReadError::Malformed) => return Some(Ending::Malformed),
+                Err(ReadError::Malformed) => return Some(LinkEnding::Malformed),
             };
             self.forget_up_to(frame.received);
             if let Some(message) = frame.message {
@@ -196,11 +197,11 @@ impl<M: Message> Carrier<M> {
                 match frame.number {
                     Some(number) if number < received => {}
                     Some(number) if number == received => self.deliver(message).await,
-                    _ => return Some(Ending::Malformed),
+                    _ => return Some(LinkEnding::Malformed),
                 }
             }
             if frame.bye {
-                return Some(Ending::Left);
+                return Some(LinkEnding::Left);
             }
         }
     }
@@ -278,7 +279,7 @@ impl<M: Message> Carrier<M> {
             () = sending => {}
             () = receiving => {}
         }
-        self.set_state(LinkState::Ended(Ending::Left));
+        self.set_state(LinkState::Ended(LinkEnding::Left));
     }
 }
 
@@ -328,6 +329,6 @@ mod tests {
             next += in_flight;
         }
         let (ending, ()) = tokio::join!(hosts.receive(), guests.close(Duration::from_secs(60)));
-        assert_eq!(ending, Err(Ending::Left));
+        assert_eq!(ending, Err(LinkEnding::Left));
     }
 }

@@ -23,10 +23,13 @@ pub use self::channel::{CHANNEL_CAPACITY, Carrier, PeerChannel};
 pub use self::connection::{Connection, ReadError};
 pub use self::endpoint::{Endpoint, EndpointOptions, PeerAddress, Protocol};
 pub use self::handshake::Handshake;
-pub use self::link::{Ending, Link, LinkSender, LinkState};
+pub use self::link::{Link, LinkEnding, LinkSender, LinkState};
 pub use self::relays::{name_relays, parse_relay, public_relays};
 
 /// What a connection can carry. Each message travels as one line of JSON.
-pub trait Message: serde::Serialize + serde::de::DeserializeOwned + Clone + PartialEq + Send + Sync + 'static {}
+pub trait WireMessage:
+    serde::Serialize + serde::de::DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
+{
+}
 
-impl<M: serde::Serialize + serde::de::DeserializeOwned + Clone + PartialEq + Send + Sync + 'static> Message for M {}
+impl<M: serde::Serialize + serde::de::DeserializeOwned + Clone + PartialEq + Send + Sync + 'static> WireMessage for M {}

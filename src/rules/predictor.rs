@@ -24,7 +24,7 @@ const FINAL: (f32, f32) = (0.99, 0.3);
 const LEAST_GAIN: f32 = -4.0;
 
 /// A throw: the player's own move, then the opponent's.
-type Throw = [usize; 2];
+type PastThrow = [usize; 2];
 
 /// The ways in which two throws can be alike.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ enum Likeness {
 pub struct Predictor {
     move_count: usize,
     /// Newest first.
-    throws: VecDeque<Throw>,
+    throws: VecDeque<PastThrow>,
     /// For each likeness and each earlier throw, how many throws up to it are like the latest ones.
     runs: [Vec<u16>; 4],
     guesses: Vec<usize>,
@@ -108,7 +108,7 @@ impl Predictor {
         self.gain = self.gain * FINAL.0 + payoffs[self.choice];
     }
 
-    fn remember(&mut self, throw: Throw) {
+    fn remember(&mut self, throw: PastThrow) {
         let count = self.move_count;
         let [own, other] = throw;
         let ahead = (own + count - other) % count;
@@ -232,7 +232,7 @@ mod tests {
     fn gain(
         count: usize,
         throws: usize,
-        mut opponent: impl FnMut(&Predictor, Throw, usize) -> usize,
+        mut opponent: impl FnMut(&Predictor, PastThrow, usize) -> usize,
     ) -> (f32, Predictor) {
         let mut predictor = Predictor::new(count);
         let mut rng = ChaCha8Rng::seed_from_u64(1);
@@ -249,7 +249,7 @@ mod tests {
 
     #[test]
     fn it_reads_noisy_habits_of_five_moves() {
-        let habits: [fn(Throw) -> usize; 4] = [
+        let habits: [fn(PastThrow) -> usize; 4] = [
             |_| 3,
             |[_, own]| [2, 0, 4, 1, 3][own],
             |[mine, _]| mine + 1,

@@ -9,9 +9,10 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use tempfile::SpooledTempFile;
 
-use crate::chain::series;
+use crate::chain::series::record::StakedRecord;
+use crate::rules::cards::record::SoloCardRecord;
+use crate::rules::invitation::record::InvitationRecord;
 use crate::rules::text::excerpt;
-use crate::rules::{cards, invitation};
 use crate::store::output::Format;
 use crate::{Error, Result};
 
@@ -27,9 +28,9 @@ const BYTES_IN_MEMORY: usize = 1 << 20;
 pub const FORMAT: Format = Format { noun: "a game's record", recognises: |file| SavedGame::parse(file).is_ok() };
 
 pub enum SavedGame {
-    Invitation(invitation::record::Record),
-    Staked(series::record::Record),
-    Cards(cards::record::Record),
+    Invitation(InvitationRecord),
+    Staked(StakedRecord),
+    Cards(SoloCardRecord),
 }
 
 /// The keys that tell the kinds apart. Reading them keeps nothing else of the file.

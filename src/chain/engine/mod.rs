@@ -39,7 +39,7 @@ pub use self::outbox::Delivery;
 pub use self::plain_call::Mined;
 use self::running_task::RunningTask;
 pub use self::task::{Exposure, Halt, Next, Priority, Risk, Round, Task, TxRequest};
-use self::worker::{Message, Worker};
+use self::worker::{Worker, WorkerCommand};
 use super::node::{Chain, dev_accounts};
 use crate::rules::error::Remedy;
 use crate::rules::networks::chain_name;
@@ -63,7 +63,7 @@ pub struct Account {
 }
 
 /// The loop's inbox, and the handle that keeps it running. The loop starts with the first task.
-type Engine = (mpsc::UnboundedSender<Message>, AbortOnDropHandle<()>);
+type Engine = (mpsc::UnboundedSender<WorkerCommand>, AbortOnDropHandle<()>);
 
 /// The stakes that a task is looking after.
 type Risks = Arc<Mutex<BTreeMap<GameRef, Exposure>>>;
@@ -120,14 +120,14 @@ impl Account {
         let (news_sender, mut news) = mpsc::unbounded_channel();
         let (end_sender, end) = oneshot::channel();
         let running = RunningTask::new(task, self.fee_ceiling, stop.clone(), news_sender, end_sender);
-        self.post(Message::Start(running, signed_before));
+        self.post(WorkerCommand::Start(running, signed_before));
         let mut stopping = stop.is_cancelled();
         loop {
             tokio::select! {
                 biased;
                 () = stop.cancelled(), if !stopping => {
                     stopping = true;
-                    self.post(Message::PollNow);
+                    self.post(WorkerCommand::PollNow);
                 }
                 item = news.recv() => match item {
                     Some(item) => watcher(item),
@@ -151,7 +151,7 @@ impl Account {
         self.run(Marker, Vec::new(), &CancellationToken::new(), |()| {}).await
     }
 
-    fn post(&self, message: Message) {
+    fn post(&self, message: WorkerCommand) {
         let mut engine = lock(&self.engine);
         // The loop ends with the runtime that it was started on, and this account may outlive that runtime.
         engine.take_if(|(inbox, _)| inbox.is_closed());

@@ -27,7 +27,7 @@ const USUAL_TIP: u128 = 1_000_000_000;
 const USUAL_STORAGE_GAS: u64 = 240_000;
 
 /// The account's transactions and stakes in the journal, including those of other processes.
-struct Journaled {
+struct Signed {
     attempts: Vec<Attempt>,
     stakes: Vec<Stake>,
 }
@@ -275,7 +275,7 @@ impl Sender {
     }
 
     /// Takes the signing lock if it is free, and then reads the journal. Gives `None` if the read fails or is slow.
-    async fn lock_and_read_journal(&mut self, requests: &[PendingRequest], poll: Poll) -> Option<Journaled> {
+    async fn lock_and_read_journal(&mut self, requests: &[PendingRequest], poll: Poll) -> Option<Signed> {
         let chain_id = self.chain.id();
         let account = self.key.address();
         let account_id = account_id(&self.chain, account);
@@ -286,7 +286,7 @@ impl Sender {
             .filter(|pending| pending.request.priority == Priority::Stake && pending.position == Position::Unsigned)
             .filter_map(|pending| pending.request.game.clone())
             .collect();
-        let read = move |journal: &Journal| -> Result<Journaled> {
+        let read = move |journal: &Journal| -> Result<Signed> {
             let mut attempts = Vec::new();
             for game in &games_with_new_stakes {
                 attempts.extend(journal.attempts_for(&account_id, game)?);
@@ -294,7 +294,7 @@ impl Sender {
             attempts.extend(journal.open_attempts_from(&account_id, poll.mined_count)?);
             let mut stakes = journal.stakes()?;
             stakes.retain(|stake| stake.scope.chain_id == chain_id && stake.scope.player == account);
-            Ok(Journaled { attempts, stakes })
+            Ok(Signed { attempts, stakes })
         };
 
         let patience = Wait::DiskInRound.duration();
@@ -316,7 +316,7 @@ impl Sender {
     }
 
     /// Brings the outbox up to date with the journal.
-    fn merge(&mut self, Journaled { attempts, stakes }: Journaled, head: Head) {
+    fn merge(&mut self, Signed { attempts, stakes }: Signed, head: Head) {
         self.reveals_owed = stakes.iter().filter(|stake| !stake.revealed).count();
         self.outbox.adopt(attempts, head);
         self.outbox.release_nonces(|game| stakes.iter().all(|stake| stake.game != *game));

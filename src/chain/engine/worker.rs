@@ -23,7 +23,7 @@ use crate::system::waits::Wait;
 use crate::system::{clock, lock};
 use crate::{Error, Result};
 
-pub enum Message {
+pub enum WorkerCommand {
     Start(RunningTask, Vec<Attempt>),
     PollNow,
 }
@@ -78,7 +78,7 @@ impl Worker {
         }
     }
 
-    pub async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<Message>) {
+    pub async fn run(mut self, mut inbox: mpsc::UnboundedReceiver<WorkerCommand>) {
         let wakeup = self.wakeup.clone();
         loop {
             let has_live_tasks = self.has_live_tasks();
@@ -109,8 +109,8 @@ impl Worker {
         self.tasks.iter().any(RunningTask::is_live)
     }
 
-    fn receive(&mut self, message: Message) {
-        if let Message::Start(mut running, signed_before) = message {
+    fn receive(&mut self, message: WorkerCommand) {
+        if let WorkerCommand::Start(mut running, signed_before) = message {
             if self.tasks.is_empty() {
                 self.interval = PollInterval::new();
                 self.heads = HeadFilter::default();

@@ -3,10 +3,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::census::{Census, Stage};
+use super::census::{Census, GameStage};
 use super::event::GameId;
 use super::ledger::{GameEvent, GameRecord, Ledger};
-use crate::rules::series::state::Status;
+use crate::rules::series::state::SeriesStatus;
 
 /// Games whose events the ledger lacks.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -63,14 +63,14 @@ pub fn gaps(ledger: &Ledger, census: &Census) -> Vec<Gap> {
 }
 
 /// `live` is `None` for a game that has ended.
-fn is_whole(record: &GameRecord, live: Option<&Stage>) -> bool {
+fn is_whole(record: &GameRecord, live: Option<&GameStage>) -> bool {
     let ending = match (live, record.ending) {
         (Some(stage), None) => return *stage == stage_of(record),
         (None, Some(ending)) => ending,
         _ => return false,
     };
     if let Some(status) = ending.status {
-        return record.is_paired() == (status != Status::Cancelled);
+        return record.is_paired() == (status != SeriesStatus::Cancelled);
     }
     let was_cancelled = ending.payouts[0] == record.stake && ending.payouts[1].is_zero();
     if !record.is_paired() {
@@ -94,10 +94,10 @@ fn is_whole(record: &GameRecord, live: Option<&Stage>) -> bool {
         }
 }
 
-fn stage_of(record: &GameRecord) -> Stage {
+fn stage_of(record: &GameRecord) -> GameStage {
     let posted = record.since.iter().rev().find_map(|(_, event)| match event {
         GameEvent::Posted { number, .. } => Some(*number),
         _ => None,
     });
-    Stage { is_paired: record.is_paired(), moves: record.moves, posted: posted.unwrap_or(0) }
+    GameStage { is_paired: record.is_paired(), moves: record.moves, posted: posted.unwrap_or(0) }
 }

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::chain::node::Head;
 use crate::chain::series::SeriesContract;
 use crate::chain::single::MatchContract;
-use crate::rules::series::state::Status;
+use crate::rules::series::state::SeriesStatus;
 
 #[derive(Clone, Default)]
 pub struct Census {
@@ -16,12 +16,12 @@ pub struct Census {
     /// The latest match, and the latest series at each table. Ids are issued in order, so these give every game.
     pub latest: Vec<GameId>,
     /// The games that have not ended.
-    pub live: BTreeMap<GameId, Stage>,
+    pub live: BTreeMap<GameId, GameStage>,
 }
 
 /// How far a live game has come.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Stage {
+pub struct GameStage {
     pub is_paired: bool,
     /// A match's revealed moves, the host's first.
     pub moves: [Option<u8>; 2],
@@ -43,7 +43,7 @@ impl Census {
         )?;
         census.latest.extend(count.checked_sub(1).map(|last| GameId::Match(2 * last)));
         for seat in seats.found.iter().filter(|seat| seat.index.is_multiple_of(2)) {
-            let stage = Stage { is_paired: seat.is_paired(), moves: [seat.own.shown, seat.other.shown], posted: 0 };
+            let stage = GameStage { is_paired: seat.is_paired(), moves: [seat.own.shown, seat.other.shown], posted: 0 };
             census.live.insert(GameId::Match(seat.index), stage);
         }
 
@@ -51,8 +51,11 @@ impl Census {
         let live = series.live(block).await?.found;
         census.latest.extend(series.latest_ids(&live, block).await?.into_iter().map(GameId::Series));
         for state in live {
-            let stage =
-                Stage { is_paired: state.status == Status::Playing, moves: [None; 2], posted: state.posted_number() };
+            let stage = GameStage {
+                is_paired: state.status == SeriesStatus::Playing,
+                moves: [None; 2],
+                posted: state.posted_number(),
+            };
             census.live.insert(GameId::Series(state.id), stage);
         }
         Ok(census)

@@ -6,7 +6,7 @@ use alloy::sol_types::SolEventInterface;
 use crate::chain::node::Logged;
 use crate::chain::series::bindings::ISeries::ISeriesEvents as OfSeries;
 use crate::chain::single::bindings::Rps::IRockPaperScissorsEvents as OfMatch;
-use crate::rules::series::state::{Status, first_id_at, table_of};
+use crate::rules::series::state::{SeriesStatus, first_id_at, table_of};
 use crate::rules::series::turn::FIRST_MOVE;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,7 +64,7 @@ pub struct Moment {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Event {
+pub struct ContractEvent {
     pub moment: Moment,
     /// `None` for events about ownership, fees and credit.
     pub game: Option<GameId>,
@@ -99,7 +99,7 @@ pub enum EventKind {
     Settled {
         payouts: [U256; 2],
         fee: U256,
-        status: Option<Status>,
+        status: Option<SeriesStatus>,
     },
     Deployed {
         owner: Address,
@@ -136,7 +136,7 @@ impl Decoder {
         Self { series_contract, terms: None }
     }
 
-    pub fn decode(&mut self, log: &Logged) -> Option<Event> {
+    pub fn decode(&mut self, log: &Logged) -> Option<ContractEvent> {
         let is_series = log.address == self.series_contract;
         let of_series =
             if is_series { OfSeries::decode_raw_log(&log.topics, &log.data).ok().and_then(of_series) } else { None };
@@ -147,7 +147,7 @@ impl Decoder {
         };
         let block = log.block_number.to();
         let time = log.block_timestamp.unwrap_or_default().to();
-        Some(Event { moment: Moment { block, time, transaction: log.transaction_hash }, game, kind })
+        Some(ContractEvent { moment: Moment { block, time, transaction: log.transaction_hash }, game, kind })
     }
 
     fn of_match(&mut self, event: OfMatch, is_series: bool) -> Option<(Option<GameId>, EventKind)> {

@@ -8,7 +8,7 @@ use rangemap::RangeSet;
 use super::audit;
 use super::audit::Gap;
 use super::census::Census;
-use super::event::{Event, EventKind, GameId};
+use super::event::{ContractEvent, EventKind, GameId};
 use super::ledger::{GameRecord, Ledger};
 
 #[derive(Clone)]
@@ -122,7 +122,7 @@ impl Needs {
     }
 
     /// Takes the events of one query, and gives whether the ledger is worth checking again before any older block is read.
-    pub fn may_be_met_by(&mut self, events: impl Iterator<Item = Event>) -> bool {
+    pub fn may_be_met_by(&mut self, events: impl Iterator<Item = ContractEvent>) -> bool {
         let mut has_found_some = false;
         for event in events {
             let is_offer = matches!(event.kind, EventKind::Offered { .. });

@@ -6,7 +6,7 @@ use std::time::Duration;
 use alloy::primitives::{B256, U64};
 
 use super::Source;
-use super::event::{Decoder, Event};
+use super::event::{ContractEvent, Decoder};
 use crate::Result;
 use crate::chain::node::{Head, Scanner, Timing};
 use crate::chain::single::MatchContract;
@@ -21,8 +21,8 @@ const SHORTEST_INTERVAL: Duration = Duration::from_millis(600);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(7);
 
 pub enum Change {
-    Happened(Event),
-    Undone(Event),
+    Happened(ContractEvent),
+    Undone(ContractEvent),
     /// This is another chain, as after a dev chain's reset, so nothing that was known of it holds.
     Restarted,
 }
@@ -38,7 +38,7 @@ pub struct Follower {
     first_block: u64,
     /// The heads of recent polls, oldest first. There is always at least one.
     heads: VecDeque<Head>,
-    reported: Vec<(LogId, Event)>,
+    reported: Vec<(LogId, ContractEvent)>,
     steps_back: u32,
 }
 
@@ -97,8 +97,9 @@ impl Follower {
             from = blocks.end() + 1;
         }
 
-        let is_in = |events: &[(LogId, Event)], id: &LogId| events.iter().rev().any(|(known, _)| known == id);
-        let is_undone = |(id, event): &mut (LogId, Event)| event.moment.block >= first_changed && !is_in(&found, id);
+        let is_in = |events: &[(LogId, ContractEvent)], id: &LogId| events.iter().rev().any(|(known, _)| known == id);
+        let is_undone =
+            |(id, event): &mut (LogId, ContractEvent)| event.moment.block >= first_changed && !is_in(&found, id);
         let undone: Vec<_> = self.reported.extract_if(.., is_undone).collect();
         found.retain(|(id, _)| !is_in(&self.reported, id));
         self.reported.extend(found.iter().cloned());

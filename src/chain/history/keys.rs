@@ -6,10 +6,10 @@ use alloy::sol_types::SolInterface;
 use super::ledger::GameRecord;
 use crate::chain::node::Chain;
 use crate::chain::series::bindings::ISeries::ISeriesCalls;
-use crate::rules::series::state::State;
+use crate::rules::series::state::SeriesState;
 
 /// The host's first. A key is `None` if the node no longer has its transaction, or another contract made the call.
-pub async fn series_keys(chain: &Chain, state: &State, record: Option<&GameRecord>) -> [Option<Address>; 2] {
+pub async fn series_keys(chain: &Chain, state: &SeriesState, record: Option<&GameRecord>) -> [Option<Address>; 2] {
     if state.status.is_live() {
         return state.keys.map(|key| (!key.is_zero()).then_some(key));
     }

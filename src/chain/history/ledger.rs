@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use alloy::primitives::{Address, B256, U256};
 
 use super::Change;
-use super::event::{Event, EventKind, GameId, Moment};
+use super::event::{ContractEvent, EventKind, GameId, Moment};
 use crate::chain::single::seat;
-use crate::rules::series::state::Status;
+use crate::rules::series::state::SeriesStatus;
 
 #[derive(Clone, Default)]
 pub struct Ledger {
@@ -30,17 +30,17 @@ pub struct GameRecord {
     pub wins: u8,
     pub offer_deadline: u64,
     pub moves: [Option<u8>; 2],
-    pub ending: Option<Ending>,
+    pub ending: Option<Settlement>,
     pub offered: Moment,
     /// The game's events after the offer, oldest first.
     pub since: Vec<(Moment, GameEvent)>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Ending {
+pub struct Settlement {
     pub payouts: [U256; 2],
     pub fee: U256,
-    pub status: Option<Status>,
+    pub status: Option<SeriesStatus>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +52,7 @@ pub enum GameEvent {
 }
 
 impl Ledger {
-    pub fn add(&mut self, Event { moment, game, kind }: &Event) {
+    pub fn add(&mut self, ContractEvent { moment, game, kind }: &ContractEvent) {
         match (*game, *kind) {
             (None, EventKind::Collected { amount, .. }) => self.collected = self.collected.saturating_add(amount),
             (Some(game), EventKind::Offered { host, against, stake, wins, deadline }) => {
@@ -80,7 +80,7 @@ impl Ledger {
     }
 
     /// Takes an event back. It must be the latest event of its game.
-    pub fn undo(&mut self, Event { game, kind, .. }: &Event) {
+    pub fn undo(&mut self, ContractEvent { game, kind, .. }: &ContractEvent) {
         match (*game, *kind) {
             (None, EventKind::Collected { amount, .. }) => self.collected = self.collected.saturating_sub(amount),
             (Some(game), EventKind::Offered { .. }) => _ = self.games.remove(&game),
@@ -129,7 +129,7 @@ impl GameRecord {
             }
             EventKind::Posted { number, score, throw } => GameEvent::Posted { number, score, throw },
             EventKind::Settled { payouts, fee, status } => {
-                self.ending = Some(Ending { payouts, fee, status });
+                self.ending = Some(Settlement { payouts, fee, status });
                 GameEvent::Settled
             }
             _ => return,
@@ -191,7 +191,7 @@ impl GameRecord {
 
     /// The result for the host (side 0) or the guest (side 1). `None` until the game has ended.
     pub fn result(&self, side: usize) -> Option<seat::Status> {
-        let Ending { payouts, status, .. } = self.ending?;
+        let Settlement { payouts, status, .. } = self.ending?;
         let is_decided = status.map_or(self.is_paired(), |status| status.winner().is_some());
         let status = if is_decided && payouts[side] > payouts[1 - side] {
             seat::Status::Win

@@ -26,7 +26,7 @@ use self::event::Decoder;
 pub use self::extent::Extent;
 pub use self::follower::{Change, Follower};
 use self::ledger::Ledger;
-pub use self::reader::Reader;
+pub use self::reader::HistoryReader;
 use super::node::{Chain, LogFilter, Scanner};
 use super::series::SeriesContract;
 use super::single::MatchContract;

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::cache::{Cache, Coverage};
 use super::census::Census;
-use super::search::Search;
+use super::search::LogSearch;
 use super::{Cause, Extent, History, Missing, Source};
 use crate::chain::node::Head;
 use crate::chain::single::MatchContract;
@@ -21,7 +21,7 @@ const KEPT_CHECKPOINTS: usize = 32;
 /// checkpoint stays valid and a reorg does not cost the whole cache.
 const DEEP: u64 = 128;
 
-pub struct Reader {
+pub struct HistoryReader {
     source: Source,
     contract: MatchContract,
     /// The cache's file. With `None` the cache is in memory, and lasts for one read.
@@ -45,7 +45,7 @@ impl From<Error> for Failure {
     }
 }
 
-impl Reader {
+impl HistoryReader {
     pub fn new(contract: &MatchContract, folder: Option<&Path>) -> Self {
         let name = format!("{}-{:x}.sqlite", contract.chain.id(), contract.address);
         Self {
@@ -124,7 +124,7 @@ impl Reader {
         let ledger = self.source.ledger_in(&cache)?;
         let census = Census::take(&self.contract, head, &ledger).await?;
         let mut history =
-            Search { source: &self.source, cache, coverage, census, extent, ledger, progress }.run().await?;
+            LogSearch { source: &self.source, cache, coverage, census, extent, ledger, progress }.run().await?;
         // The state and the logs may be of two different chains.
         if self.source.chain.hash_of(head.number).await? != head.hash {
             let gaps = history.missing.map(|missing| missing.gaps).unwrap_or_default();

@@ -19,7 +19,7 @@ const PAUSE_FOR_LOGS: Duration = Duration::from_millis(300);
 /// After this many empty replies in a row, the endpoint is asked whether it has those blocks at all.
 const EMPTY_REPLIES_TO_DOUBT: u32 = 32;
 
-pub struct Search<'a, P> {
+pub struct LogSearch<'a, P> {
     pub source: &'a Source,
     pub cache: Cache,
     pub coverage: Coverage,
@@ -31,7 +31,7 @@ pub struct Search<'a, P> {
 }
 
 /// One endpoint, and what has been learnt of it in this search.
-struct Endpoint {
+struct LogSource {
     scanner: Scanner,
     /// The blocks that it has been asked for and had nothing new in.
     spent: RangeSet<u64>,
@@ -40,12 +40,12 @@ struct Endpoint {
     empty_replies: u32,
 }
 
-impl<P: FnMut(u64, u64)> Search<'_, P> {
+impl<P: FnMut(u64, u64)> LogSearch<'_, P> {
     /// It is an error only if something is missing and no endpoint gives any logs.
     pub async fn run(mut self) -> Result<History, Failure> {
         let mut outcomes: Vec<Result<Option<u64>, Error>> = Vec::new();
         for scanner in self.source.scanners() {
-            let mut endpoint = Endpoint { scanner, spent: RangeSet::new(), pruned_before: None, empty_replies: 0 };
+            let mut endpoint = LogSource { scanner, spent: RangeSet::new(), pruned_before: None, empty_replies: 0 };
             match self.exhaust(&mut endpoint).await {
                 Ok(()) => outcomes.push(Ok(endpoint.pruned_before)),
                 Err(Failure::Chain(error)) => outcomes.push(Err(error)),
@@ -75,7 +75,7 @@ impl<P: FnMut(u64, u64)> Search<'_, P> {
     }
 
     /// Reads until nothing is missing, or the endpoint has nothing more to give.
-    async fn exhaust(&mut self, endpoint: &mut Endpoint) -> Result<(), Failure> {
+    async fn exhaust(&mut self, endpoint: &mut LogSource) -> Result<(), Failure> {
         let newest = self.census.block.saturating_sub(SAFE_SPAN - 1)..self.census.block + 1;
         let mut has_paused = false;
         loop {
@@ -100,7 +100,7 @@ impl<P: FnMut(u64, u64)> Search<'_, P> {
 
     async fn read_newest_first(
         &mut self,
-        endpoint: &mut Endpoint,
+        endpoint: &mut LogSource,
         mut wanted: RangeSet<u64>,
         needs: &mut Needs,
     ) -> Result<(), Failure> {
@@ -139,7 +139,7 @@ impl<P: FnMut(u64, u64)> Search<'_, P> {
     }
 }
 
-impl Endpoint {
+impl LogSource {
     fn note_pruned_before(&mut self, block: u64) {
         self.spent.insert(0..block);
         self.pruned_before = self.pruned_before.max(Some(block));

@@ -9,7 +9,7 @@ use crate::chain::single::seat::Status;
 use crate::rules::amount::difference;
 
 #[derive(Default)]
-pub struct Standing {
+pub struct Tally {
     pub player: Address,
     /// As the match contract counts: two for a match won and one for a tie.
     pub points: u64,
@@ -23,8 +23,8 @@ pub struct Standing {
 }
 
 /// Everyone who has finished a game, with the best player first.
-pub fn standings(ledger: &Ledger) -> Vec<Standing> {
-    let mut by_player: BTreeMap<Address, Standing> = BTreeMap::new();
+pub fn standings(ledger: &Ledger) -> Vec<Tally> {
+    let mut by_player: BTreeMap<Address, Tally> = BTreeMap::new();
     for record in ledger.played() {
         for (side, player) in record.players.into_iter().enumerate() {
             let standing = by_player.entry(player).or_default();
@@ -50,7 +50,7 @@ pub fn standings(ledger: &Ledger) -> Vec<Standing> {
             standing.net = standing.net.saturating_add(gain.unwrap_or_default());
         }
     }
-    let mut standings: Vec<Standing> = by_player.into_values().collect();
+    let mut standings: Vec<Tally> = by_player.into_values().collect();
     standings.sort_by_key(|standing| std::cmp::Reverse((standing.points, standing.series_won, standing.net)));
     standings
 }

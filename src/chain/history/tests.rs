@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::event::GameId;
 use super::ledger::{GameRecord, Ledger};
-use super::{Extent, Reader};
+use super::{Extent, HistoryReader};
 use crate::chain::deployment::Deployment;
 use crate::chain::engine::Account;
 use crate::chain::node::embedded::Embedded;
@@ -200,7 +200,7 @@ fn facts(record: &GameRecord) -> impl PartialEq + std::fmt::Debug + use<> {
 async fn schedule(seed: u64) -> [u64; 2] {
     let mut world = World::new(seed).await;
     let cache = tempfile::tempdir().unwrap();
-    let reader = Reader::new(&world.matches, Some(cache.path()));
+    let reader = HistoryReader::new(&world.matches, Some(cache.path()));
     let mut counts = [0, 0];
     for round in 0..4 {
         for _ in 0..world.rng.random_range(1..4) {

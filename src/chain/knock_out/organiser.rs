@@ -17,7 +17,7 @@ use crate::chain::series::SeriesContract;
 use crate::chain::series::record::SignedPlay;
 use crate::net::admission::{Invitation, Peer};
 use crate::net::{Link, LinkSender, LinkState};
-use crate::rules::invitation::{KnockOutTerms, Message, Person, Terms};
+use crate::rules::invitation::{KnockOutTerms, Message, Person, Proposal};
 use crate::rules::knock_out::onlooker::last_turns;
 use crate::rules::knock_out::{Entry, Event, FEWEST_TO_START, KnockOut, Proof};
 use crate::system::lock;
@@ -71,7 +71,7 @@ struct Organiser {
 /// Returns once there is a champion or `stop` is cancelled, and the players have been told all.
 pub async fn organise(Setup { mut invitation, terms, seed, own_client, contract, mut start_now, stop }: Setup) {
     let staked = match (&*terms.series, contract) {
-        (Terms::Stake(stake), Some(contract)) => Some(Arc::new(StakedReferee::new(contract, stake))),
+        (Proposal::Stake(stake), Some(contract)) => Some(Arc::new(StakedReferee::new(contract, stake))),
         _ => None,
     };
     let mut organiser = Organiser {
@@ -144,7 +144,7 @@ impl Organiser {
             wants_record: true,
         };
         if seat != OWN_SEAT {
-            client.link.send(Message::Terms(Terms::KnockOut(self.knock_out.terms.clone())));
+            client.link.send(Message::Terms(Proposal::KnockOut(self.knock_out.terms.clone())));
         }
         for event in &self.knock_out.events {
             client.link.send(Message::Event(event.clone()));
@@ -232,7 +232,7 @@ impl Organiser {
                 Pair { game, players, links: self.links.clone(), inboxes: [hosts_inbox, guests_inbox], move_time };
             if let Some(staked) = &self.staked {
                 self.decisions.spawn(staked.clone().follow(pair));
-            } else if let Terms::Series(terms) = &*self.knock_out.terms.series {
+            } else if let Proposal::Series(terms) = &*self.knock_out.terms.series {
                 self.decisions.spawn(referee::follow(pair, terms.clone(), self.knock_out.meeting(game, players)));
             }
         }

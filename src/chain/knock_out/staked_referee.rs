@@ -15,7 +15,7 @@ use crate::chain::series::pairing::AgreedOffer;
 use crate::chain::stakes::View;
 use crate::rules::invitation::{Message, Seating, StakeTerms};
 use crate::rules::knock_out::Proof;
-use crate::rules::series::state::{State, Status, table_of};
+use crate::rules::series::state::{SeriesState, SeriesStatus, table_of};
 use crate::rules::series::turn::Role;
 use crate::system::lock;
 use crate::system::waits::Wait;
@@ -39,7 +39,7 @@ struct Known {
     wallets: [Option<Address>; 2],
     offer: Option<AgreedOffer>,
     /// The offer's status, once the chain has shown that it is between these wallets and on the right terms.
-    status: Option<Status>,
+    status: Option<SeriesStatus>,
     block: u64,
 }
 
@@ -174,15 +174,15 @@ impl StakedReferee {
 }
 
 /// A guest loses by not joining an offer, so it counts only if it is as the host named it, and stays open long enough.
-fn gives_guest_a_chance(named: AgreedOffer, view: &View<State>, blocks_to_join: u64) -> bool {
-    let State { status, keys: [host_key, _], deadline, .. } = view.found;
+fn gives_guest_a_chance(named: AgreedOffer, view: &View<SeriesState>, blocks_to_join: u64) -> bool {
+    let SeriesState { status, keys: [host_key, _], deadline, .. } = view.found;
     match status {
-        Status::Offered => {
+        SeriesStatus::Offered => {
             host_key == named.host_key
                 && deadline == Some(named.join_by)
                 && named.join_by >= view.block + blocks_to_join
         }
-        Status::Cancelled => false,
+        SeriesStatus::Cancelled => false,
         _ => true,
     }
 }
@@ -224,9 +224,9 @@ impl Known {
             return walkover(if only_host_came { Role::Guest } else { Role::Host }).filter(|_| is_late);
         };
         match status {
-            Status::Offered if is_late => walkover(Role::Guest),
-            Status::Cancelled if self.block >= offer.join_by => walkover(Role::Guest),
-            Status::Cancelled => walkover(Role::Host),
+            SeriesStatus::Offered if is_late => walkover(Role::Guest),
+            SeriesStatus::Cancelled if self.block >= offer.join_by => walkover(Role::Guest),
+            SeriesStatus::Cancelled => walkover(Role::Host),
             _ => Some((status.advancer()?, Proof::Chain { series: offer.id })),
         }
     }
@@ -243,14 +243,15 @@ mod tests {
         let host_key = Address::repeat_byte(1);
         let named = AgreedOffer { id: U64::ONE, host_key, contact: B256::ZERO, route: FixedBytes::ZERO, join_by: 110 };
         let counts = |named, status, block| {
-            let found = State { status, keys: [host_key, Address::ZERO], deadline: Some(110), ..State::default() };
+            let found =
+                SeriesState { status, keys: [host_key, Address::ZERO], deadline: Some(110), ..SeriesState::default() };
             gives_guest_a_chance(named, &View { found, block, next_block: block + 1 }, 5)
         };
-        assert!(counts(named, Status::Offered, 105));
-        assert!(counts(named, Status::Playing, 109));
-        assert!(!counts(named, Status::Offered, 106));
-        assert!(!counts(named, Status::Cancelled, 100));
-        assert!(!counts(AgreedOffer { join_by: 999, ..named }, Status::Offered, 100));
-        assert!(!counts(AgreedOffer { host_key: Address::ZERO, ..named }, Status::Offered, 100));
+        assert!(counts(named, SeriesStatus::Offered, 105));
+        assert!(counts(named, SeriesStatus::Playing, 109));
+        assert!(!counts(named, SeriesStatus::Offered, 106));
+        assert!(!counts(named, SeriesStatus::Cancelled, 100));
+        assert!(!counts(AgreedOffer { join_by: 999, ..named }, SeriesStatus::Offered, 100));
+        assert!(!counts(AgreedOffer { host_key: Address::ZERO, ..named }, SeriesStatus::Offered, 100));
     }
 }

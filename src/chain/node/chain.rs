@@ -19,7 +19,7 @@ use super::retry::PAUSES;
 use super::rpc::{Manner, Rpc};
 use super::timing::Sample;
 use super::traffic::Traffic;
-use super::{Call, Endpoint, Fault, Http, Notice, Notify, Sent, Timing, Transport};
+use super::{Call, Fault, Http, Notice, Notify, RpcUrl, Sent, Timing, Transport};
 use crate::rules::networks;
 use crate::system::lock;
 use crate::system::tasks::retry_once;
@@ -34,11 +34,11 @@ const IMPLAUSIBLE_LEAP: u64 = 1_000_000;
 /// A connection to a node, or the embedded chain. Clones share it.
 #[derive(Clone)]
 pub struct Chain {
-    pub(super) shared: Arc<Connection>,
+    pub(super) shared: Arc<SharedState>,
     pub(super) manner: Manner,
 }
 
-pub(super) struct Connection {
+pub(super) struct SharedState {
     pub rpc: Arc<Rpc>,
     id: u64,
     origin: Mutex<B256>,
@@ -119,7 +119,7 @@ impl Receipt {
 impl Chain {
     /// Connects to a node over http or https.
     pub async fn connect(rpc_url: &str) -> Result<Self> {
-        Self::over(vec![Arc::new(Http::new(Endpoint::parse(rpc_url)?, None)?)], Arc::new(|_| {})).await
+        Self::over(vec![Arc::new(Http::new(RpcUrl::parse(rpc_url)?, None)?)], Arc::new(|_| {})).await
     }
 
     /// Starts a chain in this process, on which anvil's ten well-known accounts have play money.
@@ -133,7 +133,7 @@ impl Chain {
         let manner = Manner::default();
         let id: U64 = rpc.ask(manner, "eth_chainId", json!([])).await?.map_err(|_| unexpected_revert())?;
         let id = *rpc.chain_id.get_or_init(|| id.to());
-        let shared = Arc::new(Connection {
+        let shared = Arc::new(SharedState {
             rpc,
             id,
             origin: Mutex::new(B256::ZERO),

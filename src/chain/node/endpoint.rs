@@ -5,11 +5,11 @@ use reqwest::Url;
 use crate::rules::text::{excerpt, looks_secret, trim_pasted};
 use crate::{Error, Result};
 
-/// An endpoint has no `Display`, so that its key cannot be printed by accident. Use [`Endpoint::host`].
+/// An endpoint has no `Display`, so that its key cannot be printed by accident. Use [`RpcUrl::host`].
 #[derive(Clone, PartialEq, Eq)]
-pub struct Endpoint(pub(super) Url);
+pub struct RpcUrl(pub(super) Url);
 
-impl Endpoint {
+impl RpcUrl {
     pub fn parse(text: &str) -> Result<Self> {
         let text = trim_pasted(text);
         let url = if text.starts_with("localhost:") || text.starts_with("127.0.0.1:") {
@@ -63,11 +63,11 @@ mod tests {
     #[test]
     fn a_key_is_hidden_wherever_the_url_holds_it() {
         for url in ["http://127.0.0.1:1/v3/KEY123", "http://127.0.0.1:1?key=KEY123", "http://me:KEY123@127.0.0.1:1"] {
-            let endpoint = Endpoint::parse(url).unwrap();
+            let endpoint = RpcUrl::parse(url).unwrap();
             assert_eq!(endpoint.host(), "http://127.0.0.1:1");
             assert_eq!(endpoint.scrub(&format!("bad KEY123\nin 0x{}", "ab".repeat(40))), "bad … in …");
             assert_eq!(endpoint.shareable(), None);
         }
-        assert_eq!(Endpoint::parse("localhost:1").unwrap().shareable().unwrap(), "http://localhost:1");
+        assert_eq!(RpcUrl::parse("localhost:1").unwrap().shareable().unwrap(), "http://localhost:1");
     }
 }

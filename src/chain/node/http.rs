@@ -7,7 +7,7 @@ use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Client, StatusCode};
 use serde_json::{Value, json};
 
-use super::{Endpoint, Fault, Reply, Transport};
+use super::{Fault, Reply, RpcUrl, Transport};
 use crate::Result;
 use crate::system::http::{client_for, root_cause};
 use crate::system::lock;
@@ -16,7 +16,7 @@ use crate::system::waits::Wait;
 const MAX_REPLY_BYTES: usize = 16 << 20;
 
 pub struct Http {
-    endpoint: Endpoint,
+    endpoint: RpcUrl,
     client: Client,
     /// The user's own time-out, which never changes.
     chosen_timeout: Option<Duration>,
@@ -24,7 +24,7 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(endpoint: Endpoint, chosen_timeout: Option<Duration>) -> Result<Self> {
+    pub fn new(endpoint: RpcUrl, chosen_timeout: Option<Duration>) -> Result<Self> {
         let client = client_for(&endpoint.0)?;
         Ok(Self { endpoint, client, chosen_timeout, timeout: Mutex::new(Wait::FirstReply.duration()) })
     }

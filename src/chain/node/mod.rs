@@ -20,7 +20,7 @@ mod transport;
 mod views;
 
 pub use self::chain::{Chain, Head, MinedCall, Receipt};
-pub use self::endpoint::Endpoint;
+pub use self::endpoint::RpcUrl;
 pub use self::http::Http;
 pub use self::logs::{LogFilter, Logged, PAUSES_FOR_LOGS, SAFE_SPAN, Scanner};
 pub use self::refusal::Refusal;

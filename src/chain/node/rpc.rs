@@ -44,7 +44,7 @@ pub enum Sent {
 }
 
 pub struct Rpc {
-    links: Vec<Link>,
+    links: Vec<NodeLink>,
     /// The index of the link to ask first.
     current: AtomicUsize,
     pub chain_id: OnceLock<u64>,
@@ -59,7 +59,7 @@ pub struct Rpc {
 }
 
 /// One endpoint.
-struct Link {
+struct NodeLink {
     transport: Arc<dyn Transport>,
     throttle: Mutex<Throttle>,
     chain_id: OnceLock<u64>,
@@ -67,7 +67,7 @@ struct Link {
 
 impl Rpc {
     pub fn new(transports: Vec<Arc<dyn Transport>>, notify: Notify) -> Self {
-        let link = |transport| Link { transport, throttle: Mutex::new(Throttle::new()), chain_id: OnceLock::new() };
+        let link = |transport| NodeLink { transport, throttle: Mutex::new(Throttle::new()), chain_id: OnceLock::new() };
         Self {
             links: transports.into_iter().map(link).collect(),
             current: AtomicUsize::new(0),
@@ -180,7 +180,7 @@ impl Rpc {
         method: &'static str,
         params: Value,
     ) -> Result<Value, Fault> {
-        let Link { transport, throttle, .. } = &self.links[link];
+        let NodeLink { transport, throttle, .. } = &self.links[link];
         let time_left = || *lock(&self.time_left);
         let mut lane = None;
         if manner.background && lock(throttle).is_limiting() {

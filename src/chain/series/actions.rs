@@ -4,32 +4,34 @@
 use alloy::primitives::Address;
 
 use super::bindings::ISeries;
-use super::{Entry, bindings};
+use super::{SeriesEntry, bindings};
 use crate::chain::node::Call;
 use crate::chain::stakes::View;
 use crate::rules::error::Remedy;
-use crate::rules::series::state::{State, Status};
+use crate::rules::series::state::{SeriesState, SeriesStatus};
 use crate::rules::series::transcript::{Row, Transcript};
 use crate::rules::series::turn::FIRST_MOVE;
 use crate::rules::text::count;
 use crate::{Error, Result};
 
 /// Anyone may cancel an offer that has lapsed.
-pub fn cancel(contract: Address, view: &View<State>, caller: Address) -> Result<Option<Call>> {
-    let State { id, status, players: [host, _], .. } = view.found;
+pub fn cancel(contract: Address, view: &View<SeriesState>, caller: Address) -> Result<Option<Call>> {
+    let SeriesState { id, status, players: [host, _], .. } = view.found;
     match status {
-        Status::Cancelled => Ok(None),
-        Status::Offered if host == caller || has_lapsed(view) => {
+        SeriesStatus::Cancelled => Ok(None),
+        SeriesStatus::Offered if host == caller || has_lapsed(view) => {
             Ok(Some(bindings::call(contract, &ISeries::cancelCall { id })))
         }
-        Status::Offered => Err(Error::failed(format!("the offer belongs to {host}")).with_remedy(Remedy::OtherAccount)),
-        Status::Playing => Err(refusal("too late to cancel: an opponent has joined")),
+        SeriesStatus::Offered => {
+            Err(Error::failed(format!("the offer belongs to {host}")).with_remedy(Remedy::OtherAccount))
+        }
+        SeriesStatus::Playing => Err(refusal("too late to cancel: an opponent has joined")),
         _ => Err(Error::failed("too late to cancel: the series has ended")),
     }
 }
 
-pub fn claim(contract: Address, view: &View<State>) -> Result<Option<Call>> {
-    let State { id, status, deadline, .. } = view.found;
+pub fn claim(contract: Address, view: &View<SeriesState>) -> Result<Option<Call>> {
+    let SeriesState { id, status, deadline, .. } = view.found;
     if status.is_final() {
         return Ok(None);
     }
@@ -38,19 +40,19 @@ pub fn claim(contract: Address, view: &View<State>) -> Result<Option<Call>> {
         let wait = count(deadline - view.block + 1, "block");
         return Err(refusal(&format!("too early: a claim must wait until after block {deadline}, {wait} from now")));
     }
-    Ok(Some(if status == Status::Offered {
+    Ok(Some(if status == SeriesStatus::Offered {
         bindings::call(contract, &ISeries::cancelCall { id })
     } else {
         bindings::call(contract, &ISeries::claimCall { id })
     }))
 }
 
-pub fn resign(contract: Address, view: &View<State>, caller: Address) -> Result<Option<Call>> {
-    let State { id, status, players, .. } = view.found;
+pub fn resign(contract: Address, view: &View<SeriesState>, caller: Address) -> Result<Option<Call>> {
+    let SeriesState { id, status, players, .. } = view.found;
     if status.is_final() {
         return Ok(None);
     }
-    if status != Status::Playing {
+    if status != SeriesStatus::Playing {
         let cause = "nobody has joined, so there is nothing to resign";
         return Err(Error::failed(cause).with_hint("cancel the offer instead"));
     }
@@ -64,7 +66,12 @@ pub fn resign(contract: Address, view: &View<State>, caller: Address) -> Result<
 }
 
 /// A winner has only to settle. And before their first move, a player who stays away loses only the bond.
-pub fn check_resigning_pays(state: &State, entry: &Entry, turns: Vec<Row>, move_count: usize) -> Result<()> {
+pub fn check_resigning_pays(
+    state: &SeriesState,
+    entry: &SeriesEntry,
+    turns: Vec<Row>,
+    move_count: usize,
+) -> Result<()> {
     let transcript = entry.replay(turns, move_count).map(|(_, transcript)| transcript);
     let winner = transcript.as_ref().and_then(Transcript::winner);
     if winner == Some(entry.role) || entry.concession.is_some() {
@@ -77,7 +84,7 @@ pub fn check_resigning_pays(state: &State, entry: &Entry, turns: Vec<Row>, move_
     Err(refusal("you have made no move in this series, so staying away costs only the bond, and resigning far more"))
 }
 
-fn has_lapsed(view: &View<State>) -> bool {
+fn has_lapsed(view: &View<SeriesState>) -> bool {
     view.found.deadline.is_some_and(|deadline| view.block > deadline)
 }
 

@@ -9,7 +9,7 @@ pub use self::generated::ISeries;
 use crate::Error;
 use crate::chain::node::Call;
 use crate::rules::error::Remedy;
-use crate::rules::series::state::{Contact, State, Status};
+use crate::rules::series::state::{Contact, SeriesState, SeriesStatus};
 use crate::rules::series::turn::{Signature, Turn};
 use crate::rules::terms::Terms;
 
@@ -73,15 +73,15 @@ impl From<&ISeries::Turn> for Turn {
     }
 }
 
-impl From<ISeries::Status> for Status {
+impl From<ISeries::Status> for SeriesStatus {
     fn from(status: ISeries::Status) -> Self {
         Self::ALL.get(status as usize).copied().unwrap_or_default()
     }
 }
 
 impl ISeries::Info {
-    pub fn state(&self, id: u64) -> State {
-        State {
+    pub fn state(&self, id: u64) -> SeriesState {
+        SeriesState {
             id,
             status: self.status.into(),
             players: [self.host, self.guest],

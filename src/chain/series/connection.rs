@@ -10,8 +10,8 @@ use tokio::sync::OnceCell;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Entry;
-use super::message::{Message, PROTOCOL};
+use super::SeriesEntry;
+use super::message::{PROTOCOL, SeriesMessage};
 use crate::net::{Carrier, Endpoint, EndpointOptions, Handshake, PeerAddress, RelayUrl, parse_relay, public_relays};
 use crate::rules::series::state::{Contact, Path};
 use crate::rules::series::turn::{Parties, Role};
@@ -37,7 +37,7 @@ impl ConnectionOptions {
 }
 
 /// Starts the task that carries a series' messages. The seeded schedules put a cheat here in place of the network.
-pub type Connect = Box<dyn Fn(&Entry, Parties, Carrier<Message>) -> AbortOnDropHandle<()> + Send + Sync>;
+pub type Connect = Box<dyn Fn(&SeriesEntry, Parties, Carrier<SeriesMessage>) -> AbortOnDropHandle<()> + Send + Sync>;
 
 /// For a host who is about to make an offer. Gives the contact to put in that offer too.
 pub async fn listen(options: &ConnectionOptions, endpoint_key: B256) -> Result<(Endpoint, Contact)> {
@@ -70,7 +70,7 @@ pub async fn try_out(options: &ConnectionOptions, offer: Option<Contact>) -> Res
 }
 
 /// Connects over iroh. `listening` is a new host's endpoint.
-pub fn connector(entry: &Entry, listening: Option<Endpoint>) -> Connect {
+pub fn connector(entry: &SeriesEntry, listening: Option<Endpoint>) -> Connect {
     let endpoint = Arc::new(OnceCell::new_with(listening));
     // A host whose offer is open listens already, so that a guest can try the connection before staking.
     let has_open_offer = entry.role == Role::Host && entry.opponent.is_none() && entry.contact.path() != Path::Chain;
@@ -86,7 +86,12 @@ pub fn connector(entry: &Entry, listening: Option<Endpoint>) -> Connect {
     })
 }
 
-async fn carry(endpoint: Arc<OnceCell<Endpoint>>, entry: Entry, parties: Parties, carrier: Carrier<Message>) {
+async fn carry(
+    endpoint: Arc<OnceCell<Endpoint>>,
+    entry: SeriesEntry,
+    parties: Parties,
+    carrier: Carrier<SeriesMessage>,
+) {
     let endpoint = endpoint.get_or_init(|| bind_until_it_works(&entry)).await;
     let handshake = SeriesHandshake { parties, role: entry.role, key: entry.key };
     match entry.role {
@@ -118,7 +123,7 @@ fn guests_options(host: Contact, relays: Vec<RelayUrl>) -> EndpointOptions {
 }
 
 /// A restarted host must be where its offer said, and that port can be in use for a while.
-async fn bind_until_it_works(entry: &Entry) -> Endpoint {
+async fn bind_until_it_works(entry: &SeriesEntry) -> Endpoint {
     let own_relays = entry.relays.iter().filter_map(|url| parse_relay(url).ok()).collect();
     let relays = relays_for(entry.contact.path(), own_relays);
     loop {
@@ -153,14 +158,14 @@ impl SeriesHandshake {
 }
 
 impl Handshake for SeriesHandshake {
-    type Message = Message;
+    type Message = SeriesMessage;
 
-    fn hello(&self, own_endpoint: B256, remote_endpoint: B256) -> Message {
-        Message::Hello(self.digest(own_endpoint, remote_endpoint).sign(&self.key))
+    fn hello(&self, own_endpoint: B256, remote_endpoint: B256) -> SeriesMessage {
+        SeriesMessage::Hello(self.digest(own_endpoint, remote_endpoint).sign(&self.key))
     }
 
-    fn accepts(&self, hello: &Message, own_endpoint: B256, remote_endpoint: B256) -> bool {
-        let Message::Hello(signature) = hello else { return false };
+    fn accepts(&self, hello: &SeriesMessage, own_endpoint: B256, remote_endpoint: B256) -> bool {
+        let SeriesMessage::Hello(signature) = hello else { return false };
         self.digest(own_endpoint, remote_endpoint).is_signed_by(self.parties.key_of(self.role.other()), *signature)
     }
 }

@@ -11,7 +11,7 @@ use super::bindings::ISeries;
 use crate::chain::engine::{Halt, Round};
 use crate::chain::node::{LogFilter, PAUSES_FOR_LOGS, Query, SAFE_SPAN, create2};
 use crate::chain::stakes::{Contract, View};
-use crate::rules::series::state::{State, first_id_at, table_of};
+use crate::rules::series::state::{SeriesState, first_id_at, table_of};
 use crate::rules::series::turn::Reveal;
 use crate::{Error, Result};
 
@@ -46,12 +46,12 @@ impl SeriesContract {
         Self(self.0.in_background())
     }
 
-    pub async fn state(&self, id: u64, block: u64) -> Result<View<State>> {
+    pub async fn state(&self, id: u64, block: u64) -> Result<View<SeriesState>> {
         let answer = self.chain.read(self.address, ISeries::getSeriesCall { id }, block).await?;
         Ok(View::new(answer.info.state(id), answer.blockNumber, block))
     }
 
-    pub fn state_in(&self, round: &mut Round, id: u64) -> Result<View<State>, Halt> {
+    pub fn state_in(&self, round: &mut Round, id: u64) -> Result<View<SeriesState>, Halt> {
         let answer = round.view(self.address, &ISeries::getSeriesCall { id })?;
         Ok(View::new(answer.info.state(id), answer.blockNumber, round.head.number))
     }
@@ -62,7 +62,7 @@ impl SeriesContract {
     }
 
     /// The id of each table's latest series. `live` is the live series at the same block.
-    pub async fn latest_ids(&self, live: &[State], block: u64) -> Result<Vec<u64>> {
+    pub async fn latest_ids(&self, live: &[SeriesState], block: u64) -> Result<Vec<u64>> {
         const TABLES_AT_ONCE: u32 = 32;
         let mut ids = Vec::new();
         for first in (0..MAX_PAGES * PAGE_SIZE).step_by(TABLES_AT_ONCE as usize) {
@@ -83,7 +83,7 @@ impl SeriesContract {
     }
 
     /// Every series that has not ended, lowest id first.
-    pub async fn live(&self, block: u64) -> Result<View<Vec<State>>> {
+    pub async fn live(&self, block: u64) -> Result<View<Vec<SeriesState>>> {
         let mut live = Vec::new();
         let mut cursor = 0;
         for _ in 0..MAX_PAGES {
@@ -98,21 +98,27 @@ impl SeriesContract {
     }
 
     /// The live series on one page of tables, and the first table of the next page. That is 0 after the last page.
-    pub async fn live_page(&self, first_table: u32, block: u64) -> Result<(View<Vec<State>>, u32)> {
+    pub async fn live_page(&self, first_table: u32, block: u64) -> Result<(View<Vec<SeriesState>>, u32)> {
         let answer = self.read(ISeries::liveSeriesCall { cursor: first_table, limit: PAGE_SIZE }, block).await?;
         let live = answer.ids.iter().zip(&answer.page).map(|(id, info)| info.state(*id)).collect();
         Ok((View::new(live, answer.blockNumber, block), answer.next))
     }
 
     /// The players and the terms of an offer that was made in these blocks, from its log.
-    pub async fn as_offered(&self, id: u64, blocks: RangeInclusive<u64>) -> Result<Option<State>> {
+    pub async fn as_offered(&self, id: u64, blocks: RangeInclusive<u64>) -> Result<Option<SeriesState>> {
         let topics = vec![ISeries::Opened::SIGNATURE_HASH, B256::from(U256::from(id))];
         let filter = LogFilter { contracts: vec![self.address], topics };
         for first in blocks.clone().step_by(SAFE_SPAN as usize) {
             let log = self.chain.logs(&filter, first..=(first + SAFE_SPAN - 1).min(*blocks.end())).await?.pop();
             if let Some(opened) = log.and_then(|log| ISeries::Opened::decode_raw_log(log.topics, &log.data).ok()) {
                 let players = [opened.host, opened.guest];
-                return Ok(Some(State { id, players, stake: opened.stake, wins: opened.wins, ..State::default() }));
+                return Ok(Some(SeriesState {
+                    id,
+                    players,
+                    stake: opened.stake,
+                    wins: opened.wins,
+                    ..SeriesState::default()
+                }));
             }
         }
         Ok(None)

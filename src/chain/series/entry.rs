@@ -13,14 +13,14 @@ use crate::chain::node::Call;
 use crate::chain::stakes::{Contract, GameEntry, Settlement, Summary};
 use crate::rules::commitment::Secret;
 use crate::rules::moves::Throw;
-use crate::rules::series::state::{Contact, State, Status, most_turns};
+use crate::rules::series::state::{Contact, SeriesState, SeriesStatus, most_turns};
 use crate::rules::series::transcript::{KEPT, Row, Transcript};
 use crate::rules::series::turn::{Parties, Reveal, Role, Signature};
 use crate::rules::terms::Terms;
 use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, unreadable};
 
 #[derive(Clone, PartialEq)]
-pub struct Entry {
+pub struct SeriesEntry {
     pub row: i64,
     /// The scope names the match contract, and `contract` is the series contract beside it.
     pub scope: Scope,
@@ -48,20 +48,20 @@ pub struct Entry {
     pub concession: Option<Signature>,
     /// The host's move in the last throw, if no turn followed that throw.
     pub last_reveal: Option<Reveal>,
-    pub ending: Option<Ending>,
+    pub ending: Option<SeriesEnding>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum SeriesEnding {
     /// The stake never reached the contract.
     Void,
     Settled {
-        status: Status,
+        status: SeriesStatus,
         payout: U256,
     },
 }
 
-impl Ending {
+impl SeriesEnding {
     pub fn result(self, role: Role) -> crate::Status {
         match self {
             Self::Void => crate::Status::Bad,
@@ -70,10 +70,10 @@ impl Ending {
     }
 }
 
-impl Entry {
+impl SeriesEntry {
     /// The ending that a final status gives this player.
-    pub fn settled_as(&self, status: Status, terms: &Terms) -> Ending {
-        Ending::Settled { status, payout: status.payout(self.role, self.stake, terms) }
+    pub fn settled_as(&self, status: SeriesStatus, terms: &Terms) -> SeriesEnding {
+        SeriesEnding::Settled { status, payout: status.payout(self.role, self.stake, terms) }
     }
 
     /// An empty transcript for this series. `None` until the join is confirmed.
@@ -108,10 +108,10 @@ impl Entry {
     fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
         let ending = match row.get::<_, Option<String>>("result")?.as_deref() {
             None => None,
-            Some("void") => Some(Ending::Void),
+            Some("void") => Some(SeriesEnding::Void),
             Some(name) => {
-                let status = Status::ALL.into_iter().find(|status| status.name() == name);
-                Some(Ending::Settled {
+                let status = SeriesStatus::ALL.into_iter().find(|status| status.name() == name);
+                Some(SeriesEnding::Settled {
                     status: status.ok_or_else(|| unreadable("result"))?,
                     payout: required(row, "payout")?,
                 })
@@ -156,8 +156,8 @@ impl Entry {
     }
 }
 
-impl GameEntry for Entry {
-    type State = State;
+impl GameEntry for SeriesEntry {
+    type State = SeriesState;
 
     fn game_ref(&self) -> GameRef {
         GameRef::new(GameRef::SERIES, self.row)
@@ -182,7 +182,7 @@ impl GameEntry for Entry {
         }
     }
 
-    fn is_live_in(&self, state: &State) -> bool {
+    fn is_live_in(&self, state: &SeriesState) -> bool {
         let [player, _] = self.role.own_first(state.players);
         let [key, _] = self.role.own_first(state.keys);
         state.status.is_live()
@@ -193,15 +193,15 @@ impl GameEntry for Entry {
     fn summary(&self) -> Summary {
         let Self { scope, stake, against, opponent, ending, .. } = *self;
         let settlement = match ending {
-            Some(Ending::Settled { status, payout }) => {
-                Some(Settlement { payout: Some(payout), had_opponent: status != Status::Cancelled })
+            Some(SeriesEnding::Settled { status, payout }) => {
+                Some(Settlement { payout: Some(payout), had_opponent: status != SeriesStatus::Cancelled })
             }
-            Some(Ending::Void) | None => None,
+            Some(SeriesEnding::Void) | None => None,
         };
         Summary { scope, stake, against, opponent, is_closed: ending.is_some(), settlement }
     }
 
-    fn mark_live(&mut self, _: &State) {
+    fn mark_live(&mut self, _: &SeriesState) {
         self.was_seen = true;
         self.ending = None;
     }
@@ -241,8 +241,8 @@ impl GameEntry for Entry {
     fn update(&self, database: &Connection) -> rusqlite::Result<()> {
         let (result, payout) = match self.ending {
             None => (None, None),
-            Some(Ending::Void) => (Some("void"), None),
-            Some(Ending::Settled { status, payout }) => (Some(status.name()), Some(text(payout))),
+            Some(SeriesEnding::Void) => (Some("void"), None),
+            Some(SeriesEnding::Settled { status, payout }) => (Some(status.name()), Some(text(payout))),
         };
         let concession = self.concession.map(|signature| text(json!(signature)));
         let last_reveal = self.last_reveal.as_ref().map(|reveal| text(json!(reveal)));
@@ -277,7 +277,7 @@ impl GameEntry for Entry {
         journal.series("INDEXED BY unfinished_series WHERE result IS NULL ORDER BY id", [])
     }
 
-    fn candidates(journal: &Journal, scope: Scope, state: &State) -> Result<Vec<Self>> {
+    fn candidates(journal: &Journal, scope: Scope, state: &SeriesState) -> Result<Vec<Self>> {
         journal.series_with_id(scope, state.id)
     }
 }
@@ -290,7 +290,7 @@ fn from_json<T: DeserializeOwned>(row: &rusqlite::Row, column: &str) -> rusqlite
 impl Journal {
     /// Adds `rows` after turn `number`, and gives the turns that now follow it. If another process has added turns first,
     /// those are given instead, and `rows` must never be sent.
-    pub(crate) fn add_turns(&self, entry: &Entry, number: u32, rows: &[Row]) -> Result<Vec<Row>> {
+    pub(crate) fn add_turns(&self, entry: &SeriesEntry, number: u32, rows: &[Row]) -> Result<Vec<Row>> {
         self.write_with_reserve(|database| {
             let others = entry.turns_after(database, number, KEPT as i64)?;
             if !others.is_empty() {
@@ -308,16 +308,16 @@ impl Journal {
         })
     }
 
-    pub(crate) fn latest_turns(&self, entry: &Entry, after: u32) -> Result<Vec<Row>> {
+    pub(crate) fn latest_turns(&self, entry: &SeriesEntry, after: u32) -> Result<Vec<Row>> {
         self.read(|database| entry.turns_after(database, after, KEPT as i64))
     }
 
-    pub(crate) fn all_turns(&self, entry: &Entry) -> Result<Vec<Row>> {
+    pub(crate) fn all_turns(&self, entry: &SeriesEntry) -> Result<Vec<Row>> {
         self.read(|database| entry.turns_after(database, 0, i64::MAX))
     }
 
     /// The player's latest series, newest first.
-    pub(crate) fn latest_series(&self, scope: Scope, limit: u32) -> Result<Vec<Entry>> {
+    pub(crate) fn latest_series(&self, scope: Scope, limit: u32) -> Result<Vec<SeriesEntry>> {
         self.series(
             "WHERE chain_id = ? AND contract = ? AND player = ? ORDER BY id DESC LIMIT ?",
             params![text(scope.chain_id), text(scope.contract), text(scope.player), limit],
@@ -325,7 +325,7 @@ impl Journal {
     }
 
     /// The player's tries at this id, newest first.
-    pub(crate) fn series_with_id(&self, scope: Scope, id: u64) -> Result<Vec<Entry>> {
+    pub(crate) fn series_with_id(&self, scope: Scope, id: u64) -> Result<Vec<SeriesEntry>> {
         self.series(
             "WHERE chain_id = ? AND contract = ? AND player = ? AND series_id = ? ORDER BY id DESC",
             params![text(scope.chain_id), text(scope.contract), text(scope.player), text(id)],
@@ -333,16 +333,16 @@ impl Journal {
     }
 
     /// The one of those tries that the contract took, on the chain as it is now.
-    pub(crate) fn staked_series(&self, contract: &Contract, player: Address, id: u64) -> Result<Option<Entry>> {
-        let was_staked = |entry: &Entry| {
-            entry.was_seen && entry.ending != Some(Ending::Void) && entry.origin == contract.chain.origin()
+    pub(crate) fn staked_series(&self, contract: &Contract, player: Address, id: u64) -> Result<Option<SeriesEntry>> {
+        let was_staked = |entry: &SeriesEntry| {
+            entry.was_seen && entry.ending != Some(SeriesEnding::Void) && entry.origin == contract.chain.origin()
         };
         Ok(self.series_with_id(contract.scope(player), id)?.into_iter().find(was_staked))
     }
 
-    fn series(&self, clause: &'static str, values: impl Params) -> Result<Vec<Entry>> {
+    fn series(&self, clause: &'static str, values: impl Params) -> Result<Vec<SeriesEntry>> {
         self.read(|database| {
-            database.prepare(&format!("SELECT * FROM series {clause}"))?.query_map(values, Entry::read)?.collect()
+            database.prepare(&format!("SELECT * FROM series {clause}"))?.query_map(values, SeriesEntry::read)?.collect()
         })
     }
 }

@@ -4,17 +4,17 @@ use alloy::primitives::{Address, B256};
 use tokio::time::sleep;
 
 use super::connection::{ConnectionOptions, connector};
-use super::driver::{Detail, SeriesDriver};
+use super::driver::{SeriesDetail, SeriesDriver};
 use super::locate::locate_once;
 use super::pairing::{AgreedOffer, Pairing, Rivals, choose_offer, suitable_offers};
-use super::{Ending, Entry, SeriesContract, actions, connection, queue};
+use super::{SeriesContract, SeriesEnding, SeriesEntry, actions, connection, queue};
 use crate::chain::engine::{Halt, Round};
 use crate::chain::node::{Call, Head};
 use crate::chain::stakes::{
-    Action, Game, GameEntry, Player, PlayerInput, Progress, Request, StakeState, Stopped, View, reconcile,
+    Action, Game, GameEntry, PlayerInput, Progress, Request, StakeState, Staker, Stopped, View, reconcile,
 };
 use crate::rules::error::Remedy;
-use crate::rules::series::state::{Contact, Path, State, Status, most_turns};
+use crate::rules::series::state::{Contact, Path, SeriesState, SeriesStatus, most_turns};
 use crate::rules::series::transcript::Row;
 use crate::rules::series::turn::{Role, fresh_key};
 use crate::store::journal::Journal;
@@ -22,14 +22,14 @@ use crate::system::waits::Wait;
 use crate::{Error, Result};
 
 #[derive(Clone)]
-pub struct Options {
+pub struct SeriesOptions {
     /// The throws that win the series.
     pub wins: u8,
     pub connection: ConnectionOptions,
     pub pairing: Pairing,
 }
 
-impl Options {
+impl SeriesOptions {
     /// For a player who looks for their opponent on the chain.
     pub fn new(wins: u8, connection: ConnectionOptions) -> Self {
         Self { wins, connection, pairing: Pairing::Search }
@@ -37,11 +37,11 @@ impl Options {
 }
 
 impl Game for SeriesContract {
-    type State = State;
-    type Entry = Entry;
+    type State = SeriesState;
+    type Entry = SeriesEntry;
     type Driver = SeriesDriver;
-    type Options = Options;
-    type Detail = Detail;
+    type Options = SeriesOptions;
+    type Detail = SeriesDetail;
     type Turns = Vec<Row>;
 
     const NAME: &str = "series";
@@ -51,7 +51,7 @@ impl Game for SeriesContract {
     const RACES_FOR_SEATS: bool = true;
     const FUNDS_ARE_FOR: &str = "the stake, with gas for a dispute on the chain,";
 
-    fn turns_to_reserve(options: &Options) -> u32 {
+    fn turns_to_reserve(options: &SeriesOptions) -> u32 {
         most_turns(options.wins)
     }
 
@@ -62,7 +62,7 @@ impl Game for SeriesContract {
         now.state == StakeState::Ended || has_lost || has_concession
     }
 
-    async fn await_turn(player: &Player<Self>, request: &Request<Self>, has_missed: bool) -> Request<Self> {
+    async fn await_turn(player: &Staker<Self>, request: &Request<Self>, has_missed: bool) -> Request<Self> {
         let mut request = request.clone();
         request.options.pairing = queue::await_turn(player, &request, has_missed).await;
         request
@@ -70,7 +70,7 @@ impl Game for SeriesContract {
 
     /// Joins an offer on the same terms, or else makes one.
     async fn new_game(
-        player: &Player<Self>,
+        player: &Staker<Self>,
         request: &Request<Self>,
         input: &PlayerInput,
         head: Head,
@@ -116,7 +116,7 @@ impl Game for SeriesContract {
         Ok(SeriesDriver::new(player, entry, input, connect, rivals))
     }
 
-    fn resumed_game(player: &Player<Self>, entry: Entry, input: &PlayerInput) -> SeriesDriver {
+    fn resumed_game(player: &Staker<Self>, entry: SeriesEntry, input: &PlayerInput) -> SeriesDriver {
         let connect = connector(&entry, None);
         SeriesDriver::new(player, entry, input, connect, None)
     }
@@ -134,7 +134,7 @@ impl Game for SeriesContract {
             .with_hint("nothing is staked; play again")
     }
 
-    async fn load_turns(journal: &Journal, entry: &Entry) -> Result<Vec<Row>> {
+    async fn load_turns(journal: &Journal, entry: &SeriesEntry) -> Result<Vec<Row>> {
         let entry = entry.clone();
         journal.off_thread(move |journal| journal.all_turns(&entry)).await
     }
@@ -148,15 +148,15 @@ impl Game for SeriesContract {
         SeriesContract::in_background(self)
     }
 
-    async fn view(&self, id: u64, block: u64) -> Result<View<State>> {
+    async fn view(&self, id: u64, block: u64) -> Result<View<SeriesState>> {
         self.state(id, block).await
     }
 
-    fn view_in(&self, round: &mut Round, id: u64) -> Result<View<State>, Halt> {
+    fn view_in(&self, round: &mut Round, id: u64) -> Result<View<SeriesState>, Halt> {
         self.state_in(round, id)
     }
 
-    async fn live_games(&self) -> Result<Vec<State>> {
+    async fn live_games(&self) -> Result<Vec<SeriesState>> {
         let block = self.chain.head().await?.number;
         if !self.chain.has_code(self.address, block).await? {
             return Ok(Vec::new());
@@ -164,13 +164,18 @@ impl Game for SeriesContract {
         Ok(self.live(block).await?.found)
     }
 
-    async fn catch_up(&self, journal: &Journal, entry: &mut Entry, confirmations: u64) -> Result<Option<State>> {
+    async fn catch_up(
+        &self,
+        journal: &Journal,
+        entry: &mut SeriesEntry,
+        confirmations: u64,
+    ) -> Result<Option<SeriesState>> {
         let attempts = reconcile::stake_attempts(self, journal, entry).await?;
         let (state, stake) = locate_once(self, entry, attempts, confirmations).await?;
         entry.was_seen |= entry.is_live_in(&state);
         match stake {
             Some(StakeState::Ended) => entry.ending = Some(entry.settled_as(state.status, &self.terms)),
-            Some(StakeState::Missed) => entry.ending = Some(Ending::Void),
+            Some(StakeState::Missed) => entry.ending = Some(SeriesEnding::Void),
             _ => {}
         }
         Ok(Some(state))
@@ -178,9 +183,9 @@ impl Game for SeriesContract {
 
     /// A bot with terms of its own needs no list: each of its new games takes an offer on those terms if there is one.
     async fn follow_offers(
-        player: &Player<Self>,
+        player: &Staker<Self>,
         own: Option<&Request<Self>>,
-        _: Vec<State>,
+        _: Vec<SeriesState>,
         mut watcher: impl FnMut(Vec<Request<Self>>) + Send,
     ) -> Error {
         if own.is_some() {
@@ -188,9 +193,9 @@ impl Game for SeriesContract {
         }
         let chain = &player.contract.chain;
         let own_address = chain.own_address().await;
-        let request_to_join = |offer: &State| {
+        let request_to_join = |offer: &SeriesState| {
             let connection = ConnectionOptions { path: offer.contact.path(), relays: Vec::new(), own_address };
-            let options = Options::new(offer.wins, connection);
+            let options = SeriesOptions::new(offer.wins, connection);
             Request { stake: offer.stake, against: Address::ZERO, only: Some(offer.id), options }
         };
         let mut last_read = B256::ZERO;
@@ -200,14 +205,14 @@ impl Game for SeriesContract {
                 && let Ok(live) = player.contract.live(head.number).await
             {
                 last_read = head.hash;
-                let is_open = |offer: &&State| offer.is_open_to(player.account.address(), live.next_block);
+                let is_open = |offer: &&SeriesState| offer.is_open_to(player.account.address(), live.next_block);
                 watcher(live.found.iter().filter(is_open).map(request_to_join).collect());
             }
             sleep(Wait::BetweenOfferReads.duration()).await;
         }
     }
 
-    fn call_for(&self, action: Action, view: &View<State>, caller: Address) -> Result<Option<Call>> {
+    fn call_for(&self, action: Action, view: &View<SeriesState>, caller: Address) -> Result<Option<Call>> {
         match action {
             Action::Cancel => actions::cancel(self.address, view, caller),
             Action::Claim => actions::claim(self.address, view),
@@ -215,7 +220,7 @@ impl Game for SeriesContract {
         }
     }
 
-    fn check_is_wise(&self, action: Action, state: &State, entry: &Entry, journal: &Journal) -> Result<()> {
+    fn check_is_wise(&self, action: Action, state: &SeriesState, entry: &SeriesEntry, journal: &Journal) -> Result<()> {
         match journal.all_turns(entry) {
             Ok(turns) if action == Action::Resign => {
                 actions::check_resigning_pays(state, entry, turns, self.moves.count())
@@ -227,7 +232,7 @@ impl Game for SeriesContract {
 
 /// The join names the host's key, the stake and the wins, so the contract refuses it on any other terms.
 async fn join_agreed(
-    player: &Player<SeriesContract>,
+    player: &Staker<SeriesContract>,
     request: &Request<SeriesContract>,
     offer: Option<AgreedOffer>,
     input: &PlayerInput,
@@ -242,23 +247,23 @@ async fn join_agreed(
     let shown = player.contract.state(expected.id, head.number).await?;
     let entry = new_entry(player, request, Some(&expected), &shown)?;
     let driver = SeriesContract::resumed_game(player, entry, input);
-    Ok(if shown.found.status == Status::Unknown { driver.with_opponent_staking_too() } else { driver })
+    Ok(if shown.found.status == SeriesStatus::Unknown { driver.with_opponent_staking_too() } else { driver })
 }
 
 /// A guest's entry is complete. A host's still lacks its id and its contact.
 pub fn new_entry<T>(
-    player: &Player<SeriesContract>,
+    player: &Staker<SeriesContract>,
     request: &Request<SeriesContract>,
-    offer: Option<&State>,
+    offer: Option<&SeriesState>,
     view: &View<T>,
-) -> Result<Entry> {
+) -> Result<SeriesEntry> {
     let contract = &player.contract;
     let key = fresh_key(&player.randomness)?;
     let mine_by = match offer.and_then(|offer| offer.deadline) {
         Some(join_by) => join_by.min(contract.chain.mine_by(view.block, player.timing)),
         None => view.next_block + u64::from(contract.terms.offer_blocks),
     };
-    Ok(Entry {
+    Ok(SeriesEntry {
         row: 0,
         scope: player.scope(),
         origin: contract.chain.origin(),

@@ -9,7 +9,7 @@ pub const PROTOCOL: Protocol = Protocol { name: b"rps/series/1", longest_message
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-pub enum Message {
+pub enum SeriesMessage {
     Hello(Signature),
     Turn(Turn),
     Reveal(Reveal),

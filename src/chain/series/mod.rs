@@ -21,6 +21,6 @@ mod schedule_tests;
 pub mod step;
 
 pub use self::contract::SeriesContract;
-pub use self::driver::{ConnectionState, Detail};
-pub use self::entry::{Ending, Entry};
-pub use self::game::Options;
+pub use self::driver::{ConnectionState, SeriesDetail};
+pub use self::entry::{SeriesEnding, SeriesEntry};
+pub use self::game::SeriesOptions;

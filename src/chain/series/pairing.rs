@@ -6,11 +6,11 @@ use alloy::primitives::{Address, B256, FixedBytes, U64};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::{Entry, SeriesContract};
+use super::{SeriesContract, SeriesEntry};
 use crate::Result;
 use crate::chain::engine::{BackgroundJob, Round};
-use crate::chain::stakes::{Player, Request, View};
-use crate::rules::series::state::{Contact, State, Status, table_of};
+use crate::chain::stakes::{Request, Staker, View};
+use crate::rules::series::state::{Contact, SeriesState, SeriesStatus, table_of};
 use crate::system::waits::Wait;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,16 +44,16 @@ pub struct AgreedOffer {
 }
 
 impl AgreedOffer {
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &SeriesEntry) -> Self {
         let Contact { endpoint, route } = entry.contact;
         Self { id: U64::from(entry.id), host_key: entry.host_key, contact: endpoint, route, join_by: entry.mine_by }
     }
 
     /// The offer as the contract will show it, if its host has told the truth.
-    pub fn expected(self, request: &Request<SeriesContract>, guest: Address) -> State {
-        State {
+    pub fn expected(self, request: &Request<SeriesContract>, guest: Address) -> SeriesState {
+        SeriesState {
             id: self.id.to(),
-            status: Status::Offered,
+            status: SeriesStatus::Offered,
             players: [request.against, guest],
             keys: [self.host_key, Address::ZERO],
             stake: request.stake,
@@ -69,16 +69,16 @@ impl AgreedOffer {
 pub fn choose_offer<'a>(
     request: &Request<SeriesContract>,
     player: Address,
-    live: &'a View<Vec<State>>,
-) -> Option<&'a State> {
+    live: &'a View<Vec<SeriesState>>,
+) -> Option<&'a SeriesState> {
     suitable_offers(request, player, live).next()
 }
 
 pub fn suitable_offers<'a>(
     request: &Request<SeriesContract>,
     player: Address,
-    live: &'a View<Vec<State>>,
-) -> impl Iterator<Item = &'a State> {
+    live: &'a View<Vec<SeriesState>>,
+) -> impl Iterator<Item = &'a SeriesState> {
     let terms = (request.stake, request.options.wins, request.options.connection.path);
     live.found.iter().filter(move |offer| {
         offer.is_open_to(player, live.next_block)
@@ -89,7 +89,7 @@ pub fn suitable_offers<'a>(
 }
 
 /// The contact of the offer that this request would join now, if there is one and the contract can be read.
-pub async fn contact_to_join(player: &Player<SeriesContract>, request: &Request<SeriesContract>) -> Option<Contact> {
+pub async fn contact_to_join(player: &Staker<SeriesContract>, request: &Request<SeriesContract>) -> Option<Contact> {
     let live = player.contract.live(player.contract.chain.head().await.ok()?.number).await.ok()?;
     choose_offer(request, player.account.address(), &live).map(|offer| offer.contact)
 }
@@ -115,7 +115,7 @@ pub struct Rivals {
 }
 
 impl Rivals {
-    pub fn new(player: &Player<SeriesContract>, request: Request<SeriesContract>, own_id: u64) -> Self {
+    pub fn new(player: &Staker<SeriesContract>, request: Request<SeriesContract>, own_id: u64) -> Self {
         let timing = player.timing;
         let is_queued = matches!(request.options.pairing, Pairing::Queued(_));
         Self {

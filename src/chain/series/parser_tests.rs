@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::message::Message;
-use super::record::Record;
+use super::message::SeriesMessage;
+use super::record::StakedRecord;
 use crate::rules::mangling_for_tests::mangled;
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{Parties, Reveal, Role, Turn};
@@ -21,8 +21,8 @@ fn turn(number: usize) -> Turn {
 }
 
 fn transcript_before(number: usize) -> Transcript {
-    let record = serde_json::from_str::<Record>(RECORD).unwrap();
-    let Record { chain_id, contract, host_key, guest_key, wins, .. } = record;
+    let record = serde_json::from_str::<StakedRecord>(RECORD).unwrap();
+    let StakedRecord { chain_id, contract, host_key, guest_key, wins, .. } = record;
     let parties = Parties { chain_id, contract, id: record.series.parse().unwrap(), host_key, guest_key };
     let mut transcript = Transcript::new(parties, Role::signer_of(number as u32).other(), wins, 3);
     for earlier in 2..number {
@@ -36,7 +36,7 @@ fn first_reveal() -> Reveal {
 }
 
 fn mangled_turn() -> impl Strategy<Value = (usize, Vec<u8>)> {
-    (2usize..=4).prop_flat_map(|number| (Just(number), mangled(json!(Message::Turn(turn(number))))))
+    (2usize..=4).prop_flat_map(|number| (Just(number), mangled(json!(SeriesMessage::Turn(turn(number))))))
 }
 
 proptest! {
@@ -46,22 +46,22 @@ proptest! {
     fn a_changed_turn_is_never_admitted((number, line) in mangled_turn()) {
         let transcript = transcript_before(number);
         assert!(transcript.admits(&turn(number)));
-        if let Ok(Message::Turn(heard)) = serde_json::from_slice(&line) {
+        if let Ok(SeriesMessage::Turn(heard)) = serde_json::from_slice(&line) {
             assert_eq!(transcript.admits(&heard), heard == turn(number));
         }
     }
 
     #[test]
-    fn a_changed_reveal_is_never_believed(line in mangled(json!(Message::Reveal(first_reveal())))) {
-        if let Ok(Message::Reveal(heard)) = serde_json::from_slice(&line) && heard.salt.is_some() {
+    fn a_changed_reveal_is_never_believed(line in mangled(json!(SeriesMessage::Reveal(first_reveal())))) {
+        if let Ok(SeriesMessage::Reveal(heard)) = serde_json::from_slice(&line) && heard.salt.is_some() {
             assert_eq!(transcript_before(4).learn(heard.clone()), heard == first_reveal());
         }
     }
 
     #[test]
     fn a_changed_record_is_refused_in_plain_text_or_proves_no_other_throw(file in mangled(record())) {
-        let truth = serde_json::from_str::<Record>(RECORD).unwrap().replay().unwrap().throws;
-        match serde_json::from_slice::<Record>(&file).ok().map(|record| record.replay()) {
+        let truth = serde_json::from_str::<StakedRecord>(RECORD).unwrap().replay().unwrap().throws;
+        match serde_json::from_slice::<StakedRecord>(&file).ok().map(|record| record.replay()) {
             Some(Ok(replay)) => assert!(truth.starts_with(&replay.throws)),
             Some(Err(error)) => assert!(!error.to_string().contains(char::is_control)),
             None => {}

@@ -17,7 +17,7 @@ use super::bindings::ISeries::ISeriesCalls;
 use super::pairing::{Pairing, choose_offer, suitable_offers};
 use crate::Result;
 use crate::chain::node::{Chain, MinedCall};
-use crate::chain::stakes::{Player, Request};
+use crate::chain::stakes::{Request, Staker};
 use crate::rules::series::turn::Role;
 use crate::rules::text::count;
 
@@ -30,7 +30,7 @@ const FRONT: usize = 4;
 
 /// One transaction that tried to stake.
 #[derive(Clone, Copy)]
-struct Stake {
+struct QueuedStake {
     player: Address,
     role: Role,
     id: u64,
@@ -38,7 +38,7 @@ struct Stake {
     terms: Option<(U256, u8)>,
 }
 
-impl Stake {
+impl QueuedStake {
     fn of(call: &MinedCall) -> Option<Self> {
         let (role, id, wins) = match ISeriesCalls::abi_decode(&call.input).ok()? {
             ISeriesCalls::open(open) => (Role::Host, open.id, open.guest.is_zero().then_some(open.wins)),
@@ -49,20 +49,20 @@ impl Stake {
     }
 }
 
-struct Queue {
+struct OfferQueue {
     terms: (U256, u8),
     waiting: Vec<Address>,
     /// Each id with whether it is its offer or its join that has been taken.
     taken: BTreeSet<(u64, bool)>,
 }
 
-impl Queue {
+impl OfferQueue {
     fn new(terms: (U256, u8)) -> Self {
         Self { terms, waiting: Vec::new(), taken: BTreeSet::new() }
     }
 
     /// The first transaction for a place counts as having got it, which saves asking for receipts.
-    fn note(&mut self, stake: Stake) {
+    fn note(&mut self, stake: QueuedStake) {
         if self.taken.insert((stake.id, stake.role == Role::Host)) {
             self.waiting.retain(|player| *player != stake.player);
         } else if stake.terms == Some(self.terms) && !self.waiting.contains(&stake.player) {
@@ -85,7 +85,7 @@ impl Queue {
 
 /// Waits until the player's stake is unlikely to meet another's, and gives how to pair then.
 pub async fn await_turn(
-    player: &Player<SeriesContract>,
+    player: &Staker<SeriesContract>,
     request: &Request<SeriesContract>,
     has_missed: bool,
 ) -> Pairing {
@@ -103,7 +103,7 @@ pub async fn await_turn(
 }
 
 /// Of two players who want a rematch, the one with the lower address offers. The other gives them time to.
-async fn await_opponents_offer(player: &Player<SeriesContract>, request: &Request<SeriesContract>) -> Result<()> {
+async fn await_opponents_offer(player: &Staker<SeriesContract>, request: &Request<SeriesContract>) -> Result<()> {
     let chain = &player.contract.chain;
     let patience = player.timing.time_to_land();
     let started = Instant::now();
@@ -124,14 +124,14 @@ async fn await_opponents_offer(player: &Player<SeriesContract>, request: &Reques
 }
 
 async fn wait_in_queue(
-    player: &Player<SeriesContract>,
+    player: &Staker<SeriesContract>,
     request: &Request<SeriesContract>,
     has_missed: bool,
 ) -> Result<Pairing> {
     let contract = &player.contract;
     let chain = contract.chain.optional();
     let own = player.account.address();
-    let mut queue = Queue::new((request.stake, request.options.wins));
+    let mut queue = OfferQueue::new((request.stake, request.options.wins));
     let mut block = chain.head().await?.number;
     // Whole blocks are large, so a newcomer reads them only if others are playing on the same terms.
     if !has_missed && !contract.live(block).await?.found.iter().any(|live| (live.stake, live.wins) == queue.terms) {
@@ -192,7 +192,7 @@ async fn next_block(chain: &Chain, last: u64, pause: Duration, patience: Duratio
 }
 
 /// The latest unbroken run of stakes, oldest first.
-async fn recent_stakes(chain: &Chain, contract: Address, head: u64) -> Result<Vec<Stake>> {
+async fn recent_stakes(chain: &Chain, contract: Address, head: u64) -> Result<Vec<QueuedStake>> {
     let mut stakes = Vec::new();
     let mut gap = 0;
     for block in (head.saturating_sub(MOST_BLOCKS)..=head).rev() {
@@ -206,8 +206,14 @@ async fn recent_stakes(chain: &Chain, contract: Address, head: u64) -> Result<Ve
     Ok(stakes)
 }
 
-async fn stakes_in(chain: &Chain, contract: Address, block: u64) -> Result<Vec<Stake>> {
-    Ok(chain.calls_in(block).await?.iter().filter(|call| call.to == Some(contract)).filter_map(Stake::of).collect())
+async fn stakes_in(chain: &Chain, contract: Address, block: u64) -> Result<Vec<QueuedStake>> {
+    Ok(chain
+        .calls_in(block)
+        .await?
+        .iter()
+        .filter(|call| call.to == Some(contract))
+        .filter_map(QueuedStake::of)
+        .collect())
 }
 
 #[cfg(test)]
@@ -224,10 +230,10 @@ mod tests {
     /// Gives how many of each player's reverted.
     fn crowd(arrivals: &[u32], seed: u64) -> Vec<u32> {
         let mut rng = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(seed);
-        let mut queue = Queue::new(TERMS);
+        let mut queue = OfferQueue::new(TERMS);
         let mut offers: Vec<u64> = Vec::new();
         let mut next_id = 1;
-        let mut pool: Vec<(u32, Stake)> = Vec::new();
+        let mut pool: Vec<(u32, QueuedStake)> = Vec::new();
         let mut is_busy = vec![false; arrivals.len()];
         let mut reverts = vec![0; arrivals.len()];
         for block in 0..200 {
@@ -242,7 +248,10 @@ mod tests {
                     _ => (offers.first().copied(), 0),
                 };
                 let role = if offer.is_some() { Role::Guest } else { Role::Host };
-                pool.push((block + delay, Stake { player, role, id: offer.unwrap_or(next_id), terms: Some(TERMS) }));
+                pool.push((
+                    block + delay,
+                    QueuedStake { player, role, id: offer.unwrap_or(next_id), terms: Some(TERMS) },
+                ));
                 is_busy[number] = true;
             }
             pool.shuffle(&mut rng);

@@ -3,7 +3,7 @@
 use alloy::primitives::Address;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, SeriesContract, bindings};
+use super::{SeriesContract, SeriesEntry, bindings};
 use crate::chain::node::create2;
 use crate::rules::moves::{Moves, Throw};
 use crate::rules::series::transcript::{Row, Transcript};
@@ -14,13 +14,13 @@ use crate::{Error, Result};
 const VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
-pub struct Record {
+pub struct StakedRecord {
     version: u64,
     /// The id, as a decimal string. This key tells a series' record from any other.
     pub series: String,
     pub chain_id: u64,
     pub contract: Address,
-    settings: Settings,
+    settings: ContractSettings,
     pub host_key: Address,
     pub guest_key: Address,
     pub wins: u8,
@@ -39,7 +39,7 @@ pub struct SignedPlay {
 
 /// The contract's terms. Its address follows from them, and so proves them.
 #[derive(Serialize, Deserialize)]
-struct Settings {
+struct ContractSettings {
     first_owner: Address,
     moves: Vec<String>,
     fee_bps: u16,
@@ -60,9 +60,9 @@ pub struct Replay {
     pub without_nonce: usize,
 }
 
-impl Record {
+impl StakedRecord {
     /// `None` if the series never began.
-    pub fn of(entry: &Entry, rows: &[Row], contract: &SeriesContract) -> Option<Self> {
+    pub fn of(entry: &SeriesEntry, rows: &[Row], contract: &SeriesContract) -> Option<Self> {
         let (_, transcript) = entry.replay(rows.to_vec(), contract.moves.count())?;
         let Parties { host_key, guest_key, .. } = transcript.parties;
         let terms = &contract.terms;
@@ -72,7 +72,7 @@ impl Record {
             series: entry.id.to_string(),
             chain_id: entry.scope.chain_id,
             contract: entry.contract,
-            settings: Settings {
+            settings: ContractSettings {
                 first_owner: contract.first_owner,
                 moves: terms.moves.clone(),
                 fee_bps: terms.fee_bps,
@@ -105,7 +105,8 @@ impl Record {
 
     /// `None` unless the settings give the contract's address.
     fn proved_moves(&self) -> Option<Moves> {
-        let Settings { first_owner, ref moves, fee_bps, bond_bps, reveal_blocks, ref min_stake } = self.settings;
+        let ContractSettings { first_owner, ref moves, fee_bps, bond_bps, reveal_blocks, ref min_stake } =
+            self.settings;
         let min_stake = min_stake.parse().ok()?;
         let terms = Terms { moves: moves.clone(), fee_bps, bond_bps, reveal_blocks, min_stake, ..Terms::default() };
         let moves = terms.check().ok()?;

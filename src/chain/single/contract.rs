@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::bindings::Rps;
 use super::seat::{Seat, Status};
-use super::{Ending, bindings};
+use super::{MatchEnding, bindings};
 use crate::chain::engine::{Confirmations, Halt, Round};
 use crate::chain::node::{Chain, Head, LogFilter, PAUSES_FOR_LOGS, Query, Scanner};
 use crate::chain::stakes::{Contract, View};
@@ -178,14 +178,14 @@ impl MatchContract {
     }
 
     /// For a settled seat. Only a released contract's address proves what its code pays.
-    pub fn ending(&self, seat: &Seat, stake: U256) -> Ending {
+    pub fn ending(&self, seat: &Seat, stake: U256) -> MatchEnding {
         let split = self.terms.split(stake, seat.own.shown.is_some() && seat.other.shown.is_some());
         let payout = match seat.own.status {
             Status::Win => split.prize,
             Status::Lose => split.bond,
             _ => stake,
         };
-        Ending::Settled {
+        MatchEnding::Settled {
             result: seat.own.status,
             opponent_move: seat.other.shown,
             payout: self.is_release.then_some(payout),

@@ -4,34 +4,34 @@ use std::time::Duration;
 
 use super::observer::Observer;
 use super::seat::Seat;
-use super::step::{Absence, Awaited, Observation, StakeLocation, Step, next_step};
-use super::{Ending, Entry, Goal, MatchContract, Options, bindings};
+use super::step::{Absence, MatchStep, MatchWait, Observation, StakeLocation, next_step};
+use super::{Goal, MatchContract, MatchEnding, MatchEntry, MatchOptions, bindings};
 use crate::Result;
 use crate::chain::engine::{BackgroundJob, Halt, Priority, Risk, Round};
 use crate::chain::node::Timing;
-use crate::chain::stakes::{Driver, Effect, GameEntry, News, Player, Progress, StakeState};
+use crate::chain::stakes::{Driver, Effect, GameEntry, News, Progress, StakeState, Staker};
 use crate::store::journal::Journal;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Detail {
+pub struct MatchDetail {
     pub seen: Observation,
-    pub step: Step,
+    pub step: MatchStep,
 }
 
 pub struct MatchDriver {
     contract: MatchContract,
     journal: Journal,
-    entry: Entry,
-    options: Options,
+    entry: MatchEntry,
+    options: MatchOptions,
     timing: Timing,
     leaving: bool,
     observer: Observer,
     /// Reads the entry again, in case another process has revealed.
-    reloading: Option<BackgroundJob<Result<Option<Entry>>>>,
+    reloading: Option<BackgroundJob<Result<Option<MatchEntry>>>>,
 }
 
 impl Driver<MatchContract> for MatchDriver {
-    fn entry(&mut self) -> &mut Entry {
+    fn entry(&mut self) -> &mut MatchEntry {
         &mut self.entry
     }
 
@@ -67,7 +67,7 @@ impl Driver<MatchContract> for MatchDriver {
             risk: self.risk(&seen),
             may_repeat: self.may_repeat(round, seen.location),
             stalled: seen.stalled,
-            detail: Detail { seen, step },
+            detail: MatchDetail { seen, step },
         };
         Ok(Some((progress, self.effect(round, &seen, step))))
     }
@@ -93,7 +93,7 @@ impl Driver<MatchContract> for MatchDriver {
 }
 
 impl MatchDriver {
-    pub fn new(player: &Player<MatchContract>, entry: Entry, options: Options) -> Self {
+    pub fn new(player: &Staker<MatchContract>, entry: MatchEntry, options: MatchOptions) -> Self {
         Self {
             contract: player.contract.clone(),
             journal: player.account.journal.clone(),
@@ -117,40 +117,40 @@ impl MatchDriver {
     }
 
     /// Brings the entry up to date with what was seen, and with the step that is about to be taken.
-    fn record(&mut self, seen: &Observation, step: Step) {
+    fn record(&mut self, seen: &Observation, step: MatchStep) {
         let entry = &mut self.entry;
         entry.ending = match (step, seen.seat()) {
-            (Step::Finish, Some(seat)) => Some(self.contract.ending(&seat, entry.stake)),
-            (Step::Finish, None) => Some(Ending::Void),
+            (MatchStep::Finish, Some(seat)) => Some(self.contract.ending(&seat, entry.stake)),
+            (MatchStep::Finish, None) => Some(MatchEnding::Void),
             _ => None,
         };
         let Some(seat) = seen.seat() else { return };
-        let is_about_to_reveal = matches!(step, Step::Reveal(_)) && self.options.goal == Goal::Ended;
+        let is_about_to_reveal = matches!(step, MatchStep::Reveal(_)) && self.options.goal == Goal::Ended;
         let has_revealed = seat.is_paired() && seat.own.shown.is_some();
         if is_about_to_reveal || has_revealed {
             entry.exposed_to.get_or_insert(seat.other.commitment);
         }
     }
 
-    fn effect(&self, round: &Round, seen: &Observation, step: Step) -> Effect {
+    fn effect(&self, round: &Round, seen: &Observation, step: MatchStep) -> Effect {
         if self.options.goal == Goal::Seated && seen.seat().is_some() {
             return Effect::Stop;
         }
         let contract = self.contract.address;
         match step {
-            Step::Finish | Step::Leave => Effect::Stop,
-            Step::Abandon => Effect::Abandon,
+            MatchStep::Finish | MatchStep::Leave => Effect::Stop,
+            MatchStep::Abandon => Effect::Abandon,
             // An undone stake is not sent again until the journal has said whether its salt is out.
-            Step::Stake if self.reloading.is_some() => Effect::Wait,
-            Step::Stake => Effect::Send(self.entry.stake_call(), Priority::Stake),
-            Step::Retract => Effect::DisplaceStake,
-            Step::Cancel(index) => Effect::Send(bindings::cancel(contract, index), Priority::Urgent),
-            Step::Reveal(index) => {
+            MatchStep::Stake if self.reloading.is_some() => Effect::Wait,
+            MatchStep::Stake => Effect::Send(self.entry.stake_call(), Priority::Stake),
+            MatchStep::Retract => Effect::DisplaceStake,
+            MatchStep::Cancel(index) => Effect::Send(bindings::cancel(contract, index), Priority::Urgent),
+            MatchStep::Reveal(index) => {
                 Effect::Send(bindings::reveal(contract, index, &self.entry.secret.salt), Priority::Urgent)
             }
-            Step::Claim(index) => Effect::Send(bindings::claim(contract, index), Priority::Claim),
-            Step::Wait(awaited) if needs_a_block(round, awaited, seen) => Effect::WaitForBlock,
-            Step::Wait(_) => Effect::Wait,
+            MatchStep::Claim(index) => Effect::Send(bindings::claim(contract, index), Priority::Claim),
+            MatchStep::Wait(awaited) if needs_a_block(round, awaited, seen) => Effect::WaitForBlock,
+            MatchStep::Wait(_) => Effect::Wait,
         }
     }
 
@@ -193,10 +193,10 @@ fn stake_state(location: StakeLocation) -> StakeState {
 }
 
 /// Whether the awaited thing can only come with another block.
-pub fn needs_a_block(round: &Round, awaited: Awaited, seen: &Observation) -> bool {
+pub fn needs_a_block(round: &Round, awaited: MatchWait, seen: &Observation) -> bool {
     let hides_deadline = |seat: Seat| round.hides_passing_of(seat.deadline.saturating_sub(seen.block));
     match awaited {
-        Awaited::Confirmations | Awaited::Finality => !round.timing.on_demand,
-        Awaited::Opponent | Awaited::Reveal => seen.seat().is_some_and(hides_deadline),
+        MatchWait::Confirmations | MatchWait::Finality => !round.timing.on_demand,
+        MatchWait::Opponent | MatchWait::Reveal => seen.seat().is_some_and(hides_deadline),
     }
 }

@@ -13,7 +13,7 @@ use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, u
 use crate::{Error, Result};
 
 #[derive(Clone, PartialEq, Eq)]
-pub struct Entry {
+pub struct MatchEntry {
     pub id: i64,
     pub scope: Scope,
     pub origin: B256,
@@ -27,11 +27,11 @@ pub struct Entry {
     pub opponent: Option<Address>,
     /// The opponent's commitment when the salt first left this machine.
     pub exposed_to: Option<B256>,
-    pub ending: Option<Ending>,
+    pub ending: Option<MatchEnding>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum MatchEnding {
     /// The stake never reached the contract.
     Void,
     Settled {
@@ -42,7 +42,7 @@ pub enum Ending {
     },
 }
 
-impl Entry {
+impl MatchEntry {
     pub fn note_seat(&mut self, seat: &Seat) {
         self.index = Some(seat.index);
         if seat.is_paired() {
@@ -62,8 +62,8 @@ impl Entry {
         }
         let ending = match row.get::<_, Option<String>>("result")?.as_deref() {
             None => None,
-            Some("void") => Some(Ending::Void),
-            Some(name) => Some(Ending::Settled {
+            Some("void") => Some(MatchEnding::Void),
+            Some(name) => Some(MatchEnding::Settled {
                 result: Status::ALL
                     .into_iter()
                     .find(|status| status.name() == name)
@@ -89,7 +89,7 @@ impl Entry {
     }
 }
 
-impl GameEntry for Entry {
+impl GameEntry for MatchEntry {
     type State = Seat;
 
     fn game_ref(&self) -> GameRef {
@@ -99,8 +99,8 @@ impl GameEntry for Entry {
     fn summary(&self) -> Summary {
         let Self { scope, stake, against, opponent, ending, .. } = *self;
         let settlement = match ending {
-            Some(Ending::Settled { payout, .. }) => Some(Settlement { payout, had_opponent: opponent.is_some() }),
-            Some(Ending::Void) | None => None,
+            Some(MatchEnding::Settled { payout, .. }) => Some(Settlement { payout, had_opponent: opponent.is_some() }),
+            Some(MatchEnding::Void) | None => None,
         };
         Summary { scope, stake, against, opponent, is_closed: ending.is_some(), settlement }
     }
@@ -150,8 +150,8 @@ impl GameEntry for Entry {
     fn update(&self, database: &Connection) -> rusqlite::Result<()> {
         let (result, opponent_move, payout) = match self.ending {
             None => (None, None, None),
-            Some(Ending::Void) => (Some("void"), None, None),
-            Some(Ending::Settled { result, opponent_move, payout }) => {
+            Some(MatchEnding::Void) => (Some("void"), None, None),
+            Some(MatchEnding::Settled { result, opponent_move, payout }) => {
                 (Some(result.name()), opponent_move, payout.map(text))
             }
         };
@@ -182,30 +182,30 @@ impl GameEntry for Entry {
 }
 
 impl Journal {
-    pub(crate) fn unfinished_matches(&self) -> Result<Vec<Entry>> {
+    pub(crate) fn unfinished_matches(&self) -> Result<Vec<MatchEntry>> {
         self.entries("INDEXED BY unfinished_matches WHERE result IS NULL ORDER BY id", [])
     }
 
-    pub(crate) fn match_with(&self, commitment: B256) -> Result<Option<Entry>> {
+    pub(crate) fn match_with(&self, commitment: B256) -> Result<Option<MatchEntry>> {
         Ok(self.entries("WHERE commitment = ?", [text(commitment)])?.pop())
     }
 
     /// The matches that were last seen at this index, on any chain, newest first.
-    pub(crate) fn matches_at(&self, contract: Address, index: u64) -> Result<Vec<Entry>> {
+    pub(crate) fn matches_at(&self, contract: Address, index: u64) -> Result<Vec<MatchEntry>> {
         self.entries("WHERE contract = ? AND seat = ? ORDER BY id DESC", [text(contract), text(index)])
     }
 
     /// Newest first.
-    pub(crate) fn latest_matches(&self, scope: Scope, limit: u32) -> Result<Vec<Entry>> {
+    pub(crate) fn latest_matches(&self, scope: Scope, limit: u32) -> Result<Vec<MatchEntry>> {
         self.entries(
             "WHERE chain_id = ? AND contract = ? AND player = ? ORDER BY id DESC LIMIT ?",
             params![text(scope.chain_id), text(scope.contract), text(scope.player), limit],
         )
     }
 
-    fn entries(&self, clause: &'static str, values: impl Params) -> Result<Vec<Entry>> {
+    fn entries(&self, clause: &'static str, values: impl Params) -> Result<Vec<MatchEntry>> {
         self.read(|database| {
-            database.prepare(&format!("SELECT * FROM matches {clause}"))?.query_map(values, Entry::read)?.collect()
+            database.prepare(&format!("SELECT * FROM matches {clause}"))?.query_map(values, MatchEntry::read)?.collect()
         })
     }
 }

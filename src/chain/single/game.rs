@@ -3,22 +3,22 @@
 use alloy::primitives::Address;
 use tokio::time::sleep;
 
-use super::driver::{Detail, MatchDriver};
+use super::driver::{MatchDetail, MatchDriver};
 use super::offers::Offers;
-use super::search::{Search, SearchResult};
+use super::search::{SearchResult, StakeSearch};
 use super::seat::Seat;
 use super::step::{Absence, StakeLocation};
-use super::{Ending, Entry, MatchContract, actions};
+use super::{MatchContract, MatchEnding, MatchEntry, actions};
 use crate::chain::engine::{Halt, Round};
 use crate::chain::node::{Call, Head};
-use crate::chain::stakes::{Action, Game, GameEntry, Player, PlayerInput, Progress, Request, Stopped, View, reconcile};
+use crate::chain::stakes::{Action, Game, GameEntry, PlayerInput, Progress, Request, Staker, Stopped, View, reconcile};
 use crate::rules::commitment::Secret;
 use crate::store::journal::Journal;
 use crate::system::waits::Wait;
 use crate::{Error, Result};
 
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct MatchOptions {
     /// `None` for a random one.
     pub salt: Option<String>,
     pub goal: Goal,
@@ -35,10 +35,10 @@ pub enum Goal {
 
 impl Game for MatchContract {
     type State = Seat;
-    type Entry = Entry;
+    type Entry = MatchEntry;
     type Driver = MatchDriver;
-    type Options = Options;
-    type Detail = Detail;
+    type Options = MatchOptions;
+    type Detail = MatchDetail;
     type Turns = ();
 
     const NAME: &str = "match";
@@ -48,12 +48,12 @@ impl Game for MatchContract {
     const RACES_FOR_SEATS: bool = false;
     const FUNDS_ARE_FOR: &str = "the stake, with gas to reveal in every live match,";
 
-    fn turns_to_reserve(_: &Options) -> u32 {
+    fn turns_to_reserve(_: &MatchOptions) -> u32 {
         0
     }
 
     async fn new_game(
-        player: &Player<Self>,
+        player: &Staker<Self>,
         request: &Request<Self>,
         input: &PlayerInput,
         head: Head,
@@ -66,7 +66,7 @@ impl Game for MatchContract {
             None => player.randomness.secret(choice)?,
         };
         let contracts_block = contract.seat(0, head.number).await?.block;
-        let entry = Entry {
+        let entry = MatchEntry {
             id: 0,
             scope: player.scope(),
             origin: contract.chain.origin(),
@@ -84,8 +84,8 @@ impl Game for MatchContract {
         Ok(MatchDriver::new(player, entry, request.options.clone()))
     }
 
-    fn resumed_game(player: &Player<Self>, entry: Entry, _: &PlayerInput) -> MatchDriver {
-        MatchDriver::new(player, entry, Options::default())
+    fn resumed_game(player: &Staker<Self>, entry: MatchEntry, _: &PlayerInput) -> MatchDriver {
+        MatchDriver::new(player, entry, MatchOptions::default())
     }
 
     fn explain_miss(last: Option<&Progress<Self>>) -> Error {
@@ -95,25 +95,25 @@ impl Game for MatchContract {
         }
     }
 
-    async fn read_payout(&self, journal: &Journal, entry: &mut Entry) {
+    async fn read_payout(&self, journal: &Journal, entry: &mut MatchEntry) {
         let signings = reconcile::stake_attempts(self, journal, entry).await.unwrap_or_default();
         // A reorg can put the stake a little before the block that it was signed at.
         let since = signings.first().and_then(|first| first.signed_block).map(|block| block.saturating_sub(2));
-        if let (Some(index), Some(since), Some(Ending::Settled { payout, .. })) =
+        if let (Some(index), Some(since), Some(MatchEnding::Settled { payout, .. })) =
             (entry.index, since, &mut entry.ending)
         {
             *payout = self.logged_payout(index, since).await.ok().flatten();
         }
     }
 
-    async fn load_turns(_: &Journal, _: &Entry) -> Result<()> {
+    async fn load_turns(_: &Journal, _: &MatchEntry) -> Result<()> {
         Ok(())
     }
 
     fn last_throw(&self, stopped: &Stopped<Self>) -> Option<(u8, Option<u8>)> {
         let entry = &stopped.last.entry;
         match entry.ending? {
-            Ending::Settled { opponent_move, .. } if entry.opponent.is_some() => {
+            MatchEnding::Settled { opponent_move, .. } if entry.opponent.is_some() => {
                 Some((entry.secret.choice, opponent_move))
             }
             _ => None,
@@ -136,11 +136,11 @@ impl Game for MatchContract {
         Ok(self.live_seats(self.chain.head().await?).await?.found)
     }
 
-    async fn catch_up(&self, journal: &Journal, entry: &mut Entry, confirmations: u64) -> Result<Option<Seat>> {
+    async fn catch_up(&self, journal: &Journal, entry: &mut MatchEntry, confirmations: u64) -> Result<Option<Seat>> {
         let head = self.chain.head().await?;
         let mut seat = self.seat(entry.index.unwrap_or(0), head.number).await?.found;
         if !entry.is_live_in(&seat) {
-            let mut search = Search::new(self.clone(), journal.clone(), entry.clone(), confirmations);
+            let mut search = StakeSearch::new(self.clone(), journal.clone(), entry.clone(), confirmations);
             search.load_attempts().await?;
             match search.thoroughly(head).await? {
                 SearchResult::Live(index) => seat = self.seat(index, head.number).await?.found,
@@ -152,7 +152,7 @@ impl Game for MatchContract {
                     }
                 }
                 SearchResult::Absent { confirmed: true, .. } => {
-                    entry.ending = Some(Ending::Void);
+                    entry.ending = Some(MatchEnding::Void);
                     return Ok(None);
                 }
                 SearchResult::Absent { .. } | SearchResult::NotMined => return Ok(None),
@@ -164,7 +164,7 @@ impl Game for MatchContract {
 
     /// A stake in the open queue pairs by itself. A challenge to this player waits in a queue of its own.
     async fn follow_offers(
-        player: &Player<Self>,
+        player: &Staker<Self>,
         own: Option<&Request<Self>>,
         live: Vec<Seat>,
         mut watcher: impl FnMut(Vec<Request<Self>>) + Send,
@@ -190,5 +190,10 @@ impl Game for MatchContract {
 }
 
 fn request_to_join(offer: &Seat) -> Request<MatchContract> {
-    Request { stake: offer.stake, against: offer.queue_to_join(), only: Some(offer.index), options: Options::default() }
+    Request {
+        stake: offer.stake,
+        against: offer.queue_to_join(),
+        only: Some(offer.index),
+        options: MatchOptions::default(),
+    }
 }

@@ -18,5 +18,5 @@ pub mod seat;
 pub mod step;
 
 pub use self::contract::MatchContract;
-pub use self::entry::{Ending, Entry};
-pub use self::game::{Goal, Options};
+pub use self::entry::{MatchEnding, MatchEntry};
+pub use self::game::{Goal, MatchOptions};

@@ -1,12 +1,12 @@
 //! Following one match from round to round: where its stake is, and whether that has its confirmations.
 
-use super::search::{Search, SearchResult};
+use super::search::{SearchResult, StakeSearch};
 use super::seat::Seat;
 use super::step::{Absence, Observation, StakeLocation};
-use super::{Entry, MatchContract};
+use super::{MatchContract, MatchEntry};
 use crate::Result;
 use crate::chain::engine::{BackgroundJob, Confirmations, Halt, Round};
-use crate::chain::stakes::{GameEntry, Player, View};
+use crate::chain::stakes::{GameEntry, Staker, View};
 use crate::store::journal::Journal;
 
 pub struct Observer {
@@ -19,7 +19,7 @@ pub struct Observer {
     last: Option<Observation>,
     pairing_was_confirmed: bool,
 
-    searching: Option<BackgroundJob<(Search, Result<SearchResult>)>>,
+    searching: Option<BackgroundJob<(StakeSearch, Result<SearchResult>)>>,
     /// The poll at which the last search began. There is at most one search for each.
     searched_at: Option<u64>,
     found: Option<SearchResult>,
@@ -28,7 +28,7 @@ pub struct Observer {
 }
 
 impl Observer {
-    pub fn new(player: &Player<MatchContract>, index: Option<u64>) -> Self {
+    pub fn new(player: &Staker<MatchContract>, index: Option<u64>) -> Self {
         Self {
             contract: player.contract.clone(),
             journal: player.account.journal.clone(),
@@ -45,7 +45,7 @@ impl Observer {
     }
 
     /// `None` while a search for the stake is under way.
-    pub fn observe(&mut self, round: &mut Round, entry: &Entry) -> Result<Option<Observation>, Halt> {
+    pub fn observe(&mut self, round: &mut Round, entry: &MatchEntry) -> Result<Option<Observation>, Halt> {
         self.collect_search(round)?;
         let view = self.contract.seat_in(round, self.index.unwrap_or(0))?;
         let Some(location) = self.locate(round, entry, &view)? else { return Ok(None) };
@@ -56,7 +56,12 @@ impl Observer {
         Ok(Some(seen))
     }
 
-    fn locate(&mut self, round: &mut Round, entry: &Entry, view: &View<Seat>) -> Result<Option<StakeLocation>, Halt> {
+    fn locate(
+        &mut self,
+        round: &mut Round,
+        entry: &MatchEntry,
+        view: &View<Seat>,
+    ) -> Result<Option<StakeLocation>, Halt> {
         if entry.is_live_in(&view.found) {
             self.found = None;
             self.searching = None;
@@ -76,25 +81,25 @@ impl Observer {
     }
 
     /// A settled seat keeps no commitment, so it counts as the player's only if there is other evidence.
-    fn is_seated(&self, entry: &Entry, seat: Seat) -> bool {
+    fn is_seated(&self, entry: &MatchEntry, seat: Seat) -> bool {
         // A pairing with several confirmations keeps its index, and an ending with as many is read twice.
         let ended_as_watched = self.pairing_was_confirmed && self.needed_confirmations > 1 && seat.own.shown.is_some();
         let was_found_ended = matches!(self.found, Some(SearchResult::Ended(ended)) if ended == seat);
         entry.is_live_in(&seat) || entry.could_have_ended_as(&seat) && (ended_as_watched || was_found_ended)
     }
 
-    fn is_not_yet_mined(&self, entry: &Entry, view: &View<Seat>) -> bool {
+    fn is_not_yet_mined(&self, entry: &MatchEntry, view: &View<Seat>) -> bool {
         let is_known_unmined = self.was_never_seen(entry) || matches!(self.found, Some(SearchResult::NotMined));
         is_known_unmined && view.next_block <= entry.mine_by
     }
 
-    fn was_never_seen(&self, entry: &Entry) -> bool {
+    fn was_never_seen(&self, entry: &MatchEntry) -> bool {
         self.index.is_none() && entry.origin == self.contract.chain.origin()
     }
 
     /// For a stake that is not where it was expected. It keeps searching until an absence is confirmed, and gives the
     /// absence that the last search found.
-    fn missing(&mut self, round: &Round, entry: &Entry, seat: Seat, is_spent: bool) -> Option<Absence> {
+    fn missing(&mut self, round: &Round, entry: &MatchEntry, seat: Seat, is_spent: bool) -> Option<Absence> {
         let absence = match self.found {
             // An expired stake that was mined after all may have been in time, on another branch.
             Some(SearchResult::Absent { why: Absence::Expired, .. }) if is_spent => None,
@@ -109,11 +114,11 @@ impl Observer {
         absence
     }
 
-    fn start_search(&mut self, round: &Round, entry: &Entry, seat: Seat, was_just_mined: bool) {
+    fn start_search(&mut self, round: &Round, entry: &MatchEntry, seat: Seat, was_just_mined: bool) {
         // No reveal is due in a match that seems to have ended, so its search can give way to others.
         let seems_ended = seat.is_settled() && self.index.is_some();
         let contract = if seems_ended { self.contract.in_background() } else { self.contract.clone() };
-        let mut search = Search::new(contract, self.journal.clone(), entry.clone(), self.needed_confirmations);
+        let mut search = StakeSearch::new(contract, self.journal.clone(), entry.clone(), self.needed_confirmations);
         search.attempts = round.delivery(&entry.stake_call()).attempts;
         search.was_seen_live = self.last.is_some_and(|last| last.seat().is_some());
         let head = round.head;
@@ -149,7 +154,7 @@ impl Observer {
         Ok(())
     }
 
-    fn is_confirmed(&mut self, round: &mut Round, entry: &Entry, location: StakeLocation) -> Result<bool, Halt> {
+    fn is_confirmed(&mut self, round: &mut Round, entry: &MatchEntry, location: StakeLocation) -> Result<bool, Halt> {
         let milestone = location.seat().and_then(Seat::milestone);
         self.confirmations.note(round.head, milestone);
         let Some(seat) = milestone else {

@@ -13,7 +13,7 @@ use super::seat::{Seat, Status};
 use crate::Result;
 use crate::chain::engine::{BackgroundJob, Halt, Next, Round, Task};
 use crate::chain::node::Head;
-use crate::chain::stakes::Player;
+use crate::chain::stakes::Staker;
 
 /// How many matches each poll reads.
 const PAGE: u64 = 12;
@@ -36,7 +36,7 @@ pub struct Offers {
 
 impl Offers {
     /// Follows offers from a few matches before the one at `index`.
-    pub fn near(player: &Player<MatchContract>, index: u64) -> Self {
+    pub fn near(player: &Staker<MatchContract>, index: u64) -> Self {
         let contract = player.contract.in_background();
         let frontier = (index / 2).saturating_sub(PAGE / 2);
         Self {
@@ -50,7 +50,7 @@ impl Offers {
     }
 
     /// Follows the `live` offers, and those to come.
-    pub async fn from_now(player: &Player<MatchContract>, stake: Option<U256>, live: Vec<Seat>) -> Result<Self> {
+    pub async fn from_now(player: &Staker<MatchContract>, stake: Option<U256>, live: Vec<Seat>) -> Result<Self> {
         let contract = player.contract.in_background();
         let count = contract.match_count(0, contract.chain.head().await?.number).await?;
         let mut offers = Self { stake, ..Self::near(player, 2 * count) };
@@ -61,7 +61,7 @@ impl Offers {
     /// Tells `watcher` the open offers after new blocks, at most once in `interval`. This outlasts any outage.
     pub async fn watch(
         self,
-        player: &Player<MatchContract>,
+        player: &Staker<MatchContract>,
         interval: Duration,
         watcher: impl FnMut(Vec<Seat>),
     ) -> Result<Infallible> {

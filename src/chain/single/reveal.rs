@@ -8,11 +8,11 @@ use tokio_util::sync::CancellationToken;
 use super::actions::is_reveal_due;
 use super::driver::needs_a_block;
 use super::seat::Seat;
-use super::step::{Awaited, Observation, StakeLocation, Step, next_step};
-use super::{Entry, MatchContract, bindings};
+use super::step::{MatchStep, MatchWait, Observation, StakeLocation, next_step};
+use super::{MatchContract, MatchEntry, bindings};
 use crate::chain::engine::{Confirmations, Halt, Next, Priority, Round, Task, TxRequest};
 use crate::chain::node::Call;
-use crate::chain::stakes::{GameEntry, GameState, Player, View, reconcile};
+use crate::chain::stakes::{GameEntry, GameState, Staker, View, reconcile};
 use crate::rules::commitment::Secret;
 use crate::rules::error::Remedy;
 use crate::rules::text::count;
@@ -24,12 +24,12 @@ const PAIRING_UNDONE: &str = "a reorg undid the pairing after your move went out
 /// Reveals with `salt`, or else with the journal's. Gives the seat once the reveal is confirmed, and the transaction's
 /// hash if it was this call's own. `watcher` hears each new step.
 pub async fn reveal(
-    player: &Player<MatchContract>,
+    player: &Staker<MatchContract>,
     index: u64,
     salt: Option<String>,
-    watcher: impl FnMut(Step),
+    watcher: impl FnMut(MatchStep),
 ) -> Result<(View<Seat>, Option<B256>)> {
-    let Player { account, contract, .. } = player;
+    let Staker { account, contract, .. } = player;
     let mut view = contract.seat(index, contract.chain.head().await?.number).await?;
     if means_the_other_seat(player, &view.found, salt.as_deref()).await {
         view.found = view.found.opposite();
@@ -73,7 +73,7 @@ pub async fn reveal(
 
 /// A guest knows the match by the host's index. A salt shows which seat is meant. With none, the seat that is named comes
 /// first, if this player can reveal it.
-async fn means_the_other_seat(player: &Player<MatchContract>, seat: &Seat, salt: Option<&str>) -> bool {
+async fn means_the_other_seat(player: &Staker<MatchContract>, seat: &Seat, salt: Option<&str>) -> bool {
     if let Some(salt) = salt {
         return seat.is_paired() && Secret::opening_as_copied(seat.other.commitment, salt).is_some();
     }
@@ -85,7 +85,7 @@ async fn means_the_other_seat(player: &Player<MatchContract>, seat: &Seat, salt:
         || matches!(player.account.journal.off_thread(move |journal| journal.match_with(commitment)).await, Ok(None))
 }
 
-fn opening_salt(seat: &Seat, given: Option<String>, entry: Option<&Entry>) -> Result<String> {
+fn opening_salt(seat: &Seat, given: Option<String>, entry: Option<&MatchEntry>) -> Result<String> {
     let index = seat.index;
     let Some(salt) = given.or_else(|| Some(entry?.secret.salt.clone())) else {
         let cause = format!("the journal has no secret for index {index}, which {} staked", seat.own.player);
@@ -105,18 +105,18 @@ struct RevealTask {
     salt: Result<String>,
     /// The salt has left this machine.
     exposed: bool,
-    entry: Option<Entry>,
+    entry: Option<MatchEntry>,
     needed_confirmations: u64,
     confirmations: Confirmations<Seat>,
     /// A reorg has turned the match back into an offer, which anyone who saw the salt could beat.
     is_cancelling: bool,
-    last_step: Option<Step>,
+    last_step: Option<MatchStep>,
     last_call: Option<Call>,
     time_left: Duration,
 }
 
 impl RevealTask {
-    fn step(&mut self, round: &mut Round, view: &View<Seat>) -> Result<Step, Halt> {
+    fn step(&mut self, round: &mut Round, view: &View<Seat>) -> Result<MatchStep, Halt> {
         let seat = view.found;
         if let Some(step) = self.step_after_reorg(&seat).map_err(Halt::Failed)? {
             return Ok(step);
@@ -128,14 +128,14 @@ impl RevealTask {
         Ok(if is_due {
             next_step(&seen, self.exposed, false)
         } else if confirmed || seen.stalled {
-            Step::Finish
+            MatchStep::Finish
         } else {
-            Step::Wait(Awaited::Finality)
+            MatchStep::Wait(MatchWait::Finality)
         })
     }
 
     /// `None` if no reorg has disturbed the match.
-    fn step_after_reorg(&mut self, seat: &Seat) -> Result<Option<Step>> {
+    fn step_after_reorg(&mut self, seat: &Seat) -> Result<Option<MatchStep>> {
         let is_replaced = seat.replaces(&self.asked_of);
         if self.exposed && (seat.is_offer() || is_replaced) {
             if is_replaced || seat.own.player != self.caller {
@@ -146,7 +146,7 @@ impl RevealTask {
                 self.is_cancelling = true;
                 self.contract.chain.warn(Error::failed(PAIRING_UNDONE));
             }
-            return Ok(Some(Step::Cancel(seat.index)));
+            return Ok(Some(MatchStep::Cancel(seat.index)));
         }
         if self.is_cancelling && seat.is_settled() && seat.own.shown.is_none() {
             return Err(Error::failed(PAIRING_UNDONE).with_hint("the offer is cancelled, and the stake is back"));
@@ -162,16 +162,16 @@ impl RevealTask {
     fn reveal_call(&mut self, round: &mut Round, seat: &Seat) -> Result<Call, Halt> {
         let salt = self.salt.clone().map_err(Halt::Failed)?;
         if let Some(entry) = self.entry.clone().filter(|_| !self.exposed) {
-            let exposed = Entry { exposed_to: Some(seat.other.commitment), ..entry };
+            let exposed = MatchEntry { exposed_to: Some(seat.other.commitment), ..entry };
             round.save(move |database| exposed.update(database));
         }
         self.exposed = true;
         Ok(bindings::reveal(self.contract.address, seat.index, &salt))
     }
 
-    fn wait<T>(&self, round: &Round, view: &View<Seat>, awaited: Awaited) -> Result<Next<T>, Halt> {
+    fn wait<T>(&self, round: &Round, view: &View<Seat>, awaited: MatchWait) -> Result<Next<T>, Halt> {
         let seen = Observation::new(round, view, StakeLocation::Seated(view.found), false);
-        if awaited == Awaited::Confirmations && seen.stalled {
+        if awaited == MatchWait::Confirmations && seen.stalled {
             let confirmations = count(self.needed_confirmations, "confirmation");
             let cause = format!("too early: the pairing does not have its {confirmations}, and no blocks are coming");
             return Err(Halt::Failed(Error::failed(cause).with_remedy(Remedy::Resume)));
@@ -182,16 +182,16 @@ impl RevealTask {
 
     /// The caller's own entry, whose gas total includes the reveal.
     fn game(&self) -> Option<GameRef> {
-        self.entry.as_ref().filter(|entry| entry.scope.player == self.caller).map(Entry::game_ref)
+        self.entry.as_ref().filter(|entry| entry.scope.player == self.caller).map(MatchEntry::game_ref)
     }
 }
 
 impl Task for RevealTask {
-    type News = Step;
+    type News = MatchStep;
     /// The seat at the end, and the signings of the last call.
     type Output = (View<Seat>, Vec<Attempt>);
 
-    fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(Step)) -> Result<Next<Self::Output>, Halt> {
+    fn advance(&mut self, round: &mut Round, tell: &mut dyn FnMut(MatchStep)) -> Result<Next<Self::Output>, Halt> {
         let index = self.asked_of.index;
         let view = self.contract.seat_in(round, index)?;
         let step = self.step(round, &view)?;
@@ -205,9 +205,9 @@ impl Task for RevealTask {
             tell(step);
         }
         let call = match step {
-            Step::Reveal(_) => self.reveal_call(round, &view.found)?,
-            Step::Cancel(_) => bindings::cancel(self.contract.address, index),
-            Step::Wait(awaited) => return self.wait(round, &view, awaited),
+            MatchStep::Reveal(_) => self.reveal_call(round, &view.found)?,
+            MatchStep::Cancel(_) => bindings::cancel(self.contract.address, index),
+            MatchStep::Wait(awaited) => return self.wait(round, &view, awaited),
             _ => {
                 let attempts = self.last_call.as_ref().map(|call| round.delivery(call).attempts);
                 return Ok(Next::Done((view, attempts.unwrap_or_default())));

@@ -15,14 +15,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::bindings::Rps;
 use super::seat::Status;
-use super::{Ending, MatchContract, Options, bindings};
+use super::{MatchContract, MatchEnding, MatchOptions, bindings};
 use crate::chain::deployment::Deployment;
 use crate::chain::engine::Account;
 use crate::chain::games::Players;
 use crate::chain::node::embedded::faulty;
 use crate::chain::node::embedded::faulty::{CONFIRMATIONS, FaultyNode};
 use crate::chain::node::{create2, dev_accounts};
-use crate::chain::stakes::{Player, PlayerInput, Request, Start, mishaps_for_tests as mishaps};
+use crate::chain::stakes::{PlayerInput, Request, Staker, Start, mishaps_for_tests as mishaps};
 use crate::rules::commitment::Secret;
 use crate::rules::terms::Terms;
 use crate::store::journal::Journal;
@@ -40,18 +40,22 @@ fn stake_of(number: u64) -> U256 {
 }
 
 /// A new process: a new engine, with nothing but the journal.
-async fn start(contract: &MatchContract, account: usize, journal: &Journal, seed: u64) -> Player<MatchContract> {
+async fn start(contract: &MatchContract, account: usize, journal: &Journal, seed: u64) -> Staker<MatchContract> {
     let account = Account::with_key(contract.chain.clone(), dev_accounts::key(account), journal.clone()).unwrap();
     let players = Players::new(account, contract.clone(), Some(CONFIRMATIONS), false).await.unwrap();
-    Player { randomness: Randomness::seeded(seed), ..players.matches }
+    Staker { randomness: Randomness::seeded(seed), ..players.matches }
 }
 
 /// Plays until a crash, then resumes until nothing is unfinished. Gives the number of crashes.
 async fn survive(contract: &MatchContract, account: usize, journal: &Journal, mut rng: ChaCha8Rng) -> u64 {
     let input = PlayerInput::default();
     input.choose(account as u8 - 1);
-    let request =
-        |number| Request { stake: stake_of(number), against: Address::ZERO, only: None, options: Options::default() };
+    let request = |number| Request {
+        stake: stake_of(number),
+        against: Address::ZERO,
+        only: None,
+        options: MatchOptions::default(),
+    };
     let mut requests: Vec<_> = (0..MATCHES).map(request).collect();
     let _full_disk = mishaps::full_disk(journal, WINDOW / 8, rng.random());
     let mut suspended = Vec::new();
@@ -110,7 +114,7 @@ async fn run_schedule(seed: u64) -> [u64; 4] {
     let contract = open().await;
     let other = open().await;
 
-    let budget = start(&contract, 1, &journals[1], seed).await.gas_budget(&Options::default()).await.unwrap();
+    let budget = start(&contract, 1, &journals[1], seed).await.gas_budget(&MatchOptions::default()).await.unwrap();
 
     node.behave(false);
     let both =
@@ -147,10 +151,10 @@ fn check_journals(contract: &MatchContract, journals: &[Journal; 3], stake: U256
     };
     let was_decided = |(account, result, tenths): (usize, Status, u64)| {
         let endings: Vec<_> =
-            entries_of(account).map(|entry| entry.ending).filter(|ending| *ending != Some(Ending::Void)).collect();
+            entries_of(account).map(|entry| entry.ending).filter(|ending| *ending != Some(MatchEnding::Void)).collect();
         match endings[..] {
-            [] | [Some(Ending::Settled { result: Status::Refunded, .. })] => false,
-            [Some(Ending::Settled { result: actual, opponent_move: Some(_), payout })] => {
+            [] | [Some(MatchEnding::Settled { result: Status::Refunded, .. })] => false,
+            [Some(MatchEnding::Settled { result: actual, opponent_move: Some(_), payout })] => {
                 assert_eq!((actual, payout), (result, Some(tenth * U256::from(tenths))), "seed {seed}");
                 true
             }

@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use super::bindings::issued_index;
 use super::seat::Seat;
 use super::step::Absence;
-use super::{Entry, MatchContract};
+use super::{MatchContract, MatchEntry};
 use crate::Result;
 use crate::chain::engine::receipts::InBlocks;
 use crate::chain::engine::{account_id, receipts};
@@ -29,10 +29,10 @@ pub enum SearchResult {
     },
 }
 
-pub struct Search {
+pub struct StakeSearch {
     contract: MatchContract,
     journal: Journal,
-    entry: Entry,
+    entry: MatchEntry,
     /// The stake's signings.
     pub attempts: Vec<Attempt>,
     confirmations: u64,
@@ -41,8 +41,8 @@ pub struct Search {
     pub receipt: Option<Receipt>,
 }
 
-impl Search {
-    pub fn new(contract: MatchContract, journal: Journal, entry: Entry, confirmations: u64) -> Self {
+impl StakeSearch {
+    pub fn new(contract: MatchContract, journal: Journal, entry: MatchEntry, confirmations: u64) -> Self {
         Self { contract, journal, entry, attempts: Vec::new(), confirmations, was_seen_live: false, receipt: None }
     }
 

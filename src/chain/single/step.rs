@@ -41,7 +41,7 @@ pub enum Absence {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum MatchStep {
     Stake,
     /// Give up a stake that was never signed, since the player is leaving.
     Abandon,
@@ -50,14 +50,14 @@ pub enum Step {
     Cancel(u64),
     Reveal(u64),
     Claim(u64),
-    Wait(Awaited),
+    Wait(MatchWait),
     /// Stop with the match unfinished. The player is leaving, and there is no more to do for their stake now.
     Leave,
     Finish,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Awaited {
+pub enum MatchWait {
     Opponent,
     Confirmations,
     /// The opponent's reveal or the deadline.
@@ -94,38 +94,38 @@ impl Observation {
 }
 
 /// `exposed` is true once the salt has left this machine, and `leaving` once the player has asked to stop.
-pub fn next_step(seen: &Observation, exposed: bool, leaving: bool) -> Step {
+pub fn next_step(seen: &Observation, exposed: bool, leaving: bool) -> MatchStep {
     // Where blocks have stopped there is no reorg to wait out.
     let is_final = seen.confirmed || seen.stalled;
     let step = match seen.location {
-        StakeLocation::Unsigned | StakeLocation::Pending if exposed => Step::Retract,
-        StakeLocation::Unsigned if leaving => Step::Abandon,
-        StakeLocation::Unsigned | StakeLocation::Pending => Step::Stake,
+        StakeLocation::Unsigned | StakeLocation::Pending if exposed => MatchStep::Retract,
+        StakeLocation::Unsigned if leaving => MatchStep::Abandon,
+        StakeLocation::Unsigned | StakeLocation::Pending => MatchStep::Stake,
         StakeLocation::Seated(seat) if !seat.is_settled() => next_in_play(&seat, seen, exposed, leaving),
-        StakeLocation::Seated(_) | StakeLocation::Absent(_) if is_final => Step::Finish,
-        StakeLocation::Seated(_) | StakeLocation::Absent(_) => Step::Wait(Awaited::Finality),
+        StakeLocation::Seated(_) | StakeLocation::Absent(_) if is_final => MatchStep::Finish,
+        StakeLocation::Seated(_) | StakeLocation::Absent(_) => MatchStep::Wait(MatchWait::Finality),
     };
     match step {
-        Step::Wait(Awaited::Reveal) if leaving && seen.confirmed => Step::Leave,
-        Step::Wait(_) | Step::Stake if leaving && seen.stalled => Step::Leave,
+        MatchStep::Wait(MatchWait::Reveal) if leaving && seen.confirmed => MatchStep::Leave,
+        MatchStep::Wait(_) | MatchStep::Stake if leaving && seen.stalled => MatchStep::Leave,
         step => step,
     }
 }
 
-fn next_in_play(seat: &Seat, seen: &Observation, exposed: bool, leaving: bool) -> Step {
+fn next_in_play(seat: &Seat, seen: &Observation, exposed: bool, leaving: bool) -> MatchStep {
     let deadline_has_passed = seen.block > seat.deadline;
     let reveal_would_be_late = seen.next_block > seat.deadline;
     if deadline_has_passed {
-        Step::Claim(seat.index)
+        MatchStep::Claim(seat.index)
     } else if seat.is_offer() {
         // Anyone who saw the secret could beat an exposed offer.
-        if exposed || leaving { Step::Cancel(seat.index) } else { Step::Wait(Awaited::Opponent) }
+        if exposed || leaving { MatchStep::Cancel(seat.index) } else { MatchStep::Wait(MatchWait::Opponent) }
     } else if seat.own.shown.is_some() || reveal_would_be_late {
-        Step::Wait(Awaited::Reveal)
+        MatchStep::Wait(MatchWait::Reveal)
     } else if seen.confirmed || exposed {
-        Step::Reveal(seat.index)
+        MatchStep::Reveal(seat.index)
     } else {
-        Step::Wait(Awaited::Confirmations)
+        MatchStep::Wait(MatchWait::Confirmations)
     }
 }
 
@@ -196,17 +196,17 @@ mod tests {
         let shown = seated(Status::OpponentNotShowed, Some(1));
         let won = seated(Status::Win, Some(1));
         for (seen, step) in [
-            (at(1, StakeLocation::Unsigned, false), Step::Stake),
-            (at(1, StakeLocation::Pending, false), Step::Stake),
-            (at(DEADLINE, seated(Status::Wait, None), false), Step::Wait(Awaited::Opponent)),
-            (at(DEADLINE + 1, seated(Status::Wait, None), false), Step::Claim(4)),
-            (at(3, paired, false), Step::Wait(Awaited::Confirmations)),
-            (at(DEADLINE - 1, paired, true), Step::Reveal(4)),
-            (at(DEADLINE, paired, true), Step::Wait(Awaited::Reveal)),
-            (at(DEADLINE, shown, true), Step::Wait(Awaited::Reveal)),
-            (at(DEADLINE + 1, shown, true), Step::Claim(4)),
-            (at(9, won, false), Step::Wait(Awaited::Finality)),
-            (at(9, won, true), Step::Finish),
+            (at(1, StakeLocation::Unsigned, false), MatchStep::Stake),
+            (at(1, StakeLocation::Pending, false), MatchStep::Stake),
+            (at(DEADLINE, seated(Status::Wait, None), false), MatchStep::Wait(MatchWait::Opponent)),
+            (at(DEADLINE + 1, seated(Status::Wait, None), false), MatchStep::Claim(4)),
+            (at(3, paired, false), MatchStep::Wait(MatchWait::Confirmations)),
+            (at(DEADLINE - 1, paired, true), MatchStep::Reveal(4)),
+            (at(DEADLINE, paired, true), MatchStep::Wait(MatchWait::Reveal)),
+            (at(DEADLINE, shown, true), MatchStep::Wait(MatchWait::Reveal)),
+            (at(DEADLINE + 1, shown, true), MatchStep::Claim(4)),
+            (at(9, won, false), MatchStep::Wait(MatchWait::Finality)),
+            (at(9, won, true), MatchStep::Finish),
         ] {
             assert_eq!(next_step(&seen, false, false), step, "{seen:?}");
         }
@@ -217,7 +217,7 @@ mod tests {
         for (seen, exposed, leaving) in every_case() {
             let is_owed = seen.seat().is_some_and(|seat| seat.is_paired() && seat.own.shown.is_none());
             let is_due = is_owed && seen.next_block <= DEADLINE && (seen.confirmed || exposed);
-            assert_eq!(next_step(&seen, exposed, leaving) == Step::Reveal(4), is_due, "{seen:?}");
+            assert_eq!(next_step(&seen, exposed, leaving) == MatchStep::Reveal(4), is_due, "{seen:?}");
         }
     }
 
@@ -225,7 +225,7 @@ mod tests {
     fn a_known_move_is_never_staked_or_left_on_offer() {
         for (seen, _, leaving) in every_case() {
             let step = next_step(&seen, true, leaving);
-            assert!(!matches!(step, Step::Stake | Step::Wait(Awaited::Opponent)), "{seen:?}");
+            assert!(!matches!(step, MatchStep::Stake | MatchStep::Wait(MatchWait::Opponent)), "{seen:?}");
         }
     }
 
@@ -238,7 +238,8 @@ mod tests {
                 StakeLocation::Absent(_) => seen.confirmed,
                 StakeLocation::Seated(seat) => seen.confirmed && (!seat.must_reveal() || seen.next_block > DEADLINE),
             };
-            let stops = matches!(next_step(&seen, exposed, leaving), Step::Leave | Step::Finish | Step::Abandon);
+            let stops =
+                matches!(next_step(&seen, exposed, leaving), MatchStep::Leave | MatchStep::Finish | MatchStep::Abandon);
             assert!(is_safe || !stops, "{seen:?}");
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use alloy::primitives::{Address, B256};
 use tokio_util::sync::CancellationToken;
 
-use super::{Game, GameEntry, GameState, Player, View, reconcile};
+use super::{Game, GameEntry, GameState, Staker, View, reconcile};
 use crate::chain::engine::{Halt, Next, Priority, Round, Task, TxRequest, receipts};
 use crate::chain::node::{Call, Timing};
 use crate::rules::error::Remedy;
@@ -21,7 +21,7 @@ pub enum Action {
     Resign,
 }
 
-impl<G: Game> Player<G> {
+impl<G: Game> Staker<G> {
     /// Gives the game's state once the chain is as asked, whoever's transaction made it so. If the transaction was
     /// this call's own, gives its hash too.
     pub async fn act(&self, view: View<G::State>, action: Action) -> Result<(View<G::State>, Option<B256>)> {

@@ -2,7 +2,7 @@
 
 use alloy::primitives::U256;
 
-use super::{Game, Player, reserve};
+use super::{Game, Staker, reserve};
 use crate::Result;
 use crate::chain::engine::Quote;
 
@@ -24,7 +24,7 @@ impl GasBudget {
     }
 }
 
-impl<G: Game> Player<G> {
+impl<G: Game> Staker<G> {
     pub async fn gas_budget(&self, options: &G::Options) -> Result<GasBudget> {
         let quote = self.account.quote(0, self.account.chain.head().await?).await?;
         Ok(self.gas_budget_at(options, &quote).await)

@@ -2,7 +2,7 @@
 
 use alloy::primitives::U256;
 
-use super::{Driver, Game, GameEntry, GasBudget, Player, PlayerInput, Request, reserve};
+use super::{Driver, Game, GameEntry, GasBudget, PlayerInput, Request, Staker, reserve};
 use crate::chain::engine::Quote;
 use crate::chain::node::Head;
 use crate::rules::error::Remedy;
@@ -17,7 +17,7 @@ pub struct Journaled<G: Game> {
     pub budget: GasBudget,
 }
 
-impl<G: Game> Player<G> {
+impl<G: Game> Staker<G> {
     /// Checks the contract's code, the stake, the opponent, and that the window is long enough on this chain.
     pub async fn check_terms(&self, request: &Request<G>) -> Result<()> {
         let contract = &self.contract;

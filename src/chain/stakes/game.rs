@@ -6,7 +6,7 @@ use std::ops::Deref;
 use alloy::primitives::{Address, U256};
 use rusqlite::Connection;
 
-use super::{Action, Contract, Driver, Player, PlayerInput, Progress, Request, StakeState, Stopped, View};
+use super::{Action, Contract, Driver, PlayerInput, Progress, Request, StakeState, Staker, Stopped, View};
 use crate::chain::engine::{Halt, Round};
 use crate::chain::node::{Call, Head};
 use crate::store::journal::{GameRef, Journal, Scope};
@@ -47,7 +47,7 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
 
     /// Waits until a stake is unlikely to race another player's, and gives the request to stake on then.
     fn await_turn(
-        _: &Player<Self>,
+        _: &Staker<Self>,
         request: &Request<Self>,
         _has_missed: bool,
     ) -> impl Future<Output = Request<Self>> + Send {
@@ -57,14 +57,14 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
     /// A driver for a game that is not in the journal yet. No request may carry the game's secrets.
     /// `may_make_way` lets an offer be taken back in order to join another, which is done once at most.
     fn new_game(
-        player: &Player<Self>,
+        player: &Staker<Self>,
         request: &Request<Self>,
         input: &PlayerInput,
         head: Head,
         may_make_way: bool,
     ) -> impl Future<Output = Result<Self::Driver>> + Send;
 
-    fn resumed_game(player: &Player<Self>, entry: Self::Entry, input: &PlayerInput) -> Self::Driver;
+    fn resumed_game(player: &Staker<Self>, entry: Self::Entry, input: &PlayerInput) -> Self::Driver;
 
     /// Whether the game was closed as missed with no wait for confirmations, because its stake had reverted.
     fn is_unconfirmed_miss(_: &Progress<Self>) -> bool {
@@ -113,7 +113,7 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
     /// For a bot. Whenever the offers change, it tells `watcher` a request for each one that the player could take and
     /// that `own` would not take anyway. `live` is a recent result of `live_games`. It ends only if the engine does.
     fn follow_offers(
-        player: &Player<Self>,
+        player: &Staker<Self>,
         own: Option<&Request<Self>>,
         live: Vec<Self::State>,
         watcher: impl FnMut(Vec<Request<Self>>) + Send,

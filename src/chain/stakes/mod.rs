@@ -24,6 +24,6 @@ pub use self::contract::{Contract, View};
 pub use self::game::{Game, GameEntry, GameState, Settlement, Summary};
 pub use self::input::{Ask, PlayerInput, PlayerIntent};
 pub use self::ownership::Owned;
-pub use self::player::{Player, Request, Start, Stopped};
+pub use self::player::{Request, Staker, Start, Stopped};
 pub use self::progress::{News, Progress, StakeState};
 pub use self::task::{Driver, Effect};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::reconcile::Unfinished;
-use super::{Game, GameEntry, GameState, Player};
+use super::{Game, GameEntry, GameState, Staker};
 use crate::Result;
 use crate::store::journal::{Attempt, GameLock};
 use crate::system::waits::Wait;
@@ -20,7 +20,7 @@ pub struct Owned<G: Game> {
     pub lock: Option<GameLock>,
 }
 
-impl<G: Game> Player<G> {
+impl<G: Game> Staker<G> {
     /// `None` if another process owns the game.
     pub fn try_own(&self, game: &Unfinished<G>) -> Option<Owned<G>> {
         let lock = self.account.journal.lock_game(&game.entry.game_ref())?;

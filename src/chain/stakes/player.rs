@@ -22,7 +22,7 @@ use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone)]
-pub struct Player<G> {
+pub struct Staker<G> {
     pub account: Account,
     pub contract: G,
     pub timing: Timing,
@@ -64,10 +64,10 @@ pub struct Stopped<G: Game> {
     pub cost_of_misses: U256,
 }
 
-impl<G: Game> Player<G> {
+impl<G: Game> Staker<G> {
     /// The same player at another game's contract.
-    pub fn at<H>(&self, contract: H) -> Player<H> {
-        Player {
+    pub fn at<H>(&self, contract: H) -> Staker<H> {
+        Staker {
             contract,
             account: self.account.clone(),
             timing: self.timing,

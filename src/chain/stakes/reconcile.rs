@@ -2,7 +2,7 @@
 
 use alloy::primitives::Address;
 
-use super::{Game, GameEntry, GameState, Player, View};
+use super::{Game, GameEntry, GameState, Staker, View};
 use crate::Result;
 use crate::chain::engine::account_id;
 use crate::store::journal::{Attempt, GameRef, Journal, Scope};
@@ -23,7 +23,7 @@ pub struct Survey<G: Game> {
     pub live: Vec<G::State>,
 }
 
-impl<G: Game> Player<G> {
+impl<G: Game> Staker<G> {
     /// The journal's unfinished games on this contract, except those that this process is already running.
     pub async fn unfinished(&self) -> Result<Vec<Unfinished<G>>> {
         let mut games = unfinished(&self.contract, &self.account.journal, self.account.address()).await?;

@@ -8,11 +8,10 @@ use serde::Serialize;
 use super::deploy::{Outlay, contract_to_stake_on};
 use super::resume;
 use crate::chain::games::Players;
-use crate::chain::series::SeriesContract;
-use crate::chain::single::MatchContract;
+use crate::chain::series::{SeriesContract, SeriesOptions};
+use crate::chain::single::{MatchContract, MatchOptions};
 use crate::chain::stakes::bot::{Bot, BotNews, Limits, Seeks, Tally};
 use crate::chain::stakes::{GameEntry, GasBudget, News, Request};
-use crate::chain::{series, single};
 use crate::cli::context::{Context, Network};
 use crate::cli::report::narrator::{Narrator, standing_by};
 use crate::cli::staking::flags::{ConnectionArgs, parse_relays};
@@ -47,7 +46,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Totals {
+struct BotTotals {
     games: u64,
     net: AsString<I256>,
     gas_cost: AsString<U256>,
@@ -72,9 +71,9 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let limits = Limits { games: max_games, loss: max_loss, gas: GasBudget::default() };
     let command = BotCommand { context, network: &network, players: &players, stake, limits };
     match wins {
-        None => command.run::<MatchContract, SeriesContract>(single::Options::default(), chooser).await,
+        None => command.run::<MatchContract, SeriesContract>(MatchOptions::default(), chooser).await,
         Some(wins) => {
-            let options = series::Options::new(wins, connection.options(&network).await?);
+            let options = SeriesOptions::new(wins, connection.options(&network).await?);
             command.run::<SeriesContract, MatchContract>(options, chooser).await
         }
     }
@@ -114,7 +113,7 @@ impl BotCommand<'_> {
         ui.news(format!("The bot has stopped, because {why}."));
         let played = count(games, G::NAME);
         self.context.answer(
-            Totals { games, net: AsString(net), gas_cost: AsString(gas_cost) },
+            BotTotals { games, net: AsString(net), gas_cost: AsString(gas_cost) },
             format!("Played {played}: {}, and {} for gas.", signed_ether(net), rough_ether(gas_cost)),
         );
         for (unfinished, name) in [(unfinished, G::NAME), (others?.unfinished, Other::NAME)] {

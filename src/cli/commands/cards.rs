@@ -14,9 +14,9 @@ use crate::cli::ui::layout::progress_bar;
 use crate::cli::values::{path, record_file};
 use crate::lab::card_tournament;
 use crate::rules::cards::deal::sha256;
-use crate::rules::cards::game::Game;
+use crate::rules::cards::game::CardGame;
 use crate::rules::cards::players::Computer;
-use crate::rules::cards::record::{Attack, GameResult, Record};
+use crate::rules::cards::record::{Attack, GameResult, SoloCardRecord};
 use crate::rules::duel::fresh_key;
 use crate::rules::text::{grouped, quoted_operands};
 use crate::{Error, Result};
@@ -137,8 +137,8 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
         Some(String::new())
     };
     let mut record =
-        Record::begin(players.map(CardPlayer::name), args.penalties, seed, text.clone().unwrap_or_default());
-    let mut game = Game::new(&record.deal, args.penalties);
+        SoloCardRecord::begin(players.map(CardPlayer::name), args.penalties, seed, text.clone().unwrap_or_default());
+    let mut game = CardGame::new(&record.deal, args.penalties);
     // The computer's random choices are independent of the deal, unless --seed asks for a repeatable game.
     let mut rng = args.seed.map_or_else(rand::make_rng, Xoshiro256PlusPlus::seed_from_u64);
     let display = CardDisplay::new(&record.players);
@@ -179,7 +179,7 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
 }
 
 /// Asks which place to attack. `None` if the player leaves.
-async fn ask_target(context: &Context, display: &CardDisplay, game: &Game) -> Option<usize> {
+async fn ask_target(context: &Context, display: &CardDisplay, game: &CardGame) -> Option<usize> {
     context.narrate(display.draw(game));
     loop {
         match Answer::read(&context.ui.ask_on(context.game_stream(), &Answer::prompt(game), &context.stop).await?, game)

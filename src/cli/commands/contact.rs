@@ -33,14 +33,14 @@ pub enum Command {
 }
 
 #[derive(Serialize)]
-struct Contact<'a> {
+struct ContactDocument<'a> {
     name: &'a str,
     address: AsString<Address>,
 }
 
 #[derive(Serialize)]
 struct ContactList<'a> {
-    contacts: Vec<Contact<'a>>,
+    contacts: Vec<ContactDocument<'a>>,
 }
 
 pub async fn run(context: &mut Context, command: Command) -> Result<()> {
@@ -63,10 +63,11 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
                     .with_hint("choose another name, or remove that contact first"));
             }
             context.home.save(|settings| _ = settings.contacts.insert(name.clone(), address))?;
-            context.answer(Contact { name: &name, address: AsString(address) }, format!("{name}: {address}"));
+            context.answer(ContactDocument { name: &name, address: AsString(address) }, format!("{name}: {address}"));
         }
         Command::List => {
-            let listed = contacts.iter().map(|(name, address)| Contact { name, address: AsString(*address) }).collect();
+            let listed =
+                contacts.iter().map(|(name, address)| ContactDocument { name, address: AsString(*address) }).collect();
             let text = if contacts.is_empty() {
                 "No contacts yet. Add one with `rps contact add NAME ADDRESS`.".into()
             } else {

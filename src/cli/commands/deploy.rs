@@ -15,7 +15,7 @@ use crate::chain::single::MatchContract;
 use crate::chain::stakes::reserve;
 use crate::chain::{public_contract, series, single, source};
 use crate::cli::context::home::ROOM;
-use crate::cli::context::identity::Role;
+use crate::cli::context::identity::KeyUse;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::terms;
 use crate::cli::ui::json::AsString;
@@ -113,7 +113,7 @@ pub struct Deployed {
 /// Deploys whichever of the contracts is missing, and selects the match contract for later commands.
 pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, with_series: bool) -> Result<Deployed> {
     let chain = &network.chain;
-    let account = context.account(network, Role::Owner).await?;
+    let account = context.account(network, KeyUse::Owner).await?;
     let shortest = chain.timing().await?.shortest_safe_window(context.confirmations(network).await?);
     if u64::from(terms.reveal_blocks) < shortest {
         context.ui.warn(format!(
@@ -187,7 +187,7 @@ pub async fn contract_to_stake_on(context: &mut Context, outlay: Outlay) -> Resu
             if outlay.wins.is_some()
                 && SeriesContract::find(&contract, network.chain.head().await?.number).await?.is_none()
             {
-                let account = context.account(&network, Role::Player).await?;
+                let account = context.account(&network, KeyUse::Player).await?;
                 let series =
                     Deployment::new(&account, series::bindings::creation_code(contract.first_owner, &contract.terms));
                 outlay.check(&account, &contract.terms, &[&series]).await?;
@@ -203,7 +203,7 @@ pub async fn contract_to_stake_on(context: &mut Context, outlay: Outlay) -> Resu
     else {
         return Err(missing);
     };
-    let account = context.account(&network, Role::Player).await?;
+    let account = context.account(&network, KeyUse::Player).await?;
     let matches = Deployment::new(&account, single::bindings::creation_code(public_contract::OWNER, &terms));
     let series = Deployment::new(&account, series::bindings::creation_code(public_contract::OWNER, &terms));
     let needs_series = outlay.wins.is_some() && !series.is_done().await?;

@@ -4,7 +4,7 @@ use alloy::primitives::{Address, U256};
 use serde::Serialize;
 
 use crate::Result;
-use crate::chain::node::Endpoint;
+use crate::chain::node::RpcUrl;
 use crate::chain::series::SeriesContract;
 use crate::chain::single::bindings::Rps;
 use crate::cli::context::{Backend, Context};
@@ -55,7 +55,7 @@ pub async fn run(context: &mut Context, Args { stake }: Args) -> Result<()> {
     let nodes = match &network.backend {
         Backend::Practice => "embedded, with play money".into(),
         Backend::Node { endpoint, backups } => {
-            [endpoint].into_iter().chain(backups).map(Endpoint::host).collect::<Vec<_>>().join("\n")
+            [endpoint].into_iter().chain(backups).map(RpcUrl::host).collect::<Vec<_>>().join("\n")
         }
     };
     let facts = [

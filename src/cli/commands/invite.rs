@@ -14,7 +14,7 @@ use crate::cli::values::{amount, record_file};
 use crate::net::admission::Route;
 use crate::net::{is_on_local_network, name_relays};
 use crate::rules::commitment::entropy;
-use crate::rules::invitation::{CardTerms, KnockOutTerms, SeriesTerms, Terms, Ticket};
+use crate::rules::invitation::{CardTerms, KnockOutTerms, Proposal, SeriesTerms, Ticket};
 use crate::rules::series::state::wins_in_best_of;
 use crate::{Error, Result};
 
@@ -88,16 +88,16 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let route = Route { is_direct: args.direct, relays: parse_relays(&args.relay)? };
     Ticket::check_relays(&route.relays)?;
     let terms = if args.cards {
-        Terms::Cards(CardTerms { penalties: args.penalties.unwrap_or(3) })
+        Proposal::Cards(CardTerms { penalties: args.penalties.unwrap_or(3) })
     } else if let Some(stake) = args.stake {
-        Terms::Stake(
+        Proposal::Stake(
             StakedSeries::propose(context, stake, wins_in_best_of(args.best_of)?, args.fund, !args.watch).await?,
         )
     } else {
         let moves = if args.moves.is_empty() { crate::Terms::default().moves } else { args.moves };
         let terms = SeriesTerms { moves, wins: wins_in_best_of(args.best_of)? };
         warn_of_misorder(&context.ui, &terms.check()?);
-        Terms::Series(terms)
+        Proposal::Series(terms)
     };
     let Some(players) = args.players else {
         terms.check()?;

@@ -4,10 +4,9 @@ use alloy::primitives::{Address, U256};
 
 use super::invite::{self, Accepted, PlayerArgs};
 use super::room;
-use crate::chain::series::SeriesContract;
 use crate::chain::series::pairing::Pairing;
-use crate::chain::single::MatchContract;
-use crate::chain::{series, single};
+use crate::chain::series::{SeriesContract, SeriesOptions};
+use crate::chain::single::{MatchContract, MatchOptions};
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
 use crate::cli::ignored;
@@ -15,7 +14,7 @@ use crate::cli::staking::flags::{MoveArgs, connection_options};
 use crate::cli::staking::{self, Wanted};
 use crate::cli::values::amount;
 use crate::rules::invitation::Ticket;
-use crate::rules::series::state::{Contact, Path, Status};
+use crate::rules::series::state::{Contact, Path, SeriesStatus};
 use crate::rules::text::trim_pasted;
 use crate::{Error, Result};
 
@@ -115,12 +114,12 @@ async fn join_offer(context: &mut Context, id: Id, direct: bool, stake: Option<U
             move_args.refuse_record()?;
             context.check_others_stake(network.chain.id(), offer.stake, stake)?;
             let wanted = Wanted { choice, stake: offer.stake, against: offer.queue_to_join(), only: Some(offer.index) };
-            staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await
+            staking::play::<MatchContract>(context, wanted, MatchOptions::default(), move_args).await
         }
         Found::Series(view) => {
             let offer = &view.found;
             if !offer.is_open_to(own, view.next_block) {
-                let players = (offer.status == Status::Offered).then_some(offer.players);
+                let players = (offer.status == SeriesStatus::Offered).then_some(offer.players);
                 return Err(cannot_join(&network, &format!("series {}", offer.id), players, own));
             }
             context.check_others_stake(network.chain.id(), offer.stake, stake)?;
@@ -130,7 +129,7 @@ async fn join_offer(context: &mut Context, id: Id, direct: bool, stake: Option<U
                 return Err(Error::failed(cause).with_hint("if you trust them, add --direct"));
             }
             let wanted = Wanted { choice, stake: offer.stake, against: offer.players[0], only: Some(offer.id) };
-            let options = series::Options::new(offer.wins, connection_options(&network, path, &relay).await?);
+            let options = SeriesOptions::new(offer.wins, connection_options(&network, path, &relay).await?);
             staking::play::<SeriesContract>(context, wanted, options, move_args).await
         }
     }
@@ -163,13 +162,13 @@ pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay
     context.ui.news(format!("A rematch with {}{answer}.", network.short_name(wanted.against)));
     if last.wins == 0 {
         move_args.refuse_record()?;
-        return staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await;
+        return staking::play::<MatchContract>(context, wanted, MatchOptions::default(), move_args).await;
     }
     let path = Contact { endpoint: last.contact, route: last.route }.path();
     let relays = if relay.is_empty() { last.relays } else { relay };
     // The practice table's bot never offers.
     let pairing = if network.is_practice() { Pairing::Search } else { Pairing::Rematch };
     let options =
-        series::Options { wins: last.wins, connection: connection_options(&network, path, &relays).await?, pairing };
+        SeriesOptions { wins: last.wins, connection: connection_options(&network, path, &relays).await?, pairing };
     staking::play::<SeriesContract>(context, wanted, options, move_args).await
 }

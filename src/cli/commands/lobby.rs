@@ -9,7 +9,7 @@ use crate::cli::context::Context;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::rules::amount::ether;
-use crate::rules::series::state::{Path, Status};
+use crate::rules::series::state::{Path, SeriesStatus};
 
 #[derive(Serialize)]
 struct Lobby {
@@ -19,7 +19,7 @@ struct Lobby {
 
 /// The keys that both kinds of offer have.
 #[derive(Serialize)]
-struct Offer {
+struct OfferDocument {
     player: AsString<Address>,
     stake: AsString<U256>,
     against: Option<AsString<Address>>,
@@ -30,7 +30,7 @@ struct Offer {
 struct MatchOffer {
     index: u64,
     #[serde(flatten)]
-    offer: Offer,
+    offer: OfferDocument,
 }
 
 #[derive(Serialize)]
@@ -39,7 +39,7 @@ struct SeriesOffer {
     best_of: u16,
     connection: &'static str,
     #[serde(flatten)]
-    offer: Offer,
+    offer: OfferDocument,
 }
 
 pub async fn run(context: &mut Context) -> Result<()> {
@@ -71,7 +71,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
         };
         let left = deadline - seats.block;
         rows.push([id, game, ether(stake), network.short_name(player), kind.into(), left.to_string()]);
-        Some(Offer {
+        Some(OfferDocument {
             player: AsString(player),
             stake: AsString(stake),
             against: against.map(AsString),
@@ -86,7 +86,7 @@ pub async fn run(context: &mut Context) -> Result<()> {
             matches.push(MatchOffer { index: seat.index, offer });
         }
     }
-    for state in series.iter().filter(|state| state.status == Status::Offered) {
+    for state in series.iter().filter(|state| state.status == SeriesStatus::Offered) {
         let connection = match state.contact.path() {
             Path::Chain => "chain-only",
             Path::Direct => "direct",

@@ -8,7 +8,7 @@ use tokio::sync::watch;
 
 use super::play;
 use crate::Result;
-use crate::chain::single::{Goal, MatchContract, Options};
+use crate::chain::single::{Goal, MatchContract, MatchOptions};
 use crate::chain::stakes::reconcile::Unfinished;
 use crate::chain::stakes::{GameEntry, News, Start};
 use crate::cli::context::Context;
@@ -39,7 +39,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let wanted = args.wager.wanted(context, None).await?;
     // A bad secret is refused before any question is asked.
     args.secret.clone().map(|salt| Secret::chosen(0, salt)).transpose()?;
-    let options = Options { salt: args.secret, goal: Goal::Seated };
+    let options = MatchOptions { salt: args.secret, goal: Goal::Seated };
     let (runner, request) = staking::prepare::<MatchContract>(context, wanted, options, MoveArgs::default()).await?;
     let player = &runner.players.matches;
     let network = &runner.network;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use alloy::primitives::Address;
 use serde::Serialize;
 
-use crate::chain::node::Endpoint;
+use crate::chain::node::RpcUrl;
 use crate::cli::context::Context;
 use crate::cli::context::practice::Practice;
 use crate::cli::context::selection::require_chain;
@@ -90,7 +90,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             let mut network = with_flags(context, context.home.settings()?.find(&name)?)?;
             if is_dev(network.chain_id) && context.options.rpc_url.is_some() && context.options.contract.is_none() {
                 let room = async {
-                    context.connect(&Endpoint::parse(&network.rpc_url).ok()?, &[]).await.ok()?.rooms_contract().await
+                    context.connect(&RpcUrl::parse(&network.rpc_url).ok()?, &[]).await.ok()?.rooms_contract().await
                 };
                 network.contract = room.await.or(network.contract);
             }
@@ -109,8 +109,8 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
 
 fn with_flags(context: &Context, network: SavedNetwork) -> Result<SavedNetwork> {
     let options = &context.options;
-    let endpoint = Endpoint::parse(options.rpc_url.as_ref().unwrap_or(&network.rpc_url))?;
-    let backup = |url: &String| Ok(Endpoint::parse(url)?.expose().to_owned());
+    let endpoint = RpcUrl::parse(options.rpc_url.as_ref().unwrap_or(&network.rpc_url))?;
+    let backup = |url: &String| Ok(RpcUrl::parse(url)?.expose().to_owned());
     let backup_urls: Vec<String> = options.backup_url.iter().map(backup).collect::<Result<_>>()?;
     let contract = options.contract.as_deref().map(|text| PastedAddress::parse(text)?.on_chain(network.chain_id));
     Ok(SavedNetwork {
@@ -140,7 +140,7 @@ async fn add(context: &mut Context, name: &str, chain_id: Option<u64>, explorer:
     let known = context.home.settings()?.find(name).ok();
     let url = context.options.rpc_url.as_ref().or(known.as_ref().map(|known| &known.rpc_url));
     let endpoint =
-        Endpoint::parse(url.ok_or_else(|| Error::usage("a new network needs a URL").with_hint("add --rpc-url URL"))?)?;
+        RpcUrl::parse(url.ok_or_else(|| Error::usage("a new network needs a URL").with_hint("add --rpc-url URL"))?)?;
     let preset_id = preset_named(name).map(|preset| preset.chain_id);
     let chain_id = match (chain_id, preset_id) {
         (Some(given), Some(id)) if given != id => {
@@ -197,8 +197,7 @@ fn list(context: &Context) -> Result<()> {
     for name in names {
         let network = settings.find(name)?;
         let selected = settings.network.as_deref() == Some(name);
-        let host_of =
-            |url: &String| Endpoint::parse(url).map_or("(a malformed URL)".into(), |endpoint| endpoint.host());
+        let host_of = |url: &String| RpcUrl::parse(url).map_or("(a malformed URL)".into(), |endpoint| endpoint.host());
         let host = host_of(&network.rpc_url);
         let backups = network.backup_urls.iter().map(host_of).collect::<Vec<String>>();
         let others = || network.contracts.iter().copied().filter(|other| Some(*other) != network.contract);

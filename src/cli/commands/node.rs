@@ -13,7 +13,7 @@ use tokio::process::{Child, Command};
 use super::deploy::{ContractAddresses, Deployed, deploy};
 use super::terms::TermsArgs;
 use crate::chain::node::gateway::{Gateway, RoomNames};
-use crate::chain::node::{Endpoint, Timing, dev_accounts};
+use crate::chain::node::{RpcUrl, Timing, dev_accounts};
 use crate::cli::context::names::Names;
 use crate::cli::context::options::Options;
 use crate::cli::context::{Backend, Context, Network, home};
@@ -147,7 +147,7 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
-    let endpoint = Endpoint::parse(&format!("http://127.0.0.1:{port}"))?;
+    let endpoint = RpcUrl::parse(&format!("http://127.0.0.1:{port}"))?;
     let chain = context.connect(&endpoint, &[]).await?;
     chain.refresh_origin().await?;
     let all_public = gateway.as_ref().map(public_endpoints).transpose()?.unwrap_or(vec![endpoint.clone()]);
@@ -175,7 +175,7 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     let url = public.host();
     let stake = as_argument(terms.min_stake.max(USUAL_STAKE));
     let join = format!("rps join {url}");
-    let urls: Vec<String> = all_public.iter().map(Endpoint::host).collect();
+    let urls: Vec<String> = all_public.iter().map(RpcUrl::host).collect();
     let mut others: String = urls[1..].iter().map(|url| format!("\n  rps join {url}")).collect();
     if !others.is_empty() {
         others.insert_str(0, "\nIf that one does not work, this machine is also on other networks:");
@@ -208,12 +208,12 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
 }
 
 /// The gateway's URLs for other machines, the likeliest first. 0.0.0.0 stands for each address of this machine.
-fn public_endpoints(gateway: &TcpListener) -> Result<Vec<Endpoint>> {
+fn public_endpoints(gateway: &TcpListener) -> Result<Vec<RpcUrl>> {
     let bound = gateway.local_addr().map_err(Error::failed)?;
     let mut addresses = if bound.ip().is_unspecified() { own_addresses() } else { vec![bound.ip()] };
     addresses.retain(IpAddr::is_ipv4);
     if addresses.is_empty() {
         addresses.push(Ipv4Addr::LOCALHOST.into());
     }
-    addresses.into_iter().map(|address| Endpoint::parse(&format!("http://{address}:{}", bound.port()))).collect()
+    addresses.into_iter().map(|address| RpcUrl::parse(&format!("http://{address}:{}", bound.port()))).collect()
 }

@@ -3,9 +3,8 @@
 use alloy::primitives::U256;
 
 use super::deploy::{Outlay, contract_to_stake_on};
-use crate::chain::series::SeriesContract;
-use crate::chain::single::MatchContract;
-use crate::chain::{series, single};
+use crate::chain::series::{SeriesContract, SeriesOptions};
+use crate::chain::single::{MatchContract, MatchOptions};
 use crate::cli::context::Context;
 use crate::cli::staking::flags::{ConnectionArgs, MoveArgs, parse_relays};
 use crate::cli::staking::{self, Wanted};
@@ -53,10 +52,10 @@ pub async fn run(context: &mut Context, Args { wager, best_of, move_args, connec
     }
     let wanted = wager.wanted(context, wins).await?;
     let Some(wins) = wins else {
-        return staking::play::<MatchContract>(context, wanted, single::Options::default(), move_args).await;
+        return staking::play::<MatchContract>(context, wanted, MatchOptions::default(), move_args).await;
     };
     let connection = connection.options(&context.network().await?).await?;
-    staking::play::<SeriesContract>(context, wanted, series::Options::new(wins, connection), move_args).await
+    staking::play::<SeriesContract>(context, wanted, SeriesOptions::new(wins, connection), move_args).await
 }
 
 impl WagerArgs {

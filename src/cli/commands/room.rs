@@ -3,10 +3,10 @@
 use alloy::primitives::{Address, U256};
 use serde::Serialize;
 
-use crate::chain::node::Endpoint;
+use crate::chain::node::RpcUrl;
 use crate::chain::node::dev_chain::PLAY_MONEY;
 use crate::cli::context::home::{self, ROOM, ROOM_KEY};
-use crate::cli::context::identity::{GUEST_WALLET, Role};
+use crate::cli::context::identity::{GUEST_WALLET, KeyUse};
 use crate::cli::context::options::variable;
 use crate::cli::context::{Context, Network};
 use crate::cli::sitting::people;
@@ -27,7 +27,7 @@ struct Entered {
 
 /// Each step changes nothing if it has been done before.
 pub async fn join(context: &mut Context, url: &str, name: Option<&str>) -> Result<()> {
-    let endpoint = Endpoint::parse(url)?;
+    let endpoint = RpcUrl::parse(url)?;
     let unreachable = |error: Error| {
         if !error.is_outage() {
             return error;
@@ -48,7 +48,7 @@ pub async fn join(context: &mut Context, url: &str, name: Option<&str>) -> Resul
     let (network, matches) = context.contract().await?;
 
     let (address, balance) = get_wallet_and_money(context, &network).await?;
-    let named = async { chain.set_room_name(name.clone(), &context.key(&network, Role::Player).await?).await };
+    let named = async { chain.set_room_name(name.clone(), &context.key(&network, KeyUse::Player).await?).await };
     if let Err(error) = named.await {
         context.ui.warn_of(&error.and("so the board shows your address, and not your name"));
     }

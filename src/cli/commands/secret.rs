@@ -4,7 +4,7 @@ use alloy::primitives::{B256, U256};
 use serde::Serialize;
 use tokio::time::timeout;
 
-use crate::chain::single::{Entry, MatchContract};
+use crate::chain::single::{MatchContract, MatchEntry};
 use crate::cli::context::Context;
 use crate::cli::context::selection::NetworkFilter;
 use crate::cli::ui::json::AsString;
@@ -100,7 +100,7 @@ async fn with_node(
     context: &mut Context,
     index: Option<u64>,
     chain_id: &mut Option<u64>,
-) -> Result<(Vec<Entry>, MatchContract)> {
+) -> Result<(Vec<MatchEntry>, MatchContract)> {
     *chain_id = Some(context.network().await?.chain.id());
     let (network, contract) = context.contract().await?;
     let journal = context.journal(&network)?;
@@ -124,7 +124,7 @@ async fn with_node(
 }
 
 /// The match that was last seen at `index`, or else the unfinished ones that could be there.
-fn from_journal(context: &mut Context, filter: NetworkFilter, index: Option<u64>) -> Result<Vec<Entry>> {
+fn from_journal(context: &mut Context, filter: NetworkFilter, index: Option<u64>) -> Result<Vec<MatchEntry>> {
     let journal = context.home.journal()?;
     let mut entries = journal.unfinished_matches()?;
     entries.retain(|entry| index.is_none() || entry.index.is_none());
@@ -132,7 +132,7 @@ fn from_journal(context: &mut Context, filter: NetworkFilter, index: Option<u64>
         entries.extend(journal.matches_at(contract, index)?);
     }
     entries.retain(|entry| filter.admits(entry.scope));
-    let place = |entry: &Entry| (entry.scope.chain_id, entry.scope.contract);
+    let place = |entry: &MatchEntry| (entry.scope.chain_id, entry.scope.contract);
     if let Some(other) = entries.iter().find(|entry| place(entry) != place(&entries[0])) {
         let places =
             [&entries[0], other].map(|entry| format!("{} on chain {}", entry.scope.contract, entry.scope.chain_id));
@@ -145,7 +145,7 @@ fn from_journal(context: &mut Context, filter: NetworkFilter, index: Option<u64>
 }
 
 impl<'a> Opening<'a> {
-    fn of(Entry { secret, .. }: &'a Entry, moves: Option<&Moves>) -> Self {
+    fn of(MatchEntry { secret, .. }: &'a MatchEntry, moves: Option<&Moves>) -> Self {
         let name = match moves {
             Some(moves) => moves.raw_name(secret.choice).map(String::from),
             None => Some((u16::from(secret.choice) + 1).to_string()),
@@ -158,7 +158,7 @@ impl<'a> Opening<'a> {
     }
 }
 
-fn list(context: &Context, entries: &[Entry], moves: Option<&Moves>) {
+fn list(context: &Context, entries: &[MatchEntry], moves: Option<&Moves>) {
     let mut matches = Vec::new();
     let mut texts = Vec::new();
     for entry in entries {

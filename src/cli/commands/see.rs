@@ -22,7 +22,7 @@ use crate::cli::report::series_results::{OwnPlay, SeriesDocument, standing_in_wo
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::rules::amount::ether;
-use crate::rules::series::state::State;
+use crate::rules::series::state::SeriesState;
 use crate::rules::text::count;
 use crate::store::journal::Spending;
 
@@ -98,10 +98,10 @@ async fn see_series(
     context: &mut Context,
     network: &Network,
     contract: &MatchContract,
-    view: &View<State>,
+    view: &View<SeriesState>,
     head: Head,
 ) {
-    let State { id, status, deadline, .. } = view.found;
+    let SeriesState { id, status, deadline, .. } = view.found;
     let blocks_left = deadline.and_then(|deadline| deadline.checked_sub(view.block));
     let time = match (deadline, blocks_left) {
         (None, _) => String::new(),
@@ -160,7 +160,7 @@ fn own_series(
     context: &mut Context,
     network: &Network,
     contract: &MatchContract,
-    state: &State,
+    state: &SeriesState,
 ) -> Option<(OwnPlay, Vec<String>)> {
     let journal = context.journal(network).ok()?;
     let entry = journal.staked_series(contract, context.known_address(network)?, state.id).ok()??;

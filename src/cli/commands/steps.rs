@@ -8,9 +8,9 @@ use crate::chain::series::SeriesContract;
 use crate::chain::single::MatchContract;
 use crate::chain::single::reveal::reveal;
 use crate::chain::single::seat::Seat;
-use crate::chain::single::step::{Awaited, Step};
-use crate::chain::stakes::{Action, Game, Player, View};
-use crate::cli::context::identity::Role;
+use crate::chain::single::step::{MatchStep, MatchWait};
+use crate::chain::stakes::{Action, Game, Staker, View};
+use crate::cli::context::identity::KeyUse;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
 use crate::cli::report::match_results::{match_name, standing};
@@ -19,7 +19,7 @@ use crate::cli::ui::json::AsString;
 use crate::cli::ui::keyboard;
 use crate::rules::amount::ether;
 use crate::rules::error::Remedy;
-use crate::rules::series::state::State;
+use crate::rules::series::state::SeriesState;
 use crate::rules::series::turn;
 use crate::rules::text::count;
 use crate::{ErrorKind, Result};
@@ -52,10 +52,12 @@ pub async fn show(context: &mut Context, ShowArgs { index, secret }: ShowArgs) -
     let name = match_name(index);
     let confirmations = count(players.matches.confirmations, "confirmation");
     let narrate = |step| match step {
-        Step::Wait(Awaited::Confirmations) => {
+        MatchStep::Wait(MatchWait::Confirmations) => {
             context.ui.news(format!("{name}: waiting for {confirmations} before revealing."))
         }
-        Step::Wait(Awaited::Finality) => context.ui.news(format!("{name}: revealed; waiting for {confirmations}.")),
+        MatchStep::Wait(MatchWait::Finality) => {
+            context.ui.news(format!("{name}: revealed; waiting for {confirmations}."))
+        }
         _ => {}
     };
     // In a shell that is fed from a pipe, the next line is a command.
@@ -81,8 +83,9 @@ pub async fn act(context: &mut Context, id: Id, action: Action) -> Result<()> {
         Id::Either(number) if action == Action::Resign => Id::Series(number),
         id => id,
     };
-    let is_due =
-        |view: &View<State>| matches!(series.contract.call_for(action, view, series.account.address()), Ok(Some(_)));
+    let is_due = |view: &View<SeriesState>| {
+        matches!(series.contract.call_for(action, view, series.account.address()), Ok(Some(_)))
+    };
     match id.find(&matches.contract, is_due).await? {
         Found::Match(index) => {
             let view = matches.contract.seat(index, network.chain.head().await?.number).await?;
@@ -103,8 +106,8 @@ pub async fn act(context: &mut Context, id: Id, action: Action) -> Result<()> {
 async fn confirm_resigning(
     context: &Context,
     network: &Network,
-    player: &Player<SeriesContract>,
-    state: &State,
+    player: &Staker<SeriesContract>,
+    state: &SeriesState,
 ) -> Result<()> {
     let lost = state.stake - player.contract.terms.split(state.stake, true).bond;
     let question = format!("Resign, and lose {}", ether(lost));
@@ -124,7 +127,7 @@ async fn players_with_or_without_journal(
     network: &Network,
     contract: MatchContract,
 ) -> Result<Players> {
-    let account = match context.account(network, Role::Player).await {
+    let account = match context.account(network, KeyUse::Player).await {
         Err(error) if error.kind() == ErrorKind::Journal => {
             context.ui.warn(error.and("going on without it"));
             context.account_without_journal(network).await
@@ -137,7 +140,7 @@ async fn players_with_or_without_journal(
 fn answer_for_match(
     context: &Context,
     network: &Network,
-    player: &Player<MatchContract>,
+    player: &Staker<MatchContract>,
     (view, sent): (View<Seat>, Option<B256>),
 ) {
     let (document, text) = standing(network, &player.contract.moves, &view);
@@ -147,9 +150,9 @@ fn answer_for_match(
 fn answer_for_series(
     context: &Context,
     network: &Network,
-    player: &Player<SeriesContract>,
-    before: &State,
-    (after, sent): (View<State>, Option<B256>),
+    player: &Staker<SeriesContract>,
+    before: &SeriesState,
+    (after, sent): (View<SeriesState>, Option<B256>),
 ) {
     let status = after.found.status;
     let is_own = |role: &turn::Role| role.own_first(before.players)[0] == player.account.address();

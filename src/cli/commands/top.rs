@@ -6,7 +6,7 @@ use alloy::primitives::{Address, I256};
 use serde::Serialize;
 
 use crate::Result;
-use crate::chain::history::standings::{Standing, standings};
+use crate::chain::history::standings::{Tally, standings};
 use crate::chain::history::{Extent, History};
 use crate::chain::series::SeriesContract;
 use crate::chain::single::MatchContract;
@@ -18,7 +18,7 @@ use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::cli::values::path;
 use crate::rules::amount::signed_ether;
-use crate::rules::series::state::{Status, first_id_at};
+use crate::rules::series::state::{SeriesStatus, first_id_at};
 use crate::rules::text::count;
 use crate::store::output::OutputFile;
 
@@ -39,7 +39,7 @@ struct Ranking<T> {
 
 /// One of the contract's top ten.
 #[derive(Serialize)]
-struct Score {
+struct ScoreDocument {
     address: AsString<Address>,
     name: Option<String>,
     points: u64,
@@ -49,7 +49,7 @@ struct Score {
 #[derive(Serialize)]
 struct FullScore {
     #[serde(flatten)]
-    score: Score,
+    score: ScoreDocument,
     series_won: u64,
     wins: u64,
     losses: u64,
@@ -67,8 +67,8 @@ pub async fn run(context: &mut Context, Args { all, csv }: Args) -> Result<()> {
     let board = contract.read(Rps::topTenCall {}, block).await?;
     let scores =
         || board.players.iter().zip(&board.points).map(|(player, points)| (*player, points.saturating_to::<u64>()));
-    let players: Vec<Score> = scores()
-        .map(|(player, points)| Score { address: AsString(player), name: network.nickname(player), points })
+    let players: Vec<ScoreDocument> = scores()
+        .map(|(player, points)| ScoreDocument { address: AsString(player), name: network.nickname(player), points })
         .collect();
     let rows = scores()
         .zip(1..)
@@ -76,7 +76,7 @@ pub async fn run(context: &mut Context, Args { all, csv }: Args) -> Result<()> {
     let mut text =
         if players.is_empty() { "Nobody has scored yet.".into() } else { table(["", "Points", "Player"], rows) };
     if let Some(series) = SeriesContract::find(&contract, block).await?
-        && series.state(first_id_at(0), block).await?.found.status != Status::Unknown
+        && series.state(first_id_at(0), block).await?.found.status != SeriesStatus::Unknown
     {
         text += "\nOnly single matches score points. `rps top --all` counts series too.";
     }
@@ -100,8 +100,8 @@ async fn rank_everyone(
     }
     let mut players = Vec::new();
     let mut rows = Vec::new();
-    for (Standing { player, points, series_won, wins, losses, ties, net }, place) in ranked.into_iter().zip(1..) {
-        let score = Score { address: AsString(player), name: network.nickname(player), points };
+    for (Tally { player, points, series_won, wins, losses, ties, net }, place) in ranked.into_iter().zip(1..) {
+        let score = ScoreDocument { address: AsString(player), name: network.nickname(player), points };
         let who = score.name.clone().unwrap_or(player.to_string());
         players.push(FullScore { score, series_won, wins, losses, ties, net: AsString(net) });
         let results = format!("{wins}-{losses}-{ties}");
@@ -116,8 +116,8 @@ async fn rank_everyone(
     Ok(())
 }
 
-fn csv_row(network: &Network, standing: &Standing, place: u64) -> Vec<String> {
-    let Standing { player, points, series_won, wins, losses, ties, net } = *standing;
+fn csv_row(network: &Network, standing: &Tally, place: u64) -> Vec<String> {
+    let Tally { player, points, series_won, wins, losses, ties, net } = *standing;
     let name = network.nickname(player).map(|name| spreadsheet::as_text(&name)).unwrap_or_default();
     let mut row = vec![place.to_string(), name, player.to_string()];
     row.extend([points, series_won, wins, losses, ties].map(|number| number.to_string()));

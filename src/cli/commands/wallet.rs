@@ -15,7 +15,7 @@ use crate::chain::node::Call;
 use crate::chain::stakes::{reserve, transfer};
 use crate::cli::context::Context;
 use crate::cli::context::home::{foundry_wallets, own_wallets};
-use crate::cli::context::identity::{Role, find_wallet};
+use crate::cli::context::identity::{KeyUse, find_wallet};
 use crate::cli::ignored;
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
@@ -341,7 +341,7 @@ async fn transfer(context: &mut Context, to: &str, sum: Sum) -> Result<()> {
     if to.is_zero() {
         return Err(Error::usage("ether sent to the zero address is lost").with_hint("check the address"));
     }
-    let account = context.account(&network, Role::Player).await?;
+    let account = context.account(&network, KeyUse::Player).await?;
     let cut_short = match sum {
         Sum::Wei(amount) => {
             let call = Call::transfer(to, amount);

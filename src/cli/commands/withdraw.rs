@@ -5,7 +5,7 @@ use alloy::primitives::U256;
 use crate::Result;
 use crate::chain::treasury::Treasury;
 use crate::cli::context::Context;
-use crate::cli::context::identity::Role;
+use crate::cli::context::identity::KeyUse;
 use crate::cli::ui::json::{Amount, AsString};
 use crate::rules::amount::ether;
 
@@ -19,7 +19,7 @@ pub struct Args {
 pub async fn run(context: &mut Context, Args { to }: Args) -> Result<()> {
     let (network, contract) = context.contract().await?;
     let to = to.map(|text| network.parse_person(&text)).transpose()?;
-    let account = context.account(&network, Role::Player).await?;
+    let account = context.account(&network, KeyUse::Player).await?;
     let credits = Treasury::credits(&contract, account.address()).await?;
     let recipient = to.unwrap_or(account.address());
     let mut total = U256::ZERO;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Context, Network, home};
-use crate::chain::history::{Extent, History, Reader};
+use crate::chain::history::{Extent, History, HistoryReader};
 use crate::chain::node::Head;
 use crate::chain::single::MatchContract;
 use crate::cli::report::missing;
@@ -17,8 +17,8 @@ const BETWEEN_LINES: Duration = Duration::from_secs(5);
 
 impl Network {
     /// The reader has a cache on disk, except at the practice table, which saves nothing.
-    pub fn reader(&self, contract: &MatchContract) -> Reader {
-        Reader::new(contract, home::path("cache").ok().filter(|_| !self.is_practice()).as_deref())
+    pub fn reader(&self, contract: &MatchContract) -> HistoryReader {
+        HistoryReader::new(contract, home::path("cache").ok().filter(|_| !self.is_practice()).as_deref())
     }
 }
 

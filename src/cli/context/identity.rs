@@ -28,7 +28,7 @@ const PASSWORD_TRIES: u32 = 3;
 
 /// Who acts on a dev chain when no account is named.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum KeyUse {
     Owner,
     Player,
 }
@@ -56,7 +56,7 @@ pub fn find_wallet(name: &str) -> Result<PathBuf> {
 }
 
 impl Context {
-    pub(super) fn key_source(&self, network: &Network, role: Role) -> Result<KeySource> {
+    pub(super) fn key_source(&self, network: &Network, role: KeyUse) -> Result<KeySource> {
         let options = &self.options;
         let dev = network.chain.is_dev();
         let named = |name: &str| match dev_accounts::number_of(name).filter(|_| dev) {
@@ -64,7 +64,7 @@ impl Context {
             None => find_wallet(name).map(KeySource::Keystore),
         };
         let dev_default =
-            KeySource::Dev(if role == Role::Owner { dev_accounts::DEPLOYER } else { dev_accounts::ALICE });
+            KeySource::Dev(if role == KeyUse::Owner { dev_accounts::DEPLOYER } else { dev_accounts::ALICE });
         if network.is_practice() {
             // The practice table uses only the well-known dev keys, whatever the options name.
             return Ok(options
@@ -83,9 +83,9 @@ impl Context {
             Ok(KeySource::Keystore(path))
         } else if let Some(name) = variable("ETH_KEYSTORE_ACCOUNT") {
             named(&name)
-        } else if let Some(name) = self.home.settings()?.account.as_ref().filter(|_| !dev || role == Role::Player) {
+        } else if let Some(name) = self.home.settings()?.account.as_ref().filter(|_| !dev || role == KeyUse::Player) {
             find_wallet(name).map(KeySource::Keystore)
-        } else if dev && role == Role::Owner && network.name == ROOM && home::path(ROOM_KEY)?.exists() {
+        } else if dev && role == KeyUse::Owner && network.name == ROOM && home::path(ROOM_KEY)?.exists() {
             Ok(KeySource::Key(Box::new(room_key::read_or_create(&home::path(ROOM_KEY)?)?)))
         } else if dev {
             Ok(dev_default)
@@ -97,7 +97,7 @@ impl Context {
 
     /// What to call the account at the shell's prompt.
     pub fn account_label(&self, network: &Network) -> Result<String> {
-        Ok(match self.key_source(network, Role::Player)? {
+        Ok(match self.key_source(network, KeyUse::Player)? {
             KeySource::Key(key) => key.address().to_string()[..8].to_owned(),
             KeySource::Dev(number) => dev_accounts::NAMES[number].to_owned(),
             KeySource::Keystore(path) => label_of(&path),
@@ -106,7 +106,7 @@ impl Context {
 
     /// The player's address. `None` if no account is chosen, or if finding its address would take a password.
     pub fn known_address(&self, network: &Network) -> Option<Address> {
-        self.address_in(&self.key_source(network, Role::Player).ok()?)
+        self.address_in(&self.key_source(network, KeyUse::Player).ok()?)
     }
 
     /// `None` if finding the address would take a password.
@@ -124,11 +124,11 @@ impl Context {
     pub async fn address(&mut self, network: &Network) -> Result<Address> {
         match self.known_address(network) {
             Some(address) => Ok(address),
-            None => Ok(self.key(network, Role::Player).await?.address()),
+            None => Ok(self.key(network, KeyUse::Player).await?.address()),
         }
     }
 
-    pub async fn key(&mut self, network: &Network, role: Role) -> Result<PrivateKeySigner> {
+    pub async fn key(&mut self, network: &Network, role: KeyUse) -> Result<PrivateKeySigner> {
         self.key_from(self.key_source(network, role)?, network).await
     }
 
@@ -218,7 +218,7 @@ impl Context {
         self.ui.ask_hidden(prompt, "give the password with --password-file", &self.stop).await
     }
 
-    pub async fn account(&mut self, network: &Network, role: Role) -> Result<Account> {
+    pub async fn account(&mut self, network: &Network, role: KeyUse) -> Result<Account> {
         // A journal that cannot be opened is reported before a password is asked for.
         self.journal(network)?;
         let key = self.key(network, role).await?;
@@ -232,7 +232,7 @@ impl Context {
 
     /// An account for when the journal cannot be opened. Its transactions are not saved to disk.
     pub async fn account_without_journal(&mut self, network: &Network) -> Result<Account> {
-        let key = self.key(network, Role::Player).await?;
+        let key = self.key(network, KeyUse::Player).await?;
         Ok(self.with_ceiling(Account::with_key(network.chain.clone(), key, Journal::in_memory()?)?))
     }
 
@@ -242,7 +242,7 @@ impl Context {
     }
 
     pub async fn players(&mut self, network: &Network, contract: MatchContract) -> Result<Players> {
-        let account = self.account(network, Role::Player).await?;
+        let account = self.account(network, KeyUse::Player).await?;
         self.players_with(network, contract, account).await
     }
 

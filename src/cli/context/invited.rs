@@ -5,7 +5,7 @@ use alloy::primitives::{B256, U256};
 use super::options::variable;
 use super::selection::require_chain;
 use super::{Context, Network};
-use crate::chain::node::Endpoint;
+use crate::chain::node::RpcUrl;
 use crate::rules::amount::{as_argument, ether};
 use crate::rules::networks::{chain_name, is_dev, is_testnet_or_dev, preset};
 use crate::{Error, Result};
@@ -65,7 +65,7 @@ impl Context {
         }
 
         let name = chain_name(chain_id);
-        let endpoint = offered.and_then(|url| Endpoint::parse(url).ok()?.shareable()).ok_or_else(|| {
+        let endpoint = offered.and_then(|url| RpcUrl::parse(url).ok()?.shareable()).ok_or_else(|| {
             Error::failed(format!("the invitation is for {name}, and you have no endpoint for it"))
                 .with_hint("give one with --rpc-url")
         })?;

@@ -6,7 +6,7 @@ use alloy::primitives::{Address, B256};
 
 use super::home::ROOM;
 use super::names::Names;
-use crate::chain::node::{Chain, Endpoint, dev_accounts};
+use crate::chain::node::{Chain, RpcUrl, dev_accounts};
 use crate::rules::networks::preset;
 use crate::rules::text::{printable, quoted, trim_pasted, typed};
 use crate::store::journal::Scope;
@@ -17,7 +17,7 @@ use crate::{Error, Result};
 #[derive(Clone, PartialEq, Eq)]
 pub enum Backend {
     Practice,
-    Node { endpoint: Endpoint, backups: Vec<Endpoint> },
+    Node { endpoint: RpcUrl, backups: Vec<RpcUrl> },
 }
 
 #[derive(Clone)]

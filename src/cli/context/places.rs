@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::identity::{KeySource, Role, find_wallet};
+use super::identity::{KeySource, KeyUse, find_wallet};
 use super::names::Names;
 use super::selection::NetworkChoice;
 use super::{Backend, Context, Network};
@@ -19,7 +19,7 @@ impl Context {
     pub fn remember_access(&mut self, network: &Network, scope: Scope) -> Result<()> {
         let Backend::Node { endpoint, backups } = &network.backend else { return Ok(()) };
         let urls = [endpoint].into_iter().chain(backups).map(|endpoint| endpoint.expose().to_owned()).collect();
-        let keystore = match self.key_source(network, Role::Player)? {
+        let keystore = match self.key_source(network, KeyUse::Player)? {
             KeySource::Keystore(path) => std::path::absolute(path).ok(),
             KeySource::Key(_) | KeySource::Dev(_) => None,
         };
@@ -37,9 +37,9 @@ impl Context {
         let access = self.home.journal()?.access_to(place)?;
         let Some(network) = self.network_of(place, &access).await? else { return Ok(None) };
 
-        let chosen = self.key_source(&network, Role::Player).ok();
+        let chosen = self.key_source(&network, KeyUse::Player).ok();
         let source = if self.options.names_account() {
-            self.key_source(&network, Role::Player)?
+            self.key_source(&network, KeyUse::Player)?
         } else {
             let dev_name = dev_accounts::name_of(player).filter(|_| is_dev(chain_id));
             let by_name = Names::of_wallets().name_of(player).and_then(|name| find_wallet(&name).ok());

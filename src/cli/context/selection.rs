@@ -10,7 +10,7 @@ use super::names::Names;
 use super::options::{Options, variable};
 use super::practice::Practice;
 use super::{Backend, Background, Context, Network};
-use crate::chain::node::{Chain, Endpoint, Http, Transport};
+use crate::chain::node::{Chain, Http, RpcUrl, Transport};
 use crate::chain::public_contract;
 use crate::chain::single::MatchContract;
 use crate::cli::ui::input;
@@ -66,13 +66,13 @@ impl Context {
     }
 
     /// `None` for the practice table, or if the choice is not valid.
-    pub(super) fn url_of(&self, choice: &NetworkChoice) -> Option<Endpoint> {
+    pub(super) fn url_of(&self, choice: &NetworkChoice) -> Option<RpcUrl> {
         let url = match choice {
             NetworkChoice::Practice => return None,
             NetworkChoice::Saved(_, Some(url)) | NetworkChoice::Url(url, _) => url.clone(),
             NetworkChoice::Saved(name, None) => self.home.settings().ok()?.find(name).ok()?.rpc_url,
         };
-        Endpoint::parse(&url).ok()
+        RpcUrl::parse(&url).ok()
     }
 
     pub async fn network(&mut self) -> Result<Network> {
@@ -92,11 +92,11 @@ impl Context {
                 (url, None)
             }
         };
-        let endpoint = Endpoint::parse(&url)?;
+        let endpoint = RpcUrl::parse(&url)?;
         let saved_backups = saved.clone().or_else(|| self.saved_with(&endpoint)).map(|(_, saved)| saved.backup_urls);
         let mut backups = Vec::new();
         for url in backup_urls.iter().chain(saved_backups.iter().flatten()) {
-            let backup = Endpoint::parse(url)?;
+            let backup = RpcUrl::parse(url)?;
             if backup != endpoint && !backups.contains(&backup) {
                 backups.push(backup);
             }
@@ -128,13 +128,13 @@ impl Context {
         saved
     }
 
-    fn saved_with(&self, endpoint: &Endpoint) -> Option<(String, SavedNetwork)> {
-        let has_it = |network: &SavedNetwork| Endpoint::parse(&network.rpc_url).is_ok_and(|saved| saved == *endpoint);
+    fn saved_with(&self, endpoint: &RpcUrl) -> Option<(String, SavedNetwork)> {
+        let has_it = |network: &SavedNetwork| RpcUrl::parse(&network.rpc_url).is_ok_and(|saved| saved == *endpoint);
         self.saved_networks().into_iter().rfind(|(_, network)| has_it(network))
     }
 
     /// Finds the network for a URL that came without a name: the saved one with that URL, or else one on that chain.
-    fn recognise(&self, endpoint: &Endpoint, chain_id: u64) -> (String, SavedNetwork) {
+    fn recognise(&self, endpoint: &RpcUrl, chain_id: u64) -> (String, SavedNetwork) {
         let is_on_chain = |(_, network): &(String, SavedNetwork)| network.chain_id == chain_id;
         let saved = self.saved_with(endpoint).filter(is_on_chain);
         saved.or_else(|| self.saved_networks().into_iter().rfind(is_on_chain)).unwrap_or_else(|| {
@@ -147,7 +147,7 @@ impl Context {
         let saved = match self.network_choice()? {
             NetworkChoice::Practice => None,
             NetworkChoice::Saved(name, _) => Some(self.home.settings()?.find(&name)?),
-            NetworkChoice::Url(url, _) => self.saved_with(&Endpoint::parse(&url)?).map(|(_, network)| network),
+            NetworkChoice::Url(url, _) => self.saved_with(&RpcUrl::parse(&url)?).map(|(_, network)| network),
         };
         let chain_id = saved.as_ref().map(|network| network.chain_id);
         // An unknown URL could serve any of the saved networks.
@@ -187,13 +187,13 @@ impl Context {
         })
     }
 
-    pub async fn connect(&mut self, endpoint: &Endpoint, backups: &[Endpoint]) -> Result<Chain> {
+    pub async fn connect(&mut self, endpoint: &RpcUrl, backups: &[RpcUrl]) -> Result<Chain> {
         let backend = Backend::Node { endpoint: endpoint.clone(), backups: backups.to_vec() };
         if let Some((_, chain)) = self.connections.chains.iter().find(|(known, _)| *known == backend) {
             return Ok(chain.clone());
         }
         let timeout = chosen_timeout()?;
-        let transport = |endpoint: &Endpoint| Ok(Arc::new(Http::new(endpoint.clone(), timeout)?) as Arc<dyn Transport>);
+        let transport = |endpoint: &RpcUrl| Ok(Arc::new(Http::new(endpoint.clone(), timeout)?) as Arc<dyn Transport>);
         let transports = [endpoint].into_iter().chain(backups).map(transport).collect::<Result<_>>()?;
         let chain = Chain::over(transports, self.ui.notify()).await?;
         chain.check_backups().await;
@@ -303,7 +303,7 @@ impl Context {
         let is_first = self.home.settings().is_ok_and(|settings| {
             settings.network.is_none()
                 && settings.networks.get(&network.name).is_none_or(|saved| {
-                    Endpoint::parse(&saved.rpc_url).is_ok_and(|saved| saved.expose() == network.saved.rpc_url)
+                    RpcUrl::parse(&saved.rpc_url).is_ok_and(|saved| saved.expose() == network.saved.rpc_url)
                 })
         });
         if !(is_by_flag && is_first && input::at_terminal()) || network.is_practice() {

@@ -44,14 +44,14 @@ fn meaning(signal: SignalKind, was_interrupted: bool) -> Meaning {
 }
 
 #[derive(Default)]
-struct Command {
+struct RunningCommand {
     stop: CancellationToken,
     was_interrupted: bool,
 }
 
 #[derive(Clone)]
 pub struct Signals {
-    command: Arc<Mutex<Command>>,
+    command: Arc<Mutex<RunningCommand>>,
     /// Cancelled when the whole process is to wind down.
     pub process: CancellationToken,
     terminal: Arc<Mutex<Option<Termios>>>,
@@ -104,7 +104,7 @@ impl Signals {
     pub fn next_command(&self) -> CancellationToken {
         let mut command = lock(&self.command);
         if !self.process.is_cancelled() {
-            *command = Command::default();
+            *command = RunningCommand::default();
         }
         command.stop.clone()
     }

@@ -5,8 +5,8 @@ use super::narrator::{Activity, Narrated, Narrator};
 use super::results::throw_in_words;
 use crate::Error;
 use crate::chain::single::seat::Seat;
-use crate::chain::single::step::{Awaited, Step};
-use crate::chain::single::{Entry, MatchContract};
+use crate::chain::single::step::{MatchStep, MatchWait};
+use crate::chain::single::{MatchContract, MatchEntry};
 use crate::chain::stakes;
 use crate::chain::stakes::Stopped;
 use crate::cli::context::Network;
@@ -53,24 +53,26 @@ impl Narrated for MatchContract {
         let seat = now.detail.seen.seat();
         let stake = ether(now.entry.stake);
         let doing = match step {
-            Step::Finish | Step::Leave | Step::Abandon | Step::Wait(Awaited::Finality) => return None,
-            Step::Stake => format!("Staking {stake} on your hidden move"),
-            Step::Retract => format!("{EXPOSED}: taking back the stake"),
-            Step::Cancel(_) if now.entry.exposed_to.is_some() => format!("{EXPOSED}: cancelling the offer"),
-            Step::Cancel(_) => "cancelling the offer (a second Ctrl-C leaves at once)".into(),
-            Step::Reveal(_) => "revealing your move".into(),
-            Step::Claim(_) if seat?.is_offer() => "nobody came: claiming the stake back".into(),
-            Step::Claim(_) => "the deadline has passed: claiming".into(),
-            Step::Wait(Awaited::Opponent) => format!("waiting for an opponent at {stake}"),
-            Step::Wait(Awaited::Confirmations) => {
+            MatchStep::Finish | MatchStep::Leave | MatchStep::Abandon | MatchStep::Wait(MatchWait::Finality) => {
+                return None;
+            }
+            MatchStep::Stake => format!("Staking {stake} on your hidden move"),
+            MatchStep::Retract => format!("{EXPOSED}: taking back the stake"),
+            MatchStep::Cancel(_) if now.entry.exposed_to.is_some() => format!("{EXPOSED}: cancelling the offer"),
+            MatchStep::Cancel(_) => "cancelling the offer (a second Ctrl-C leaves at once)".into(),
+            MatchStep::Reveal(_) => "revealing your move".into(),
+            MatchStep::Claim(_) if seat?.is_offer() => "nobody came: claiming the stake back".into(),
+            MatchStep::Claim(_) => "the deadline has passed: claiming".into(),
+            MatchStep::Wait(MatchWait::Opponent) => format!("waiting for an opponent at {stake}"),
+            MatchStep::Wait(MatchWait::Confirmations) => {
                 format!("waiting for {} before revealing", count(narrator.player.confirmations, "confirmation"))
             }
-            Step::Wait(Awaited::Reveal) => "waiting for your opponent to reveal".into(),
+            MatchStep::Wait(MatchWait::Reveal) => "waiting for your opponent to reveal".into(),
         };
         Some(Activity {
             text: seat.map_or(doing.clone(), |seat| format!("{}: {doing}", match_name(seat.index))),
-            blocks_left: matches!(step, Step::Wait(_)).then(|| blocks_left(now)),
-            awaits_opponent: step == Step::Wait(Awaited::Opponent),
+            blocks_left: matches!(step, MatchStep::Wait(_)).then(|| blocks_left(now)),
+            awaits_opponent: step == MatchStep::Wait(MatchWait::Opponent),
         })
     }
 
@@ -81,21 +83,21 @@ impl Narrated for MatchContract {
 
     fn blocks_to_mine(narrator: &Narrator<Self>, now: &Progress) -> Option<u64> {
         match now.detail.step {
-            Step::Finish => None,
-            Step::Wait(Awaited::Confirmations | Awaited::Finality) => Some(narrator.player.confirmations - 1),
+            MatchStep::Finish => None,
+            MatchStep::Wait(MatchWait::Confirmations | MatchWait::Finality) => Some(narrator.player.confirmations - 1),
             _ => Some(blocks_left(now) + 1),
         }
     }
 
-    fn name_of(entry: &Entry) -> String {
+    fn name_of(entry: &MatchEntry) -> String {
         entry.index.map_or("a new match".into(), |index| match_name(index).to_lowercase())
     }
 
-    fn wins_needed(_: &Entry) -> u8 {
+    fn wins_needed(_: &MatchEntry) -> u8 {
         1
     }
 
-    fn terms_as_flags(_: &Network, entry: &Entry) -> Vec<String> {
+    fn terms_as_flags(_: &Network, entry: &MatchEntry) -> Vec<String> {
         vec![format!("--stake {}", as_argument(entry.stake))]
     }
 
@@ -155,12 +157,12 @@ fn tell_opponent(narrator: &Narrator<MatchContract>, now: &Progress, seat: &Seat
 /// a reorg could drop the reveal, so it is not called a win yet.
 fn tell_winner(narrator: &mut Narrator<MatchContract>, now: &Progress, seat: &Seat) {
     let needed = narrator.player.confirmations;
-    if needed == 1 || now.detail.step == Step::Finish {
+    if needed == 1 || now.detail.step == MatchStep::Finish {
         return;
     }
     let name = match_name(seat.index);
     let block = now.detail.seen.block;
-    let is_own_move_out = seat.own.shown.is_some() || matches!(now.detail.step, Step::Reveal(_));
+    let is_own_move_out = seat.own.shown.is_some() || matches!(now.detail.step, MatchStep::Reveal(_));
     let other_move = seat.other.shown.filter(|_| is_own_move_out);
     let own = now.entry.secret.choice;
     let words = other_move.map(|other| throw_in_words(&narrator.player.contract.moves, Throw { own, other }));

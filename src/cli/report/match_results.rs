@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::results::{Money, NamedMoves, money_in_words, throw_in_words};
 use crate::chain::single::seat::{Seat, Status};
 use crate::chain::single::step::StakeLocation;
-use crate::chain::single::{Ending, MatchContract};
+use crate::chain::single::{MatchContract, MatchEnding};
 use crate::chain::stakes::{Stopped, View};
 use crate::cli::context::Network;
 use crate::cli::ui::json::AsString;
@@ -96,7 +96,7 @@ pub fn ending(moves: &Moves, stopped: &Stopped<MatchContract>) -> (MatchDocument
         opponent: entry.opponent.map(AsString),
         money: Money::new(entry.stake, payout, Some(&stopped.spending)),
     };
-    let (StakeLocation::Seated(seat), Some(Ending::Settled { payout, .. })) = (location, entry.ending) else {
+    let (StakeLocation::Seated(seat), Some(MatchEnding::Settled { payout, .. })) = (location, entry.ending) else {
         let why = match location {
             StakeLocation::Absent(absence) => absence.explain().to_string(),
             _ => "it was not mined".into(),

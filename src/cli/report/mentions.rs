@@ -14,12 +14,12 @@ use crate::chain::single::MatchContract;
 use crate::chain::single::bindings::Rps;
 use crate::chain::single::offers::Offers;
 use crate::chain::single::seat::Seat;
-use crate::chain::stakes::{Game, Player};
+use crate::chain::stakes::{Game, Staker};
 use crate::chain::treasury::Treasury;
 use crate::cli::context::Network;
 use crate::cli::ui::Ui;
 use crate::rules::amount::ether;
-use crate::rules::series::state::State;
+use crate::rules::series::state::SeriesState;
 use crate::rules::text::count;
 use crate::system::waits::Wait;
 
@@ -40,7 +40,7 @@ impl Offer {
         Self { game, host: seat.own.player, admitted: seat.other.player, stake: seat.stake, wins: 0 }
     }
 
-    fn of_series(state: &State) -> Self {
+    fn of_series(state: &SeriesState) -> Self {
         let [host, admitted] = state.players;
         Self { game: GameId::Series(state.id), host, admitted, stake: state.stake, wins: state.wins }
     }
@@ -58,7 +58,7 @@ impl Offer {
 }
 
 /// A line to follow a result, or nothing.
-pub async fn running_score<G: Game>(network: &Network, player: &Player<G>, opponent: Option<Address>) -> String {
+pub async fn running_score<G: Game>(network: &Network, player: &Staker<G>, opponent: Option<Address>) -> String {
     let Some(opponent) = opponent else { return String::new() };
     let scope = player.scope();
     match player.account.journal.off_thread(move |journal| journal.record_against(scope, opponent)).await {
@@ -121,7 +121,7 @@ async fn first_offers(network: &Network, players: &Players, with_matches: bool) 
 }
 
 /// While the match at `index` waits for an opponent, points out who else is waiting.
-pub async fn other_offers(ui: &Ui, network: &Network, player: &Player<MatchContract>, index: u64) {
+pub async fn other_offers(ui: &Ui, network: &Network, player: &Staker<MatchContract>, index: u64) {
     let mut mentioned = HashSet::new();
     let mention = |offers: Vec<Seat>| {
         for offer in offers.iter().filter(|offer| mentioned.insert(offer.index)).take(3) {
@@ -148,7 +148,7 @@ pub async fn leftovers(ui: &Ui, players: &Players) {
 
 /// A failure is not reported, since the game is over anyway and `resume` looks again.
 pub async fn credit(ui: &Ui, players: &Players) {
-    let Player { contract, account, .. } = &players.matches;
+    let Staker { contract, account, .. } = &players.matches;
     let credits = Treasury::credits(&contract.in_background(), account.address()).await.unwrap_or_default();
     let credit: U256 = credits.iter().map(|(_, credit)| credit).sum();
     if !credit.is_zero() {

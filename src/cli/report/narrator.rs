@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::scoreboard::Scoreboard;
 use crate::Error;
-use crate::chain::stakes::{Game, GameEntry, News, Player, Progress, Stopped};
+use crate::chain::stakes::{Game, GameEntry, News, Progress, Staker, Stopped};
 use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
 use crate::cli::ui::{Spinner, Ui};
@@ -80,7 +80,7 @@ pub struct SittingNarration {
 pub struct Narrator<G: Narrated> {
     pub ui: Ui,
     pub network: Network,
-    pub player: Player<G>,
+    pub player: Staker<G>,
     /// Whether to print the command with which a friend joins.
     pub invites: bool,
     /// Whether moves are being typed at a terminal.
@@ -97,7 +97,7 @@ pub struct Narrator<G: Narrated> {
 }
 
 impl<G: Narrated> Narrator<G> {
-    pub fn new(ui: &Ui, network: &Network, player: &Player<G>) -> Self {
+    pub fn new(ui: &Ui, network: &Network, player: &Staker<G>) -> Self {
         Self {
             ui: ui.clone(),
             network: network.clone(),
@@ -152,7 +152,7 @@ impl<G: Narrated> Narrator<G> {
 
     /// `3 confirmations (about 36 seconds)`
     pub(super) fn confirmations(&self) -> String {
-        let Player { confirmations, timing, .. } = self.player;
+        let Staker { confirmations, timing, .. } = self.player;
         let time = HumanDuration(timing.time_to_confirm(confirmations));
         format!("{} (about {time})", count(confirmations, "confirmation"))
     }

@@ -5,13 +5,13 @@ use serde::Serialize;
 use time::OffsetDateTime;
 
 use super::series_results::status_in_words;
-use crate::chain::history::event::{Event, EventKind, GameId};
+use crate::chain::history::event::{ContractEvent, EventKind, GameId};
 use crate::chain::history::ledger::GameRecord;
 use crate::cli::context::Network;
 use crate::cli::ui::json::AsString;
 use crate::rules::amount::ether;
 use crate::rules::moves::Moves;
-use crate::rules::series::state::{Status, best_of};
+use crate::rules::series::state::{SeriesStatus, best_of};
 
 /// `2026-12-25 20:28:05`, in UTC.
 pub fn date(unix_time: u64) -> String {
@@ -58,14 +58,14 @@ impl From<GameId> for GameKey {
 }
 
 /// `None` stands for the zero address, which is nobody.
-type Person = Option<AsString<Address>>;
+type PlayerAddress = Option<AsString<Address>>;
 
-fn person(address: Address) -> Person {
+fn person(address: Address) -> PlayerAddress {
     (!address.is_zero()).then_some(AsString(address))
 }
 
-pub fn series_status(record: &GameRecord) -> Status {
-    let live = if record.is_paired() { Status::Playing } else { Status::Offered };
+pub fn series_status(record: &GameRecord) -> SeriesStatus {
+    let live = if record.is_paired() { SeriesStatus::Playing } else { SeriesStatus::Offered };
     record.ending.and_then(|ending| ending.status).unwrap_or(live)
 }
 
@@ -74,7 +74,7 @@ pub fn series_status(record: &GameRecord) -> Status {
 pub struct GameJson<'a> {
     #[serde(flatten)]
     key: GameKey,
-    players: [Person; 2],
+    players: [PlayerAddress; 2],
     stake: AsString<U256>,
     payouts: Option<[AsString<U256>; 2]>,
     fee: Option<AsString<U256>>,
@@ -158,13 +158,37 @@ pub struct EventJson<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum EventDetails<'a> {
-    Offered { player: Person, against: Person, stake: AsString<U256>, best_of: Option<u16>, deadline: u64 },
-    Paired { player: Person },
-    Revealed { side: &'static str, r#move: Option<&'a str> },
-    Posted { turn: u32, score: [u8; 2], moves: Option<[Option<&'a str>; 2]> },
-    Settled { payouts: [AsString<U256>; 2], fee: AsString<U256>, status: Option<&'static str> },
-    Payment { account: Person, amount: AsString<U256> },
-    Ownership { account: Person },
+    Offered {
+        player: PlayerAddress,
+        against: PlayerAddress,
+        stake: AsString<U256>,
+        best_of: Option<u16>,
+        deadline: u64,
+    },
+    Paired {
+        player: PlayerAddress,
+    },
+    Revealed {
+        side: &'static str,
+        r#move: Option<&'a str>,
+    },
+    Posted {
+        turn: u32,
+        score: [u8; 2],
+        moves: Option<[Option<&'a str>; 2]>,
+    },
+    Settled {
+        payouts: [AsString<U256>; 2],
+        fee: AsString<U256>,
+        status: Option<&'static str>,
+    },
+    Payment {
+        account: PlayerAddress,
+        amount: AsString<U256>,
+    },
+    Ownership {
+        account: PlayerAddress,
+    },
 }
 
 impl EventJson<'_> {
@@ -174,7 +198,7 @@ impl EventJson<'_> {
     }
 }
 
-pub fn event_as_json<'a>(moves: &'a Moves, Event { moment, game, kind }: &Event) -> EventJson<'a> {
+pub fn event_as_json<'a>(moves: &'a Moves, ContractEvent { moment, game, kind }: &ContractEvent) -> EventJson<'a> {
     let payment = |account, amount| EventDetails::Payment { account: person(account), amount: AsString(amount) };
     let ownership = |owner| EventDetails::Ownership { account: person(owner) };
     let (event, details) = match *kind {
@@ -197,7 +221,7 @@ pub fn event_as_json<'a>(moves: &'a Moves, Event { moment, game, kind }: &Event)
             ("posted", EventDetails::Posted { turn: number, score, moves: names })
         }
         EventKind::Settled { payouts, fee, status } => {
-            let status = status.map(Status::name);
+            let status = status.map(SeriesStatus::name);
             ("settled", EventDetails::Settled { payouts: payouts.map(AsString), fee: AsString(fee), status })
         }
         EventKind::Credited { account, amount } => ("credited", payment(account, amount)),
@@ -219,7 +243,7 @@ pub fn event_as_json<'a>(moves: &'a Moves, Event { moment, game, kind }: &Event)
 }
 
 /// `record` must already include the event. It is `None` if the game's offer was not read.
-pub fn event_in_words(network: &Network, moves: &Moves, event: &Event, record: Option<&GameRecord>) -> String {
+pub fn event_in_words(network: &Network, moves: &Moves, event: &ContractEvent, record: Option<&GameRecord>) -> String {
     let who = |address| network.short_name(address);
     let seated =
         |side: usize| record.map_or(["the host", "the guest"][side].into(), |record| who(record.players[side]));

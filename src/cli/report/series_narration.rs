@@ -8,15 +8,15 @@ use super::narrator::{Activity, Narrated, Narrator};
 use super::scoreboard::prompt;
 use super::series_results::{self, SeriesDocument};
 use crate::Error;
-use crate::chain::series::step::{Awaited, Clock, Step};
-use crate::chain::series::{ConnectionState, Detail, Entry, SeriesContract};
+use crate::chain::series::step::{Clock, SeriesStep, SeriesWait};
+use crate::chain::series::{ConnectionState, SeriesContract, SeriesDetail, SeriesEntry};
 use crate::chain::stakes;
 use crate::chain::stakes::{StakeState, Stopped};
 use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
 use crate::rules::amount::{as_argument, ether, rough_ether};
 use crate::rules::moves::Moves;
-use crate::rules::series::state::{Path, State, Status, best_of};
+use crate::rules::series::state::{Path, SeriesState, SeriesStatus, best_of};
 use crate::rules::series::turn::Role;
 use crate::rules::text::{count, excerpt, quoted};
 use crate::system::waits::Wait;
@@ -74,42 +74,42 @@ impl Narrated for SeriesContract {
     }
 
     fn activity(narrator: &Narrator<Self>, now: &Progress) -> Option<Activity> {
-        let Entry { id, role, stake, wins, .. } = now.entry;
+        let SeriesEntry { id, role, stake, wins, .. } = now.entry;
         let terms = format!("the best of {} for {}", best_of(wins), ether(stake));
         let confirmations = narrator.player.confirmations;
         let doing = match now.detail.step {
-            Step::Stake | Step::Wait(Awaited::Guest) if narrator.sitting.is_some() => return None,
-            Step::Stake if role == Role::Guest => format!("joining {terms}"),
-            Step::Stake => format!("offering {terms}"),
-            Step::Cancel => "taking the offer back".into(),
-            Step::Post(number) => format!("posting turn {number} on the chain"),
-            Step::Close(_) => "settling".into(),
-            Step::Resign => "resigning".into(),
-            Step::Claim => "the deadline has passed: claiming".into(),
-            Step::Wait(Awaited::Guest) => "waiting for an opponent".into(),
-            Step::Wait(Awaited::Confirmations)
+            SeriesStep::Stake | SeriesStep::Wait(SeriesWait::Guest) if narrator.sitting.is_some() => return None,
+            SeriesStep::Stake if role == Role::Guest => format!("joining {terms}"),
+            SeriesStep::Stake => format!("offering {terms}"),
+            SeriesStep::Cancel => "taking the offer back".into(),
+            SeriesStep::Post(number) => format!("posting turn {number} on the chain"),
+            SeriesStep::Close(_) => "settling".into(),
+            SeriesStep::Resign => "resigning".into(),
+            SeriesStep::Claim => "the deadline has passed: claiming".into(),
+            SeriesStep::Wait(SeriesWait::Guest) => "waiting for an opponent".into(),
+            SeriesStep::Wait(SeriesWait::Confirmations)
                 if now.detail.score.is_none() && narrator.player.join_confirmations == 1 =>
             {
                 return None;
             }
-            Step::Wait(Awaited::Confirmations) if confirmations > 1 => {
+            SeriesStep::Wait(SeriesWait::Confirmations) if confirmations > 1 => {
                 format!("waiting for {}", narrator.confirmations())
             }
-            Step::Wait(Awaited::Finality) if now.state == StakeState::Ended && confirmations > 1 => {
+            SeriesStep::Wait(SeriesWait::Finality) if now.state == StakeState::Ended && confirmations > 1 => {
                 format!("settled; stay for {}", narrator.confirmations())
             }
-            Step::Wait(Awaited::Opponent) => waiting_for_opponent(narrator, now)?,
-            Step::Wait(Awaited::Closing) if now.detail.has_waited_long => {
+            SeriesStep::Wait(SeriesWait::Opponent) => waiting_for_opponent(narrator, now)?,
+            SeriesStep::Wait(SeriesWait::Closing) if now.detail.has_waited_long => {
                 let time = HumanDuration(narrator.player.timing.time_to_land());
                 format!("waiting up to {time} for {} to settle", narrator.opponent())
             }
             _ => return None,
         };
         let blocks_left = match (&now.detail.step, now.detail.clock) {
-            (Step::Wait(_), Clock::Own(left) | Clock::Theirs(left)) => Some(left),
+            (SeriesStep::Wait(_), Clock::Own(left) | Clock::Theirs(left)) => Some(left),
             _ => None,
         };
-        let awaits_opponent = now.detail.step == Step::Wait(Awaited::Guest);
+        let awaits_opponent = now.detail.step == SeriesStep::Wait(SeriesWait::Guest);
         Some(Activity { text: format!("Series {id}: {doing}"), blocks_left, awaits_opponent })
     }
 
@@ -121,16 +121,22 @@ impl Narrated for SeriesContract {
             Clock::Stopped => String::new(),
         };
         let awaited = match (now.detail.ask, &now.detail.step) {
-            (Some(_), _) | (None, Step::Wait(Awaited::Opponent)) => {
+            (Some(_), _) | (None, SeriesStep::Wait(SeriesWait::Opponent)) => {
                 narrator.on_scoreboard(|board| board.status(now.detail.ask, now.detail.opponent_has_chosen))
             }
-            (None, Step::Wait(Awaited::Guest)) if narrator.sitting.is_some() => {
+            (None, SeriesStep::Wait(SeriesWait::Guest)) if narrator.sitting.is_some() => {
                 format!("Waiting for {}'s stake", narrator.opponent())
             }
-            (None, Step::Wait(Awaited::Confirmations | Awaited::Closing | Awaited::Finality))
-            | (None, Step::Stake | Step::Cancel | Step::Post(_) | Step::Close(_) | Step::Resign | Step::Claim) => {
-                "Waiting for the chain".into()
-            }
+            (None, SeriesStep::Wait(SeriesWait::Confirmations | SeriesWait::Closing | SeriesWait::Finality))
+            | (
+                None,
+                SeriesStep::Stake
+                | SeriesStep::Cancel
+                | SeriesStep::Post(_)
+                | SeriesStep::Close(_)
+                | SeriesStep::Resign
+                | SeriesStep::Claim,
+            ) => "Waiting for the chain".into(),
             (None, _) => String::new(),
         };
         Some(left + &awaited)
@@ -140,15 +146,15 @@ impl Narrated for SeriesContract {
         if let Clock::Theirs(left) = now.detail.clock { Some(left + 1) } else { None }
     }
 
-    fn name_of(entry: &Entry) -> String {
+    fn name_of(entry: &SeriesEntry) -> String {
         format!("series {}", entry.id)
     }
 
-    fn wins_needed(entry: &Entry) -> u8 {
+    fn wins_needed(entry: &SeriesEntry) -> u8 {
         entry.wins
     }
 
-    fn terms_as_flags(network: &Network, entry: &Entry) -> Vec<String> {
+    fn terms_as_flags(network: &Network, entry: &SeriesEntry) -> Vec<String> {
         let mut flags =
             vec![format!("--best-of {}", best_of(entry.wins)), format!("--stake {}", as_argument(entry.stake))];
         match entry.contact.path() {
@@ -167,7 +173,7 @@ impl Narrated for SeriesContract {
     }
 
     fn left_unfinished(last: &Progress) -> Error {
-        let Entry { id, wins, .. } = last.entry;
+        let SeriesEntry { id, wins, .. } = last.entry;
         if last.detail.score.is_some_and(|[_, other]| other >= wins) {
             let gas = rough_ether(last.detail.turn_cost);
             let cause = format!("you lost series {id}, and the winner has not settled it");
@@ -184,9 +190,9 @@ impl Narrated for SeriesContract {
         Error::failed("left before the series ended").with_hint(hint)
     }
 
-    fn unknown_to_journal(state: &State) -> Option<String> {
+    fn unknown_to_journal(state: &SeriesState) -> Option<String> {
         let id = state.id;
-        let way_out = if state.status == Status::Offered {
+        let way_out = if state.status == SeriesStatus::Offered {
             format!("`rps cancel s{id}` takes the offer back")
         } else {
             format!("`rps resign s{id}` gives it up and saves the bond")
@@ -201,7 +207,7 @@ impl Narrated for SeriesContract {
 /// `None` while the opponent's turn may come at any moment.
 fn waiting_for_opponent(narrator: &Narrator<SeriesContract>, now: &Progress) -> Option<String> {
     let opponent = narrator.opponent();
-    let Detail { clock, connection, has_waited_long, .. } = now.detail;
+    let SeriesDetail { clock, connection, has_waited_long, .. } = now.detail;
     if matches!(clock, Clock::Theirs(_)) && (has_waited_long || connection != ConnectionState::Up) {
         return Some(format!("waiting for {opponent} on the chain"));
     }
@@ -225,7 +231,7 @@ fn waiting_for_opponent(narrator: &Narrator<SeriesContract>, now: &Progress) -> 
     })
 }
 
-fn tell_start(narrator: &Narrator<SeriesContract>, entry: &Entry) {
+fn tell_start(narrator: &Narrator<SeriesContract>, entry: &SeriesEntry) {
     let Some(opponent) = entry.opponent else { return };
     if narrator.sitting.is_none() {
         let opponent = narrator.network.short_name(opponent);

@@ -5,13 +5,13 @@ use console::style;
 use serde::Serialize;
 
 use super::results::{Money, NamedMoves, money_in_words};
-use crate::chain::series::{Ending, Entry, SeriesContract};
+use crate::chain::series::{SeriesContract, SeriesEnding, SeriesEntry};
 use crate::chain::stakes::Stopped;
 use crate::cli::context::Network;
 use crate::cli::ui::json::AsString;
 use crate::rules::amount::ether;
 use crate::rules::moves::Moves;
-use crate::rules::series::state::{State, Status, best_of};
+use crate::rules::series::state::{SeriesState, SeriesStatus, best_of};
 use crate::rules::series::transcript::Row;
 use crate::rules::series::turn::Role;
 use crate::store::journal::Spending;
@@ -41,14 +41,20 @@ pub struct OwnPlay {
 
 impl SeriesDocument {
     /// `live` is the contract's status, for an entry that has no ending.
-    pub fn of_entry(moves: &Moves, entry: &Entry, turns: Vec<Row>, live: Status, spending: &Spending) -> Self {
+    pub fn of_entry(
+        moves: &Moves,
+        entry: &SeriesEntry,
+        turns: Vec<Row>,
+        live: SeriesStatus,
+        spending: &Spending,
+    ) -> Self {
         let (throws, score) = match entry.replay(turns, moves.count()) {
             Some((throws, transcript)) => (throws, entry.role.own_first(transcript.score())),
             None => (Vec::new(), [0, 0]),
         };
         let (status, payout) = match entry.ending {
-            Some(Ending::Settled { status, payout }) => (status, Some(payout)),
-            Some(Ending::Void) => (Status::Unknown, Some(entry.stake)),
+            Some(SeriesEnding::Settled { status, payout }) => (status, Some(payout)),
+            Some(SeriesEnding::Void) => (SeriesStatus::Unknown, Some(entry.stake)),
             None => (live, None),
         };
         Self {
@@ -67,7 +73,7 @@ impl SeriesDocument {
 }
 
 /// For anyone, player or not. An ending keeps no names, so they are taken from `named`, which may be an earlier state.
-pub fn standing_in_words(network: &Network, status: Status, named: &State) -> String {
+pub fn standing_in_words(network: &Network, status: SeriesStatus, named: &SeriesState) -> String {
     let [host, guest] = if named.status.is_live() {
         named.players.map(|player| network.short_name(player))
     } else {
@@ -77,15 +83,15 @@ pub fn standing_in_words(network: &Network, status: Status, named: &State) -> St
 }
 
 /// For a spectator. The names have the host first.
-pub fn status_in_words(status: Status, names: [&str; 2]) -> String {
+pub fn status_in_words(status: SeriesStatus, names: [&str; 2]) -> String {
     let name = |role: Role| role.own_first(names)[0];
     match (status, status.winner(), status.absentee()) {
         (_, Some(winner), _) if status.is_forfeit() => format!("{} won by forfeit", name(winner)),
         (_, Some(winner), _) => format!("{} won", name(winner)),
         (_, _, Some(absentee)) => format!("{} never came, and lost the bond", name(absentee)),
-        (Status::Offered, ..) => "waiting for an opponent".into(),
-        (Status::Playing, ..) => "in play".into(),
-        (Status::Cancelled, ..) => "the offer was taken back".into(),
+        (SeriesStatus::Offered, ..) => "waiting for an opponent".into(),
+        (SeriesStatus::Playing, ..) => "in play".into(),
+        (SeriesStatus::Cancelled, ..) => "the offer was taken back".into(),
         _ => "there is no such series".into(),
     }
 }
@@ -93,9 +99,10 @@ pub fn status_in_words(status: Status, names: [&str; 2]) -> String {
 /// For a series that the driver has finished.
 pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract>) -> (SeriesDocument, String) {
     let entry = &stopped.last.entry;
-    let Entry { id, role, stake, opponent, .. } = *entry;
-    let document = SeriesDocument::of_entry(moves, entry, stopped.turns.clone(), Status::Unknown, &stopped.spending);
-    let Some(Ending::Settled { status, payout }) = entry.ending else {
+    let SeriesEntry { id, role, stake, opponent, .. } = *entry;
+    let document =
+        SeriesDocument::of_entry(moves, entry, stopped.turns.clone(), SeriesStatus::Unknown, &stopped.spending);
+    let Some(SeriesEnding::Settled { status, payout }) = entry.ending else {
         return (document, format!("A stake of {} did not get into series {id}, and is still yours.", ether(stake)));
     };
     let opponent = opponent.map_or("your opponent".into(), |opponent| network.short_name(opponent));
@@ -124,7 +131,7 @@ pub enum WonBy {
 }
 
 impl WonBy {
-    pub fn of(moves: &Moves, entry: &Entry, turns: &[Row], status: Status, [own, other]: [u8; 2]) -> Self {
+    pub fn of(moves: &Moves, entry: &SeriesEntry, turns: &[Row], status: SeriesStatus, [own, other]: [u8; 2]) -> Self {
         if status.is_forfeit() {
             return Self::Forfeit;
         }

@@ -10,8 +10,8 @@ use crate::Result;
 use crate::chain::series::record::Replay;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout;
-use crate::rules::invitation::record::{CardRecord, KnockOutRecord, Record, SeriesRecord};
-use crate::rules::invitation::{Meeting, Name, Person, Terms};
+use crate::rules::invitation::record::{CardRecord, InvitationRecord, KnockOutRecord, SeriesRecord};
+use crate::rules::invitation::{Meeting, Name, Person, Proposal};
 use crate::rules::knock_out::Proof;
 use crate::rules::networks::chain_name;
 use crate::rules::series::state::best_of;
@@ -31,7 +31,7 @@ pub struct VerifiedGame {
     throws: Option<Vec<NamedMoves>>,
 }
 
-enum Ending {
+enum ProvedEnding {
     Won(Role),
     Drawn,
     Unfinished,
@@ -63,15 +63,15 @@ enum Findings {
 
 /// `is_checked_on_chain` says whether a knock-out's staked results have been compared with the chain.
 pub fn replay(
-    record: &Record,
+    record: &InvitationRecord,
     is_checked_on_chain: bool,
     has_unexpected_key: impl Fn(&Person) -> bool,
 ) -> Result<(Verified, String)> {
     let as_game = |(game, lines)| (Findings::Game(game), lines);
     let (findings, mut lines) = match record {
-        Record::Series(record) => as_game(replay_series(record)?),
-        Record::Cards(record) => as_game(replay_cards(record)?),
-        Record::KnockOut(record) => replay_knock_out(record, is_checked_on_chain)?,
+        InvitationRecord::Series(record) => as_game(replay_series(record)?),
+        InvitationRecord::Cards(record) => as_game(replay_cards(record)?),
+        InvitationRecord::KnockOut(record) => replay_knock_out(record, is_checked_on_chain)?,
     };
     let people = record.people();
     lines.push("A name is what a player calls themselves. These are the players' keys:".into());
@@ -97,20 +97,20 @@ fn replay_knock_out(record: &KnockOutRecord, is_checked_on_chain: bool) -> Resul
     }
     if is_checked_on_chain {
         lines.push("The chain shows the same result for each series, but not that these people staked in it.".into());
-    } else if let Terms::Stake(terms) = &*record.terms.series {
+    } else if let Proposal::Stake(terms) = &*record.terms.series {
         let chain = chain_name(terms.chain_id);
         lines.push(format!(
             "The results are on {chain}, and were not checked here. To check them, add --network or --rpc-url."
         ));
     }
-    let checked_on_chain = matches!(*record.terms.series, Terms::Stake(_)).then_some(is_checked_on_chain);
+    let checked_on_chain = matches!(*record.terms.series, Proposal::Stake(_)).then_some(is_checked_on_chain);
     let bracket = named.document();
     Ok((Findings::KnockOut { valid: true, players: names, checked_on_chain, bracket }, lines))
 }
 
 fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, Vec<String>)> {
     let Replay { moves, throws, score, winner, conceder, .. } = record.replay()?;
-    let ending = winner.or(conceder.map(Role::other)).map_or(Ending::Unfinished, Ending::Won);
+    let ending = winner.or(conceder.map(Role::other)).map_or(ProvedEnding::Unfinished, ProvedEnding::Won);
     let game = format!("the best of {}", best_of(record.terms.wins));
     // The guest's first turn is the second in the record.
     let is_signed_by_both = record.signed.turns.len() >= 2;
@@ -134,25 +134,30 @@ fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, Vec<String>)> {
 
 fn replay_cards(record: &CardRecord) -> Result<(VerifiedGame, Vec<String>)> {
     let ending = match record.replay()?.and_then(|game| game.end).map(|end| end.winner()) {
-        None => Ending::Unfinished,
-        Some(None) => Ending::Drawn,
-        Some(Some(seat)) => Ending::Won([Role::Host, Role::Guest][seat]),
+        None => ProvedEnding::Unfinished,
+        Some(None) => ProvedEnding::Drawn,
+        Some(Some(seat)) => ProvedEnding::Won([Role::Host, Role::Guest][seat]),
     };
     let (document, lines) = summary(&record.meeting, "Wall to wall", &ending, record.steps.len() >= 2);
     Ok((document, lines))
 }
 
-fn summary(meeting: &Meeting, game: &str, ending: &Ending, is_signed_by_both: bool) -> (VerifiedGame, Vec<String>) {
+fn summary(
+    meeting: &Meeting,
+    game: &str,
+    ending: &ProvedEnding,
+    is_signed_by_both: bool,
+) -> (VerifiedGame, Vec<String>) {
     let names = meeting.players.clone().map(|player| player.name);
     let [host, guest] = &names;
     let (result, winner, words) = match ending {
-        Ending::Won(role) => {
+        ProvedEnding::Won(role) => {
             let [winner, loser] = role.own_first(names.clone());
             let words = format!("{winner} beat {loser} at {game}");
             (role.own_first(["win", "lose"])[0], Some(winner), words)
         }
-        Ending::Drawn => ("draw", None, format!("{host} and {guest} drew at {game}")),
-        Ending::Unfinished => ("unfinished", None, format!("{game} between {host} and {guest} is unfinished")),
+        ProvedEnding::Drawn => ("draw", None, format!("{host} and {guest} drew at {game}")),
+        ProvedEnding::Unfinished => ("unfinished", None, format!("{game} between {host} and {guest} is unfinished")),
     };
     let mut lines = vec![format!("The record holds: {words}.")];
     if meeting.players[0].key == meeting.players[1].key {

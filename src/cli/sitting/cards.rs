@@ -10,11 +10,11 @@ use crate::cli::commands::cards::{CardPlayer, explain_rules_once};
 use crate::cli::ui::Ui;
 use crate::cli::ui::card_display::{Answer, CardDisplay, RULES};
 use crate::cli::ui::keyboard::{self, Lines};
-use crate::rules::cards::game::Game;
+use crate::rules::cards::game::CardGame;
 use crate::rules::cards::players::Computer;
-use crate::rules::invitation::cards::{Event, HashChain};
-use crate::rules::invitation::record::{CardRecord, Record};
-use crate::rules::invitation::{CardTerms, Foul, Meeting, Message, cards};
+use crate::rules::invitation::cards::{CardEvent, HashChain, SignedCardGame};
+use crate::rules::invitation::record::{CardRecord, InvitationRecord};
+use crate::rules::invitation::{CardTerms, Foul, Meeting, Message};
 use crate::rules::text::{count, typed};
 use crate::{Error, Result};
 
@@ -68,7 +68,7 @@ impl CardGames {
         let lines = self.computer.is_none().then(Lines::visible);
         let mut seat =
             Seat { number, ui, display, chain: &self.chain, computer: self.computer, rng: rand::make_rng(), lines };
-        let mut cards = cards::Table::new(self.terms, &meeting);
+        let mut cards = SignedCardGame::new(self.terms, &meeting);
         let stop = seat.run(table, &mut cards).await.err();
 
         let ended = cards.game.and_then(|game| Some((game, game.end?)));
@@ -79,14 +79,14 @@ impl CardGames {
             }
             None => Outcome::Unfinished,
         };
-        let record = Record::Cards(CardRecord { terms: self.terms, meeting, steps: cards.steps });
+        let record = InvitationRecord::Cards(CardRecord { terms: self.terms, meeting, steps: cards.steps });
         let result = GameResult { result, opponent: table.names[1].clone(), series: None, stake: None };
         Played { result: Some(result), record: Some(record), stop }
     }
 }
 
 impl Seat<'_> {
-    async fn run(&mut self, table: &mut Table<'_>, cards: &mut cards::Table) -> Result<(), Stop> {
+    async fn run(&mut self, table: &mut Table<'_>, cards: &mut SignedCardGame) -> Result<(), Stop> {
         while let Some(seat) = cards.seat_to_move() {
             let step = if seat == self.number {
                 let place = match cards.awaiting_attack() {
@@ -130,15 +130,15 @@ impl Seat<'_> {
         }
     }
 
-    fn show(&mut self, event: &Event, game: &Game) {
-        let Event::Attacked { attack, before } = event else { return self.ui.news(self.display.opening(game)) };
+    fn show(&mut self, event: &CardEvent, game: &CardGame) {
+        let CardEvent::Attacked { attack, before } = event else { return self.ui.news(self.display.opening(game)) };
         self.ui.news(self.display.narrate(attack, before, game));
         if let Some(computer) = self.computer.as_mut().filter(|_| attack.player != self.number) {
             computer.watch(&before.public_view(), attack.place);
         }
     }
 
-    async fn choose(&mut self, table: &mut Table<'_>, game: &Game) -> Result<usize, Stop> {
+    async fn choose(&mut self, table: &mut Table<'_>, game: &CardGame) -> Result<usize, Stop> {
         if let Some(place) = game.forced_place() {
             return Ok(place);
         }
@@ -153,7 +153,7 @@ impl Seat<'_> {
     }
 
     /// `None` if the player leaves.
-    async fn ask(&mut self, game: &Game) -> Option<usize> {
+    async fn ask(&mut self, game: &CardGame) -> Option<usize> {
         let lines = self.lines.as_mut()?;
         self.ui.news(self.display.draw(game));
         loop {

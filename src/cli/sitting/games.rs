@@ -11,7 +11,7 @@ use super::table::{Played, Table};
 use crate::cli::context::Context;
 use crate::cli::report::terms::warn_of_misorder;
 use crate::rules::commitment::entropy;
-use crate::rules::invitation::{Meeting, Terms};
+use crate::rules::invitation::{Meeting, Proposal};
 use crate::{Error, Result};
 
 /// One kind of game, with whatever lasts from one game to the next.
@@ -25,31 +25,31 @@ impl Games {
     /// Checks the player's strategy, and for a stake their wallet too. `host` is the host's name, or `None` for the host.
     pub async fn prepare(
         context: &mut Context,
-        terms: &Terms,
+        terms: &Proposal,
         preferences: &Preferences,
         host: Option<&str>,
     ) -> Result<Self> {
         let strategy = preferences.strategy.as_deref();
-        if preferences.stake.is_some() && !matches!(terms, Terms::Stake(_)) {
+        if preferences.stake.is_some() && !matches!(terms, Proposal::Stake(_)) {
             return Err(Error::failed("the invitation is for a game with no stake").with_hint("leave out --stake"));
         }
         let games = match terms {
-            Terms::Series(terms) => Self::Series(SeriesGames::new(terms, strategy).await?),
-            Terms::Cards(terms) => Self::Cards(CardGames::new(*terms, strategy)?),
-            Terms::Stake(terms) => {
+            Proposal::Series(terms) => Self::Series(SeriesGames::new(terms, strategy).await?),
+            Proposal::Cards(terms) => Self::Cards(CardGames::new(*terms, strategy)?),
+            Proposal::Stake(terms) => {
                 let series = match host {
                     None => StakedSeries::for_host(context, terms, preferences).await?,
                     Some(host) => StakedSeries::for_guest(context, terms, preferences, host).await?,
                 };
                 return Ok(Self::Staked(Box::new(series)));
             }
-            Terms::Unknown | Terms::KnockOut(_) => {
+            Proposal::Unknown | Proposal::KnockOut(_) => {
                 return Err(Error::failed("the invitation is for a game of a newer rps").with_hint("upgrade rps"));
             }
         };
         if let Some(host) = host {
             context.ui.news(format!("{host} invites you to {}.", games.describe()));
-            if let Terms::Series(terms) = terms {
+            if let Proposal::Series(terms) = terms {
                 warn_of_misorder(&context.ui, &terms.check()?);
             }
         }

@@ -23,8 +23,8 @@ use super::ui::input::drop_earlier_keys;
 use super::ui::keyboard::{self, Lines};
 use super::ui::{Stream, Ui};
 use crate::net::admission::{Invitation, Peer, Route};
-use crate::net::{Ending, LinkState, admission, name_relays};
-use crate::rules::invitation::{Foul, Identity, Meeting, Message, Seating, Terms, Ticket};
+use crate::net::{LinkEnding, LinkState, admission, name_relays};
+use crate::rules::invitation::{Foul, Identity, Meeting, Message, Proposal, Seating, Ticket};
 use crate::rules::series::turn::Role;
 use crate::store::output::OutputFile;
 use crate::system::tasks::spawn_owned;
@@ -49,7 +49,7 @@ struct Sitting<'a> {
     results: Results,
 }
 
-pub async fn host(context: &mut Context, terms: Terms, preferences: &Preferences) -> Result<()> {
+pub async fn host(context: &mut Context, terms: Proposal, preferences: &Preferences) -> Result<()> {
     let mut games = Games::prepare(context, &terms, preferences, None).await?;
     let mut invitation = invite(context, &preferences.identity, &preferences.route, 1, reconnection_wait()).await?;
     context.ui.news(format!("Waiting for your friend, to play {}.", games.describe()));
@@ -102,7 +102,7 @@ pub async fn join(context: &mut Context, ticket: Ticket, preferences: &Preferenc
     let mut sitting = Sitting { preferences, results: Results::default() };
     let mut table = sitting.seat(context, Role::Guest, peer);
     let prepared = match hear_terms(&mut table).await {
-        Ok(Terms::KnockOut(terms)) => return Box::pin(knock_out::take_part(table, terms, preferences)).await,
+        Ok(Proposal::KnockOut(terms)) => return Box::pin(knock_out::take_part(table, terms, preferences)).await,
         Ok(terms) => {
             Games::prepare(table.context, &terms, preferences, Some(&table.names[1])).await.map_err(Stop::Failed)
         }
@@ -120,7 +120,7 @@ pub async fn join(context: &mut Context, ticket: Ticket, preferences: &Preferenc
     sitting.finish(context, games, outcome).await
 }
 
-async fn hear_terms(table: &mut Table<'_>) -> Result<Terms, Stop> {
+async fn hear_terms(table: &mut Table<'_>) -> Result<Proposal, Stop> {
     let message = tokio::time::timeout(Wait::Host.duration(), table.receive()).await;
     let Message::Terms(terms) = message.map_err(|_| Stop::Foul(Foul("never said what the game is".into())))?? else {
         return Err(Stop::Foul(Foul::out_of_place()));
@@ -173,7 +173,7 @@ impl<'a> Sitting<'a> {
             let meeting = match self.agree_on_game(table, games, is_first).await {
                 Ok(meeting) => meeting,
                 Err(Stop::Left) => return Ok(()),
-                Err(stop @ Stop::Link(Ending::Left | Ending::Lost)) if !is_first => {
+                Err(stop @ Stop::Link(LinkEnding::Left | LinkEnding::Lost)) if !is_first => {
                     table.context.ui.news(format!("No more games: {}.", table.explain(stop)));
                     return Ok(());
                 }

@@ -15,7 +15,7 @@ use crate::cli::report::series_results::WonBy;
 use crate::cli::ui::Ui;
 use crate::cli::ui::keyboard::{self, Lines, NoMoreMoves};
 use crate::cli::ui::status::StatusLine;
-use crate::rules::invitation::record::{Record, SeriesRecord};
+use crate::rules::invitation::record::{InvitationRecord, SeriesRecord};
 use crate::rules::invitation::series::Series;
 use crate::rules::invitation::{Meeting, SeriesTerms};
 use crate::rules::knock_out::Onlooker;
@@ -69,7 +69,8 @@ impl SeriesGames {
             let how = if series.conceder().is_some() { WonBy::Resignation } else { WonBy::Score };
             table.context.ui.news(verdict(winner == table.role, &table.names[1], how, series.score()));
         }
-        let record = Record::Series(SeriesRecord { terms: self.terms.clone(), meeting, signed: series.signed() });
+        let record =
+            InvitationRecord::Series(SeriesRecord { terms: self.terms.clone(), meeting, signed: series.signed() });
         Played { result: Some(result), record: Some(record), stop }
     }
 

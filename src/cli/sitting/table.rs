@@ -3,15 +3,15 @@
 use super::results::GameResult;
 use crate::Error;
 use crate::cli::context::Context;
-use crate::net::Ending;
+use crate::net::LinkEnding;
 use crate::net::admission::Peer;
-use crate::rules::invitation::record::Record;
+use crate::rules::invitation::record::InvitationRecord;
 use crate::rules::invitation::{Foul, Identity, Message, Seating};
 use crate::rules::series::turn::Role;
 
 /// Why a game, or the sitting, stopped early.
 pub enum Stop {
-    Link(Ending),
+    Link(LinkEnding),
     Foul(Foul),
     /// This player chose to leave.
     Left,
@@ -53,7 +53,7 @@ impl Table<'_> {
 
     pub fn explain(&self, stop: Stop) -> Error {
         match stop {
-            Stop::Link(Ending::Replaced) if self.role == Role::Host => {
+            Stop::Link(LinkEnding::Replaced) if self.role == Role::Host => {
                 Error::failed(format!("{} has started again", self.names[1]))
             }
             stop => stop.explain(&self.names[1]),
@@ -65,12 +65,12 @@ impl Stop {
     /// `opponent` is whoever is at the far end of the link.
     pub fn explain(self, opponent: &str) -> Error {
         Error::failed(match self {
-            Stop::Link(Ending::Left) => format!("{opponent} has left"),
-            Stop::Link(Ending::Lost) => {
+            Stop::Link(LinkEnding::Left) => format!("{opponent} has left"),
+            Stop::Link(LinkEnding::Lost) => {
                 format!("the connection to {opponent} did not come back, so they have probably left")
             }
-            Stop::Link(Ending::Malformed) => format!("{opponent} sent something that is not a valid message"),
-            Stop::Link(Ending::Replaced) => "you have joined again from another window".into(),
+            Stop::Link(LinkEnding::Malformed) => format!("{opponent} sent something that is not a valid message"),
+            Stop::Link(LinkEnding::Replaced) => "you have joined again from another window".into(),
             Stop::Foul(Foul(what)) => format!("{opponent} {what}"),
             Stop::Left => "you left".into(),
             Stop::Failed(error) => return error,
@@ -83,6 +83,6 @@ pub struct Played {
     /// A game that stopped early has a result too. It is `None` only if the game never began.
     pub result: Option<GameResult>,
     /// `None` for a staked series, which saves its own.
-    pub record: Option<Record>,
+    pub record: Option<InvitationRecord>,
     pub stop: Option<Stop>,
 }

@@ -24,7 +24,7 @@ use crate::Result;
 use crate::chain::games::Players;
 use crate::chain::node::dev_accounts;
 use crate::chain::stakes::reconcile::Unfinished;
-use crate::chain::stakes::{Player, Progress, Request, StakeState, Start, Stopped};
+use crate::chain::stakes::{Progress, Request, StakeState, Staker, Start, Stopped};
 use crate::cli::report::terms::warn_of_misorder;
 use crate::cli::values::record_file;
 use crate::rules::moves::Moves;
@@ -36,18 +36,18 @@ const LONG_WINDOW: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// What the command line does differently for each game.
 pub trait Playable: Narrated {
-    fn player(players: &Players) -> &Player<Self>;
+    fn player(players: &Players) -> &Staker<Self>;
 
     /// The game's own checks and warnings, before the player is asked whether to stake.
     fn prepare(
         context: &Context,
         network: &Network,
-        player: &Player<Self>,
+        player: &Staker<Self>,
         request: &Request<Self>,
     ) -> impl Future<Output = Result<()>>;
 
     /// What going offline would cost.
-    fn offline_warning(player: &Player<Self>, request: &Request<Self>) -> String;
+    fn offline_warning(player: &Staker<Self>, request: &Request<Self>) -> String;
 
     /// The start of the question whether to stake.
     fn question(request: &Request<Self>) -> String;
@@ -58,10 +58,10 @@ pub trait Playable: Narrated {
     }
 
     /// What a player who has asked to stop in mid-game can do. `can_type` holds for a person who is typing the moves.
-    fn choices_on_stop(player: &Player<Self>, now: &Progress<Self>, can_type: bool) -> String;
+    fn choices_on_stop(player: &Staker<Self>, now: &Progress<Self>, can_type: bool) -> String;
 
     /// The file that `--record` saves.
-    fn record(_: &Player<Self>, _: &Stopped<Self>) -> Option<String> {
+    fn record(_: &Staker<Self>, _: &Stopped<Self>) -> Option<String> {
         None
     }
 
@@ -129,7 +129,7 @@ pub async fn prepare<G: Playable>(
 pub async fn check_and_warn<G: Playable>(
     context: &Context,
     network: &Network,
-    player: &Player<G>,
+    player: &Staker<G>,
     request: &Request<G>,
 ) -> Result<()> {
     player.check_terms(request).await?;

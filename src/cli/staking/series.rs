@@ -8,10 +8,10 @@ use super::{Playable, Runner};
 use crate::chain::games::Players;
 use crate::chain::series::connection::{ConnectionOptions, relays_for};
 use crate::chain::series::pairing::{Pairing, contact_to_join};
-use crate::chain::series::record::Record;
+use crate::chain::series::record::StakedRecord;
 use crate::chain::series::{SeriesContract, connection};
 use crate::chain::stakes::reconcile::Unfinished;
-use crate::chain::stakes::{Game, Player, Progress, Request, Stopped, reserve};
+use crate::chain::stakes::{Game, Progress, Request, Staker, Stopped, reserve};
 use crate::cli::commands::deploy::deploy_series;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::Ui;
@@ -21,7 +21,7 @@ use crate::rules::series::state::{Path, best_of};
 use crate::{Error, Result};
 
 impl Playable for SeriesContract {
-    fn player(players: &Players) -> &Player<Self> {
+    fn player(players: &Players) -> &Staker<Self> {
         &players.series
     }
 
@@ -29,7 +29,7 @@ impl Playable for SeriesContract {
     async fn prepare(
         context: &Context,
         network: &Network,
-        player: &Player<Self>,
+        player: &Staker<Self>,
         request: &Request<Self>,
     ) -> Result<()> {
         let pairing = request.options.pairing;
@@ -71,7 +71,7 @@ impl Playable for SeriesContract {
         Ok(())
     }
 
-    fn offline_warning(player: &Player<Self>, request: &Request<Self>) -> String {
+    fn offline_warning(player: &Staker<Self>, request: &Request<Self>) -> String {
         // A player may hold their answer to a posted turn for the first half of the window.
         let time = HumanDuration(player.window_time() / 2);
         let bond = ether(player.contract.terms.split(request.stake, true).bond);
@@ -83,7 +83,7 @@ impl Playable for SeriesContract {
         format!("Stake {} on {which} best of {}", ether(request.stake), best_of(request.options.wins))
     }
 
-    fn choices_on_stop(player: &Player<Self>, now: &Progress<Self>, can_type: bool) -> String {
+    fn choices_on_stop(player: &Staker<Self>, now: &Progress<Self>, can_type: bool) -> String {
         let bond = ether(player.contract.terms.split(now.entry.stake, true).bond);
         let id = now.entry.id;
         match (can_type, now.detail.has_moved) {
@@ -102,8 +102,8 @@ impl Playable for SeriesContract {
         }
     }
 
-    fn record(player: &Player<Self>, stopped: &Stopped<Self>) -> Option<String> {
-        Record::of(&stopped.last.entry, &stopped.turns, &player.contract).map(|record| record.to_text())
+    fn record(player: &Staker<Self>, stopped: &Stopped<Self>) -> Option<String> {
+        StakedRecord::of(&stopped.last.entry, &stopped.turns, &player.contract).map(|record| record.to_text())
     }
 
     /// Typed moves go to one series at a time, so those that have begun come first.
@@ -146,7 +146,7 @@ fn say_who_learns_address(ui: &Ui, network: &Network, path: Path, relays: &[Rela
 /// The question whether to stake comes after this, so a player who is warned here can still say no.
 async fn check_connection(
     network: &Network,
-    player: &Player<SeriesContract>,
+    player: &Staker<SeriesContract>,
     request: &Request<SeriesContract>,
 ) -> Result<()> {
     let options = &request.options.connection;

@@ -7,22 +7,22 @@ use super::{Playable, Runner};
 use crate::Result;
 use crate::chain::games::Players;
 use crate::chain::single::MatchContract;
-use crate::chain::single::step::{Awaited, Step};
-use crate::chain::stakes::{Player, Progress, Request};
+use crate::chain::single::step::{MatchStep, MatchWait};
+use crate::chain::stakes::{Progress, Request, Staker};
 use crate::cli::context::{Context, Network};
 use crate::cli::report::mentions;
 use crate::rules::amount::ether;
 
 impl Playable for MatchContract {
-    fn player(players: &Players) -> &Player<Self> {
+    fn player(players: &Players) -> &Staker<Self> {
         &players.matches
     }
 
-    async fn prepare(_: &Context, _: &Network, _: &Player<Self>, _: &Request<Self>) -> Result<()> {
+    async fn prepare(_: &Context, _: &Network, _: &Staker<Self>, _: &Request<Self>) -> Result<()> {
         Ok(())
     }
 
-    fn offline_warning(player: &Player<Self>, _: &Request<Self>) -> String {
+    fn offline_warning(player: &Staker<Self>, _: &Request<Self>) -> String {
         format!("Once you are paired, going offline for {} forfeits the stake.", HumanDuration(player.window_time()))
     }
 
@@ -30,7 +30,7 @@ impl Playable for MatchContract {
         format!("Stake {}", ether(request.stake))
     }
 
-    fn choices_on_stop(_: &Player<Self>, _: &Progress<Self>, _: bool) -> String {
+    fn choices_on_stop(_: &Staker<Self>, _: &Progress<Self>, _: bool) -> String {
         "Revealing your move first. A second Ctrl-C leaves at once.".into()
     }
 
@@ -50,5 +50,5 @@ impl Playable for MatchContract {
 
 /// The index of an offer that waits for an opponent.
 fn waiting_at(progress: Option<&Progress<MatchContract>>) -> Option<u64> {
-    progress.filter(|now| now.detail.step == Step::Wait(Awaited::Opponent))?.entry.index
+    progress.filter(|now| now.detail.step == MatchStep::Wait(MatchWait::Opponent))?.entry.index
 }

@@ -2,7 +2,7 @@
 
 use console::style;
 
-use crate::rules::cards::game::{Clash, End, Game, Rank, beats};
+use crate::rules::cards::game::{CardGame, Clash, End, Rank, beats};
 use crate::rules::cards::record::Attack;
 use crate::rules::text::count;
 
@@ -45,12 +45,12 @@ impl CardDisplay {
         Self { names }
     }
 
-    pub fn opening(&self, game: &Game) -> String {
+    pub fn opening(&self, game: &CardGame) -> String {
         format!("First to attack, by lot: {}.", self.names[game.attacker])
     }
 
     /// Both walls and the card in hand, as the attacker sees them.
-    pub fn draw(&self, game: &Game) -> String {
+    pub fn draw(&self, game: &CardGame) -> String {
         let own = game.attacker;
         let other = 1 - game.attacker;
         let places: Vec<String> = game
@@ -68,7 +68,7 @@ impl CardDisplay {
         lines.join("\n")
     }
 
-    fn wall(&self, game: &Game, seat: usize, hand: Option<Rank>) -> [String; 3] {
+    fn wall(&self, game: &CardGame, seat: usize, hand: Option<Rank>) -> [String; 3] {
         let side = &game.sides[seat];
         let labels = [
             self.names[seat].clone(),
@@ -79,7 +79,7 @@ impl CardDisplay {
         std::array::from_fn(|line| row(&labels[line], faces.each_ref().map(|face| face[line].as_str()).join(" ")))
     }
 
-    pub fn narrate(&self, attack: &Attack, before: &Game, after: &Game) -> String {
+    pub fn narrate(&self, attack: &Attack, before: &CardGame, after: &CardGame) -> String {
         let Attack { player, card, target, outcome, .. } = *attack;
         let what = match outcome {
             Clash::Capture => style(format!("{card} captures a {target}")).green(),
@@ -96,7 +96,7 @@ impl CardDisplay {
         text
     }
 
-    pub fn ending(&self, game: &Game) -> String {
+    pub fn ending(&self, game: &CardGame) -> String {
         let won = |winner: usize, how: &str| match self.names[winner].as_str() {
             "You" => format!("You win: {} {how}.", self.names[1 - winner]),
             name => format!(
@@ -128,7 +128,7 @@ pub enum Answer {
 }
 
 impl Answer {
-    pub fn prompt(game: &Game) -> String {
+    pub fn prompt(game: &CardGame) -> String {
         format!("Attack which place ({})? ? for rules, q to quit: ", standing_places(game).join(", "))
     }
 
@@ -136,7 +136,7 @@ impl Answer {
         ["q", "quit", "exit", "resign"].contains(&typed.trim().to_lowercase().as_str())
     }
 
-    pub fn read(typed: &str, game: &Game) -> Self {
+    pub fn read(typed: &str, game: &CardGame) -> Self {
         if Self::is_quit(typed) {
             return Self::Quit;
         }
@@ -151,7 +151,7 @@ impl Answer {
 }
 
 /// Counted from 1.
-fn standing_places(game: &Game) -> Vec<String> {
+fn standing_places(game: &CardGame) -> Vec<String> {
     (1..=3).filter(|place| game.targets()[place - 1].is_some()).map(|place| place.to_string()).collect()
 }
 

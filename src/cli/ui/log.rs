@@ -10,9 +10,9 @@ use tracing_subscriber::prelude::*;
 use super::Ui;
 use super::printer::Stream;
 
-struct Lines(Ui);
+struct LogWriter(Ui);
 
-impl Write for Lines {
+impl Write for LogWriter {
     fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
         self.0.write(Stream::News, String::from_utf8_lossy(line).into_owned());
         Ok(line.len())
@@ -30,7 +30,9 @@ pub fn start(ui: &Ui, verbose: bool) {
     // Only rps's own lines are logged, because a library's can hold a URL with its API key.
     let ours = filter_fn(|event| event.target().starts_with("rps"));
     let ui = ui.clone();
-    let lines =
-        tracing_subscriber::fmt::layer().with_ansi(false).with_timer(uptime()).with_writer(move || Lines(ui.clone()));
+    let lines = tracing_subscriber::fmt::layer()
+        .with_ansi(false)
+        .with_timer(uptime())
+        .with_writer(move || LogWriter(ui.clone()));
     let _ = tracing_subscriber::registry().with(lines.with_filter(levels).with_filter(ours)).try_init();
 }

@@ -4,7 +4,7 @@ use alloy::primitives::{Address, U256, hex};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::plan::Plan;
+use super::plan::PlannedMatch;
 use super::{CLAIM, JOIN, OFFER, REVEAL, Simulation, Usage};
 use crate::chain::node::Call;
 use crate::chain::node::embedded::{Machine, World};
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 /// One match's outcome, as read from the chain. Each pair holds the host's value, then the guest's.
 #[derive(Default)]
-pub struct Played {
+pub struct PlayedMatch {
     pub players: [u8; 2],
     /// The change in balance. Gas is free here, and counted apart.
     pub net: [i128; 2],
@@ -52,13 +52,14 @@ impl<'a> BatchRunner<'a> {
 
     /// The gas of a loser's reveal. It is measured in a second match, because a contract's first match costs more.
     pub fn concession_gas(&self) -> Result<u64> {
-        let plan = Plan { players: [0, 1], moves: [1, 0], first_to_reveal: 0, second_reveals: true, salt_seed: 0 };
+        let plan =
+            PlannedMatch { players: [0, 1], moves: [1, 0], first_to_reveal: 0, second_reveals: true, salt_seed: 0 };
         let (played, _) = self.play(&[plan, plan])?;
         Ok((played[1].gas[1] - played[1].usage[JOIN].gas).into())
     }
 
     /// Plays the plans on a copy of the chain. Gives their outcomes, and a runner that starts from the resulting chain.
-    pub fn play(&self, plans: &[Plan]) -> Result<(Vec<Played>, Self)> {
+    pub fn play(&self, plans: &[PlannedMatch]) -> Result<(Vec<PlayedMatch>, Self)> {
         let mut machine = Machine::new(self.world.clone(), self.simulation.fork, self.block);
         let indices = (self.next_index..).step_by(2);
         let played = plans
@@ -73,13 +74,13 @@ impl<'a> BatchRunner<'a> {
         Ok((played, Self { world: machine.world().clone(), block: machine.block(), next_index, ..*self }))
     }
 
-    fn play_one(&self, machine: &mut Machine, plan: &Plan, index: u64) -> Result<Played> {
+    fn play_one(&self, machine: &mut Machine, plan: &PlannedMatch, index: u64) -> Result<PlayedMatch> {
         let holders = [address_of(plan.players[0]), address_of(plan.players[1]), self.contract];
         let before = holders.map(|holder| machine.balance(holder));
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(plan.salt_seed);
         let secrets = plan.moves.map(|choice| Secret { choice, salt: hex::encode(rng.random::<[u8; 32]>()) });
 
-        let mut played = Played { players: plan.players, ..Played::default() };
+        let mut played = PlayedMatch { players: plan.players, ..PlayedMatch::default() };
         let mut send = |machine: &mut Machine, side: usize, function: usize, call: Call| -> Result<()> {
             let gas = machine.send(holders[side], &call)?.tx_gas_used() as u32;
             played.gas[side] += gas;
@@ -112,6 +113,6 @@ impl<'a> BatchRunner<'a> {
         if host + guest + fee != 0 || fee < 0 {
             return Err(Error::failed(format!("ether was not conserved in the match at index {index}")));
         }
-        Ok(Played { net: [host, guest], fee: fee.cast_unsigned(), ..played })
+        Ok(PlayedMatch { net: [host, guest], fee: fee.cast_unsigned(), ..played })
     }
 }

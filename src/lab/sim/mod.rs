@@ -11,8 +11,8 @@ use std::ops::ControlFlow;
 use alloy::primitives::{I256, U256};
 use rayon::prelude::*;
 
-use self::batch::{BatchRunner, Played};
-use self::plan::Planner;
+use self::batch::{BatchRunner, PlayedMatch};
+use self::plan::MatchPlanner;
 use crate::chain::node::embedded::{Fork, GAS_PRICE};
 use crate::rules::error::Remedy;
 use crate::rules::terms::{MAX_BOND_BPS, MAX_STAKE, Terms, USUAL_STAKE};
@@ -155,7 +155,7 @@ impl Simulation {
         let mut runner = BatchRunner::new(self)?;
         let concession_gas = runner.concession_gas()?;
         let bond_pays = self.bond_pays_for(concession_gas);
-        let mut planner = Planner::new(&self.players, &strategies, self.terms.moves.len(), bond_pays, self.seed);
+        let mut planner = MatchPlanner::new(&self.players, &strategies, self.terms.moves.len(), bond_pays, self.seed);
         let players = self.players.iter().map(|name| Standing { name: name.clone(), ..Standing::default() }).collect();
         let head_to_head = vec![vec![HeadToHead::default(); strategies.len()]; strategies.len()];
         let mut report = Report { players, head_to_head, concession_gas, ..Report::default() };
@@ -186,7 +186,7 @@ impl Simulation {
 }
 
 impl Report {
-    fn add(&mut self, game: &Played) {
+    fn add(&mut self, game: &PlayedMatch) {
         self.games += 1;
         if game.net[0] == game.net[1] {
             self.ties += 1;

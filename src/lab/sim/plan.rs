@@ -9,7 +9,7 @@ use crate::system::chooser::MoveChooser;
 
 /// One match. Each pair holds the host's value, then the guest's.
 #[derive(Clone, Copy)]
-pub struct Plan {
+pub struct PlannedMatch {
     pub players: [u8; 2],
     pub moves: [u8; 2],
     pub first_to_reveal: u8,
@@ -17,7 +17,7 @@ pub struct Plan {
     pub salt_seed: u64,
 }
 
-pub struct Planner {
+pub struct MatchPlanner {
     /// Every pair of players. A player has a separate chooser for each opponent, and so learns each one separately.
     pairs: Vec<[(u8, MoveChooser); 2]>,
     planned: usize,
@@ -26,7 +26,7 @@ pub struct Planner {
     rng: ChaCha8Rng,
 }
 
-impl Planner {
+impl MatchPlanner {
     pub fn new(
         names: &[String],
         choosers: &[MoveChooser],
@@ -43,7 +43,7 @@ impl Planner {
         Self { pairs, planned: 0, move_count, bond_pays_for_gas, rng: ChaCha8Rng::seed_from_u64(seed) }
     }
 
-    pub fn plan(&mut self) -> Result<Plan> {
+    pub fn plan(&mut self) -> Result<PlannedMatch> {
         let next_pair = self.planned % self.pairs.len();
         self.planned += 1;
         let pair = &mut self.pairs[next_pair];
@@ -61,6 +61,6 @@ impl Planner {
         let players = [pair[0].0, pair[1].0];
         // The host pays more gas, so the two players take turns to host.
         pair.swap(0, 1);
-        Ok(Plan { players, moves, first_to_reveal: first as u8, second_reveals, salt_seed: self.rng.random() })
+        Ok(PlannedMatch { players, moves, first_to_reveal: first as u8, second_reveals, salt_seed: self.rng.random() })
     }
 }

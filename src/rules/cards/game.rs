@@ -46,7 +46,7 @@ pub fn beats(attacker: Rank, target: Rank) -> bool {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Side {
+pub struct CardSide {
     pub defence: Defence,
     pub penalties: u8,
     queue: Queue,
@@ -54,7 +54,7 @@ pub struct Side {
     unseen: u8,
 }
 
-impl Side {
+impl CardSide {
     pub fn queue_len(&self) -> u8 {
         self.queue.len()
     }
@@ -87,8 +87,8 @@ impl Side {
 
 /// A game at the moment when the attacker has turned a card over and must pick a target.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Game {
-    pub sides: [Side; 2],
+pub struct CardGame {
+    pub sides: [CardSide; 2],
     pub attacker: usize,
     pub hand: Rank,
     pub penalty_limit: u8,
@@ -101,7 +101,7 @@ pub struct Game {
 
 /// All that an onlooker with a perfect memory knows: the game, with the order of the unseen cards erased.
 #[derive(Debug, PartialEq, Eq)]
-pub struct PublicView(Game);
+pub struct PublicView(CardGame);
 
 impl PublicView {
     pub fn hand(&self) -> Rank {
@@ -117,7 +117,7 @@ impl PublicView {
     }
 
     /// A game that fits this view, with the unseen cards in a random order.
-    pub fn guess(&self, rng: &mut impl Rng) -> Game {
+    pub fn guess(&self, rng: &mut impl Rng) -> CardGame {
         let mut game = self.0;
         for side in &mut game.sides {
             side.reorder_unseen(|cards| cards.shuffle(rng));
@@ -126,10 +126,10 @@ impl PublicView {
     }
 }
 
-impl Game {
+impl CardGame {
     pub fn new(deal: &Deal, penalty_limit: u8) -> Self {
         let sides = deal.decks.map(|deck| {
-            let mut side = Side { defence: [None; 3], penalties: 0, queue: Queue::default(), unseen: DECK as u8 };
+            let mut side = CardSide { defence: [None; 3], penalties: 0, queue: Queue::default(), unseen: DECK as u8 };
             for card in deck {
                 side.queue.push(card);
             }
@@ -251,7 +251,7 @@ mod tests {
 
     use super::*;
 
-    fn census(game: &Game) -> [u8; 5] {
+    fn census(game: &CardGame) -> [u8; 5] {
         let mut counts = [0; 5];
         let held = game.sides.iter().flat_map(|side| side.queue.iter().chain(side.defence.into_iter().flatten()));
         held.chain(game.captured.iter())
@@ -261,10 +261,10 @@ mod tests {
     }
 
     /// The first player attacks with the first of `own`. Each list is a queue; `wall` is both defences.
-    fn position(own: &[Rank], other: &[Rank], wall: [Rank; 3]) -> Game {
-        let mut game = Game::new(&Deal { first_attacker: 0, ..Deal::derive("", "", 3) }, 3);
+    fn position(own: &[Rank], other: &[Rank], wall: [Rank; 3]) -> CardGame {
+        let mut game = CardGame::new(&Deal { first_attacker: 0, ..Deal::derive("", "", 3) }, 3);
         for (side, cards) in game.sides.iter_mut().zip([own, other]) {
-            *side = Side { defence: wall.map(Some), penalties: 0, queue: Queue::default(), unseen: 0 };
+            *side = CardSide { defence: wall.map(Some), penalties: 0, queue: Queue::default(), unseen: 0 };
             for card in cards {
                 side.queue.push(*card);
             }
@@ -298,7 +298,7 @@ mod tests {
 
     #[test]
     fn running_out_loses_and_a_deadlock_draws() {
-        let end = |mut game: Game| game.attack(0).and(game.end);
+        let end = |mut game: CardGame| game.attack(0).and(game.end);
         assert_eq!(end(position(&[4], &[1], [0, 1, 2])), Some(End::Exhaustion(0)));
         assert_eq!(end(position(&[1, 2], &[1], [3, 3, 3])), Some(End::Deadlock));
         assert_eq!(end(position(&[1, 2, 0], &[1], [3, 3, 4])), None);
@@ -310,7 +310,7 @@ mod tests {
         #[test]
         fn every_game_ends_and_only_a_capturing_card_leaves(seed: u64, limit in 1u8..6) {
             let mut rng = ChaCha8Rng::seed_from_u64(seed);
-            let mut game = Game::new(&Deal::derive(&seed.to_string(), "", limit), limit);
+            let mut game = CardGame::new(&Deal::derive(&seed.to_string(), "", limit), limit);
             let mut expected = [8; 5];
             // At most 40 captures, with at most 40 turns of at most 40 ties between them.
             for _ in 0..64_000 {
@@ -329,7 +329,7 @@ mod tests {
         #[test]
         fn the_public_view_is_the_same_whatever_the_hidden_order(seed: u64, attacks in 0..20) {
             let mut rng = ChaCha8Rng::seed_from_u64(seed);
-            let mut game = Game::new(&Deal::derive(&seed.to_string(), "", 3), 3);
+            let mut game = CardGame::new(&Deal::derive(&seed.to_string(), "", 3), 3);
             for _ in 0..attacks {
                 game.attack(rng.random_range(0..3));
             }

@@ -4,14 +4,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::deal::{Deal, sha256};
-use super::game::{Clash, Game, Rank};
+use super::game::{CardGame, Clash, Rank};
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Record {
+pub struct SoloCardRecord {
     version: u64,
     pub players: [String; 2],
     pub penalties: u8,
@@ -48,7 +48,7 @@ pub enum GameResult {
 }
 
 impl GameResult {
-    fn of(game: &Game) -> Self {
+    fn of(game: &CardGame) -> Self {
         match game.end.map(|end| end.winner()) {
             None => Self::Unfinished,
             Some(None) => Self::Draw,
@@ -60,7 +60,7 @@ impl GameResult {
 
 impl Attack {
     /// `None` if the attack is not legal.
-    pub fn make(game: &mut Game, place: usize) -> Option<Self> {
+    pub fn make(game: &mut CardGame, place: usize) -> Option<Self> {
         let player = game.attacker;
         let card = game.hand;
         let target = (*game.targets().get(place)?)?;
@@ -68,7 +68,7 @@ impl Attack {
     }
 }
 
-impl Record {
+impl SoloCardRecord {
     pub fn begin(players: [String; 2], penalties: u8, seed: String, text: String) -> Self {
         let commitment = sha256(&seed);
         let deal = Deal::derive(&seed, &text, penalties);
@@ -86,7 +86,7 @@ impl Record {
         }
     }
 
-    pub fn finish(&mut self, game: &Game) {
+    pub fn finish(&mut self, game: &CardGame) {
         self.result = GameResult::of(game);
         self.digest = self.expected_digest();
     }
@@ -110,7 +110,7 @@ impl Record {
         if Deal::derive(&self.seed, &self.text, self.penalties) != self.deal {
             return altered("the deal does not follow from the seed, the player's text and the penalty limit".into());
         }
-        let mut game = Game::new(&self.deal, self.penalties);
+        let mut game = CardGame::new(&self.deal, self.penalties);
         for (recorded, number) in self.attacks.iter().zip(1..) {
             match Attack::make(&mut game, recorded.place) {
                 None => return altered(format!("attack {number} is not a legal move")),
@@ -148,9 +148,9 @@ mod tests {
 
         #[test]
         fn a_changed_record_is_refused_in_plain_text_or_has_the_same_digest(file in mangled(serde_json::from_str(RECORD).unwrap())) {
-            let verified = serde_json::from_slice::<Record>(&file).map_err(Error::failed).and_then(|record| record.verify().map(|()| record));
+            let verified = serde_json::from_slice::<SoloCardRecord>(&file).map_err(Error::failed).and_then(|record| record.verify().map(|()| record));
             match verified {
-                Ok(record) => assert_eq!(record.digest, serde_json::from_str::<Record>(RECORD).unwrap().digest),
+                Ok(record) => assert_eq!(record.digest, serde_json::from_str::<SoloCardRecord>(RECORD).unwrap().digest),
                 Err(error) => assert!(!error.to_string().contains(char::is_control)),
             }
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use rand::Rng;
 
-use super::game::{Defence, Game, PublicView, Rank};
+use super::game::{CardGame, Defence, PublicView, Rank};
 use super::tactics::{different_targets, greedy, heuristic};
 
 const GUESSES: usize = 160;
@@ -56,7 +56,7 @@ impl Answers {
         Self((0..5 << 9).map(|code| rule((code >> 9) as Rank, [code >> 6, code >> 3, code].map(card)) as u8).collect())
     }
 
-    fn to(&self, game: &Game) -> usize {
+    fn to(&self, game: &CardGame) -> usize {
         self.0[game
             .targets()
             .iter()
@@ -90,7 +90,7 @@ pub fn search(view: &PublicView, model: OpponentModel, rng: &mut impl Rng) -> us
 
 /// The attacker's best score, 2 for a win and 1 for a draw, if after this attack they follow the heuristic but for
 /// at most `departures` choices.
-fn play_out(mut game: Game, mut place: usize, opponent: &Answers, departures: u8) -> u32 {
+fn play_out(mut game: CardGame, mut place: usize, opponent: &Answers, departures: u8) -> u32 {
     let me = game.attacker;
     let own = &*HEURISTIC;
     let mut best = 0;

@@ -12,7 +12,7 @@ use sha2::{Digest as _, Sha256};
 
 use super::{CardTerms, Meeting};
 use crate::rules::cards::deal::{Deal, Dice};
-use crate::rules::cards::game::Game;
+use crate::rules::cards::game::CardGame;
 use crate::rules::cards::record::Attack;
 use crate::rules::signing::{Digest, Signature};
 
@@ -45,7 +45,7 @@ fn sha256(bytes: &[u8]) -> B256 {
 
 /// One player's message. Its signature covers the terms and every earlier step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Step {
+pub struct CardStep {
     /// The place that is attacked, counted from 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub place: Option<u8>,
@@ -67,13 +67,13 @@ enum Stage {
 }
 
 /// What a step has brought about.
-pub enum Event {
+pub enum CardEvent {
     Dealt,
-    Attacked { attack: Attack, before: Box<Game> },
+    Attacked { attack: Attack, before: Box<CardGame> },
 }
 
 /// The game as both players, and anyone with its record, see it.
-pub struct Table {
+pub struct SignedCardGame {
     penalties: u8,
     keys: [Address; 2],
     /// Of the terms and every step so far.
@@ -82,11 +82,11 @@ pub struct Table {
     links: [B256; 2],
     stage: Stage,
     /// `None` until the deal. The order of its unseen cards means nothing, since each draw shuffles them afresh.
-    pub game: Option<Game>,
-    pub steps: Vec<Step>,
+    pub game: Option<CardGame>,
+    pub steps: Vec<CardStep>,
 }
 
-impl Table {
+impl SignedCardGame {
     pub fn new(terms: CardTerms, meeting: &Meeting) -> Self {
         Self {
             penalties: terms.penalties,
@@ -110,7 +110,7 @@ impl Table {
     }
 
     /// The game, if the next step must choose a place.
-    pub fn awaiting_attack(&self) -> Option<&Game> {
+    pub fn awaiting_attack(&self) -> Option<&CardGame> {
         self.game.as_ref().filter(|_| self.stage == Stage::Attack)
     }
 
@@ -128,18 +128,18 @@ impl Table {
     }
 
     /// The next step of the player who is to move. An attacker's link goes out only together with their choice.
-    pub fn sign(&self, place: Option<u8>, chain: &HashChain, key: &PrivateKeySigner) -> Step {
+    pub fn sign(&self, place: Option<u8>, chain: &HashChain, key: &PrivateKeySigner) -> CardStep {
         let seat = self.seat_to_move().unwrap_or(HOST);
         let link = chain.after(self.links[seat]).filter(|_| self.needs_link(place));
         self.sign_with_link(place, link, key)
     }
 
-    pub(super) fn sign_with_link(&self, place: Option<u8>, link: Option<B256>, key: &PrivateKeySigner) -> Step {
-        Step { place, link, signature: self.digest(place, link).sign(key) }
+    pub(super) fn sign_with_link(&self, place: Option<u8>, link: Option<B256>, key: &PrivateKeySigner) -> CardStep {
+        CardStep { place, link, signature: self.digest(place, link).sign(key) }
     }
 
     /// Checks the next step and plays it. An error says which rule the step breaks, and changes nothing.
-    pub fn apply(&mut self, step: Step) -> Result<Option<Event>, &'static str> {
+    pub fn apply(&mut self, step: CardStep) -> Result<Option<CardEvent>, &'static str> {
         let seat = self.seat_to_move().ok_or("the game had ended")?;
         self.judge(seat, step)?;
         self.hash = self.digest(step.place, step.link).hash();
@@ -152,8 +152,8 @@ impl Table {
             Stage::Agree(_) => (Stage::Deal(HOST), None),
             Stage::Deal(HOST) => (Stage::Deal(GUEST), None),
             Stage::Deal(_) => {
-                self.game = Some(Game::new(&Deal::roll(&mut self.dice()), self.penalties));
-                (Stage::Attack, Some(Event::Dealt))
+                self.game = Some(CardGame::new(&Deal::roll(&mut self.dice()), self.penalties));
+                (Stage::Attack, Some(CardEvent::Dealt))
             }
             Stage::Attack if step.link.is_some() => (Stage::Draw(place), None),
             Stage::Attack | Stage::Draw(_) => (Stage::Attack, self.attack(place)),
@@ -162,7 +162,7 @@ impl Table {
         Ok(event)
     }
 
-    fn judge(&self, seat: usize, Step { place, link, signature }: Step) -> Result<(), &'static str> {
+    fn judge(&self, seat: usize, CardStep { place, link, signature }: CardStep) -> Result<(), &'static str> {
         if !self.digest(place, link).is_signed_by(self.keys[seat], signature) {
             return Err("its signature is not for this point of this game");
         }
@@ -187,12 +187,12 @@ impl Table {
         Dice::new(&hex::encode_upper(sha256(&self.links.concat())), "", self.penalties)
     }
 
-    fn attack(&mut self, place: usize) -> Option<Event> {
+    fn attack(&mut self, place: usize) -> Option<CardEvent> {
         let mut dice = self.dice();
         let game = self.game.as_mut()?;
         let place = if let Stage::Draw(chosen) = self.stage { chosen } else { place };
         let before = Box::new(*game);
         game.reshuffle(&mut dice);
-        Some(Event::Attacked { attack: Attack::make(game, place)?, before })
+        Some(CardEvent::Attacked { attack: Attack::make(game, place)?, before })
     }
 }

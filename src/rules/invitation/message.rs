@@ -3,8 +3,8 @@
 use alloy::primitives::{Address, B256, U64, U256};
 use serde::{Deserialize, Serialize};
 
-use super::Terms;
-use super::cards::Step;
+use super::Proposal;
+use super::cards::CardStep;
 use crate::chain::series::pairing::AgreedOffer;
 use crate::net::Protocol;
 use crate::rules::knock_out::Event;
@@ -17,7 +17,7 @@ pub const PROTOCOL: Protocol = Protocol { name: b"rps/invite/1", longest_message
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Message {
     /// The host's first message.
-    Terms(Terms),
+    Terms(Proposal),
     /// The sender wants the next game, and gives their random value for it.
     Ready {
         value: B256,
@@ -31,7 +31,7 @@ pub enum Message {
     Concede(Signature),
 
     // Wall to wall
-    Step(Step),
+    Step(CardStep),
 
     // A series for a stake
     /// The sender will stake from this wallet. A guest who `is_short` asks for a gift first.

@@ -12,5 +12,5 @@ pub mod ticket;
 
 pub use self::message::{Foul, Message, Seating};
 pub use self::person::{Identity, Name, Person};
-pub use self::terms::{CardTerms, KnockOutTerms, Meeting, SeriesTerms, StakeTerms, Terms};
+pub use self::terms::{CardTerms, KnockOutTerms, Meeting, Proposal, SeriesTerms, StakeTerms};
 pub use self::ticket::Ticket;

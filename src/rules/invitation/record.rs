@@ -2,18 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cards::{Step, Table};
+use super::cards::{CardStep, SignedCardGame};
 use super::{CardTerms, KnockOutTerms, Meeting, Person, SeriesTerms};
 use crate::Result;
 use crate::chain::series::record::{Replay, SignedPlay, broken};
-use crate::rules::cards::game::Game;
+use crate::rules::cards::game::CardGame;
 use crate::rules::knock_out::{Event, KnockOut};
 
 const VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "game", rename_all = "snake_case")]
-pub enum Record {
+pub enum InvitationRecord {
     Series(SeriesRecord),
     Cards(CardRecord),
     KnockOut(KnockOutRecord),
@@ -35,7 +35,7 @@ pub struct CardRecord {
     pub terms: CardTerms,
     #[serde(flatten)]
     pub meeting: Meeting,
-    pub steps: Vec<Step>,
+    pub steps: Vec<CardStep>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -45,7 +45,7 @@ pub struct KnockOutRecord {
     pub events: Vec<Event>,
 }
 
-impl Record {
+impl InvitationRecord {
     /// Everyone who signed, the host first.
     pub fn people(&self) -> Vec<&Person> {
         match self {
@@ -76,9 +76,9 @@ impl SeriesRecord {
 
 impl CardRecord {
     /// Gives the game after the last step, or `None` if the record stops before the deal.
-    pub fn replay(&self) -> Result<Option<Game>> {
+    pub fn replay(&self) -> Result<Option<CardGame>> {
         self.terms.check().map_err(|error| broken(&error.to_string()))?;
-        let mut table = Table::new(self.terms, &self.meeting);
+        let mut table = SignedCardGame::new(self.terms, &self.meeting);
         for (step, number) in self.steps.iter().zip(1..) {
             table.apply(*step).map_err(|why| broken(&format!("step {number}: {why}")))?;
         }

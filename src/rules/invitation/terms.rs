@@ -14,7 +14,7 @@ use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "game", rename_all = "snake_case")]
-pub enum Terms {
+pub enum Proposal {
     Series(SeriesTerms),
     Cards(CardTerms),
     Stake(StakeTerms),
@@ -56,7 +56,7 @@ pub struct StakeTerms {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KnockOutTerms {
     /// What each pair plays: a series, with or without a stake.
-    pub series: Box<Terms>,
+    pub series: Box<Proposal>,
     /// The most that can enter.
     pub players: u8,
     /// The keccak of the organiser's share in the draw.
@@ -73,7 +73,7 @@ pub struct Meeting {
     pub values: [B256; 2],
 }
 
-impl Terms {
+impl Proposal {
     pub fn check(&self) -> Result<()> {
         match self {
             Self::Series(terms) => terms.check().map(drop),
@@ -133,12 +133,12 @@ impl KnockOutTerms {
             return Err(Error::usage("a knock-out has 3 to 64 players").with_hint("for two, leave out --players"));
         }
         match &*self.series {
-            Terms::Stake(terms) if terms.fund && !is_dev(terms.chain_id) => {
+            Proposal::Stake(terms) if terms.fund && !is_dev(terms.chain_id) => {
                 Err(Error::usage("--fund pays for one friend, and not for a knock-out on a testnet")
                     .with_hint("in a room from `rps node --host`, the faucet pays for everyone"))
             }
-            series @ (Terms::Series(_) | Terms::Stake(_) | Terms::Unknown) => series.check(),
-            Terms::Cards(_) | Terms::KnockOut(_) => Err(Error::usage("a knock-out is of series")),
+            series @ (Proposal::Series(_) | Proposal::Stake(_) | Proposal::Unknown) => series.check(),
+            Proposal::Cards(_) | Proposal::KnockOut(_) => Err(Error::usage("a knock-out is of series")),
         }
     }
 }

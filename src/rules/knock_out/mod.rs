@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::bracket::{Bracket, Game};
 pub use self::onlooker::Onlooker;
-use super::invitation::{Identity, KnockOutTerms, Meeting, Person, Terms};
+use super::invitation::{Identity, KnockOutTerms, Meeting, Person, Proposal};
 use super::name::told_apart;
 use super::series::turn::Role;
 use super::signing::Digest;
@@ -143,7 +143,7 @@ impl KnockOut {
         let players = players.ok_or("a result is for a game that was not due, or for someone who was not in it")?;
         let role = if players[0] == winner { Role::Host } else { Role::Guest };
         match (proof, &*self.terms.series) {
-            (Proof::Turns(signed), Terms::Series(terms)) => {
+            (Proof::Turns(signed), Proposal::Series(terms)) => {
                 let mut onlooker = Onlooker::new(terms, &self.meeting(game, players));
                 onlooker.catch_up(&signed.turns)?;
                 if let Some(signature) = signed.concession {
@@ -153,10 +153,10 @@ impl KnockOut {
                     return Err("a result is not the one that its players signed");
                 }
             }
-            (Proof::Chain { .. }, Terms::Stake(_)) if self.proofs().any(|earlier| earlier == proof) => {
+            (Proof::Chain { .. }, Proposal::Stake(_)) if self.proofs().any(|earlier| earlier == proof) => {
                 return Err("one series is given as the proof of two results");
             }
-            (Proof::Chain { .. }, Terms::Stake(_)) | (Proof::Walkover, _) => {}
+            (Proof::Chain { .. }, Proposal::Stake(_)) | (Proof::Walkover, _) => {}
             _ => return Err("a result has the wrong kind of proof"),
         }
         if let Some(bracket) = &mut self.bracket {

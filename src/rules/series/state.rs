@@ -10,7 +10,7 @@ use crate::rules::terms::Terms;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Status {
+pub enum SeriesStatus {
     #[default]
     Unknown,
     Offered,
@@ -24,7 +24,7 @@ pub enum Status {
     GuestAbsent,
 }
 
-impl Status {
+impl SeriesStatus {
     /// An ending, as the player in this role sees it.
     pub fn result(self, role: Role) -> crate::Status {
         match self.winner() {
@@ -160,9 +160,9 @@ impl Contact {
 
 /// A series as the contract shows it. Pairs have the host first. Once it has ended, only its id and status are kept.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct State {
+pub struct SeriesState {
     pub id: u64,
-    pub status: Status,
+    pub status: SeriesStatus,
     /// In an offer, the guest is the only player whom the host admits, or zero for anyone.
     pub players: [Address; 2],
     pub keys: [Address; 2],
@@ -174,7 +174,7 @@ pub struct State {
     pub contact: Contact,
 }
 
-impl State {
+impl SeriesState {
     pub fn posted_number(&self) -> u32 {
         self.posted.as_ref().map_or(0, |turn| turn.number)
     }
@@ -186,21 +186,21 @@ impl State {
     /// Whether `player` could join this series in `next_block`.
     pub fn is_open_to(&self, player: Address, next_block: u64) -> bool {
         let [host, admitted] = self.players;
-        self.status == Status::Offered
+        self.status == SeriesStatus::Offered
             && self.deadline >= Some(next_block)
             && host != player
             && (admitted.is_zero() || admitted == player)
     }
 }
 
-impl GameState for State {
+impl GameState for SeriesState {
     fn id(&self) -> u64 {
         self.id
     }
 
     fn has_stake_of(&self, player: Address) -> bool {
         let [host, guest] = self.players;
-        player == host || player == guest && self.status == Status::Playing
+        player == host || player == guest && self.status == SeriesStatus::Playing
     }
 
     fn deadline(&self) -> Option<u64> {
@@ -210,7 +210,7 @@ impl GameState for State {
     /// An opening turn can be either player's to answer, depending on the turns that they hold.
     fn awaits(&self, player: Address) -> bool {
         let [signer, _] = Role::signer_of(self.posted_number()).own_first(self.players);
-        self.status == Status::Playing && (signer != player || self.posted_number() < FIRST_MOVE)
+        self.status == SeriesStatus::Playing && (signer != player || self.posted_number() < FIRST_MOVE)
     }
 
     fn is_forfeited_by(&self, player: Address, block: u64) -> bool {

@@ -23,7 +23,7 @@ const REFUSALS_BEFORE_HELD_UP: u32 = 2;
 /// After this many refusals in a row of what waits behind it, a transaction that blocks an urgent call is replaced.
 const REFUSALS_BEFORE_REPLACING: u32 = 3;
 
-pub enum Decision {
+pub enum NonceAction {
     /// Send nothing for this nonce.
     Leave,
     /// Send the slot's latest transaction again, unchanged.
@@ -115,7 +115,7 @@ fn nearest(first: Option<Duration>, second: Option<Duration>) -> Option<Duration
 }
 
 /// One nonce, and the state of the account and the chain around it.
-pub struct Situation<'a> {
+pub struct NonceView<'a> {
     pub nonce: u64,
     pub outbox: &'a Outbox,
     pub snapshot: &'a FeeSnapshot,
@@ -124,10 +124,10 @@ pub struct Situation<'a> {
     pub time_left: Option<Duration>,
 }
 
-pub fn decide(situation: &Situation, case: Case) -> Decision {
+pub fn decide(situation: &NonceView, case: Case) -> NonceAction {
     match case {
         Case::Wanted { pending, reason, behind } => situation.for_wanted(pending, reason, behind),
-        Case::Unwanted { behind: None } => Decision::Leave,
+        Case::Unwanted { behind: None } => NonceAction::Leave,
         Case::Unwanted { behind: Some(behind) } => situation.for_unwanted(behind),
         Case::PricedOut { ceiling } => {
             let behind = WaitingBehind { has_urgent: true, ceiling, ..WaitingBehind::default() };
@@ -136,7 +136,7 @@ pub fn decide(situation: &Situation, case: Case) -> Decision {
     }
 }
 
-impl Situation<'_> {
+impl NonceView<'_> {
     /// Only an unwanted nonce can lack a slot.
     fn slot(&self) -> &Slot {
         &self.outbox.slots[&self.nonce]
@@ -160,7 +160,7 @@ impl Situation<'_> {
         pending: &PendingRequest,
         reason: Option<ResendReason>,
         behind: Option<WaitingBehind>,
-    ) -> Decision {
+    ) -> NonceAction {
         let with_old_gas =
             || UnpricedTx { call: pending.request.call.clone(), ..UnpricedTx::again(self.slot().last()) };
         let unpriced = UnpricedTx::of(pending).unwrap_or_else(with_old_gas);
@@ -171,13 +171,13 @@ impl Situation<'_> {
         {
             return self.make_way(unpriced, behind);
         }
-        let Some(reason) = reason else { return Decision::Leave };
+        let Some(reason) = reason else { return NonceAction::Leave };
         let saves_a_stake = pending.is_urgent() || behind.is_some_and(|behind| behind.has_urgent);
         if let Some(nonce) = self.other_apps_nonce(reason, pending.ceiling).filter(|_| !saves_a_stake) {
             let cause =
                 format!("another program's transaction from this account, with nonce {nonce}, is not mined yet");
             let warning = Error::failed(cause).with_hint("rps waits for it; speed it up or cancel it in that program");
-            return Decision::Resend { notice: Some(Notice::Warning(warning)) };
+            return NonceAction::Resend { notice: Some(Notice::Warning(warning)) };
         }
         self.retry(unpriced, reason, pending.ceiling)
     }
@@ -201,7 +201,7 @@ impl Situation<'_> {
     }
 
     /// An unwanted nonce is left alone while it may yet be spent without help, and is cleared otherwise.
-    fn for_unwanted(&self, behind: WaitingBehind) -> Decision {
+    fn for_unwanted(&self, behind: WaitingBehind) -> NonceAction {
         let is_pooled = self.snapshot.is_pooled(self.nonce);
         let Some(slot) = self.outbox.slots.get(&self.nonce) else {
             // If the nonce is pooled, another wallet app's transaction has it, and only an urgent call may replace that.
@@ -213,7 +213,7 @@ impl Situation<'_> {
             let may_be_miscounted =
                 behind.sendings >= SENDINGS_BEFORE_HELD_UP && behind.refusals == 0 && !behind.is_pooled;
             let cheapest = Fees { cap: self.snapshot.head.base_fee + 1, tip: 1 };
-            return if may_be_miscounted { self.replace(cheapest, behind) } else { Decision::Leave };
+            return if may_be_miscounted { self.replace(cheapest, behind) } else { NonceAction::Leave };
         };
         if slot.is_blank() {
             return self.retry_blank(behind);
@@ -225,16 +225,16 @@ impl Situation<'_> {
         }
         let another_process_may_send = slot.is_reserved(self.now) && !behind.is_held_up;
         if is_pooled || another_process_may_send {
-            return Decision::Leave;
+            return NonceAction::Leave;
         }
         // The node lacks the slot's transaction. That is never sent from here: it may be a stake whose process has
         // died, and nobody would play its game.
         self.replace(self.snapshot.fees(), behind)
     }
 
-    fn retry_blank(&self, behind: WaitingBehind) -> Decision {
+    fn retry_blank(&self, behind: WaitingBehind) -> NonceAction {
         match self.resend_reason(behind.ceiling) {
-            None => Decision::Leave,
+            None => NonceAction::Leave,
             // A refusal suggests that another wallet app has the nonce. Only an urgent call raises its offer to outbid that app.
             Some(ResendReason::Refused(..)) if !behind.has_urgent => self.resend(),
             Some(reason) => self.retry(UnpricedTx::blank(), reason, behind.ceiling),
@@ -243,7 +243,7 @@ impl Situation<'_> {
 
     /// Gets one of the account's own transactions out of the way of later ones, by raising its price. If a raise cannot
     /// help and an urgent call is waiting, a blank replaces it, since a blank takes less of the balance.
-    fn make_way(&self, unpriced: UnpricedTx, behind: WaitingBehind) -> Decision {
+    fn make_way(&self, unpriced: UnpricedTx, behind: WaitingBehind) -> NonceAction {
         let old = self.slot().last();
         let offer = self.next_offer(behind.ceiling);
         let (affordable, _) = self.snapshot.fit_replacement(self.outbox, self.nonce, old, &unpriced, offer);
@@ -255,22 +255,22 @@ impl Situation<'_> {
         }
         match self.resend_reason(behind.ceiling) {
             // It is not due yet. Later transactions can be refused many times in a block, and that must not raise its price.
-            None => Decision::Leave,
+            None => NonceAction::Leave,
             // Something is waiting, so an unheard transaction gets a higher price and not only a second sending.
             Some(ResendReason::Unheard) => self.raise(unpriced, behind.ceiling),
             Some(reason) => self.retry(unpriced, reason, behind.ceiling),
         }
     }
 
-    fn replace(&self, offer: Fees, behind: WaitingBehind) -> Decision {
+    fn replace(&self, offer: Fees, behind: WaitingBehind) -> NonceAction {
         let blank = UnpricedTx::blank();
         let room = self.snapshot.room_alone(&blank);
         let (fees, gas_limit) = self.snapshot.fit(offer.at_most(behind.ceiling), blank.gas, room);
-        Decision::Replace { fees, gas_limit }
+        NonceAction::Replace { fees, gas_limit }
     }
 
     /// Sends the slot's call again, changed in whatever way `reason` calls for.
-    fn retry(&self, unpriced: UnpricedTx, reason: ResendReason, ceiling: u128) -> Decision {
+    fn retry(&self, unpriced: UnpricedTx, reason: ResendReason, ceiling: u128) -> NonceAction {
         match reason {
             ResendReason::Unheard => self.resend(),
             ResendReason::PassedOver | ResendReason::Refused(Refusal::TooCheap, _) => self.raise(unpriced, ceiling),
@@ -282,13 +282,13 @@ impl Situation<'_> {
         }
     }
 
-    fn resend(&self) -> Decision {
+    fn resend(&self) -> NonceAction {
         let news = format!("The transaction with nonce {} is not mined yet: sending it again.", self.nonce);
-        Decision::Resend { notice: (self.slot().sendings > 0).then_some(Notice::Progress(news)) }
+        NonceAction::Resend { notice: (self.slot().sendings > 0).then_some(Notice::Progress(news)) }
     }
 
     /// The node has refused `count` times in a row without a reason that we understand, so each remedy gets a try.
-    fn guess(&self, unpriced: UnpricedTx, count: u32, ceiling: u128) -> Decision {
+    fn guess(&self, unpriced: UnpricedTx, count: u32, ceiling: u128) -> NonceAction {
         let may_raise = fees_of(self.slot().last()).cap < self.snapshot.fees().cap.saturating_mul(MOST_BLIND_RAISE);
         match Refusal::guess(count) {
             Refusal::TooCheap if may_raise => self.raise(unpriced, ceiling),
@@ -298,19 +298,19 @@ impl Situation<'_> {
                 let wanted_gas = unpriced.gas.wanted;
                 self.double_gas(unpriced, wanted_gas)
             }
-            _ => Decision::Resend { notice: None },
+            _ => NonceAction::Resend { notice: None },
         }
     }
 
     /// Outbids the slot's transaction. If the ceiling or the balance forbids that, resends it with a warning.
-    fn raise(&self, unpriced: UnpricedTx, ceiling: u128) -> Decision {
+    fn raise(&self, unpriced: UnpricedTx, ceiling: u128) -> NonceAction {
         let old = self.slot().last();
         let offer = self.next_offer(ceiling);
         let (fees, gas_limit) = self.snapshot.fit_replacement(self.outbox, self.nonce, old, &unpriced, offer);
         let stuck = format!("transaction with nonce {} is not mined", self.nonce);
         if fees.can_replace(fees_of(old)) {
             let news = format!("The {stuck}: replacing it, at up to {}.", gwei(fees.cap));
-            return Decision::Reprice { unpriced, fees, gas_limit, news: Some(news) };
+            return NonceAction::Reprice { unpriced, fees, gas_limit, news: Some(news) };
         }
         let warning = if fees == offer {
             Error::failed(format!("the {stuck}, and its fee is at the ceiling of {}", gwei(ceiling)))
@@ -318,11 +318,11 @@ impl Situation<'_> {
         } else {
             self.snapshot.unaffordable(&unpriced, offer)
         };
-        Decision::Resend { notice: Some(Notice::Warning(warning)) }
+        NonceAction::Resend { notice: Some(Notice::Warning(warning)) }
     }
 
     /// Takes a quarter off the most that the transaction can cost, `cuts` times over.
-    fn lower_cost(&self, unpriced: UnpricedTx, cuts: u32) -> Decision {
+    fn lower_cost(&self, unpriced: UnpricedTx, cuts: u32) -> NonceAction {
         const MOST_CUTS: u32 = 16;
         let old = self.slot().last();
         let mut budget = fees_of(old).cost(old.signed.tx().gas_limit).min(self.snapshot.room_alone(&unpriced));
@@ -334,20 +334,20 @@ impl Situation<'_> {
     }
 
     /// Asks for twice the gas limit `too_little`, at the same fees.
-    fn double_gas(&self, unpriced: UnpricedTx, too_little: u64) -> Decision {
+    fn double_gas(&self, unpriced: UnpricedTx, too_little: u64) -> NonceAction {
         let room = self.snapshot.room_alone(&unpriced);
         let (fees, gas_limit) = self.snapshot.fit(fees_of(self.slot().last()), unpriced.gas.doubled(too_little), room);
         self.reprice_if_useful(unpriced, fees, gas_limit)
     }
 
     /// A new signing is useful only if it differs from the old one, and can still be mined.
-    fn reprice_if_useful(&self, unpriced: UnpricedTx, fees: Fees, gas_limit: u64) -> Decision {
+    fn reprice_if_useful(&self, unpriced: UnpricedTx, fees: Fees, gas_limit: u64) -> NonceAction {
         let old = self.slot().last();
         let differs = fees != fees_of(old) || gas_limit != old.signed.tx().gas_limit;
         if differs && self.snapshot.can_be_mined(fees, fees_of(old)) {
-            Decision::Reprice { unpriced, fees, gas_limit, news: None }
+            NonceAction::Reprice { unpriced, fees, gas_limit, news: None }
         } else {
-            Decision::Resend { notice: None }
+            NonceAction::Resend { notice: None }
         }
     }
 }

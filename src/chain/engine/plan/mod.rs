@@ -38,7 +38,7 @@ use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use tokio::time::Instant;
 
-use self::decide::{Case, Decision, Situation, WaitingBehind, decide};
+use self::decide::{Case, NonceAction, NonceView, WaitingBehind, decide};
 use super::fee_snapshot::{FeeSnapshot, UnpricedTx};
 use super::fees::Fees;
 use super::funds::over_ceiling;
@@ -158,23 +158,23 @@ impl<'a> Planner<'a> {
 
     fn visit(&mut self, nonce: u64, case: Case) {
         let time_left = case.time_left();
-        let situation = Situation { nonce, outbox: self.outbox, snapshot: &self.snapshot, now: self.now, time_left };
+        let situation = NonceView { nonce, outbox: self.outbox, snapshot: &self.snapshot, now: self.now, time_left };
         let decision = decide(&situation, case);
         self.apply(nonce, decision, case.concerns_urgent_call());
     }
 
     /// Signs what the decision calls for, and adds the nonce to those that are sent.
-    fn apply(&mut self, nonce: u64, decision: Decision, is_urgent: bool) {
+    fn apply(&mut self, nonce: u64, decision: NonceAction, is_urgent: bool) {
         match decision {
-            Decision::Leave => return,
-            Decision::Resend { notice } => self.plan.notices.extend(notice),
-            Decision::Reprice { unpriced, fees, gas_limit, news } => {
+            NonceAction::Leave => return,
+            NonceAction::Resend { notice } => self.plan.notices.extend(notice),
+            NonceAction::Reprice { unpriced, fees, gas_limit, news } => {
                 // If the signing fails, the slot's earlier transaction is sent again.
                 if self.sign(nonce, unpriced, fees, gas_limit, false).is_ok() {
                     self.plan.notices.extend(news.map(Notice::Progress));
                 }
             }
-            Decision::Replace { fees, gas_limit } => {
+            NonceAction::Replace { fees, gas_limit } => {
                 if self.sign(nonce, UnpricedTx::blank(), fees, gas_limit, false).is_err() {
                     return;
                 }

@@ -65,7 +65,7 @@ impl Bench {
 
     /// The decision about nonce 5, the first that is not mined.
     fn decide(&self, case: Case) -> &'static str {
-        let situation = Situation {
+        let situation = NonceView {
             nonce: 5,
             outbox: &self.outbox,
             snapshot: &self.snapshot,
@@ -73,10 +73,10 @@ impl Bench {
             time_left: None,
         };
         match decide(&situation, case) {
-            Decision::Leave => "leave",
-            Decision::Resend { .. } => "resend",
-            Decision::Reprice { .. } => "reprice",
-            Decision::Replace { .. } => "replace",
+            NonceAction::Leave => "leave",
+            NonceAction::Resend { .. } => "resend",
+            NonceAction::Reprice { .. } => "reprice",
+            NonceAction::Replace { .. } => "replace",
         }
     }
 

@@ -44,10 +44,10 @@ pub struct FaultyNode {
     chain: Embedded,
     /// Sees the data of every call, estimate and transaction.
     spy: Spy,
-    state: Mutex<State>,
+    state: Mutex<FaultState>,
 }
 
-struct State {
+struct FaultState {
     rng: ChaCha8Rng,
     /// By sender and nonce.
     pool: BTreeMap<(Address, u64), Bytes>,
@@ -63,7 +63,7 @@ struct State {
 impl FaultyNode {
     /// The node has no faults until `behave(false)` is called.
     pub fn new(rng: ChaCha8Rng, spy: impl Fn(&[u8]) + Send + Sync + 'static) -> Arc<Self> {
-        let state = Mutex::new(State {
+        let state = Mutex::new(FaultState {
             rng,
             pool: BTreeMap::new(),
             recent: VecDeque::new(),
@@ -149,7 +149,7 @@ impl FaultyNode {
         self.number("eth_getTransactionCount", json!([sender, "latest"]), None)
     }
 
-    fn accept(state: &mut State, signed: Bytes) {
+    fn accept(state: &mut FaultState, signed: Bytes) {
         let transaction = TxEnvelope::decode_2718_exact(&signed).unwrap();
         state.pool.insert((transaction.recover_signer().unwrap(), transaction.nonce()), signed);
     }
@@ -157,7 +157,7 @@ impl FaultyNode {
     /// Mines one block, perhaps after a reorg that is shallower than the confirmations.
     pub fn tick(&self) {
         let state = &mut *lock(&self.state);
-        let misbehaves = |state: &mut State, odds| !state.behaves && state.rng.random_ratio(1, odds);
+        let misbehaves = |state: &mut FaultState, odds| !state.behaves && state.rng.random_ratio(1, odds);
         if self.head() == state.highest && misbehaves(state, 6) {
             let depth = state.rng.random_range(1..CONFIRMATIONS).min(state.recent.len() as u64);
             self.chain.roll_back(depth);

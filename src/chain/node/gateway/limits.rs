@@ -57,13 +57,13 @@ pub enum NoRoom {
 
 /// A reply that counts against a budget until its last byte has been written.
 #[derive(Default)]
-pub struct Reply {
+pub struct MeteredReply {
     bytes: Vec<u8>,
     permits: Vec<OwnedSemaphorePermit>,
     written: Option<DropGuard>,
 }
 
-impl Reply {
+impl MeteredReply {
     pub fn add(&mut self, bytes: &[u8], budget: &Budget) -> Result<(), NoRoom> {
         if self.bytes.len() + bytes.len() > MAX_REPLY_BYTES {
             return Err(NoRoom::TooLarge);
@@ -83,7 +83,7 @@ impl Reply {
     }
 }
 
-impl AsRef<[u8]> for Reply {
+impl AsRef<[u8]> for MeteredReply {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }

@@ -24,11 +24,11 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use self::limits::{Budget, NoRoom, REPLY_BYTES_IN_ALL, Reply};
+use self::limits::{Budget, MeteredReply, NoRoom, REPLY_BYTES_IN_ALL};
 pub use self::names::RoomNames;
 use self::names::{NAMES_METHOD, SET_NAME_METHOD};
 use super::dev_chain::{CONTRACT_METHOD, FAUCET_METHOD};
-use super::{Chain, Endpoint};
+use super::{Chain, RpcUrl};
 use crate::Result;
 use crate::system::lock;
 use crate::system::waits::Wait;
@@ -73,7 +73,7 @@ const MAX_CONNECTIONS: usize = 450;
 const UNAVAILABLE: (i64, &str) = (-32603, "the chain is unavailable");
 
 pub struct Gateway {
-    node: Endpoint,
+    node: RpcUrl,
     client: reqwest::Client,
     chain: Chain,
     contract: Address,
@@ -83,9 +83,9 @@ pub struct Gateway {
 }
 
 /// Why a whole request gets no answer.
-type Failure = (StatusCode, &'static str);
+type HttpFailure = (StatusCode, &'static str);
 
-impl From<NoRoom> for Failure {
+impl From<NoRoom> for HttpFailure {
     fn from(why: NoRoom) -> Self {
         match why {
             NoRoom::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "the reply is over 8 MiB"),
@@ -100,7 +100,7 @@ fn refusal(id: &Value, code: i64, message: &str) -> Bytes {
 
 impl Gateway {
     /// `chain` is the one at `node`.
-    pub fn new(node: Endpoint, chain: Chain, contract: Address, names: RoomNames) -> Result<Self> {
+    pub fn new(node: RpcUrl, chain: Chain, contract: Address, names: RoomNames) -> Result<Self> {
         let client = crate::system::http::client_for(&node.0)?;
         let reply_memory = Arc::new(Semaphore::new(REPLY_BYTES_IN_ALL));
         Ok(Self { client, node, chain, contract, names, machines: Mutex::default(), reply_memory })
@@ -173,8 +173,8 @@ impl Gateway {
         Ok(response)
     }
 
-    async fn answer_all(&self, request: Request<Incoming>, budget: &Budget) -> Result<Reply, Failure> {
-        const TOO_MANY: Failure = (StatusCode::TOO_MANY_REQUESTS, "too many requests from this machine");
+    async fn answer_all(&self, request: Request<Incoming>, budget: &Budget) -> Result<MeteredReply, HttpFailure> {
+        const TOO_MANY: HttpFailure = (StatusCode::TOO_MANY_REQUESTS, "too many requests from this machine");
         if request.method() != Method::POST {
             return Err((StatusCode::METHOD_NOT_ALLOWED, "this is the JSON-RPC gateway of an rps room"));
         }
@@ -187,7 +187,7 @@ impl Gateway {
         let Ok(Ok(body)) = body else {
             return Err((StatusCode::PAYLOAD_TOO_LARGE, "the request is over 128 KiB, or too slow"));
         };
-        let mut reply = Reply::default();
+        let mut reply = MeteredReply::default();
         match serde_json::from_slice(&body.to_bytes()) {
             Ok(Value::Array(batch)) if (1..=MAX_BATCH).contains(&batch.len()) => {
                 if !budget.admit(batch.len() - 1) {
@@ -206,7 +206,7 @@ impl Gateway {
         Ok(reply)
     }
 
-    async fn answer(&self, request: &Value, reply: &mut Reply, budget: &Budget) -> Result<(), NoRoom> {
+    async fn answer(&self, request: &Value, reply: &mut MeteredReply, budget: &Budget) -> Result<(), NoRoom> {
         let id = &request["id"];
         let params = request.get("params").cloned().unwrap_or(json!([]));
         let method = request["method"].as_str().unwrap_or_default();

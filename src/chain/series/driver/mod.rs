@@ -9,20 +9,20 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use self::play::Play;
-pub use self::report::{ConnectionState, Detail};
+pub use self::report::{ConnectionState, SeriesDetail};
 use super::bindings::ISeries;
 use super::connection::Connect;
 use super::locate::{Located, Locator, is_shut_out};
 use super::pairing::Rivals;
-use super::step::{Awaited, Clock, Decision, Disk, Link, Margins, Situation, Step, decide};
-use super::{Ending, Entry, SeriesContract, bindings};
+use super::step::{Clock, Decision, Disk, Margins, PeerLink, SeriesStep, SeriesWait, Situation, decide};
+use super::{SeriesContract, SeriesEnding, SeriesEntry, bindings};
 use crate::chain::engine::{BackgroundJob, Halt, Priority, Round};
 use crate::chain::node::{Call, Timing};
 use crate::chain::stakes;
 use crate::chain::stakes::reserve::rough_turn_cost;
-use crate::chain::stakes::{Driver, Effect, GameEntry, Player, PlayerInput, StakeState};
+use crate::chain::stakes::{Driver, Effect, GameEntry, PlayerInput, StakeState, Staker};
 use crate::net::PeerChannel;
-use crate::rules::series::state::{Path, Status};
+use crate::rules::series::state::{Path, SeriesStatus};
 use crate::rules::series::turn::{FIRST_MOVE, Reveal, Role};
 use crate::store::journal::Journal;
 use crate::system::randomness::Randomness;
@@ -38,7 +38,7 @@ pub struct SeriesDriver {
     journal: Journal,
     randomness: Randomness,
     timing: Timing,
-    entry: Entry,
+    entry: SeriesEntry,
     input: PlayerInput,
     connect: Connect,
     locator: Locator,
@@ -72,7 +72,7 @@ struct Observed {
 }
 
 impl Driver<SeriesContract> for SeriesDriver {
-    fn entry(&mut self) -> &mut Entry {
+    fn entry(&mut self) -> &mut SeriesEntry {
         &mut self.entry
     }
 
@@ -112,8 +112,8 @@ impl Driver<SeriesContract> for SeriesDriver {
 
 impl SeriesDriver {
     pub fn new(
-        player: &Player<SeriesContract>,
-        entry: Entry,
+        player: &Staker<SeriesContract>,
+        entry: SeriesEntry,
         input: &PlayerInput,
         connect: Connect,
         rivals: Option<Rivals>,
@@ -151,7 +151,7 @@ impl SeriesDriver {
         let mut located = self.locator.locate(round, &self.entry, is_opening, now)?;
         if self.has_joined_too_early(round, &located) {
             located.confirmed = false;
-            if located.view.found.status == Status::Offered {
+            if located.view.found.status == SeriesStatus::Offered {
                 self.renew_join();
                 located = self.locator.locate(round, &self.entry, is_opening, now)?;
             }
@@ -246,7 +246,7 @@ impl SeriesDriver {
     ) -> bool {
         let Some(play) = &mut self.play else { return false };
         let was_played_out = located.stake == StakeState::Ended
-            && matches!(located.view.found.status, Status::HostWon | Status::GuestWon);
+            && matches!(located.view.found.status, SeriesStatus::HostWon | SeriesStatus::GuestWon);
         let transcript = &play.transcript;
         if !was_played_out || !transcript.awaits_reveal() {
             return false;
@@ -291,7 +291,7 @@ impl SeriesDriver {
             key: &self.entry.key,
             disk: play.map_or(Disk::Ready, |play| play.disk(now)),
             reloaded_at: self.reloaded_at,
-            link: self.play.as_ref().map_or(Link::Down { since: now }, Play::link),
+            link: self.play.as_ref().map_or(PeerLink::Down { since: now }, Play::link),
             received: play.and_then(|play| play.received.as_ref()),
             concession: play.and_then(|play| play.concession),
             last_progress: play.map_or(now, |play| play.last_progress),
@@ -309,63 +309,73 @@ impl SeriesDriver {
     }
 
     /// The entry, with what has been learnt in this round.
-    fn record(&self, situation: &Situation, step: &Step) -> Entry {
+    fn record(&self, situation: &Situation, step: &SeriesStep) -> SeriesEntry {
         let mut entry = self.entry.clone();
         if situation.transcript.is_some() {
             entry.concession = situation.concession;
         }
         // A reveal is saved only if no turn will follow it, since that turn would hold the same.
         if let Some(transcript) = situation.transcript
-            && (transcript.winner().is_some() || situation.stake == StakeState::Ended || *step == Step::Finish)
+            && (transcript.winner().is_some() || situation.stake == StakeState::Ended || *step == SeriesStep::Finish)
         {
             entry.last_reveal = transcript.reveal().or(entry.last_reveal);
         }
         entry.ending = match (step, situation.stake) {
-            (Step::Finish, StakeState::Ended) => Some(entry.settled_as(situation.state.status, &self.contract.terms)),
-            (Step::Finish, StakeState::Playing) => {
-                Some(entry.settled_as(Status::forfeited_by(entry.role), &self.contract.terms))
+            (SeriesStep::Finish, StakeState::Ended) => {
+                Some(entry.settled_as(situation.state.status, &self.contract.terms))
             }
-            (Step::Finish, _) => Some(Ending::Void),
+            (SeriesStep::Finish, StakeState::Playing) => {
+                Some(entry.settled_as(SeriesStatus::forfeited_by(entry.role), &self.contract.terms))
+            }
+            (SeriesStep::Finish, _) => Some(SeriesEnding::Void),
             _ => None,
         };
         entry
     }
 
     /// Starts the step's work on the disk, or gives what the engine is to do for it.
-    fn act(&mut self, round: &Round, detail: &Detail, posted: u32, now: Instant) -> Result<Effect, Halt> {
-        let Entry { contract, id, .. } = self.entry;
+    fn act(&mut self, round: &Round, detail: &SeriesDetail, posted: u32, now: Instant) -> Result<Effect, Halt> {
+        let SeriesEntry { contract, id, .. } = self.entry;
         Ok(match (&detail.step, &mut self.play) {
-            (Step::Finish | Step::Leave, _) => Effect::Stop,
-            (Step::Abandon, _) => Effect::Abandon,
-            (Step::Stake, _) => Effect::Send(self.stake_call(), Priority::Stake),
-            (Step::Cancel, _) => Effect::Send(bindings::call(contract, &ISeries::cancelCall { id }), Priority::Urgent),
-            (Step::Resign, _) => Effect::Send(bindings::call(contract, &ISeries::resignCall { id }), Priority::Urgent),
-            (Step::Claim, _) => Effect::Send(bindings::call(contract, &ISeries::claimCall { id }), Priority::Claim),
-            (Step::Wait(awaited), _) => self.wait(round, *awaited, detail.clock),
-            (Step::Write { accept, sign }, Some(play)) => {
+            (SeriesStep::Finish | SeriesStep::Leave, _) => Effect::Stop,
+            (SeriesStep::Abandon, _) => Effect::Abandon,
+            (SeriesStep::Stake, _) => Effect::Send(self.stake_call(), Priority::Stake),
+            (SeriesStep::Cancel, _) => {
+                Effect::Send(bindings::call(contract, &ISeries::cancelCall { id }), Priority::Urgent)
+            }
+            (SeriesStep::Resign, _) => {
+                Effect::Send(bindings::call(contract, &ISeries::resignCall { id }), Priority::Urgent)
+            }
+            (SeriesStep::Claim, _) => {
+                Effect::Send(bindings::call(contract, &ISeries::claimCall { id }), Priority::Claim)
+            }
+            (SeriesStep::Wait(awaited), _) => self.wait(round, *awaited, detail.clock),
+            (SeriesStep::Write { accept, sign }, Some(play)) => {
                 play.write(round, &self.entry, accept.clone(), *sign, now).map_err(Halt::Failed)?;
                 Effect::Wait
             }
-            (Step::Reload, Some(play)) => {
+            (SeriesStep::Reload, Some(play)) => {
                 self.reloaded_at = Some(posted);
                 play.reload(round, &self.entry, now);
                 Effect::Wait
             }
-            (Step::Post(number), Some(play)) => {
+            (SeriesStep::Post(number), Some(play)) => {
                 self.posting = Some(*number);
                 play.post_call(*number).map_or(Effect::Wait, |call| Effect::Send(call, Priority::Urgent))
             }
-            (Step::Close(loser), Some(play)) => play
+            (SeriesStep::Close(loser), Some(play)) => play
                 .close_call(*loser, &self.entry.key)
                 .map_or(Effect::Wait, |call| Effect::Send(call, Priority::Urgent)),
             // The step gives these only for a transcript.
-            (Step::Write { .. } | Step::Reload | Step::Post(_) | Step::Close(_), None) => Effect::Wait,
+            (SeriesStep::Write { .. } | SeriesStep::Reload | SeriesStep::Post(_) | SeriesStep::Close(_), None) => {
+                Effect::Wait
+            }
         })
     }
 
-    fn wait(&self, round: &Round, awaited: Awaited, clock: Clock) -> Effect {
+    fn wait(&self, round: &Round, awaited: SeriesWait, clock: Clock) -> Effect {
         let needs_a_block = match (awaited, clock) {
-            (Awaited::Confirmations | Awaited::Finality, _) => !round.timing.on_demand,
+            (SeriesWait::Confirmations | SeriesWait::Finality, _) => !round.timing.on_demand,
             (_, Clock::Own(left)) => round.hides_passing_of(left.saturating_sub(self.margins().post_by)),
             (_, Clock::Theirs(left)) => round.hides_passing_of(left),
             (_, Clock::Stopped) => false,

@@ -6,9 +6,9 @@ use tokio::time::Instant;
 use super::News;
 use crate::chain::engine::{BackgroundJob, Round};
 use crate::chain::node::{Call, Chain};
-use crate::chain::series::message::Message;
-use crate::chain::series::step::{Disk, Link, Signing};
-use crate::chain::series::{Entry, bindings};
+use crate::chain::series::message::SeriesMessage;
+use crate::chain::series::step::{Disk, PeerLink, TurnToSign};
+use crate::chain::series::{SeriesEntry, bindings};
 use crate::chain::stakes::PlayerInput;
 use crate::net::{CHANNEL_CAPACITY, PeerChannel};
 use crate::rules::series::transcript::{Row, Transcript};
@@ -31,7 +31,7 @@ pub struct Play {
     throws_told: u32,
     randomness: Randomness,
 
-    channel: Option<PeerChannel<Message>>,
+    channel: Option<PeerChannel<SeriesMessage>>,
     /// When the connection was last seen up. `None` while it is up.
     down_since: Option<Instant>,
 
@@ -39,7 +39,7 @@ pub struct Play {
     /// Gives the turns that follow the transcript's on disk.
     writing: Option<BackgroundJob<Result<Vec<Row>>>>,
     /// What the write under way has signed.
-    signing: Option<Signing>,
+    signing: Option<TurnToSign>,
     /// When the last write began, or failed.
     last_write: Instant,
     last_write_failed: bool,
@@ -48,7 +48,7 @@ pub struct Play {
 impl Play {
     pub fn new(
         transcript: Transcript,
-        channel: Option<PeerChannel<Message>>,
+        channel: Option<PeerChannel<SeriesMessage>>,
         journal: Journal,
         randomness: Randomness,
         now: Instant,
@@ -75,11 +75,11 @@ impl Play {
         self.is_loaded
     }
 
-    pub fn link(&self) -> Link {
+    pub fn link(&self) -> PeerLink {
         match (&self.channel, self.down_since) {
-            (None, _) => Link::ChainOnly,
-            (Some(_), None) => Link::Up,
-            (Some(_), Some(since)) => Link::Down { since },
+            (None, _) => PeerLink::ChainOnly,
+            (Some(_), None) => PeerLink::Up,
+            (Some(_), Some(since)) => PeerLink::Down { since },
         }
     }
 
@@ -96,9 +96,9 @@ impl Play {
     pub fn write(
         &mut self,
         round: &Round,
-        entry: &Entry,
+        entry: &SeriesEntry,
         accept: Option<Turn>,
-        sign: Option<Signing>,
+        sign: Option<TurnToSign>,
         now: Instant,
     ) -> Result<()> {
         let mut rows = Vec::new();
@@ -118,7 +118,7 @@ impl Play {
     }
 
     /// Starts to read the turns that the journal has and the transcript lacks.
-    pub fn reload(&mut self, round: &Round, entry: &Entry, now: Instant) {
+    pub fn reload(&mut self, round: &Round, entry: &SeriesEntry, now: Instant) {
         let entry = entry.clone();
         let number = self.transcript.number();
         self.start_on_disk(round, now, move |journal| journal.latest_turns(&entry, number));
@@ -139,7 +139,7 @@ impl Play {
     /// Adds the turns of a write that has finished to the transcript.
     pub fn collect_write(
         &mut self,
-        entry: &Entry,
+        entry: &SeriesEntry,
         input: &PlayerInput,
         chain: &Chain,
         now: Instant,
@@ -164,7 +164,7 @@ impl Play {
     }
 
     /// Takes up what an earlier run stored. Its throws are not told again.
-    fn load(&mut self, rows: Vec<Row>, entry: &Entry, now: Instant) {
+    fn load(&mut self, rows: Vec<Row>, entry: &SeriesEntry, now: Instant) {
         for row in rows {
             self.transcript.push(row);
         }
@@ -184,13 +184,13 @@ impl Play {
         }
         self.received.take_if(|turn| turn.number <= self.transcript.number());
         match self.signing.take() {
-            Some(Signing::Chosen(_)) => input.spend_choice(),
-            Some(Signing::AtRandom) => tell(News::MovedAtRandom(self.transcript.throws() + 1)),
-            Some(Signing::ToEndTies) => {
+            Some(TurnToSign::Chosen(_)) => input.spend_choice(),
+            Some(TurnToSign::AtRandom) => tell(News::MovedAtRandom(self.transcript.throws() + 1)),
+            Some(TurnToSign::ToEndTies) => {
                 input.spend_choice();
                 tell(News::MovedToEndTies(self.transcript.throws() + 1));
             }
-            Some(Signing::Ready | Signing::Deciding) | None => {}
+            Some(TurnToSign::Ready | TurnToSign::Deciding) | None => {}
         }
     }
 
@@ -210,15 +210,15 @@ impl Play {
     }
 
     /// A message that is not valid, or not the one awaited, is dropped.
-    fn on_message(&mut self, message: Message, now: Instant, tell: &mut dyn FnMut(News)) {
+    fn on_message(&mut self, message: SeriesMessage, now: Instant, tell: &mut dyn FnMut(News)) {
         match message {
-            Message::Turn(turn) if self.received.is_none() && self.transcript.admits(&turn) => {
+            SeriesMessage::Turn(turn) if self.received.is_none() && self.transcript.admits(&turn) => {
                 let reveal = Reveal { number: turn.number - 1, choice: turn.choice, salt: turn.salt.clone() };
                 self.received = Some(turn);
                 self.learn(reveal, now, tell);
             }
-            Message::Reveal(reveal) if reveal.salt.is_some() => self.learn(reveal, now, tell),
-            Message::Concede(signature) if self.is_opponents_concession(signature) => {
+            SeriesMessage::Reveal(reveal) if reveal.salt.is_some() => self.learn(reveal, now, tell),
+            SeriesMessage::Concede(signature) if self.is_opponents_concession(signature) => {
                 self.concession.get_or_insert(signature);
             }
             _ => {}
@@ -245,7 +245,7 @@ impl Play {
         self.throws_told = number;
     }
 
-    pub fn send(&self, messages: Vec<Message>) {
+    pub fn send(&self, messages: Vec<SeriesMessage>) {
         if let Some(channel) = &self.channel {
             channel.set_outgoing(messages);
         }
@@ -266,12 +266,17 @@ impl Play {
     }
 }
 
-fn signed(transcript: &Transcript, signing: Signing, key: &PrivateKeySigner, randomness: &Randomness) -> Result<Row> {
+fn signed(
+    transcript: &Transcript,
+    signing: TurnToSign,
+    key: &PrivateKeySigner,
+    randomness: &Randomness,
+) -> Result<Row> {
     let choice = match signing {
-        Signing::Ready => return Ok(transcript.ready(key)),
-        Signing::Deciding => None,
-        Signing::Chosen(choice) => Some(choice),
-        Signing::AtRandom | Signing::ToEndTies => Some(randomness.choice(transcript.move_count)?),
+        TurnToSign::Ready => return Ok(transcript.ready(key)),
+        TurnToSign::Deciding => None,
+        TurnToSign::Chosen(choice) => Some(choice),
+        TurnToSign::AtRandom | TurnToSign::ToEndTies => Some(randomness.choice(transcript.move_count)?),
     };
     Ok(transcript.answer(choice.map(|choice| randomness.secret(choice)).transpose()?, key))
 }

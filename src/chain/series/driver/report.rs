@@ -4,20 +4,20 @@ use alloy::primitives::U256;
 
 use super::{Progress, SeriesDriver};
 use crate::chain::engine::{Risk, Round};
-use crate::chain::series::Entry;
+use crate::chain::series::SeriesEntry;
 use crate::chain::series::pairing::Rivals;
-use crate::chain::series::step::{Awaited, Clock, Link, Situation, Step};
+use crate::chain::series::step::{Clock, PeerLink, SeriesStep, SeriesWait, Situation};
 use crate::chain::stakes::{Ask, StakeState};
-use crate::rules::series::state::Status;
+use crate::rules::series::state::SeriesStatus;
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::Role;
 use crate::system::waits::Wait;
 
 #[derive(Clone, PartialEq)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a separate fact for whoever tells the player")]
-pub struct Detail {
-    pub step: Step,
-    pub status: Status,
+pub struct SeriesDetail {
+    pub step: SeriesStep,
+    pub status: SeriesStatus,
     /// The player's own wins first. `None` unless the series is being played.
     pub score: Option<[u8; 2]>,
     pub ask: Option<Ask>,
@@ -48,7 +48,7 @@ pub enum ConnectionState {
 
 impl SeriesDriver {
     /// It also asks the player for a move, if one is wanted.
-    pub(super) fn report(&self, situation: &Situation, entry: Entry, step: Step) -> Progress {
+    pub(super) fn report(&self, situation: &Situation, entry: SeriesEntry, step: SeriesStep) -> Progress {
         let stake = situation.stake;
         let transcript = situation.transcript.filter(|_| stake == StakeState::Playing);
         let clock = match (transcript, situation.state.deadline) {
@@ -66,7 +66,7 @@ impl SeriesDriver {
                 opponent: entry.opponent,
             },
         );
-        let detail = Detail {
+        let detail = SeriesDetail {
             step,
             status: situation.state.status,
             score: transcript.map(|transcript| transcript.role.own_first(transcript.score())),
@@ -95,7 +95,7 @@ impl SeriesDriver {
         if matches!(situation.stake, StakeState::Missed | StakeState::Ended) {
             return None;
         }
-        let Entry { stake, id, was_seen, .. } = self.entry;
+        let SeriesEntry { stake, id, was_seen, .. } = self.entry;
         let has_moved = situation.transcript.is_some_and(Transcript::has_moved);
         let has_lost = situation.transcript.is_some_and(|known| known.winner() == Some(situation.role.other()));
         let amount = if has_moved && !has_lost { stake } else { situation.bond };
@@ -108,7 +108,7 @@ impl SeriesDriver {
         match situation.stake {
             StakeState::Missed => self.locator.is_sure_of_miss(),
             StakeState::Ended => {
-                situation.state.status == Status::Cancelled && self.rivals.as_ref().is_some_and(Rivals::were_seen)
+                situation.state.status == SeriesStatus::Cancelled && self.rivals.as_ref().is_some_and(Rivals::were_seen)
             }
             _ => false,
         }
@@ -116,7 +116,7 @@ impl SeriesDriver {
 }
 
 fn connection_state(situation: &Situation) -> ConnectionState {
-    if situation.link == Link::Up {
+    if situation.link == PeerLink::Up {
         ConnectionState::Up
     } else if situation.is_cut_off() {
         ConnectionState::CutOff
@@ -127,14 +127,16 @@ fn connection_state(situation: &Situation) -> ConnectionState {
 
 /// Tells the engine how soon to read the chain again. Throws over the connection need no extra reads.
 pub fn set_pace(round: &mut Round, progress: &Progress, last: Option<&Progress>) {
-    let Detail { step, connection, score, is_opening_posted, .. } = &progress.detail;
+    let SeriesDetail { step, connection, score, is_opening_posted, .. } = &progress.detail;
     let is_cut_off = *connection == ConnectionState::CutOff;
     let waits_on_the_chain = is_cut_off || *is_opening_posted || score.is_none();
     round.hurried = waits_on_the_chain && progress.state != StakeState::Offered;
 
     let is_off_chain = matches!(
         step,
-        Step::Write { .. } | Step::Reload | Step::Wait(Awaited::Disk | Awaited::Choice | Awaited::Opponent)
+        SeriesStep::Write { .. }
+            | SeriesStep::Reload
+            | SeriesStep::Wait(SeriesWait::Disk | SeriesWait::Choice | SeriesWait::Opponent)
     );
     if last.is_none_or(|last| last.detail.step != *step) && (is_cut_off || !is_off_chain) {
         // A step that signs a turn holds a move that is still hidden, so it stays out of the log.

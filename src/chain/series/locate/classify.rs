@@ -1,8 +1,8 @@
 //! From the evidence to where a series' stake is. It does no I/O.
 
-use crate::chain::series::Entry;
+use crate::chain::series::SeriesEntry;
 use crate::chain::stakes::{GameEntry, StakeState, View};
-use crate::rules::series::state::{State, Status};
+use crate::rules::series::state::{SeriesState, SeriesStatus};
 use crate::rules::series::turn::Role;
 use crate::store::journal::Attempt;
 
@@ -45,7 +45,7 @@ pub enum StakeReceipt {
 
 /// What is needed before the player may rely on a finding.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Proof {
+pub enum Certainty {
     NotNeeded,
     /// The stake is still waiting, so there is nothing to rely on.
     NotYet,
@@ -59,12 +59,12 @@ pub enum Proof {
 
 impl Evidence {
     /// With nothing known yet of the stake's transaction.
-    pub fn from_contract(entry: &Entry, view: &View<State>) -> Self {
+    pub fn from_contract(entry: &SeriesEntry, view: &View<SeriesState>) -> Self {
         let state = &view.found;
         let is_ours = entry.is_live_in(state);
         Self {
             is_ours,
-            has_guest: state.status == Status::Playing,
+            has_guest: state.status == SeriesStatus::Playing,
             has_ended: state.status.is_final(),
             is_shut_out: !is_ours && is_shut_out(entry, state, view.block),
             was_seen: entry.was_seen,
@@ -82,52 +82,52 @@ impl Nonce {
 }
 
 /// Whether a stake that is not in the contract has missed its last block, or has lost its place to someone else.
-pub fn is_shut_out(entry: &Entry, state: &State, block: u64) -> bool {
+pub fn is_shut_out(entry: &SeriesEntry, state: &SeriesState, block: u64) -> bool {
     let is_joinable = entry.role == Role::Guest
         && state.is_open_to(entry.scope.player, block)
         && (state.keys[0], state.stake, state.wins) == (entry.host_key, entry.stake, entry.wins);
     block > entry.mine_by || state.status.is_live() && !is_joinable
 }
 
-pub fn classify(evidence: &Evidence) -> (StakeState, Proof) {
+pub fn classify(evidence: &Evidence) -> (StakeState, Certainty) {
     if evidence.is_ours {
         return if evidence.has_guest {
-            (StakeState::Playing, Proof::Confirmations)
+            (StakeState::Playing, Certainty::Confirmations)
         } else {
-            (StakeState::Offered, Proof::NotYet)
+            (StakeState::Offered, Certainty::NotYet)
         };
     }
     if (evidence.nonce, evidence.receipt, evidence.was_seen) == (Nonce::Spent, StakeReceipt::Reverted, false) {
-        return (StakeState::Missed, Proof::NotNeeded);
+        return (StakeState::Missed, Certainty::NotNeeded);
     }
     if evidence.has_ended {
         return classify_ending(evidence);
     }
     match (evidence.is_shut_out, evidence.nonce) {
-        (true, Nonce::Unsigned) => (StakeState::Missed, Proof::NotNeeded),
-        (true, _) => (StakeState::Missed, Proof::Confirmations),
-        (false, Nonce::Unsigned) => (StakeState::Unsigned, Proof::NotYet),
-        (false, Nonce::Unspent) => (StakeState::Pending, Proof::NotYet),
-        (false, Nonce::Spent) => (StakeState::Missed, Proof::Time),
+        (true, Nonce::Unsigned) => (StakeState::Missed, Certainty::NotNeeded),
+        (true, _) => (StakeState::Missed, Certainty::Confirmations),
+        (false, Nonce::Unsigned) => (StakeState::Unsigned, Certainty::NotYet),
+        (false, Nonce::Unspent) => (StakeState::Pending, Certainty::NotYet),
+        (false, Nonce::Spent) => (StakeState::Missed, Certainty::Time),
     }
 }
 
 /// Decides whether a series that has ended was this player's.
-fn classify_ending(evidence: &Evidence) -> (StakeState, Proof) {
+fn classify_ending(evidence: &Evidence) -> (StakeState, Certainty) {
     if evidence.has_watched_play {
-        return (StakeState::Ended, Proof::Confirmations);
+        return (StakeState::Ended, Certainty::Confirmations);
     }
     let by_journal = if evidence.was_seen { StakeState::Ended } else { StakeState::Missed };
     match (evidence.nonce, evidence.receipt) {
-        (Nonce::Unsigned, _) if !evidence.was_seen => (StakeState::Missed, Proof::NotNeeded),
+        (Nonce::Unsigned, _) if !evidence.was_seen => (StakeState::Missed, Certainty::NotNeeded),
         // A reorg has taken the stake out again, and someone else has played in its place.
-        (Nonce::Unspent, _) if evidence.was_seen => (StakeState::Missed, Proof::Time),
+        (Nonce::Unspent, _) if evidence.was_seen => (StakeState::Missed, Certainty::Time),
         (Nonce::Unspent, _) | (_, StakeReceipt::Reverted | StakeReceipt::Displaced) => {
-            (StakeState::Missed, Proof::Confirmations)
+            (StakeState::Missed, Certainty::Confirmations)
         }
-        (_, StakeReceipt::Succeeded) => (StakeState::Ended, Proof::Confirmations),
-        (_, StakeReceipt::Unavailable) => (by_journal, Proof::Confirmations),
-        (_, StakeReceipt::NotAsked) => (by_journal, Proof::Receipt),
+        (_, StakeReceipt::Succeeded) => (StakeState::Ended, Certainty::Confirmations),
+        (_, StakeReceipt::Unavailable) => (by_journal, Certainty::Confirmations),
+        (_, StakeReceipt::NotAsked) => (by_journal, Certainty::Receipt),
     }
 }
 
@@ -151,14 +151,14 @@ mod tests {
     #[test]
     fn a_stake_on_its_way_in() {
         for (evidence, state, proof) in [
-            (ABSENT, StakeState::Unsigned, Proof::NotYet),
-            (Evidence { nonce: Unspent, ..ABSENT }, StakeState::Pending, Proof::NotYet),
-            (Evidence { nonce: Spent, ..ABSENT }, StakeState::Missed, Proof::Time),
-            (Evidence { is_shut_out: true, ..ABSENT }, StakeState::Missed, Proof::NotNeeded),
-            (Evidence { is_shut_out: true, nonce: Unspent, ..ABSENT }, StakeState::Missed, Proof::Confirmations),
-            (Evidence { nonce: Spent, receipt: Reverted, ..ABSENT }, StakeState::Missed, Proof::NotNeeded),
-            (Evidence { is_ours: true, ..ABSENT }, StakeState::Offered, Proof::NotYet),
-            (Evidence { is_ours: true, has_guest: true, ..ABSENT }, StakeState::Playing, Proof::Confirmations),
+            (ABSENT, StakeState::Unsigned, Certainty::NotYet),
+            (Evidence { nonce: Unspent, ..ABSENT }, StakeState::Pending, Certainty::NotYet),
+            (Evidence { nonce: Spent, ..ABSENT }, StakeState::Missed, Certainty::Time),
+            (Evidence { is_shut_out: true, ..ABSENT }, StakeState::Missed, Certainty::NotNeeded),
+            (Evidence { is_shut_out: true, nonce: Unspent, ..ABSENT }, StakeState::Missed, Certainty::Confirmations),
+            (Evidence { nonce: Spent, receipt: Reverted, ..ABSENT }, StakeState::Missed, Certainty::NotNeeded),
+            (Evidence { is_ours: true, ..ABSENT }, StakeState::Offered, Certainty::NotYet),
+            (Evidence { is_ours: true, has_guest: true, ..ABSENT }, StakeState::Playing, Certainty::Confirmations),
         ] {
             assert_eq!(classify(&evidence), (state, proof), "{evidence:?}");
         }
@@ -167,20 +167,20 @@ mod tests {
     #[test]
     fn an_ending_is_the_players_only_if_their_stake_was_mined() {
         for (was_seen, nonce, receipt, state, proof) in [
-            (false, Unsigned, NotAsked, StakeState::Missed, Proof::NotNeeded),
-            (false, Unspent, NotAsked, StakeState::Missed, Proof::Confirmations),
-            (true, Unspent, NotAsked, StakeState::Missed, Proof::Time),
-            (true, Spent, NotAsked, StakeState::Ended, Proof::Receipt),
-            (true, Spent, Displaced, StakeState::Missed, Proof::Confirmations),
-            (true, Spent, Reverted, StakeState::Missed, Proof::Confirmations),
-            (false, Spent, Succeeded, StakeState::Ended, Proof::Confirmations),
-            (true, Spent, Unavailable, StakeState::Ended, Proof::Confirmations),
-            (false, Spent, Unavailable, StakeState::Missed, Proof::Confirmations),
+            (false, Unsigned, NotAsked, StakeState::Missed, Certainty::NotNeeded),
+            (false, Unspent, NotAsked, StakeState::Missed, Certainty::Confirmations),
+            (true, Unspent, NotAsked, StakeState::Missed, Certainty::Time),
+            (true, Spent, NotAsked, StakeState::Ended, Certainty::Receipt),
+            (true, Spent, Displaced, StakeState::Missed, Certainty::Confirmations),
+            (true, Spent, Reverted, StakeState::Missed, Certainty::Confirmations),
+            (false, Spent, Succeeded, StakeState::Ended, Certainty::Confirmations),
+            (true, Spent, Unavailable, StakeState::Ended, Certainty::Confirmations),
+            (false, Spent, Unavailable, StakeState::Missed, Certainty::Confirmations),
         ] {
             let evidence = Evidence { has_ended: true, was_seen, nonce, receipt, ..ABSENT };
             assert_eq!(classify(&evidence), (state, proof), "{evidence:?}");
             let watched = Evidence { has_watched_play: true, ..evidence };
-            assert_eq!(classify(&watched), (StakeState::Ended, Proof::Confirmations));
+            assert_eq!(classify(&watched), (StakeState::Ended, Certainty::Confirmations));
         }
     }
 }

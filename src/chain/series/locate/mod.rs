@@ -6,15 +6,15 @@ use alloy::primitives::{Address, B256};
 use tokio::time::Instant;
 
 pub use self::classify::is_shut_out;
-use self::classify::{Evidence, Nonce, Proof, StakeReceipt, classify};
+use self::classify::{Certainty, Evidence, Nonce, StakeReceipt, classify};
 use super::bindings::ISeries;
-use super::{Entry, SeriesContract};
+use super::{SeriesContract, SeriesEntry};
 use crate::Result;
 use crate::chain::engine::receipts::InBlocks;
 use crate::chain::engine::{BackgroundJob, Confirmations, Halt, Round, receipts};
 use crate::chain::node::Chain;
-use crate::chain::stakes::{GameEntry, GameState, Player, StakeState, View};
-use crate::rules::series::state::{State, Status};
+use crate::chain::stakes::{GameEntry, GameState, StakeState, Staker, View};
+use crate::rules::series::state::{SeriesState, SeriesStatus};
 use crate::rules::series::turn::Turn;
 use crate::store::journal::Attempt;
 use crate::system::waits::Wait;
@@ -29,11 +29,11 @@ enum Milestone {
     Missed,
     /// The player has let their own clock run out, and nobody has claimed yet.
     Forfeited,
-    Ended(Status),
+    Ended(SeriesStatus),
 }
 
 pub struct Located {
-    pub view: View<State>,
+    pub view: View<SeriesState>,
     pub stake: StakeState,
     pub confirmed: bool,
 }
@@ -55,7 +55,7 @@ pub struct Locator {
 }
 
 impl Locator {
-    pub fn new(player: &Player<SeriesContract>) -> Self {
+    pub fn new(player: &Staker<SeriesContract>) -> Self {
         Self {
             chain: player.contract.chain.clone(),
             needed_confirmations: player.confirmations,
@@ -88,13 +88,13 @@ impl Locator {
     pub fn locate(
         &mut self,
         round: &mut Round,
-        entry: &Entry,
+        entry: &SeriesEntry,
         is_opening: bool,
         now: Instant,
     ) -> Result<Located, Halt> {
         if entry.origin != self.chain.origin() {
             // The dev chain that had this series has been reset.
-            let view = View { found: State::default(), block: 0, next_block: 0 };
+            let view = View { found: SeriesState::default(), block: 0, next_block: 0 };
             return Ok(Located { view, stake: StakeState::Missed, confirmed: true });
         }
         let call = ISeries::getSeriesCall { id: entry.id };
@@ -114,16 +114,16 @@ impl Locator {
         let is_deep = self.confirmations.check(round, entry.contract, &call, |answer| {
             milestone(entry, is_opening, &answer.info.state(entry.id), answer.blockNumber.saturating_to())
         })?;
-        let has_lasted = self.time_disagreement(proof == Proof::Time, round.head.number, now);
-        if proof == Proof::Receipt && is_deep && self.asking_for_receipt.is_none() {
+        let has_lasted = self.time_disagreement(proof == Certainty::Time, round.head.number, now);
+        if proof == Certainty::Receipt && is_deep && self.asking_for_receipt.is_none() {
             let asking = ask_for_receipt(self.chain.clone(), entry.scope.player, attempts, round.head.number);
             self.asking_for_receipt = Some(round.spawn(asking));
         }
         let confirmed = match proof {
-            Proof::NotNeeded => true,
-            Proof::Confirmations => is_deep,
-            Proof::Time => has_lasted,
-            Proof::Receipt | Proof::NotYet => false,
+            Certainty::NotNeeded => true,
+            Certainty::Confirmations => is_deep,
+            Certainty::Time => has_lasted,
+            Certainty::Receipt | Certainty::NotYet => false,
         };
         if stake != StakeState::Ended {
             self.has_watched_play = stake == StakeState::Playing && (confirmed || entry.opponent_key.is_some());
@@ -134,8 +134,8 @@ impl Locator {
     fn gather_evidence(
         &mut self,
         round: &mut Round,
-        entry: &Entry,
-        view: &View<State>,
+        entry: &SeriesEntry,
+        view: &View<SeriesState>,
         attempts: &[Attempt],
     ) -> Result<Evidence, Halt> {
         if let Some(receipt) = BackgroundJob::collect(&mut self.asking_for_receipt) {
@@ -188,15 +188,15 @@ impl Locator {
 /// agrees on it.
 pub async fn locate_once(
     contract: &SeriesContract,
-    entry: &Entry,
+    entry: &SeriesEntry,
     attempts: Vec<Attempt>,
     confirmations: u64,
-) -> Result<(State, Option<StakeState>)> {
+) -> Result<(SeriesState, Option<StakeState>)> {
     let chain = &contract.chain;
     if entry.origin != chain.origin() {
-        return Ok((State::default(), Some(StakeState::Missed)));
+        return Ok((SeriesState::default(), Some(StakeState::Missed)));
     }
-    let evidence_at = async |block: u64| -> Result<(State, Evidence)> {
+    let evidence_at = async |block: u64| -> Result<(SeriesState, Evidence)> {
         let view = contract.state(entry.id, block).await?;
         let mut evidence = Evidence::from_contract(entry, &view);
         if let Some(stake) = attempts.last().filter(|_| !evidence.is_ours) {
@@ -214,7 +214,7 @@ pub async fn locate_once(
     if !deep.is_ok_and(|(deep_state, deep_evidence)| deep_state.status == state.status && deep_evidence == evidence) {
         return Ok((state, None));
     }
-    if classify(&evidence).1 == Proof::Receipt {
+    if classify(&evidence).1 == Certainty::Receipt {
         evidence.receipt = ask_for_receipt(chain.clone(), entry.scope.player, attempts.clone(), head).await;
     }
     Ok((state, Some(classify(&evidence).0)))
@@ -232,7 +232,7 @@ async fn ask_for_receipt(chain: Chain, player: Address, attempts: Vec<Attempt>, 
     if receipt.succeeded() { StakeReceipt::Succeeded } else { StakeReceipt::Reverted }
 }
 
-fn milestone(entry: &Entry, is_opening: bool, state: &State, block: u64) -> Option<Milestone> {
+fn milestone(entry: &SeriesEntry, is_opening: bool, state: &SeriesState, block: u64) -> Option<Milestone> {
     let [_, opponent_key] = entry.role.own_first(state.keys);
     if state.status.is_final() {
         Some(Milestone::Ended(state.status))
@@ -240,7 +240,7 @@ fn milestone(entry: &Entry, is_opening: bool, state: &State, block: u64) -> Opti
         is_shut_out(entry, state, block).then_some(Milestone::Missed)
     } else if state.is_forfeited_by(entry.scope.player, block) {
         Some(Milestone::Forfeited)
-    } else if state.status == Status::Playing && entry.opponent_key != Some(opponent_key) {
+    } else if state.status == SeriesStatus::Playing && entry.opponent_key != Some(opponent_key) {
         Some(Milestone::Joined(opponent_key))
     } else {
         state.posted.clone().filter(|_| is_opening).map(Milestone::PostedEarly)

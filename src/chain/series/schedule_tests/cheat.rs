@@ -13,10 +13,10 @@ use crate::chain::node::dev_accounts;
 use crate::chain::node::embedded::faulty::FaultyNode;
 use crate::chain::series::bindings;
 use crate::chain::series::bindings::ISeries;
-use crate::chain::series::message::Message;
+use crate::chain::series::message::SeriesMessage;
 use crate::rules::commitment::Secret;
 use crate::rules::moves::{Verdict, verdict};
-use crate::rules::series::state::{Contact, State, Status};
+use crate::rules::series::state::{Contact, SeriesState, SeriesStatus};
 use crate::rules::series::transcript::{Row, Transcript};
 use crate::rules::series::turn::{FIRST_MOVE, Parties, Role, Signature, Turn};
 
@@ -41,7 +41,7 @@ pub struct Cheat {
 #[derive(Default)]
 pub struct Memory {
     pub is_connected: bool,
-    pub to_send: Vec<Message>,
+    pub to_send: Vec<SeriesMessage>,
     /// The honest player's first move is out, so an absence would void a throw.
     pub has_seen_a_throw: bool,
     pub second_turns: u64,
@@ -74,23 +74,23 @@ impl Cheat {
     }
 
     /// For all that the honest client sends, over the line or to the node.
-    pub fn observe(&mut self, message: Message) {
+    pub fn observe(&mut self, message: SeriesMessage) {
         let seed = self.seed;
         let memory = &mut self.memory;
         match message {
-            Message::Turn(turn) if Role::signer_of(turn.number) != self.role => {
+            SeriesMessage::Turn(turn) if Role::signer_of(turn.number) != self.role => {
                 let first = memory.honest_turns.entry(turn.number).or_insert_with(|| turn.clone());
                 assert_eq!(*first, turn, "seed {seed}: two turns for one number");
                 memory.has_seen_a_throw |= turn.number >= FIRST_MOVE;
                 memory.highest_revealed = memory.highest_revealed.max(turn.number - 1);
                 self.follow(turn);
             }
-            Message::Reveal(reveal) => {
+            SeriesMessage::Reveal(reveal) => {
                 memory.has_seen_a_throw = true;
                 memory.highest_revealed = memory.highest_revealed.max(reveal.number);
                 memory.transcript.as_mut().map(|transcript| transcript.learn(reveal));
             }
-            Message::Concede(signature) => memory.concession = Some(signature),
+            SeriesMessage::Concede(signature) => memory.concession = Some(signature),
             _ => {}
         }
     }
@@ -120,7 +120,7 @@ impl Cheat {
         let answer = node.read(self.contract, &ISeries::getSeriesCall { id: ID }, 0);
         let state = answer.info.state(ID);
         let block = answer.blockNumber.to::<u64>();
-        if state.status != Status::Playing {
+        if state.status != SeriesStatus::Playing {
             return self.stake(node, &state, block);
         }
         let parties = Parties {
@@ -146,7 +146,7 @@ impl Cheat {
         }
     }
 
-    fn stake(&self, node: &FaultyNode, state: &State, block: u64) {
+    fn stake(&self, node: &FaultyNode, state: &SeriesState, block: u64) {
         let key = self.key.address();
         let soon = Uint::from(block + 200);
         let Contact { endpoint: contact, route } = self.contact;
@@ -154,14 +154,14 @@ impl Cheat {
             ISeries::openCall { id: ID, hostKey: key, guest: Address::ZERO, wins: WINS, joinBy: soon, contact, route };
         let join = ISeries::joinCall { id: ID, hostKey: state.keys[0], guestKey: key, wins: WINS, mineBy: soon };
         let call = match (self.role, state.status) {
-            (Role::Host, Status::Unknown) => bindings::call(self.contract, &open),
-            (Role::Guest, Status::Offered) => bindings::call(self.contract, &join),
+            (Role::Host, SeriesStatus::Unknown) => bindings::call(self.contract, &open),
+            (Role::Guest, SeriesStatus::Offered) => bindings::call(self.contract, &join),
             _ => return,
         };
         node.pool(&self.wallet, call.paying(U256::from(STAKE)));
     }
 
-    fn lie_in_wait(&mut self, node: &FaultyNode, state: &State, block: u64) {
+    fn lie_in_wait(&mut self, node: &FaultyNode, state: &SeriesState, block: u64) {
         match (state.deadline, self.memory.honest_turns.get(&2)) {
             (None, Some(commitment)) => self.post(node, &commitment.clone()),
             (Some(deadline), _) if block + 2 >= deadline => {
@@ -169,7 +169,7 @@ impl Cheat {
                 if self.rng.random() {
                     self.post(node, &turn)
                 } else {
-                    self.memory.to_send.push(Message::Turn(turn))
+                    self.memory.to_send.push(SeriesMessage::Turn(turn))
                 }
                 self.memory.asleep_until = if self.rng.random() { u64::MAX } else { 0 };
             }
@@ -193,7 +193,7 @@ impl Cheat {
         };
         match turn {
             Some(turn) if is_posted => self.post(node, &turn),
-            turn => self.memory.to_send.extend(turn.map(Message::Turn)),
+            turn => self.memory.to_send.extend(turn.map(SeriesMessage::Turn)),
         }
     }
 

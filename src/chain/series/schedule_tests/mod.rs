@@ -18,8 +18,8 @@ use super::bindings::ISeries;
 use super::connection::{Connect, ConnectionOptions};
 use super::driver::SeriesDriver;
 use super::game::new_entry;
-use super::message::Message;
-use super::{Ending, Entry, Options, SeriesContract, bindings};
+use super::message::SeriesMessage;
+use super::{SeriesContract, SeriesEnding, SeriesEntry, SeriesOptions, bindings};
 use crate::chain::engine::Account;
 use crate::chain::games::Players;
 use crate::chain::node::embedded::faulty;
@@ -27,7 +27,7 @@ use crate::chain::node::embedded::faulty::{CONFIRMATIONS, FaultyNode};
 use crate::chain::node::{create2, dev_accounts};
 use crate::chain::single::MatchContract;
 use crate::chain::stakes::reconcile::stake_attempts;
-use crate::chain::stakes::{GameEntry, Owned, Player, PlayerInput, Request, Stopped, mishaps_for_tests as mishaps};
+use crate::chain::stakes::{GameEntry, Owned, PlayerInput, Request, Staker, Stopped, mishaps_for_tests as mishaps};
 use crate::rules::series::state::Contact;
 use crate::rules::series::turn::{Role, Turn};
 use crate::rules::terms::Terms;
@@ -68,20 +68,20 @@ fn connect_to(cheat: &Shared) -> Connect {
 }
 
 /// A new process: a new engine, with nothing but the journal.
-async fn start(contract: &MatchContract, journal: &Journal, seed: u64) -> Player<SeriesContract> {
+async fn start(contract: &MatchContract, journal: &Journal, seed: u64) -> Staker<SeriesContract> {
     let account = Account::with_key(contract.chain.clone(), dev_accounts::key(1), journal.clone()).unwrap();
     let players = Players::new(account, contract.clone(), Some(CONFIRMATIONS), false).await.unwrap();
-    Player { randomness: Randomness::seeded(seed), ..players.series }
+    Staker { randomness: Randomness::seeded(seed), ..players.series }
 }
 
 /// Gives what the player is told that gas can come to.
-async fn enter(player: &Player<SeriesContract>, contact: Contact) -> U256 {
+async fn enter(player: &Staker<SeriesContract>, contact: Contact) -> U256 {
     let connection = ConnectionOptions { path: contact.path(), relays: Vec::new(), own_address: [0; 4].into() };
-    let options = Options::new(WINS, connection);
+    let options = SeriesOptions::new(WINS, connection);
     let request = Request { stake: U256::from(STAKE), against: Address::ZERO, only: None, options };
     let live = player.contract.live(player.contract.chain.head().await.unwrap().number).await.unwrap();
     let entry = new_entry(player, &request, live.found.first(), &live).unwrap();
-    Entry { id: ID, contact, ..entry }.insert(&player.account.journal).unwrap();
+    SeriesEntry { id: ID, contact, ..entry }.insert(&player.account.journal).unwrap();
     player.gas_budget(&request.options).await.unwrap().total()
 }
 
@@ -146,7 +146,7 @@ async fn run_schedule(seed: u64) -> [u64; 7] {
     let node = FaultyNode::new(rng(1), move |data| {
         let Ok(ISeries::playCall { next, nonce, .. }) = SolCall::abi_decode(data) else { return };
         let turn = Turn { salt: Some(nonce).filter(|nonce| !nonce.is_empty()), ..Turn::from(&next) };
-        lock(&spy).observe(Message::Turn(turn));
+        lock(&spy).observe(SeriesMessage::Turn(turn));
     });
     let miner = node.clone();
     let acting = CancellationToken::new();
@@ -178,7 +178,7 @@ async fn run_schedule(seed: u64) -> [u64; 7] {
     let spent = node.paid_for_gas(dev_accounts::addresses()[1]);
     assert!(spent <= gas_budget, "seed {seed}: gas came to {spent}, but the player was told {gas_budget}");
     let state = node.read(address, &ISeries::getSeriesCall { id: ID }, 0).info.state(ID);
-    let Some(Ending::Settled { status, payout }) = last.entry.ending else {
+    let Some(SeriesEnding::Settled { status, payout }) = last.entry.ending else {
         assert!(!last.entry.is_live_in(&state) && turns.is_empty(), "seed {seed} forgot a stake");
         return [crashes, node.reorgs(), 0, 0, 0, 0, node.fingerprint()];
     };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Awaited, Clock, Disk, Link, Signing, Situation, Step};
+use super::{Clock, Disk, PeerLink, SeriesStep, SeriesWait, Situation, TurnToSign};
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{FIRST_COMMITMENT, FIRST_MOVE, Role, Turn};
 use crate::system::waits::Wait;
@@ -26,7 +26,7 @@ impl<'a> Duties<'a> {
     }
 
     /// Each duty gives `None` if it has nothing to do.
-    pub fn next_step(&self) -> Step {
+    pub fn next_step(&self) -> SeriesStep {
         self.keep_posting()
             .or_else(|| self.resign_if_asked())
             .or_else(|| self.write_turns())
@@ -38,30 +38,30 @@ impl<'a> Duties<'a> {
     }
 
     /// A turn that is on its way to the chain is seen through, since starting on another would waste its gas.
-    fn keep_posting(&self) -> Option<Step> {
+    fn keep_posting(&self) -> Option<SeriesStep> {
         let number = self.situation.posting?;
         let worth_posting = [self.transcript.own_latest(), self.transcript.deciding_turn()];
         let is_current = worth_posting.into_iter().flatten().any(|turn| turn.number == number);
         // On the opponent's clock, a post would only restart that clock.
         let is_opponents_clock = matches!(self.clock, Clock::Theirs(_));
-        (number > self.posted && is_current && !is_opponents_clock).then_some(Step::Post(number))
+        (number > self.posted && is_current && !is_opponents_clock).then_some(SeriesStep::Post(number))
     }
 
-    fn resign_if_asked(&self) -> Option<Step> {
+    fn resign_if_asked(&self) -> Option<SeriesStep> {
         let is_decided = self.transcript.winner().is_some() || self.situation.concession.is_some();
         if !self.situation.intent.resigns || is_decided {
             return None;
         }
         // A player who has signed no move and just leaves loses only the bond. Resigning would lose all the rest.
-        Some(if self.transcript.has_moved() { Step::Resign } else { Step::Leave })
+        Some(if self.transcript.has_moved() { SeriesStep::Resign } else { SeriesStep::Leave })
     }
 
     /// Every turn goes to disk before anything is done with it, so that no number is ever signed twice.
-    fn write_turns(&self) -> Option<Step> {
+    fn write_turns(&self) -> Option<SeriesStep> {
         match self.situation.disk {
             Disk::Ready => {}
             // This holds up the later duties for seconds at most, since a slow write then counts as failing.
-            Disk::Busy => return Some(Step::Wait(Awaited::Disk)),
+            Disk::Busy => return Some(SeriesStep::Wait(SeriesWait::Disk)),
             Disk::Failing => return None,
         }
         let accept = self.turn_to_accept().cloned();
@@ -70,7 +70,7 @@ impl<'a> Duties<'a> {
             after.push(turn.clone().into());
         }
         let sign = self.turn_to_sign(&after);
-        (accept.is_some() || sign.is_some()).then_some(Step::Write { accept, sign })
+        (accept.is_some() || sign.is_some()).then_some(SeriesStep::Write { accept, sign })
     }
 
     /// The opponent's next turn, from the connection or else from the contract.
@@ -95,23 +95,27 @@ impl<'a> Duties<'a> {
     }
 
     /// `after` is the transcript with the opponent's newly accepted turn, if there is one.
-    fn turn_to_sign(&self, after: &Transcript) -> Option<Signing> {
+    fn turn_to_sign(&self, after: &Transcript) -> Option<TurnToSign> {
         if !after.is_own_turn() {
-            return self.needs_turn_1(after).then_some(Signing::Ready);
+            return self.needs_turn_1(after).then_some(TurnToSign::Ready);
         }
         if after.winner().is_some() {
-            return Some(Signing::Deciding);
+            return Some(TurnToSign::Deciding);
         }
         if self.situation.concession.is_some() || self.must_hold_first_move(after) {
             return None;
         }
         if let Some(choice) = self.situation.intent.choice {
-            return Some(if self.has_too_many_ties(after) { Signing::ToEndTies } else { Signing::Chosen(choice) });
+            return Some(if self.has_too_many_ties(after) {
+                TurnToSign::ToEndTies
+            } else {
+                TurnToSign::Chosen(choice)
+            });
         }
         // After a resume, half the clock may have gone already. The strategy still gets a moment to choose.
         let had_time = self.situation.silence() >= Wait::LateChoice.duration() || self.is_last_chance();
         let must_move_now = self.is_half_gone(after) && had_time;
-        (self.situation.intent.is_away || must_move_now).then_some(Signing::AtRandom)
+        (self.situation.intent.is_away || must_move_now).then_some(TurnToSign::AtRandom)
     }
 
     /// A guest who has heard nothing from the host can start the host's clock only with turn 1. With no connection the
@@ -140,23 +144,23 @@ impl<'a> Duties<'a> {
     }
 
     /// The cheapest ending is the winner's `close` with the loser's concession. The others are for when that fails.
-    fn end_if_decided(&self) -> Option<Step> {
+    fn end_if_decided(&self) -> Option<SeriesStep> {
         let role = self.transcript.role;
         if self.situation.concession.is_some() {
-            return Some(Step::Close(role.other()));
+            return Some(SeriesStep::Close(role.other()));
         }
         if self.transcript.winner()? == role { self.end_as_winner() } else { Some(self.end_as_loser()) }
     }
 
     /// With no concession, a winner posts the deciding turn. Only the host can sign that. A guest who lacks it has nothing
     /// to do here, and posts their last move as in any silence.
-    fn end_as_winner(&self) -> Option<Step> {
+    fn end_as_winner(&self) -> Option<SeriesStep> {
         let deciding_turn = self.transcript.deciding_turn()?;
-        Some(self.after_waiting(Wait::Concession.duration(), Step::Post(deciding_turn.number)))
+        Some(self.after_waiting(Wait::Concession.duration(), SeriesStep::Post(deciding_turn.number)))
     }
 
     /// If the winner does not end the series, the loser does, as long as the bond is worth the gas.
-    fn end_as_loser(&self) -> Step {
+    fn end_as_loser(&self) -> SeriesStep {
         let role = self.transcript.role;
         let patience = self.situation.margins.time_to_land;
         // A guest who moved on the chain learns the last throw only from this turn, so posting it is a duty.
@@ -164,12 +168,12 @@ impl<'a> Duties<'a> {
             && role == Role::Host
             && turn.number == self.posted + 1
         {
-            return self.after_waiting(patience, Step::Post(turn.number));
+            return self.after_waiting(patience, SeriesStep::Post(turn.number));
         }
         if self.bond_is_worth_gas() {
-            return self.after_waiting(patience, Step::Close(role));
+            return self.after_waiting(patience, SeriesStep::Close(role));
         }
-        if self.situation.silence() >= patience { Step::Leave } else { Step::Wait(Awaited::Closing) }
+        if self.situation.silence() >= patience { SeriesStep::Leave } else { SeriesStep::Wait(SeriesWait::Closing) }
     }
 
     fn bond_is_worth_gas(&self) -> bool {
@@ -177,44 +181,46 @@ impl<'a> Duties<'a> {
     }
 
     /// Gives the opponent this long to bring about the cheaper ending, unless they cannot or the clock forbids it.
-    fn after_waiting(&self, patience: Duration, step: Step) -> Step {
+    fn after_waiting(&self, patience: Duration, step: SeriesStep) -> SeriesStep {
         let must_act =
             self.situation.silence() >= patience || self.situation.is_cut_off() || self.must_post(self.transcript);
-        if must_act { step } else { Step::Wait(Awaited::Closing) }
+        if must_act { step } else { SeriesStep::Wait(SeriesWait::Closing) }
     }
 
-    fn post_own_turn(&self) -> Option<Step> {
+    fn post_own_turn(&self) -> Option<SeriesStep> {
         let latest = self.transcript.own_latest()?.number;
         // A player who is about to sign a newer turn posts that one instead, unless the disk will not take it.
         let newer_turn_is_coming = self.transcript.is_own_turn() && !self.cannot_sign_in_time();
-        (latest > self.posted && self.must_post(self.transcript) && !newer_turn_is_coming).then_some(Step::Post(latest))
+        (latest > self.posted && self.must_post(self.transcript) && !newer_turn_is_coming)
+            .then_some(SeriesStep::Post(latest))
     }
 
-    fn reload_if_behind(&self) -> Option<Step> {
+    fn reload_if_behind(&self) -> Option<SeriesStep> {
         let has_reloaded = self.situation.reloaded_at == Some(self.posted);
-        (self.is_behind_the_contract() && !has_reloaded && self.situation.disk == Disk::Ready).then_some(Step::Reload)
+        (self.is_behind_the_contract() && !has_reloaded && self.situation.disk == Disk::Ready)
+            .then_some(SeriesStep::Reload)
     }
 
     /// A player who cannot answer a posted turn resigns at the last moment, since a forfeit would cost the bond too.
-    fn save_the_bond(&self) -> Option<Step> {
+    fn save_the_bond(&self) -> Option<SeriesStep> {
         let cannot_answer = self.is_behind_the_contract() || self.cannot_sign_in_time();
         let is_about_to_forfeit = cannot_answer && self.posted >= FIRST_MOVE && self.is_last_chance();
-        (is_about_to_forfeit && self.bond_is_worth_gas()).then_some(Step::Resign)
+        (is_about_to_forfeit && self.bond_is_worth_gas()).then_some(SeriesStep::Resign)
     }
 
-    fn wait(&self) -> Step {
+    fn wait(&self) -> SeriesStep {
         let intent = self.situation.intent;
         let posted_turn_is_unconfirmed = matches!(self.clock, Clock::Own(_))
             && self.transcript.number() < FIRST_MOVE
             && self.posted >= FIRST_COMMITMENT;
-        Step::Wait(if self.situation.disk == Disk::Failing {
-            Awaited::Disk
+        SeriesStep::Wait(if self.situation.disk == Disk::Failing {
+            SeriesWait::Disk
         } else if self.transcript.wants_move() && intent.choice.is_none() && !intent.is_away {
-            Awaited::Choice
+            SeriesWait::Choice
         } else if posted_turn_is_unconfirmed {
-            Awaited::Confirmations
+            SeriesWait::Confirmations
         } else {
-            Awaited::Opponent
+            SeriesWait::Opponent
         })
     }
 
@@ -224,7 +230,7 @@ impl<'a> Duties<'a> {
         match situation.clock(transcript) {
             // While the connection works, more throws can be played over it, and one post then covers them all.
             Clock::Own(_) => {
-                situation.link != Link::Up || self.is_half_gone(transcript) || situation.is_opening_posted()
+                situation.link != PeerLink::Up || self.is_half_gone(transcript) || situation.is_opening_posted()
             }
             Clock::Stopped => situation.is_cut_off() || situation.silence() >= patience_with_opponent(transcript),
             // A post would restart the opponent's clock. They could answer each one over the connection, for free, while

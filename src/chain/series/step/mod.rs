@@ -26,20 +26,20 @@ mod tests;
 
 use self::duties::Duties;
 pub use self::duties::SPARE_TIES_OFF_CHAIN;
-pub use self::situation::{Clock, Disk, Link, Margins, Situation};
-use super::message::Message;
+pub use self::situation::{Clock, Disk, Margins, PeerLink, Situation};
+use super::message::SeriesMessage;
 use crate::chain::stakes::{GameState, StakeState};
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{FIRST_MOVE, Role, Turn};
 
 pub struct Decision {
-    pub step: Step,
+    pub step: SeriesStep,
     /// Every message that the opponent may still lack. It replaces the last decision's list.
-    pub messages: Vec<Message>,
+    pub messages: Vec<SeriesMessage>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Step {
+pub enum SeriesStep {
     /// Send the offer or the join.
     Stake,
     /// Give up a stake that was never signed.
@@ -49,7 +49,7 @@ pub enum Step {
     /// Write the opponent's turn to the journal, or sign the player's own and write it, or both.
     Write {
         accept: Option<Turn>,
-        sign: Option<Signing>,
+        sign: Option<TurnToSign>,
     },
     /// Read the turns from the journal again, since another process may have added some.
     Reload,
@@ -60,7 +60,7 @@ pub enum Step {
     Resign,
     /// End the series because its deadline has passed.
     Claim,
-    Wait(Awaited),
+    Wait(SeriesWait),
     /// Stop with the series unfinished, since staying could gain nothing.
     Leave,
     /// The series is over and that is confirmed, or the player has forfeited it.
@@ -69,7 +69,7 @@ pub enum Step {
 
 /// Which turn of their own a player signs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Signing {
+pub enum TurnToSign {
     /// Turn 1.
     Ready,
     /// The next turn, with the move that the player chose.
@@ -83,7 +83,7 @@ pub enum Signing {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Awaited {
+pub enum SeriesWait {
     /// Someone to join the offer.
     Guest,
     /// Of the join, or of a turn posted during the opening.
@@ -105,18 +105,18 @@ pub fn decide(situation: &Situation) -> Decision {
     Decision { step: next_step(situation), messages: messages_to_send(situation) }
 }
 
-fn next_step(situation: &Situation) -> Step {
+fn next_step(situation: &Situation) -> SeriesStep {
     let withdraws = situation.withdraws || situation.intent.resigns;
     match situation.stake {
-        StakeState::Unsigned if withdraws => Step::Abandon,
-        StakeState::Unsigned | StakeState::Pending => Step::Stake,
-        StakeState::Offered if withdraws || must_cancel(situation) => Step::Cancel,
-        StakeState::Offered => Step::Wait(Awaited::Guest),
+        StakeState::Unsigned if withdraws => SeriesStep::Abandon,
+        StakeState::Unsigned | StakeState::Pending => SeriesStep::Stake,
+        StakeState::Offered if withdraws || must_cancel(situation) => SeriesStep::Cancel,
+        StakeState::Offered => SeriesStep::Wait(SeriesWait::Guest),
         StakeState::Playing => step_in_play(situation),
-        StakeState::Missed | StakeState::Ended if situation.confirmed => Step::Finish,
+        StakeState::Missed | StakeState::Ended if situation.confirmed => SeriesStep::Finish,
         // No confirmation is coming, and nothing is at stake any more.
-        StakeState::Missed | StakeState::Ended if withdraws && situation.stalled => Step::Leave,
-        StakeState::Missed | StakeState::Ended => Step::Wait(Awaited::Finality),
+        StakeState::Missed | StakeState::Ended if withdraws && situation.stalled => SeriesStep::Leave,
+        StakeState::Missed | StakeState::Ended => SeriesStep::Wait(SeriesWait::Finality),
     }
 }
 
@@ -127,31 +127,31 @@ fn must_cancel(situation: &Situation) -> bool {
     had_begun || situation.is_too_late_to_send()
 }
 
-fn step_in_play(situation: &Situation) -> Step {
+fn step_in_play(situation: &Situation) -> SeriesStep {
     if situation.deadline_has_passed() {
         return step_after_deadline(situation);
     }
     if situation.is_too_late_to_send() {
-        return Step::Wait(Awaited::Deadline);
+        return SeriesStep::Wait(SeriesWait::Deadline);
     }
     match situation.transcript {
-        None => Step::Wait(Awaited::Confirmations),
+        None => SeriesStep::Wait(SeriesWait::Confirmations),
         Some(transcript) => Duties::new(situation, transcript).next_step(),
     }
 }
 
 /// Either player can claim, but one who has forfeited would get nothing for the gas. That player counts the series as
 /// lost once the missed deadline is confirmed. Until then a reorg could still let their last post in.
-fn step_after_deadline(situation: &Situation) -> Step {
+fn step_after_deadline(situation: &Situation) -> SeriesStep {
     let [player, _] = situation.role.own_first(situation.state.players);
     if !situation.state.is_forfeited_by(player, situation.block) {
-        return Step::Claim;
+        return SeriesStep::Claim;
     }
-    if situation.confirmed { Step::Finish } else { Step::Wait(Awaited::Finality) }
+    if situation.confirmed { SeriesStep::Finish } else { SeriesStep::Wait(SeriesWait::Finality) }
 }
 
 /// Only turns that are on disk are sent, since the transcript holds no others.
-fn messages_to_send(situation: &Situation) -> Vec<Message> {
+fn messages_to_send(situation: &Situation) -> Vec<SeriesMessage> {
     // The opening rule: a move or a reveal could tell the opponent a throw's result.
     let may_send = situation.stake == StakeState::Playing && !situation.is_opening_posted();
     match situation.transcript {
@@ -160,18 +160,18 @@ fn messages_to_send(situation: &Situation) -> Vec<Message> {
     }
 }
 
-fn messages_from(situation: &Situation, transcript: &Transcript) -> Vec<Message> {
+fn messages_from(situation: &Situation, transcript: &Transcript) -> Vec<SeriesMessage> {
     let mut messages = Vec::new();
     // Turn 1 is for the contract alone.
     if transcript.has_moved() {
-        messages.extend(transcript.own_latest().cloned().map(Message::Turn));
+        messages.extend(transcript.own_latest().cloned().map(SeriesMessage::Turn));
     }
     // The host reveals at once, so that the guest need not wait while the host chooses their next move.
     if transcript.is_own_turn() {
-        messages.extend(transcript.reveal().map(Message::Reveal));
+        messages.extend(transcript.reveal().map(SeriesMessage::Reveal));
     }
     if transcript.winner() == Some(transcript.role.other()) {
-        messages.push(Message::Concede(transcript.parties.concession().sign(situation.key)));
+        messages.push(SeriesMessage::Concede(transcript.parties.concession().sign(situation.key)));
     }
     messages
 }

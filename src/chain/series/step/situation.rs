@@ -7,7 +7,7 @@ use alloy::signers::local::PrivateKeySigner;
 use tokio::time::Instant;
 
 use crate::chain::stakes::{PlayerIntent, StakeState};
-use crate::rules::series::state::State;
+use crate::rules::series::state::SeriesState;
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{FIRST_MOVE, Role, Signature, Turn};
 use crate::system::waits::Wait;
@@ -18,7 +18,7 @@ pub struct Situation<'a> {
     // The chain
     pub stake: StakeState,
     /// The series as the contract has it, with the last posted turn and its deadline.
-    pub state: &'a State,
+    pub state: &'a SeriesState,
     /// `block.number` as the contract sees it. On Arbitrum that is not the node's block number.
     pub block: u64,
     /// The contract's block number for a transaction sent now, at the earliest.
@@ -48,7 +48,7 @@ pub struct Situation<'a> {
     pub reloaded_at: Option<u32>,
 
     // The opponent
-    pub link: Link,
+    pub link: PeerLink,
     /// The opponent's next turn, if it has come over the connection, is valid, and is not yet in the transcript.
     pub received: Option<&'a Turn>,
     /// The opponent's signed admission that they have lost.
@@ -64,7 +64,7 @@ pub struct Situation<'a> {
 
 /// The connection to the opponent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Link {
+pub enum PeerLink {
     /// The series was offered with no connection.
     ChainOnly,
     Up,
@@ -120,9 +120,9 @@ impl Situation<'_> {
     /// How long the player has been cut off. In a series that never had a connection, that counts from the last turn.
     pub(super) fn time_cut_off(&self) -> Option<Duration> {
         match self.link {
-            Link::ChainOnly => Some(self.silence()),
-            Link::Up => None,
-            Link::Down { since } => {
+            PeerLink::ChainOnly => Some(self.silence()),
+            PeerLink::Up => None,
+            PeerLink::Down { since } => {
                 self.now.saturating_duration_since(since).checked_sub(Wait::NoConnection.duration())
             }
         }

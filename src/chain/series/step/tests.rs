@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::*;
 use crate::chain::stakes::PlayerIntent;
 use crate::rules::commitment::Secret;
-use crate::rules::series::state::{State, Status};
+use crate::rules::series::state::{SeriesState, SeriesStatus};
 use crate::rules::series::transcript::Row;
 use crate::rules::series::turn::{Parties, Signature, fresh_key};
 use crate::system::randomness::Randomness;
@@ -25,7 +25,7 @@ struct Case {
     rows: Vec<Row>,
     keys: [PrivateKeySigner; 2],
     transcript: Transcript,
-    state: State,
+    state: SeriesState,
 }
 
 fn after(role: Role, number: u32) -> Case {
@@ -51,7 +51,12 @@ fn after(role: Role, number: u32) -> Case {
         transcript.push(row.clone());
     }
     let players = [1, 2].map(Address::repeat_byte);
-    Case { rows, keys, transcript, state: State { status: Status::Playing, players, ..State::default() } }
+    Case {
+        rows,
+        keys,
+        transcript,
+        state: SeriesState { status: SeriesStatus::Playing, players, ..SeriesState::default() },
+    }
 }
 
 impl Case {
@@ -65,15 +70,15 @@ impl Case {
         self
     }
 
-    fn step(&self, change: impl FnOnce(&mut Situation)) -> Step {
+    fn step(&self, change: impl FnOnce(&mut Situation)) -> SeriesStep {
         self.hearing(None, change)
     }
 
-    fn hearing(&self, received: Option<&Turn>, change: impl FnOnce(&mut Situation)) -> Step {
+    fn hearing(&self, received: Option<&Turn>, change: impl FnOnce(&mut Situation)) -> SeriesStep {
         self.decide(received, change).step
     }
 
-    fn messages(&self) -> Vec<Message> {
+    fn messages(&self) -> Vec<SeriesMessage> {
         self.decide(None, as_it_is).messages
     }
 
@@ -89,7 +94,7 @@ impl Case {
             transcript: Some(&self.transcript),
             received,
             concession: None,
-            link: Link::Up,
+            link: PeerLink::Up,
             last_progress: *START,
             disk: Disk::Ready,
             reloaded_at: None,
@@ -106,13 +111,13 @@ impl Case {
         decide(&now)
     }
 
-    fn taking(&self, number: usize) -> Step {
-        Step::Write { accept: Some(Turn { salt: None, ..self.turn(number) }), sign: None }
+    fn taking(&self, number: usize) -> SeriesStep {
+        SeriesStep::Write { accept: Some(Turn { salt: None, ..self.turn(number) }), sign: None }
     }
 }
 
-fn signing(signing: Signing) -> Step {
-    Step::Write { accept: None, sign: Some(signing) }
+fn signing(signing: TurnToSign) -> SeriesStep {
+    SeriesStep::Write { accept: None, sign: Some(signing) }
 }
 
 /// This long after the last turn.
@@ -125,58 +130,64 @@ fn as_it_is(_: &mut Situation) {}
 #[test]
 fn nothing_is_signed_until_the_join_is_confirmed() {
     let step = after(HOST, 0).step(|now| (now.transcript, now.intent.choice) = (None, Some(1)));
-    assert_eq!(step, Step::Wait(Awaited::Confirmations));
-    assert_eq!(after(HOST, 0).step(|now| now.intent.choice = Some(1)), signing(Signing::Chosen(1)));
+    assert_eq!(step, SeriesStep::Wait(SeriesWait::Confirmations));
+    assert_eq!(after(HOST, 0).step(|now| now.intent.choice = Some(1)), signing(TurnToSign::Chosen(1)));
 }
 
 #[test]
 fn with_no_clock_a_turn_is_posted_after_two_minutes_of_silence_or_thirty_seconds_with_no_connection() {
     let host = after(HOST, 4);
-    let waits = Step::Wait(Awaited::Opponent);
-    assert_eq!([119, 120].map(|time| host.step(|now| now.now = seconds(time))), [waits.clone(), Step::Post(4)]);
+    let waits = SeriesStep::Wait(SeriesWait::Opponent);
+    assert_eq!([119, 120].map(|time| host.step(|now| now.now = seconds(time))), [waits.clone(), SeriesStep::Post(4)]);
     assert_eq!(
-        [29, 30].map(|time| host.step(|now| (now.link, now.now) = (Link::Down { since: *START }, seconds(time)))),
-        [waits, Step::Post(4)]
+        [29, 30].map(|time| host.step(|now| (now.link, now.now) = (PeerLink::Down { since: *START }, seconds(time)))),
+        [waits, SeriesStep::Post(4)]
     );
-    assert_eq!(host.step(|now| now.link = Link::ChainOnly), Step::Post(4));
-    let guest = |time| after(GUEST, 0).step(|now| (now.link, now.now) = (Link::ChainOnly, seconds(time)));
-    assert_eq!([59, 60].map(guest), [Step::Wait(Awaited::Choice), signing(Signing::Ready)]);
-    assert_eq!(after(GUEST, 4).step(|now| now.now = seconds(999)), Step::Wait(Awaited::Choice));
+    assert_eq!(host.step(|now| now.link = PeerLink::ChainOnly), SeriesStep::Post(4));
+    let guest = |time| after(GUEST, 0).step(|now| (now.link, now.now) = (PeerLink::ChainOnly, seconds(time)));
+    assert_eq!([59, 60].map(guest), [SeriesStep::Wait(SeriesWait::Choice), signing(TurnToSign::Ready)]);
+    assert_eq!(after(GUEST, 4).step(|now| now.now = seconds(999)), SeriesStep::Wait(SeriesWait::Choice));
 }
 
 #[test]
 fn a_guest_whose_move_may_decide_the_series_posts_it_after_seconds_with_no_reveal() {
-    let waits = Step::Wait(Awaited::Opponent);
+    let waits = SeriesStep::Wait(SeriesWait::Opponent);
     let step_of = |number, time| after(GUEST, number).step(|now| now.now = seconds(time));
-    assert_eq!([7, 8].map(|time| step_of(5, time)), [waits.clone(), Step::Post(5)]);
-    assert_eq!([119, 120].map(|time| step_of(3, time)), [waits, Step::Post(3)]);
+    assert_eq!([7, 8].map(|time| step_of(5, time)), [waits.clone(), SeriesStep::Post(5)]);
+    assert_eq!([119, 120].map(|time| step_of(3, time)), [waits, SeriesStep::Post(3)]);
 }
 
 #[test]
 fn on_its_own_clock_a_player_posts_by_half_the_window_and_moves_at_random_if_need_be() {
     let host = |left| after(HOST, 4).posted(3, left);
-    assert_eq!([26, 25].map(|left| host(left).step(as_it_is)), [Step::Wait(Awaited::Opponent), Step::Post(4)]);
-    assert_eq!(host(WINDOW).step(|now| now.link = Link::Down { since: *START }), Step::Post(4));
+    assert_eq!(
+        [26, 25].map(|left| host(left).step(as_it_is)),
+        [SeriesStep::Wait(SeriesWait::Opponent), SeriesStep::Post(4)]
+    );
+    assert_eq!(host(WINDOW).step(|now| now.link = PeerLink::Down { since: *START }), SeriesStep::Post(4));
     let guest = |left| after(GUEST, 4).posted(4, left).step(|now| now.now = seconds(1));
-    assert_eq!([26, 25].map(guest), [Step::Wait(Awaited::Choice), signing(Signing::AtRandom)]);
-    assert_eq!(after(GUEST, 4).posted(4, 25).step(as_it_is), Step::Wait(Awaited::Choice));
+    assert_eq!([26, 25].map(guest), [SeriesStep::Wait(SeriesWait::Choice), signing(TurnToSign::AtRandom)]);
+    assert_eq!(after(GUEST, 4).posted(4, 25).step(as_it_is), SeriesStep::Wait(SeriesWait::Choice));
 }
 
 #[test]
 fn on_the_opponents_clock_nothing_is_posted_but_an_ending() {
     let guest = after(GUEST, 5).posted(3, 1);
-    let cut_off = |now: &mut Situation| (now.link, now.now, now.posting) = (Link::ChainOnly, seconds(999), Some(5));
-    assert_eq!(guest.step(cut_off), Step::Wait(Awaited::Opponent));
-    assert_eq!(guest.step(|now| now.concession = Some(Signature::default())), Step::Close(HOST));
-    assert_eq!(guest.step(|now| (now.block, now.next_block) = (NOW + 1, NOW + 2)), Step::Wait(Awaited::Deadline));
-    assert_eq!(guest.step(|now| (now.block, now.next_block) = (NOW + 2, NOW + 3)), Step::Claim);
+    let cut_off = |now: &mut Situation| (now.link, now.now, now.posting) = (PeerLink::ChainOnly, seconds(999), Some(5));
+    assert_eq!(guest.step(cut_off), SeriesStep::Wait(SeriesWait::Opponent));
+    assert_eq!(guest.step(|now| now.concession = Some(Signature::default())), SeriesStep::Close(HOST));
+    assert_eq!(
+        guest.step(|now| (now.block, now.next_block) = (NOW + 1, NOW + 2)),
+        SeriesStep::Wait(SeriesWait::Deadline)
+    );
+    assert_eq!(guest.step(|now| (now.block, now.next_block) = (NOW + 2, NOW + 3)), SeriesStep::Claim);
 }
 
 #[test]
 fn once_a_first_move_is_journalled_a_posted_opening_turn_is_ones_own_clock() {
     for posted in [1, 2] {
-        assert_eq!(after(HOST, 4).posted(posted, WINDOW).step(as_it_is), Step::Post(4));
-        assert_eq!(after(GUEST, 3).posted(posted, WINDOW).step(as_it_is), Step::Post(3));
+        assert_eq!(after(HOST, 4).posted(posted, WINDOW).step(as_it_is), SeriesStep::Post(4));
+        assert_eq!(after(GUEST, 3).posted(posted, WINDOW).step(as_it_is), SeriesStep::Post(3));
     }
 }
 
@@ -186,15 +197,15 @@ fn while_an_opening_turn_is_posted_turns_come_only_from_the_chain_and_confirmed(
     let first_move = host.turn(3);
     assert_eq!(host.hearing(Some(&first_move), as_it_is), host.taking(3));
     let host = host.posted(2, 1);
-    assert_eq!(host.hearing(Some(&first_move), |now| now.confirmed = true), Step::Wait(Awaited::Opponent));
+    assert_eq!(host.hearing(Some(&first_move), |now| now.confirmed = true), SeriesStep::Wait(SeriesWait::Opponent));
     let host = host.posted(3, WINDOW);
-    assert_eq!(host.hearing(Some(&first_move), as_it_is), Step::Wait(Awaited::Confirmations));
+    assert_eq!(host.hearing(Some(&first_move), as_it_is), SeriesStep::Wait(SeriesWait::Confirmations));
     assert_eq!(host.step(|now| now.confirmed = true), host.taking(3));
 
     let chosen = |confirmed| move |now: &mut Situation| (now.intent.choice, now.confirmed) = (Some(0), confirmed);
-    assert_eq!(after(GUEST, 2).posted(1, 1).step(chosen(true)), Step::Wait(Awaited::Opponent));
-    assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(false)), Step::Wait(Awaited::Confirmations));
-    assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(true)), signing(Signing::Chosen(0)));
+    assert_eq!(after(GUEST, 2).posted(1, 1).step(chosen(true)), SeriesStep::Wait(SeriesWait::Opponent));
+    assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(false)), SeriesStep::Wait(SeriesWait::Confirmations));
+    assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(true)), signing(TurnToSign::Chosen(0)));
     let later = after(GUEST, 3).posted(4, WINDOW);
     assert_eq!(later.step(as_it_is), later.taking(4));
 }
@@ -202,12 +213,15 @@ fn while_an_opening_turn_is_posted_turns_come_only_from_the_chain_and_confirmed(
 #[test]
 fn a_host_sends_its_turn_and_then_its_reveal_and_a_loser_its_concession() {
     let host = after(HOST, 2);
-    assert_eq!(host.messages(), [Message::Turn(host.turn(2))]);
+    assert_eq!(host.messages(), [SeriesMessage::Turn(host.turn(2))]);
     let host = after(HOST, 3);
-    assert_eq!(host.messages(), [Message::Turn(host.turn(2)), Message::Reveal(host.transcript.reveal().unwrap())]);
+    assert_eq!(
+        host.messages(),
+        [SeriesMessage::Turn(host.turn(2)), SeriesMessage::Reveal(host.transcript.reveal().unwrap())]
+    );
     let guest = after(GUEST, 6);
     let concession = guest.transcript.parties.concession().sign(&guest.keys[1]);
-    assert_eq!(guest.messages(), [Message::Turn(guest.turn(5)), Message::Concede(concession)]);
+    assert_eq!(guest.messages(), [SeriesMessage::Turn(guest.turn(5)), SeriesMessage::Concede(concession)]);
 }
 
 #[test]
@@ -224,20 +238,20 @@ fn no_message_is_sent_while_an_opening_turn_is_posted_or_the_join_is_undone() {
 #[test]
 fn a_turn_on_its_way_to_the_chain_is_not_followed_by_another() {
     let host = after(HOST, 4);
-    assert_eq!(host.hearing(Some(&host.turn(5)), |now| now.posting = Some(4)), Step::Post(4));
+    assert_eq!(host.hearing(Some(&host.turn(5)), |now| now.posting = Some(4)), SeriesStep::Post(4));
 }
 
 #[test]
 fn a_post_that_was_dropped_and_overtaken_does_not_stop_the_next() {
-    assert_eq!(after(GUEST, 5).posted(4, 9).step(|now| now.posting = Some(3)), Step::Post(5));
-    assert_eq!(after(GUEST, 5).posted(2, 9).step(|now| now.posting = Some(3)), Step::Post(5));
+    assert_eq!(after(GUEST, 5).posted(4, 9).step(|now| now.posting = Some(3)), SeriesStep::Post(5));
+    assert_eq!(after(GUEST, 5).posted(2, 9).step(|now| now.posting = Some(3)), SeriesStep::Post(5));
 }
 
 #[test]
 fn a_first_move_that_is_never_confirmed_is_answered_before_the_stake_is_forfeit() {
-    assert_eq!(after(HOST, 2).posted(3, 6).step(as_it_is), Step::Wait(Awaited::Confirmations));
+    assert_eq!(after(HOST, 2).posted(3, 6).step(as_it_is), SeriesStep::Wait(SeriesWait::Confirmations));
     let host = after(HOST, 2).posted(3, 5);
-    assert!(matches!(host.step(as_it_is), Step::Write { accept: Some(_), sign: Some(Signing::AtRandom) }));
+    assert!(matches!(host.step(as_it_is), SeriesStep::Write { accept: Some(_), sign: Some(TurnToSign::AtRandom) }));
 }
 
 #[test]
@@ -252,21 +266,21 @@ fn whoever_has_forfeited_leaves_the_claim_to_the_winner() {
     };
     assert_eq!(
         [false, true].map(|confirmed| after(HOST, 2).posted(3, 0).step(late(confirmed))),
-        [Step::Wait(Awaited::Finality), Step::Finish]
+        [SeriesStep::Wait(SeriesWait::Finality), SeriesStep::Finish]
     );
     // An absent player gets most of the stake back.
-    assert_eq!(after(GUEST, 2).posted(2, 0).step(late(false)), Step::Claim);
+    assert_eq!(after(GUEST, 2).posted(2, 0).step(late(false)), SeriesStep::Claim);
 }
 
 #[test]
 fn the_winner_closes_and_the_loser_does_if_that_does_not_appear() {
-    assert_eq!(after(HOST, 5).step(as_it_is), signing(Signing::Deciding));
+    assert_eq!(after(HOST, 5).step(as_it_is), signing(TurnToSign::Deciding));
     let host = after(HOST, 6);
     let guest = after(GUEST, 6);
-    let closing = Step::Wait(Awaited::Closing);
-    assert_eq!(host.step(|now| now.concession = Some(Signature::default())), Step::Close(GUEST));
-    assert_eq!([4, 5].map(|time| host.step(|now| now.now = seconds(time))), [closing.clone(), Step::Post(6)]);
-    assert_eq!([59, 60].map(|time| guest.step(|now| now.now = seconds(time))), [closing, Step::Close(GUEST)]);
+    let closing = SeriesStep::Wait(SeriesWait::Closing);
+    assert_eq!(host.step(|now| now.concession = Some(Signature::default())), SeriesStep::Close(GUEST));
+    assert_eq!([4, 5].map(|time| host.step(|now| now.now = seconds(time))), [closing.clone(), SeriesStep::Post(6)]);
+    assert_eq!([59, 60].map(|time| guest.step(|now| now.now = seconds(time))), [closing, SeriesStep::Close(GUEST)]);
 }
 
 #[test]
@@ -286,43 +300,49 @@ fn after_three_ties_on_the_chain_a_strategys_move_is_replaced_by_a_random_one() 
         guest.transcript.push(Turn { number: 2 + 2 * ties, ..guest.turn(2) }.into());
         guest.step(|now| (now.link, now.intent) = (link, PlayerIntent { choice: Some(0), is_person, ..now.intent }))
     };
-    let chosen = signing(Signing::Chosen(0));
-    assert_eq!(step(2, Link::ChainOnly, false), chosen);
-    assert_eq!(step(3, Link::ChainOnly, false), signing(Signing::ToEndTies));
-    assert_eq!(step(3, Link::ChainOnly, true), chosen);
-    assert_eq!(step(9_999, Link::Up, false), chosen);
-    assert_eq!(step(10_000, Link::Up, false), signing(Signing::ToEndTies));
+    let chosen = signing(TurnToSign::Chosen(0));
+    assert_eq!(step(2, PeerLink::ChainOnly, false), chosen);
+    assert_eq!(step(3, PeerLink::ChainOnly, false), signing(TurnToSign::ToEndTies));
+    assert_eq!(step(3, PeerLink::ChainOnly, true), chosen);
+    assert_eq!(step(9_999, PeerLink::Up, false), chosen);
+    assert_eq!(step(10_000, PeerLink::Up, false), signing(TurnToSign::ToEndTies));
 }
 
 #[test]
 fn a_loser_sends_nothing_for_a_bond_that_is_not_worth_the_gas() {
     let dear = |time| move |now: &mut Situation| (now.gas_cost, now.now) = (now.bond, seconds(time));
-    assert_eq!([59, 60].map(|time| after(GUEST, 6).step(dear(time))), [Step::Wait(Awaited::Closing), Step::Leave]);
+    assert_eq!(
+        [59, 60].map(|time| after(GUEST, 6).step(dear(time))),
+        [SeriesStep::Wait(SeriesWait::Closing), SeriesStep::Leave]
+    );
     let failing = |now: &mut Situation| (now.gas_cost, now.disk) = (now.bond, Disk::Failing);
-    assert_eq!(after(GUEST, 4).posted(4, 5).step(failing), Step::Wait(Awaited::Disk));
+    assert_eq!(after(GUEST, 4).posted(4, 5).step(failing), SeriesStep::Wait(SeriesWait::Disk));
 }
 
 #[test]
 fn nobody_resigns_before_their_first_move() {
     let resigning = |role, number| after(role, number).step(|now| now.intent.resigns = true);
-    assert_eq!([resigning(HOST, 0), resigning(GUEST, 2)], [Step::Leave, Step::Leave]);
-    assert_eq!(after(HOST, 0).step(|now| (now.stake, now.intent.resigns) = (StakeState::Offered, true)), Step::Cancel);
-    assert_eq!([resigning(HOST, 2), resigning(GUEST, 3)], [Step::Resign, Step::Resign]);
+    assert_eq!([resigning(HOST, 0), resigning(GUEST, 2)], [SeriesStep::Leave, SeriesStep::Leave]);
+    assert_eq!(
+        after(HOST, 0).step(|now| (now.stake, now.intent.resigns) = (StakeState::Offered, true)),
+        SeriesStep::Cancel
+    );
+    assert_eq!([resigning(HOST, 2), resigning(GUEST, 3)], [SeriesStep::Resign, SeriesStep::Resign]);
 }
 
 #[test]
 fn a_player_who_cannot_write_signs_nothing_but_posts_what_it_has_or_saves_the_bond() {
     let failing = |now: &mut Situation| (now.disk, now.intent.choice) = (Disk::Failing, Some(0));
-    assert_eq!(after(GUEST, 4).posted(2, 9).step(failing), Step::Post(3));
+    assert_eq!(after(GUEST, 4).posted(2, 9).step(failing), SeriesStep::Post(3));
     assert_eq!(
         [6, 5].map(|left| after(GUEST, 4).posted(4, left).step(failing)),
-        [Step::Wait(Awaited::Disk), Step::Resign]
+        [SeriesStep::Wait(SeriesWait::Disk), SeriesStep::Resign]
     );
-    assert_eq!(after(GUEST, 4).posted(4, 1).step(|now| now.disk = Disk::Busy), Step::Wait(Awaited::Disk));
+    assert_eq!(after(GUEST, 4).posted(4, 1).step(|now| now.disk = Disk::Busy), SeriesStep::Wait(SeriesWait::Disk));
 
     let restored = after(HOST, 2).posted(5, 5);
-    assert_eq!(restored.step(as_it_is), Step::Reload);
-    assert_eq!(restored.step(|now| now.reloaded_at = Some(5)), Step::Resign);
+    assert_eq!(restored.step(as_it_is), SeriesStep::Reload);
+    assert_eq!(restored.step(|now| now.reloaded_at = Some(5)), SeriesStep::Resign);
 }
 
 #[test]
@@ -332,7 +352,10 @@ fn an_offer_is_taken_back_when_it_lapses_or_a_reorg_undoes_a_series_that_had_beg
         case.state.deadline = Some(NOW + left);
         case.step(|now| now.stake = StakeState::Offered)
     };
-    assert_eq!([offered(2, 1), offered(2, 0), offered(3, 1)], [Step::Wait(Awaited::Guest), Step::Cancel, Step::Cancel]);
+    assert_eq!(
+        [offered(2, 1), offered(2, 0), offered(3, 1)],
+        [SeriesStep::Wait(SeriesWait::Guest), SeriesStep::Cancel, SeriesStep::Cancel]
+    );
 }
 
 #[test]

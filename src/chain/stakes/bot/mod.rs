@@ -13,14 +13,14 @@ use tokio_util::sync::CancellationToken;
 use self::choosers::Choosers;
 pub use self::limits::{Limits, Tally};
 use self::schedule::{Due, Schedule};
-use super::{Game, GameEntry, News, Owned, Player, PlayerInput, Request, Start, Stopped};
+use super::{Game, GameEntry, News, Owned, PlayerInput, Request, Staker, Start, Stopped};
 use crate::store::journal::GameRef;
 use crate::system::chooser::MoveChooser;
 use crate::system::waits::Wait;
 use crate::{Error, Result};
 
 pub struct Bot<G: Game> {
-    pub player: Player<G>,
+    pub player: Staker<G>,
     pub chooser: MoveChooser,
     pub seeks: Seeks<G>,
     pub limits: Limits,
@@ -45,7 +45,7 @@ pub enum BotNews<'a, G: Game> {
     OwnedElsewhere(&'a G::Entry),
 }
 
-enum Event<G: Game> {
+enum BotEvent<G: Game> {
     News(u64, News<G>),
     /// The contract's live games have been scanned, or that has failed and will be tried again.
     Surveyed {
@@ -86,8 +86,8 @@ impl<G: Game> Bot<G> {
         loop {
             while let Some(Due { number, start, most_for_misses }) = schedule.start_due() {
                 let sender = sender.clone();
-                let tell = move |news| _ = sender.send(Event::News(number, news));
-                let game = play(Player { most_for_misses, ..player.clone() }, start, &choosers, &winding_down, tell);
+                let tell = move |news| _ = sender.send(BotEvent::News(number, news));
+                let game = play(Staker { most_for_misses, ..player.clone() }, start, &choosers, &winding_down, tell);
                 games.push(async move { (number, game.await) });
             }
             if schedule.is_over() {
@@ -118,27 +118,27 @@ impl<G: Game> Bot<G> {
     }
 }
 
-fn on_event<G: Game>(event: Event<G>, schedule: &mut Schedule<G>, watcher: &mut impl FnMut(BotNews<G>)) {
+fn on_event<G: Game>(event: BotEvent<G>, schedule: &mut Schedule<G>, watcher: &mut impl FnMut(BotNews<G>)) {
     match event {
-        Event::News(number, news) => {
+        BotEvent::News(number, news) => {
             if let News::Progress(progress) = &news {
                 schedule.on_progress(number, progress);
             }
             watcher(BotNews::Of(number, &news));
         }
-        Event::Surveyed { reopened, unknown } => {
+        BotEvent::Surveyed { reopened, unknown } => {
             for state in &unknown {
                 watcher(BotNews::Unknown(state));
             }
             schedule.on_surveyed(reopened);
         }
-        Event::Offers(offers) => schedule.on_offers(offers),
+        BotEvent::Offers(offers) => schedule.on_offers(offers),
     }
 }
 
 /// Runs one game, with a strategy's moves.
 async fn play<G: Game>(
-    player: Player<G>,
+    player: Staker<G>,
     start: Start<G>,
     choosers: &Choosers,
     stop: &CancellationToken,
@@ -166,18 +166,18 @@ async fn play<G: Game>(
 
 /// Scans the contract once, and then follows its offers. It ends only if the engine does.
 async fn follow_contract<G: Game>(
-    player: &Player<G>,
+    player: &Staker<G>,
     seeks: &Seeks<G>,
     known: Vec<GameRef>,
-    events: &mpsc::UnboundedSender<Event<G>>,
+    events: &mpsc::UnboundedSender<BotEvent<G>>,
 ) -> Error {
     let live = loop {
         if let Ok(survey) = player.survey(&known).await {
             let reopened = survey.reopened.iter().filter_map(|game| player.try_own(game)).collect();
-            let _ = events.send(Event::Surveyed { reopened, unknown: survey.unknown });
+            let _ = events.send(BotEvent::Surveyed { reopened, unknown: survey.unknown });
             break survey.live;
         }
-        let _ = events.send(Event::Surveyed { reopened: Vec::new(), unknown: Vec::new() });
+        let _ = events.send(BotEvent::Surveyed { reopened: Vec::new(), unknown: Vec::new() });
         sleep(Wait::BotAfterFailure.duration()).await;
     };
     let own = match seeks {
@@ -185,5 +185,5 @@ async fn follow_contract<G: Game>(
         Seeks::AnyOffer => None,
         Seeks::Nothing => return std::future::pending().await,
     };
-    G::follow_offers(player, own, live, |offers| _ = events.send(Event::Offers(offers))).await
+    G::follow_offers(player, own, live, |offers| _ = events.send(BotEvent::Offers(offers))).await
 }

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{Limits, Played, Seeks, Tally};
-use crate::chain::stakes::{Game, GameEntry, Owned, Player, Progress, Request, StakeState, Start, Stopped};
+use crate::chain::stakes::{Game, GameEntry, Owned, Progress, Request, StakeState, Staker, Start, Stopped};
 use crate::rules::amount::difference;
 use crate::store::journal::GameRef;
 use crate::system::waits::Wait;
@@ -165,7 +165,7 @@ impl<'a, G: Game> Schedule<'a, G> {
         }
     }
 
-    pub async fn on_stopped(&mut self, player: &Player<G>, number: u64, Played { stopped, broken_chooser }: Played<G>) {
+    pub async fn on_stopped(&mut self, player: &Staker<G>, number: u64, Played { stopped, broken_chooser }: Played<G>) {
         let Some(Running { stake, offer, mut entries, .. }) = self.running.remove(&number) else { return };
         if let Some(error) = broken_chooser {
             self.give_up(error);
@@ -200,7 +200,7 @@ impl<'a, G: Game> Schedule<'a, G> {
         self.follow_gas_price(player).await;
     }
 
-    async fn follow_gas_price(&mut self, player: &Player<G>) {
+    async fn follow_gas_price(&mut self, player: &Staker<G>) {
         if let Some(request) = self.own_request().filter(|_| self.limits.loss.is_some())
             && let Ok(budget) = player.gas_budget(&request.options).await
         {

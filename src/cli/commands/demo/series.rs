@@ -11,7 +11,7 @@ use crate::cli::report::results::throw_in_words;
 use crate::rules::amount::ether;
 use crate::rules::commitment::Secret;
 use crate::rules::networks::DEV_CHAIN_ID;
-use crate::rules::series::state::{Contact, State};
+use crate::rules::series::state::{Contact, SeriesState};
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{Parties, Role, Turn, fresh_key};
 use crate::rules::terms::USUAL_STAKE as STAKE;
@@ -89,7 +89,7 @@ impl Demo {
         Ok(turns)
     }
 
-    fn series(&mut self, id: u64) -> Result<State> {
+    fn series(&mut self, id: u64) -> Result<SeriesState> {
         Ok(self.machine.read(self.contract, &ISeries::getSeriesCall { id })?.info.state(id))
     }
 }

@@ -10,10 +10,9 @@ use crate::Result;
 use crate::chain::engine::receipts;
 use crate::chain::history::event::GameId;
 use crate::chain::history::ledger::GameRecord;
-use crate::chain::series;
-use crate::chain::series::SeriesContract;
+use crate::chain::series::{SeriesContract, SeriesEnding};
 use crate::chain::single::seat::Status;
-use crate::chain::single::{Ending, MatchContract};
+use crate::chain::single::{MatchContract, MatchEnding};
 use crate::chain::stakes::{Game, GameEntry, reconcile};
 use crate::cli::context::{Context, Network};
 use crate::cli::report::match_results::MatchDocument;
@@ -172,14 +171,14 @@ impl Lister<'_> {
         for mut entry in self.journal.latest_matches(contract.scope(self.player), limit)?.into_iter().rev() {
             let (seat, mut stake) = self.look_up(contract, &mut entry).await?;
             let (result, moves) = match (entry.ending, seat) {
-                (Some(Ending::Settled { result, opponent_move, .. }), _) => {
+                (Some(MatchEnding::Settled { result, opponent_move, .. }), _) => {
                     (result.name(), [Some(entry.secret.choice), opponent_move])
                 }
-                (Some(Ending::Void), _) => ("not_staked", [None; 2]),
+                (Some(MatchEnding::Void), _) => ("not_staked", [None; 2]),
                 (None, Some(seat)) => (seat.own.status.name(), [seat.own.shown, seat.other.shown]),
                 (None, None) => ("pending", [None; 2]),
             };
-            let is_on_this_chain = entry.origin == contract.chain.origin() && entry.ending != Some(Ending::Void);
+            let is_on_this_chain = entry.origin == contract.chain.origin() && entry.ending != Some(MatchEnding::Void);
             if let Some(index) = entry.index.filter(|_| is_on_this_chain) {
                 self.listed.insert(GameId::of_seat(index));
                 // Earlier releases journalled what the terms implied, even on a contract with other code.
@@ -199,7 +198,7 @@ impl Lister<'_> {
         for mut entry in self.journal.latest_series(contract.scope(self.player), limit)?.into_iter().rev() {
             let (state, stake) = self.look_up(&contract, &mut entry).await?;
             let spending = stake.spending.clone().unwrap_or_default();
-            let is_void = entry.ending == Some(series::Ending::Void);
+            let is_void = entry.ending == Some(SeriesEnding::Void);
             // Someone else got the table or the offer first. That is worth a line only if it cost gas.
             if is_void && spending.gas == 0 {
                 continue;
@@ -208,12 +207,12 @@ impl Lister<'_> {
             self.listed.extend(game.filter(|_| entry.origin == contract.chain.origin()));
             let turns = self.journal.all_turns(&entry)?;
             let status = state.unwrap_or_default().status;
-            let is_on_chain = status != crate::rules::series::state::Status::Unknown;
+            let is_on_chain = status != crate::rules::series::state::SeriesStatus::Unknown;
             let document = SeriesDocument::of_entry(&contract.moves, &entry, turns, status, &spending);
             let [own, other] = document.play.score.unwrap_or_default();
             let result = match entry.ending {
-                Some(series::Ending::Settled { status, .. }) => series_in_a_word(status, entry.role),
-                Some(series::Ending::Void) => "not staked",
+                Some(SeriesEnding::Settled { status, .. }) => series_in_a_word(status, entry.role),
+                Some(SeriesEnding::Void) => "not staked",
                 None => "in play",
             };
             let played = format!("{own}-{other}, {}", game_length(entry.wins));
@@ -295,7 +294,7 @@ impl Lister<'_> {
     }
 }
 
-fn series_in_a_word(ending: crate::rules::series::state::Status, role: Role) -> &'static str {
+fn series_in_a_word(ending: crate::rules::series::state::SeriesStatus, role: Role) -> &'static str {
     match ending.absentee() {
         Some(absentee) if absentee == role => "lost bond",
         Some(_) => "won bond",

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::chain::engine::Account;
 use crate::chain::treasury::{Treasury, TreasuryState};
-use crate::cli::context::identity::Role;
+use crate::cli::context::identity::KeyUse;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::json::{Amount, AsString};
 use crate::rules::amount::ether;
@@ -85,7 +85,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             }
         }
         Command::Accept => {
-            let own = context.account(&network, Role::Owner).await?.address();
+            let own = context.account(&network, KeyUse::Owner).await?.address();
             if !treasuries.iter().all(|(_, state)| state.owner == own && state.pending_owner.is_zero()) {
                 let account =
                     acting_as(context, &network, &treasuries, |state| state.pending_owner, "the proposed owner")
@@ -132,7 +132,7 @@ async fn acting_as(
     required: fn(&TreasuryState) -> Address,
     title: &str,
 ) -> Result<Account> {
-    let account = context.account(network, Role::Owner).await?;
+    let account = context.account(network, KeyUse::Owner).await?;
     if treasuries.iter().any(|(_, state)| required(state) == account.address()) {
         return Ok(account);
     }

@@ -14,7 +14,7 @@ use crate::rules::text::grouped;
 use crate::{Error, Result};
 
 #[derive(Serialize)]
-struct Sweep<'a> {
+struct Comparison<'a> {
     runs: Vec<SimResult<'a>>,
     /// One for each price of gas.
     verdicts: Vec<BreakEven>,
@@ -72,6 +72,6 @@ pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
         lines.push(format!("At {} and a stake of {}, {verdict}.", price(simulation), ether(simulation.stake)));
     }
     let runs = runs.iter().map(|(simulation, report)| SimResult::new(report, simulation)).collect();
-    context.answer(Sweep { runs, verdicts }, format!("{table}\n\n{}", lines.join("\n")));
+    context.answer(Comparison { runs, verdicts }, format!("{table}\n\n{}", lines.join("\n")));
     Ok(())
 }

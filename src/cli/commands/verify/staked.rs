@@ -6,18 +6,18 @@ use serde::Serialize;
 use crate::chain::history::event::GameId;
 use crate::chain::history::keys::series_keys;
 use crate::chain::series::SeriesContract;
-use crate::chain::series::record::{Record, Replay};
+use crate::chain::series::record::{Replay, StakedRecord};
 use crate::chain::single::MatchContract;
 use crate::cli::commands::see::events_of;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::results::{NamedMoves, throw_in_words};
 use crate::cli::report::series_results::status_in_words;
 use crate::cli::ui::json::AsString;
-use crate::rules::invitation;
-use crate::rules::invitation::Terms;
+use crate::rules::invitation::Proposal;
+use crate::rules::invitation::record::InvitationRecord;
 use crate::rules::knock_out::Proof;
 use crate::rules::networks::chain_name;
-use crate::rules::series::state::Status;
+use crate::rules::series::state::SeriesStatus;
 use crate::rules::series::turn::Role;
 use crate::rules::text::count;
 use crate::{Error, Result};
@@ -56,14 +56,14 @@ pub async fn verify_own(context: &mut Context, id: u64) -> Result<()> {
     };
     let entry = journal.staked_series(&contract, context.address(&network).await?, id)?.ok_or_else(unknown)?;
     let series = SeriesContract::for_match_contract(&contract);
-    let record = Record::of(&entry, &journal.all_turns(&entry)?, &series).ok_or_else(unknown)?;
+    let record = StakedRecord::of(&entry, &journal.all_turns(&entry)?, &series).ok_or_else(unknown)?;
     let replay = record.replay()?;
     let on_chain = compare(context, &network, &contract, &record, &replay).await?;
     report(context, &record, &replay, Some(on_chain));
     Ok(())
 }
 
-pub async fn verify_file(context: &mut Context, record: &Record) -> Result<()> {
+pub async fn verify_file(context: &mut Context, record: &StakedRecord) -> Result<()> {
     let replay = record.replay()?;
     let mut on_chain = None;
     if is_network_given(context, record.chain_id).await? {
@@ -75,9 +75,9 @@ pub async fn verify_file(context: &mut Context, record: &Record) -> Result<()> {
 }
 
 /// Gives false if the record is not of a staked knock-out, or no network was given.
-pub async fn check_knock_out(context: &mut Context, record: &invitation::record::Record) -> Result<bool> {
-    let invitation::record::Record::KnockOut(record) = record else { return Ok(false) };
-    let Terms::Stake(terms) = &*record.terms.series else { return Ok(false) };
+pub async fn check_knock_out(context: &mut Context, record: &InvitationRecord) -> Result<bool> {
+    let InvitationRecord::KnockOut(record) = record else { return Ok(false) };
+    let Proposal::Stake(terms) = &*record.terms.series else { return Ok(false) };
     if !is_network_given(context, terms.chain_id).await? {
         return Ok(false);
     }
@@ -114,7 +114,7 @@ async fn compare(
     context: &Context,
     network: &Network,
     matches: &MatchContract,
-    record: &Record,
+    record: &StakedRecord,
     replay: &Replay,
 ) -> Result<OnChain> {
     let contract = SeriesContract::for_match_contract(matches);
@@ -125,7 +125,7 @@ async fn compare(
     let id = record.series.parse().map_err(Error::failed)?;
     let head = network.chain.head().await?;
     let state = contract.state(id, head.number).await?.found;
-    if state.status == Status::Unknown {
+    if state.status == SeriesStatus::Unknown {
         return Err(differs(&format!("the contract has no series {id}")));
     }
     let history = events_of(context, network, matches, GameId::Series(id), head).await;
@@ -164,7 +164,7 @@ fn differs(how: &str) -> Error {
         .with_hint("check the network; if that is right, the record is false")
 }
 
-fn report(context: &Context, record: &Record, replay: &Replay, chain: Option<OnChain>) {
+fn report(context: &Context, record: &StakedRecord, replay: &Replay, chain: Option<OnChain>) {
     let Replay { moves, throws, score: [host, guest], conceder, without_nonce, .. } = replay;
     let id = &record.series;
     let mut lines = vec![format!(

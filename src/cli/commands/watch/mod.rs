@@ -8,7 +8,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::sleep;
 
 use crate::Result;
-use crate::chain::history::event::{Event, EventKind};
+use crate::chain::history::event::{ContractEvent, EventKind};
 use crate::chain::history::ledger::Ledger;
 use crate::chain::history::{Change, Extent, Follower, History};
 use crate::chain::node::{Head, Timing};
@@ -86,7 +86,7 @@ impl<'a> Watcher<'a> {
     /// A room's newcomers give their names while `watch` runs.
     async fn learn_names(&mut self, changes: &[Change]) {
         let is_unnamed = |change: &Change| match change {
-            Change::Happened(Event {
+            Change::Happened(ContractEvent {
                 kind: EventKind::Offered { host: player, .. } | EventKind::Paired { guest: player },
                 ..
             }) => self.network.nickname(*player).is_none(),

@@ -21,14 +21,14 @@ use crate::chain::knock_out::organiser::{Setup, organise};
 use crate::chain::series::SeriesContract;
 use crate::cli::commands::deploy::deploy_series;
 use crate::cli::context::Context;
-use crate::cli::context::identity::Role as Acting;
+use crate::cli::context::identity::KeyUse as Acting;
 use crate::cli::report::bracket::{BracketDocument, NamedKnockOut};
 use crate::cli::ui::is_dumb_terminal;
 use crate::cli::ui::keyboard::{self, Lines};
 use crate::net::admission::Peer;
 use crate::net::{Link, LinkState};
-use crate::rules::invitation::record::{KnockOutRecord, Record};
-use crate::rules::invitation::{Foul, KnockOutTerms, Message, Seating, Terms};
+use crate::rules::invitation::record::{InvitationRecord, KnockOutRecord};
+use crate::rules::invitation::{Foul, KnockOutTerms, Message, Proposal, Seating};
 use crate::rules::knock_out::{Entry, FEWEST_TO_START, KnockOut, Proof};
 use crate::rules::series::turn::Role;
 use crate::rules::text::printable;
@@ -73,7 +73,7 @@ pub async fn host(
     preferences: &Preferences,
 ) -> Result<()> {
     let games = if watches { None } else { Some(prepare(context, &terms, preferences, None).await?) };
-    let contract = if let Terms::Stake(_) = *terms.series { Some(deployed_contract(context).await?) } else { None };
+    let contract = if let Proposal::Stake(_) = *terms.series { Some(deployed_contract(context).await?) } else { None };
     let seats = usize::from(terms.players) - usize::from(games.is_some());
     let invitation = invite(context, &preferences.identity, &preferences.route, seats, reconnection_wait()).await?;
 
@@ -100,7 +100,7 @@ pub(super) async fn take_part(table: Table<'_>, terms: KnockOutTerms, preference
     let Table { context, peer, names: [_, name], .. } = table;
     let move_time = HumanDuration(std::time::Duration::from_secs(terms.move_time.into()));
     let rule = match *terms.series {
-        Terms::Stake(_) => format!("Whoever has not staked about {move_time} after their series is called loses."),
+        Proposal::Stake(_) => format!("Whoever has not staked about {move_time} after their series is called loses."),
         _ => format!("Whoever is silent for {move_time} in their turn loses."),
     };
     context.ui.news(format!("This is a knock-out for up to {} players. {rule}", terms.players));
@@ -310,7 +310,7 @@ impl Participant<'_> {
         link.close(Wait::Goodbye.duration()).await;
         if let Some(file) = &self.preferences.record {
             let record = KnockOutRecord { terms: knock_out.terms.clone(), events: knock_out.events.clone() };
-            if let Err(error) = file.write_text(&Record::KnockOut(record).to_text()) {
+            if let Err(error) = file.write_text(&InvitationRecord::KnockOut(record).to_text()) {
                 self.context.ui.warn_of(&error);
             }
         }

@@ -20,9 +20,9 @@ use self::funds::Gifts;
 use super::results::{GameResult, Outcome, Results, verdict};
 use super::{Played, Stop, Table};
 use crate::chain::series::pairing::{AgreedOffer, Pairing};
-use crate::chain::series::{Ending, SeriesContract};
+use crate::chain::series::{SeriesContract, SeriesEnding};
 use crate::chain::stakes;
-use crate::chain::stakes::{Game, GameEntry, Player, Request, StakeState, Start, Stopped};
+use crate::chain::stakes::{Game, GameEntry, Request, StakeState, Staker, Start, Stopped};
 use crate::cli::context::Context;
 use crate::cli::report::mentions;
 use crate::cli::report::narrator::SittingNarration;
@@ -32,7 +32,7 @@ use crate::cli::ui::keyboard;
 use crate::net::{ipv4_address_towards, is_on_local_network, own_ipv4_address};
 use crate::rules::amount::{difference, ether, rough, signed_ether};
 use crate::rules::invitation::{Foul, Message, StakeTerms};
-use crate::rules::series::state::{Contact, Path, Status, best_of};
+use crate::rules::series::state::{Contact, Path, SeriesStatus, best_of};
 use crate::rules::series::turn::Role;
 use crate::store::journal::{GameRef, Spending};
 use crate::system::waits::Wait;
@@ -83,7 +83,7 @@ struct Heard {
 }
 
 impl StakedSeries {
-    pub fn player(&self) -> &Player<SeriesContract> {
+    pub fn player(&self) -> &Staker<SeriesContract> {
         &self.runner.players.series
     }
 
@@ -258,8 +258,8 @@ impl StakedSeries {
         let player = self.player();
         let role = now.entry.role;
         let status = match now.state {
-            StakeState::Playing if now.entry.concession.is_some() => Status::won_by(role),
-            StakeState::Playing if SeriesContract::is_decided(now) => Status::won_by(role.other()),
+            StakeState::Playing if now.entry.concession.is_some() => SeriesStatus::won_by(role),
+            StakeState::Playing if SeriesContract::is_decided(now) => SeriesStatus::won_by(role.other()),
             _ => now.detail.status,
         };
         let mut entry = now.entry.clone();
@@ -335,8 +335,8 @@ fn was_mined(now: &Progress) -> bool {
     now.state == StakeState::Ended || now.entry.was_seen && now.state != StakeState::Missed
 }
 
-fn outcome_of(ending: Option<Ending>, role: Role) -> Outcome {
-    let Some(Ending::Settled { status, .. }) = ending else { return Outcome::Unfinished };
+fn outcome_of(ending: Option<SeriesEnding>, role: Role) -> Outcome {
+    let Some(SeriesEnding::Settled { status, .. }) = ending else { return Outcome::Unfinished };
     status.winner().map_or(Outcome::Unfinished, |winner| Outcome::for_winner(winner == role))
 }
 
@@ -344,7 +344,7 @@ fn why_unplayed(now: &Progress, opponent: &str) -> String {
     match now.detail.status.absentee() {
         Some(absentee) if absentee == now.entry.role => "you made no move in time".into(),
         Some(_) => format!("{opponent} made no move in time"),
-        None if now.detail.status == Status::Cancelled => format!("{opponent}'s stake did not come"),
+        None if now.detail.status == SeriesStatus::Cancelled => format!("{opponent}'s stake did not come"),
         None => "the series did not reach its end".into(),
     }
 }

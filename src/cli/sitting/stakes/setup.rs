@@ -8,10 +8,9 @@ use indicatif::HumanDuration;
 
 use super::StakedSeries;
 use super::funds::Gifts;
-use crate::chain::series;
-use crate::chain::series::SeriesContract;
 use crate::chain::series::connection::ConnectionOptions;
 use crate::chain::series::pairing::Pairing;
+use crate::chain::series::{SeriesContract, SeriesOptions};
 use crate::cli::commands::deploy::{Outlay, contract_to_stake_on};
 use crate::cli::context::{Backend, Context};
 use crate::cli::report::terms::percent;
@@ -102,7 +101,7 @@ impl StakedSeries {
         let path = if is_direct { Path::Direct } else { Path::Relay };
         let connection = ConnectionOptions { path, relays, own_address: Ipv4Addr::UNSPECIFIED };
         let wanted = Wanted { choice: None, stake: terms.stake, against: Address::ZERO, only: None };
-        let options = series::Options { wins: terms.wins, connection, pairing };
+        let options = SeriesOptions { wins: terms.wins, connection, pairing };
         let record = preferences.record.as_ref().map(|file| file.path.clone());
         let move_args = MoveArgs { strategy: preferences.strategy.clone(), record };
         let (runner, request) = staking::prepare::<SeriesContract>(context, wanted, options, move_args).await?;

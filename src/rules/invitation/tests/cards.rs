@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{identity, meeting_of};
 use crate::lab::card_tournament;
 use crate::rules::cards::players::Computer;
-use crate::rules::invitation::cards::{Event, HashChain, Step, Table};
+use crate::rules::invitation::cards::{CardEvent, CardStep, HashChain, SignedCardGame};
 use crate::rules::invitation::record::CardRecord;
 use crate::rules::invitation::{CardTerms, Identity, Meeting};
 use crate::rules::mangling_for_tests::mangled;
@@ -19,9 +19,9 @@ struct Game {
     players: [Identity; 2],
     chains: [HashChain; 2],
     meeting: Meeting,
-    table: Table,
+    table: SignedCardGame,
     /// For each attack that turned up a new card in the same attacker's hand: that card, and the game before the attack.
-    draws: Vec<(u8, crate::rules::cards::game::Game)>,
+    draws: Vec<(u8, crate::rules::cards::game::CardGame)>,
 }
 
 impl Game {
@@ -29,10 +29,10 @@ impl Game {
         let players = [0, 1].map(identity);
         let chains = [0, 1].map(|seat| HashChain::from_seed(keccak256((2 * seed + seat).to_be_bytes())));
         let meeting = meeting_of(&players, chains.each_ref().map(HashChain::tip));
-        Self { table: Table::new(TERMS, &meeting), players, chains, meeting, draws: Vec::new() }
+        Self { table: SignedCardGame::new(TERMS, &meeting), players, chains, meeting, draws: Vec::new() }
     }
 
-    fn next_step(&self, computers: [Computer; 2]) -> Option<Step> {
+    fn next_step(&self, computers: [Computer; 2]) -> Option<CardStep> {
         let seat = self.table.seat_to_move()?;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         let place =
@@ -42,7 +42,7 @@ impl Game {
 
     fn play(mut self, computers: [Computer; 2], most_steps: usize) -> Self {
         while let Some(step) = self.next_step(computers).filter(|_| self.table.steps.len() < most_steps) {
-            if let Some(Event::Attacked { before, .. }) = self.table.apply(step).unwrap() {
+            if let Some(CardEvent::Attacked { before, .. }) = self.table.apply(step).unwrap() {
                 self.draws.extend(self.table.game.map(|after| (after.hand, *before)));
             }
         }

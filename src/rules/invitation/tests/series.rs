@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{identity, meeting_of};
 use crate::rules::commitment::Secret;
-use crate::rules::invitation::record::{Record, SeriesRecord};
+use crate::rules::invitation::record::{InvitationRecord, SeriesRecord};
 use crate::rules::invitation::series::Series;
 use crate::rules::invitation::{Meeting, Message, SeriesTerms};
 use crate::rules::knock_out::Onlooker;
@@ -151,7 +151,7 @@ fn a_knock_out_takes_no_nonce_that_could_overfill_a_message() {
 
 #[test]
 fn a_record_proves_each_of_its_terms() {
-    let file = json!(Record::Series(whole_game(0).record(0)));
+    let file = json!(InvitationRecord::Series(whole_game(0).record(0)));
     for (pointer, value) in [
         ("/wins", json!(3)),
         ("/moves/0", json!("rock")),

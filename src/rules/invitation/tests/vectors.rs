@@ -3,10 +3,10 @@
 use alloy::primitives::{Address, B64, B256, keccak256};
 use alloy::signers::local::PrivateKeySigner;
 
-use crate::net::admission::Proof;
+use crate::net::admission::KeyProof;
 use crate::rules::commitment::Secret;
-use crate::rules::invitation::cards::{HashChain, Table};
-use crate::rules::invitation::{CardTerms, KnockOutTerms, Meeting, Person, SeriesTerms, Terms, Ticket};
+use crate::rules::invitation::cards::{HashChain, SignedCardGame};
+use crate::rules::invitation::{CardTerms, KnockOutTerms, Meeting, Person, Proposal, SeriesTerms, Ticket};
 use crate::rules::knock_out::{Entry, Event, KnockOut};
 use crate::rules::name::Name;
 use crate::rules::series::turn::{Parties, Turn};
@@ -58,13 +58,15 @@ fn the_invitation_protocol_gives_what_the_client_makes() {
     let mut made = vec![ticket.to_string()];
     ticket.addresses.push("192.168.1.20:8080".parse().unwrap());
     made.push(ticket.to_string());
-    made.extend(halves(Proof::digest(&meeting.players[0], ENDPOINTS).sign(&ann)));
+    made.extend(halves(KeyProof::digest(&meeting.players[0], ENDPOINTS).sign(&ann)));
     made.push(format!("{:#x}", series.parties(&meeting).contract));
     made.push(cards.hash(&meeting).to_string());
-    made.extend(halves(Table::new(cards, &meeting).sign(None, &HashChain::from_seed(B256::ZERO), &ann).signature));
+    made.extend(halves(
+        SignedCardGame::new(cards, &meeting).sign(None, &HashChain::from_seed(B256::ZERO), &ann).signature,
+    ));
 
     let seed = B256::repeat_byte(0x55);
-    let series = Box::new(Terms::Series(series));
+    let series = Box::new(Proposal::Series(series));
     let mut knock_out = KnockOut::new(KnockOutTerms { series, players: 3, commitment: keccak256(seed), move_time: 60 });
     for (person, value) in meeting.players.into_iter().zip(meeting.values) {
         knock_out.apply(Event::Entered(Entry { person, value })).unwrap();
