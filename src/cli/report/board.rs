@@ -1,10 +1,6 @@
 //! The live board: offers, games in play, the latest results and the standings.
 
-use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::style::{Color, Stylize};
-use ratatui::text::Line;
-use ratatui::widgets::{Block, Paragraph, Row, Table};
+use console::{Alignment, Color, Style, measure_text_width, pad_str, style};
 
 use super::records::{game_length, id_of, summary};
 use crate::chain::history::ledger::{GameRecord, Ledger};
@@ -94,23 +90,27 @@ impl Board {
         }
     }
 
-    pub fn draw(&self, frame: &mut Frame, notice: &str) {
-        let most = frame.area().height.saturating_sub(10) / 2;
-        let height =
-            |rows: usize| Constraint::Length(if rows == 0 { 2 } else { (rows.min(MOST_ROWS) as u16 + 3).min(most) });
-        let line = Constraint::Length(1);
-        let [title, offers, playing, below, foot] =
-            Layout::vertical([line, height(self.offers.total), height(self.playing.total), Constraint::Fill(1), line])
-                .areas(frame.area());
-        let [results, standings] = Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]).areas(below);
-        frame.render_widget(Paragraph::new(self.title.as_str()).bold(), title);
-        frame.render_widget(Line::from("q quits ").right_aligned(), title);
-        self.offers.draw(frame, offers, Color::Yellow);
-        self.playing.draw(frame, playing, Color::Cyan);
-        self.results.draw(frame, results, Color::Green);
-        self.standings.draw(frame, standings, Color::Magenta);
-        frame.render_widget(Paragraph::new(notice), foot);
+    /// One line for each row of the screen.
+    pub fn draw(&self, width: usize, height: usize, notice: &str) -> Vec<String> {
+        const QUIT: &str = "q quits ";
+        let most = height.saturating_sub(10) / 2;
+        let height_of = |panel: &Panel<5>| if panel.total == 0 { 2 } else { (panel.total + 3).min(most) };
+        let mut lines = vec![format!("{}{QUIT}", style(fit(&self.title, width.saturating_sub(QUIT.len()))).bold())];
+        lines.extend(self.offers.draw(width, height_of(&self.offers), Color::Yellow));
+        lines.extend(self.playing.draw(width, height_of(&self.playing), Color::Cyan));
+
+        let height_left = height.saturating_sub(lines.len() + 1);
+        let results = self.results.draw(width * 3 / 5, height_left, Color::Green);
+        let standings = self.standings.draw(width - width * 3 / 5, height_left, Color::Magenta);
+        lines.extend(results.into_iter().zip(standings).map(|(left, right)| left + &right));
+        lines.push(notice.into());
+        lines
     }
+}
+
+/// The text, padded or cut to exactly this width.
+fn fit(text: &str, width: usize) -> String {
+    pad_str(text, width, Alignment::Left, Some("")).into_owned()
 }
 
 impl<const N: usize> Panel<N> {
@@ -124,22 +124,34 @@ impl<const N: usize> Panel<N> {
         Self { title, header, flexible, total: shown.len() + rows.count(), rows: shown }
     }
 
-    fn draw(&self, frame: &mut Frame, area: Rect, colour: Color) {
-        let header_height = if self.header.iter().all(|title| title.is_empty()) { 0 } else { 1 };
-        let rows = &self.rows[..self.rows.len().min(area.height.saturating_sub(2 + header_height).into())];
-        let widths = (0..N).map(|column| {
+    /// The panel in its frame, with as many rows as fit.
+    fn draw(&self, width: usize, height: usize, colour: Color) -> Vec<String> {
+        let (width, height) = (width.saturating_sub(2), height.saturating_sub(2));
+        let has_header = height > 0 && self.header.iter().any(|title| !title.is_empty());
+        let rows = &self.rows[..self.rows.len().min(height - usize::from(has_header))];
+
+        let widest_in = |column: usize| {
             let cells = rows.iter().map(|row| row[column].as_str()).chain([self.header[column]]);
-            let widest = cells.map(console::measure_text_width).max().unwrap_or(0) as u16;
-            if column == self.flexible { Constraint::Fill(1) } else { Constraint::Length(widest) }
-        });
-        let mut border = Block::bordered().title(self.title.bold());
-        if console::colors_enabled() {
-            border = border.border_style(colour);
-        }
-        if self.total > rows.len() {
-            border = border.title_bottom(Line::from(format!(" and {} more ", self.total - rows.len())).right_aligned());
-        }
-        let table = Table::new(rows.iter().map(|row| Row::new(row.iter().map(String::as_str))), widths);
-        frame.render_widget(table.header(Row::new(self.header).height(header_height).bold()).block(border), area);
+            cells.map(measure_text_width).max().unwrap_or(0)
+        };
+        let mut widths: [usize; N] = std::array::from_fn(widest_in);
+        widths[self.flexible] = 0;
+        widths[self.flexible] = width.saturating_sub(widths.iter().sum::<usize>() + N - 1);
+        let join = |cells: [&str; N]| {
+            let cells: Vec<_> = cells.into_iter().zip(widths).map(|(cell, width)| fit(cell, width)).collect();
+            fit(&cells.join(" "), width)
+        };
+        let mut body = Vec::from_iter(has_header.then(|| style(join(self.header)).bold().to_string()));
+        body.extend(rows.iter().map(|row| join(row.each_ref().map(String::as_str))));
+        body.resize(height, fit("", width));
+
+        let frame = |text: String| Style::new().fg(colour).apply_to(text);
+        let rule_beside = |label: &str| "─".repeat(width.saturating_sub(label.len()));
+        let more = if self.total > rows.len() { format!(" and {} more ", self.total - rows.len()) } else { "".into() };
+        let mut lines =
+            vec![format!("{}{}{}", frame("┌".into()), style(self.title).bold(), frame(rule_beside(self.title) + "┐"))];
+        lines.extend(body.iter().map(|row| format!("{bar}{row}{bar}", bar = frame("│".into()))));
+        lines.push(frame(format!("└{}{more}┘", rule_beside(&more))).to_string());
+        lines
     }
 }

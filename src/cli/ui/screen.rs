@@ -5,10 +5,7 @@ use std::io::{Write, stdout};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use ratatui::backend::CrosstermBackend;
-use ratatui::crossterm::execute;
-use ratatui::crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen};
-use ratatui::{Frame, Terminal};
+use console::{Term, truncate_str};
 
 use super::Ui;
 use super::hidden::{HiddenInput, Key};
@@ -17,27 +14,40 @@ use crate::{Error, Result};
 const CTRL_C: u8 = 3;
 const ESCAPE: u8 = 27;
 
+/// Switches to the alternate screen, and hides the cursor.
+const ENTER: &str = "\x1b[?1049h\x1b[?25l";
+const LEAVE: &str = "\x1b[?25h\x1b[?1049l";
+
 /// Takes over the terminal until it is dropped. Meanwhile all other output is kept for `latest_notice`.
 pub struct Screen<'a> {
     ui: &'a Ui,
-    terminal: Terminal<CrosstermBackend<LossyStdout>>,
-    /// crossterm's own reader of keys would spin for ever on a closed terminal.
+    /// What was last written, so that an unchanged frame costs nothing.
+    frame: String,
     keys: HiddenInput,
     notices: mpsc::Receiver<String>,
 }
 
 impl<'a> Screen<'a> {
     pub fn open(ui: &'a Ui) -> Result<Self> {
-        let keys = HiddenInput::open_for_screen().ok_or_else(|| cannot_draw("there is no terminal"))?;
-        let terminal = Terminal::new(CrosstermBackend::new(LossyStdout)).map_err(cannot_draw)?;
+        let keys = HiddenInput::open_for_screen()
+            .ok_or_else(|| Error::failed("cannot draw the screen: there is no terminal"))?;
         let (sender, notices) = mpsc::channel();
         ui.print_above_prompt(Some(sender));
-        let _ = execute!(LossyStdout, EnterAlternateScreen);
-        Ok(Self { ui, terminal, keys, notices })
+        write(ENTER);
+        Ok(Self { ui, frame: String::new(), keys, notices })
     }
 
-    pub fn draw(&mut self, render: impl FnOnce(&mut Frame)) -> Result<()> {
-        self.terminal.draw(render).map(drop).map_err(cannot_draw)
+    /// `render` is given the width and the height, and gives the lines. A terminal that reports no size counts as 80 by 24.
+    pub fn draw(&mut self, render: impl FnOnce(usize, usize) -> Vec<String>) {
+        let (height, width) = Term::stdout().size();
+        let lines = render(width.into(), height.into());
+        let at_row =
+            |(row, line): (u16, &String)| format!("\x1b[{row};1H\x1b[2K{}", truncate_str(line, width.into(), ""));
+        let frame: String = (1..=height).zip(&lines).map(at_row).collect();
+        if frame != self.frame {
+            write(&frame);
+            self.frame = frame;
+        }
     }
 
     /// The last thing that was printed since the previous call, as one line.
@@ -61,26 +71,12 @@ impl<'a> Screen<'a> {
 
 impl Drop for Screen<'_> {
     fn drop(&mut self) {
-        let _ = execute!(LossyStdout, LeaveAlternateScreen);
+        write(LEAVE);
         self.ui.print_above_prompt(None);
     }
 }
 
-fn cannot_draw(why: impl std::fmt::Display) -> Error {
-    Error::failed(format!("cannot draw the screen: {why}"))
-}
-
-/// Ignores failed writes. ratatui reports one with `eprintln!`, which panics on a closed terminal.
-struct LossyStdout;
-
-impl Write for LossyStdout {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        let _ = stdout().write_all(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        let _ = stdout().flush();
-        Ok(())
-    }
+/// A failed write means that the terminal has closed, which `wants_to_quit` reports.
+fn write(text: &str) {
+    let _ = stdout().write_all(text.as_bytes()).and_then(|()| stdout().flush());
 }

@@ -31,7 +31,8 @@ impl Watcher<'_> {
             if let Some(said) = screen.latest_notice() {
                 notice = said;
             }
-            screen.draw(|frame| board.draw(frame, if notice.is_empty() { &state_of_history } else { &notice }))?;
+            let foot = if notice.is_empty() { &state_of_history } else { &notice };
+            screen.draw(|width, height| board.draw(width, height, foot));
             if audit.is_terminated() && Instant::now() >= next_audit {
                 audit = self.audit(Extent::All);
                 meanwhile.clear();
