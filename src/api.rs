@@ -11,13 +11,14 @@ use crate::chain::engine::Account;
 use crate::chain::games::Players;
 use crate::chain::series::connection::ConnectionOptions;
 use crate::chain::series::{SeriesEnding, SeriesOptions};
-use crate::chain::single::seat::Status;
+use crate::chain::single;
 use crate::chain::single::{MatchContract, MatchEnding, MatchEntry, MatchOptions};
 use crate::chain::stakes::reconcile::Unfinished;
 use crate::chain::stakes::{Game, GameEntry, PlayerInput, Request, Staker, Start, Stopped};
-use crate::chain::{series, single};
 use crate::rules::moves::Throw;
+use crate::rules::series::bindings as series_bindings;
 use crate::rules::series::state::{Path, wins_in_best_of};
+use crate::rules::status::Status;
 use crate::rules::terms::Terms;
 use crate::system::lock;
 use crate::{Error, Result};
@@ -68,7 +69,7 @@ impl Account {
         let matches = Deployment::new(self, single::bindings::creation_code(self.address(), terms));
         matches.ensure().await?;
         if self.chain.is_dev() {
-            Deployment::new(self, series::bindings::creation_code(self.address(), terms)).ensure().await?;
+            Deployment::new(self, series_bindings::creation_code(self.address(), terms)).ensure().await?;
         }
         Ok(matches.address())
     }

@@ -8,9 +8,11 @@ use tokio::time::{Instant, sleep};
 
 use super::engine::fees::Gas;
 use super::engine::{Account, Mined, Quote};
-use super::node::create2::{Bootstrap, DEPLOYER, DEPLOYER_CODE};
-use super::node::{Call, Refusal, Sent, create2};
+use super::node::{Refusal, Sent};
 use super::stakes::reserve;
+use crate::rules::call::Call;
+use crate::rules::create2;
+use crate::rules::create2::{Bootstrap, DEPLOYER, DEPLOYER_CODE};
 use crate::rules::text::grouped;
 use crate::system::tasks::retry_once;
 use crate::system::waits::Wait;

@@ -4,8 +4,8 @@
 
 use alloy::primitives::{Address, U256, address};
 
-use super::node::create2;
 use super::single::bindings::creation_code;
+use crate::rules::create2;
 use crate::rules::terms::Terms;
 
 /// Nobody has this address's key.

@@ -4,11 +4,13 @@ use alloy::primitives::{Address, B256, U256};
 use alloy::sol_types::{SolCall, SolEvent};
 
 use super::engine::{Account, Mined};
-use super::node::{Call, Chain, Query};
+use super::node::{Chain, Query};
 use super::series::SeriesContract;
+use super::single;
 use super::single::MatchContract;
 use super::single::bindings::Rps;
-use super::{series, single};
+use crate::rules::call::Call;
+use crate::rules::series::bindings as series_bindings;
 use crate::system::tasks::retry_once;
 use crate::{Error, Result};
 
@@ -103,7 +105,7 @@ impl Treasury {
 
     fn call(&self, call: &impl SolCall) -> Call {
         if self.is_series {
-            series::bindings::call(self.address, call).allowing(0)
+            series_bindings::call(self.address, call).allowing(0)
         } else {
             single::bindings::call(self.address, call)
         }

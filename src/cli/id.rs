@@ -3,9 +3,10 @@
 use std::str::FromStr;
 
 use crate::chain::series::SeriesContract;
-use crate::chain::single::{MatchContract, seat};
+use crate::chain::single::MatchContract;
 use crate::chain::stakes::View;
 use crate::rules::series::state::{SeriesState, SeriesStatus};
+use crate::rules::status::Status;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -43,7 +44,7 @@ impl Id {
             Self::Either(index) => Some(contract.seat(index, block).await?.found),
             Self::Series(_) => None,
         };
-        let is_issued = seat.is_some_and(|seat| seat.own.status != seat::Status::Bad);
+        let is_issued = seat.is_some_and(|seat| seat.own.status != Status::Bad);
         if seat.is_some_and(|seat| is_issued && !seat.is_settled()) {
             return Ok(Found::Match(number));
         }

@@ -4,9 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use alloy::primitives::{B64, B256, keccak256};
-use alloy::sol_types::SolValue;
-use serde::{Deserialize, Serialize};
+use alloy::primitives::{B256, keccak256};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -15,68 +13,15 @@ use super::{
     Connection, Endpoint, EndpointOptions, Link, LinkState, PeerAddress, ReadError, RelayUrl, own_addresses,
     public_relays,
 };
-use crate::rules::commitment::entropy;
-use crate::rules::invitation::message::PROTOCOL;
+use crate::net::Protocol;
+use crate::rules::invitation::greeting::{Greeting, KeyProof, Rejection};
 use crate::rules::invitation::ticket::MOST_ADDRESSES;
 use crate::rules::invitation::{Identity, Message, Person, Ticket};
-use crate::rules::signing::{Digest, Signature};
 use crate::system::lock;
+use crate::system::randomness::entropy;
 use crate::system::tasks::spawn_owned;
 use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
-
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Greeting {
-    /// `resumes` holds if this endpoint has been welcomed before.
-    Hello {
-        secret: B64,
-        resumes: bool,
-        player: KeyProof,
-    },
-    Welcome {
-        player: KeyProof,
-    },
-    Refused {
-        reason: Rejection,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Rejection {
-    Secret,
-    Full,
-    Started,
-    Replaced,
-    #[serde(other)]
-    Malformed,
-}
-
-/// A player's name and key, signed for one side of one connection.
-#[derive(Serialize, Deserialize)]
-pub struct KeyProof {
-    #[serde(flatten)]
-    person: Person,
-    #[serde(flatten)]
-    signature: Signature,
-}
-
-impl KeyProof {
-    /// `endpoints` has the signer's first.
-    pub fn digest(person: &Person, [signers, others]: [B256; 2]) -> Digest {
-        Digest::tagged("rps hello/1", &(signers, others, person.name.as_str()).abi_encode_params())
-    }
-
-    fn of(identity: &Identity, endpoints: [B256; 2]) -> Self {
-        let person = identity.person();
-        Self { signature: Self::digest(&person, endpoints).sign(&identity.key), person }
-    }
-
-    fn checked(self, endpoints: [B256; 2]) -> Option<Person> {
-        Self::digest(&self.person, endpoints).is_signed_by(self.person.key, self.signature).then_some(self.person)
-    }
-}
 
 /// How the two sides reach each other.
 #[derive(Clone)]
@@ -337,15 +282,5 @@ impl Caller {
     }
 }
 
-impl Rejection {
-    fn explain(self) -> Error {
-        Error::failed(match self {
-            Self::Secret => "the host does not know this ticket",
-            Self::Full => "the table is full: everyone whom this ticket admits has come",
-            Self::Started => "the games have started, so no more players can join",
-            Self::Replaced => "you have joined again from another window",
-            Self::Malformed => "the host's rps and this one do not understand each other",
-        })
-        .with_hint("ask the host for a new ticket")
-    }
-}
+/// The longest message is terms with 255 moves.
+pub const PROTOCOL: Protocol = Protocol { name: b"rps/invite/1", longest_message: 1 << 16 };

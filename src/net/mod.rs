@@ -24,7 +24,7 @@ pub use self::connection::{Connection, ReadError};
 pub use self::endpoint::{Endpoint, EndpointOptions, PeerAddress, Protocol};
 pub use self::handshake::Handshake;
 pub use self::link::{Link, LinkEnding, LinkSender, LinkState};
-pub use self::relays::{name_relays, parse_relay, public_relays};
+pub use self::relays::{name_relays, public_relays};
 
 /// What a connection can carry. Each message travels as one line of JSON.
 pub trait WireMessage:

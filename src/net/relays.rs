@@ -8,16 +8,7 @@ use iroh::tls::CaTlsConfig;
 use iroh::{RelayMode, RelayUrl};
 use reqwest::Url;
 
-use crate::rules::text::trim_pasted;
 use crate::system::http;
-use crate::{Error, Result};
-
-pub fn parse_relay(text: &str) -> Result<RelayUrl> {
-    let url = Url::parse(trim_pasted(text)).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.map(RelayUrl::from).ok_or_else(|| {
-        Error::usage("the relay's URL is not an http or https URL").with_hint("for example: https://relay.example.com")
-    })
-}
 
 /// The relays that iroh's makers run.
 pub fn public_relays() -> Vec<RelayUrl> {

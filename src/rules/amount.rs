@@ -146,7 +146,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn what_is_shown_reads_back(wei: u128, shift in 0usize..128) {

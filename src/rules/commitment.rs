@@ -1,12 +1,9 @@
 //! A hidden move and the hash that binds it.
 
 use alloy::primitives::{B256, Keccak256};
-use rand::TryRng;
-use rand::rngs::SysRng;
 
 use super::error::Remedy;
 use super::text::trim_pasted;
-use crate::system::randomness::Randomness;
 use crate::{Error, Result};
 
 /// A shorter salt could be found by trying candidates against the commitment.
@@ -23,10 +20,6 @@ pub struct Secret {
 }
 
 impl Secret {
-    pub fn random(choice: u8) -> Result<Self> {
-        Randomness::System.secret(choice)
-    }
-
     pub fn chosen(choice: u8, salt: String) -> Result<Self> {
         let problem = if salt.chars().count() < MIN_SALT_CHARS {
             format!("a secret under {MIN_SALT_CHARS} characters is too short: it could be guessed from the commitment")
@@ -63,13 +56,6 @@ impl Secret {
         hash.update(&self.salt);
         hash.finalize()
     }
-}
-
-/// Bytes from the system's generator.
-pub fn entropy<const N: usize>() -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    SysRng.try_fill_bytes(&mut bytes).map_err(|why| Error::failed(format!("the system has no randomness: {why}")))?;
-    Ok(bytes)
 }
 
 #[cfg(test)]

@@ -6,18 +6,12 @@ use hmac::{KeyInit, Mac, SimpleHmac};
 use sha2::{Digest, Sha256};
 use sha3::Sha3_256;
 
-use super::commitment::entropy;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hash {
     Sha256,
     Sha3_256,
-}
-
-/// 256 bits from the system's generator, as upper-case hex.
-pub fn fresh_key() -> Result<String> {
-    Ok(hex::encode_upper(entropy::<32>()?))
 }
 
 /// The key is used as text, without decoding its hex, so that any HMAC calculator gives the same answer.

@@ -5,6 +5,7 @@ pub mod call;
 pub mod cards;
 pub mod classics;
 pub mod commitment;
+pub mod create2;
 pub mod duel;
 pub mod error;
 pub mod invitation;
@@ -17,6 +18,13 @@ pub mod networks;
 pub mod predictor;
 pub mod series;
 pub mod signing;
+pub mod status;
 pub mod strategy;
 pub mod terms;
 pub mod text;
+
+#[cfg(test)]
+pub fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use alloy::primitives::Address;
+
 use super::text::{count, excerpt, printable};
 use crate::{Error, Result};
 
@@ -118,6 +120,18 @@ impl Moves {
         let names = excerpt(&self.0.join(", "));
         Err(Error::usage(problem).with_hint(format!("choose one of {names}, or a number from 1 to {}", self.count())))
     }
+}
+
+/// A game's request for a move.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Ask {
+    /// Counts from 1.
+    pub throw: u32,
+    pub last: Option<Throw>,
+    /// The player's wins first. `None` outside a series.
+    pub score: Option<[u8; 2]>,
+    /// `None` for a move that is chosen before the stake, or in a game with no stake.
+    pub opponent: Option<Address>,
 }
 
 #[cfg(test)]

@@ -279,7 +279,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn the_best_reply_is_the_best(half in 1usize..6, weights: [u8; 11]) {

@@ -1,7 +1,7 @@
 //! Signing what players say to each other.
 
+use alloy::consensus::crypto::secp256k1::{recover_signer, sign_message};
 use alloy::primitives::{Address, B256, keccak256};
-use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use serde::{Deserialize, Serialize};
 
@@ -31,13 +31,17 @@ impl Digest {
     }
 
     pub fn sign(self, key: &PrivateKeySigner) -> Signature {
-        let compact = key.sign_hash_sync(&self.0).expect("a valid key signs any hash").as_erc2098();
+        let compact = sign_hash(key, self.0).as_erc2098();
         Signature { r: B256::from_slice(&compact[..32]), vs: B256::from_slice(&compact[32..]) }
     }
 
     pub fn is_signed_by(self, key: Address, Signature { r, vs }: Signature) -> bool {
         let signature = alloy::primitives::Signature::from_erc2098(&[r.0, vs.0].concat());
-        let has_low_s = signature.normalize_s().is_none();
-        has_low_s && signature.recover_address_from_prehash(&self.0).is_ok_and(|signer| signer == key)
+        recover_signer(&signature, self.0).is_ok_and(|signer| signer == key)
     }
+}
+
+/// alloy uses libsecp256k1 here if that is built in, while the key's own method always uses the slower k256.
+pub fn sign_hash(key: &PrivateKeySigner, hash: B256) -> alloy::primitives::Signature {
+    sign_message(key.to_bytes(), hash).expect("a valid key signs any hash")
 }

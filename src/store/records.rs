@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use tempfile::SpooledTempFile;
 
-use crate::chain::series::record::StakedRecord;
 use crate::rules::cards::record::SoloCardRecord;
 use crate::rules::invitation::record::InvitationRecord;
+use crate::rules::series::record::StakedRecord;
 use crate::rules::text::excerpt;
 use crate::store::output::Format;
 use crate::{Error, Result};

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use tempfile::{NamedTempFile, PersistError};
 use zeroize::Zeroizing;
 
-use crate::rules::text::decode;
 use crate::{Error, Result};
 
 /// No settings file, keystore or password comes near this.
@@ -101,5 +100,25 @@ pub fn expand_home(path: &str) -> Option<PathBuf> {
     match Path::new(path).strip_prefix("~") {
         Ok(rest) => dirs::home_dir().map(|home| home.join(rest)),
         Err(_) => Some(path.into()),
+    }
+}
+
+/// UTF-8, or what a byte-order mark says, as Windows writes one.
+pub fn decode(bytes: &[u8]) -> Result<Zeroizing<String>> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let text = Zeroizing::new(text.into_owned());
+    if malformed { Err(Error::failed("its encoding is not UTF-8: save it as UTF-8")) } else { Ok(text) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_become_text_as_their_mark_says() {
+        for bytes in [&b"p\xc3\xa4"[..], b"\xef\xbb\xbfp\xc3\xa4", b"\xff\xfep\0\xe4\0", b"\xfe\xff\0p\0\xe4"] {
+            assert_eq!(decode(bytes).unwrap().as_str(), "pä");
+        }
+        assert!(decode(b"p\xe4").is_err());
     }
 }

@@ -6,8 +6,9 @@ use super::fees::{Fees, Gas, NODE_FEE_CAP};
 use super::funds::short_of;
 use super::outbox::{Outbox, PendingRequest, fees_of};
 use crate::Error;
-use crate::chain::node::{Call, Head, Sweep, Timing};
+use crate::chain::node::{Head, Timing};
 use crate::rules::amount::gwei;
+use crate::rules::call::{Call, Sweep};
 use crate::store::journal::{Attempt, GameRef};
 
 /// A transaction that still lacks its nonce, its fees and its final gas limit.

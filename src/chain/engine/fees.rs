@@ -125,7 +125,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn a_raise_always_replaces(base in 0u128..1 << 40, tip in 0u128..1 << 40, shift in 0..41) {

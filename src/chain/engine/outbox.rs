@@ -10,7 +10,8 @@ use super::fees::Fees;
 use super::write_queue::WriteId;
 use super::{Priority, TxRequest};
 use crate::Error;
-use crate::chain::node::{Call, Head, Refusal, Timing};
+use crate::chain::node::{Head, Refusal, Timing};
+use crate::rules::call::Call;
 use crate::store::journal::{Attempt, GameRef};
 use crate::system::waits::Wait;
 

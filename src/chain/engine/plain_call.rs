@@ -7,8 +7,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::receipts::InBlocks;
 use super::{Account, BackgroundJob, Delivery, Halt, Next, Priority, Round, Task, TxRequest, receipts};
-use crate::chain::node::{Call, Chain, Receipt};
+use crate::chain::node::{Chain, Receipt};
 use crate::rules::amount::rough_ether;
+use crate::rules::call::Call;
 use crate::store::journal::Attempt;
 use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
@@ -154,7 +155,9 @@ impl Task for PlainCall {
             }
         };
         let receipt = ending.as_ref().ok().and_then(|mined| mined.receipt.clone());
-        round.save(move |database| attempts.iter().try_for_each(|attempt| attempt.close(database, receipt.as_ref())));
+        round.save(move |database| {
+            attempts.iter().try_for_each(|attempt| attempt.close(database, receipt.as_ref().map(Receipt::gas_paid)))
+        });
         ending.map(Next::Done).map_err(Halt::Failed)
     }
 }

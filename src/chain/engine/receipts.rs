@@ -121,7 +121,9 @@ pub async fn book(
             if !to_close.is_empty() {
                 // Gas totals are only for display, so a failed write is ignored. The next call books them again.
                 let _ = journal.write(|database| {
-                    to_close.iter().try_for_each(|(attempt, receipt)| attempt.close(database, receipt.as_ref()))
+                    to_close.iter().try_for_each(|(attempt, receipt)| {
+                        attempt.close(database, receipt.as_ref().map(Receipt::gas_paid))
+                    })
                 });
             }
             journal.spending_of(&game)

@@ -453,7 +453,7 @@ impl Sender {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::chain::node::Call;
+    use crate::rules::call::Call;
 
     #[test]
     fn a_new_payment_is_never_signed_before_the_journal_is_read() {

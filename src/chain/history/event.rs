@@ -4,8 +4,8 @@ use alloy::primitives::{Address, B256, U256};
 use alloy::sol_types::SolEventInterface;
 
 use crate::chain::node::Logged;
-use crate::chain::series::bindings::ISeries::ISeriesEvents as OfSeries;
 use crate::chain::single::bindings::Rps::IRockPaperScissorsEvents as OfMatch;
+use crate::rules::series::bindings::ISeries::ISeriesEvents as OfSeries;
 use crate::rules::series::state::{SeriesStatus, first_id_at, table_of};
 use crate::rules::series::turn::FIRST_MOVE;
 

@@ -5,7 +5,7 @@ use alloy::sol_types::SolInterface;
 
 use super::ledger::GameRecord;
 use crate::chain::node::Chain;
-use crate::chain::series::bindings::ISeries::ISeriesCalls;
+use crate::rules::series::bindings::ISeries::ISeriesCalls;
 use crate::rules::series::state::SeriesState;
 
 /// The host's first. A key is `None` if the node no longer has its transaction, or another contract made the call.

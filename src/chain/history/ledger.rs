@@ -6,8 +6,8 @@ use alloy::primitives::{Address, B256, U256};
 
 use super::Change;
 use super::event::{ContractEvent, EventKind, GameId, Moment};
-use crate::chain::single::seat;
 use crate::rules::series::state::SeriesStatus;
+use crate::rules::status::Status;
 
 #[derive(Clone, Default)]
 pub struct Ledger {
@@ -190,22 +190,22 @@ impl GameRecord {
     }
 
     /// The result for the host (side 0) or the guest (side 1). `None` until the game has ended.
-    pub fn result(&self, side: usize) -> Option<seat::Status> {
+    pub fn result(&self, side: usize) -> Option<Status> {
         let Settlement { payouts, status, .. } = self.ending?;
         let is_decided = status.map_or(self.is_paired(), |status| status.winner().is_some());
         let status = if is_decided && payouts[side] > payouts[1 - side] {
-            seat::Status::Win
+            Status::Win
         } else if is_decided && payouts[side] < payouts[1 - side] {
-            seat::Status::Lose
+            Status::Lose
         } else if self.moves.iter().all(Option::is_some) {
-            seat::Status::Tie
+            Status::Tie
         } else {
-            seat::Status::Refunded
+            Status::Refunded
         };
         Some(status)
     }
 
     pub fn winner(&self) -> Option<usize> {
-        (0..2).find(|side| self.result(*side) == Some(seat::Status::Win))
+        (0..2).find(|side| self.result(*side) == Some(Status::Win))
     }
 }

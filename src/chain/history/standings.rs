@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy::primitives::{Address, I256, U256};
 
 use super::ledger::{GameRecord, Ledger};
-use crate::chain::single::seat::Status;
 use crate::rules::amount::difference;
+use crate::rules::status::Status;
 
 #[derive(Default)]
 pub struct Tally {

@@ -14,12 +14,13 @@ use crate::chain::deployment::Deployment;
 use crate::chain::engine::Account;
 use crate::chain::node::embedded::Embedded;
 use crate::chain::node::embedded::faulty::run_schedules;
-use crate::chain::node::{Call, Chain, Fault, Reply, Transport, dev_accounts};
-use crate::chain::series;
+use crate::chain::node::{Chain, Fault, Reply, Transport, dev_accounts};
 use crate::chain::series::SeriesContract;
-use crate::chain::series::bindings::ISeries;
 use crate::chain::single::{MatchContract, bindings};
+use crate::rules::call::Call;
 use crate::rules::commitment::Secret;
+use crate::rules::series::bindings as series_bindings;
+use crate::rules::series::bindings::ISeries;
 use crate::rules::terms::Terms;
 use crate::store::journal::Journal;
 use crate::system::lock;
@@ -106,7 +107,7 @@ impl World {
         };
         let players = [1, 2].map(account);
         let terms = Terms { reveal_blocks: 20, offer_blocks: 5000, ..Terms::default() };
-        let deployments = [bindings::creation_code, series::bindings::creation_code]
+        let deployments = [bindings::creation_code, series_bindings::creation_code]
             .map(|code| Deployment::new(&players[0], code(players[0].address(), &terms)));
         for deployment in &deployments {
             deployment.ensure().await.unwrap();
@@ -151,9 +152,9 @@ impl World {
                 route: Default::default(),
             };
             let join = ISeries::joinCall { id, hostKey: host_key, guestKey: guest_key, wins: 1, mineBy: Uint::MAX };
-            calls.push((0, series::bindings::call(contract, &open).paying(value)));
-            calls.push((1, series::bindings::call(contract, &join).paying(value)));
-            calls.push((1, series::bindings::call(contract, &ISeries::resignCall { id })));
+            calls.push((0, series_bindings::call(contract, &open).paying(value)));
+            calls.push((1, series_bindings::call(contract, &join).paying(value)));
+            calls.push((1, series_bindings::call(contract, &ISeries::resignCall { id })));
             calls.truncate(self.rng.random_range(1..6));
         }
         // Sender 2 is the host, after the deadline.

@@ -14,12 +14,12 @@ use super::referee;
 use super::referee::{Decision, Heard, Pair};
 use super::staked_referee::StakedReferee;
 use crate::chain::series::SeriesContract;
-use crate::chain::series::record::SignedPlay;
 use crate::net::admission::{Invitation, Peer};
 use crate::net::{Link, LinkSender, LinkState};
 use crate::rules::invitation::{KnockOutTerms, Message, Person, Proposal};
 use crate::rules::knock_out::onlooker::last_turns;
 use crate::rules::knock_out::{Entry, Event, FEWEST_TO_START, KnockOut, Proof};
+use crate::rules::series::record::SignedPlay;
 use crate::system::lock;
 use crate::system::waits::Wait;
 

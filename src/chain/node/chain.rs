@@ -19,8 +19,10 @@ use super::retry::PAUSES;
 use super::rpc::{Manner, Rpc};
 use super::timing::Sample;
 use super::traffic::Traffic;
-use super::{Call, Fault, Http, Notice, Notify, RpcUrl, Sent, Timing, Transport};
+use super::{Fault, Http, Notice, Notify, RpcUrl, Sent, Timing, Transport};
+use crate::rules::call::Call;
 use crate::rules::networks;
+use crate::store::journal::GasPaid;
 use crate::system::lock;
 use crate::system::tasks::retry_once;
 use crate::system::waits::Wait;
@@ -102,6 +104,10 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    pub fn gas_paid(&self) -> GasPaid {
+        GasPaid { transaction: self.transaction_hash, gas: self.gas_used(), wei: self.cost() }
+    }
+
     pub fn succeeded(&self) -> bool {
         !self.status.is_zero()
     }

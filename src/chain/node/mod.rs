@@ -1,7 +1,6 @@
 //! Talking to a chain, over HTTP or inside this process. Nothing here knows a game.
 
 mod chain;
-pub mod create2;
 pub mod dev_accounts;
 pub mod dev_chain;
 pub mod embedded;
@@ -28,4 +27,3 @@ pub use self::rpc::{Notice, Notify, Sent};
 pub use self::timing::Timing;
 pub use self::transport::{Fault, Reply, Transport};
 pub use self::views::{BackupAnswer, Query};
-pub use crate::rules::call::{Call, Sweep};

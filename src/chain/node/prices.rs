@@ -9,7 +9,8 @@ use revm::bytecode::opcode::{PUSH1, SSTORE, STOP};
 use serde_json::json;
 use tokio::sync::OnceCell;
 
-use super::{Call, Chain, Head};
+use super::{Chain, Head};
+use crate::rules::call::Call;
 use crate::system::lock;
 use crate::{ErrorKind, Result};
 

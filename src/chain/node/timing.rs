@@ -180,7 +180,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn the_default_window_lasts_nine_minutes_or_more_whatever_the_preset_says(millis in 100u64..12_000, chain in 0usize..4) {

@@ -11,7 +11,8 @@ use tokio::time::timeout;
 
 use super::chain::call_params;
 use super::rpc::Manner;
-use super::{Call, Chain, Fault};
+use super::{Chain, Fault};
+use crate::rules::call::Call;
 use crate::{Error, ErrorKind, Result};
 
 /// The answers are returned as a contract's code would be, and so must stay under 24 KiB.

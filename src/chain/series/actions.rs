@@ -3,11 +3,12 @@
 
 use alloy::primitives::Address;
 
-use super::bindings::ISeries;
-use super::{SeriesEntry, bindings};
-use crate::chain::node::Call;
+use super::SeriesEntry;
 use crate::chain::stakes::View;
+use crate::rules::call::Call;
 use crate::rules::error::Remedy;
+use crate::rules::series::bindings;
+use crate::rules::series::bindings::ISeries;
 use crate::rules::series::state::{SeriesState, SeriesStatus};
 use crate::rules::series::transcript::{Row, Transcript};
 use crate::rules::series::turn::FIRST_MOVE;

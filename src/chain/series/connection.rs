@@ -12,7 +12,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::SeriesEntry;
 use super::message::{PROTOCOL, SeriesMessage};
-use crate::net::{Carrier, Endpoint, EndpointOptions, Handshake, PeerAddress, RelayUrl, parse_relay, public_relays};
+use crate::net::{Carrier, Endpoint, EndpointOptions, Handshake, PeerAddress, RelayUrl, public_relays};
+use crate::rules::invitation::ticket::parse_relay;
 use crate::rules::series::state::{Contact, Path};
 use crate::rules::series::turn::{Parties, Role};
 use crate::rules::signing::Digest;

@@ -2,17 +2,18 @@
 
 use std::ops::{Deref, RangeInclusive};
 
-use alloy::primitives::{B256, U256};
+use alloy::primitives::{Address, B256, U256};
 use alloy::sol_types::SolEvent;
 use tokio::time::sleep;
 
-use super::bindings;
-use super::bindings::ISeries;
 use crate::chain::engine::{Halt, Round};
-use crate::chain::node::{LogFilter, PAUSES_FOR_LOGS, Query, SAFE_SPAN, create2};
-use crate::chain::stakes::{Contract, View};
-use crate::rules::series::state::{SeriesState, first_id_at, table_of};
-use crate::rules::series::turn::Reveal;
+use crate::chain::node::{LogFilter, PAUSES_FOR_LOGS, Query, SAFE_SPAN};
+use crate::chain::stakes::{Contract, GameState, View};
+use crate::rules::create2;
+use crate::rules::series::bindings;
+use crate::rules::series::bindings::ISeries;
+use crate::rules::series::state::{SeriesState, SeriesStatus, first_id_at, table_of};
+use crate::rules::series::turn::{FIRST_MOVE, Reveal, Role};
 use crate::{Error, Result};
 
 const PAGE_SIZE: u32 = 100;
@@ -144,5 +145,35 @@ impl SeriesContract {
             }
         }
         None
+    }
+}
+
+impl GameState for SeriesState {
+    fn id(&self) -> u64 {
+        self.id
+    }
+
+    fn has_stake_of(&self, player: Address) -> bool {
+        let [host, guest] = self.players;
+        player == host || player == guest && self.status == SeriesStatus::Playing
+    }
+
+    fn deadline(&self) -> Option<u64> {
+        self.deadline
+    }
+
+    /// An opening turn can be either player's to answer, depending on the turns that they hold.
+    fn awaits(&self, player: Address) -> bool {
+        let [signer, _] = Role::signer_of(self.posted_number()).own_first(self.players);
+        self.status == SeriesStatus::Playing && (signer != player || self.posted_number() < FIRST_MOVE)
+    }
+
+    fn is_forfeited_by(&self, player: Address, block: u64) -> bool {
+        let has_passed = self.deadline.is_some_and(|deadline| block > deadline);
+        self.awaits(player) && has_passed && self.posted_number() >= FIRST_MOVE
+    }
+
+    fn replaces(&self, earlier: &Self) -> bool {
+        self.status.is_live() && self.keys[0] != earlier.keys[0]
     }
 }

@@ -6,13 +6,15 @@ use rusqlite::{Connection, Params, params};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::bindings;
-use super::bindings::ISeries;
 use crate::Result;
-use crate::chain::node::Call;
+use crate::chain::series::SeriesContract;
 use crate::chain::stakes::{Contract, GameEntry, Settlement, Summary};
+use crate::rules::call::Call;
 use crate::rules::commitment::Secret;
 use crate::rules::moves::Throw;
+use crate::rules::series::bindings;
+use crate::rules::series::bindings::ISeries;
+use crate::rules::series::record::{SignedPlay, StakedRecord};
 use crate::rules::series::state::{Contact, SeriesState, SeriesStatus, most_turns};
 use crate::rules::series::transcript::{KEPT, Row, Transcript};
 use crate::rules::series::turn::{Parties, Reveal, Role, Signature};
@@ -71,6 +73,19 @@ impl SeriesEnding {
 }
 
 impl SeriesEntry {
+    /// `None` if the series never began.
+    pub fn record(&self, rows: &[Row], contract: &SeriesContract) -> Option<StakedRecord> {
+        let (_, transcript) = self.replay(rows.to_vec(), contract.moves.count())?;
+        let has_lost = transcript.winner() == Some(self.role.other());
+        let signed = SignedPlay {
+            turns: rows.iter().map(|row| row.turn.clone()).collect(),
+            // A reader could not check a reveal that has no salt.
+            reveal: transcript.reveal().filter(|reveal| reveal.salt.is_some()),
+            concession: has_lost.then(|| transcript.parties.concession().sign(&self.key)).or(self.concession),
+        };
+        Some(StakedRecord::new(transcript.parties, contract.first_owner, &contract.terms, self.wins, signed))
+    }
+
     /// The ending that a final status gives this player.
     pub fn settled_as(&self, status: SeriesStatus, terms: &Terms) -> SeriesEnding {
         SeriesEnding::Settled { status, payout: status.payout(self.role, self.stake, terms) }

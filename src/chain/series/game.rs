@@ -6,17 +6,18 @@ use tokio::time::sleep;
 use super::connection::{ConnectionOptions, connector};
 use super::driver::{SeriesDetail, SeriesDriver};
 use super::locate::locate_once;
-use super::pairing::{AgreedOffer, Pairing, Rivals, choose_offer, suitable_offers};
+use super::pairing::{Pairing, Rivals, choose_offer, suitable_offers};
 use super::{SeriesContract, SeriesEnding, SeriesEntry, actions, connection, queue};
 use crate::chain::engine::{Halt, Round};
-use crate::chain::node::{Call, Head};
+use crate::chain::node::Head;
 use crate::chain::stakes::{
     Action, Game, GameEntry, PlayerInput, Progress, Request, StakeState, Staker, Stopped, View, reconcile,
 };
+use crate::rules::call::Call;
 use crate::rules::error::Remedy;
-use crate::rules::series::state::{Contact, Path, SeriesState, SeriesStatus, most_turns};
+use crate::rules::series::state::{AgreedOffer, Contact, Path, SeriesState, SeriesStatus, most_turns};
 use crate::rules::series::transcript::Row;
-use crate::rules::series::turn::{Role, fresh_key};
+use crate::rules::series::turn::Role;
 use crate::store::journal::Journal;
 use crate::system::waits::Wait;
 use crate::{Error, Result};
@@ -258,7 +259,7 @@ pub fn new_entry<T>(
     view: &View<T>,
 ) -> Result<SeriesEntry> {
     let contract = &player.contract;
-    let key = fresh_key(&player.randomness)?;
+    let key = player.randomness.key()?;
     let mine_by = match offer.and_then(|offer| offer.deadline) {
         Some(join_by) => join_by.min(contract.chain.mine_by(view.block, player.timing)),
         None => view.next_block + u64::from(contract.terms.offer_blocks),

@@ -1,7 +1,6 @@
 //! The series: its contract, its signed turns, its rows in the journal, its next step, and its use of the connection.
 
 mod actions;
-pub mod bindings;
 pub mod connection;
 mod contract;
 #[cfg(test)]
@@ -15,7 +14,6 @@ pub mod pairing;
 #[cfg(test)]
 mod parser_tests;
 mod queue;
-pub mod record;
 #[cfg(test)]
 mod schedule_tests;
 pub mod step;

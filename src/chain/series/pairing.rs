@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use alloy::primitives::{Address, B256, FixedBytes, U64};
-use serde::{Deserialize, Serialize};
+use alloy::primitives::{Address, B256, U64};
 use tokio::time::Instant;
 
 use super::{SeriesContract, SeriesEntry};
 use crate::Result;
 use crate::chain::engine::{BackgroundJob, Round};
 use crate::chain::stakes::{Request, Staker, View};
-use crate::rules::series::state::{Contact, SeriesState, SeriesStatus, table_of};
+use crate::rules::series::state::{AgreedOffer, Contact, SeriesState, SeriesStatus, table_of};
 use crate::system::waits::Wait;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,22 +32,15 @@ impl Pairing {
     }
 }
 
-/// What a guest needs in order to join an offer that may not be mined yet.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct AgreedOffer {
-    pub id: U64,
-    pub host_key: Address,
-    pub contact: B256,
-    pub route: FixedBytes<6>,
-    pub join_by: u64,
+impl SeriesEntry {
+    /// A host's offer, as its guest is told of it.
+    pub fn agreed_offer(&self) -> AgreedOffer {
+        let Contact { endpoint, route } = self.contact;
+        AgreedOffer { id: U64::from(self.id), host_key: self.host_key, contact: endpoint, route, join_by: self.mine_by }
+    }
 }
 
 impl AgreedOffer {
-    pub fn of(entry: &SeriesEntry) -> Self {
-        let Contact { endpoint, route } = entry.contact;
-        Self { id: U64::from(entry.id), host_key: entry.host_key, contact: endpoint, route, join_by: entry.mine_by }
-    }
-
     /// The offer as the contract will show it, if its host has told the truth.
     pub fn expected(self, request: &Request<SeriesContract>, guest: Address) -> SeriesState {
         SeriesState {

@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::message::SeriesMessage;
-use super::record::StakedRecord;
 use crate::rules::mangling_for_tests::mangled;
+use crate::rules::series::record::StakedRecord;
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{Parties, Reveal, Role, Turn};
 
@@ -40,7 +40,7 @@ fn mangled_turn() -> impl Strategy<Value = (usize, Vec<u8>)> {
 }
 
 proptest! {
-    #![proptest_config(crate::system::seeded())]
+    #![proptest_config(crate::rules::seeded())]
 
     #[test]
     fn a_changed_turn_is_never_admitted((number, line) in mangled_turn()) {

@@ -13,11 +13,11 @@ use alloy::sol_types::SolInterface;
 use tokio::time::{Instant, sleep};
 
 use super::SeriesContract;
-use super::bindings::ISeries::ISeriesCalls;
 use super::pairing::{Pairing, choose_offer, suitable_offers};
 use crate::Result;
 use crate::chain::node::{Chain, MinedCall};
 use crate::chain::stakes::{Request, Staker};
+use crate::rules::series::bindings::ISeries::ISeriesCalls;
 use crate::rules::series::turn::Role;
 use crate::rules::text::count;
 
@@ -276,7 +276,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn everyone_gets_to_stake_and_nobody_reverts_twice(arrivals in prop::collection::vec(0u32..6, 2..=34), seed: u64) {

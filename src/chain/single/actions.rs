@@ -3,10 +3,11 @@
 use alloy::primitives::Address;
 
 use super::bindings;
-use super::seat::{Seat, Status};
-use crate::chain::node::Call;
+use super::seat::Seat;
 use crate::chain::stakes::View;
+use crate::rules::call::Call;
 use crate::rules::error::Remedy;
+use crate::rules::status::Status;
 use crate::rules::text::count;
 use crate::{Error, Result};
 

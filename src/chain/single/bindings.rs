@@ -6,10 +6,12 @@ use alloy::primitives::{Address, B256, Log, U256, Uint, hex};
 use alloy::sol_types::{SolCall, SolEvent, SolInterface, SolValue};
 
 pub use self::generated::IRockPaperScissors as Rps;
-use super::seat::{Seat, Side, Status};
+use super::seat::{Seat, Side};
 use crate::Error;
-use crate::chain::node::{Call, create2};
+use crate::rules::call::Call;
+use crate::rules::create2;
 use crate::rules::error::Remedy;
+use crate::rules::status::Status;
 use crate::rules::terms::Terms;
 
 mod generated {

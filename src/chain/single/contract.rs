@@ -9,13 +9,14 @@ use tokio::sync::Mutex;
 use tokio::time::sleep;
 
 use super::bindings::Rps;
-use super::seat::{Seat, Status};
+use super::seat::Seat;
 use super::{MatchEnding, bindings};
 use crate::chain::engine::{Confirmations, Halt, Round};
 use crate::chain::node::{Chain, Head, LogFilter, PAUSES_FOR_LOGS, Query, Scanner};
 use crate::chain::stakes::{Contract, View};
 use crate::rules::error::Remedy;
 use crate::rules::networks::chain_name;
+use crate::rules::status::Status;
 use crate::rules::terms::Terms;
 use crate::{Error, ErrorKind, Result};
 

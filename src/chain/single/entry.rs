@@ -4,11 +4,12 @@ use alloy::primitives::{Address, B256, U256};
 use rusqlite::{Connection, Params, Row, params};
 
 use super::bindings;
-use super::seat::{Seat, Status};
-use crate::chain::node::Call;
+use super::seat::Seat;
 use crate::chain::stakes::{GameEntry, Settlement, Summary};
+use crate::rules::call::Call;
 use crate::rules::commitment::Secret;
 use crate::rules::error::Remedy;
+use crate::rules::status::Status;
 use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, unreadable};
 use crate::{Error, Result};
 

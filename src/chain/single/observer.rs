@@ -138,7 +138,7 @@ impl Observer {
         let Some((search, found)) = BackgroundJob::collect(&mut self.searching) else { return Ok(()) };
         if let Some(receipt) = search.receipt {
             round.save(move |database| {
-                search.attempts.iter().try_for_each(|attempt| attempt.close(database, Some(&receipt)))
+                search.attempts.iter().try_for_each(|attempt| attempt.close(database, Some(receipt.gas_paid())))
             });
         }
         round.eventful = true;

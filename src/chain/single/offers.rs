@@ -9,11 +9,12 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::MatchContract;
-use super::seat::{Seat, Status};
+use super::seat::Seat;
 use crate::Result;
 use crate::chain::engine::{BackgroundJob, Halt, Next, Round, Task};
 use crate::chain::node::Head;
 use crate::chain::stakes::Staker;
+use crate::rules::status::Status;
 
 /// How many matches each poll reads.
 const PAGE: u64 = 12;

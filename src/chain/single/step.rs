@@ -1,8 +1,9 @@
 //! What to do next about a match, from the journal and the chain alone.
 
-use super::seat::{Seat, Status};
+use super::seat::Seat;
 use crate::Error;
 use crate::chain::stakes::GameState;
+use crate::rules::status::Status;
 
 /// What the chain shows of one match, at one block.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -7,7 +7,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Game, GameEntry, GameState, Staker, View, reconcile};
 use crate::chain::engine::{Halt, Next, Priority, Round, Task, TxRequest, receipts};
-use crate::chain::node::{Call, Timing};
+use crate::chain::node::Timing;
+use crate::rules::call::Call;
 use crate::rules::error::Remedy;
 use crate::store::journal::{Attempt, GameRef};
 use crate::{Error, Result};

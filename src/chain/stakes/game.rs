@@ -8,7 +8,8 @@ use rusqlite::Connection;
 
 use super::{Action, Contract, Driver, PlayerInput, Progress, Request, StakeState, Staker, Stopped, View};
 use crate::chain::engine::{Halt, Round};
-use crate::chain::node::{Call, Head};
+use crate::chain::node::Head;
+use crate::rules::call::Call;
 use crate::store::journal::{GameRef, Journal, Scope};
 use crate::{Error, Result};
 

@@ -8,7 +8,7 @@ use tokio::sync::{Mutex, watch};
 use tokio::time::timeout;
 
 use crate::chain::engine::Wakeup;
-use crate::rules::moves::Throw;
+use crate::rules::moves::{Ask, Throw};
 use crate::system::chooser::MoveChooser;
 use crate::{Error, Result};
 
@@ -34,18 +34,6 @@ pub struct PlayerIntent {
     pub resigns: bool,
     /// A person is typing the moves.
     pub is_person: bool,
-}
-
-/// A game's request for a move.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Ask {
-    /// Counts from 1.
-    pub throw: u32,
-    pub last: Option<Throw>,
-    /// The player's wins first. `None` outside a series.
-    pub score: Option<[u8; 2]>,
-    /// `None` for a move that is chosen before the stake, or in a game with no stake.
-    pub opponent: Option<Address>,
 }
 
 // The player's side

@@ -22,7 +22,7 @@ pub use self::action::Action;
 pub use self::budget::GasBudget;
 pub use self::contract::{Contract, View};
 pub use self::game::{Game, GameEntry, GameState, Settlement, Summary};
-pub use self::input::{Ask, PlayerInput, PlayerIntent};
+pub use self::input::{PlayerInput, PlayerIntent};
 pub use self::ownership::Owned;
 pub use self::player::{Request, Staker, Start, Stopped};
 pub use self::progress::{News, Progress, StakeState};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Game, GameEntry, News, Progress, StakeState};
 use crate::Error;
 use crate::chain::engine::{Exposure, Halt, Next, Priority, Round, Task, TxRequest};
-use crate::chain::node::Call;
+use crate::rules::call::Call;
 use crate::store::journal::GameRef;
 
 /// Carries one game of the journal to its end.

@@ -6,7 +6,7 @@ use super::reserve;
 use crate::Result;
 use crate::chain::engine::Account;
 use crate::chain::engine::fees::Gas;
-use crate::chain::node::{Call, Sweep};
+use crate::rules::call::{Call, Sweep};
 use crate::store::journal::Attempt;
 
 const PURPOSE: &str = "the transfer, with gas for it and for any reveals still due,";

@@ -11,14 +11,15 @@ use crate::cli::context::Context;
 use crate::cli::context::home::change_profile;
 use crate::cli::ui::card_display::{Answer, CardDisplay, RULES};
 use crate::cli::ui::layout::progress_bar;
+use crate::cli::ui::text::quoted_operands;
 use crate::cli::values::{path, record_file};
 use crate::lab::card_tournament;
 use crate::rules::cards::deal::sha256;
 use crate::rules::cards::game::CardGame;
 use crate::rules::cards::players::Computer;
 use crate::rules::cards::record::{Attack, GameResult, SoloCardRecord};
-use crate::rules::duel::fresh_key;
-use crate::rules::text::{grouped, quoted_operands};
+use crate::rules::text::grouped;
+use crate::system::randomness::hex_key;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -129,7 +130,7 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
         // The practice table saves nothing, not even that the rules have been seen.
         if context.connections.practice.is_some() { show(RULES.trim_start().into()) } else { explain_rules_once(show) }
     }
-    let seed = args.seed.map_or_else(fresh_key, |seed| Ok(sha256(&seed.to_string())))?;
+    let seed = args.seed.map_or_else(hex_key, |seed| Ok(sha256(&seed.to_string())))?;
     context.narrate(format!("Wall to wall. The computer commits to its seed:\nCommitment: {}", sha256(&seed)));
     let text = if players.contains(&CardPlayer::Human) {
         context.ui.ask_on(context.game_stream(), "Type anything to mix into the shuffle: ", &context.stop).await

@@ -9,7 +9,8 @@ use crate::chain::history::Extent;
 use crate::cli::context::Context;
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
-use crate::rules::text::{printable, quoted, trim_pasted, typed};
+use crate::cli::ui::text::quoted;
+use crate::rules::text::{printable, trim_pasted, typed};
 use crate::store::wallet::PastedAddress;
 use crate::{Error, Result};
 

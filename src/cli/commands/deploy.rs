@@ -13,7 +13,7 @@ use crate::chain::engine::{Account, Quote};
 use crate::chain::series::SeriesContract;
 use crate::chain::single::MatchContract;
 use crate::chain::stakes::reserve;
-use crate::chain::{public_contract, series, single, source};
+use crate::chain::{public_contract, single, source};
 use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::KeyUse;
 use crate::cli::context::{Context, Network};
@@ -22,6 +22,7 @@ use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::{table, win_table};
 use crate::cli::values::path;
 use crate::rules::amount::{as_argument, ether, rough_ether};
+use crate::rules::series::bindings as series_bindings;
 use crate::rules::series::state::most_turns;
 use crate::rules::terms::{Terms, USUAL_STAKE};
 use crate::rules::text::{count, grouped};
@@ -77,7 +78,7 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
         let arguments = single::bindings::constructor_arguments(owner, &terms);
         of_match.write(context, source::MATCH_CONTRACT, &source::of_match(), &arguments)?;
         if series_address.is_some() {
-            let arguments = series::bindings::constructor_arguments(owner, &terms);
+            let arguments = series_bindings::constructor_arguments(owner, &terms);
             of_series.write(context, source::SERIES_CONTRACT, &source::of_series(), &arguments)?;
         }
     }
@@ -124,7 +125,7 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     terms::warn_of_misorder(&context.ui, &moves);
     let owner = account.address();
     let matches = Deployment::new(&account, single::bindings::creation_code(owner, terms));
-    let series = Deployment::new(&account, series::bindings::creation_code(owner, terms));
+    let series = Deployment::new(&account, series_bindings::creation_code(owner, terms));
     let is_wanted = with_series || chain.is_dev();
     if is_wanted && !matches.is_done().await? && !series.is_done().await? {
         Deployment::check_funds(
@@ -189,7 +190,7 @@ pub async fn contract_to_stake_on(context: &mut Context, outlay: Outlay) -> Resu
             {
                 let account = context.account(&network, KeyUse::Player).await?;
                 let series =
-                    Deployment::new(&account, series::bindings::creation_code(contract.first_owner, &contract.terms));
+                    Deployment::new(&account, series_bindings::creation_code(contract.first_owner, &contract.terms));
                 outlay.check(&account, &contract.terms, &[&series]).await?;
             }
             return Ok((network, contract));
@@ -205,7 +206,7 @@ pub async fn contract_to_stake_on(context: &mut Context, outlay: Outlay) -> Resu
     };
     let account = context.account(&network, KeyUse::Player).await?;
     let matches = Deployment::new(&account, single::bindings::creation_code(public_contract::OWNER, &terms));
-    let series = Deployment::new(&account, series::bindings::creation_code(public_contract::OWNER, &terms));
+    let series = Deployment::new(&account, series_bindings::creation_code(public_contract::OWNER, &terms));
     let needs_series = outlay.wins.is_some() && !series.is_done().await?;
     let both = [&matches, &series];
     outlay.check(&account, &terms, if needs_series { &both } else { &both[..1] }).await?;
@@ -227,7 +228,7 @@ pub async fn deploy_series(
     account: &Account,
     contract: &SeriesContract,
 ) -> Result<()> {
-    let deployment = Deployment::new(account, series::bindings::creation_code(contract.first_owner, &contract.terms));
+    let deployment = Deployment::new(account, series_bindings::creation_code(contract.first_owner, &contract.terms));
     let what = "Series need a second contract, which nobody has deployed here yet. Deploying it, once for everyone,";
     let sent = deploy_if_missing(context, network, &deployment, what).await?;
     if let Some(hash) = sent {

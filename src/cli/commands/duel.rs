@@ -13,6 +13,7 @@ use crate::rules::duel;
 use crate::rules::duel::Hash;
 use crate::rules::moves::{Moves, Verdict};
 use crate::rules::terms::Terms;
+use crate::system::randomness::hex_key;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,7 +60,7 @@ struct Revealed<'a> {
 pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
     let moves = if moves.is_empty() { Terms::default().moves } else { moves };
     let moves = Moves::new(moves).map_err(|error| error.with_hint("for example: rps duel rock paper scissors"))?;
-    let key = duel::fresh_key()?;
+    let key = hex_key()?;
     let computer = rand::rng().random_range(0..moves.count());
     let hmac = hex::encode_upper(duel::hmac(hash.into(), &key, &moves.raw()[computer]));
     let ui = &context.ui;

@@ -13,9 +13,9 @@ use crate::cli::ui::keyboard;
 use crate::cli::values::{amount, record_file};
 use crate::net::admission::Route;
 use crate::net::{is_on_local_network, name_relays};
-use crate::rules::commitment::entropy;
 use crate::rules::invitation::{CardTerms, KnockOutTerms, Proposal, SeriesTerms, Ticket};
 use crate::rules::series::state::wins_in_best_of;
+use crate::system::randomness::entropy;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]

@@ -9,7 +9,6 @@ use crate::chain::history::keys::series_keys;
 use crate::chain::history::ledger::{GameEvent, GameRecord};
 use crate::chain::history::{Cause, Extent, Gap, History, Missing};
 use crate::chain::node::Head;
-use crate::chain::single::seat::Status;
 use crate::chain::single::{MatchContract, bindings};
 use crate::chain::stakes::View;
 use crate::cli::context::{Context, Network};
@@ -23,6 +22,7 @@ use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::rules::amount::ether;
 use crate::rules::series::state::SeriesState;
+use crate::rules::status::Status;
 use crate::rules::text::count;
 use crate::store::journal::Spending;
 

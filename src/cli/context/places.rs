@@ -9,8 +9,9 @@ use super::{Backend, Context, Network};
 use crate::Result;
 use crate::chain::games::Players;
 use crate::chain::node::dev_accounts;
+use crate::cli::ui::text::quoted_flag;
 use crate::rules::networks::{chain_name, is_dev, preset};
-use crate::rules::text::{count, quoted_flag};
+use crate::rules::text::count;
 use crate::store::journal::{Access, Place, Scope, Stake};
 use crate::store::settings::SavedNetwork;
 

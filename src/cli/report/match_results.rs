@@ -5,7 +5,7 @@ use console::style;
 use serde::Serialize;
 
 use super::results::{Money, NamedMoves, money_in_words, throw_in_words};
-use crate::chain::single::seat::{Seat, Status};
+use crate::chain::single::seat::Seat;
 use crate::chain::single::step::StakeLocation;
 use crate::chain::single::{MatchContract, MatchEnding};
 use crate::chain::stakes::{Stopped, View};
@@ -13,6 +13,7 @@ use crate::cli::context::Network;
 use crate::cli::ui::json::AsString;
 use crate::rules::amount::ether;
 use crate::rules::moves::{Moves, Throw, Verdict};
+use crate::rules::status::Status;
 use crate::rules::text::count;
 
 /// One of the player's own matches.

@@ -67,7 +67,7 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn every_cell_is_shown_within_the_width(half in 1usize..8, name in "[a-c石🙂 ]{0,50}", width in 20usize..120) {

@@ -8,8 +8,7 @@
 use console::{Alignment, measure_text_width, pad_str, style};
 
 use super::results::throw_in_words;
-use crate::chain::stakes::Ask;
-use crate::rules::moves::{Moves, Throw, Verdict};
+use crate::rules::moves::{Ask, Moves, Throw, Verdict};
 
 /// A longer move or name pushes its own line out, and not every line.
 const WIDEST_COLUMN: usize = 10;

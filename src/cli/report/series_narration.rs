@@ -14,11 +14,12 @@ use crate::chain::stakes;
 use crate::chain::stakes::{StakeState, Stopped};
 use crate::cli::context::Network;
 use crate::cli::ui::risk::at_risk;
+use crate::cli::ui::text::quoted;
 use crate::rules::amount::{as_argument, ether, rough_ether};
 use crate::rules::moves::Moves;
 use crate::rules::series::state::{Path, SeriesState, SeriesStatus, best_of};
 use crate::rules::series::turn::Role;
-use crate::rules::text::{count, excerpt, quoted};
+use crate::rules::text::{count, excerpt};
 use crate::system::waits::Wait;
 
 type Progress = stakes::Progress<SeriesContract>;

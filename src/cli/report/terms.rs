@@ -4,11 +4,12 @@ use indicatif::HumanDuration;
 
 use crate::chain::node::Timing;
 use crate::cli::ui::Ui;
+use crate::cli::ui::text::quoted_operands;
 use crate::rules::amount::ether;
 use crate::rules::classics::{Misorder, misorder};
 use crate::rules::moves::Moves;
 use crate::rules::terms::Terms;
-use crate::rules::text::{count, excerpt, quoted_operands};
+use crate::rules::text::{count, excerpt};
 
 pub fn percent(basis_points: u16) -> String {
     format!("{}%", f64::from(basis_points) / 100.0)

@@ -13,11 +13,12 @@ use self::editor::{Editor, Typed};
 use super::commands::{Command, dispatch, resume, wallet};
 use super::context::signals::Signals;
 use super::context::{Background, Context, home};
+use super::ui::text::quoted_operands;
 use super::ui::{Ui, input, log};
 use super::{guesses, help, ignored, words};
 use crate::cli::ui::risk::at_risk;
 use crate::rules::amount::rounded_ether;
-use crate::rules::text::{count, excerpt, quoted_operands, typed};
+use crate::rules::text::{count, excerpt, typed};
 use crate::{Error, Result};
 
 const PRACTICE_WELCOME: &str = "\

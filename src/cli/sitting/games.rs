@@ -10,8 +10,8 @@ use super::stakes::StakedSeries;
 use super::table::{Played, Table};
 use crate::cli::context::Context;
 use crate::cli::report::terms::warn_of_misorder;
-use crate::rules::commitment::entropy;
 use crate::rules::invitation::{Meeting, Proposal};
+use crate::system::randomness::entropy;
 use crate::{Error, Result};
 
 /// One kind of game, with whatever lasts from one game to the next.

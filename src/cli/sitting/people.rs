@@ -2,9 +2,9 @@
 
 use crate::cli::context::home::change_profile;
 use crate::cli::context::{Context, home};
+use crate::cli::ui::text::quoted;
 use crate::cli::ui::{Stream, keyboard};
 use crate::rules::invitation::{Identity, Name, Person};
-use crate::rules::text::quoted;
 use crate::store::profile::Profile;
 use crate::{Error, Result};
 

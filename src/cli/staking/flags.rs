@@ -8,7 +8,8 @@ use crate::chain::series::connection::ConnectionOptions;
 use crate::cli::context::Network;
 use crate::cli::ignored;
 use crate::cli::values::path;
-use crate::net::{RelayUrl, own_ipv4_address, parse_relay};
+use crate::net::{RelayUrl, own_ipv4_address};
+use crate::rules::invitation::ticket::parse_relay;
 use crate::rules::series::state::Path;
 
 const FOR_A_SERIES: &str = "it is for a series, such as --best-of 3, and this is a single match";

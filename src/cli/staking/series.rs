@@ -8,7 +8,6 @@ use super::{Playable, Runner};
 use crate::chain::games::Players;
 use crate::chain::series::connection::{ConnectionOptions, relays_for};
 use crate::chain::series::pairing::{Pairing, contact_to_join};
-use crate::chain::series::record::StakedRecord;
 use crate::chain::series::{SeriesContract, connection};
 use crate::chain::stakes::reconcile::Unfinished;
 use crate::chain::stakes::{Game, Progress, Request, Staker, Stopped, reserve};
@@ -103,7 +102,7 @@ impl Playable for SeriesContract {
     }
 
     fn record(player: &Staker<Self>, stopped: &Stopped<Self>) -> Option<String> {
-        StakedRecord::of(&stopped.last.entry, &stopped.turns, &player.contract).map(|record| record.to_text())
+        stopped.last.entry.record(&stopped.turns, &player.contract).map(|record| record.to_text())
     }
 
     /// Typed moves go to one series at a time, so those that have begun come first.

@@ -12,5 +12,6 @@ mod printer;
 pub mod risk;
 pub mod screen;
 pub mod status;
+pub mod text;
 
 pub use self::printer::{Spinner, Stream, Ui, is_dumb_terminal};

@@ -15,9 +15,9 @@ use serde::Serialize;
 
 use super::hints::hint;
 use super::json;
+use super::text::wrapped;
 use crate::Error;
 use crate::chain::node::{Notice, Notify};
-use crate::rules::text::wrapped;
 use crate::system::lock;
 use crate::system::waits::Wait;
 

@@ -6,10 +6,10 @@ use rand::{RngExt, SeedableRng};
 
 use super::plan::PlannedMatch;
 use super::{CLAIM, JOIN, OFFER, REVEAL, Simulation, Usage};
-use crate::chain::node::Call;
 use crate::chain::node::embedded::{Machine, World};
 use crate::chain::single::bindings;
 use crate::chain::single::bindings::Rps;
+use crate::rules::call::Call;
 use crate::rules::commitment::Secret;
 use crate::{Error, Result};
 

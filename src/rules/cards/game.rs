@@ -305,7 +305,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn every_game_ends_and_only_a_capturing_card_leaves(seed: u64, limit in 1u8..6) {

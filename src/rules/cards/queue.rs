@@ -52,7 +52,7 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn it_behaves_as_a_list(cards in proptest::collection::vec(0u8..5, 0..=40), spread in 1u8..=5) {

@@ -144,7 +144,7 @@ mod tests {
     const RECORD: &str = include_str!("../../../tests/fixtures/v1/game.json");
 
     proptest::proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn a_changed_record_is_refused_in_plain_text_or_has_the_same_digest(file in mangled(serde_json::from_str(RECORD).unwrap())) {

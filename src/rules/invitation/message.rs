@@ -5,13 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Proposal;
 use super::cards::CardStep;
-use crate::chain::series::pairing::AgreedOffer;
-use crate::net::Protocol;
 use crate::rules::knock_out::Event;
+use crate::rules::series::state::AgreedOffer;
 use crate::rules::series::turn::{Reveal, Signature, Turn};
-
-/// The longest message is terms with 255 moves.
-pub const PROTOCOL: Protocol = Protocol { name: b"rps/invite/1", longest_message: 1 << 16 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

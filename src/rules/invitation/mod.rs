@@ -1,6 +1,7 @@
 //! Meeting by invitation: tickets, names, letting guests in, and the games that need no chain.
 
 pub mod cards;
+pub mod greeting;
 pub mod message;
 mod person;
 pub mod record;

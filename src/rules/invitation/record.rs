@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::cards::{CardStep, SignedCardGame};
 use super::{CardTerms, KnockOutTerms, Meeting, Person, SeriesTerms};
 use crate::Result;
-use crate::chain::series::record::{Replay, SignedPlay, broken};
 use crate::rules::cards::game::CardGame;
 use crate::rules::knock_out::{Event, KnockOut};
+use crate::rules::series::record::{Replay, SignedPlay, broken};
 
 const VERSION: u64 = 1;
 

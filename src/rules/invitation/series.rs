@@ -6,10 +6,9 @@ use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::SolValue;
 
 use super::{Foul, Meeting, Message, SeriesTerms};
-use crate::chain::series::record::SignedPlay;
-use crate::chain::stakes::Ask;
 use crate::rules::commitment::Secret;
-use crate::rules::moves::Throw;
+use crate::rules::moves::{Ask, Throw};
+use crate::rules::series::record::SignedPlay;
 use crate::rules::series::transcript::{Row, Transcript};
 use crate::rules::series::turn::{Role, Turn};
 use crate::rules::signing::Digest;

@@ -8,8 +8,9 @@ use std::net::{IpAddr, SocketAddr};
 use alloy::primitives::{B64, B256};
 use bech32::primitives::decode::CheckedHrpstring;
 use bech32::{Bech32m, Hrp};
+use iroh_base::RelayUrl;
 
-use crate::net::{RelayUrl, parse_relay};
+use crate::rules::text::trim_pasted;
 use crate::{Error, Result};
 
 const PREFIX: Hrp = Hrp::parse_unchecked("rps");
@@ -124,6 +125,13 @@ impl fmt::Display for Ticket {
     }
 }
 
+pub fn parse_relay(text: &str) -> Result<RelayUrl> {
+    let url = trim_pasted(text).parse::<RelayUrl>().ok();
+    url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+        Error::usage("the relay's URL is not an http or https URL").with_hint("for example: https://relay.example.com")
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -160,7 +168,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::system::seeded())]
+        #![proptest_config(crate::rules::seeded())]
 
         #[test]
         fn it_survives_what_chat_does_to_it(ticket in any_ticket(), place: Index, form in 0usize..5) {

@@ -14,9 +14,9 @@ pub use self::bracket::{Bracket, Game};
 pub use self::onlooker::Onlooker;
 use super::invitation::{Identity, KnockOutTerms, Meeting, Person, Proposal};
 use super::name::told_apart;
+use super::series::record::SignedPlay;
 use super::series::turn::Role;
 use super::signing::Digest;
-use crate::chain::series::record::SignedPlay;
 
 /// An organiser can start early with this many.
 pub const FEWEST_TO_START: usize = 2;

@@ -1,7 +1,7 @@
 //! A series with no chain, as someone sees it who plays neither side. It does no I/O.
 
-use crate::chain::series::record::SignedPlay;
 use crate::rules::invitation::{Meeting, SeriesTerms};
+use crate::rules::series::record::SignedPlay;
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{FIRST_MOVE, Reveal, Role, Signature, Turn, winner_at};
 

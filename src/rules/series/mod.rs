@@ -1,5 +1,7 @@
 //! TODO
 
+pub mod bindings;
+pub mod record;
 pub mod state;
 pub mod transcript;
 pub mod turn;

@@ -2,10 +2,10 @@
 
 use std::net::SocketAddrV4;
 
-use alloy::primitives::{Address, B256, FixedBytes, U256};
+use alloy::primitives::{Address, B256, FixedBytes, U64, U256};
+use serde::{Deserialize, Serialize};
 
-use super::turn::{FIRST_MOVE, Role, Turn};
-use crate::chain::stakes::GameState;
+use super::turn::{Role, Turn};
 use crate::rules::terms::Terms;
 use crate::{Error, Result};
 
@@ -193,36 +193,6 @@ impl SeriesState {
     }
 }
 
-impl GameState for SeriesState {
-    fn id(&self) -> u64 {
-        self.id
-    }
-
-    fn has_stake_of(&self, player: Address) -> bool {
-        let [host, guest] = self.players;
-        player == host || player == guest && self.status == SeriesStatus::Playing
-    }
-
-    fn deadline(&self) -> Option<u64> {
-        self.deadline
-    }
-
-    /// An opening turn can be either player's to answer, depending on the turns that they hold.
-    fn awaits(&self, player: Address) -> bool {
-        let [signer, _] = Role::signer_of(self.posted_number()).own_first(self.players);
-        self.status == SeriesStatus::Playing && (signer != player || self.posted_number() < FIRST_MOVE)
-    }
-
-    fn is_forfeited_by(&self, player: Address, block: u64) -> bool {
-        let has_passed = self.deadline.is_some_and(|deadline| block > deadline);
-        self.awaits(player) && has_passed && self.posted_number() >= FIRST_MOVE
-    }
-
-    fn replaces(&self, earlier: &Self) -> bool {
-        self.status.is_live() && self.keys[0] != earlier.keys[0]
-    }
-}
-
 /// The wins that decide the best of this many throws.
 pub fn wins_in_best_of(best_of: u64) -> Result<u8> {
     /// The contract counts wins in a byte.
@@ -258,4 +228,14 @@ pub fn best_of(wins: u8) -> u16 {
 /// formula.
 pub fn most_turns(wins: u8) -> u32 {
     4 * u32::from(wins) + 4
+}
+
+/// What a guest needs in order to join an offer that may not be mined yet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AgreedOffer {
+    pub id: U64,
+    pub host_key: Address,
+    pub contact: B256,
+    pub route: FixedBytes<6>,
+    pub join_by: u64,
 }

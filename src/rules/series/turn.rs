@@ -1,7 +1,6 @@
 //! What a series' key signs, and whether one turn follows another, by the same rules as the contract.
 
 use alloy::primitives::{Address, B256, keccak256};
-use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::{SolValue, eip712_domain};
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +8,6 @@ use crate::rules::commitment::Secret;
 use crate::rules::moves::{Verdict, verdict};
 use crate::rules::signing::Digest;
 pub use crate::rules::signing::Signature;
-use crate::system::randomness::Randomness;
 
 // The EIP-712 types are written out, since alloy would name the field `move` as `r#move`, and so hash another type.
 const TURN: &str = "Turn(uint64 id,address hostKey,address guestKey,uint32 number,uint8 hostWins,uint8 guestWins,uint8 move,bytes32 commitment)";
@@ -78,10 +76,6 @@ pub struct Reveal {
     /// `None` if the reveal was read from the contract, which has checked the salt.
     #[serde(rename = "nonce")]
     pub salt: Option<String>,
-}
-
-pub fn fresh_key(randomness: &Randomness) -> crate::Result<PrivateKeySigner> {
-    PrivateKeySigner::from_bytes(&randomness.bytes()?.into()).map_err(crate::Error::failed)
 }
 
 pub fn opens(commitment: B256, choice: u8, salt: &str) -> bool {

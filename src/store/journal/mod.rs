@@ -22,7 +22,7 @@ pub use self::game_lock::GameLock;
 pub use self::places::{Access, Place};
 pub use self::signing_lock::SigningLock;
 pub use self::stakes::{GameRef, Scope, Stake};
-pub use self::transactions::{Attempt, Spending};
+pub use self::transactions::{Attempt, GasPaid, Spending};
 use self::writer_lock::WriterLock;
 use crate::rules::error::Remedy;
 use crate::rules::text::{excerpt, printable};

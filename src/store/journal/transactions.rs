@@ -8,7 +8,7 @@ use rusqlite::{Connection, Params, Row, params};
 
 use super::{GameRef, Journal, optional, required, unreadable};
 use crate::Result;
-use crate::chain::node::{Call, Receipt};
+use crate::rules::call::Call;
 use crate::system::clock;
 
 /// A game's mined transactions, and what they cost.
@@ -93,21 +93,29 @@ impl Attempt {
         database.execute("DELETE FROM transactions WHERE intent = ? AND hash = ?", key).map(drop)
     }
 
-    /// Records that the nonce is spent, and what that cost if `receipt` is this attempt's.
-    pub fn close(&self, database: &Connection, receipt: Option<&Receipt>) -> rusqlite::Result<()> {
-        let receipt = receipt.filter(|receipt| receipt.transaction_hash == self.hash());
+    /// Records that the nonce is spent, and what that cost if `paid` is for this attempt.
+    pub fn close(&self, database: &Connection, paid: Option<GasPaid>) -> rusqlite::Result<()> {
+        let paid = paid.filter(|paid| paid.transaction == self.hash());
         database.execute(
             "UPDATE transactions SET open = 0, gas_used = coalesce(?, gas_used), gas_cost = coalesce(?, gas_cost)
              WHERE intent = ? AND hash = ?",
             params![
-                receipt.map(|receipt| receipt.gas_used().cast_signed()),
-                receipt.map(|receipt| receipt.cost().to_string()),
+                paid.map(|paid| paid.gas.cast_signed()),
+                paid.map(|paid| paid.wei.to_string()),
                 self.intent.to_string(),
                 self.hash().to_string(),
             ],
         )?;
         Ok(())
     }
+}
+
+/// What a mined transaction cost.
+#[derive(Clone, Copy)]
+pub struct GasPaid {
+    pub transaction: B256,
+    pub gas: u64,
+    pub wei: U256,
 }
 
 impl Journal {

@@ -10,9 +10,9 @@ use sha2::Sha256;
 use zeroize::Zeroizing;
 
 use super::Password;
-use crate::rules::commitment::entropy;
 use crate::rules::error::Remedy;
 use crate::rules::text::excerpt;
+use crate::system::randomness::entropy;
 use crate::{Error, Result};
 
 /// geth's standard strength: 256 MiB, and about a second.

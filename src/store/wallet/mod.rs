@@ -12,9 +12,9 @@ use zeroize::Zeroizing;
 pub use self::keystore::Keystore;
 pub use self::password::Password;
 pub use self::pasted::{PastedAddress, is_start_of_phrase, parse_key, parse_key_or_phrase};
-use crate::rules::commitment::entropy;
 use crate::rules::text::{looks_secret, typed};
 use crate::system::files;
+use crate::system::randomness::entropy;
 use crate::{Error, Result};
 
 pub fn random_key() -> Result<PrivateKeySigner> {

@@ -6,8 +6,8 @@ use unicode_normalization::UnicodeNormalization;
 use zeroize::Zeroizing;
 
 use crate::rules::error::Remedy;
-use crate::rules::text::decode;
 use crate::system::files;
+use crate::system::files::decode;
 use crate::{Error, Result};
 
 pub struct Password {

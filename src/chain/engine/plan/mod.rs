@@ -34,7 +34,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy::consensus::{SignableTransaction, TxEip1559};
 use alloy::primitives::{B256, U256};
-use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use tokio::time::Instant;
 
@@ -43,10 +42,11 @@ use super::fee_snapshot::{FeeSnapshot, UnpricedTx};
 use super::fees::Fees;
 use super::funds::over_ceiling;
 use super::outbox::{Outbox, PendingRequest, Position};
+use crate::Result;
 use crate::chain::node::Notice;
+use crate::rules::signing::sign_hash;
 use crate::store::journal::Attempt;
 use crate::system::clock;
-use crate::{Error, Result};
 
 /// The node is not believed if it counts more than this many pooled transactions of other wallet apps.
 pub const MOST_UNKNOWN: usize = 16;
@@ -280,7 +280,7 @@ impl<'a> Planner<'a> {
             input: call.data,
             access_list: Default::default(),
         };
-        let signature = self.key.sign_hash_sync(&transaction.signature_hash()).map_err(Error::failed)?;
+        let signature = sign_hash(self.key, transaction.signature_hash());
         tracing::debug!(nonce, gas_limit, cap = fees.cap, tip = fees.tip, "signed");
         let attempt = Attempt {
             intent,

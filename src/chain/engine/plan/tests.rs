@@ -5,7 +5,8 @@ use super::*;
 use crate::chain::engine::fees::DEFAULT_CEILING;
 use crate::chain::engine::outbox::{ResendReason, fees_of};
 use crate::chain::engine::{Priority, TxRequest};
-use crate::chain::node::{Call, Head, Refusal, Sweep, Timing, dev_accounts};
+use crate::chain::node::{Head, Refusal, Timing, dev_accounts};
+use crate::rules::call::{Call, Sweep};
 
 const GWEI: u128 = 1_000_000_000;
 

@@ -8,7 +8,6 @@ use alloy::consensus::transaction::SignerRecoverable;
 use alloy::consensus::{SignableTransaction, Transaction, TxEip1559, TxEnvelope};
 use alloy::eips::Decodable2718;
 use alloy::primitives::{Address, B256, Bytes, U64, U256, keccak256};
-use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::SolCall;
 use rand::RngExt;
@@ -18,8 +17,10 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::{Embedded, GAS_PRICE};
-use crate::chain::node::{Call, Chain, Fault, Receipt, Reply, Transport};
+use crate::chain::node::{Chain, Fault, Receipt, Reply, Transport};
+use crate::rules::call::Call;
 use crate::rules::networks::DEV_CHAIN_ID;
+use crate::rules::signing::sign_hash;
 use crate::system::{clock, lock};
 
 /// No reorg is as deep.
@@ -130,7 +131,7 @@ impl FaultyNode {
             input: call.data,
             ..TxEip1559::default()
         };
-        let signature = key.sign_hash_sync(&transaction.signature_hash()).unwrap();
+        let signature = sign_hash(key, transaction.signature_hash());
         let mut signed = Vec::new();
         transaction.into_signed(signature).eip2718_encode(&mut signed);
         Self::accept(&mut lock(&self.state), signed.into());

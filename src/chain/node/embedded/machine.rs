@@ -13,8 +13,9 @@ use revm::primitives::hardfork::SpecId;
 use revm::state::{Account, AccountInfo, Bytecode};
 use revm::{Context, Database, DatabaseCommit, ExecuteCommitEvm, ExecuteEvm, MainBuilder, MainContext};
 
-use crate::chain::node::create2::{DEPLOYER, DEPLOYER_CODE};
-use crate::chain::node::{Call, create2};
+use crate::rules::call::Call;
+use crate::rules::create2;
+use crate::rules::create2::{DEPLOYER, DEPLOYER_CODE};
 use crate::rules::networks::DEV_CHAIN_ID;
 use crate::{Error, Result};
 

@@ -18,7 +18,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use self::machine::{Fork, Machine, World};
-use super::{Call, Fault, Reply, Transport, dev_accounts};
+use super::{Fault, Reply, Transport, dev_accounts};
+use crate::rules::call::Call;
 use crate::rules::networks::DEV_CHAIN_ID;
 use crate::system::{clock, lock};
 

@@ -8,11 +8,11 @@ use alloy::signers::SignerSync;
 use alloy::signers::local::PrivateKeySigner;
 use alloy::sol_types::{SolCall, SolValue, eip712_domain};
 
-use super::bindings;
-use super::bindings::ISeries;
-use crate::chain::node::Call;
 use crate::chain::node::embedded::{Fork, Machine, World};
+use crate::rules::call::Call;
 use crate::rules::networks::DEV_CHAIN_ID;
+use crate::rules::series::bindings;
+use crate::rules::series::bindings::ISeries;
 use crate::rules::terms::Terms;
 use crate::{Error, Result};
 

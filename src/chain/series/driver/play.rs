@@ -5,12 +5,14 @@ use tokio::time::Instant;
 
 use super::News;
 use crate::chain::engine::{BackgroundJob, Round};
-use crate::chain::node::{Call, Chain};
+use crate::chain::node::Chain;
+use crate::chain::series::SeriesEntry;
 use crate::chain::series::message::SeriesMessage;
 use crate::chain::series::step::{Disk, PeerLink, TurnToSign};
-use crate::chain::series::{SeriesEntry, bindings};
 use crate::chain::stakes::PlayerInput;
 use crate::net::{CHANNEL_CAPACITY, PeerChannel};
+use crate::rules::call::Call;
+use crate::rules::series::bindings;
 use crate::rules::series::transcript::{Row, Transcript};
 use crate::rules::series::turn::{FIRST_MOVE, Reveal, Role, Signature, Turn};
 use crate::store::journal::Journal;

@@ -7,13 +7,13 @@ use tokio::time::Instant;
 
 pub use self::classify::is_shut_out;
 use self::classify::{Certainty, Evidence, Nonce, StakeReceipt, classify};
-use super::bindings::ISeries;
 use super::{SeriesContract, SeriesEntry};
 use crate::Result;
 use crate::chain::engine::receipts::InBlocks;
 use crate::chain::engine::{BackgroundJob, Confirmations, Halt, Round, receipts};
 use crate::chain::node::Chain;
 use crate::chain::stakes::{GameEntry, GameState, StakeState, Staker, View};
+use crate::rules::series::bindings::ISeries;
 use crate::rules::series::state::{SeriesState, SeriesStatus};
 use crate::rules::series::turn::Turn;
 use crate::store::journal::Attempt;

@@ -7,10 +7,9 @@ use tokio::time::Instant;
 
 use super::*;
 use crate::chain::stakes::PlayerIntent;
-use crate::rules::commitment::Secret;
 use crate::rules::series::state::{SeriesState, SeriesStatus};
 use crate::rules::series::transcript::Row;
-use crate::rules::series::turn::{Parties, Signature, fresh_key};
+use crate::rules::series::turn::{Parties, Signature};
 use crate::system::randomness::Randomness;
 
 static START: LazyLock<Instant> = LazyLock::new(Instant::now);
@@ -29,7 +28,7 @@ struct Case {
 }
 
 fn after(role: Role, number: u32) -> Case {
-    let keys = [fresh_key(&Randomness::System).unwrap(), fresh_key(&Randomness::System).unwrap()];
+    let keys = [Randomness::System.key().unwrap(), Randomness::System.key().unwrap()];
     let parties = Parties {
         chain_id: 1,
         contract: Address::ZERO,
@@ -41,7 +40,7 @@ fn after(role: Role, number: u32) -> Case {
     let mut rows = vec![Turn::default().into(), sides[1].ready(&keys[1])];
     let mut transcript = Transcript::new(parties, role, 2, 3);
     for side in [0, 1, 0, 1, 0] {
-        let row = sides[side].answer(Some(Secret::random(1 - side as u8).unwrap()), &keys[side]);
+        let row = sides[side].answer(Some(Randomness::System.secret(1 - side as u8).unwrap()), &keys[side]);
         for side in &mut sides {
             side.push(row.clone());
         }

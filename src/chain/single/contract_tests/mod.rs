@@ -7,11 +7,12 @@ use alloy::primitives::{Address, U256, hex, keccak256};
 
 use super::bindings;
 use super::bindings::Rps;
-use super::seat::{Seat, Status};
-use crate::chain::node::Call;
+use super::seat::Seat;
 use crate::chain::node::embedded::{Fork, Machine, World};
+use crate::rules::call::Call;
 use crate::rules::commitment::Secret;
 use crate::rules::moves::{Verdict, verdict};
+use crate::rules::status::Status;
 use crate::rules::terms::{Terms, USUAL_STAKE as STAKE};
 
 const OWNER: Address = Address::repeat_byte(1);

@@ -54,7 +54,7 @@ struct DemoResult {
 pub fn run(context: &Context, Args { scenario }: Args) -> Result<()> {
     let is_series = scenario == Scenario::Series;
     let terms = Terms::default();
-    let creation_code = if is_series { crate::chain::series::bindings::creation_code } else { bindings::creation_code };
+    let creation_code = if is_series { crate::rules::series::bindings::creation_code } else { bindings::creation_code };
     let mut demo = Demo::new(&creation_code(OWNER, &terms), terms)?;
     let results = if is_series { demo.play_series()? } else { demo.play_match(scenario)? };
 

@@ -5,15 +5,14 @@ use alloy::signers::local::PrivateKeySigner;
 
 use super::state::{ALICE, BOB, Demo};
 use crate::Result;
-use crate::chain::series::bindings;
-use crate::chain::series::bindings::ISeries;
 use crate::cli::report::results::throw_in_words;
 use crate::rules::amount::ether;
-use crate::rules::commitment::Secret;
 use crate::rules::networks::DEV_CHAIN_ID;
+use crate::rules::series::bindings;
+use crate::rules::series::bindings::ISeries;
 use crate::rules::series::state::{Contact, SeriesState};
 use crate::rules::series::transcript::Transcript;
-use crate::rules::series::turn::{Parties, Role, Turn, fresh_key};
+use crate::rules::series::turn::{Parties, Role, Turn};
 use crate::rules::terms::USUAL_STAKE as STAKE;
 use crate::system::randomness::Randomness;
 
@@ -24,7 +23,7 @@ const THROWS: [[u8; 2]; 3] = [[0, 0], [1, 0], [2, 1]];
 impl Demo {
     /// Gives each player's result.
     pub fn play_series(&mut self) -> Result<[&'static str; 2]> {
-        let keys = [fresh_key(&Randomness::System)?, fresh_key(&Randomness::System)?];
+        let keys = [Randomness::System.key()?, Randomness::System.key()?];
         let parties = self.stake_on_series(&keys)?;
         self.section("They throw, with no transaction at all");
         self.narrate("Alice signs a commitment. Bob signs his move, in clear. Alice reveals, and\nsigns the score with her next commitment.");
@@ -74,7 +73,8 @@ impl Demo {
         let mut turns = Vec::new();
         let choices = THROWS.as_flattened().iter().copied().map(Some).chain([None]);
         for (who, choice) in [ALICE, BOB].into_iter().cycle().zip(choices) {
-            let row = sides[who].answer(choice.map(Secret::random).transpose()?, &keys[who]);
+            let row =
+                sides[who].answer(choice.map(|choice| Randomness::System.secret(choice)).transpose()?, &keys[who]);
             turns.push(row.turn.clone());
             sides[1 - who].push(row.turn.clone().into());
             sides[who].push(row);

@@ -11,6 +11,7 @@ use crate::chain::single::seat::Seat;
 use crate::rules::amount::ether;
 use crate::rules::commitment::Secret;
 use crate::rules::terms::USUAL_STAKE as STAKE;
+use crate::system::randomness::Randomness;
 
 impl Demo {
     /// Gives each player's result.
@@ -21,8 +22,8 @@ impl Demo {
     }
 
     fn play(&mut self, scenario: Scenario) -> Result<()> {
-        let alice = Secret::random(1)?;
-        let bob = Secret::random(if scenario == Scenario::Tie { 1 } else { 0 })?;
+        let alice = Randomness::System.secret(1)?;
+        let bob = Randomness::System.secret(if scenario == Scenario::Tie { 1 } else { 0 })?;
         self.commit(ALICE, &alice)?;
         self.narrate("Bob sees that hash. Without the nonce he cannot tell which move it holds.");
         if scenario == Scenario::Copied {
@@ -49,7 +50,7 @@ impl Demo {
             return self.send(ALICE, "claimAnExpiredMove", bindings::claim(self.contract, 0)).map(drop);
         }
         if scenario == Scenario::Changed {
-            let better = Secret::random(2)?;
+            let better = Randomness::System.secret(2)?;
             self.section("Bob tries to change his move to scissors");
             self.narrate(format!(
                 "He needs a nonce with which scissors gives his old hash. This try gives\n{}",

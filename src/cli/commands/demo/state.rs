@@ -3,8 +3,8 @@
 use alloy::primitives::Address;
 use console::style;
 
-use crate::chain::node::Call;
 use crate::chain::node::embedded::{Fork, Machine, World};
+use crate::rules::call::Call;
 use crate::rules::terms::{Terms, USUAL_STAKE};
 use crate::rules::text::grouped;
 use crate::{ErrorKind, Result};

@@ -11,7 +11,6 @@ use crate::chain::engine::receipts;
 use crate::chain::history::event::GameId;
 use crate::chain::history::ledger::GameRecord;
 use crate::chain::series::{SeriesContract, SeriesEnding};
-use crate::chain::single::seat::Status;
 use crate::chain::single::{MatchContract, MatchEnding};
 use crate::chain::stakes::{Game, GameEntry, reconcile};
 use crate::cli::context::{Context, Network};
@@ -24,6 +23,7 @@ use crate::cli::ui::layout::table;
 use crate::rules::amount::{difference, ether, rough_ether, signed_ether};
 use crate::rules::series::state::best_of;
 use crate::rules::series::turn::Role;
+use crate::rules::status::Status;
 use crate::rules::text::{count, grouped};
 use crate::store::journal::{Journal, Spending};
 

@@ -6,12 +6,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::StakedSeries;
 use crate::chain::engine::{Account, Quote};
-use crate::chain::node::Call;
 use crate::chain::stakes::{reserve, transfer};
 use crate::cli::context::Context;
 use crate::cli::sitting::{Stop, Table};
 use crate::cli::staking::Runner;
 use crate::rules::amount::rounded_ether;
+use crate::rules::call::Call;
 use crate::rules::invitation::{Foul, Message};
 use crate::rules::series::state::most_turns;
 use crate::rules::series::turn::Role;

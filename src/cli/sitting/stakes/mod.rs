@@ -19,7 +19,7 @@ use tokio_util::task::AbortOnDropHandle;
 use self::funds::Gifts;
 use super::results::{GameResult, Outcome, Results, verdict};
 use super::{Played, Stop, Table};
-use crate::chain::series::pairing::{AgreedOffer, Pairing};
+use crate::chain::series::pairing::Pairing;
 use crate::chain::series::{SeriesContract, SeriesEnding};
 use crate::chain::stakes;
 use crate::chain::stakes::{Game, GameEntry, Request, StakeState, Staker, Start, Stopped};
@@ -32,7 +32,7 @@ use crate::cli::ui::keyboard;
 use crate::net::{ipv4_address_towards, is_on_local_network, own_ipv4_address};
 use crate::rules::amount::{difference, ether, rough, signed_ether};
 use crate::rules::invitation::{Foul, Message, StakeTerms};
-use crate::rules::series::state::{Contact, Path, SeriesStatus, best_of};
+use crate::rules::series::state::{AgreedOffer, Contact, Path, SeriesStatus, best_of};
 use crate::rules::series::turn::Role;
 use crate::store::journal::{GameRef, Spending};
 use crate::system::waits::Wait;
@@ -220,7 +220,7 @@ impl StakedSeries {
                 self.stakes.insert(now.entry.game_ref());
                 if table.role == Role::Host && now.state != StakeState::Unsigned && named != Some(now.entry.row) {
                     named = Some(now.entry.row);
-                    table.peer.link.send(Message::Offer(AgreedOffer::of(&now.entry)));
+                    table.peer.link.send(Message::Offer(now.entry.agreed_offer()));
                 }
                 if SeriesContract::is_decided(now) {
                     return heard;

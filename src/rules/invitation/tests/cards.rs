@@ -152,7 +152,7 @@ fn the_same_over_4000_games() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 32, ..crate::system::seeded() })]
+    #![proptest_config(ProptestConfig { cases: 32, ..crate::rules::seeded() })]
 
     #[test]
     fn a_damaged_record_never_shows_a_false_ending(bytes in mangled(json!(whole_game(1).record()))) {

@@ -175,7 +175,7 @@ fn mangled_message() -> impl Strategy<Value = (usize, Vec<u8>)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, ..crate::system::seeded() })]
+    #![proptest_config(ProptestConfig { cases: 64, ..crate::rules::seeded() })]
 
     #[test]
     fn both_sides_and_both_records_agree_on_any_game(half in 1u8..128, picks in any::<[[u8; 2]; 6]>()) {

@@ -3,9 +3,9 @@
 use alloy::primitives::{Address, B64, B256, keccak256};
 use alloy::signers::local::PrivateKeySigner;
 
-use crate::net::admission::KeyProof;
 use crate::rules::commitment::Secret;
 use crate::rules::invitation::cards::{HashChain, SignedCardGame};
+use crate::rules::invitation::greeting::KeyProof;
 use crate::rules::invitation::{CardTerms, KnockOutTerms, Meeting, Person, Proposal, SeriesTerms, Ticket};
 use crate::rules::knock_out::{Entry, Event, KnockOut};
 use crate::rules::name::Name;

@@ -3,10 +3,10 @@
 use alloy::primitives::Address;
 use serde::{Deserialize, Serialize};
 
-use super::{SeriesContract, SeriesEntry, bindings};
-use crate::chain::node::create2;
+use super::bindings;
+use crate::rules::create2;
 use crate::rules::moves::{Moves, Throw};
-use crate::rules::series::transcript::{Row, Transcript};
+use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{Parties, Reveal, Role, Signature, Turn};
 use crate::rules::terms::Terms;
 use crate::{Error, Result};
@@ -61,35 +61,28 @@ pub struct Replay {
 }
 
 impl StakedRecord {
-    /// `None` if the series never began.
-    pub fn of(entry: &SeriesEntry, rows: &[Row], contract: &SeriesContract) -> Option<Self> {
-        let (_, transcript) = entry.replay(rows.to_vec(), contract.moves.count())?;
-        let Parties { host_key, guest_key, .. } = transcript.parties;
-        let terms = &contract.terms;
-        let has_lost = transcript.winner() == Some(entry.role.other());
-        Some(Self {
+    /// `first_owner` and `terms` are those of the contract in `parties`.
+    pub fn new(parties: Parties, first_owner: Address, terms: &Terms, wins: u8, signed: SignedPlay) -> Self {
+        let Parties { chain_id, contract, id, host_key, guest_key } = parties;
+        let settings = ContractSettings {
+            first_owner,
+            moves: terms.moves.clone(),
+            fee_bps: terms.fee_bps,
+            bond_bps: terms.bond_bps,
+            reveal_blocks: terms.reveal_blocks,
+            min_stake: terms.min_stake.to_string(),
+        };
+        Self {
             version: VERSION,
-            series: entry.id.to_string(),
-            chain_id: entry.scope.chain_id,
-            contract: entry.contract,
-            settings: ContractSettings {
-                first_owner: contract.first_owner,
-                moves: terms.moves.clone(),
-                fee_bps: terms.fee_bps,
-                bond_bps: terms.bond_bps,
-                reveal_blocks: terms.reveal_blocks,
-                min_stake: terms.min_stake.to_string(),
-            },
+            series: id.to_string(),
+            chain_id,
+            contract,
+            settings,
             host_key,
             guest_key,
-            wins: entry.wins,
-            signed: SignedPlay {
-                turns: rows.iter().map(|row| row.turn.clone()).collect(),
-                // A reader could not check a reveal that has no salt.
-                reveal: transcript.reveal().filter(|reveal| reveal.salt.is_some()),
-                concession: has_lost.then(|| transcript.parties.concession().sign(&entry.key)).or(entry.concession),
-            },
-        })
+            wins,
+            signed,
+        }
     }
 
     pub fn to_text(&self) -> String {

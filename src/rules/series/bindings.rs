@@ -7,7 +7,7 @@ use alloy::sol_types::{SolCall, SolInterface, SolValue};
 
 pub use self::generated::ISeries;
 use crate::Error;
-use crate::chain::node::Call;
+use crate::rules::call::Call;
 use crate::rules::error::Remedy;
 use crate::rules::series::state::{Contact, SeriesState, SeriesStatus};
 use crate::rules::series::turn::{Signature, Turn};

@@ -3,7 +3,7 @@
 use alloy::consensus::{SignableTransaction, TxLegacy};
 use alloy::primitives::{Address, B256, Bytes, Signature, TxKind, U256, address, bytes};
 
-use super::Call;
+use crate::rules::call::Call;
 
 pub const DEPLOYER: Address = address!("0x4e59b44847b379578588920cA78FbF26c0B4956C");
 pub const DEPLOYER_CODE: Bytes = bytes!(
