@@ -6,6 +6,7 @@ pub mod games;
 pub mod history;
 pub mod knock_out;
 pub mod node;
+pub mod notice;
 pub mod public_contract;
 pub mod series;
 pub mod single;

@@ -1,4 +1,5 @@
-//! The one error type: a kind, a cause, and what to do next.
+//! The one error type. Code tests an error's [`ErrorKind`] or its [`Problem`]. Its cause, its hint and its [`Remedy`] are
+//! only for a person to read.
 
 use std::fmt;
 
@@ -10,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[error("{cause}")]
 pub struct Error {
     kind: ErrorKind,
+    problem: Option<Problem>,
     cause: String,
     hint: Option<String>,
     remedy: Option<Remedy>,
@@ -31,6 +33,22 @@ pub enum ErrorKind {
     Journal,
     /// Anything else.
     Failed,
+}
+
+/// A failure that some caller handles in a way of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Problem {
+    /// The node gave no answer, and has had its tries.
+    Outage,
+    NoContract,
+    LackOfFunds,
+    /// This machine does not know the salt that opens a commitment.
+    NoSalt,
+    WrongPassword,
+    /// The journal is sound, but it is locked, or its disk is full or read-only.
+    UnwritableJournal,
+    /// The user was asked whether to go on, and said no.
+    Declined,
 }
 
 /// A next step that a front end can put in its own terms, such as a flag or a command.
@@ -64,10 +82,7 @@ pub enum Remedy {
     See(u64),
     Claim(u64),
     Cancel(u64),
-    /// The user has answered no, or has not answered.
-    Confirm {
-        said_no: bool,
-    },
+    Confirm,
 }
 
 impl Remedy {
@@ -93,7 +108,7 @@ impl Remedy {
             Self::RestoreJournal => "it was left as it is. Restore a copy, or move it aside",
             Self::FreeDisk => "free some space or fix its permissions",
             Self::Change(_) => "change that setting",
-            Self::Confirm { .. } => "confirm it",
+            Self::Confirm => "confirm it",
             Self::Resume => "resume the match",
             Self::See(_) => "look at how the match stands",
             Self::Claim(_) => "claim, to settle it",
@@ -104,7 +119,20 @@ impl Remedy {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, cause: impl fmt::Display) -> Self {
-        Self { kind, cause: cause.to_string(), hint: None, remedy: None }
+        Self { kind, problem: None, cause: cause.to_string(), hint: None, remedy: None }
+    }
+
+    pub(crate) fn of(problem: Problem, cause: impl fmt::Display) -> Self {
+        let kind = match problem {
+            Problem::Outage => ErrorKind::Unreachable,
+            Problem::UnwritableJournal => ErrorKind::Journal,
+            _ => ErrorKind::Failed,
+        };
+        Self::new(kind, cause).with_problem(problem)
+    }
+
+    pub(crate) fn with_problem(self, problem: Problem) -> Self {
+        Self { problem: Some(problem), ..self }
     }
 
     pub(crate) fn usage(cause: impl fmt::Display) -> Self {
@@ -141,18 +169,13 @@ impl Error {
         self.remedy
     }
 
-    /// The node gave no answer, and has had its tries.
-    pub(crate) fn is_outage(&self) -> bool {
-        self.kind == ErrorKind::Unreachable && self.remedy.is_some()
+    pub(crate) fn is(&self, problem: Problem) -> bool {
+        self.problem == Some(problem)
     }
 
-    /// The user was asked whether to go on, and said no.
-    pub(crate) fn is_declined(&self) -> bool {
-        self.remedy == Some(Remedy::Confirm { said_no: true })
-    }
-
-    pub(crate) fn is_lack_of_funds(&self) -> bool {
-        matches!(self.remedy, Some(Remedy::PlayMoney | Remedy::MoreFunds))
+    /// Whether another try, or another endpoint, may do better.
+    pub(crate) fn lies_with_node(&self) -> bool {
+        matches!(self.kind, ErrorKind::Unreachable | ErrorKind::Refused)
     }
 
     /// What sort of failure this is.

@@ -3,6 +3,7 @@
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::Result;
+use crate::rules::error::Problem;
 
 /// Spawns `work`, which ends when the handle is dropped.
 pub fn spawn_owned(work: impl Future<Output = ()> + Send + 'static) -> AbortOnDropHandle<()> {
@@ -12,7 +13,7 @@ pub fn spawn_owned(work: impl Future<Output = ()> + Send + 'static) -> AbortOnDr
 /// Runs `work` again if it fails, since the failure may rest on one absurd reply. An outage is not retried.
 pub async fn retry_once<T, F: Future<Output = Result<T>>>(work: impl Fn() -> F) -> Result<T> {
     match work().await {
-        Err(error) if !error.is_outage() => work().await,
+        Err(error) if !error.is(Problem::Outage) => work().await,
         outcome => outcome,
     }
 }

@@ -8,9 +8,10 @@ use alloy::sol_types::SolCall;
 use tokio::time::Instant;
 
 use super::{Halt, Round};
+use crate::Result;
 use crate::chain::node::{BackupAnswer, Chain, Head, Query};
+use crate::chain::notice::Notice;
 use crate::system::waits::Wait;
-use crate::{Error, Result};
 
 /// Follows one state `S` from poll to poll.
 pub struct Confirmations<S> {
@@ -104,11 +105,7 @@ impl<S: PartialEq> Confirmations<S> {
                 BackupAnswer::AtBlock(answer) if !shows_it(&answer) => {
                     if !sighting.disputed {
                         sighting.disputed = true;
-                        let cause = format!("the endpoints disagree about block {block}: {backup} has it otherwise");
-                        self.chain.warn(
-                            Error::failed(cause)
-                                .with_hint("what they disagree on is not confirmed; leave out the one that is wrong"),
-                        );
+                        self.chain.notify(Notice::BackupDisagrees { node: backup, block });
                     }
                     return Ok(false);
                 }

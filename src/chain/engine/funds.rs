@@ -6,7 +6,7 @@ use super::Account;
 use super::fees::{Fees, NODE_FEE_CAP};
 use crate::chain::node::Head;
 use crate::rules::amount::{ether, gwei, rough_ether, rounded_ether};
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::rules::networks::{is_dev, preset};
 use crate::{Error, Result};
 
@@ -81,6 +81,6 @@ pub fn short_of(chain_id: u64, account: Address, balance: U256, needed: U256, pu
     );
     let faucets = preset(chain_id).map(|preset| format!("; faucets are at {}", preset.faucets)).unwrap_or_default();
     let how_much = if needed > balance { format!("at least {}", rough_ether(needed - balance)) } else { "more".into() };
-    let error = Error::failed(cause).with_hint(format!("send it {how_much}{faucets}"));
+    let error = Error::of(Problem::LackOfFunds, cause).with_hint(format!("send it {how_much}{faucets}"));
     error.with_remedy(if is_dev(chain_id) { Remedy::PlayMoney } else { Remedy::MoreFunds })
 }

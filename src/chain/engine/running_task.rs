@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::write_queue::WriteId;
 use super::{Exposure, Halt, Next, Round, Task};
 use crate::chain::node::Chain;
+use crate::chain::notice::{Coping, Notice};
 use crate::store::journal::GameRef;
 use crate::system::waits::Wait;
 use crate::{Error, Result};
@@ -126,7 +127,7 @@ impl RunningTask {
         self.failed_polls += 1;
         let patience = self.task.patience();
         if !patience.is_zero() {
-            chain.warn(error.clone().and("this goes on trying"));
+            chain.notify(Notice::Survived(error.clone(), Coping::Retrying));
         }
         self.failed_polls < 2 || self.last_good_poll.elapsed() < patience.max(Wait::FailingReads.duration())
     }

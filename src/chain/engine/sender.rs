@@ -16,7 +16,8 @@ use super::outbox::{Backoff, Outbox, PendingRequest, Position};
 use super::plan::{MOST_UNKNOWN, Plan, Planner, Signing, ToSend};
 use super::write_queue::WriteQueue;
 use super::{Priority, TxRequest, account_id};
-use crate::chain::node::{Chain, Head, Notice, Sent, Timing};
+use crate::chain::node::{Chain, Head, Sent, Timing};
+use crate::chain::notice::{Coping, Notice};
 use crate::store::journal::{Attempt, GameRef, Journal, SigningLock, Stake};
 use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
@@ -394,10 +395,7 @@ impl Sender {
     async fn save(&mut self, plan: Plan, requests: &[PendingRequest]) -> ToSend {
         let Plan { signed, mut to_send, notices } = plan;
         for notice in notices {
-            match notice {
-                Notice::Progress(news) => self.chain.tell(news),
-                Notice::Warning(warning) => self.chain.warn(warning),
-            }
+            self.chain.notify(notice);
         }
         let mut may_go_unsaved = false;
         for Signing { attempt, must_be_saved } in signed {
@@ -414,11 +412,12 @@ impl Sender {
         let is_saved = self.writes.flush(Instant::now() + Wait::DiskInRound.duration()).await;
         if !is_saved && may_go_unsaved {
             let slow = || Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
-            self.chain.warn(self.writes.failure().cloned().unwrap_or_else(slow).and("sending from memory"));
+            self.chain
+                .notify(Notice::Survived(self.writes.failure().cloned().unwrap_or_else(slow), Coping::SendingUnsaved));
         }
         for pending in requests.iter().filter(|pending| pending.is_urgent()) {
             if let Some(backoff) = self.outbox.backoffs.get(&pending.intent) {
-                self.chain.warn(backoff.error.clone().and("this goes on trying"));
+                self.chain.notify(Notice::Survived(backoff.error.clone(), Coping::Retrying));
             }
         }
         to_send.extend(self.release_saved(&[]));
@@ -438,8 +437,8 @@ impl Sender {
             tracing::debug!(nonce, ?refusal, "refused");
             let is_unreachable = error.kind() == ErrorKind::Unreachable;
             match earlier {
-                None => self.chain.tell(format!("Retrying the transaction with nonce {nonce}: {error}")),
-                Some(_) => self.chain.warn(error.clone().and("this goes on trying in other ways")),
+                None => self.chain.notify(Notice::RetryingTransaction { nonce: *nonce, refusal: error.clone() }),
+                Some(_) => self.chain.notify(Notice::Survived(error.clone(), Coping::TryingOtherWays)),
             }
             slot.refusal = Some((refusal, Backoff::after(earlier.as_ref(), error)));
             if is_unreachable {

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use alloy::primitives::{Address, B256};
 use alloy::signers::local::PrivateKeySigner;
-use indicatif::HumanDuration;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
@@ -17,7 +16,7 @@ use super::running_task::RunningTask;
 use super::sender::{Poll, Sender};
 use super::{Halt, Next, Risks, Round, TxRequest};
 use crate::chain::node::{Chain, Head, Timing};
-use crate::rules::error::Remedy;
+use crate::chain::notice::{Coping, Notice};
 use crate::store::journal::{Attempt, Journal};
 use crate::system::waits::Wait;
 use crate::system::{clock, lock};
@@ -205,12 +204,7 @@ impl Worker {
         let silence = lag(head, timing).unwrap_or(self.interval.silence());
         let is_silent = silence >= timing.stall();
         if is_silent && !self.has_warned_of_silence {
-            let node = self.chain.node_name();
-            let time = HumanDuration(silence);
-            let cause = format!(
-                "{node} has had no new block for {time}: it has stopped following the chain, or the chain has stopped"
-            );
-            self.chain.warn(Error::failed(cause).with_remedy(Remedy::OtherEndpoint));
+            self.chain.notify(Notice::NoNewBlocks { node: self.chain.node_name(), silence });
         }
         self.has_warned_of_silence = is_silent;
         // A backup gets its chance before the tasks are told that blocks have stopped.
@@ -295,7 +289,7 @@ impl Worker {
                 self.sender.deliver(requests, unread, poll).await
             }
             Err(Halt::Retry(error) | Halt::Failed(error)) => {
-                self.chain.warn(error.clone());
+                self.chain.notify(Notice::Survived(error.clone(), Coping::Retrying));
                 for (request, _) in &requests {
                     self.sender.outbox.record_failure(request.call.intent(), error.clone());
                 }

@@ -11,6 +11,7 @@ use super::census::Census;
 use super::search::LogSearch;
 use super::{Cause, Extent, History, Missing, Source};
 use crate::chain::node::Head;
+use crate::chain::notice::{Coping, Notice};
 use crate::chain::single::MatchContract;
 use crate::rules::text::excerpt;
 use crate::system::waits::Wait;
@@ -65,7 +66,7 @@ impl HistoryReader {
             let error = match self.lock_cache(file).await {
                 Err(error) => error,
                 Ok(None) => {
-                    self.source.chain.tell("Another rps is using the cache of events, so this one reads them afresh.");
+                    self.source.chain.notify(Notice::CacheInUse);
                     break;
                 }
                 Ok(Some(lock)) => match self.read_with(Some((file, lock)), head, extent.clone(), &mut progress).await {
@@ -75,9 +76,9 @@ impl HistoryReader {
                 },
             };
             if may_rebuild && Cache::remove(file).is_ok() {
-                self.source.chain.warn(error.and("it is damaged, and is being built afresh"));
+                self.source.chain.notify(Notice::Survived(error, Coping::RebuildingCache));
             } else {
-                self.source.chain.warn(error.and("going on without a cache"));
+                self.source.chain.notify(Notice::Survived(error, Coping::DoingWithoutCache));
                 path = None;
             }
             may_rebuild = false;

@@ -19,7 +19,8 @@ use super::retry::PAUSES;
 use super::rpc::{Manner, Rpc};
 use super::timing::Sample;
 use super::traffic::Traffic;
-use super::{Fault, Http, Notice, Notify, RpcUrl, Sent, Timing, Transport};
+use super::{Fault, Http, RpcUrl, Sent, Timing, Transport};
+use crate::chain::notice::{Coping, Notice, Notify};
 use crate::rules::call::Call;
 use crate::rules::networks;
 use crate::store::journal::GasPaid;
@@ -164,7 +165,7 @@ impl Chain {
                 Ok(Err(fault)) => fault,
                 Err(_) => Fault::Unanswered("it is silent".into()),
             };
-            self.warn(rpc.explain(link, &fault).and("going on without it"));
+            self.notify(Notice::Survived(rpc.explain(link, &fault), Coping::DoingWithout));
         };
         futures_util::future::join_all(rpc.others().map(check)).await;
     }
@@ -221,12 +222,8 @@ impl Chain {
         self.shared.rpc.move_on_from(self.shared.rpc.current());
     }
 
-    pub(crate) fn tell(&self, news: impl Into<String>) {
-        (self.shared.rpc.notify)(Notice::Progress(news.into()));
-    }
-
-    pub(crate) fn warn(&self, warning: Error) {
-        (self.shared.rpc.notify)(Notice::Warning(warning));
+    pub(crate) fn notify(&self, notice: Notice) {
+        (self.shared.rpc.notify)(notice);
     }
 
     /// Tells one life of a dev chain from the next: its genesis hash. It is zero on other chains.

@@ -23,7 +23,7 @@ pub use self::endpoint::RpcUrl;
 pub use self::http::Http;
 pub use self::logs::{LogFilter, Logged, PAUSES_FOR_LOGS, SAFE_SPAN, Scanner};
 pub use self::refusal::Refusal;
-pub use self::rpc::{Notice, Notify, Sent};
+pub use self::rpc::Sent;
 pub use self::timing::Timing;
 pub use self::transport::{Fault, Reply, Transport};
 pub use self::views::{BackupAnswer, Query};

@@ -14,19 +14,11 @@ use tracing::debug;
 use super::retry::{Retry, RetryPolicy};
 use super::throttle::Throttle;
 use super::{Fault, Refusal, Transport, retry};
-use crate::rules::error::Remedy;
+use crate::chain::notice::{Notice, Notify};
+use crate::rules::error::{Problem, Remedy};
 use crate::system::lock;
 use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
-
-/// News of a retry, a replacement, or a failure that is being dealt with.
-pub enum Notice {
-    Progress(String),
-    Warning(Error),
-}
-
-/// Receives each notice. It must not block.
-pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
 
 /// How a request is made.
 #[derive(Clone, Copy, Default)]
@@ -136,7 +128,7 @@ impl Rpc {
                 return Err(self.explain(link, &fault));
             };
             if policy.tries() == 1 && !manner.optional {
-                (self.notify)(Notice::Progress(format!("Retrying {}: {}", self.name(link), fault.reason())));
+                (self.notify)(Notice::RetryingRequest { node: self.name(link), reason: fault.reason().into() });
             }
             // A rejected or optional request may fail for its method alone, which is no reason to leave the endpoint.
             if !manner.optional && !matches!(fault, Fault::Rejected(_)) {
@@ -270,11 +262,11 @@ impl Rpc {
         let why = fault.reason();
         match fault {
             Fault::Unanswered(_) => {
-                Error::new(ErrorKind::Unreachable, format!("cannot reach {node}: {why}")).with_remedy(Remedy::ReachNode)
+                Error::of(Problem::Outage, format!("cannot reach {node}: {why}")).with_remedy(Remedy::ReachNode)
             }
             Fault::Limited(_, wait) => {
                 let wait = wait.map(|wait| format!(", and asks for a pause of {wait:.0?}")).unwrap_or_default();
-                Error::new(ErrorKind::Unreachable, format!("{node} limits requests{wait}: {why}"))
+                Error::of(Problem::Outage, format!("{node} limits requests{wait}: {why}"))
                     .with_remedy(Remedy::OtherEndpoint)
             }
             _ => Error::new(ErrorKind::Refused, format!("{node} refused the request: {why}"))

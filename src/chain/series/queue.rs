@@ -16,10 +16,10 @@ use super::SeriesContract;
 use super::pairing::{Pairing, choose_offer, suitable_offers};
 use crate::Result;
 use crate::chain::node::{Chain, MinedCall};
+use crate::chain::notice::Notice;
 use crate::chain::stakes::{Request, Staker};
 use crate::rules::series::bindings::ISeries::ISeriesCalls;
 use crate::rules::series::turn::Role;
-use crate::rules::text::count;
 
 /// The search for the queue's start goes back no further than this.
 const MOST_BLOCKS: u64 = 128;
@@ -115,8 +115,7 @@ async fn await_opponents_offer(player: &Staker<SeriesContract>, request: &Reques
         }
         if !has_told {
             has_told = true;
-            let time = indicatif::HumanDuration(patience);
-            chain.tell(format!("Waiting up to {time} for your opponent's offer, so that you do not both make one."));
+            chain.notify(Notice::AwaitingRematchOffer { patience });
         }
         sleep(player.timing.poll() / 4).await;
     }
@@ -155,8 +154,7 @@ async fn wait_in_queue(
         }
         if !has_told {
             has_told = true;
-            let ahead = count(queue.place_of(own).unwrap_or(queue.waiting.len()) as u64, "player");
-            chain.tell(format!("Others want the same series, so you take turns. Ahead of you: {ahead}."));
+            chain.notify(Notice::Queued { ahead: queue.place_of(own).unwrap_or(queue.waiting.len()) });
         }
 
         let pause = if is_near { player.timing.poll() / 4 } else { player.timing.poll() };

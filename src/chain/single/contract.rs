@@ -14,7 +14,7 @@ use super::{MatchEnding, bindings};
 use crate::chain::engine::{Confirmations, Halt, Round};
 use crate::chain::node::{Chain, Head, LogFilter, PAUSES_FOR_LOGS, Query, Scanner};
 use crate::chain::stakes::{Contract, View};
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::rules::networks::chain_name;
 use crate::rules::status::Status;
 use crate::rules::terms::Terms;
@@ -67,7 +67,7 @@ impl MatchContract {
         let settings = match chain.call_at_latest(&Query::new(address, &Rps::settingsCall {})).await {
             Ok(answer) if answer.is_empty() => {
                 let cause = format!("there is no contract at {address} on {network}");
-                return Err(Error::failed(cause).with_remedy(Remedy::Deploy));
+                return Err(Error::of(Problem::NoContract, cause).with_remedy(Remedy::Deploy));
             }
             Ok(answer) => Rps::settingsCall::abi_decode_returns(&answer).map_err(|_| not_ours())?,
             Err(error) if error.kind() == ErrorKind::Reverted => return Err(not_ours()),

@@ -11,10 +11,11 @@ use super::seat::Seat;
 use super::step::{MatchStep, MatchWait, Observation, StakeLocation, next_step};
 use super::{MatchContract, MatchEntry, bindings};
 use crate::chain::engine::{Confirmations, Halt, Next, Priority, Round, Task, TxRequest};
+use crate::chain::notice::{Coping, Notice};
 use crate::chain::stakes::{GameEntry, GameState, Staker, View, reconcile};
 use crate::rules::call::Call;
 use crate::rules::commitment::Secret;
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::rules::text::count;
 use crate::store::journal::{Attempt, GameRef};
 use crate::{Error, Result};
@@ -38,9 +39,11 @@ pub async fn reveal(
     let is_due = is_reveal_due(&view)?;
     let mut entry = match reconcile::entry_of::<MatchContract>(&account.journal, player.scope(), &seat).await {
         Ok(entry) => entry,
-        Err(error) if is_due && salt.is_none() => return Err(error.with_remedy(Remedy::GiveSalt)),
+        Err(error) if is_due && salt.is_none() => {
+            return Err(error.with_problem(Problem::NoSalt).with_remedy(Remedy::GiveSalt));
+        }
         Err(error) => {
-            account.chain.warn(error.and("going on without it"));
+            account.chain.notify(Notice::Survived(error, Coping::DoingWithout));
             None
         }
     };
@@ -89,7 +92,7 @@ fn opening_salt(seat: &Seat, given: Option<String>, entry: Option<&MatchEntry>) 
     let index = seat.index;
     let Some(salt) = given.or_else(|| Some(entry?.secret.salt.clone())) else {
         let cause = format!("the journal has no secret for index {index}, which {} staked", seat.own.player);
-        return Err(Error::failed(cause).with_remedy(Remedy::GiveSalt));
+        return Err(Error::of(Problem::NoSalt, cause).with_remedy(Remedy::GiveSalt));
     };
     Secret::opening_as_copied(seat.own.commitment, &salt).map(|secret| secret.salt).ok_or_else(|| {
         Error::failed(format!("the secret does not open the commitment of index {index}"))
@@ -144,7 +147,7 @@ impl RevealTask {
             }
             if !self.is_cancelling {
                 self.is_cancelling = true;
-                self.contract.chain.warn(Error::failed(PAIRING_UNDONE));
+                self.contract.chain.notify(Notice::PairingUndone);
             }
             return Ok(Some(MatchStep::Cancel(seat.index)));
         }

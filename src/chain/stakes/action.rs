@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Game, GameEntry, GameState, Staker, View, reconcile};
 use crate::chain::engine::{Halt, Next, Priority, Round, Task, TxRequest, receipts};
 use crate::chain::node::Timing;
+use crate::chain::notice::{Coping, Notice};
 use crate::rules::call::Call;
 use crate::rules::error::Remedy;
 use crate::store::journal::{Attempt, GameRef};
@@ -61,7 +62,8 @@ impl<G: Game> Staker<G> {
 
     async fn own_entry_if_readable(&self, state: &G::State) -> Option<G::Entry> {
         let found = reconcile::entry_of::<G>(&self.account.journal, self.scope(), state).await;
-        let found = found.inspect_err(|error| self.account.chain.warn(error.clone().and("going on without it")));
+        let found =
+            found.inspect_err(|error| self.account.chain.notify(Notice::Survived(error.clone(), Coping::DoingWithout)));
         let mut entry = found.ok()?.filter(|entry| entry.summary().scope == self.scope())?;
         entry.mark_live(state);
         Some(entry)

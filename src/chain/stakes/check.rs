@@ -5,6 +5,7 @@ use alloy::primitives::U256;
 use super::{Driver, Game, GameEntry, GasBudget, PlayerInput, Request, Staker, reserve};
 use crate::chain::engine::Quote;
 use crate::chain::node::Head;
+use crate::chain::notice::Notice;
 use crate::rules::error::Remedy;
 use crate::rules::text::count;
 use crate::store::journal::{GameLock, Journal};
@@ -104,10 +105,6 @@ impl<G: Game> Staker<G> {
         if self.confirmations == 1 || chain.optional().mined_count(self.account.address(), old_block).await.is_ok() {
             return;
         }
-        let node = chain.node_name();
-        let blocks = count(self.confirmations, "block");
-        let cause =
-            format!("{node} keeps no state {blocks} deep, so confirmations count from when rps sees the pairing");
-        chain.warn(Error::failed(cause).with_hint(format!("if you leave, come back {blocks} sooner")));
+        chain.notify(Notice::OldStatePruned { node: chain.node_name(), confirmations: self.confirmations });
     }
 }

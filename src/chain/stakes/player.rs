@@ -14,8 +14,8 @@ use super::task::GameTask;
 use super::{Driver, Game, GameEntry, GameState, News, Owned, PlayerInput, Progress, StakeState, reconcile};
 use crate::chain::engine::{Account, Confirmations};
 use crate::chain::node::Timing;
+use crate::chain::notice::{Coping, Notice};
 use crate::rules::amount::rough_ether;
-use crate::rules::error::Remedy;
 use crate::store::journal::{Attempt, GameLock, GameRef, Scope, Spending};
 use crate::system::randomness::Randomness;
 use crate::system::waits::Wait;
@@ -166,9 +166,7 @@ impl<G: Game> Staker<G> {
         let guard = |entry| async move {
             sleep(self.timing.time_to_confirm(self.confirmations)).await;
             if let Err(error) = self.finish_if_live(entry).await {
-                self.account
-                    .chain
-                    .warn(error.and("so a stake that reverted was not checked again").with_remedy(Remedy::Resume));
+                self.account.chain.notify(Notice::Survived(error, Coping::NotRechecking));
             }
         };
         stream::poll_fn(|context| misses.poll_recv(context)).for_each_concurrent(None, guard).await;
@@ -182,8 +180,7 @@ impl<G: Game> Staker<G> {
         let Some(Owned { entry, attempts, lock }) = reopened.and_then(|game| self.try_own(&game)) else {
             return Ok(());
         };
-        let news = "a reorg has let in a stake that had reverted, so rps takes it back, or plays it out at random";
-        self.account.chain.warn(Error::failed(news).with_hint("`rps history` will show how it ended"));
+        self.account.chain.notify(Notice::RevertedStakeLetIn);
         let input = PlayerInput::default();
         input.go_away();
         let withdraw = CancellationToken::new();

@@ -6,6 +6,7 @@ use futures_util::future::BoxFuture;
 use crate::Result;
 use crate::chain::engine::{Account, Quote, SETTLING_GAS_OVER_PROBE};
 use crate::chain::node::{Chain, Head};
+use crate::rules::error::Problem;
 
 /// The gas of a posted turn at Osaka prices.
 const TURN_GAS: u64 = 65_000;
@@ -84,7 +85,7 @@ pub async fn retry_after_release<T, F: Future<Output = Result<T>>>(
     check: impl Fn() -> F,
 ) -> Result<T> {
     match check().await {
-        Err(error) if !error.is_outage() => {
+        Err(error) if !error.is(Problem::Outage) => {
             // If releasing fails, the second check says what is wrong.
             let _ = release_ended(account).await;
             check().await

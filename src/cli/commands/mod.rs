@@ -40,6 +40,7 @@ use super::context::Context;
 use super::context::options::Options;
 use super::ui::input;
 use crate::chain::stakes::Action;
+use crate::rules::error::Problem;
 use crate::{Error, Result};
 
 /// Provably fair two-player games, for fun or for a stake.
@@ -206,7 +207,7 @@ pub async fn dispatch(context: &mut Context, command: Command) -> Result<()> {
     };
     match outcome {
         // A person's no is not a failure. A script still gets status 1, since 0 would say that the command was carried out.
-        Err(no) if no.is_declined() && input::at_terminal() && !context.options.json => {
+        Err(no) if no.is(Problem::Declined) && input::at_terminal() && !context.options.json => {
             context.ui.print_error(&no);
             Ok(())
         }

@@ -29,7 +29,7 @@ use crate::rules::text::count;
 use crate::store::journal::{GameRef, Journal, Place, Scope, Stake};
 use crate::system::chooser::MoveChooser;
 use crate::system::waits::Wait;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -62,7 +62,7 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
     let mut has_explained = false;
     loop {
         let outcome = async { context.contract().await?.0.chain.timing().await }.await;
-        let Some(error) = outcome.err().filter(is_outage) else { return Ok(()) };
+        let Some(error) = outcome.err().filter(Error::lies_with_node) else { return Ok(()) };
         let filter = context.network_filter()?;
         let is_at_risk = context.home.journal()?.stakes()?.iter().any(|stake| filter.admits(stake.scope));
         if !is_at_risk || context.is_interrupted() || started.elapsed() > Wait::NodeToReturn.duration() {
@@ -74,10 +74,6 @@ pub async fn await_node(context: &mut Context) -> Result<()> {
         }
         tokio::time::sleep(Wait::AfterFailedRead.duration()).await;
     }
-}
-
-fn is_outage(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused)
 }
 
 fn explain_waiting(ui: &Ui, error: &Error) {
@@ -170,10 +166,11 @@ async fn open_places(
             };
             // A dev chain that is not selected has usually been thrown away, and a flag's node may be of another chain.
             let is_beside_the_point = is_dev(place.scope.chain_id) || context.options.names_network();
-            if is_beside_the_point && !is_selected(place.scope) && is_outage(&error) {
+            if is_beside_the_point && !is_selected(place.scope) && error.lies_with_node() {
                 continue;
             }
-            if is_outage(&error) && !context.is_interrupted() && started.elapsed() < Wait::NodeToReturn.duration() {
+            if error.lies_with_node() && !context.is_interrupted() && started.elapsed() < Wait::NodeToReturn.duration()
+            {
                 waiting.push(place);
                 if keyboard.is_some() {
                     explain_waiting(&context.ui, &error);

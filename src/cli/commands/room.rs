@@ -12,6 +12,7 @@ use crate::cli::context::{Context, Network};
 use crate::cli::sitting::people;
 use crate::cli::ui::json::AsString;
 use crate::rules::amount::{as_argument, rounded_ether};
+use crate::rules::error::Problem;
 use crate::rules::name::Name;
 use crate::rules::terms::USUAL_STAKE;
 use crate::store::settings::SavedNetwork;
@@ -29,7 +30,7 @@ struct Entered {
 pub async fn join(context: &mut Context, url: &str, name: Option<&str>) -> Result<()> {
     let endpoint = RpcUrl::parse(url)?;
     let unreachable = |error: Error| {
-        if !error.is_outage() {
+        if !error.is(Problem::Outage) {
             return error;
         }
         Error::new(error.kind(), error).with_hint("check the line, and that you are on the same network as the host")

@@ -18,7 +18,7 @@ use crate::cli::report::series_results::standing_in_words;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::keyboard;
 use crate::rules::amount::ether;
-use crate::rules::error::Remedy;
+use crate::rules::error::Problem;
 use crate::rules::series::state::SeriesState;
 use crate::rules::series::turn;
 use crate::rules::text::count;
@@ -63,7 +63,7 @@ pub async fn show(context: &mut Context, ShowArgs { index, secret }: ShowArgs) -
     // In a shell that is fed from a pipe, the next line is a command.
     let may_ask = context.background.is_none() || keyboard::is_present();
     let outcome = match reveal(&players.matches, index, secret, narrate).await {
-        Err(lack) if lack.remedy() == Some(Remedy::GiveSalt) && may_ask => {
+        Err(lack) if lack.is(Problem::NoSalt) && may_ask => {
             context.ui.news(format!(
                 "{name}: this machine cannot find the secret. `rps secret {index}` prints it on the one that staked."
             ));

@@ -22,7 +22,7 @@ use crate::cli::ui::text::quoted_flag;
 use crate::cli::values::{amount, path};
 use crate::rules::amount::{ether, rounded_ether};
 use crate::rules::call::Call;
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::store::wallet::{self, Password};
 use crate::system::waits::Wait;
 use crate::{Error, Result};
@@ -181,7 +181,7 @@ async fn new_password(context: &Context, from_file: Option<Password>) -> Result<
 async fn ask_twice(context: &Context) -> Result<Zeroizing<String>> {
     let typed = context.ask_password("New password: ").await?;
     if std::io::stdin().is_terminal() && typed != context.ask_password("Once more: ").await? {
-        return Err(Error::failed("the two passwords differ").with_remedy(Remedy::RightPassword));
+        return Err(Error::of(Problem::WrongPassword, "the two passwords differ").with_remedy(Remedy::RightPassword));
     }
     Ok(typed)
 }

@@ -15,7 +15,7 @@ use crate::chain::games::Players;
 use crate::chain::node::dev_accounts;
 use crate::chain::single::MatchContract;
 use crate::cli::ui::keyboard;
-use crate::rules::error::Remedy;
+use crate::rules::error::Problem;
 use crate::rules::networks::is_testnet_or_dev;
 use crate::rules::text::{printable, typed};
 use crate::store::journal::Journal;
@@ -198,7 +198,7 @@ impl Context {
         loop {
             tries_left -= 1;
             match ask().await {
-                Err(typo) if typo.remedy() == Some(Remedy::RightPassword) => {
+                Err(typo) if typo.is(Problem::WrongPassword) => {
                     if tries_left == 0 {
                         return Err(Error::failed(typo).with_hint("nothing was changed; run the command again"));
                     }

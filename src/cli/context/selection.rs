@@ -13,9 +13,10 @@ use super::{Backend, Background, Context, Network};
 use crate::chain::node::{Chain, Http, RpcUrl, Transport};
 use crate::chain::public_contract;
 use crate::chain::single::MatchContract;
+use crate::cli::report::notices;
 use crate::cli::ui::input;
 use crate::cli::ui::text::{quoted_flag, quoted_operands};
-use crate::rules::error::Remedy;
+use crate::rules::error::Problem;
 use crate::rules::networks::{chain_name, is_dev};
 use crate::store::journal::{Journal, Scope};
 use crate::store::settings::SavedNetwork;
@@ -195,7 +196,7 @@ impl Context {
         let timeout = chosen_timeout()?;
         let transport = |endpoint: &RpcUrl| Ok(Arc::new(Http::new(endpoint.clone(), timeout)?) as Arc<dyn Transport>);
         let transports = [endpoint].into_iter().chain(backups).map(transport).collect::<Result<_>>()?;
-        let chain = Chain::over(transports, self.ui.notify()).await?;
+        let chain = Chain::over(transports, notices::printer(&self.ui)).await?;
         chain.check_backups().await;
         self.connections.chains.push((backend, chain.clone()));
         Ok(chain)
@@ -234,7 +235,7 @@ impl Context {
             return Ok(known.clone());
         }
         let contract = MatchContract::open(network.chain.clone(), address).await.map_err(|error| {
-            if error.remedy() != Some(Remedy::Deploy) || public_contract::address(network.chain.id()) != Some(address) {
+            if !error.is(Problem::NoContract) || public_contract::address(network.chain.id()) != Some(address) {
                 return error;
             }
             Error::failed(format!(

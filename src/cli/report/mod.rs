@@ -8,6 +8,7 @@ pub mod mentions;
 pub mod missing;
 pub mod move_table;
 pub mod narrator;
+pub mod notices;
 pub mod records;
 pub mod results;
 pub mod scoreboard;

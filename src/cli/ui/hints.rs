@@ -31,7 +31,7 @@ pub fn hint(error: &Error) -> Option<String> {
         Remedy::Change("moves") => "for example: rock paper scissors".into(),
         Remedy::Change("players") => "for example: --players random,cycle".into(),
         Remedy::Change(setting) => format!("change --{}", setting.replace('_', "-")),
-        Remedy::Confirm { .. } => "answer y, or add --yes".into(),
+        Remedy::Confirm => "answer y, or add --yes".into(),
         Remedy::FindIndex => "find yours with `rps history`".into(),
         Remedy::Resume => "`rps resume` carries it on, and does whatever falls due".into(),
         Remedy::See(index) => format!("see it with `rps see {index}`"),

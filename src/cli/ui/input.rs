@@ -14,7 +14,7 @@ use zeroize::Zeroizing;
 use super::Ui;
 use super::hidden::{HiddenInput, is_in_foreground};
 use super::printer::Stream;
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::store::wallet::{is_start_of_phrase, parse_key_or_phrase};
 use crate::{Error, Result};
 
@@ -157,7 +157,8 @@ impl Ui {
             Some("") => at_terminal(),
             _ => false,
         };
-        Err(Error::failed("not confirmed, so rps stops here").with_remedy(Remedy::Confirm { said_no }))
+        let error = Error::failed("not confirmed, so rps stops here").with_remedy(Remedy::Confirm);
+        Err(if said_no { error.with_problem(Problem::Declined) } else { error })
     }
 }
 

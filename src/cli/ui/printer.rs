@@ -1,13 +1,11 @@
 //! All output. A thread of its own does the writing, so a paused or closed terminal cannot delay a reveal.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write, stderr, stdout};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use console::{Term, style};
 use indicatif::ProgressBar;
@@ -17,9 +15,7 @@ use super::hints::hint;
 use super::json;
 use super::text::wrapped;
 use crate::Error;
-use crate::chain::node::{Notice, Notify};
-use crate::system::lock;
-use crate::system::waits::Wait;
+use crate::rules::error::Problem;
 
 /// Once this many outputs wait to be written, further news is dropped. Results are never dropped.
 const MOST_QUEUED: usize = 10_000;
@@ -126,7 +122,7 @@ impl Ui {
     }
 
     pub fn print_error(&self, error: &Error) {
-        if error.is_declined() {
+        if error.is(Problem::Declined) {
             self.news("You have not confirmed, so rps stops here.");
         } else {
             self.news(format!("{} {error}", style("error:").for_stderr().red().bold()));
@@ -164,27 +160,6 @@ impl Ui {
         if let Some(hint) = hint(error) {
             self.news(format!("{} {hint}", style(" hint:").for_stderr().cyan()));
         }
-    }
-
-    /// A callback that prints a chain's notices, skipping any that it printed recently.
-    pub fn notify(&self) -> Notify {
-        let ui = self.clone();
-        let said = Mutex::<HashMap<String, Instant>>::default();
-        Arc::new(move |notice| {
-            let text = match &notice {
-                Notice::Progress(news) => news.clone(),
-                Notice::Warning(error) => error.to_string(),
-            };
-            let mut said = lock(&said);
-            said.retain(|_, when| when.elapsed() < Wait::BetweenRepeats.duration());
-            if let Entry::Vacant(unsaid) = said.entry(text) {
-                unsaid.insert(Instant::now());
-                match notice {
-                    Notice::Progress(news) => ui.news(style(news).for_stderr().dim()),
-                    Notice::Warning(error) => ui.warn_of(&error),
-                }
-            }
-        })
     }
 
     pub fn print_above_prompt(&self, printer: Option<Sender<String>>) {

@@ -24,7 +24,7 @@ pub use self::signing_lock::SigningLock;
 pub use self::stakes::{GameRef, Scope, Stake};
 pub use self::transactions::{Attempt, GasPaid, Spending};
 use self::writer_lock::WriterLock;
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::rules::text::{excerpt, printable};
 use crate::system::lock;
 use crate::system::waits::Wait;
@@ -69,7 +69,7 @@ impl Journal {
         };
         let database = match opened {
             Ok(connection) => Database::Live(connection),
-            Err(error) if error.remedy() == Some(Remedy::FreeDisk) => Database::Copy(open::copy(path).ok_or(error)?),
+            Err(error) if error.is(Problem::UnwritableJournal) => Database::Copy(open::copy(path).ok_or(error)?),
             Err(error) => return Err(error),
         };
         Ok(Self::over(database, writer, Some(path.to_owned())))
@@ -138,7 +138,7 @@ fn damaged(path: Option<&Path>, why: impl std::fmt::Display) -> Error {
 }
 
 fn unwritable(path: Option<&Path>, why: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Journal, format!("cannot write {}: {why}", name(path))).with_remedy(Remedy::FreeDisk)
+    Error::of(Problem::UnwritableJournal, format!("cannot write {}: {why}", name(path))).with_remedy(Remedy::FreeDisk)
 }
 
 fn explain(path: Option<&Path>, error: &rusqlite::Error) -> Error {

@@ -11,7 +11,7 @@ use rusqlite::Connection;
 
 use super::{Journal, unwritable};
 use crate::Result;
-use crate::rules::error::Remedy;
+use crate::rules::error::Problem;
 use crate::system::files;
 
 const LEAST_BYTES: u64 = 1 << 20;
@@ -92,7 +92,7 @@ impl Journal {
     pub(crate) fn write_with_reserve<T>(&self, work: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let mut outcome = self.write(&work);
         let is_unwritable =
-            |outcome: &Result<T>| outcome.as_ref().is_err_and(|error| error.remedy() == Some(Remedy::FreeDisk));
+            |outcome: &Result<T>| outcome.as_ref().is_err_and(|error| error.is(Problem::UnwritableJournal));
         let Some(reserve) = self.reserve() else { return outcome };
         while is_unwritable(&outcome) && reserve.disk_is_full() {
             let has_released = reserve.release_piece();

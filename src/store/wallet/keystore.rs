@@ -10,7 +10,7 @@ use sha2::Sha256;
 use zeroize::Zeroizing;
 
 use super::Password;
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::rules::text::excerpt;
 use crate::system::randomness::entropy;
 use crate::{Error, Result};
@@ -125,7 +125,7 @@ impl Keystore {
                 return Ok((self.decrypt(&derived)?, reading));
             }
         }
-        Err(Error::failed("wrong password").with_remedy(Remedy::RightPassword))
+        Err(Error::of(Problem::WrongPassword, "wrong password").with_remedy(Remedy::RightPassword))
     }
 
     fn decrypt(&self, derived: &[u8; 32]) -> Result<PrivateKeySigner> {

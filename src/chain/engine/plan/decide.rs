@@ -6,13 +6,11 @@ use std::time::Duration;
 use alloy::primitives::U256;
 use tokio::time::Instant;
 
-use crate::Error;
 use crate::chain::engine::fee_snapshot::{FeeSnapshot, UnpricedTx};
 use crate::chain::engine::fees::Fees;
 use crate::chain::engine::outbox::{Outbox, PendingRequest, ResendReason, Slot, fees_of};
-use crate::chain::node::{Notice, Refusal};
-use crate::rules::amount::gwei;
-use crate::rules::error::Remedy;
+use crate::chain::node::Refusal;
+use crate::chain::notice::{Coping, Notice};
 
 /// When the node refuses without a reason, the fee cap is raised only while it is under this multiple of the market's.
 const MOST_BLIND_RAISE: u128 = 3;
@@ -29,7 +27,7 @@ pub enum NonceAction {
     /// Send the slot's latest transaction again, unchanged.
     Resend { notice: Option<Notice> },
     /// Sign the same call again with other fees or another gas limit, and send that.
-    Reprice { unpriced: UnpricedTx, fees: Fees, gas_limit: u64, news: Option<String> },
+    Reprice { unpriced: UnpricedTx, fees: Fees, gas_limit: u64, notice: Option<Notice> },
     /// Sign a blank with this nonce, and send that.
     Replace { fees: Fees, gas_limit: u64 },
 }
@@ -174,10 +172,7 @@ impl NonceView<'_> {
         let Some(reason) = reason else { return NonceAction::Leave };
         let saves_a_stake = pending.is_urgent() || behind.is_some_and(|behind| behind.has_urgent);
         if let Some(nonce) = self.other_apps_nonce(reason, pending.ceiling).filter(|_| !saves_a_stake) {
-            let cause =
-                format!("another program's transaction from this account, with nonce {nonce}, is not mined yet");
-            let warning = Error::failed(cause).with_hint("rps waits for it; speed it up or cancel it in that program");
-            return NonceAction::Resend { notice: Some(Notice::Warning(warning)) };
+            return NonceAction::Resend { notice: Some(Notice::BehindOtherApp { nonce }) };
         }
         self.retry(unpriced, reason, pending.ceiling)
     }
@@ -283,8 +278,7 @@ impl NonceView<'_> {
     }
 
     fn resend(&self) -> NonceAction {
-        let news = format!("The transaction with nonce {} is not mined yet: sending it again.", self.nonce);
-        NonceAction::Resend { notice: (self.slot().sendings > 0).then_some(Notice::Progress(news)) }
+        NonceAction::Resend { notice: (self.slot().sendings > 0).then_some(Notice::Resending { nonce: self.nonce }) }
     }
 
     /// The node has refused `count` times in a row without a reason that we understand, so each remedy gets a try.
@@ -307,18 +301,16 @@ impl NonceView<'_> {
         let old = self.slot().last();
         let offer = self.next_offer(ceiling);
         let (fees, gas_limit) = self.snapshot.fit_replacement(self.outbox, self.nonce, old, &unpriced, offer);
-        let stuck = format!("transaction with nonce {} is not mined", self.nonce);
         if fees.can_replace(fees_of(old)) {
-            let news = format!("The {stuck}: replacing it, at up to {}.", gwei(fees.cap));
-            return NonceAction::Reprice { unpriced, fees, gas_limit, news: Some(news) };
+            let notice = Some(Notice::Repricing { nonce: self.nonce, fee_cap: fees.cap });
+            return NonceAction::Reprice { unpriced, fees, gas_limit, notice };
         }
-        let warning = if fees == offer {
-            Error::failed(format!("the {stuck}, and its fee is at the ceiling of {}", gwei(ceiling)))
-                .with_remedy(Remedy::RaiseCeiling)
+        let notice = if fees == offer {
+            Notice::AtCeiling { nonce: self.nonce, ceiling }
         } else {
-            self.snapshot.unaffordable(&unpriced, offer)
+            Notice::Survived(self.snapshot.unaffordable(&unpriced, offer), Coping::Retrying)
         };
-        NonceAction::Resend { notice: Some(Notice::Warning(warning)) }
+        NonceAction::Resend { notice: Some(notice) }
     }
 
     /// Takes a quarter off the most that the transaction can cost, `cuts` times over.
@@ -345,7 +337,7 @@ impl NonceView<'_> {
         let old = self.slot().last();
         let differs = fees != fees_of(old) || gas_limit != old.signed.tx().gas_limit;
         if differs && self.snapshot.can_be_mined(fees, fees_of(old)) {
-            NonceAction::Reprice { unpriced, fees, gas_limit, news: None }
+            NonceAction::Reprice { unpriced, fees, gas_limit, notice: None }
         } else {
             NonceAction::Resend { notice: None }
         }

@@ -43,7 +43,7 @@ use super::fees::Fees;
 use super::funds::over_ceiling;
 use super::outbox::{Outbox, PendingRequest, Position};
 use crate::Result;
-use crate::chain::node::Notice;
+use crate::chain::notice::Notice;
 use crate::rules::signing::sign_hash;
 use crate::store::journal::Attempt;
 use crate::system::clock;
@@ -168,18 +168,17 @@ impl<'a> Planner<'a> {
         match decision {
             NonceAction::Leave => return,
             NonceAction::Resend { notice } => self.plan.notices.extend(notice),
-            NonceAction::Reprice { unpriced, fees, gas_limit, news } => {
+            NonceAction::Reprice { unpriced, fees, gas_limit, notice } => {
                 // If the signing fails, the slot's earlier transaction is sent again.
                 if self.sign(nonce, unpriced, fees, gas_limit, false).is_ok() {
-                    self.plan.notices.extend(news.map(Notice::Progress));
+                    self.plan.notices.extend(notice);
                 }
             }
             NonceAction::Replace { fees, gas_limit } => {
                 if self.sign(nonce, UnpricedTx::blank(), fees, gas_limit, false).is_err() {
                     return;
                 }
-                let news = format!("Nonce {nonce} holds things up: filling it with a blank transaction.");
-                self.plan.notices.push(Notice::Progress(news));
+                self.plan.notices.push(Notice::SendingBlank { nonce });
             }
         }
         self.plan.to_send.insert(nonce, is_urgent);

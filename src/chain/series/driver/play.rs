@@ -6,6 +6,7 @@ use tokio::time::Instant;
 use super::News;
 use crate::chain::engine::{BackgroundJob, Round};
 use crate::chain::node::Chain;
+use crate::chain::notice::{Coping, Notice};
 use crate::chain::series::SeriesEntry;
 use crate::chain::series::message::SeriesMessage;
 use crate::chain::series::step::{Disk, PeerLink, TurnToSign};
@@ -153,13 +154,13 @@ impl Play {
                 if self.is_loaded { self.add_new(rows, input, now, tell) } else { self.load(rows, entry, now) }
             }
             Some(Err(error)) => {
-                chain.warn(error.and("no new turn is signed until it can be saved, and this goes on trying"));
+                chain.notify(Notice::Survived(error, Coping::HoldingTurns));
                 self.last_write_failed = true;
                 self.last_write = now;
             }
             None if self.writing.is_some() && now - self.last_write >= Wait::TurnWrite.duration() => {
                 let slow = Error::new(ErrorKind::Journal, "the journal is locked, or its disk is slow");
-                chain.warn(slow.and("no new turn is signed until it can be saved"));
+                chain.notify(Notice::Survived(slow, Coping::HoldingTurns));
             }
             None => {}
         }

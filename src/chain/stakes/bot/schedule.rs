@@ -221,9 +221,8 @@ impl<'a, G: Game> Schedule<'a, G> {
 
     fn count_failure(&mut self, error: &Error) {
         self.paused_until = Instant::now() + Wait::BotAfterFailure.duration();
-        let is_outage = matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Refused);
         // A bot that only takes offers cannot help what strangers offer.
-        if is_outage || matches!(self.seeks, Seeks::AnyOffer) {
+        if error.lies_with_node() || matches!(self.seeks, Seeks::AnyOffer) {
             return;
         }
         self.failures_in_a_row += 1;

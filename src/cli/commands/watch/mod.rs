@@ -12,6 +12,7 @@ use crate::chain::history::event::{ContractEvent, EventKind};
 use crate::chain::history::ledger::Ledger;
 use crate::chain::history::{Change, Extent, Follower, History};
 use crate::chain::node::{Head, Timing};
+use crate::chain::notice::{Coping, Notice};
 use crate::chain::single::MatchContract;
 use crate::cli::context::events::refused_logs;
 use crate::cli::context::{Context, Network};
@@ -59,7 +60,7 @@ async fn follow(mut follower: Follower, contract: &MatchContract, updates: Unbou
         match follower.poll().await {
             Ok(changes) if follower.head().hash != before => _ = updates.send((follower.head(), changes)),
             Ok(_) => {}
-            Err(error) => contract.chain.warn(refused_logs(error).and("this goes on trying, and will miss nothing")),
+            Err(error) => contract.chain.notify(Notice::Survived(refused_logs(error), Coping::CatchingUpLater)),
         }
     }
 }

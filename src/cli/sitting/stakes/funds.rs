@@ -12,6 +12,7 @@ use crate::cli::sitting::{Stop, Table};
 use crate::cli::staking::Runner;
 use crate::rules::amount::rounded_ether;
 use crate::rules::call::Call;
+use crate::rules::error::Problem;
 use crate::rules::invitation::{Foul, Message};
 use crate::rules::series::state::most_turns;
 use crate::rules::series::turn::Role;
@@ -68,7 +69,7 @@ impl StakedSeries {
     /// mend that.
     async fn shortage(&self) -> Result<Option<Error>> {
         let check = async || match self.player().check_funds(&self.request).await {
-            Err(error) if error.is_lack_of_funds() => Ok(Some(error)),
+            Err(error) if error.is(Problem::LackOfFunds) => Ok(Some(error)),
             outcome => outcome.map(|_| None),
         };
         let Some(shortage) = check().await? else { return Ok(None) };
