@@ -20,6 +20,7 @@ use std::time::Duration;
 use self::context::Context;
 use self::context::signals::Signals;
 use self::ui::Ui;
+use crate::cli::context::choices::Choices;
 use crate::{Error, ErrorKind, Result};
 
 /// The size of alloy's cache of keccak hashes, enough for the simulator's storage slots. The default size takes 16 MB,
@@ -53,11 +54,12 @@ fn run(ui: &Ui) -> Result<()> {
     if let Some(command) = &cli.command {
         ignored::refuse_common(command, &cli.options)?;
     }
+    let choices = Choices::check(cli.options)?;
     // Engines run on the worker threads, so they go on while this thread is busy with an offline game or a password.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(Error::failed)?;
     let outcome = runtime.block_on(async {
-        let mut context = Context::new(cli.options, ui.clone());
+        let mut context = Context::new(choices, ui.clone());
         let signals = Signals::listen(ui.clone(), context.accounts.clone())?;
         context.stop = signals.next_command();
         context.ending = signals.process.clone();

@@ -81,7 +81,7 @@ pub async fn run(context: &Context, args: Args) -> Result<()> {
             Error::usage("--players takes exactly two").with_hint("for example: --players human,search")
         })?;
     // With --json and no record to save, a single game is reported as a tournament of one.
-    let games = args.games.or((context.options.json && args.record.is_none()).then_some(1));
+    let games = args.games.or((context.choices.json && args.record.is_none()).then_some(1));
     let Some(games) = games else { return one_game(context, players, &args).await };
     let [Some(first), Some(second)] = players.map(CardPlayer::computer) else {
         return Err(
@@ -171,7 +171,7 @@ async fn one_game(context: &Context, players: [CardPlayer; 2], args: &Args) -> R
         let path = &file.path;
         context.narrate(format!("Saved. Check it with `rps verify {}`.", quoted_operands(&[path.to_string_lossy()])));
     }
-    if context.options.json {
+    if context.choices.json {
         let [wins, draws, losses] = [GameResult::FirstWins, GameResult::Draw, GameResult::SecondWins]
             .map(|result| u64::from(record.result == result));
         context.answer(TournamentResult { games: wins + draws + losses, wins, draws, losses }, "");

@@ -64,7 +64,7 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
     let computer = rand::rng().random_range(0..moves.count());
     let hmac = hex::encode_upper(duel::hmac(hash.into(), &key, &moves.raw()[computer]));
     let ui = &context.ui;
-    let as_json = context.options.json;
+    let as_json = context.choices.json;
     let stream = context.game_stream();
     let say = |text: String| context.narrate(text);
     say(format!("HMAC: {hmac}"));

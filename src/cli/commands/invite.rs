@@ -129,7 +129,7 @@ pub async fn join(
     accepted: Accepted<'_>,
 ) -> Result<()> {
     let mut ticket = Ticket::parse(ticket)?;
-    if !accepted.any_address && !context.options.yes {
+    if !accepted.any_address && !context.choices.yes {
         keep_accepted_addresses(context, &mut ticket).await?;
     }
     let own_relays = parse_relays(accepted.relays)?;
@@ -142,7 +142,7 @@ pub async fn join(
         unasked.clear();
     }
     sitting::say_who_learns_address(&context.ui, &route);
-    if !unasked.is_empty() && !context.options.yes {
+    if !unasked.is_empty() && !context.choices.yes {
         let question = format!("Only the ticket names {}. Use it?", name_relays(&unasked));
         let refused = |error: Error| error.and("the ticket's relay was not accepted");
         context.ui.confirm(&question, &context.stop).await.map_err(refused)?;

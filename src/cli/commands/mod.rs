@@ -207,7 +207,7 @@ pub async fn dispatch(context: &mut Context, command: Command) -> Result<()> {
     };
     match outcome {
         // A person's no is not a failure. A script still gets status 1, since 0 would say that the command was carried out.
-        Err(no) if no.is(Problem::Declined) && input::at_terminal() && !context.options.json => {
+        Err(no) if no.is(Problem::Declined) && input::at_terminal() && !context.choices.json => {
             context.ui.print_error(&no);
             Ok(())
         }

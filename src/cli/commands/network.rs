@@ -16,7 +16,6 @@ use crate::rules::networks::{PRESETS, is_dev, preset_named};
 use crate::rules::text::{printable, typed};
 use crate::store::journal::Stake;
 use crate::store::settings::SavedNetwork;
-use crate::store::wallet::PastedAddress;
 use crate::{Error, Result};
 
 #[derive(clap::Subcommand)]
@@ -85,11 +84,11 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             Ok(())
         }
         Command::Use { name } => {
-            if context.options.rpc_url.is_some() && context.home.settings()?.find(&name).is_err() {
+            if context.choices.rpc_url.is_some() && context.home.settings()?.find(&name).is_err() {
                 add(context, &name, None, None).await?;
             }
             let mut network = with_flags(context, context.home.settings()?.find(&name)?)?;
-            if is_dev(network.chain_id) && context.options.rpc_url.is_some() && context.options.contract.is_none() {
+            if is_dev(network.chain_id) && context.choices.rpc_url.is_some() && context.choices.contract.is_none() {
                 let room = async {
                     context.connect(&RpcUrl::parse(&network.rpc_url).ok()?, &[]).await.ok()?.rooms_contract().await
                 };
@@ -109,21 +108,20 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
 }
 
 fn with_flags(context: &Context, network: SavedNetwork) -> Result<SavedNetwork> {
-    let options = &context.options;
-    let endpoint = RpcUrl::parse(options.rpc_url.as_ref().unwrap_or(&network.rpc_url))?;
-    let backup = |url: &String| Ok(RpcUrl::parse(url)?.expose().to_owned());
-    let backup_urls: Vec<String> = options.backup_url.iter().map(backup).collect::<Result<_>>()?;
-    let contract = options.contract.as_deref().map(|text| PastedAddress::parse(text)?.on_chain(network.chain_id));
+    let choices = &context.choices;
+    let endpoint = choices.rpc_url.clone().map_or_else(|| RpcUrl::parse(&network.rpc_url), Ok)?;
+    let backup_urls: Vec<String> = choices.backup_urls.iter().map(|url| url.expose().to_owned()).collect();
+    let contract = choices.contract.map(|contract| contract.on_chain(network.chain_id));
     Ok(SavedNetwork {
         rpc_url: endpoint.expose().to_owned(),
         // A new --rpc-url without --backup-url drops the backups that were saved with the old URL.
-        backup_urls: if backup_urls.is_empty() && options.rpc_url.is_none() {
+        backup_urls: if backup_urls.is_empty() && choices.rpc_url.is_none() {
             network.backup_urls
         } else {
             backup_urls
         },
         contract: contract.transpose()?.or(network.contract),
-        confirmations: options.confirmations.or(network.confirmations),
+        confirmations: choices.confirmations.or(network.confirmations),
         ..network
     })
 }
@@ -139,16 +137,18 @@ async fn add(context: &mut Context, name: &str, chain_id: Option<u64>, explorer:
         );
     }
     let known = context.home.settings()?.find(name).ok();
-    let url = context.options.rpc_url.as_ref().or(known.as_ref().map(|known| &known.rpc_url));
-    let endpoint =
-        RpcUrl::parse(url.ok_or_else(|| Error::usage("a new network needs a URL").with_hint("add --rpc-url URL"))?)?;
+    let endpoint = match (&context.choices.rpc_url, &known) {
+        (Some(endpoint), _) => endpoint.clone(),
+        (None, Some(known)) => RpcUrl::parse(&known.rpc_url)?,
+        (None, None) => return Err(Error::usage("a new network needs a URL").with_hint("add --rpc-url URL")),
+    };
     let preset_id = preset_named(name).map(|preset| preset.chain_id);
     let chain_id = match (chain_id, preset_id) {
         (Some(given), Some(id)) if given != id => {
             return Err(Error::usage(format!("{name} is chain {id}")).with_hint("choose another name"));
         }
         (Some(given), _) => given,
-        (None, Some(id)) if context.options.rpc_url.is_none() => id,
+        (None, Some(id)) if context.choices.rpc_url.is_none() => id,
         (None, _) => {
             let chain = context.connect(&endpoint, &[]).await?;
             require_chain(&chain, preset_id.unwrap_or(chain.id()), name)?;
@@ -181,7 +181,7 @@ fn remove(context: &mut Context, name: &str) -> Result<()> {
         settings.networks.remove(name);
         settings.network.take_if(|selected| selected == name);
     })?;
-    if context.background.as_ref().is_some_and(|shell| shell.options.network.as_deref() == Some(name)) {
+    if context.background.as_ref().is_some_and(|shell| shell.choices.network.as_deref() == Some(name)) {
         context.follow_selection(Practice::NAME, None);
     }
     let lines: String = contracts.iter().map(|contract| format!("\nIt had the contract {contract}.")).collect();

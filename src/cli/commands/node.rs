@@ -14,8 +14,8 @@ use super::deploy::{ContractAddresses, Deployed, deploy};
 use super::terms::TermsArgs;
 use crate::chain::node::gateway::{Gateway, RoomNames};
 use crate::chain::node::{RpcUrl, Timing, dev_accounts};
+use crate::cli::context::identity::KeySource;
 use crate::cli::context::names::Names;
-use crate::cli::context::options::Options;
 use crate::cli::context::{Backend, Context, Network, home};
 use crate::net::own_addresses;
 use crate::rules::amount::as_argument;
@@ -153,6 +153,14 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
     let all_public = gateway.as_ref().map(public_endpoints).transpose()?.unwrap_or(vec![endpoint.clone()]);
     let public = &all_public[0];
     let names = gateway.is_some().then(|| RoomNames::open(&home::path("node/names.json")?)).transpose()?;
+    let owner = if gateway.is_some() {
+        // Everyone in the room has anvil's well-known keys, so the owner needs a key of its own.
+        let owner = room_key::read_or_create(&home::path(home::ROOM_KEY)?)?;
+        chain.give_play_money(owner.address()).await?;
+        KeySource::Key(Box::new(owner))
+    } else {
+        KeySource::Dev(dev_accounts::DEPLOYER)
+    };
     let network = Network {
         saved: SavedNetwork::new(public.expose(), chain.id()),
         chain: chain.clone(),
@@ -160,16 +168,8 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
         backend: Backend::Node { endpoint: endpoint.clone(), backups: Vec::new() },
         names: context.names(),
         room_names: Names::default(),
+        key: Some(owner),
     };
-    context.options = Options { json: context.options.json, ..Options::default() };
-    if gateway.is_some() {
-        // Everyone in the room has anvil's well-known keys, so the owner needs a key of its own.
-        let owner = room_key::read_or_create(&home::path(home::ROOM_KEY)?)?;
-        chain.give_play_money(owner.address()).await?;
-        context.options.private_key = Some(owner.to_bytes().to_string());
-    } else {
-        context.options.account = Some(dev_accounts::NAMES[dev_accounts::DEPLOYER].into());
-    }
     let Deployed { address, series_address, .. } = deploy(context, &network, terms, true).await?;
 
     let url = public.host();

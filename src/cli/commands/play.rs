@@ -66,7 +66,7 @@ impl WagerArgs {
         // In `play 0.01ether` the stake stands where the move would.
         let stake_as_move = choice.as_deref().and_then(|word| parse_amount(word).ok());
         // Only a person at the shell, who will be asked, gets their last stake by default.
-        let may_guess = context.background.is_some() && !context.options.yes;
+        let may_guess = context.background.is_some() && !context.choices.yes;
         if stake.is_none() && stake_as_move.is_none() && !may_guess {
             return Err(no_stake());
         }

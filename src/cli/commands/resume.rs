@@ -129,7 +129,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
             Err(error) => failure = failure.or(Some(error)),
         }
     }
-    if !opened.is_empty() && (context.options.json || all.is_empty()) && (failure.is_none() || !all.is_empty()) {
+    if !opened.is_empty() && (context.choices.json || all.is_empty()) && (failure.is_none() || !all.is_empty()) {
         context.answer(&all, "No unfinished matches here.");
     }
     mention_other_places(context, &opened);
@@ -165,7 +165,7 @@ async fn open_places(
                 Err(error) => error,
             };
             // A dev chain that is not selected has usually been thrown away, and a flag's node may be of another chain.
-            let is_beside_the_point = is_dev(place.scope.chain_id) || context.options.names_network();
+            let is_beside_the_point = is_dev(place.scope.chain_id) || context.choices.names_network();
             if is_beside_the_point && !is_selected(place.scope) && error.lies_with_node() {
                 continue;
             }
@@ -288,7 +288,7 @@ impl Resumer {
         let chooser = strategy.map(|name| MoveChooser::for_play(&name, &players.matches.contract.moves)).transpose()?;
         let mut runner = Runner::new(context, network, players, chooser, record_file(record)?);
         runner.relays.clone_from(&args.relay);
-        Ok(Self { runner, as_json: context.options.json, in_shell: context.background.is_some() })
+        Ok(Self { runner, as_json: context.choices.json, in_shell: context.background.is_some() })
     }
 
     async fn finish_everything(self) -> Result<Resumed> {

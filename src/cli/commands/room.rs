@@ -8,6 +8,7 @@ use crate::chain::node::dev_chain::PLAY_MONEY;
 use crate::cli::context::home::{self, ROOM, ROOM_KEY};
 use crate::cli::context::identity::{GUEST_WALLET, KeyUse};
 use crate::cli::context::options::variable;
+use crate::cli::context::selection::NetworkChoice;
 use crate::cli::context::{Context, Network};
 use crate::cli::sitting::people;
 use crate::cli::ui::json::AsString;
@@ -43,12 +44,9 @@ pub async fn join(context: &mut Context, url: &str, name: Option<&str>) -> Resul
     let name = people::identity(context, name).await?.name;
     context
         .select(ROOM, &SavedNetwork { contract: Some(contract), ..SavedNetwork::new(endpoint.expose(), chain.id()) })?;
-    context.options.rpc_url = None;
-    context.options.network = Some(ROOM.into());
-    context.options.contract = Some(contract.to_string());
-    let (network, matches) = context.contract().await?;
-
-    let (address, balance) = get_wallet_and_money(context, &network).await?;
+    let mut network = context.network_at(NetworkChoice::Saved(ROOM.into(), None)).await?;
+    let matches = context.contract_at(&network, contract).await?;
+    let (address, balance) = get_wallet_and_money(context, &mut network).await?;
     let named = async { chain.set_room_name(name.clone(), &context.key(&network, KeyUse::Player).await?).await };
     if let Err(error) = named.await {
         context.ui.warn_of(&error.and("so the board shows your address, and not your name"));
@@ -73,8 +71,11 @@ pub async fn join(context: &mut Context, url: &str, name: Option<&str>) -> Resul
 
 /// A friend may follow a `play` line into a room without having joined it. With no wallet of their own they would play as
 /// alice, whom the room's host plays as.
-pub async fn enter_if_invited(context: &mut Context, network: &Network) -> Result<()> {
-    let is_by_line = context.options.rpc_url.is_some() && network.chain.is_dev() && !context.has_chosen_account();
+pub async fn enter_if_invited(context: &mut Context, network: &mut Network) -> Result<()> {
+    let is_by_line = context.choices.rpc_url.is_some()
+        && network.chain.is_dev()
+        && network.key.is_none()
+        && !context.has_chosen_account();
     if is_by_line && !home::path(ROOM_KEY)?.exists() && network.chain.rooms_contract().await.is_some() {
         get_wallet_and_money(context, network).await?;
     }
@@ -82,9 +83,9 @@ pub async fn enter_if_invited(context: &mut Context, network: &Network) -> Resul
 }
 
 /// Gives the address and its balance.
-async fn get_wallet_and_money(context: &mut Context, network: &Network) -> Result<(Address, U256)> {
+async fn get_wallet_and_money(context: &mut Context, network: &mut Network) -> Result<(Address, U256)> {
     if !context.has_chosen_account() {
-        context.use_guest_wallet()?;
+        network.key = Some(context.guest_wallet()?);
         context.home.save(|settings| _ = settings.account.get_or_insert_with(|| GUEST_WALLET.into()))?;
     }
     let chain = &network.chain;

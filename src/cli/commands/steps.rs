@@ -118,7 +118,7 @@ async fn confirm_resigning(
         "this machine has no journal of the series, so the score is unknown. If you have won it, or have yet to move, \
          resigning costs far more than `rps resume` on the machine that staked",
     );
-    if context.options.yes { Ok(()) } else { context.ui.confirm(&format!("{question}?"), &context.stop).await }
+    if context.choices.yes { Ok(()) } else { context.ui.confirm(&format!("{question}?"), &context.stop).await }
 }
 
 /// Whoever has the secret, or needs none, must not be held up by the journal.

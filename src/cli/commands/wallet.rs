@@ -131,10 +131,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             find_wallet(&name)?;
             context.home.save(|settings| settings.account = Some(name.clone()))?;
             if let Some(background) = &mut context.background {
-                let options = &mut background.options;
-                options.account = Some(name.clone());
-                options.keystore = None;
-                options.private_key = None;
+                background.choices = background.choices.with_account(&name);
             }
             context.answer(Named { name: &name }, format!("{name} is now the default account."));
             Ok(())
@@ -190,13 +187,13 @@ async fn import(context: &mut Context, name: &str, mnemonic_index: u32) -> Resul
     require_free(name)?;
     let refuse_index =
         || ignored::refuse_given(&[("--mnemonic-index", mnemonic_index != 0)], "this key is no mnemonic");
-    let (key, password) = if let Some(path) = &context.options.keystore {
+    let (key, password) = if let Some(path) = &context.choices.keystore {
         refuse_index()?;
         let (key, password) = context.unlock(path).await?;
         let lacks_password = wallet::read_keystore(path)?.is_for_testnets;
         (key, if lacks_password { new_password(context, context.password_from_file()?).await? } else { password })
     } else {
-        let typed = match &context.options.private_key {
+        let typed = match &context.choices.private_key {
             Some(key) => Zeroizing::new(key.clone()),
             None => context.ui.ask_key_or_phrase(&context.stop).await?,
         };
@@ -229,7 +226,7 @@ fn store(context: &mut Context, name: &str, key: &PrivateKeySigner, password: &s
 }
 
 async fn change_password(context: &mut Context, name: Option<String>, file: Option<PathBuf>) -> Result<()> {
-    let name = name.or(context.options.account.clone()).or(context.home.settings()?.account.clone());
+    let name = name.or(context.choices.account.clone()).or(context.home.settings()?.account.clone());
     let name = name.ok_or_else(|| Error::usage("no wallet is named").with_hint("see `rps wallet list`"))?;
     let path = own_wallet(&name)?;
     let from_file = file.map(|file| Password::read(&file)).transpose()?;
@@ -322,7 +319,7 @@ async fn remove(context: &mut Context, name: &str) -> Result<()> {
         return Err(Error::failed(format!("{name} has unfinished matches, whose money would be lost"))
             .with_hint(format!("finish them with `rps resume {}` first", quoted_flag("--account", name))));
     }
-    if !context.options.yes {
+    if !context.choices.yes {
         context
             .ui
             .confirm(&format!("Delete {name}? Without a copy, its money is lost for ever."), &context.stop)

@@ -36,7 +36,8 @@ pub enum KeyUse {
 /// Keys by their keystore's path, kept so that each password is asked only once.
 pub type UnlockedKeys = HashMap<PathBuf, PrivateKeySigner>;
 
-pub(super) enum KeySource {
+#[derive(Clone)]
+pub enum KeySource {
     Key(Box<PrivateKeySigner>),
     Dev(usize),
     Keystore(PathBuf),
@@ -57,7 +58,7 @@ pub fn find_wallet(name: &str) -> Result<PathBuf> {
 
 impl Context {
     pub(super) fn key_source(&self, network: &Network, role: KeyUse) -> Result<KeySource> {
-        let options = &self.options;
+        let choices = &self.choices;
         let dev = network.chain.is_dev();
         let named = |name: &str| match dev_accounts::number_of(name).filter(|_| dev) {
             Some(number) => Ok(KeySource::Dev(number)),
@@ -67,17 +68,19 @@ impl Context {
             KeySource::Dev(if role == KeyUse::Owner { dev_accounts::DEPLOYER } else { dev_accounts::ALICE });
         if network.is_practice() {
             // The practice table uses only the well-known dev keys, whatever the options name.
-            return Ok(options
+            return Ok(choices
                 .account
                 .as_deref()
                 .and_then(dev_accounts::number_of)
                 .map_or(dev_default, KeySource::Dev));
         }
-        if let Some(key) = &options.private_key {
+        if let Some(picked) = &network.key {
+            Ok(picked.clone())
+        } else if let Some(key) = &choices.private_key {
             Ok(KeySource::Key(Box::new(wallet::parse_key(key)?)))
-        } else if let Some(path) = &options.keystore {
+        } else if let Some(path) = &choices.keystore {
             Ok(KeySource::Keystore(path.clone()))
-        } else if let Some(name) = &options.account {
+        } else if let Some(name) = &choices.account {
             named(name)
         } else if let Some(path) = path_variable("ETH_KEYSTORE") {
             Ok(KeySource::Keystore(path))
@@ -151,11 +154,11 @@ impl Context {
     pub fn has_chosen_account(&self) -> bool {
         let is_in_variable = ["ETH_KEYSTORE", "ETH_KEYSTORE_ACCOUNT"].into_iter().any(|name| variable(name).is_some());
         let is_saved = self.home.settings().is_ok_and(|settings| settings.account.is_some());
-        self.options.names_account() || is_in_variable || is_saved
+        self.choices.names_account() || is_in_variable || is_saved
     }
 
-    /// Has this command play with the wallet named `guest`, which is made with no password if it is missing.
-    pub fn use_guest_wallet(&mut self) -> Result<()> {
+    /// The wallet named `guest`, which is made with no password if it is missing.
+    pub fn guest_wallet(&self) -> Result<KeySource> {
         let wallets = own_wallets()?;
         if wallets.find(GUEST_WALLET)?.is_none() {
             wallets.add_for_testnets(GUEST_WALLET)?;
@@ -163,8 +166,7 @@ impl Context {
                 "You now have a wallet named {GUEST_WALLET}. It has no password, so it is only for test money."
             ));
         }
-        self.options.account = Some(GUEST_WALLET.into());
-        Ok(())
+        find_wallet(GUEST_WALLET).map(KeySource::Keystore)
     }
 
     /// Gives the key and the password that opened it.
@@ -210,7 +212,7 @@ impl Context {
     }
 
     pub fn password_from_file(&self) -> Result<Option<Password>> {
-        let path = self.options.password_file.clone().or_else(|| path_variable("ETH_PASSWORD"));
+        let path = self.choices.password_file.clone().or_else(|| path_variable("ETH_PASSWORD"));
         path.map(|path| Password::read(&path)).transpose()
     }
 
@@ -237,7 +239,7 @@ impl Context {
     }
 
     fn with_ceiling(&self, mut account: Account) -> Account {
-        account.fee_ceiling = self.options.max_fee.map_or(account.fee_ceiling, |fee| fee.saturating_to());
+        account.fee_ceiling = self.choices.max_fee.map_or(account.fee_ceiling, |fee| fee.saturating_to());
         account
     }
 
@@ -247,7 +249,7 @@ impl Context {
     }
 
     pub async fn players_with(&self, network: &Network, contract: MatchContract, account: Account) -> Result<Players> {
-        Players::new(account, contract, self.chosen_confirmations(network), self.options.trust_contract).await
+        Players::new(account, contract, self.chosen_confirmations(network), self.choices.trust_contract).await
     }
 }
 

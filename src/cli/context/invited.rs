@@ -6,6 +6,7 @@ use super::options::variable;
 use super::selection::require_chain;
 use super::{Context, Network};
 use crate::chain::node::RpcUrl;
+use crate::cli::context::selection::NetworkChoice;
 use crate::rules::amount::{as_argument, ether};
 use crate::rules::networks::{chain_name, is_dev, is_testnet_or_dev, preset};
 use crate::{Error, Result};
@@ -16,7 +17,7 @@ impl Context {
     pub fn check_others_stake(&self, chain_id: u64, stake: U256, named: Option<U256>) -> Result<()> {
         let cause = match named {
             Some(named) if named != stake => format!("the stake is {}, and not {}", ether(stake), ether(named)),
-            None if self.options.yes && !is_testnet_or_dev(chain_id) => {
+            None if self.choices.yes && !is_testnet_or_dev(chain_id) => {
                 format!(
                     "the other player chose a stake of {} on {}, which --yes does not accept",
                     ether(stake),
@@ -29,12 +30,12 @@ impl Context {
             .with_hint(format!("nothing is staked; to accept it, give --stake {}", as_argument(stake))))
     }
 
-    /// Points this command at the guest's own endpoint for the chain, or else at the one that the host offers.
-    pub async fn use_hosts_chain(&mut self, chain_id: u64, origin: B256, offered: Option<&str>) -> Result<Network> {
+    /// The guest's own endpoint for the host's chain, or else the one that the host offers.
+    pub async fn hosts_network(&mut self, chain_id: u64, origin: B256, offered: Option<&str>) -> Result<Network> {
         let is_right = async |network: &Network| {
             network.chain.id() == chain_id && network.chain.refresh_origin().await.is_ok_and(|own| own == origin)
         };
-        let is_by_flag = self.options.names_network();
+        let is_by_flag = self.choices.names_network();
         if is_by_flag || variable("ETH_RPC_URL").is_some() {
             let network = self.network().await?;
             if is_right(&network).await {
@@ -45,18 +46,15 @@ impl Context {
                 return Err(wrong_chain(chain_id, &network));
             }
         }
-        if self.options.yes && !is_testnet_or_dev(chain_id) {
+        if self.choices.yes && !is_testnet_or_dev(chain_id) {
             let cause = format!("the host chose {}, which --yes does not accept", chain_name(chain_id));
             return Err(
                 Error::failed(cause).with_hint("nothing is staked; to accept it, name it with --network or --rpc-url")
             );
         }
-        self.options.rpc_url = None;
-        self.options.backup_url.clear();
         let saved = self.saved_networks().into_iter().rev().filter(|(_, network)| network.chain_id == chain_id);
         for name in saved.map(|(name, _)| name).chain(preset(chain_id).map(|preset| preset.name.into())) {
-            self.options.network = Some(name);
-            match self.network().await {
+            match self.network_at(NetworkChoice::Saved(name, None)).await {
                 Ok(network) if is_right(&network).await => return Ok(network),
                 // All dev chains share an id, so a saved one may be another chain, or long gone.
                 Err(error) if !is_dev(chain_id) => return Err(error),
@@ -73,12 +71,10 @@ impl Context {
             "You have no endpoint for {name}. The host offers {endpoint}, whose owner could lie about the chain and so \
              win your stake."
         ));
-        if !self.options.yes {
+        if !self.choices.yes {
             self.ui.confirm("Trust it?", &self.stop).await?;
         }
-        self.options.network = None;
-        self.options.rpc_url = Some(endpoint);
-        let network = self.network().await?;
+        let network = self.network_at(NetworkChoice::Url(RpcUrl::parse(&endpoint)?, Vec::new())).await?;
         require_chain(&network.chain, chain_id, &name)?;
         if is_right(&network).await { Ok(network) } else { Err(wrong_chain(chain_id, &network)) }
     }

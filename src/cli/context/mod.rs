@@ -1,6 +1,7 @@
 //! What a command runs with.
 
 mod accounts;
+pub mod choices;
 pub mod events;
 pub mod home;
 pub mod identity;
@@ -21,16 +22,16 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 pub use self::accounts::Accounts;
+use self::choices::Choices;
 use self::home::Home;
 use self::identity::UnlockedKeys;
 pub use self::network::{Backend, Network};
-use self::options::Options;
 use self::selection::Connections;
 use super::ui::{Stream, Ui};
 use crate::Result;
 
 pub struct Context {
-    pub options: Options,
+    pub choices: Choices,
     pub ui: Ui,
     /// Cancelled by Ctrl-C during the current command.
     pub stop: CancellationToken,
@@ -46,8 +47,8 @@ pub struct Context {
 
 /// What the shell keeps between commands.
 pub struct Background {
-    /// The options that the shell was started with.
-    pub options: Options,
+    /// Those that the shell was started with, and its user's selections since.
+    pub choices: Choices,
     /// Cancelled when the shell takes no more commands.
     pub closing: CancellationToken,
     /// Cancelled when the shell's games are to wind down.
@@ -64,9 +65,9 @@ impl Background {
 }
 
 impl Context {
-    pub fn new(options: Options, ui: Ui) -> Self {
+    pub fn new(choices: Choices, ui: Ui) -> Self {
         Self {
-            options,
+            choices,
             ui,
             stop: CancellationToken::new(),
             ending: CancellationToken::new(),
@@ -86,12 +87,12 @@ impl Context {
 
     /// Prints a command's result in the form that was asked for.
     pub fn answer(&self, document: impl Serialize, text: impl Display) {
-        self.ui.answer(self.options.json, &document, text);
+        self.ui.answer(self.choices.json, &document, text);
     }
 
     /// Where an offline game is played out. With `--json`, stdout is for the result alone.
     pub fn game_stream(&self) -> Stream {
-        if self.options.json { Stream::News } else { Stream::Results }
+        if self.choices.json { Stream::News } else { Stream::Results }
     }
 
     /// Prints a line of an offline game, and waits until it is written. Gives false if the write failed.
@@ -115,7 +116,7 @@ impl Context {
 
     /// Asks the user to agree to a payment, except on a dev chain or with `--yes`.
     pub async fn confirm_spending(&self, network: &Network, what: impl Display) -> Result<()> {
-        if network.chain.is_dev() || self.options.yes {
+        if network.chain.is_dev() || self.choices.yes {
             return Ok(());
         }
         self.ui.confirm(&format!("{what} on {} (chain {})?", network.name, network.chain.id()), &self.stop).await

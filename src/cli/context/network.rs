@@ -7,6 +7,7 @@ use alloy::primitives::{Address, B256};
 use super::home::ROOM;
 use super::names::Names;
 use crate::chain::node::{Chain, RpcUrl, dev_accounts};
+use crate::cli::context::identity::KeySource;
 use crate::cli::ui::text::quoted;
 use crate::rules::networks::preset;
 use crate::rules::text::{printable, trim_pasted, typed};
@@ -31,6 +32,8 @@ pub struct Network {
     pub names: Names,
     /// The names that players have given in a room. They are only shown, and never stand for an address in a command.
     pub room_names: Names,
+    /// A key that the command has picked for this network, in place of any that the user chose.
+    pub key: Option<KeySource>,
 }
 
 impl Network {

@@ -1,4 +1,4 @@
-//! The options that every command takes.
+//! The options that every command takes, as they were typed. [`Choices`](super::choices::Choices) has them checked.
 
 use std::path::PathBuf;
 
@@ -56,44 +56,6 @@ pub struct Options {
     /// Log requests and decisions to stderr [env: RUST_LOG]
     #[arg(short, long, global = true)]
     pub verbose: bool,
-}
-
-impl Options {
-    pub fn names_network(&self) -> bool {
-        self.rpc_url.is_some() || self.network.is_some()
-    }
-
-    pub fn names_account(&self) -> bool {
-        self.account.is_some() || self.keystore.is_some() || self.private_key.is_some()
-    }
-
-    /// A command's own options, with the shell's where it gives none. If the command names a chain or a key, all of the
-    /// shell's options for that choice are dropped.
-    pub fn over(self, mut shell: Self) -> Self {
-        let names_account = self.names_account();
-        if self.names_network() {
-            shell.rpc_url = self.rpc_url;
-            shell.network = self.network;
-            shell.contract = None;
-            shell.backup_url.clear();
-        }
-        if names_account {
-            shell.account = self.account;
-            shell.keystore = self.keystore;
-            shell.private_key = self.private_key;
-        }
-        Self {
-            backup_url: [self.backup_url, shell.backup_url].concat(),
-            contract: self.contract.or(shell.contract),
-            password_file: self.password_file.or(shell.password_file),
-            confirmations: self.confirmations.or(shell.confirmations),
-            max_fee: self.max_fee.or(shell.max_fee),
-            trust_contract: self.trust_contract || shell.trust_contract,
-            yes: self.yes || shell.yes,
-            json: self.json || shell.json,
-            ..shell
-        }
-    }
 }
 
 /// An environment variable, without the quotes and the carriage return that a `.env` file can leave on it.

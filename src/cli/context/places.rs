@@ -8,7 +8,7 @@ use super::selection::NetworkChoice;
 use super::{Backend, Context, Network};
 use crate::Result;
 use crate::chain::games::Players;
-use crate::chain::node::dev_accounts;
+use crate::chain::node::{RpcUrl, dev_accounts};
 use crate::cli::ui::text::quoted_flag;
 use crate::rules::networks::{chain_name, is_dev, preset};
 use crate::rules::text::count;
@@ -32,14 +32,14 @@ impl Context {
     /// or if this home has no way there.
     pub async fn players_at(&mut self, place: Place) -> Result<Option<(Network, Players)>> {
         let Scope { chain_id, contract, player } = place.scope;
-        if self.options.contract.is_some() && self.named_contract()?.is_some_and(|named| named.address != contract) {
+        if self.choices.contract.is_some_and(|named| named.address != contract) {
             return Ok(None);
         }
         let access = self.home.journal()?.access_to(place)?;
         let Some(network) = self.network_of(place, &access).await? else { return Ok(None) };
 
         let chosen = self.key_source(&network, KeyUse::Player).ok();
-        let source = if self.options.names_account() {
+        let source = if self.choices.names_account() {
             self.key_source(&network, KeyUse::Player)?
         } else {
             let dev_name = dev_accounts::name_of(player).filter(|_| is_dev(chain_id));
@@ -70,7 +70,7 @@ impl Context {
     async fn network_of(&mut self, place: Place, access: &Access) -> Result<Option<Network>> {
         let chain_id = place.scope.chain_id;
         let mut choices = Vec::from_iter(self.network_choice().ok());
-        if !self.options.names_network() {
+        if !self.choices.names_network() {
             choices.retain(|choice| match choice {
                 NetworkChoice::Practice => false,
                 NetworkChoice::Saved(name, _) => self
@@ -80,9 +80,8 @@ impl Context {
                     .is_ok_and(|saved| saved.chain_id == chain_id),
                 NetworkChoice::Url(..) => true,
             });
-            choices.extend(
-                access.urls.split_first().map(|(url, backups)| NetworkChoice::Url(url.clone(), backups.into())),
-            );
+            let mut staked_through = access.urls.iter().filter_map(|url| RpcUrl::parse(url).ok());
+            choices.extend(staked_through.next().map(|url| NetworkChoice::Url(url, staked_through.collect())));
             let saved = self.saved_networks().into_iter().rev().filter(|(_, network)| network.chain_id == chain_id);
             choices.extend(saved.map(|(name, _)| NetworkChoice::Saved(name, None)));
             // A player who has chosen an endpoint may not trust the public one.

@@ -7,12 +7,13 @@ use alloy::primitives::Address;
 
 use super::home::{LOCAL, ROOM};
 use super::names::Names;
-use super::options::{Options, variable};
+use super::options::variable;
 use super::practice::Practice;
 use super::{Backend, Background, Context, Network};
 use crate::chain::node::{Chain, Http, RpcUrl, Transport};
 use crate::chain::public_contract;
 use crate::chain::single::MatchContract;
+use crate::cli::context::choices::Choices;
 use crate::cli::report::notices;
 use crate::cli::ui::input;
 use crate::cli::ui::text::{quoted_flag, quoted_operands};
@@ -30,12 +31,12 @@ pub struct Connections {
     contracts: Vec<(Backend, MatchContract)>,
 }
 
-pub(super) enum NetworkChoice {
+pub enum NetworkChoice {
     Practice,
     /// A saved network's name, and the `--rpc-url` that replaces its saved URL, if one was given.
-    Saved(String, Option<String>),
-    /// With backups beside those of the flags and the settings.
-    Url(String, Vec<String>),
+    Saved(String, Option<RpcUrl>),
+    /// With backups beside those of the settings.
+    Url(RpcUrl, Vec<RpcUrl>),
 }
 
 /// The chain and the contracts that a command could mean, as far as is known without asking the node.
@@ -52,11 +53,12 @@ impl NetworkFilter {
 
 impl Context {
     pub(super) fn network_choice(&self) -> Result<NetworkChoice> {
-        let Options { rpc_url, network, .. } = &self.options;
+        let Choices { rpc_url, network, .. } = &self.choices;
         Ok(match (rpc_url.clone(), network.clone(), variable("ETH_RPC_URL")) {
             (None, Some(name), _) if name == Practice::NAME => NetworkChoice::Practice,
             (url, Some(name), _) => NetworkChoice::Saved(name, url),
-            (Some(url), None, _) | (None, None, Some(url)) => NetworkChoice::Url(url, Vec::new()),
+            (Some(url), None, _) => NetworkChoice::Url(url, Vec::new()),
+            (None, None, Some(url)) => NetworkChoice::Url(RpcUrl::parse(&url)?, Vec::new()),
             (None, None, None) => self
                 .home
                 .settings()?
@@ -68,36 +70,38 @@ impl Context {
 
     /// `None` for the practice table, or if the choice is not valid.
     pub(super) fn url_of(&self, choice: &NetworkChoice) -> Option<RpcUrl> {
-        let url = match choice {
-            NetworkChoice::Practice => return None,
-            NetworkChoice::Saved(_, Some(url)) | NetworkChoice::Url(url, _) => url.clone(),
-            NetworkChoice::Saved(name, None) => self.home.settings().ok()?.find(name).ok()?.rpc_url,
-        };
-        RpcUrl::parse(&url).ok()
+        match choice {
+            NetworkChoice::Practice => None,
+            NetworkChoice::Saved(_, Some(url)) | NetworkChoice::Url(url, _) => Some(url.clone()),
+            NetworkChoice::Saved(name, None) => {
+                RpcUrl::parse(&self.home.settings().ok()?.find(name).ok()?.rpc_url).ok()
+            }
+        }
     }
 
     pub async fn network(&mut self) -> Result<Network> {
         self.network_at(self.network_choice()?).await
     }
 
-    pub(super) async fn network_at(&mut self, choice: NetworkChoice) -> Result<Network> {
-        let mut backup_urls = self.options.backup_url.clone();
-        let (url, saved) = match choice {
+    pub async fn network_at(&mut self, choice: NetworkChoice) -> Result<Network> {
+        let mut backup_urls = self.choices.backup_urls.clone();
+        let (endpoint, saved) = match choice {
             NetworkChoice::Practice => return self.practice_table().await,
             NetworkChoice::Saved(name, url) => {
                 let network = self.home.settings()?.find(&name)?;
-                (url.unwrap_or(network.rpc_url.clone()), Some((name, network)))
+                (url.map_or_else(|| RpcUrl::parse(&network.rpc_url), Ok)?, Some((name, network)))
             }
             NetworkChoice::Url(url, backups) => {
                 backup_urls.extend(backups);
                 (url, None)
             }
         };
-        let endpoint = RpcUrl::parse(&url)?;
         let saved_backups = saved.clone().or_else(|| self.saved_with(&endpoint)).map(|(_, saved)| saved.backup_urls);
+        for url in saved_backups.iter().flatten() {
+            backup_urls.push(RpcUrl::parse(url)?);
+        }
         let mut backups = Vec::new();
-        for url in backup_urls.iter().chain(saved_backups.iter().flatten()) {
-            let backup = RpcUrl::parse(url)?;
+        for backup in backup_urls {
             if backup != endpoint && !backups.contains(&backup) {
                 backups.push(backup);
             }
@@ -118,6 +122,7 @@ impl Context {
             saved: network,
             names: self.names(),
             room_names: Names::default(),
+            key: None,
         })
     }
 
@@ -148,7 +153,7 @@ impl Context {
         let saved = match self.network_choice()? {
             NetworkChoice::Practice => None,
             NetworkChoice::Saved(name, _) => Some(self.home.settings()?.find(&name)?),
-            NetworkChoice::Url(url, _) => self.saved_with(&RpcUrl::parse(&url)?).map(|(_, network)| network),
+            NetworkChoice::Url(url, _) => self.saved_with(&url).map(|(_, network)| network),
         };
         let chain_id = saved.as_ref().map(|network| network.chain_id);
         // An unknown URL could serve any of the saved networks.
@@ -163,7 +168,7 @@ impl Context {
     }
 
     async fn practice_table(&mut self) -> Result<Network> {
-        if self.background.is_none() && self.options.network.is_some() {
+        if self.background.is_none() && self.choices.network.is_some() {
             return Err(Error::failed("the practice table exists only inside the shell")
                 .with_hint("open it with `rps --network practice`, and type the command there"));
         }
@@ -185,6 +190,7 @@ impl Context {
             saved: network,
             names: Names::default(),
             room_names: Names::default(),
+            key: None,
         })
     }
 
@@ -204,8 +210,8 @@ impl Context {
 
     /// The contract that a flag or the variable names.
     pub fn named_contract(&self) -> Result<Option<PastedAddress>> {
-        let named = self.options.contract.clone().or_else(|| variable("RPS_CONTRACT"));
-        named.map(|address| PastedAddress::parse(&address)).transpose()
+        let in_variable = || variable("RPS_CONTRACT").map(|address| PastedAddress::parse(&address));
+        self.choices.contract.map(Ok).or_else(in_variable).transpose()
     }
 
     /// The network, and the address of the contract that is named, selected, or else public there.
@@ -227,7 +233,7 @@ impl Context {
         Ok((network, contract))
     }
 
-    pub(super) async fn contract_at(&mut self, network: &Network, address: Address) -> Result<MatchContract> {
+    pub async fn contract_at(&mut self, network: &Network, address: Address) -> Result<MatchContract> {
         let contracts = &mut self.connections.contracts;
         if let Some((_, known)) =
             contracts.iter().find(|(backend, known)| *backend == network.backend && known.address == address)
@@ -268,7 +274,7 @@ impl Context {
     }
 
     pub(super) fn chosen_confirmations(&self, network: &Network) -> Option<u64> {
-        self.options.confirmations.or(network.saved.confirmations).map(|chosen| chosen.max(1))
+        self.choices.confirmations.or(network.saved.confirmations).map(|chosen| chosen.max(1))
     }
 
     /// Makes this the network and contract of later commands, here and in new processes.
@@ -300,7 +306,7 @@ impl Context {
     /// without a selection `rematch` and `history` would know no network. An earlier selection, or another URL saved
     /// under the network's name, is never replaced.
     pub fn select_if_first(&mut self, network: &Network, contract: Address) {
-        let is_by_flag = self.options.names_network();
+        let is_by_flag = self.choices.names_network();
         let is_first = self.home.settings().is_ok_and(|settings| {
             settings.network.is_none()
                 && settings.networks.get(&network.name).is_none_or(|saved| {
@@ -313,7 +319,7 @@ impl Context {
         let saved = SavedNetwork { contract: Some(contract), ..network.saved.clone() };
         if self.home.save(|settings| settings.select(&network.name, saved.clone())).is_ok() {
             let saved_account = self.home.settings().ok().and_then(|settings| settings.account.as_ref());
-            let flags = match self.options.account.as_ref().filter(|name| Some(*name) != saved_account) {
+            let flags = match self.choices.account.as_ref().filter(|name| Some(*name) != saved_account) {
                 Some(name) => format!("only {}", quoted_flag("--account", name)),
                 None => "no flags".into(),
             };
@@ -323,11 +329,8 @@ impl Context {
 
     /// A selection made in the shell outranks the flags and variables that the shell was started with.
     pub fn follow_selection(&mut self, name: &str, contract: Option<Address>) {
-        if let Some(Background { options, .. }) = &mut self.background {
-            options.rpc_url = None;
-            options.backup_url = Vec::new();
-            options.network = Some(name.to_owned());
-            options.contract = contract.map(|address| address.to_string());
+        if let Some(Background { choices, .. }) = &mut self.background {
+            *choices = choices.at_network(name, contract);
         }
     }
 }

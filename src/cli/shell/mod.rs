@@ -16,6 +16,7 @@ use super::context::{Background, Context, home};
 use super::ui::text::quoted_operands;
 use super::ui::{Ui, input, log};
 use super::{guesses, help, ignored, words};
+use crate::cli::context::choices::Choices;
 use crate::cli::ui::risk::at_risk;
 use crate::rules::amount::rounded_ether;
 use crate::rules::text::{count, excerpt, typed};
@@ -46,7 +47,7 @@ struct Shell<'a> {
 
 pub async fn run(context: &mut Context, signals: &Signals) -> Result<()> {
     context.background = Some(Background {
-        options: context.options.clone(),
+        choices: context.choices.clone(),
         closing: CancellationToken::new(),
         stop: CancellationToken::new(),
         matches: JoinSet::new(),
@@ -103,7 +104,7 @@ impl Shell<'_> {
     async fn take_commands(&mut self) -> bool {
         let mut warned = false;
         loop {
-            self.context.options = self.background().options.clone();
+            self.context.choices = self.background().choices.clone();
             self.context.stop = self.signals.next_command();
             let mut line = match self.read().await {
                 Typed::Line(line) => line,
@@ -177,7 +178,7 @@ impl Shell<'_> {
     async fn execute(&mut self, line: &str) -> bool {
         let Ok(commands) = paste::commands(line).inspect_err(|error| self.ui.print_error(error)) else { return false };
         for words in commands {
-            self.context.options = self.background().options.clone();
+            self.context.choices = self.background().choices.clone();
             if !self.run_command(words).await {
                 return false;
             }
@@ -193,7 +194,7 @@ impl Shell<'_> {
             self.ui.flush();
             return Term::stdout().clear_screen().is_ok();
         }
-        let as_json = self.context.options.json || words.iter().any(|word| word == "--json");
+        let as_json = self.context.choices.json || words.iter().any(|word| word == "--json");
         self.ui.set_json_errors(as_json);
         if let Err(error) = self.spell_out_bare_move(&mut words).await {
             self.ui.print_error(&error);
@@ -212,13 +213,11 @@ impl Shell<'_> {
         }
         log::start(&self.ui, cli.options.verbose);
         let Some(command) = cli.command else { return true };
-        if let Err(error) = ignored::refuse_common(&command, &cli.options) {
-            self.ui.print_error(&error);
-            return false;
-        }
+        let checked = ignored::refuse_common(&command, &cli.options).and_then(|()| Choices::check(cli.options));
+        let Ok(own) = checked.inspect_err(|error| self.ui.print_error(error)) else { return false };
         // These two commands save the flags that they are given, and must not save the flags that the shell began with.
         let saves_flags = matches!(command, Command::Network(_) | Command::Wallet(wallet::Command::Import { .. }));
-        self.context.options = if saves_flags { cli.options } else { cli.options.over(self.context.options.clone()) };
+        self.context.choices = if saves_flags { own } else { own.over(&self.context.choices) };
         dispatch(self.context, command).await.inspect_err(|error| self.ui.print_error(error)).is_ok()
     }
 

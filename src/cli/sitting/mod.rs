@@ -248,7 +248,7 @@ impl<'a> Sitting<'a> {
         let (money, settled) = games.finish(context, &mut self.results).await;
         let score = self.results.in_words(self.preferences.identity.name.as_str());
         let text = score.unwrap_or("No game was played.".into()) + &money;
-        if context.options.json && !money.is_empty() {
+        if context.choices.json && !money.is_empty() {
             context.ui.news(&text);
         }
         context.answer(&self.results, text);

@@ -23,6 +23,7 @@ use super::ui::input;
 use crate::Result;
 use crate::chain::games::Players;
 use crate::chain::node::dev_accounts;
+use crate::chain::single::MatchContract;
 use crate::chain::stakes::reconcile::Unfinished;
 use crate::chain::stakes::{Progress, Request, StakeState, Staker, Start, Stopped};
 use crate::cli::report::terms::warn_of_misorder;
@@ -87,11 +88,24 @@ pub async fn prepare<G: Playable>(
     options: G::Options,
     move_args: MoveArgs,
 ) -> Result<(Runner, Request<G>)> {
+    let (network, contract) = context.contract().await?;
+    prepare_at(context, network, contract, wanted, options, move_args).await
+}
+
+/// The same, on a contract that need not be the selected one.
+pub async fn prepare_at<G: Playable>(
+    context: &mut Context,
+    mut network: Network,
+    contract: MatchContract,
+    wanted: Wanted,
+    options: G::Options,
+    move_args: MoveArgs,
+) -> Result<(Runner, Request<G>)> {
     let Wanted { choice, stake, against, only } = wanted;
     let request = Request { stake, against, only, options };
     let record = record_file(move_args.record)?;
-    let (network, contract) = context.contract_with_names().await?;
-    room::enter_if_invited(context, &network).await?;
+    network.load_room_names().await;
+    room::enter_if_invited(context, &mut network).await?;
     let moves = contract.moves.clone();
     let mut first_move = choice.map(|typed| moves.guess(&typed)).transpose()?.map(|choice| choice as u8);
     if G::MOVES_WITH_STAKE && first_move.is_some() {
@@ -162,7 +176,7 @@ pub async fn play<G: Playable>(
     let practice_bot = dev_accounts::addresses()[dev_accounts::PRACTICE_BOT];
     let is_against_bot = runner.network.is_practice() && [Address::ZERO, practice_bot].contains(&request.against);
     let runs_in_background = runner.runs_in_background::<G>();
-    let as_json = context.options.json;
+    let as_json = context.choices.json;
     let (latest, progress) = watch::channel(None);
     let playing = async move {
         let ui = runner.ui.clone();

@@ -84,6 +84,12 @@ pub struct PastedAddress {
     chain_id: Option<u64>,
 }
 
+impl From<Address> for PastedAddress {
+    fn from(address: Address) -> Self {
+        Self { address, chain_id: None }
+    }
+}
+
 impl PastedAddress {
     /// Takes a plain address, or a wallet's form of one: `ethereum:0x…@1`, `eip155:1:0x…` or `eth:0x…`.
     pub fn parse(text: &str) -> Result<Self> {

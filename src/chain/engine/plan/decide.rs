@@ -21,6 +21,7 @@ const REFUSALS_BEFORE_HELD_UP: u32 = 2;
 /// After this many refusals in a row of what waits behind it, a transaction that blocks an urgent call is replaced.
 const REFUSALS_BEFORE_REPLACING: u32 = 3;
 
+#[expect(clippy::large_enum_variant, reason = "an action is carried out at once, and never stored")]
 pub enum NonceAction {
     /// Send nothing for this nonce.
     Leave,

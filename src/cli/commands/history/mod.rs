@@ -69,7 +69,7 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
 
     // There may be a great many games. To save memory only the form that was asked for is built, and its JSON is
     // written one game at a time.
-    let text = if context.options.json {
+    let text = if context.choices.json {
         let list = |is_series: bool| {
             let of_kind = listed.iter().filter(|record| record.game.is_series() == is_series);
             of_kind

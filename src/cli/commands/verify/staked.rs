@@ -81,8 +81,8 @@ pub async fn check_knock_out(context: &mut Context, record: &InvitationRecord) -
     if !is_network_given(context, terms.chain_id).await? {
         return Ok(false);
     }
-    context.options.contract = Some(terms.contract.to_string());
-    let (network, matches) = context.contract().await?;
+    let network = context.network().await?;
+    let matches = context.contract_at(&network, terms.contract).await?;
     let contract = SeriesContract::for_match_contract(&matches);
     let block = network.chain.head().await?.number;
     let knock_out = record.replay()?;
@@ -98,8 +98,8 @@ pub async fn check_knock_out(context: &mut Context, record: &InvitationRecord) -
 
 /// The shell always has a network, which counts only if it is the record's.
 async fn is_network_given(context: &mut Context, chain_id: u64) -> Result<bool> {
-    let options = &context.options;
-    if options.rpc_url.is_none() && options.network.is_none() && options.contract.is_none() {
+    let choices = &context.choices;
+    if choices.rpc_url.is_none() && choices.network.is_none() && choices.contract.is_none() {
         return Ok(false);
     }
     let network = context.network().await?;

@@ -39,10 +39,10 @@ pub async fn run(context: &mut Context) -> Result<()> {
     let (sender, updates) = unbounded_channel();
     let watcher = Watcher { ui: &context.ui, network, contract: &contract, timing, head, ledger, updates };
     let showing = async {
-        if input::at_terminal() && !is_dumb_terminal() && !context.options.json {
+        if input::at_terminal() && !is_dumb_terminal() && !context.choices.json {
             watcher.show_board().await
         } else {
-            watcher.print_lines(census, context.options.json).await
+            watcher.print_lines(census, context.choices.json).await
         }
     };
     tokio::select! {

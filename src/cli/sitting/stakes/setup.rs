@@ -11,8 +11,9 @@ use super::funds::Gifts;
 use crate::chain::series::connection::ConnectionOptions;
 use crate::chain::series::pairing::Pairing;
 use crate::chain::series::{SeriesContract, SeriesOptions};
+use crate::chain::single::MatchContract;
 use crate::cli::commands::deploy::{Outlay, contract_to_stake_on};
-use crate::cli::context::{Backend, Context};
+use crate::cli::context::{Backend, Context, Network};
 use crate::cli::report::terms::percent;
 use crate::cli::sitting::Preferences;
 use crate::cli::staking::flags::MoveArgs;
@@ -51,7 +52,8 @@ impl StakedSeries {
     }
 
     pub async fn for_host(context: &mut Context, terms: &StakeTerms, preferences: &Preferences) -> Result<Self> {
-        Self::prepare(context, terms, preferences, Pairing::Host { table: 0 }).await
+        let place = context.contract().await?;
+        Self::prepare(context, place, terms, preferences, Pairing::Host { table: 0 }).await
     }
 
     /// Nothing that the host has said is relied on. The contract's code and terms are read through the guest's endpoint.
@@ -63,14 +65,13 @@ impl StakedSeries {
     ) -> Result<Self> {
         context.check_others_stake(terms.chain_id, terms.stake, preferences.stake)?;
         // In the shell, the option may only stand for the selection.
-        let is_by_flag = context.options.contract.is_some() && context.background.is_none();
+        let is_by_flag = context.choices.contract.is_some() && context.background.is_none();
         if let Some(named) = context.named_contract()?.filter(|named| is_by_flag && named.address != terms.contract) {
             let cause = format!("the invitation is for the contract {}, and not {}", terms.contract, named.address);
             return Err(Error::failed(cause).with_hint("nothing is staked; to accept it, leave out --contract"));
         }
-        let network = context.use_hosts_chain(terms.chain_id, terms.origin, terms.rpc_url.as_deref()).await?;
-        context.options.contract = Some(terms.contract.to_string());
-        let (_, contract) = context.contract().await?;
+        let mut network = context.hosts_network(terms.chain_id, terms.origin, terms.rpc_url.as_deref()).await?;
+        let contract = context.contract_at(&network, terms.contract).await?;
         let window = HumanDuration(network.chain.timing().await?.time_of(contract.window()));
         context.ui.news(format!(
             "{host} invites you to the best of {} for {} each, on {}.\nMoves: {}. Fee: {} of the pot. Time to answer: {window}.",
@@ -86,13 +87,14 @@ impl StakedSeries {
                     "make one with `rps wallet new` and fill it, or ask {host} to invite you with --fund"
                 )));
             }
-            context.use_guest_wallet()?;
+            network.key = Some(context.guest_wallet()?);
         }
-        Self::prepare(context, terms, preferences, Pairing::Guest(None)).await
+        Self::prepare(context, (network, contract), terms, preferences, Pairing::Guest(None)).await
     }
 
     async fn prepare(
         context: &mut Context,
+        (network, contract): (Network, MatchContract),
         terms: &StakeTerms,
         preferences: &Preferences,
         pairing: Pairing,
@@ -104,7 +106,8 @@ impl StakedSeries {
         let options = SeriesOptions { wins: terms.wins, connection, pairing };
         let record = preferences.record.as_ref().map(|file| file.path.clone());
         let move_args = MoveArgs { strategy: preferences.strategy.clone(), record };
-        let (runner, request) = staking::prepare::<SeriesContract>(context, wanted, options, move_args).await?;
+        let (runner, request) =
+            staking::prepare_at::<SeriesContract>(context, network, contract, wanted, options, move_args).await?;
         Ok(Self {
             terms: terms.clone(),
             runner,
