@@ -3,11 +3,12 @@
 use std::net::SocketAddr;
 
 use alloy::primitives::B256;
+use futures_util::StreamExt;
 use iroh::TransportAddr;
 use iroh::endpoint::{ConnectionError, RecvStream, SendStream};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 
 use super::Protocol;
 
@@ -20,10 +21,7 @@ pub struct Connection {
 
 pub struct Writer(SendStream);
 
-pub struct Reader {
-    stream: BufReader<RecvStream>,
-    longest_message: u64,
-}
+pub struct Reader(FramedRead<RecvStream, LinesCodec>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ReadError {
@@ -50,7 +48,7 @@ impl Connection {
         (sending, receiving): (SendStream, RecvStream),
         protocol: Protocol,
     ) -> Self {
-        let reader = Reader { stream: BufReader::new(receiving), longest_message: protocol.longest_message };
+        let reader = Reader(FramedRead::new(receiving, LinesCodec::new_with_max_length(protocol.longest_message - 1)));
         Self { quic, writer: Writer(sending), reader }
     }
 
@@ -92,12 +90,13 @@ impl Writer {
 
 impl Reader {
     pub async fn read<M: DeserializeOwned>(&mut self) -> Result<M, ReadError> {
-        let mut line = Vec::new();
-        let length = (&mut self.stream).take(self.longest_message).read_until(b'\n', &mut line).await;
-        let length = length.map_err(|_| ReadError::Broken)? as u64;
-        match line.strip_suffix(b"\n") {
-            Some(line) => serde_json::from_slice(line).map_err(|_| ReadError::Malformed),
-            None if length == self.longest_message => Err(ReadError::Malformed),
+        match self.0.next().await {
+            Some(Ok(line)) => serde_json::from_str(&line).map_err(|_| ReadError::Malformed),
+            Some(Err(LinesCodecError::Io(error))) if error.kind() != std::io::ErrorKind::InvalidData => {
+                Err(ReadError::Broken)
+            }
+            // The line is too long, or is not UTF-8.
+            Some(Err(_)) => Err(ReadError::Malformed),
             None => Err(ReadError::Broken),
         }
     }

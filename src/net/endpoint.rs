@@ -29,7 +29,7 @@ pub struct Protocol {
     /// The ALPN: the protocol's name and version.
     pub name: &'static [u8],
     /// The newline included.
-    pub longest_message: u64,
+    pub longest_message: usize,
 }
 
 #[derive(Clone)]

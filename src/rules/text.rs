@@ -33,6 +33,13 @@ pub fn printable_json(value: &serde_json::Value) -> String {
     escape(&value.to_string(), |c| format!("\\u{:04x}", u32::from(c)))
 }
 
+/// The text of a file that rps saves: indented JSON with its `version`, and the keys in alphabetical order.
+pub fn json_file(value: &impl serde::Serialize, version: u64) -> String {
+    let mut file = serde_json::json!(value);
+    file["version"] = version.into();
+    format!("{file:#}\n")
+}
+
 /// [`printable`], cut to a length that suits an error message.
 pub fn excerpt(text: &str) -> String {
     const LIMIT: usize = 200;

@@ -7,4 +7,5 @@ pub mod records;
 pub mod room_key;
 pub mod saved_chain;
 pub mod settings;
+pub mod versioned;
 pub mod wallet;

@@ -102,19 +102,9 @@ impl SeriesEntry {
 
     /// The throws that `rows` show, and the transcript after them.
     pub fn replay(&self, rows: Vec<Row>, move_count: usize) -> Option<(Vec<Throw>, Transcript)> {
-        let mut throws = Vec::new();
         let mut transcript = self.transcript(move_count)?;
-        for row in rows {
-            let reveals = row.turn.reveals();
-            transcript.push(row);
-            if reveals {
-                throws.extend(transcript.last_throw());
-            }
-        }
-        if let Some(reveal) = self.last_reveal.clone() {
-            transcript.learn(reveal);
-        }
-        if transcript.reveal().is_some() {
+        let mut throws: Vec<Throw> = rows.into_iter().filter_map(|row| transcript.push(row)).collect();
+        if self.last_reveal.clone().is_some_and(|reveal| transcript.learn(reveal)) {
             throws.extend(transcript.last_throw());
         }
         Some((throws, transcript))

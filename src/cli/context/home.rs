@@ -6,6 +6,7 @@ use super::options::path_variable;
 use crate::store::journal::Journal;
 use crate::store::profile::Profile;
 use crate::store::settings::Settings;
+use crate::store::versioned::Versioned;
 use crate::store::wallet::Wallets;
 use crate::{Error, Result};
 
@@ -36,12 +37,13 @@ pub fn foundry_wallets() -> Option<Wallets> {
 }
 
 pub fn change_profile(change: impl FnOnce(&mut Profile)) -> Result<Profile> {
-    Profile::change(&path("profile.json")?, change)
+    Profile::change(&path("profile.json")?, Profile::fresh, change)
 }
 
 impl Home {
     pub fn open() -> Self {
-        Self { settings: path("settings.json").and_then(|path| Settings::load(&path)), journal: None }
+        let settings = path("settings.json").and_then(|path| Settings::read(&path)).map(Option::unwrap_or_default);
+        Self { settings, journal: None }
     }
 
     pub fn settings(&self) -> Result<&Settings> {
@@ -49,7 +51,7 @@ impl Home {
     }
 
     pub fn save(&mut self, change: impl Fn(&mut Settings)) -> Result<()> {
-        Settings::change(&path("settings.json")?, &change)?;
+        Settings::change(&path("settings.json")?, || Ok(Settings::default()), &change)?;
         if let Ok(settings) = &mut self.settings {
             change(settings);
         }

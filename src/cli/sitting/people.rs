@@ -6,6 +6,7 @@ use crate::cli::ui::text::quoted;
 use crate::cli::ui::{Stream, keyboard};
 use crate::rules::invitation::{Identity, Name, Person};
 use crate::store::profile::Profile;
+use crate::store::versioned::Versioned;
 use crate::{Error, Result};
 
 /// `given` is the name from `--name`. With none, the saved name is used, and a person who has none is asked once.
@@ -65,7 +66,7 @@ pub fn meet(context: &Context, person: &Person) -> String {
 
 /// Whether this home knows the person's name, but only with other keys.
 pub fn has_unexpected_key(context: &Context, person: &Person) -> bool {
-    let profile = home::path("profile.json").and_then(|path| Profile::read(&path));
+    let profile = home::path("profile.json").and_then(|path| Profile::read(&path)).ok().flatten();
     let mut expected = profile.map(|profile| profile.keys_named(person.name.as_str())).unwrap_or_default();
     let names = context.names();
     expected.extend(names.address_of(person.name.as_str()).filter(|_| names.is_contact_name(person.name.as_str())));

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::deal::{Deal, sha256};
 use super::game::{CardGame, Clash, Rank};
+use crate::rules::text::json_file;
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
@@ -96,9 +97,8 @@ impl SoloCardRecord {
         sha256(&json!([self.version, self.players, self.penalties, self.seed, self.text, places]).to_string())
     }
 
-    /// The text of a saved game: indented JSON, with the keys in alphabetical order.
     pub fn to_text(&self) -> String {
-        format!("{:#}\n", json!(self))
+        json_file(self, VERSION)
     }
 
     /// Replays the game. An error names the first thing that does not follow from what comes before it.

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::rules::cards::game::CardGame;
 use crate::rules::knock_out::{Event, KnockOut};
 use crate::rules::series::record::{Replay, SignedPlay, broken};
+use crate::rules::text::json_file;
 
 const VERSION: u64 = 1;
 
@@ -59,9 +60,7 @@ impl InvitationRecord {
     }
 
     pub fn to_text(&self) -> String {
-        let mut file = serde_json::to_value(self).expect("a record has only strings for keys");
-        file["version"] = VERSION.into();
-        format!("{file:#}\n")
+        json_file(self, VERSION)
     }
 }
 

@@ -9,6 +9,7 @@ use crate::rules::moves::{Moves, Throw};
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{Parties, Reveal, Role, Signature, Turn};
 use crate::rules::terms::Terms;
+use crate::rules::text::json_file;
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
@@ -86,7 +87,7 @@ impl StakedRecord {
     }
 
     pub fn to_text(&self) -> String {
-        format!("{:#}\n", serde_json::to_value(self).expect("a record has only strings for keys"))
+        json_file(self, VERSION)
     }
 
     pub fn replay(&self) -> Result<Replay> {
@@ -114,10 +115,7 @@ impl SignedPlay {
         let mut throws = Vec::new();
         for turn in &self.turns {
             check_next(&transcript, turn).map_err(|why| broken(&format!("turn {}: {why}", turn.number)))?;
-            transcript.push(turn.clone().into());
-            if turn.reveals() {
-                throws.extend(transcript.last_throw());
-            }
+            throws.extend(transcript.push(turn.clone().into()));
         }
         let conceder = self.conceder(parties)?;
         if let Some(reveal) = self.reveal.clone() {

@@ -42,11 +42,14 @@ impl Transcript {
         Self { parties, role, wins, move_count, recent: VecDeque::new(), reveal: None }
     }
 
-    pub fn push(&mut self, row: Row) {
+    /// Adds the next turn. Gives the throw that it completes, if this player did not know both moves before.
+    pub fn push(&mut self, row: Row) -> Option<Throw> {
+        let known_before = self.throws();
         if self.recent.len() == KEPT {
             self.recent.pop_front();
         }
         self.recent.push_back(row);
+        self.last_throw().filter(|_| self.throws() > known_before)
     }
 
     pub fn last(&self) -> Option<&Turn> {

@@ -8,15 +8,15 @@ use alloy::signers::local::PrivateKeySigner;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use crate::Result;
 use crate::chain::node::Chain;
 use crate::rules::name::{Name, told_apart};
 use crate::rules::signing::{Digest, Signature};
-use crate::system::{files, lock};
-use crate::{Error, Result};
+use crate::store::versioned::Versioned;
+use crate::system::lock;
 
 pub(super) const NAMES_METHOD: &str = "rps_names";
 pub(super) const SET_NAME_METHOD: &str = "rps_setName";
-const VERSION: u64 = 1;
 const MOST_NAMES: usize = 1000;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,10 +39,13 @@ fn digest(name: &Name) -> Digest {
 }
 
 #[derive(Serialize, Deserialize)]
-struct File {
-    version: u64,
+struct NamesFile {
     /// In the order in which they came.
     members: Vec<Member>,
+}
+
+impl Versioned for NamesFile {
+    const IF_DAMAGED: &str = "move it aside";
 }
 
 pub struct RoomNames {
@@ -52,14 +55,7 @@ pub struct RoomNames {
 
 impl RoomNames {
     pub fn open(path: &Path) -> Result<Self> {
-        let mut members = Vec::new();
-        if path.exists() {
-            let file =
-                serde_json::from_str::<File>(&files::read_text(path)?).ok().filter(|file| file.version == VERSION);
-            let unreadable =
-                || Error::file("read", path)("it is damaged, or from a newer rps").with_hint("move it aside");
-            members = file.ok_or_else(unreadable)?.members;
-        }
+        let members = NamesFile::read(path)?.map(|file| file.members).unwrap_or_default();
         Ok(Self { path: path.to_owned(), members: Mutex::new(members) })
     }
 
@@ -79,8 +75,7 @@ impl RoomNames {
             None if is_full => return Err("this room has as many names as it keeps"),
             None => members.push(member),
         }
-        let file = json!(File { version: VERSION, members: members.clone() });
-        files::replace(&self.path, &format!("{file:#}\n")).map_err(|_| "the name could not be saved")
+        NamesFile { members: members.clone() }.write(&self.path).map_err(|_| "the name could not be saved")
     }
 }
 

@@ -13,6 +13,7 @@ use crate::chain::series::step::{Disk, PeerLink, TurnToSign};
 use crate::chain::stakes::PlayerInput;
 use crate::net::{CHANNEL_CAPACITY, PeerChannel};
 use crate::rules::call::Call;
+use crate::rules::moves::Throw;
 use crate::rules::series::bindings;
 use crate::rules::series::transcript::{Row, Transcript};
 use crate::rules::series::turn::{FIRST_MOVE, Reveal, Role, Signature, Turn};
@@ -31,7 +32,6 @@ pub struct Play {
     pub last_progress: Instant,
     /// False until the journal's turns have been read.
     is_loaded: bool,
-    throws_told: u32,
     randomness: Randomness,
 
     channel: Option<PeerChannel<SeriesMessage>>,
@@ -62,7 +62,6 @@ impl Play {
             concession: None,
             last_progress: now,
             is_loaded: false,
-            throws_told: 0,
             randomness,
             channel,
             down_since: Some(now),
@@ -175,15 +174,14 @@ impl Play {
             self.transcript.learn(reveal);
         }
         self.concession = entry.concession.filter(|signature| self.is_opponents_concession(*signature));
-        self.throws_told = self.transcript.throws();
         self.last_progress = now;
         self.is_loaded = true;
     }
 
     fn add_new(&mut self, rows: Vec<Row>, input: &PlayerInput, now: Instant, tell: &mut dyn FnMut(News)) {
         for row in rows {
-            self.transcript.push(row);
-            self.on_progress(now, tell);
+            let throw = self.transcript.push(row);
+            self.on_progress(throw, now, tell);
         }
         self.received.take_if(|turn| turn.number <= self.transcript.number());
         match self.signing.take() {
@@ -235,17 +233,16 @@ impl Play {
 
     pub fn learn(&mut self, reveal: Reveal, now: Instant, tell: &mut dyn FnMut(News)) {
         if self.transcript.learn(reveal) {
-            self.on_progress(now, tell);
+            self.on_progress(self.transcript.last_throw(), now, tell);
         }
     }
 
-    fn on_progress(&mut self, now: Instant, tell: &mut dyn FnMut(News)) {
+    fn on_progress(&mut self, new_throw: Option<Throw>, now: Instant, tell: &mut dyn FnMut(News)) {
         self.last_progress = now;
-        let number = self.transcript.throws();
-        if let Some(throw) = self.transcript.last_throw().filter(|_| number > self.throws_told) {
-            tell(News::Thrown { number, throw, score: self.transcript.role.own_first(self.transcript.score()) });
+        if let Some(throw) = new_throw {
+            let score = self.transcript.role.own_first(self.transcript.score());
+            tell(News::Thrown { number: self.transcript.throws(), throw, score });
         }
-        self.throws_told = number;
     }
 
     pub fn send(&self, messages: Vec<SeriesMessage>) {
