@@ -269,7 +269,7 @@ fn a_process_keeps_its_turn_while_a_slow_disk_hides_its_nonce_from_the_others() 
     first.expect("signed");
     let signed_at = proxy.requests().len();
     eventually(|| "its next round".into(), || proxy.requests()[signed_at..].iter().any(Request::asks_for_the_head));
-    assert!(std::fs::File::open(table.path(&format!("rps/turns/{ALICE:x}"))).unwrap().try_lock().is_err());
+    assert!(std::fs::File::open(table.path(&format!("rps/signing/{ALICE:x}"))).unwrap().try_lock().is_err());
 
     let mut second = table.start("wallet transfer bob 2finney");
     drop(journal);

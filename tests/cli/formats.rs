@@ -180,11 +180,11 @@ mod first_example {
 }
 
 #[test]
-fn a_version_1_journal_is_migrated_with_every_row_and_its_old_writer_can_go_on() {
+fn a_version_1_journal_is_migrated_with_every_row() {
     let (home, journal) = (home_of_version_1(), "rps/journal.sqlite");
-    let old_process = rusqlite::Connection::open(home.path(journal)).unwrap();
+    let database = rusqlite::Connection::open(home.path(journal)).unwrap();
     let column = |query: &str| -> Vec<String> {
-        old_process.prepare(query).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+        database.prepare(query).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
     };
     let rows = "SELECT concat_ws(' ', commitment, move, nonce, seat, result) FROM matches
                 UNION ALL SELECT concat_ws(' ', hash, hex(signed), gas_used) FROM transactions";
@@ -194,9 +194,6 @@ fn a_version_1_journal_is_migrated_with_every_row_and_its_old_writer_can_go_on()
     rps::Journal::open(&home.path(journal)).unwrap();
     assert_eq!((column(rows), column("SELECT owner FROM transactions WHERE owner NOT NULL")), (before, owners));
     assert_eq!(column("SELECT owner FROM stakes"), ["match:3"]);
-    let insert = "INSERT INTO transactions (account, intent, match_id, hash, nonce, signed, least_gas) VALUES ('', '', 2, 'new', 9, x'', 1)";
-    old_process.execute(insert, []).unwrap();
-    assert_eq!(column("SELECT owner FROM transactions WHERE hash = 'new'"), ["match:2"]);
 }
 
 #[test]

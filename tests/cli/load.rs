@@ -121,7 +121,7 @@ fn the_journal_and_the_turn_to_sign_are_locked_while_it_waits() {
     play.expect("waiting for an opponent");
     let journal = rusqlite::Connection::open(table.path("rps/journal.sqlite")).unwrap();
     journal.execute_batch("BEGIN IMMEDIATE").unwrap();
-    let turn = std::fs::File::open(table.path(&format!("rps/turns/{ALICE:x}"))).unwrap();
+    let turn = std::fs::File::open(table.path(&format!("rps/signing/{ALICE:x}"))).unwrap();
     turn.lock().unwrap();
     win_against_bob(&table);
 

@@ -72,7 +72,7 @@ pub struct FeeSnapshot {
     /// The gas of the dearest reveal.
     pub settling_gas: u64,
     /// How many of the account's stakes still need a reveal.
-    pub reveals_owed: usize,
+    pub endings_owed: usize,
 }
 
 impl FeeSnapshot {
@@ -112,13 +112,13 @@ impl FeeSnapshot {
         unpriced: &UnpricedTx,
         offer: Fees,
     ) -> (Fees, u64) {
-        let FeeSnapshot { settling_gas, reveals_owed, head, .. } = *self;
+        let FeeSnapshot { settling_gas, endings_owed, head, .. } = *self;
         let mut gas = unpriced.gas;
         let beside_others = self.room_beside(outbox, nonce, unpriced);
         let mut room = if beside_others >= offer.cost(gas.least) { beside_others } else { self.room_alone(unpriced) };
         if !unpriced.is_urgent {
             room = room
-                .saturating_sub(U256::from(self.going_rate()) * U256::from(settling_gas) * U256::from(reveals_owed));
+                .saturating_sub(U256::from(self.going_rate()) * U256::from(settling_gas) * U256::from(endings_owed));
         } else if unpriced.call.allowance > 0 && fees_of(old).cap >= head.base_fee {
             gas.least = gas.least.max(settling_gas.min(old.signed.tx().gas_limit));
         }

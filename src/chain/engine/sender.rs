@@ -68,7 +68,7 @@ fn may_sign(requests: &[PendingRequest], has_read_journal: bool, has_lock: bool,
 }
 
 /// How many reveals to keep gas for while the journal cannot be read. Another process may have a stake too.
-fn reveals_owed_unread(at_last_read: usize, stakes_in_hand: usize) -> usize {
+fn endings_owed_unread(at_last_read: usize, stakes_in_hand: usize) -> usize {
     at_last_read.max(stakes_in_hand).max(1)
 }
 
@@ -81,7 +81,7 @@ pub struct Sender {
     estimates: Estimates,
     last_tip: u128,
     /// How many stakes still needed a reveal when the journal was last read.
-    reveals_owed: usize,
+    endings_owed: usize,
     signing_lock: Option<SigningLock>,
     waiting_for_lock_since: Option<Instant>,
 }
@@ -98,7 +98,7 @@ impl Sender {
             writes,
             estimates,
             last_tip: USUAL_TIP,
-            reveals_owed: 0,
+            endings_owed: 0,
             signing_lock: None,
             waiting_for_lock_since: None,
         }
@@ -158,14 +158,14 @@ impl Sender {
             MaySign::NoNewPayments => requests.retain(|pending| !pending.is_new_payment()),
             MaySign::Nothing => return ToSend::new(),
         }
-        let reveals_owed = match journaled {
+        let endings_owed = match journaled {
             Some(journaled) => {
                 self.merge(journaled, poll.head);
-                self.reveals_owed
+                self.endings_owed
             }
-            None => reveals_owed_unread(self.reveals_owed, poll.stakes_in_hand),
+            None => endings_owed_unread(self.endings_owed, poll.stakes_in_hand),
         };
-        let plan = self.plan(&mut requests, unread, poll, reveals_owed).await;
+        let plan = self.plan(&mut requests, unread, poll, endings_owed).await;
         self.save(plan, &requests).await
     }
 
@@ -318,7 +318,7 @@ impl Sender {
 
     /// Brings the outbox up to date with the journal.
     fn merge(&mut self, Signed { attempts, stakes }: Signed, head: Head) {
-        self.reveals_owed = stakes.iter().filter(|stake| !stake.revealed).count();
+        self.endings_owed = stakes.iter().filter(|stake| !stake.revealed).count();
         self.outbox.adopt(attempts, head);
         self.outbox.release_nonces(|game| stakes.iter().all(|stake| stake.game != *game));
     }
@@ -328,11 +328,11 @@ impl Sender {
         requests: &mut [PendingRequest],
         unread: &[B256],
         poll: Poll,
-        reveals_owed: usize,
+        endings_owed: usize,
     ) -> Plan {
         let data_bytes = requests.iter().map(|pending| pending.request.call.data.len()).max().unwrap_or(0);
         let is_urgent = requests.iter().any(PendingRequest::is_urgent);
-        let snapshot = FeeSnapshot { reveals_owed, ..self.survey(poll, data_bytes, is_urgent).await };
+        let snapshot = FeeSnapshot { endings_owed, ..self.survey(poll, data_bytes, is_urgent).await };
         // Another process may have signed the same calls, and the survey may have corrected the mined count.
         for pending in requests.iter_mut() {
             let position = self.outbox.position(&pending.request, pending.intent, snapshot.mined_count);
@@ -386,7 +386,7 @@ impl Sender {
             mined_count,
             pooled_count,
             settling_gas,
-            reveals_owed: 0,
+            endings_owed: 0,
         }
     }
 
@@ -484,6 +484,6 @@ mod tests {
 
     #[test]
     fn gas_is_kept_for_reveals_even_if_the_journal_cannot_be_read() {
-        assert_eq!([(0, 0), (3, 1), (1, 4)].map(|(read, in_hand)| reveals_owed_unread(read, in_hand)), [1, 3, 4]);
+        assert_eq!([(0, 0), (3, 1), (1, 4)].map(|(read, in_hand)| endings_owed_unread(read, in_hand)), [1, 3, 4]);
     }
 }

@@ -64,8 +64,7 @@ pub async fn try_out(options: &ConnectionOptions, offer: Option<Contact>) -> Res
     match timeout(Wait::HostOfOffer.duration(), endpoint.connect(&address_of(offer))).await {
         Ok(Some(_)) => Ok(()),
         Ok(None) | Err(_) => Err(Error::failed(
-            "cannot reach the host of the offer: they may be away, or use another relay or network. An older or a \
-             different client may answer only once you have joined",
+            "cannot reach the host of the offer: they may be away, or use another relay or network",
         )),
     }
 }

@@ -18,10 +18,8 @@ mod generated {
     alloy::sol!("contracts/IRockPaperScissors.sol");
 }
 
-/// The creation code of every released version, newest first. A client must keep playing on them all.
-static RELEASES: LazyLock<[Vec<u8>; 1]> = LazyLock::new(|| {
-    [include_str!("../../../contracts/built/RockPaperScissors.hex")]
-        .map(|code| hex::decode(code.trim()).expect("forge writes hex"))
+static CODE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    hex::decode(include_str!("../../../contracts/built/RockPaperScissors.hex").trim()).expect("forge writes hex")
 });
 
 /// Gas on top of the estimate, since a call can take a dearer path once mined: a join becomes an offer, or a first
@@ -74,16 +72,10 @@ pub fn constructor_arguments(owner: Address, terms: &Terms) -> Vec<u8> {
     .abi_encode_params()
 }
 
-/// The newest release, with these settings.
 pub fn creation_code(owner: Address, terms: &Terms) -> Vec<u8> {
-    [RELEASES[0].as_slice(), &constructor_arguments(owner, terms)].concat()
+    [CODE.as_slice(), &constructor_arguments(owner, terms)].concat()
 }
 
-/// Whether some released version lands at `address` with these settings.
-pub fn is_release(address: Address, owner: Address, terms: &Terms) -> bool {
-    let arguments = constructor_arguments(owner, terms);
-    RELEASES.iter().any(|code| create2::address(&[code.as_slice(), &arguments].concat()) == address)
-}
 
 /// The commitment in a stake's data.
 pub fn commitment_in(data: &[u8]) -> Option<B256> {

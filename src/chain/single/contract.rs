@@ -76,7 +76,7 @@ impl MatchContract {
         let first_owner = settings.firstOwner;
         let terms = Arc::new(Terms::from(settings));
         let moves = Arc::new(terms.check().map_err(|_| not_ours())?);
-        let is_release = bindings::is_release(address, first_owner, &terms);
+        let is_release = create2::address(&bindings::creation_code(first_owner, &terms)) == address;
         let chain = chain.clone();
         let contract = Contract { chain, address, selected_address: address, first_owner, terms, moves, is_release };
         Ok(Self { contract, last_scan: Arc::default() })

@@ -25,7 +25,7 @@ impl Journal {
         };
         // Every release must lock the same file, so the folder keeps its name. If the file cannot be made, no other
         // process can hold it either.
-        let Ok(file) = files::open_private(&path.with_file_name("turns").join(format!("{account:x}"))) else {
+        let Ok(file) = files::open_private(&path.with_file_name("signing").join(format!("{account:x}"))) else {
             return Some(SigningLock::default());
         };
         let started = Instant::now();

@@ -35,7 +35,7 @@ impl Bench {
             mined_count: 5,
             pooled_count: 5,
             settling_gas: 440_000,
-            reveals_owed: 1,
+            endings_owed: 1,
         };
         Self { outbox: Outbox::default(), snapshot }
     }

@@ -9,3 +9,6 @@ CREATE TABLE places (
     keystore        TEXT,                 -- a path; NULL for a raw key or a dev account
     PRIMARY KEY (chain_id, origin, contract, player)
 ) STRICT, WITHOUT ROWID;
+
+-- It served a version 1 process that was still running when the journal was upgraded.
+DROP TRIGGER owner_from_match_id;
