@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use alloy::primitives::{Address, U256};
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::BoxFuture;
 use tokio_util::sync::CancellationToken;
 
 use crate::chain::deployment::Deployment;
@@ -181,10 +181,6 @@ async fn finish_all<G: Game>(player: &Staker<G>, on_end: impl Fn(&G::Entry)) -> 
         on_end(&run_unwatched(player, start, &input).await?.last.entry);
         Ok(())
     };
-    let unfinished = player.unfinished().await?;
-    let known: Vec<_> = unfinished.iter().map(|game| game.entry.game_ref()).collect();
-    let reopened =
-        async { Ok::<_, Error>(join_all(player.survey(&known).await?.reopened.into_iter().map(finish)).await) };
-    let (finished, reopened) = tokio::join!(biased; join_all(unfinished.into_iter().map(finish)), reopened);
-    finished.into_iter().chain(reopened?).collect()
+    let resumed = player.resume_all(player.unfinished().await?, &CancellationToken::new(), |_| {}, finish).await;
+    resumed.outcomes.into_iter().chain(resumed.survey_error.map(Err)).collect()
 }

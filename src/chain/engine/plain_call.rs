@@ -1,17 +1,14 @@
 //! A call that no stake depends on: a transfer, a deployment, or a call by a contract's owner.
 
-use std::time::Duration;
-
 use alloy::primitives::{Address, B256, U256};
 use tokio_util::sync::CancellationToken;
 
-use super::receipts::InBlocks;
+use super::receipts::Fate;
 use super::{Account, BackgroundJob, Delivery, Halt, Next, Priority, Round, Task, TxRequest, receipts};
 use crate::chain::node::{Chain, Receipt};
 use crate::rules::amount::rough_ether;
 use crate::rules::call::Call;
 use crate::store::journal::Attempt;
-use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// A transaction that is in a block.
@@ -31,19 +28,11 @@ impl Mined {
     }
 }
 
-enum TxOutcome {
-    /// The nonce only seemed spent.
-    Waiting,
-    Mined(Mined),
-    Displaced,
-    Unknown,
-}
-
 struct PlainCall {
     chain: Chain,
     account: Address,
     call: Call,
-    inquiry: Option<BackgroundJob<Result<TxOutcome>>>,
+    inquiry: Option<BackgroundJob<Result<Option<Fate>>>>,
 }
 
 impl Account {
@@ -135,17 +124,20 @@ impl Task for PlainCall {
         let hash = last.hash();
         let attempts = delivery.attempts.clone();
         let ending = match BackgroundJob::collect(&mut self.inquiry).transpose().map_err(Halt::Retry)? {
-            Some(TxOutcome::Mined(mined)) => Ok(mined),
-            Some(TxOutcome::Displaced) => {
+            Some(Some(Fate::Mined { hash, receipt })) => {
+                let attempt = attempts.iter().find(|attempt| attempt.hash() == hash).unwrap_or(last);
+                Ok(Mined { hash, value: attempt.signed.tx().value, receipt })
+            }
+            Some(Some(Fate::Displaced)) => {
                 Err(Error::failed(format!("another transaction of this account took the place of {hash}"))
                     .with_hint("try again"))
             }
-            Some(TxOutcome::Unknown) => {
+            Some(Some(Fate::Unknown)) => {
                 let cause = format!("the nonce of {hash} is spent, but the node cannot say by which transaction");
                 Err(Error::new(ErrorKind::Unreachable, cause)
                     .with_hint("it was probably mined: look it up on an explorer before you repeat it"))
             }
-            Some(TxOutcome::Waiting) => return Ok(Next::Wait),
+            Some(None) => return Ok(Next::Wait),
             None => {
                 if self.inquiry.is_none() {
                     self.inquiry =
@@ -162,37 +154,20 @@ impl Task for PlainCall {
     }
 }
 
-/// Finds out which transaction spent the call's nonce. A missing receipt proves nothing: the call counts as displaced
-/// only if a rival has a receipt, or if two searches of the blocks both lack its hash.
-async fn inquire(chain: Chain, account: Address, delivery: Delivery, head: u64) -> Result<TxOutcome> {
-    let Delivery { attempts, rivals, .. } = &delivery;
-    let mined = |hash: B256, receipt: Option<Receipt>| {
-        let attempt = attempts.iter().find(|attempt| attempt.hash() == hash).or(attempts.last());
-        let value = attempt.map(|attempt| attempt.signed.tx().value).unwrap_or_default();
-        TxOutcome::Mined(Mined { hash, value, receipt })
-    };
-    let by_receipt = |receipt: Receipt| mined(receipt.transaction_hash, Some(receipt));
-    if let Some(receipt) = receipts::find(&chain, attempts, Wait::PromptReceipt.duration()).await {
-        return Ok(by_receipt(receipt));
-    }
-    let mut head = head;
-    let mut absences = 0;
+/// `None` if the nonce only seemed spent. A payment that counts as displaced will be made again, so it takes two
+/// inquiries that agree.
+async fn inquire(chain: Chain, account: Address, delivery: Delivery, mut head: u64) -> Result<Option<Fate>> {
+    let mut displacements = 0;
     for _ in 0..2 {
+        match receipts::fate_of(&chain, account, &delivery.attempts, &delivery.rivals, head).await {
+            mined @ Fate::Mined { .. } => return Ok(Some(mined)),
+            Fate::Displaced => displacements += 1,
+            Fate::Unknown => {}
+        }
         head = head.max(chain.head().await?.number);
         if Some(chain.mined_count(account, head).await?) <= delivery.nonce() {
-            return Ok(TxOutcome::Waiting);
+            return Ok(None);
         }
-        if receipts::find(&chain, rivals, Duration::ZERO).await.is_some() {
-            return Ok(TxOutcome::Displaced);
-        }
-        let in_blocks = receipts::search_blocks(&chain, account, attempts, head).await;
-        if let InBlocks::Found(hash, receipt) = in_blocks {
-            return Ok(mined(hash, receipt));
-        }
-        if let Some(receipt) = receipts::find(&chain, attempts, Wait::Receipt.duration()).await {
-            return Ok(by_receipt(receipt));
-        }
-        absences += u32::from(matches!(in_blocks, InBlocks::Absent));
     }
-    Ok(if absences == 2 { TxOutcome::Displaced } else { TxOutcome::Unknown })
+    Ok(Some(if displacements == 2 { Fate::Displaced } else { Fate::Unknown }))
 }

@@ -38,23 +38,46 @@ async fn find_by_hash(chain: &Chain, hashes: &[B256], patience: Duration) -> Opt
     }
 }
 
-/// What a search of the blocks since a signing found. It is made when there is no receipt.
-pub enum InBlocks {
-    /// The call was mined with this hash. The journal can lack that signing, if its disk was full at the time.
-    Found(B256, Option<Receipt>),
-    Absent,
+/// What became of a call whose nonce is spent.
+pub enum Fate {
+    /// The journal can lack the signing with this hash, if its disk was full at the time. Some endpoints give no receipt.
+    Mined { hash: B256, receipt: Option<Receipt> },
+    /// Another transaction took the nonce.
+    Displaced,
+    /// The node will not say.
     Unknown,
 }
 
+impl From<Receipt> for Fate {
+    fn from(receipt: Receipt) -> Self {
+        Self::Mined { hash: receipt.transaction_hash, receipt: Some(receipt) }
+    }
+}
+
+/// `attempts` are the call's signings, and `rivals` those of other calls with the same nonce. A missing receipt proves
+/// nothing, so the call counts as displaced only if a rival has a receipt, or if the blocks lack the call too.
+pub async fn fate_of(chain: &Chain, account: Address, attempts: &[Attempt], rivals: &[Attempt], head: u64) -> Fate {
+    if let Some(receipt) = find(chain, attempts, Wait::PromptReceipt.duration()).await {
+        return receipt.into();
+    }
+    if find(chain, rivals, Duration::ZERO).await.is_some() {
+        return Fate::Displaced;
+    }
+    match search_blocks(chain, account, attempts, head).await {
+        mined @ Fate::Mined { .. } => mined,
+        otherwise => find(chain, attempts, Wait::Receipt.duration()).await.map_or(otherwise, Fate::from),
+    }
+}
+
 /// Looks for the transaction that spent the nonce of `attempts`.
-pub async fn search_blocks(chain: &Chain, account: Address, attempts: &[Attempt], head: u64) -> InBlocks {
-    let Some(last) = attempts.last() else { return InBlocks::Unknown };
-    let Some(signed_block) = attempts[0].signed_block.filter(|block| *block <= head) else { return InBlocks::Unknown };
+async fn search_blocks(chain: &Chain, account: Address, attempts: &[Attempt], head: u64) -> Fate {
+    let Some(last) = attempts.last() else { return Fate::Unknown };
+    let Some(signed_block) = attempts[0].signed_block.filter(|block| *block <= head) else { return Fate::Unknown };
     // A reorg can put the transaction a little before the block that it was signed at.
     let first = signed_block.saturating_sub(2);
     let mut saw_any = false;
     for block in (first..=head).take(MOST_BLOCKS as usize) {
-        let Ok(calls) = chain.calls_in(block).await else { return InBlocks::Unknown };
+        let Ok(calls) = chain.calls_in(block).await else { return Fate::Unknown };
         saw_any |= !calls.is_empty();
         let has_the_nonce = |call: &&MinedCall| call.from == account && call.nonce == Some(U64::from(last.nonce()));
         let Some(mined) = calls.iter().find(has_the_nonce) else { continue };
@@ -63,11 +86,12 @@ pub async fn search_blocks(chain: &Chain, account: Address, attempts: &[Attempt]
             (signed.to.into_to(), signed.value, &signed.input) == (mined.to, mined.value, &mined.input)
         };
         if !attempts.iter().any(is_same_call) {
-            return InBlocks::Absent;
+            return Fate::Displaced;
         }
-        return InBlocks::Found(mined.hash, find_by_hash(chain, &[mined.hash], Wait::Receipt.duration()).await);
+        let receipt = find_by_hash(chain, &[mined.hash], Wait::Receipt.duration()).await;
+        return Fate::Mined { hash: mined.hash, receipt };
     }
-    if saw_any && head - first < MOST_BLOCKS { InBlocks::Absent } else { InBlocks::Unknown }
+    if saw_any && head - first < MOST_BLOCKS { Fate::Displaced } else { Fate::Unknown }
 }
 
 impl Account {

@@ -63,9 +63,9 @@ pub async fn try_out(options: &ConnectionOptions, offer: Option<Contact>) -> Res
     let Some(offer) = offer else { return Ok(()) };
     match timeout(Wait::HostOfOffer.duration(), endpoint.connect(&address_of(offer))).await {
         Ok(Some(_)) => Ok(()),
-        Ok(None) | Err(_) => Err(Error::failed(
-            "cannot reach the host of the offer: they may be away, or use another relay or network",
-        )),
+        Ok(None) | Err(_) => {
+            Err(Error::failed("cannot reach the host of the offer: they may be away, or use another relay or network"))
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use super::{SeriesContract, SeriesEnding, SeriesEntry, actions, connection, queu
 use crate::chain::engine::{Halt, Round};
 use crate::chain::node::Head;
 use crate::chain::stakes::{
-    Action, Game, GameEntry, PlayerInput, Progress, Request, StakeState, Staker, Stopped, View, reconcile,
+    Action, Game, GameEntry, Kind, PlayerInput, Progress, Request, StakeState, Staker, Stopped, View, reconcile,
 };
 use crate::rules::call::Call;
 use crate::rules::error::Remedy;
@@ -43,14 +43,8 @@ impl Game for SeriesContract {
     type Driver = SeriesDriver;
     type Options = SeriesOptions;
     type Detail = SeriesDetail;
-    type Turns = Vec<Row>;
 
-    const NAME: &str = "series";
-    const MOVES_WITH_STAKE: bool = false;
-    /// Clients that take no turns can win the race for an offer or a table again and again.
-    const STAKE_TRIES: usize = 30;
-    const RACES_FOR_SEATS: bool = true;
-    const FUNDS_ARE_FOR: &str = "the stake, with gas for a dispute on the chain,";
+    const KIND: Kind = Kind::Series;
 
     fn turns_to_reserve(options: &SeriesOptions) -> u32 {
         most_turns(options.wins)

@@ -9,7 +9,6 @@ pub use self::generated::IRockPaperScissors as Rps;
 use super::seat::{Seat, Side};
 use crate::Error;
 use crate::rules::call::Call;
-use crate::rules::create2;
 use crate::rules::error::Remedy;
 use crate::rules::status::Status;
 use crate::rules::terms::Terms;
@@ -75,7 +74,6 @@ pub fn constructor_arguments(owner: Address, terms: &Terms) -> Vec<u8> {
 pub fn creation_code(owner: Address, terms: &Terms) -> Vec<u8> {
     [CODE.as_slice(), &constructor_arguments(owner, terms)].concat()
 }
-
 
 /// The commitment in a stake's data.
 pub fn commitment_in(data: &[u8]) -> Option<B256> {

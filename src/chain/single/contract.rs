@@ -14,6 +14,7 @@ use super::{MatchEnding, bindings};
 use crate::chain::engine::{Confirmations, Halt, Round};
 use crate::chain::node::{Chain, Head, LogFilter, PAUSES_FOR_LOGS, Query, Scanner};
 use crate::chain::stakes::{Contract, View};
+use crate::rules::create2;
 use crate::rules::error::{Problem, Remedy};
 use crate::rules::networks::chain_name;
 use crate::rules::status::Status;
@@ -176,6 +177,11 @@ impl MatchContract {
             none => none.insert((head, self.live_seats(head).await?.found)),
         };
         Ok(seats.iter().copied().find(wanted))
+    }
+
+    /// Makes the next search ask the node again, even at the same block.
+    pub async fn forget_last_scan(&self) {
+        *self.last_scan.lock().await = None;
     }
 
     /// For a settled seat. Only a released contract's address proves what its code pays.

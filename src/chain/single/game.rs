@@ -11,7 +11,9 @@ use super::step::{Absence, StakeLocation};
 use super::{MatchContract, MatchEnding, MatchEntry, actions};
 use crate::chain::engine::{Halt, Round};
 use crate::chain::node::Head;
-use crate::chain::stakes::{Action, Game, GameEntry, PlayerInput, Progress, Request, Staker, Stopped, View, reconcile};
+use crate::chain::stakes::{
+    Action, Game, GameEntry, Kind, PlayerInput, Progress, Request, Staker, Stopped, View, reconcile,
+};
 use crate::rules::call::Call;
 use crate::rules::commitment::Secret;
 use crate::store::journal::Journal;
@@ -40,14 +42,8 @@ impl Game for MatchContract {
     type Driver = MatchDriver;
     type Options = MatchOptions;
     type Detail = MatchDetail;
-    type Turns = ();
 
-    const NAME: &str = "match";
-    const MOVES_WITH_STAKE: bool = true;
-    /// A stake can lose its nonce to another process, or be outrun by a busy chain.
-    const STAKE_TRIES: usize = 5;
-    const RACES_FOR_SEATS: bool = false;
-    const FUNDS_ARE_FOR: &str = "the stake, with gas to reveal in every live match,";
+    const KIND: Kind = Kind::Match;
 
     fn turns_to_reserve(_: &MatchOptions) -> u32 {
         0
@@ -105,10 +101,6 @@ impl Game for MatchContract {
         {
             *payout = self.logged_payout(index, since).await.ok().flatten();
         }
-    }
-
-    async fn load_turns(_: &Journal, _: &MatchEntry) -> Result<()> {
-        Ok(())
     }
 
     fn last_throw(&self, stopped: &Stopped<Self>) -> Option<(u8, Option<u8>)> {

@@ -10,12 +10,11 @@ use super::seat::Seat;
 use super::step::Absence;
 use super::{MatchContract, MatchEntry};
 use crate::Result;
-use crate::chain::engine::receipts::InBlocks;
+use crate::chain::engine::receipts::Fate;
 use crate::chain::engine::{account_id, receipts};
 use crate::chain::node::{Head, Receipt};
 use crate::chain::stakes::{GameEntry, reconcile};
 use crate::store::journal::{Attempt, Journal};
-use crate::system::waits::Wait;
 
 #[derive(Clone, Copy)]
 pub enum SearchResult {
@@ -27,6 +26,30 @@ pub enum SearchResult {
         why: Absence,
         confirmed: bool,
     },
+}
+
+/// What is known of a stake whose nonce is spent, and that two looks at the contract have not found.
+#[derive(Clone, Copy)]
+struct Evidence {
+    /// By the stake's receipt, if there is one.
+    succeeded: Option<bool>,
+    is_displaced: bool,
+    /// The match where the journal last saw the stake, if that has ended and could have been this player's.
+    ended: Option<Seat>,
+    /// The nonce is spent in a block that has its confirmations.
+    confirmed: bool,
+}
+
+fn classify(Evidence { succeeded, is_displaced, ended, confirmed }: Evidence) -> SearchResult {
+    let absent = |why| SearchResult::Absent { why, confirmed };
+    match succeeded {
+        // The receipt disagrees with the contract, so a block or a reorg came between the reads.
+        Some(true) => SearchResult::NotMined,
+        Some(false) => absent(Absence::Reverted),
+        None if is_displaced => absent(Absence::Displaced),
+        // Endpoints forget old receipts, and some give none.
+        None => ended.map_or(absent(Absence::Untraced), SearchResult::Ended),
+    }
 }
 
 pub struct StakeSearch {
@@ -53,7 +76,7 @@ impl StakeSearch {
 
     /// For a stake whose nonce has just been seen spent. The caller checks the index that this gives.
     pub async fn by_receipt_first(&mut self, head: Head) -> Result<SearchResult> {
-        self.ask_for_receipt(Duration::ZERO).await;
+        self.ask_for_receipt().await;
         match self.receipt.as_ref().and_then(|receipt| issued_index(self.contract.address, &receipt.logs)) {
             Some(index) => Ok(SearchResult::Live(index)),
             None => self.thoroughly(head).await,
@@ -75,62 +98,41 @@ impl StakeSearch {
             return Ok(SearchResult::Absent { why: Absence::Expired, confirmed });
         }
 
-        self.ask_for_receipt(Duration::ZERO).await;
-        if let Some(location) = self.follow_receipt(head).await? {
-            return Ok(location);
+        self.ask_for_receipt().await;
+        if let Some(found) = self.look(head).await? {
+            return Ok(found);
         }
-        // The contract's list is the authority: a stake that is not on it is not at risk.
-        if let Some(seat) = self.contract.find_live(head, |seat| self.entry.is_live_in(seat)).await? {
-            return Ok(SearchResult::Live(seat.index));
-        }
-        let rival = receipts::find(&chain, &self.rivals().await, Duration::ZERO).await;
-        if rival.is_none() {
-            self.ask_for_receipt(Wait::Receipt.duration()).await;
-        }
+
+        // The stake is not live, so no reveal is due, and there is time to ask what became of its transaction.
+        let player = self.entry.scope.player;
+        let fate = receipts::fate_of(&chain, player, &self.attempts, &self.rivals().await, head.number).await;
+        let is_displaced = matches!(fate, Fate::Displaced);
+        self.receipt = if let Fate::Mined { receipt, .. } = fate { receipt } else { None };
         let head = Some(chain.head().await?).filter(|newer| newer.number > head.number).unwrap_or(head);
-        if let Some(location) = self.follow_receipt(head).await? {
-            return Ok(location);
-        }
-        if let Some(seat) = self.contract.live_seats(head).await?.found.iter().find(|seat| self.entry.is_live_in(seat))
-        {
-            return Ok(SearchResult::Live(seat.index));
+        self.contract.forget_last_scan().await;
+        if let Some(found) = self.look(head).await? {
+            return Ok(found);
         }
         if !self.is_spent(head.number).await? {
             return Ok(SearchResult::NotMined);
         }
-        let mut is_displaced = rival.is_some();
-        if self.receipt.is_none() && !is_displaced {
-            match receipts::search_blocks(&chain, self.entry.scope.player, &self.attempts, head.number).await {
-                InBlocks::Found(_, receipt) => self.receipt = receipt,
-                InBlocks::Absent => is_displaced = true,
-                InBlocks::Unknown => {}
-            }
-            if let Some(location) = self.follow_receipt(head).await? {
-                return Ok(location);
-            }
-        }
-        self.not_live(head, is_displaced).await
+        // A match that shows a move which this player never revealed is someone else's.
+        let could_be_own = |seat: &Seat| seat.own.shown.is_none() || self.entry.exposed_to.is_some();
+        Ok(classify(Evidence {
+            succeeded: self.receipt.as_ref().map(Receipt::succeeded),
+            is_displaced,
+            ended: self.ended_where_last_seen(head).await?.filter(could_be_own),
+            confirmed: self.is_spent(self.confirmed(head)).await.unwrap_or(false),
+        }))
     }
 
-    /// For a stake whose nonce is spent, but which is not live, and to which no receipt leads.
-    async fn not_live(&self, head: Head, is_displaced: bool) -> Result<SearchResult> {
-        let is_exposed = self.entry.exposed_to.is_some();
-        let absence = match &self.receipt {
-            // The receipt still disagrees with the contract, so a block or a reorg came between the reads.
-            Some(receipt) if receipt.succeeded() => return Ok(SearchResult::NotMined),
-            Some(_) => Absence::Reverted,
-            None if is_displaced => Absence::Displaced,
-            // Endpoints forget old receipts, and some give none.
-            None => {
-                let ended = self.ended_where_last_seen(head).await?;
-                // A match that shows a move which this player never revealed is someone else's.
-                if let Some(seat) = ended.filter(|seat| seat.own.shown.is_none() || is_exposed) {
-                    return Ok(SearchResult::Ended(seat));
-                }
-                Absence::Untraced
-            }
-        };
-        Ok(SearchResult::Absent { why: absence, confirmed: self.is_spent(self.confirmed(head)).await.unwrap_or(false) })
+    /// Follows the receipt, and then asks the contract's list. That is the authority: a stake that is not on it is not at risk.
+    async fn look(&self, head: Head) -> Result<Option<SearchResult>> {
+        if let Some(found) = self.follow_receipt(head).await? {
+            return Ok(Some(found));
+        }
+        let listed = self.contract.find_live(head, |seat| self.entry.is_live_in(seat)).await?;
+        Ok(listed.map(|seat| SearchResult::Live(seat.index)))
     }
 
     /// For a stake that was made on another chain: a dev chain has been reset, or another node has the same contract.
@@ -170,10 +172,10 @@ impl StakeSearch {
     }
 
     /// A reveal may be due, so an endpoint that is slow with receipts is not waited for.
-    async fn ask_for_receipt(&mut self, patience: Duration) {
+    async fn ask_for_receipt(&mut self) {
         let chain = &self.contract.chain;
-        let asking = receipts::find(chain, &self.attempts, patience);
-        self.receipt = timeout(patience + chain.optional_wait(), asking).await.ok().flatten();
+        let asking = receipts::find(chain, &self.attempts, Duration::ZERO);
+        self.receipt = timeout(chain.optional_wait(), asking).await.ok().flatten();
     }
 
     async fn is_spent(&self, block: u64) -> Result<bool> {

@@ -106,7 +106,7 @@ impl<G: Game> Task for ActionTask<G> {
         let id = self.asked_of.id();
         let view = self.contract.view_in(round, id)?;
         if view.found.replaces(&self.asked_of) {
-            let cause = format!("a reorg has given the number {id} to another {}", G::NAME);
+            let cause = format!("a reorg has given the number {id} to another {}", G::KIND.name());
             return Err(Halt::Failed(Error::failed(cause).with_remedy(Remedy::Resume)));
         }
         let Some(call) = self.contract.call_for(self.action, &view, self.caller).map_err(Halt::Failed)? else {

@@ -2,7 +2,7 @@
 
 use alloy::primitives::U256;
 
-use super::{Driver, Game, GameEntry, GasBudget, PlayerInput, Request, Staker, reserve};
+use super::{Driver, Game, GameEntry, GasBudget, Kind, PlayerInput, Request, Staker, reserve};
 use crate::chain::engine::Quote;
 use crate::chain::node::Head;
 use crate::chain::notice::Notice;
@@ -54,7 +54,7 @@ impl<G: Game> Staker<G> {
         let (quote, _) = tokio::join!(self.account.quote(0, head), self.account.settling_gas(head));
         let quote = quote?;
         let gas = reserve::for_one_game(&self.account, &quote, G::turns_to_reserve(&request.options)).await;
-        reserve::require_funds_to_stake(&self.account, &quote, request.stake + gas, G::FUNDS_ARE_FOR).await?;
+        reserve::require_funds_to_stake(&self.account, &quote, request.stake + gas, purpose(G::KIND)).await?;
         Ok(quote)
     }
 
@@ -90,7 +90,7 @@ impl<G: Game> Staker<G> {
         tracing::debug!(game = ?entry.game_ref(), "journalled");
 
         // Another stake may have passed the same check meanwhile. The reserve now counts both.
-        if let Err(error) = reserve::require_funds_to_stake(account, &quote, U256::ZERO, G::FUNDS_ARE_FOR).await {
+        if let Err(error) = reserve::require_funds_to_stake(account, &quote, U256::ZERO, purpose(G::KIND)).await {
             account.journal.off_thread(move |journal| journal.write(|database| entry.abandon(database))).await?;
             return Err(error);
         }
@@ -106,5 +106,13 @@ impl<G: Game> Staker<G> {
             return;
         }
         chain.notify(Notice::OldStatePruned { node: chain.node_name(), confirmations: self.confirmations });
+    }
+}
+
+/// Ends the sentence "not enough funds: ... and _ needs 0.01 ETH".
+fn purpose(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Match => "the stake, with gas to reveal in every live match,",
+        Kind::Series => "the stake, with gas for a dispute on the chain,",
     }
 }

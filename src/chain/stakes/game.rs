@@ -10,8 +10,27 @@ use super::{Action, Contract, Driver, PlayerInput, Progress, Request, StakeState
 use crate::chain::engine::{Halt, Round};
 use crate::chain::node::Head;
 use crate::rules::call::Call;
+use crate::rules::series::transcript::Row;
 use crate::store::journal::{GameRef, Journal, Scope};
 use crate::{Error, Result};
+
+/// There are two staked games, and shared code asks which one it is running wherever they differ only a little.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// One throw. The player's only move is part of the stake, and so is chosen first.
+    Match,
+    /// Signed turns for one stake. Players race for offers and tables, so a stake can revert through no fault of theirs.
+    Series,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Match => "match",
+            Self::Series => "series",
+        }
+    }
+}
 
 /// A staked game. It is implemented by the type that reads the game's contract.
 pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
@@ -22,19 +41,8 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
     type Options: Clone + Send + Sync;
     /// What [`Progress`] says of this game alone, such as its step.
     type Detail: Clone + PartialEq + Send + Sync;
-    /// The moves that were made, if the entry does not hold them.
-    type Turns: Send + Sync;
 
-    /// What players call one game.
-    const NAME: &str;
-    /// The player's only move is part of the stake, and so is chosen first.
-    const MOVES_WITH_STAKE: bool;
-    /// How often a stake that gets no game is tried.
-    const STAKE_TRIES: usize;
-    /// Another player can make a stake revert by getting in first, so a revert is a reason to try again.
-    const RACES_FOR_SEATS: bool;
-    /// Ends the sentence "not enough funds: ... and _ needs 0.01 ETH".
-    const FUNDS_ARE_FOR: &str;
+    const KIND: Kind;
 
     /// How many turns a hostile opponent could force onto the chain. Gas is kept for them.
     fn turns_to_reserve(options: &Self::Options) -> u32;
@@ -85,7 +93,10 @@ pub trait Game: Deref<Target = Contract> + Clone + Send + Sync + 'static {
         async {}
     }
 
-    fn load_turns(journal: &Journal, entry: &Self::Entry) -> impl Future<Output = Result<Self::Turns>> + Send;
+    /// A match has none.
+    fn load_turns(_: &Journal, _: &Self::Entry) -> impl Future<Output = Result<Vec<Row>>> + Send {
+        async { Ok(Vec::new()) }
+    }
 
     /// The player's last move and the opponent's, for a strategy to learn from. The opponent may have hidden theirs.
     fn last_throw(&self, stopped: &Stopped<Self>) -> Option<(u8, Option<u8>)>;
@@ -190,6 +201,8 @@ pub trait GameEntry: Clone + PartialEq + Send + Sync + 'static {
 pub struct Summary {
     pub scope: Scope,
     pub stake: U256,
+    /// The throws that win a series. It is zero for a match.
+    pub wins: u8,
     /// The only opponent whom the player accepts, or zero for anyone.
     pub against: Address,
     pub opponent: Option<Address>,

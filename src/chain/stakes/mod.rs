@@ -21,7 +21,7 @@ pub mod transfer;
 pub use self::action::Action;
 pub use self::budget::GasBudget;
 pub use self::contract::{Contract, View};
-pub use self::game::{Game, GameEntry, GameState, Settlement, Summary};
+pub use self::game::{Game, GameEntry, GameState, Kind, Settlement, Summary};
 pub use self::input::{PlayerInput, PlayerIntent};
 pub use self::ownership::Owned;
 pub use self::player::{Request, Staker, Start, Stopped};

@@ -11,11 +11,12 @@ use tokio_util::sync::CancellationToken;
 use super::check::Journaled;
 use super::reserve::ReleaseEnded;
 use super::task::GameTask;
-use super::{Driver, Game, GameEntry, GameState, News, Owned, PlayerInput, Progress, StakeState, reconcile};
+use super::{Driver, Game, GameEntry, GameState, Kind, News, Owned, PlayerInput, Progress, StakeState, reconcile};
 use crate::chain::engine::{Account, Confirmations};
 use crate::chain::node::Timing;
 use crate::chain::notice::{Coping, Notice};
 use crate::rules::amount::rough_ether;
+use crate::rules::series::transcript::Row;
 use crate::store::journal::{Attempt, GameLock, GameRef, Scope, Spending};
 use crate::system::randomness::Randomness;
 use crate::system::waits::Wait;
@@ -57,7 +58,7 @@ pub enum Start<G: Game> {
 /// Where a game was left: at its end, or earlier if the player left.
 pub struct Stopped<G: Game> {
     pub last: Progress<G>,
-    pub turns: G::Turns,
+    pub turns: Vec<Row>,
     /// Empty unless the game has ended.
     pub spending: Spending,
     /// What gas cost, in wei, for earlier stakes that got no game.
@@ -126,7 +127,7 @@ impl<G: Game> Staker<G> {
         mut watcher: impl FnMut(News<G>),
         unconfirmed_misses: mpsc::UnboundedSender<G::Entry>,
     ) -> Result<Stopped<G>> {
-        if G::MOVES_WITH_STAKE {
+        if G::KIND == Kind::Match {
             input.first_move().await?;
         }
         let mut misses = 0;
@@ -153,7 +154,10 @@ impl<G: Game> Staker<G> {
             cost_of_misses += self.account.gas_cost_of([game]).await;
             may_make_way &= missed.as_ref().is_none_or(|last| last.state != StakeState::Ended);
             let may_repeat = missed.as_ref().is_none_or(|last| last.may_repeat) && !stop.is_cancelled();
-            if !may_repeat || !G::may_stake_again(request) || misses == G::STAKE_TRIES || cost_of_misses > budget.misses
+            if !may_repeat
+                || !G::may_stake_again(request)
+                || misses == most_tries(G::KIND)
+                || cost_of_misses > budget.misses
             {
                 return Err(with_cost(G::explain_miss(missed.as_ref()), cost_of_misses));
             }
@@ -190,7 +194,7 @@ impl<G: Game> Staker<G> {
 
     /// Whether the stake was never signed, because its estimate showed that someone else had got in first.
     async fn lost_a_race(&self, failure: ErrorKind, game: &GameRef) -> bool {
-        G::RACES_FOR_SEATS && failure == ErrorKind::Reverted && !self.account.is_at_risk(game).await
+        G::KIND == Kind::Series && failure == ErrorKind::Reverted && !self.account.is_at_risk(game).await
     }
 
     /// `signed_before` has the transactions that an earlier run signed for this game.
@@ -230,4 +234,14 @@ fn got_no_game<G: Game>(last: &Progress<G>, stop: &CancellationToken) -> bool {
 
 fn with_cost(error: Error, gas_cost: U256) -> Error {
     if gas_cost.is_zero() { error } else { error.and(format!("the tries cost {} in gas", rough_ether(gas_cost))) }
+}
+
+/// How often a stake that gets no game is tried.
+fn most_tries(kind: Kind) -> usize {
+    match kind {
+        // A stake can lose its nonce to another process, or be outrun by a busy chain.
+        Kind::Match => 5,
+        // Clients that take no turns can win the race for an offer or a table again and again.
+        Kind::Series => 30,
+    }
 }

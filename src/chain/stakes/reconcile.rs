@@ -1,11 +1,13 @@
 //! Keeping the journal's games in step with the chain. Nothing here sends a transaction.
 
 use alloy::primitives::Address;
+use futures_util::future::join_all;
+use tokio_util::sync::CancellationToken;
 
 use super::{Game, GameEntry, GameState, Staker, View};
-use crate::Result;
 use crate::chain::engine::account_id;
 use crate::store::journal::{Attempt, GameRef, Journal, Scope};
+use crate::{Error, Result};
 
 /// A game to resume, with the transactions that were signed for it.
 pub struct Unfinished<G: Game> {
@@ -23,7 +25,36 @@ pub struct Survey<G: Game> {
     pub live: Vec<G::State>,
 }
 
+/// What came of resuming all of an account's games of one kind.
+pub struct Resumed<T> {
+    pub outcomes: Vec<T>,
+    /// Why the contract could not be searched for games that the journal has closed or lacks.
+    pub survey_error: Option<Error>,
+}
+
 impl<G: Game> Staker<G> {
+    /// Finishes the `unfinished` games all at once. Meanwhile it surveys the contract, unless `stop` is cancelled, and then
+    /// finishes any games that a reorg has reopened. `on_survey` sees those first.
+    pub async fn resume_all<T, F: Future<Output = T>>(
+        &self,
+        unfinished: Vec<Unfinished<G>>,
+        stop: &CancellationToken,
+        on_survey: impl FnOnce(&mut Survey<G>),
+        finish: impl Fn(Unfinished<G>) -> F,
+    ) -> Resumed<T> {
+        let known: Vec<GameRef> = unfinished.iter().map(|game| game.entry.game_ref()).collect();
+        let finish_reopened = async {
+            let Some(survey) = stop.run_until_cancelled(self.survey(&known)).await else { return Ok(Vec::new()) };
+            let mut survey = survey?;
+            on_survey(&mut survey);
+            Ok(join_all(survey.reopened.into_iter().map(&finish)).await)
+        };
+        let (mut outcomes, reopened) =
+            tokio::join!(biased; join_all(unfinished.into_iter().map(&finish)), finish_reopened);
+        let survey_error = reopened.map(|reopened| outcomes.extend(reopened)).err();
+        Resumed { outcomes, survey_error }
+    }
+
     /// The journal's unfinished games on this contract, except those that this process is already running.
     pub async fn unfinished(&self) -> Result<Vec<Unfinished<G>>> {
         let mut games = unfinished(&self.contract, &self.account.journal, self.account.address()).await?;

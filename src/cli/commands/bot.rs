@@ -111,12 +111,12 @@ impl BotCommand<'_> {
             "another game could take its loss past --max-loss"
         };
         ui.news(format!("The bot has stopped, because {why}."));
-        let played = count(games, G::NAME);
+        let played = count(games, G::KIND.name());
         self.context.answer(
             BotTotals { games, net: AsString(net), gas_cost: AsString(gas_cost) },
             format!("Played {played}: {}, and {} for gas.", signed_ether(net), rough_ether(gas_cost)),
         );
-        for (unfinished, name) in [(unfinished, G::NAME), (others?.unfinished, Other::NAME)] {
+        for (unfinished, name) in [(unfinished, G::KIND.name()), (others?.unfinished, Other::KIND.name())] {
             if unfinished > 0 {
                 ui.news(format!("{} not over: run `rps resume`.", count(unfinished, name)));
             }
@@ -167,7 +167,7 @@ impl BotCommand<'_> {
                     }
                     // A revert means that somebody else took the offer first.
                     Err(error) if error.kind() != ErrorKind::Reverted => {
-                        ui.news(format!("A {} failed: {error}", G::NAME))
+                        ui.news(format!("A {} failed: {error}", G::KIND.name()))
                     }
                     _ => {}
                 }

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use alloy::primitives::Address;
-use futures_util::future::join_all;
 use serde::Serialize;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -13,7 +12,7 @@ use tokio::task::JoinSet;
 use crate::chain::games::Players;
 use crate::chain::series::SeriesContract;
 use crate::chain::single::MatchContract;
-use crate::chain::stakes::reconcile::Unfinished;
+use crate::chain::stakes::reconcile::{Survey, Unfinished};
 use crate::chain::stakes::{GameEntry, Owned, Start, reconcile};
 use crate::cli::context::{Background, Context, Network};
 use crate::cli::report::match_results::MatchDocument;
@@ -26,7 +25,7 @@ use crate::cli::ui::{Ui, keyboard};
 use crate::cli::values::record_file;
 use crate::rules::networks::is_dev;
 use crate::rules::text::count;
-use crate::store::journal::{GameRef, Journal, Place, Scope, Stake};
+use crate::store::journal::{Journal, Place, Scope, Stake};
 use crate::system::chooser::MoveChooser;
 use crate::system::waits::Wait;
 use crate::{Error, Result};
@@ -339,30 +338,21 @@ impl Resumer {
     }
 
     /// Finishes the journal's games, and meanwhile searches the contract for others.
-    async fn finish_all<G: Playable>(&self, unfinished: Vec<Unfinished<G>>) -> Finished<G> {
-        let known: Vec<GameRef> = unfinished.iter().map(|game| game.entry.game_ref()).collect();
-        let (mut outcomes, reopened) =
-            tokio::join!(biased; self.finish_each(unfinished), self.finish_reopened::<G>(&known));
-        let survey_error = reopened.map(|reopened| outcomes.extend(reopened)).err();
-        let left = outcomes.iter().filter(|outcome| outcome.is_none()).count();
-        Finished { results: outcomes.into_iter().flatten().collect(), left, survey_error }
-    }
-
-    async fn finish_reopened<G: Playable>(&self, known: &[GameRef]) -> Result<Vec<Option<G::Document>>> {
-        let survey = tokio::select! {
-            survey = G::player(&self.runner.players).survey(known) => survey?,
-            () = self.runner.stop::<G>().cancelled() => return Ok(Vec::new()),
+    async fn finish_all<G: Playable>(&self, mut unfinished: Vec<Unfinished<G>>) -> Finished<G> {
+        let runner = &self.runner;
+        G::before_resuming(runner, &mut unfinished);
+        let on_survey = |survey: &mut Survey<G>| {
+            name_unknown::<G>(&runner.ui, &survey.unknown);
+            G::before_resuming(runner, &mut survey.reopened);
         };
-        name_unknown::<G>(&self.runner.ui, &survey.unknown);
-        Ok(self.finish_each(survey.reopened).await)
+        let resumed = G::player(&runner.players)
+            .resume_all(unfinished, runner.stop::<G>(), on_survey, |game| self.finish(game))
+            .await;
+        let left = resumed.outcomes.iter().filter(|outcome| outcome.is_none()).count();
+        Finished { results: resumed.outcomes.into_iter().flatten().collect(), left, survey_error: resumed.survey_error }
     }
 
-    /// Runs them all at once. Gives `None` for each game that is left unfinished.
-    async fn finish_each<G: Playable>(&self, mut games: Vec<Unfinished<G>>) -> Vec<Option<G::Document>> {
-        G::before_resuming(&self.runner, &mut games);
-        join_all(games.into_iter().map(|game| self.finish(game))).await
-    }
-
+    /// Gives `None` if the game is left unfinished.
     async fn finish<G: Playable>(&self, game: Unfinished<G>) -> Option<G::Document> {
         let player = G::player(&self.runner.players);
         if let Some(owned) = player.try_own(&game) {

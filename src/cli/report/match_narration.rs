@@ -93,10 +93,6 @@ impl Narrated for MatchContract {
         entry.index.map_or("a new match".into(), |index| match_name(index).to_lowercase())
     }
 
-    fn wins_needed(_: &MatchEntry) -> u8 {
-        1
-    }
-
     fn terms_as_flags(_: &Network, entry: &MatchEntry) -> Vec<String> {
         vec![format!("--stake {}", as_argument(entry.stake))]
     }

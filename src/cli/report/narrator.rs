@@ -38,8 +38,6 @@ pub trait Narrated: Game {
     /// What a player calls the game, in lower case.
     fn name_of(entry: &Self::Entry) -> String;
 
-    fn wins_needed(entry: &Self::Entry) -> u8;
-
     /// The flags of `play` that ask for the same terms.
     fn terms_as_flags(network: &Network, entry: &Self::Entry) -> Vec<String>;
 
@@ -223,12 +221,12 @@ impl<G: Narrated> Narrator<G> {
     fn tell_throw(&self, number: u32, throw: Throw, [own, other]: [u8; 2]) {
         let opponent = self.opponent();
         self.ui.news(self.on_scoreboard(|board| board.throw(number, throw, [own, other])));
-        let wins = self.last.as_ref().map_or(u8::MAX, |last| G::wins_needed(&last.entry));
+        let wins = self.last.as_ref().map_or(u8::MAX, |last| last.entry.summary().wins);
         if own >= wins && self.sitting.as_ref().is_none_or(|sitting| !sitting.is_repeat) {
             let stay = style("Stay until it is settled: if you leave now, you can still lose.").for_stderr().bold();
-            self.ui.news(format!("That throw decides the {} in your favour. {stay}", G::NAME));
+            self.ui.news(format!("That throw decides the {} in your favour. {stay}", G::KIND.name()));
         } else if other >= wins && self.sitting.is_none() {
-            self.ui.news(format!("The {} goes to {opponent}.", G::NAME));
+            self.ui.news(format!("The {} goes to {opponent}.", G::KIND.name()));
         }
     }
 }

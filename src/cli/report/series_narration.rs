@@ -151,10 +151,6 @@ impl Narrated for SeriesContract {
         format!("series {}", entry.id)
     }
 
-    fn wins_needed(entry: &SeriesEntry) -> u8 {
-        entry.wins
-    }
-
     fn terms_as_flags(network: &Network, entry: &SeriesEntry) -> Vec<String> {
         let mut flags =
             vec![format!("--best-of {}", best_of(entry.wins)), format!("--stake {}", as_argument(entry.stake))];

@@ -25,7 +25,7 @@ use crate::chain::games::Players;
 use crate::chain::node::dev_accounts;
 use crate::chain::single::MatchContract;
 use crate::chain::stakes::reconcile::Unfinished;
-use crate::chain::stakes::{Progress, Request, StakeState, Staker, Start, Stopped};
+use crate::chain::stakes::{Kind, Progress, Request, StakeState, Staker, Start, Stopped};
 use crate::cli::report::terms::warn_of_misorder;
 use crate::cli::values::record_file;
 use crate::rules::moves::Moves;
@@ -108,14 +108,14 @@ pub async fn prepare_at<G: Playable>(
     room::enter_if_invited(context, &mut network).await?;
     let moves = contract.moves.clone();
     let mut first_move = choice.map(|typed| moves.guess(&typed)).transpose()?.map(|choice| choice as u8);
-    if G::MOVES_WITH_STAKE && first_move.is_some() {
+    if G::KIND == Kind::Match && first_move.is_some() {
         ignored::refuse_given(&[("--strategy", move_args.strategy.is_some())], "you have named the match's only move")?;
     }
     let mut chooser = match move_args.strategy {
         Some(name) => Some(MoveChooser::for_new_game(&name, &moves).await?),
         None => None,
     };
-    if let Some(mut chooser) = chooser.take_if(|_| G::MOVES_WITH_STAKE) {
+    if let Some(mut chooser) = chooser.take_if(|_| G::KIND == Kind::Match) {
         first_move = Some(chooser.choose_off_thread().await?);
     }
 
@@ -125,7 +125,7 @@ pub async fn prepare_at<G: Playable>(
     if only.is_none() && !network.is_practice() {
         mentions::challenges(&context.ui, &network, &players, against).await;
     }
-    if G::MOVES_WITH_STAKE && first_move.is_none() {
+    if G::KIND == Kind::Match && first_move.is_none() {
         first_move = Some(ask_for_move(context, &moves).await?);
     }
     if !network.is_practice() {

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::Playable;
 use crate::Result;
 use crate::chain::games::Players;
-use crate::chain::stakes::{GameEntry, News, PlayerInput, Progress, StakeState, Start, Stopped};
+use crate::chain::stakes::{GameEntry, Kind, News, PlayerInput, Progress, StakeState, Start, Stopped};
 use crate::cli::context::{Context, Network};
 use crate::cli::report::mentions::{self, running_score};
 use crate::cli::report::narrator::{Narrator, SittingNarration};
@@ -74,12 +74,12 @@ impl Runner {
     }
 
     pub fn is_typed<G: Playable>(&self) -> bool {
-        !G::MOVES_WITH_STAKE && self.chooser.is_none()
+        G::KIND == Kind::Series && self.chooser.is_none()
     }
 
     /// Typed moves need the keyboard, and a strategy's series with the practice bot is over at once.
     pub fn runs_in_background<G: Playable>(&self) -> bool {
-        let needs_foreground = self.is_typed::<G>() || !G::MOVES_WITH_STAKE && self.network.is_practice();
+        let needs_foreground = self.is_typed::<G>() || G::KIND == Kind::Series && self.network.is_practice();
         self.shell_stop.is_some() && !needs_foreground
     }
 
@@ -161,7 +161,7 @@ impl Runner {
         let is_new = matches!(start, Start::New(_));
         let seeks_opponent = is_new && !this.network.is_practice() && this.sitting.is_none();
         narrator.invites = seeks_opponent;
-        if is_new && G::MOVES_WITH_STAKE && this.shell_stop.is_none() {
+        if is_new && G::KIND == Kind::Match && this.shell_stop.is_none() {
             narrator.spinner = this.ui.spinner();
         }
 
@@ -204,7 +204,7 @@ impl Runner {
         chooser: Option<MoveChooser>,
         has_keyboard: &AtomicBool,
     ) {
-        if G::MOVES_WITH_STAKE {
+        if G::KIND == Kind::Match {
             return;
         }
         if let Some(chooser) = chooser {
@@ -249,7 +249,7 @@ impl Runner {
     async fn mention_near_misses<G: Playable>(&self, mut latest: watch::Receiver<Option<Progress<G>>>) {
         let is_waiting = |now: &Option<Progress<G>>| now.as_ref().is_some_and(|now| now.state == StakeState::Offered);
         let Some(now) = latest.wait_for(is_waiting).await.ok().and_then(|now| now.clone()) else { return };
-        let wins = if G::MOVES_WITH_STAKE { 0 } else { G::wins_needed(&now.entry) };
+        let wins = now.entry.summary().wins;
         tokio::select! {
             () = mentions::near_misses(&self.ui, &self.network, &self.players, now.entry.summary().stake, wins) => {}
             _ = latest.wait_for(|now| !is_waiting(now)) => {}

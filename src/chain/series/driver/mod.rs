@@ -1,4 +1,5 @@
-//! Carrying one series to its end. Each round has five parts: observe, decide, record, report and act.
+//! Carrying one series to its end. Each round reads the chain, takes in what has come since the last, decides, records,
+//! reports and acts. Only the reads can halt a round, so they come first.
 //! The rules are all in `step`; this gathers what they need and does what they say.
 
 mod play;
@@ -13,7 +14,7 @@ pub use self::report::{ConnectionState, SeriesDetail};
 use super::connection::Connect;
 use super::locate::{Located, Locator, is_shut_out};
 use super::pairing::Rivals;
-use super::step::{Clock, Decision, Disk, Margins, PeerLink, SeriesStep, SeriesWait, Situation, decide};
+use super::step::{Clock, Confirmed, Decision, Disk, Margins, PeerLink, SeriesStep, SeriesWait, Situation, decide};
 use super::{SeriesContract, SeriesEnding, SeriesEntry};
 use crate::chain::engine::{BackgroundJob, Halt, Priority, Round};
 use crate::chain::node::Timing;
@@ -85,7 +86,9 @@ impl Driver<SeriesContract> for SeriesDriver {
         tell: &mut dyn FnMut(News),
     ) -> Result<Option<(Progress, Effect)>, Halt> {
         let now = Instant::now();
-        let observed = self.observe(round, now, tell)?;
+        let is_opening = self.play.as_ref().is_none_or(|play| play.transcript.number() < FIRST_MOVE);
+        let located = self.locator.locate(round, &self.entry, is_opening, now)?;
+        let observed = self.take_in(round, located, now, tell);
         let situation = self.situation(round, &observed, now);
         let Decision { step, messages } = decide(&situation);
         let entry = self.record(&situation, &step);
@@ -143,20 +146,12 @@ impl SeriesDriver {
         Self { stakes_together: true, ..self }
     }
 
-    fn observe(&mut self, round: &mut Round, now: Instant, tell: &mut dyn FnMut(News)) -> Result<Observed, Halt> {
+    /// Brings the driver up to date with the chain, the disk and the connection.
+    fn take_in(&mut self, round: &Round, located: Located, now: Instant, tell: &mut dyn FnMut(News)) -> Observed {
         self.timing = round.timing;
         if let Some(play) = &mut self.play {
             play.collect_write(&self.entry, &self.input, &self.contract.chain, now, tell);
             play.receive(now, tell);
-        }
-        let is_opening = self.play.as_ref().is_none_or(|play| play.transcript.number() < FIRST_MOVE);
-        let mut located = self.locator.locate(round, &self.entry, is_opening, now)?;
-        if self.has_joined_too_early(round, &located) {
-            located.confirmed = false;
-            if located.view.found.status == SeriesStatus::Offered {
-                self.renew_join();
-                located = self.locator.locate(round, &self.entry, is_opening, now)?;
-            }
         }
         let has_right_opponent = self.follow_opponent(round, &located);
         self.start_play(round, &located, now);
@@ -167,11 +162,11 @@ impl SeriesDriver {
         self.posting.take_if(|number| *number <= posted || located.stake != StakeState::Playing);
 
         let is_loading = self.play.as_ref().is_some_and(|play| !play.is_loaded() && play.disk(now) == Disk::Busy);
-        Ok(Observed {
+        Observed {
             is_catching_up: self.is_asking_for_last_reveal(round, &located, now, tell) || is_loading,
             can_play: has_right_opponent && self.play.as_ref().is_some_and(Play::is_loaded),
             located,
-        })
+        }
     }
 
     /// Whether the join reverted only because a block put it before the offer.
@@ -212,12 +207,11 @@ impl SeriesDriver {
         if self.entry.opponent_key == Some(opponent_key) {
             return true;
         }
-        if located.confirmed {
+        if located.confirmed == Confirmed::Join {
             self.entry.opponent_key = Some(opponent_key);
             self.entry.last_reveal = None;
             self.play = None;
             self.posting = None;
-            // This round's `confirmed` is about the join, not about any turn posted with it, so play begins in the next.
             round.wakeup().notify_one();
         }
         false
@@ -282,7 +276,8 @@ impl SeriesDriver {
             state: &view.found,
             block: view.block,
             next_block: view.next_block,
-            confirmed: *confirmed && !observed.is_catching_up,
+            confirmed: if observed.is_catching_up { Confirmed::No } else { *confirmed },
+            may_rejoin: self.has_joined_too_early(round, &observed.located),
             posting: self.posting,
             margins: self.margins(),
             stalled: round.stalled && round.timing.dev,
@@ -342,6 +337,11 @@ impl SeriesDriver {
             (SeriesStep::Finish | SeriesStep::Leave, _) => Effect::Stop,
             (SeriesStep::Abandon, _) => Effect::Abandon,
             (SeriesStep::Stake, _) => Effect::Send(self.stake_call(), Priority::Stake),
+            (SeriesStep::Rejoin, _) => {
+                self.renew_join();
+                round.wakeup().notify_one();
+                Effect::Wait
+            }
             (SeriesStep::Cancel, _) => {
                 Effect::Send(bindings::call(contract, &ISeries::cancelCall { id }), Priority::Urgent)
             }

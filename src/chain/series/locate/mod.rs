@@ -7,9 +7,10 @@ use tokio::time::Instant;
 
 pub use self::classify::is_shut_out;
 use self::classify::{Certainty, Evidence, Nonce, StakeReceipt, classify};
+use super::step::Confirmed;
 use super::{SeriesContract, SeriesEntry};
 use crate::Result;
-use crate::chain::engine::receipts::InBlocks;
+use crate::chain::engine::receipts::Fate;
 use crate::chain::engine::{BackgroundJob, Confirmations, Halt, Round, receipts};
 use crate::chain::node::Chain;
 use crate::chain::stakes::{GameEntry, GameState, StakeState, Staker, View};
@@ -35,7 +36,7 @@ enum Milestone {
 pub struct Located {
     pub view: View<SeriesState>,
     pub stake: StakeState,
-    pub confirmed: bool,
+    pub confirmed: Confirmed,
 }
 
 /// Follows one series from round to round.
@@ -95,7 +96,7 @@ impl Locator {
         if entry.origin != self.chain.origin() {
             // The dev chain that had this series has been reset.
             let view = View { found: SeriesState::default(), block: 0, next_block: 0 };
-            return Ok(Located { view, stake: StakeState::Missed, confirmed: true });
+            return Ok(Located { view, stake: StakeState::Missed, confirmed: Confirmed::Ending });
         }
         let call = ISeries::getSeriesCall { id: entry.id };
         let answer = round.view(entry.contract, &call)?;
@@ -108,7 +109,13 @@ impl Locator {
         }
 
         let latest = milestone(entry, is_opening, &view.found, view.block);
-        let is_join = matches!(latest, Some(Milestone::Joined(_)));
+        let once_deep = match latest {
+            None => Confirmed::No,
+            Some(Milestone::Joined(_)) => Confirmed::Join,
+            Some(Milestone::PostedEarly(_)) => Confirmed::PostedTurn,
+            Some(Milestone::Missed | Milestone::Forfeited | Milestone::Ended(_)) => Confirmed::Ending,
+        };
+        let is_join = once_deep == Confirmed::Join;
         self.confirmations.require(if is_join { self.join_confirmations } else { self.needed_confirmations });
         self.confirmations.note(round.head, latest);
         let is_deep = self.confirmations.check(round, entry.contract, &call, |answer| {
@@ -120,13 +127,14 @@ impl Locator {
             self.asking_for_receipt = Some(round.spawn(asking));
         }
         let confirmed = match proof {
-            Certainty::NotNeeded => true,
-            Certainty::Confirmations => is_deep,
-            Certainty::Time => has_lasted,
-            Certainty::Receipt | Certainty::NotYet => false,
+            Certainty::Confirmations if is_deep => once_deep,
+            Certainty::NotNeeded => Confirmed::Ending,
+            Certainty::Time if has_lasted => Confirmed::Ending,
+            _ => Confirmed::No,
         };
         if stake != StakeState::Ended {
-            self.has_watched_play = stake == StakeState::Playing && (confirmed || entry.opponent_key.is_some());
+            self.has_watched_play =
+                stake == StakeState::Playing && (confirmed != Confirmed::No || entry.opponent_key.is_some());
         }
         Ok(Located { view, stake, confirmed })
     }
@@ -221,15 +229,12 @@ pub async fn locate_once(
 }
 
 async fn ask_for_receipt(chain: Chain, player: Address, attempts: Vec<Attempt>, head: u64) -> StakeReceipt {
-    let receipt = match receipts::find(&chain, &attempts, Wait::Receipt.duration()).await {
-        Some(receipt) => receipt,
-        None => match receipts::search_blocks(&chain, player, &attempts, head).await {
-            InBlocks::Found(_, Some(receipt)) => receipt,
-            InBlocks::Found(_, None) | InBlocks::Unknown => return StakeReceipt::Unavailable,
-            InBlocks::Absent => return StakeReceipt::Displaced,
-        },
-    };
-    if receipt.succeeded() { StakeReceipt::Succeeded } else { StakeReceipt::Reverted }
+    match receipts::fate_of(&chain, player, &attempts, &[], head).await {
+        Fate::Mined { receipt: Some(receipt), .. } if receipt.succeeded() => StakeReceipt::Succeeded,
+        Fate::Mined { receipt: Some(_), .. } => StakeReceipt::Reverted,
+        Fate::Mined { receipt: None, .. } | Fate::Unknown => StakeReceipt::Unavailable,
+        Fate::Displaced => StakeReceipt::Displaced,
+    }
 }
 
 fn milestone(entry: &SeriesEntry, is_opening: bool, state: &SeriesState, block: u64) -> Option<Milestone> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Clock, Disk, PeerLink, SeriesStep, SeriesWait, Situation, TurnToSign};
+use super::{Clock, Confirmed, Disk, PeerLink, SeriesStep, SeriesWait, Situation, TurnToSign};
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{FIRST_COMMITMENT, FIRST_MOVE, Role, Turn};
 use crate::system::waits::Wait;
@@ -88,7 +88,7 @@ impl<'a> Duties<'a> {
     fn turn_from_contract(&self) -> Option<&'a Turn> {
         let turn = self.situation.state.posted.as_ref().filter(|turn| self.transcript.admits_posted(turn))?;
         // The opening rule: a reorg could take an unconfirmed first move back, and leave an opening turn posted.
-        let is_safe = self.situation.confirmed || self.transcript.number() >= FIRST_MOVE;
+        let is_safe = self.situation.confirmed == Confirmed::PostedTurn || self.transcript.number() >= FIRST_MOVE;
         // Answering an unconfirmed first move risks one throw, but missing the deadline would lose the whole stake.
         let cannot_wait = self.posted >= FIRST_MOVE && self.is_last_chance();
         (is_safe || cannot_wait).then_some(turn)
@@ -139,7 +139,8 @@ impl<'a> Duties<'a> {
     /// the guest moves only against a posted and confirmed turn 2, whose clock is the guest's own.
     fn must_hold_first_move(&self, after: &Transcript) -> bool {
         let is_first_move = after.role == Role::Guest && after.number() + 1 == FIRST_MOVE;
-        let commitment_is_confirmed = self.posted >= FIRST_COMMITMENT && self.situation.confirmed;
+        let commitment_is_confirmed =
+            self.posted >= FIRST_COMMITMENT && self.situation.confirmed == Confirmed::PostedTurn;
         is_first_move && self.posted > 0 && !commitment_is_confirmed
     }
 

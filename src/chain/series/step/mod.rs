@@ -26,9 +26,10 @@ mod tests;
 
 use self::duties::Duties;
 pub use self::duties::SPARE_TIES_OFF_CHAIN;
-pub use self::situation::{Clock, Disk, Margins, PeerLink, Situation};
+pub use self::situation::{Clock, Confirmed, Disk, Margins, PeerLink, Situation};
 use super::message::SeriesMessage;
 use crate::chain::stakes::{GameState, StakeState};
+use crate::rules::series::state::SeriesStatus;
 use crate::rules::series::transcript::Transcript;
 use crate::rules::series::turn::{FIRST_MOVE, Role, Turn};
 
@@ -42,6 +43,8 @@ pub struct Decision {
 pub enum SeriesStep {
     /// Send the offer or the join.
     Stake,
+    /// Make a new join, in place of one that was mined before its offer.
+    Rejoin,
     /// Give up a stake that was never signed.
     Abandon,
     /// Take the offer back.
@@ -113,7 +116,11 @@ fn next_step(situation: &Situation) -> SeriesStep {
         StakeState::Offered if withdraws || must_cancel(situation) => SeriesStep::Cancel,
         StakeState::Offered => SeriesStep::Wait(SeriesWait::Guest),
         StakeState::Playing => step_in_play(situation),
-        StakeState::Missed | StakeState::Ended if situation.confirmed => SeriesStep::Finish,
+        StakeState::Missed if situation.may_rejoin && situation.state.status == SeriesStatus::Offered => {
+            SeriesStep::Rejoin
+        }
+        StakeState::Missed if situation.may_rejoin => SeriesStep::Wait(SeriesWait::Finality),
+        StakeState::Missed | StakeState::Ended if situation.confirmed == Confirmed::Ending => SeriesStep::Finish,
         // No confirmation is coming, and nothing is at stake any more.
         StakeState::Missed | StakeState::Ended if withdraws && situation.stalled => SeriesStep::Leave,
         StakeState::Missed | StakeState::Ended => SeriesStep::Wait(SeriesWait::Finality),
@@ -147,7 +154,7 @@ fn step_after_deadline(situation: &Situation) -> SeriesStep {
     if !situation.state.is_forfeited_by(player, situation.block) {
         return SeriesStep::Claim;
     }
-    if situation.confirmed { SeriesStep::Finish } else { SeriesStep::Wait(SeriesWait::Finality) }
+    if situation.confirmed == Confirmed::Ending { SeriesStep::Finish } else { SeriesStep::Wait(SeriesWait::Finality) }
 }
 
 /// Only turns that are on disk are sent, since the transcript holds no others.

@@ -23,9 +23,9 @@ pub struct Situation<'a> {
     pub block: u64,
     /// The contract's block number for a transaction sent now, at the earliest.
     pub next_block: u64,
-    /// Whether what the contract shows has its confirmations. The step asks this in two cases only: of an ending, a
-    /// forfeit or a missed stake, and of a posted turn while the transcript lacks the guest's first move.
-    pub confirmed: bool,
+    pub confirmed: Confirmed,
+    /// The join reverted only because a block put it before the offer, and it could still get in.
+    pub may_rejoin: bool,
     /// The number of a turn that this player has asked the engine to post, and that the contract does not show yet.
     pub posting: Option<u32>,
     pub margins: Margins,
@@ -60,6 +60,18 @@ pub struct Situation<'a> {
     pub intent: PlayerIntent,
     /// The player no longer wants a series that has not begun.
     pub withdraws: bool,
+}
+
+/// What the contract shows that is deep enough in the chain to act on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Confirmed {
+    No,
+    /// The join of an opponent whom the journal does not have yet.
+    Join,
+    /// A turn that was posted while the transcript lacks the guest's first move.
+    PostedTurn,
+    /// An ending, the player's own forfeit, or a stake that has missed.
+    Ending,
 }
 
 /// The connection to the opponent.

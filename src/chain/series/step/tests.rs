@@ -89,7 +89,8 @@ impl Case {
             state: &self.state,
             block: NOW,
             next_block: NOW + 1,
-            confirmed: false,
+            confirmed: Confirmed::No,
+            may_rejoin: false,
             transcript: Some(&self.transcript),
             received,
             concession: None,
@@ -196,15 +197,24 @@ fn while_an_opening_turn_is_posted_turns_come_only_from_the_chain_and_confirmed(
     let first_move = host.turn(3);
     assert_eq!(host.hearing(Some(&first_move), as_it_is), host.taking(3));
     let host = host.posted(2, 1);
-    assert_eq!(host.hearing(Some(&first_move), |now| now.confirmed = true), SeriesStep::Wait(SeriesWait::Opponent));
+    assert_eq!(
+        host.hearing(Some(&first_move), |now| now.confirmed = Confirmed::PostedTurn),
+        SeriesStep::Wait(SeriesWait::Opponent)
+    );
     let host = host.posted(3, WINDOW);
     assert_eq!(host.hearing(Some(&first_move), as_it_is), SeriesStep::Wait(SeriesWait::Confirmations));
-    assert_eq!(host.step(|now| now.confirmed = true), host.taking(3));
+    assert_eq!(host.step(|now| now.confirmed = Confirmed::PostedTurn), host.taking(3));
 
     let chosen = |confirmed| move |now: &mut Situation| (now.intent.choice, now.confirmed) = (Some(0), confirmed);
-    assert_eq!(after(GUEST, 2).posted(1, 1).step(chosen(true)), SeriesStep::Wait(SeriesWait::Opponent));
-    assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(false)), SeriesStep::Wait(SeriesWait::Confirmations));
-    assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(true)), signing(TurnToSign::Chosen(0)));
+    assert_eq!(
+        after(GUEST, 2).posted(1, 1).step(chosen(Confirmed::PostedTurn)),
+        SeriesStep::Wait(SeriesWait::Opponent)
+    );
+    assert_eq!(
+        after(GUEST, 2).posted(2, WINDOW).step(chosen(Confirmed::No)),
+        SeriesStep::Wait(SeriesWait::Confirmations)
+    );
+    assert_eq!(after(GUEST, 2).posted(2, WINDOW).step(chosen(Confirmed::PostedTurn)), signing(TurnToSign::Chosen(0)));
     let later = after(GUEST, 3).posted(4, WINDOW);
     assert_eq!(later.step(as_it_is), later.taking(4));
 }
@@ -264,11 +274,11 @@ fn whoever_has_forfeited_leaves_the_claim_to_the_winner() {
         }
     };
     assert_eq!(
-        [false, true].map(|confirmed| after(HOST, 2).posted(3, 0).step(late(confirmed))),
+        [Confirmed::No, Confirmed::Ending].map(|confirmed| after(HOST, 2).posted(3, 0).step(late(confirmed))),
         [SeriesStep::Wait(SeriesWait::Finality), SeriesStep::Finish]
     );
     // An absent player gets most of the stake back.
-    assert_eq!(after(GUEST, 2).posted(2, 0).step(late(false)), SeriesStep::Claim);
+    assert_eq!(after(GUEST, 2).posted(2, 0).step(late(Confirmed::No)), SeriesStep::Claim);
 }
 
 #[test]
