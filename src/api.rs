@@ -14,7 +14,7 @@ use crate::chain::series::{SeriesEnding, SeriesOptions};
 use crate::chain::single;
 use crate::chain::single::{MatchContract, MatchEnding, MatchEntry, MatchOptions};
 use crate::chain::stakes::reconcile::Unfinished;
-use crate::chain::stakes::{Game, GameEntry, PlayerInput, Request, Staker, Start, Stopped};
+use crate::chain::stakes::{Game, PlayerInput, Request, Staker, Start, Stopped};
 use crate::rules::moves::Throw;
 use crate::rules::series::bindings as series_bindings;
 use crate::rules::series::state::{Path, wins_in_best_of};

@@ -1,6 +1,9 @@
 //! Pricing one transaction for the chain and the balance as they are.
 
+use std::time::SystemTime;
+
 use alloy::primitives::{Address, B256, U256};
+use tokio::time::Instant;
 
 use super::fees::{Fees, Gas, NODE_FEE_CAP};
 use super::funds::short_of;
@@ -69,10 +72,13 @@ pub struct FeeSnapshot {
     pub mined_count: u64,
     /// How many are mined or in the node's pool.
     pub pooled_count: u64,
-    /// The gas of the dearest reveal.
+    /// The gas of the dearest call that ends a game.
     pub settling_gas: u64,
-    /// How many of the account's stakes still need a reveal.
+    /// How many of the account's stakes may still need such a call.
     pub endings_owed: usize,
+    pub now: Instant,
+    /// The same moment, for the journal.
+    pub wall_time: SystemTime,
 }
 
 impl FeeSnapshot {
@@ -102,7 +108,7 @@ impl FeeSnapshot {
 
     /// Fits a replacement for `old` to the balance. A node takes a replacement only if its fee cap rises, so gas is
     /// given up before the cap is. There are two limits. A transaction that is not urgent may not spend the gas kept
-    /// for reveals. And an urgent call keeps the gas that a reveal may need, as long as its old price can still be
+    /// for ending games. And an urgent call keeps the gas that an ending may need, as long as its old price can still be
     /// mined.
     pub fn fit_replacement(
         &self,

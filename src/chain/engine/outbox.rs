@@ -20,7 +20,7 @@ const FAILURES_BEFORE_OBSTACLE: u32 = 2;
 /// A signed call is reported as stuck after this many refusals in a row, when each remedy for a refusal has been tried.
 const REFUSALS_BEFORE_OBSTACLE: u32 = 6;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outbox {
     pub slots: BTreeMap<u64, Slot>,
     /// Why a requested call could not be signed, by its intent.
@@ -31,7 +31,7 @@ pub struct Outbox {
 }
 
 /// The transactions that were signed with one nonce, and how sending the latest has gone.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Slot {
     /// Oldest first, and never empty. The attempts can be of different calls.
     pub attempts: Vec<Attempt>,

@@ -13,12 +13,13 @@ use super::estimates::Estimates;
 use super::fee_snapshot::FeeSnapshot;
 use super::funds::SETTLING_GAS_OVER_PROBE;
 use super::outbox::{Backoff, Outbox, PendingRequest, Position};
-use super::plan::{MOST_UNKNOWN, Plan, Planner, Signing, ToSend};
+use super::plan::{MOST_UNKNOWN, Plan, Signing, ToSend, plan};
 use super::write_queue::WriteQueue;
 use super::{Priority, TxRequest, account_id};
 use crate::chain::node::{Chain, Head, Sent, Timing};
 use crate::chain::notice::{Coping, Notice};
 use crate::store::journal::{Attempt, GameRef, Journal, SigningLock, Stake};
+use crate::system::clock;
 use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
@@ -67,7 +68,7 @@ fn may_sign(requests: &[PendingRequest], has_read_journal: bool, has_lock: bool,
     if has_urgent || (has_harmless && has_waited_enough) { MaySign::NoNewPayments } else { MaySign::Nothing }
 }
 
-/// How many reveals to keep gas for while the journal cannot be read. Another process may have a stake too.
+/// How many games' endings to keep gas for while the journal cannot be read. Another process may have a stake too.
 fn endings_owed_unread(at_last_read: usize, stakes_in_hand: usize) -> usize {
     at_last_read.max(stakes_in_hand).max(1)
 }
@@ -80,7 +81,7 @@ pub struct Sender {
     pub writes: WriteQueue,
     estimates: Estimates,
     last_tip: u128,
-    /// How many stakes still needed a reveal when the journal was last read.
+    /// How many stakes could still need a call to end their game, when the journal was last read.
     endings_owed: usize,
     signing_lock: Option<SigningLock>,
     waiting_for_lock_since: Option<Instant>,
@@ -343,7 +344,9 @@ impl Sender {
                 pending.position = position;
             }
         }
-        Planner::new(&mut self.outbox, &self.key, snapshot, Instant::now()).make(requests, unread)
+        let plan = plan(&self.outbox, &self.key, snapshot, requests, unread);
+        plan.enter_in(&mut self.outbox);
+        plan
     }
 
     /// Asks the node for the figures that pricing needs. Each has a fallback, so an urgent call waits only briefly for
@@ -387,13 +390,15 @@ impl Sender {
             pooled_count,
             settling_gas,
             endings_owed: 0,
+            now: Instant::now(),
+            wall_time: clock::now(),
         }
     }
 
     /// Reports the plan's notices, writes its signings to the journal, and gives the nonces that may be sent now. A new
     /// payment is held back until it is on disk. Any other transaction goes even if the disk is slow.
     async fn save(&mut self, plan: Plan, requests: &[PendingRequest]) -> ToSend {
-        let Plan { signed, mut to_send, notices } = plan;
+        let Plan { signed, mut to_send, notices, .. } = plan;
         for notice in notices {
             self.chain.notify(notice);
         }

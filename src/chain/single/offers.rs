@@ -36,25 +36,13 @@ pub struct Offers {
 }
 
 impl Offers {
-    /// Follows offers from a few matches before the one at `index`.
-    pub fn near(player: &Staker<MatchContract>, index: u64) -> Self {
-        let contract = player.contract.in_background();
-        let frontier = (index / 2).saturating_sub(PAGE / 2);
-        Self {
-            contract,
-            player: player.account.address(),
-            stake: None,
-            frontier,
-            followed: Vec::new(),
-            is_up_to_date: false,
-        }
-    }
-
     /// Follows the `live` offers, and those to come.
     pub async fn from_now(player: &Staker<MatchContract>, stake: Option<U256>, live: Vec<Seat>) -> Result<Self> {
         let contract = player.contract.in_background();
         let count = contract.match_count(0, contract.chain.head().await?.number).await?;
-        let mut offers = Self { stake, ..Self::near(player, 2 * count) };
+        let frontier = count.saturating_sub(PAGE / 2);
+        let player = player.account.address();
+        let mut offers = Self { contract, player, stake, frontier, followed: Vec::new(), is_up_to_date: false };
         offers.follow(live, 0);
         Ok(offers)
     }

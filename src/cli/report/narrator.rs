@@ -126,6 +126,21 @@ impl<G: Narrated> Narrator<G> {
         }
     }
 
+    /// From now on a person types this game's moves.
+    pub fn start_prompting(&mut self) {
+        self.prompts = true;
+        self.spinner = self.ui.spinner();
+        self.show_status();
+    }
+
+    fn show_status(&self) {
+        if let Some((spinner, now)) = self.spinner.as_ref().zip(self.last.as_ref())
+            && let Some(line) = G::status_line(self, now)
+        {
+            spinner.show(line);
+        }
+    }
+
     /// After an error, says what is still at risk.
     pub async fn warn_if_unfinished(&mut self) {
         let Some(Progress { entry, risk: Some(risk), .. }) = self.last.take() else { return };
@@ -175,11 +190,7 @@ impl<G: Narrated> Narrator<G> {
             self.tell_activity(activity, &now.entry);
         }
         self.explain_stall(now);
-        if let Some(spinner) = &self.spinner
-            && let Some(line) = G::status_line(self, now)
-        {
-            spinner.show(line);
-        }
+        self.show_status();
     }
 
     /// An activity is told once. With no spinner to count down, it is told again whenever its time has halved.

@@ -53,11 +53,6 @@ pub trait Playable: Narrated {
     /// The start of the question whether to stake.
     fn question(request: &Request<Self>) -> String;
 
-    /// Runs beside a new game, and is dropped when that ends.
-    fn while_playing(_: &Runner, _: watch::Receiver<Option<Progress<Self>>>) -> impl Future<Output = ()> + Send {
-        async {}
-    }
-
     /// What a player who has asked to stop in mid-game can do. `can_type` holds for a person who is typing the moves.
     fn choices_on_stop(player: &Staker<Self>, now: &Progress<Self>, can_type: bool) -> String;
 

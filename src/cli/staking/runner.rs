@@ -1,9 +1,10 @@
 //! Running one game for a person: narrating it, supplying its moves, and saying what Ctrl-C does.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::pin::pin;
 
 use alloy::primitives::Address;
-use tokio::sync::{Mutex, watch};
+use futures_util::future::{Fuse, FusedFuture, FutureExt};
+use tokio::sync::{Mutex, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::Playable;
@@ -30,24 +31,32 @@ pub struct Runner {
     pub first_move: Option<u8>,
     /// For a resumed series, in place of the relays that it began with.
     pub relays: Vec<String>,
-    sitting: Option<InSitting>,
+    mode: Mode,
     /// `None` for typed moves.
     chooser: Option<MoveChooser>,
     record: Option<OutputFile>,
     /// Cancelled by Ctrl-C during the present command.
     command_stop: CancellationToken,
-    /// Cancelled when the shell leaves. `None` outside the shell.
-    shell_stop: Option<CancellationToken>,
     /// Cancelled when the process is told to end, and so nobody is there to be asked.
     ending: CancellationToken,
 }
 
-/// For one of the games on an invitation.
+/// Where a runner's games are played.
 #[derive(Clone)]
-struct InSitting {
-    narration: SittingNarration,
-    /// Gives the game up if it has not begun, as Ctrl-C does.
-    withdraw: CancellationToken,
+enum Mode {
+    /// The command waits for its game, and Ctrl-C winds the game down.
+    Command,
+    /// A game that needs no keyboard goes on behind the shell's prompt, until the shell cancels `stop`.
+    Shell { stop: CancellationToken },
+    /// The game is one of several on an invitation. `withdraw` gives it up if it has not begun.
+    Sitting { narration: SittingNarration, withdraw: CancellationToken },
+}
+
+/// What reaches the loop that narrates a game.
+enum Heard<G: Playable> {
+    News(News<G>),
+    /// This game now gets the moves that a person types.
+    HasKeyboard,
 }
 
 impl Runner {
@@ -64,11 +73,10 @@ impl Runner {
             players,
             first_move: None,
             relays: Vec::new(),
-            sitting: None,
+            mode: context.background.as_ref().map_or(Mode::Command, |shell| Mode::Shell { stop: shell.stop.clone() }),
             chooser,
             record,
             command_stop: context.stop.clone(),
-            shell_stop: context.background.as_ref().map(|background| background.stop.clone()),
             ending: context.ending.clone(),
         }
     }
@@ -80,18 +88,18 @@ impl Runner {
     /// Typed moves need the keyboard, and a strategy's series with the practice bot is over at once.
     pub fn runs_in_background<G: Playable>(&self) -> bool {
         let needs_foreground = self.is_typed::<G>() || G::KIND == Kind::Series && self.network.is_practice();
-        self.shell_stop.is_some() && !needs_foreground
+        matches!(self.mode, Mode::Shell { .. }) && !needs_foreground
     }
 
     /// Its games then heed the present command's Ctrl-C, even in the shell.
     pub fn in_foreground(self) -> Self {
-        Self { shell_stop: None, ..self }
+        Self { mode: Mode::Command, ..self }
     }
 
     /// A runner for a sitting's next game. `withdraw` must be cancelled by Ctrl-C too.
     pub fn for_sitting(&mut self, narration: SittingNarration, withdraw: CancellationToken) -> Self {
         let chooser = self.chooser.as_mut().map(MoveChooser::for_next_opponent);
-        Self { sitting: Some(InSitting { narration, withdraw }), chooser, ..self.clone().in_foreground() }
+        Self { mode: Mode::Sitting { narration, withdraw }, chooser, ..self.clone() }
     }
 
     /// Its games then get random moves, unless a strategy was named.
@@ -102,12 +110,19 @@ impl Runner {
 
     /// The token that asks a game to wind down.
     pub fn stop<G: Playable>(&self) -> &CancellationToken {
-        self.shell_stop.as_ref().filter(|_| self.runs_in_background::<G>()).unwrap_or(&self.command_stop)
+        match &self.mode {
+            Mode::Shell { stop } if self.runs_in_background::<G>() => stop,
+            _ => &self.command_stop,
+        }
+    }
+
+    fn sitting(&self) -> Option<&SittingNarration> {
+        if let Mode::Sitting { narration, .. } = &self.mode { Some(narration) } else { None }
     }
 
     pub fn narrator<G: Playable>(&self) -> Narrator<G> {
         let mut narrator = Narrator::new(&self.ui, &self.network, G::player(&self.players));
-        narrator.sitting = self.sitting.as_ref().map(|sitting| sitting.narration.clone());
+        narrator.sitting = self.sitting().cloned();
         narrator
     }
 
@@ -137,7 +152,9 @@ impl Runner {
         start: Start<G>,
         latest: &watch::Sender<Option<Progress<G>>>,
     ) -> Result<Stopped<G>> {
-        let stopped = self.run(start, latest).await?;
+        // This copy has the program that was started to check the strategy.
+        let chooser = self.chooser.as_mut().map(MoveChooser::for_next_opponent);
+        let stopped = self.run(start, chooser, latest).await?;
         let player = G::player(&self.players);
         if let Some(file) = &self.record
             && let Some(record) = G::record(player, &stopped)
@@ -149,74 +166,97 @@ impl Runner {
     }
 
     async fn run<G: Playable>(
-        &mut self,
+        &self,
         start: Start<G>,
+        chooser: Option<MoveChooser>,
         latest: &watch::Sender<Option<Progress<G>>>,
     ) -> Result<Stopped<G>> {
-        // This copy has the program that was started to check the strategy.
-        let chooser = self.chooser.as_mut().map(MoveChooser::for_next_opponent);
-        let this = &*self;
-        let input = this.input();
-        let mut narrator = this.narrator::<G>();
+        let input = self.input();
+        let mut narrator = self.narrator::<G>();
         let is_new = matches!(start, Start::New(_));
-        let seeks_opponent = is_new && !this.network.is_practice() && this.sitting.is_none();
-        narrator.invites = seeks_opponent;
-        if is_new && G::KIND == Kind::Match && this.shell_stop.is_none() {
-            narrator.spinner = this.ui.spinner();
+        narrator.invites = is_new && !self.network.is_practice() && self.sitting().is_none();
+        if is_new && G::KIND == Kind::Match && matches!(self.mode, Mode::Command) {
+            narrator.spinner = self.ui.spinner();
         }
 
-        let has_keyboard = AtomicBool::new(false);
-        let watcher = |news: News<G>| {
-            if has_keyboard.load(Ordering::Relaxed) && !narrator.prompts {
-                narrator.prompts = true;
-                narrator.spinner = this.ui.spinner();
-            }
-            narrator.tell(&news);
-            if let News::Progress(progress) = news {
-                latest.send_replace(Some(*progress));
-            }
-        };
-        let supply_moves = async {
+        let (sender, mut heard) = mpsc::unbounded_channel();
+        let withdraw = if let Mode::Sitting { withdraw, .. } = &self.mode { withdraw } else { self.stop::<G>() };
+        let mut game = pin!(
+            G::player(&self.players).run(start, &input, withdraw, |news| _ = sender.send(Heard::News(news))).fuse()
+        );
+        let mut moves = pin!(self.supply_moves(&input, chooser, &sender).fuse());
+        let mut other_offers = pin!(Fuse::terminated());
+        let mut has_explained_stop = false;
+        let mut stopped = None;
+        // A game's last news can arrive together with its end.
+        while stopped.is_none() || !heard.is_empty() {
+            let is_playing = latest.borrow().as_ref().is_some_and(|now| now.state == StakeState::Playing);
             tokio::select! {
-                () = this.supply_moves::<G>(&input, chooser, &has_keyboard) => {}
-                // The sitting needs the keyboard for its next question. Only a reorg could call for more moves.
-                () = until_decided(latest.subscribe()), if this.sitting.is_some() => input.go_away(),
+                biased;
+                Some(heard) = heard.recv() => match heard {
+                    Heard::HasKeyboard => narrator.start_prompting(),
+                    Heard::News(news) => {
+                        narrator.tell(&news);
+                        let News::Progress(now) = news else { continue };
+                        if now.state != StakeState::Offered {
+                            other_offers.set(Fuse::terminated());
+                        } else if narrator.invites && other_offers.is_terminated() {
+                            let own = now.entry.summary();
+                            other_offers.set(mentions::while_waiting(&self.ui, &self.network, &self.players, own).fuse());
+                        }
+                        // The sitting needs the keyboard for its next question. Only a reorg could call for more moves.
+                        if self.sitting().is_some() && G::is_decided(&now) {
+                            moves.set(Fuse::terminated());
+                            input.go_away();
+                        }
+                        latest.send_replace(Some(*now));
+                    }
+                },
+                end = &mut game => stopped = Some(end),
+                () = &mut moves => {}
+                () = &mut other_offers => {}
+                () = self.stop::<G>().cancelled(), if is_playing && !has_explained_stop => {
+                    has_explained_stop = true;
+                    latest.borrow().as_ref().inspect(|now| self.explain_stop(now));
+                }
             }
-        };
-        let withdraw = this.sitting.as_ref().map_or(this.stop::<G>(), |sitting| &sitting.withdraw);
-        let stopped = tokio::select! {
-            biased;
-            stopped = G::player(&this.players).run(start, &input, withdraw, watcher) => stopped,
-            never = then_wait(supply_moves) => never,
-            never = then_wait(this.explain_stop(latest.subscribe())) => never,
-            never = then_wait(G::while_playing(this, latest.subscribe())), if is_new => never,
-            never = then_wait(this.mention_near_misses(latest.subscribe())), if seeks_opponent => never,
-        };
+        }
+        let stopped = stopped.expect("the loop ends only after the game");
         if stopped.is_err() {
             narrator.warn_if_unfinished().await;
         }
         stopped
     }
 
+    /// A game that has begun is played out, whatever asked it to stop. This tells the player so.
+    fn explain_stop<G: Playable>(&self, now: &Progress<G>) {
+        let Some(risk) = now.risk.as_ref().filter(|_| self.sitting().is_none() || !G::is_decided(now)) else { return };
+        self.ui.warn(format!("if you leave, {}", at_risk(risk)));
+        let can_type = self.is_typed::<G>() && keyboard::is_present() && !self.ending.is_cancelled();
+        self.ui.news(G::choices_on_stop(G::player(&self.players), now, can_type));
+    }
+
     async fn supply_moves<G: Playable>(
         &self,
         input: &PlayerInput,
         chooser: Option<MoveChooser>,
-        has_keyboard: &AtomicBool,
+        narration: &mpsc::UnboundedSender<Heard<G>>,
     ) {
         if G::KIND == Kind::Match {
             return;
         }
         if let Some(chooser) = chooser {
-            let name_of = |opponent: Address| match &self.sitting {
-                Some(sitting) => sitting.narration.names[1].clone(),
+            let name_of = |opponent: Address| match self.sitting() {
+                Some(sitting) => sitting.names[1].clone(),
                 None => self.network.nickname(opponent).unwrap_or_else(|| opponent.to_string()),
             };
             return self.ui.warn_of(&input.play_by(&Mutex::new(chooser), name_of).await);
         }
         let from_player = async {
             let _keyboard = keyboard::take().await;
-            has_keyboard.store(keyboard::is_present(), Ordering::Relaxed);
+            if keyboard::is_present() {
+                let _ = narration.send(Heard::HasKeyboard);
+            }
             self.take_moves(input, &G::player(&self.players).contract.moves).await;
         };
         let nobody_is_there = async {
@@ -245,35 +285,4 @@ impl Runner {
         self.ui.warn("the input has ended, so any further moves are made for you at random");
         input.go_away();
     }
-
-    async fn mention_near_misses<G: Playable>(&self, mut latest: watch::Receiver<Option<Progress<G>>>) {
-        let is_waiting = |now: &Option<Progress<G>>| now.as_ref().is_some_and(|now| now.state == StakeState::Offered);
-        let Some(now) = latest.wait_for(is_waiting).await.ok().and_then(|now| now.clone()) else { return };
-        let wins = now.entry.summary().wins;
-        tokio::select! {
-            () = mentions::near_misses(&self.ui, &self.network, &self.players, now.entry.summary().stake, wins) => {}
-            _ = latest.wait_for(|now| !is_waiting(now)) => {}
-        }
-    }
-
-    /// A game that has begun is played out, whatever asked it to stop. This tells the player so.
-    async fn explain_stop<G: Playable>(&self, mut latest: watch::Receiver<Option<Progress<G>>>) {
-        self.stop::<G>().cancelled().await;
-        let has_begun = |now: &Option<Progress<G>>| now.as_ref().is_some_and(|now| now.state == StakeState::Playing);
-        let Some(now) = latest.wait_for(has_begun).await.ok().and_then(|now| now.clone()) else { return };
-        let Some(risk) = now.risk.as_ref().filter(|_| self.sitting.is_none() || !G::is_decided(&now)) else { return };
-        self.ui.warn(format!("if you leave, {}", at_risk(risk)));
-        let can_type = self.is_typed::<G>() && keyboard::is_present() && !self.ending.is_cancelled();
-        self.ui.news(G::choices_on_stop(G::player(&self.players), &now, can_type));
-    }
-}
-
-async fn until_decided<G: Playable>(mut latest: watch::Receiver<Option<Progress<G>>>) {
-    let _ = latest.wait_for(|now| now.as_ref().is_some_and(G::is_decided)).await;
-}
-
-/// For work in a `select!` whose end must not end the others.
-async fn then_wait<T>(work: impl Future<Output = ()>) -> T {
-    work.await;
-    std::future::pending().await
 }

@@ -4,7 +4,6 @@
 use std::time::Duration;
 
 use alloy::primitives::U256;
-use tokio::time::Instant;
 
 use crate::chain::engine::fee_snapshot::{FeeSnapshot, UnpricedTx};
 use crate::chain::engine::fees::Fees;
@@ -118,7 +117,6 @@ pub struct NonceView<'a> {
     pub nonce: u64,
     pub outbox: &'a Outbox,
     pub snapshot: &'a FeeSnapshot,
-    pub now: Instant,
     /// See [`Case::time_left`].
     pub time_left: Option<Duration>,
 }
@@ -142,7 +140,7 @@ impl NonceView<'_> {
     }
 
     fn resend_reason(&self, ceiling: u128) -> Option<ResendReason> {
-        self.slot().resend_reason(self.snapshot.head, self.snapshot.timing, ceiling, self.now)
+        self.slot().resend_reason(self.snapshot.head, self.snapshot.timing, ceiling, self.snapshot.now)
     }
 
     /// The price of the slot's next transaction. It is a quarter more at least, and climbs faster as a deadline nears.
@@ -219,7 +217,7 @@ impl NonceView<'_> {
         if is_pooled && behind.is_held_up {
             return self.make_way(UnpricedTx::again(slot.last()), behind);
         }
-        let another_process_may_send = slot.is_reserved(self.now) && !behind.is_held_up;
+        let another_process_may_send = slot.is_reserved(self.snapshot.now) && !behind.is_held_up;
         if is_pooled || another_process_may_send {
             return NonceAction::Leave;
         }

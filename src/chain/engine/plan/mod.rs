@@ -1,32 +1,20 @@
-//! What to sign and send in one round. Planning does no I/O: the sender gathers the figures, and carries out the plan.
+//! What to sign and send in one round. [`plan`] is a pure function: the sender gathers its figures, and carries it out.
 //!
-//! # Terms
+//! The chain mines an account's transactions in the order of their nonces, so one that is stuck blocks all later ones.
+//! Three terms are this module's own:
 //!
-//! - A **nonce** is a transaction's number within its account. The chain mines one transaction for each nonce, in
-//!   order. So a transaction that is stuck, or a nonce that has none, blocks every later transaction.
-//! - A **slot** is the outbox's record of one nonce: what was signed with it, and how the sending went.
-//! - A nonce is **pooled** if the node says that it holds a transaction for it. A pooled nonce that has no slot
-//!   belongs to another wallet app with the same key.
-//! - A **blank** is an empty transaction. It pays nobody, and only uses up its nonce so that later ones can be mined.
-//! - A call is **urgent** if a stake is lost unless it is mined by a deadline, as with a reveal. The plan goes
-//!   furthest to clear the way for an urgent call, even replacing a stake or another wallet app's transaction.
-//! - A task **requests** a call in every round until the call is mined. The call's **intent** is a hash that names it,
-//!   whatever its nonce and fees, and the request's **ceiling** is the most that a unit of gas may cost.
-//! - A nonce is **wanted** if a task requests, in this round, the call that was last signed with it.
-//! - A request's **rival** is a different call that was signed later with the same nonce, usually by another process.
-//! - A nonce is **reserved** for a few seconds after another process has signed with it, since that may be sending it.
-//! - A transaction is **due** to be sent again if it was refused, or was passed over by a few blocks, or is *unheard*:
-//!   nothing has come of it, and the node may have dropped it. It is **held up** once it has been due so often that an
-//!   earlier nonce is the likely cause.
+//! - A call is **urgent** if a stake is lost unless it is mined by a deadline. The plan goes furthest to clear the way
+//!   for an urgent call, even replacing a stake or another wallet app's transaction.
+//! - A **blank** is an empty transaction, which only uses up its nonce so that later ones can be mined.
+//! - A nonce is **wanted** if a task asks, in this round, for the call that was last signed with it.
 //!
-//! # The plan
+//! The plan has two steps.
 //!
-//! 1. Go through the unmined nonces, from the last that is wanted down to the first. Going backwards, each nonce
-//!    knows what is [`WaitingBehind`] it. For each, [`decide()`] chooses to leave it, resend it, reprice it or replace
-//!    it with a blank, and [`Planner::apply`] does so. A nonce's price rises at most once in a round,
-//!    however many transactions wait behind it.
-//! 2. Sign each request that has no transaction yet with the next free nonce, the most urgent first. A new urgent call
-//!    does not wait to find itself blocked: earlier transactions that offer less than the base fee are visited too.
+//! 1. Go through the unmined nonces, from the last that is wanted down to the first, so that each knows what is
+//!    [`WaitingBehind`] it. [`decide()`] leaves the nonce's transaction, resends it, reprices it or replaces it with a
+//!    blank. A price so rises at most once in a round, however many transactions wait behind it.
+//! 2. Give each call that has no transaction the next free nonce, the most urgent first. A new urgent call does not wait
+//!    to find itself blocked: earlier transactions that offer less than the base fee are repriced at once.
 
 mod decide;
 
@@ -35,18 +23,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy::consensus::{SignableTransaction, TxEip1559};
 use alloy::primitives::{B256, U256};
 use alloy::signers::local::PrivateKeySigner;
-use tokio::time::Instant;
 
 use self::decide::{Case, NonceAction, NonceView, WaitingBehind, decide};
 use super::fee_snapshot::{FeeSnapshot, UnpricedTx};
 use super::fees::Fees;
 use super::funds::over_ceiling;
 use super::outbox::{Outbox, PendingRequest, Position};
-use crate::Result;
 use crate::chain::notice::Notice;
 use crate::rules::signing::sign_hash;
 use crate::store::journal::Attempt;
-use crate::system::clock;
+use crate::{Error, Result};
 
 /// The node is not believed if it counts more than this many pooled transactions of other wallet apps.
 pub const MOST_UNKNOWN: usize = 16;
@@ -56,9 +42,28 @@ pub type ToSend = BTreeMap<u64, bool>;
 
 #[derive(Default)]
 pub struct Plan {
+    /// Earlier signings that become their nonce's latest again, since the node lacks the call that was signed after them.
+    revived: Vec<Attempt>,
     pub signed: Vec<Signing>,
+    /// The calls that could not be signed, by their intents.
+    failed: Vec<(B256, Error)>,
     pub to_send: ToSend,
     pub notices: Vec<Notice>,
+}
+
+impl Plan {
+    pub fn enter_in(&self, outbox: &mut Outbox) {
+        for attempt in &self.revived {
+            outbox.add(attempt.clone());
+        }
+        for Signing { attempt, .. } in &self.signed {
+            outbox.backoffs.remove(&attempt.intent);
+            outbox.add(attempt.clone());
+        }
+        for (intent, error) in &self.failed {
+            outbox.record_failure(*intent, error.clone());
+        }
+    }
 }
 
 /// A transaction that was signed in this round, and is still to be written to the journal.
@@ -68,27 +73,30 @@ pub struct Signing {
     pub must_be_saved: bool,
 }
 
-pub struct Planner<'a> {
-    outbox: &'a mut Outbox,
+/// `requests` has the most urgent first. `unread` has the intents of tasks whose reads failed in this round: they could
+/// not ask for their calls, but keep their nonces.
+pub fn plan(
+    outbox: &Outbox,
+    key: &PrivateKeySigner,
+    snapshot: FeeSnapshot,
+    requests: &[PendingRequest],
+    unread: &[B256],
+) -> Plan {
+    let mut planner = Planner { outbox: outbox.clone(), key, snapshot, plan: Plan::default() };
+    planner.visit_unmined_nonces(requests);
+    planner.sign_new_requests(requests, unread);
+    planner.plan
+}
+
+struct Planner<'a> {
+    /// A copy, as it will be once the plan so far has been carried out.
+    outbox: Outbox,
     key: &'a PrivateKeySigner,
     snapshot: FeeSnapshot,
-    now: Instant,
     plan: Plan,
 }
 
-impl<'a> Planner<'a> {
-    pub fn new(outbox: &'a mut Outbox, key: &'a PrivateKeySigner, snapshot: FeeSnapshot, now: Instant) -> Self {
-        Self { outbox, key, snapshot, now, plan: Plan::default() }
-    }
-
-    /// `requests` has the most urgent first. `unread` has the intents of tasks whose reads failed in this round: they
-    /// could not ask for their calls, but keep their nonces.
-    pub fn make(mut self, requests: &[PendingRequest], unread: &[B256]) -> Plan {
-        self.visit_unmined_nonces(requests);
-        self.sign_new_requests(requests, unread);
-        self.plan
-    }
-
+impl Planner<'_> {
     /// Step 1 of the plan.
     fn visit_unmined_nonces(&mut self, requests: &[PendingRequest]) {
         let mut behind = None;
@@ -124,7 +132,7 @@ impl<'a> Planner<'a> {
     fn yields_to_rival(&self, nonce: u64, pending: &PendingRequest) -> bool {
         let slot = &self.outbox.slots[&nonce];
         let has_rival = slot.last().intent != pending.intent;
-        has_rival && (slot.is_reserved(self.now) || slot.is_blank() || self.snapshot.is_pooled(nonce))
+        has_rival && (slot.is_reserved(self.snapshot.now) || slot.is_blank() || self.snapshot.is_pooled(nonce))
     }
 
     /// Decides for a wanted nonce. Gives `behind`, with this transaction added if it is due to be sent again.
@@ -140,12 +148,13 @@ impl<'a> Planner<'a> {
             return behind;
         }
         let Some(own_attempt) = slot.last_of(pending.intent) else { return behind };
-        let reason = slot.resend_reason(self.snapshot.head, self.snapshot.timing, pending.ceiling, self.now);
+        let reason = slot.resend_reason(self.snapshot.head, self.snapshot.timing, pending.ceiling, self.snapshot.now);
         let sendings = slot.sendings;
         if slot.last().intent != pending.intent {
             // The node does not have the rival, so the request's own transaction becomes the slot's latest again.
             let own_attempt = own_attempt.clone();
-            self.outbox.add(own_attempt);
+            self.outbox.add(own_attempt.clone());
+            self.plan.revived.push(own_attempt);
         }
         self.visit(nonce, Case::Wanted { pending, reason, behind });
         match reason {
@@ -158,7 +167,7 @@ impl<'a> Planner<'a> {
 
     fn visit(&mut self, nonce: u64, case: Case) {
         let time_left = case.time_left();
-        let situation = NonceView { nonce, outbox: self.outbox, snapshot: &self.snapshot, now: self.now, time_left };
+        let situation = NonceView { nonce, outbox: &self.outbox, snapshot: &self.snapshot, time_left };
         let decision = decide(&situation, case);
         self.apply(nonce, decision, case.concerns_urgent_call());
     }
@@ -198,7 +207,7 @@ impl<'a> Planner<'a> {
             match self.sign_new(pending, nonce, urgent_left.max(1)) {
                 Ok(()) if pending.is_urgent() => self.visit_priced_out_before(nonce, pending.ceiling, requests),
                 Ok(()) => {}
-                Err(error) => self.outbox.record_failure(pending.intent, error),
+                Err(error) => self.plan.failed.push((pending.intent, error)),
             }
         }
     }
@@ -206,7 +215,7 @@ impl<'a> Planner<'a> {
     /// Whether a nonce is in use although the node does not count it.
     fn is_taken(&self, nonce: u64, requests: &[PendingRequest], unread: &[B256]) -> bool {
         let slot = self.outbox.slots.get(&nonce);
-        slot.is_some_and(|slot| slot.is_reserved(self.now) || unread.contains(&slot.last().intent))
+        slot.is_some_and(|slot| slot.is_reserved(self.snapshot.now) || unread.contains(&slot.last().intent))
             || self.plan.to_send.contains_key(&nonce)
             || requests.iter().any(|pending| pending.position == Position::Waiting(nonce))
     }
@@ -223,7 +232,7 @@ impl<'a> Planner<'a> {
         let usual = if pending.request.call.goes_first { snapshot.fees().raised() } else { snapshot.fees() };
         let offer = displaced.map_or(usual, |slot| snapshot.outbidding(slot.last())).at_most(pending.ceiling);
 
-        let share = snapshot.room_beside(self.outbox, nonce, &unpriced) / U256::from(shares);
+        let share = snapshot.room_beside(&self.outbox, nonce, &unpriced) / U256::from(shares);
         let (mut fees, mut gas_limit) = snapshot.fit(offer, unpriced.gas, share);
         if pending.is_urgent() && !snapshot.can_be_mined(fees, offer) {
             // An urgent call may count on the whole balance. If the node refuses it for that, the transactions ahead
@@ -233,7 +242,6 @@ impl<'a> Planner<'a> {
         if !snapshot.can_be_mined(fees, offer) {
             return Err(snapshot.unaffordable(&unpriced, offer));
         }
-        self.outbox.backoffs.remove(&pending.intent);
         self.sign(nonce, unpriced, fees, gas_limit, pending.request.priority.happens_once())?;
         self.plan.to_send.insert(nonce, pending.is_urgent());
         Ok(())
@@ -265,7 +273,7 @@ impl<'a> Planner<'a> {
         gas_limit: u64,
         must_be_saved: bool,
     ) -> Result<()> {
-        let value = self.snapshot.value_of(self.outbox, nonce, &unpriced.call, fees.cost(gas_limit));
+        let value = self.snapshot.value_of(&self.outbox, nonce, &unpriced.call, fees.cost(gas_limit));
         let value = value.ok_or_else(|| self.snapshot.unaffordable(&unpriced, fees))?;
         let UnpricedTx { call, intent, game, gas, .. } = unpriced;
         let transaction = TxEip1559 {
@@ -287,7 +295,7 @@ impl<'a> Planner<'a> {
             signed: transaction.into_signed(signature),
             least_gas: gas.least,
             open: true,
-            signed_at: clock::now(),
+            signed_at: self.snapshot.wall_time,
             signed_block: Some(self.snapshot.head.number),
         };
         self.outbox.add(attempt.clone());

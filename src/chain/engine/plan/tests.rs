@@ -36,6 +36,8 @@ impl Bench {
             pooled_count: 5,
             settling_gas: 440_000,
             endings_owed: 1,
+            now: Instant::now(),
+            wall_time: std::time::UNIX_EPOCH,
         };
         Self { outbox: Outbox::default(), snapshot }
     }
@@ -50,7 +52,8 @@ impl Bench {
     fn round(&mut self, requests: &[TxRequest]) -> Vec<(u64, u8, u128)> {
         let requests: Vec<PendingRequest> = requests.iter().map(|request| self.pending(request)).collect();
         let key = dev_accounts::key(1);
-        let plan = Planner::new(&mut self.outbox, &key, self.snapshot, Instant::now()).make(&requests, &[]);
+        let plan = plan(&self.outbox, &key, FeeSnapshot { now: Instant::now(), ..self.snapshot }, &requests, &[]);
+        plan.enter_in(&mut self.outbox);
         for nonce in plan.to_send.keys() {
             let slot = self.outbox.slots.get_mut(nonce).unwrap();
             slot.last_sent = Some((self.snapshot.head.number, Instant::now()));
@@ -69,8 +72,7 @@ impl Bench {
         let situation = NonceView {
             nonce: 5,
             outbox: &self.outbox,
-            snapshot: &self.snapshot,
-            now: Instant::now(),
+            snapshot: &FeeSnapshot { now: Instant::now(), ..self.snapshot },
             time_left: None,
         };
         match decide(&situation, case) {
