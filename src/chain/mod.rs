@@ -1,4 +1,7 @@
-//! TODO
+//! Everything that needs a chain.
+//!
+//! `node` makes requests, and `engine` gets an account's transactions mined. `stakes` runs any staked game on the
+//! engine, and `single` and `series` are the two games. The rest needs both games.
 
 pub mod deployment;
 pub mod engine;

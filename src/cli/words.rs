@@ -1,4 +1,4 @@
-//! From typed words to a command.
+//! Parses the words of a command line, or of a line in the shell, and keeps secrets out of the errors.
 
 use clap::FromArgMatches;
 use clap::error::{ContextKind, ContextValue};

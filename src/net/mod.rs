@@ -1,10 +1,10 @@
-//! A connection between two players, over iroh. It carries any type of message, and knows no chain, journal or game.
+//! Connections between players, over iroh. Only `admission`, which lets guests in by their ticket, knows what is said.
 //!
-//! One side binds an [`Endpoint`] and listens; the other binds one and dials. A game holds one of two things, and either
-//! outlives any one [`Connection`]:
+//! One side binds an [`Endpoint`] and listens; the other binds one and dials. A game holds one of two things, and
+//! either outlives any one [`Connection`]:
 //!
-//! - A [`PeerChannel`] repeats the game's latest messages on each new connection. It suits a game that keeps its own state
-//!   on disk, and whose players may restart. A [`Handshake`] proves who is at the far end.
+//! - A [`PeerChannel`] repeats the game's latest messages on each new connection. It suits a game that keeps its own
+//!   state on disk, and whose players may restart. A [`Handshake`] proves who is at the far end.
 //! - A [`Link`] delivers every message once and in order, for as long as both processes live.
 
 mod addresses;

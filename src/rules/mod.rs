@@ -1,4 +1,7 @@
-//! TODO
+//! The rules of every game, and the formats that players exchange and save.
+//!
+//! Nothing here does I/O, reads a clock or draws a random number: a caller passes those in. So this module builds
+//! alone, with no default features, and its tests need no process but their own.
 
 pub mod amount;
 pub mod call;

@@ -1,4 +1,5 @@
-//! The circle of moves, and who wins.
+//! The moves, which stand in a circle: each beats the half that comes before it. This also finds the move that a player
+//! has typed.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! What a player calls themselves.
+//! The name that a player gives. It comes from a stranger, so it is checked before it is ever shown.
 
 use std::fmt;
 

@@ -1,4 +1,7 @@
-//! What is saved.
+//! What rps saves. Each format has a version, and an older file is upgraded as it is opened.
+//!
+//! The `journal` has whatever a stake depends on. `versioned` reads and writes the small JSON files, and `output` the
+//! files that a user names.
 
 pub mod journal;
 pub mod output;

@@ -1,4 +1,4 @@
-//! The saved networks and selection.
+//! The saved networks and contacts, and which network, contract and wallet a command uses if it names none.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! Small private files.
+//! Reading and writing small files. A write goes to a draft that is then renamed, so a crash leaves the old file or the
+//! new one.
 
 use std::fs::{DirBuilder, File, OpenOptions, Permissions};
 use std::io::Read;

@@ -1,4 +1,5 @@
-//! Amounts, text, files, HTTP, tasks, waits and the wall clock.
+//! What the machine gives: files, the clock, randomness, HTTP, tasks, and strategy programs. `waits` has every fixed
+//! wait.
 
 pub mod chooser;
 pub mod clock;

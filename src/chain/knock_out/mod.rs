@@ -1,4 +1,4 @@
-//! TODO
+//! The organiser of a knock-out, and the referees who follow its series.
 
 pub mod organiser;
 pub mod referee;

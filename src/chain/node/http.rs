@@ -1,4 +1,5 @@
-//! JSON-RPC over HTTP.
+//! One JSON-RPC request over HTTP. Every way in which it can fail becomes a `Fault`, and `rpc` decides whether to
+//! retry.
 
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};

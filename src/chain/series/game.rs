@@ -1,4 +1,4 @@
-//! The series as a staked game.
+//! What `stakes` needs to know of a series: how a new one finds its opponent, and how its contract is read.
 
 use alloy::primitives::{Address, B256};
 use tokio::time::sleep;

@@ -1,4 +1,5 @@
-//! The series: its contract, its signed turns, its rows in the journal, its next step, and its use of the connection.
+//! The series for a stake. `step` decides what a player does next, `locate` finds the stake on the chain, and `driver`
+//! joins those to the journal and the connection. The turns themselves are in `rules/series`.
 
 mod actions;
 pub mod connection;

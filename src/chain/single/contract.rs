@@ -1,4 +1,5 @@
-//! Reading a deployed match contract.
+//! Reading a match contract: its terms, one seat, or all the live ones. Its address proves whether its code is a
+//! released version.
 
 use std::ops::Deref;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! The journal's matches.
+//! A match's row in the journal. The row holds the secret, and is on disk before the stake is signed.
 
 use alloy::primitives::{Address, B256, U256};
 use rusqlite::{Connection, Params, Row, params};

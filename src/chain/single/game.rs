@@ -1,4 +1,4 @@
-//! The single match as a staked game.
+//! What `stakes` needs to know of a match: how a new one hides its move, and how its contract is read.
 
 use alloy::primitives::Address;
 use tokio::time::sleep;

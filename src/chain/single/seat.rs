@@ -1,4 +1,4 @@
-//! A match as the contract describes it.
+//! A match as the contract shows it from one *seat*. The host's seat has an even index, and the guest's has the next.
 
 use alloy::primitives::{Address, B256, U256};
 

@@ -1,4 +1,5 @@
-//! The checks before a stake.
+//! The checks before a stake: that the contract is a released one, that its window is long enough, and that the balance
+//! covers the stake and the gas to end every live game.
 
 use alloy::primitives::U256;
 

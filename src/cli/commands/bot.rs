@@ -1,4 +1,4 @@
-//! `bot`.
+//! `bot`: stakes again and again with a strategy's moves, within its owner's limits, and logs each game.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,4 @@
-//! `chain`.
+//! `chain` and `balance`: plain questions to the node, and mining on a dev chain.
 
 use alloy::primitives::{Address, U256};
 use serde::Serialize;

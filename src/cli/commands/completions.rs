@@ -1,4 +1,4 @@
-//! `completions`.
+//! `completions`: prints a shell's script for tab completion.
 
 use crate::cli::context::Context;
 

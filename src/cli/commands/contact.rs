@@ -1,4 +1,4 @@
-//! `contact`.
+//! `contact`: names that the user gives to addresses.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,5 @@
-//! `deploy`.
+//! `deploy`: shows the terms and the cost, asks, deploys and selects. Commands that stake come here too, when a
+//! contract that they need is missing.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

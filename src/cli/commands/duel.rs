@@ -1,4 +1,4 @@
-//! `duel`.
+//! `duel`: one round against the computer, which commits to its move with an HMAC before the player chooses.
 
 use alloy::primitives::hex;
 use clap::ValueEnum;

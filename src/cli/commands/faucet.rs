@@ -1,4 +1,4 @@
-//! `faucet`.
+//! `faucet`: play money, on a dev chain or in a room.
 
 use alloy::primitives::{Address, U256};
 use serde::Serialize;

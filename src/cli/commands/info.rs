@@ -1,4 +1,4 @@
-//! `info`.
+//! `info`: the chain, the contract's terms, and what each ending would pay.
 
 use alloy::primitives::{Address, U256};
 use serde::Serialize;

@@ -1,4 +1,4 @@
-//! `invite`, and `join` with a ticket.
+//! `invite`, and `join` with a ticket: checks the flags, and hands over to the sitting.
 
 use std::net::SocketAddr;
 

@@ -1,4 +1,4 @@
-//! `lobby`.
+//! `lobby`: the offers that are open now, in both games.
 
 use alloy::primitives::{Address, U256};
 use serde::Serialize;

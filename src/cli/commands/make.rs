@@ -1,4 +1,4 @@
-//! `make`.
+//! `make`: stakes on a match and stops, so that the player reveals later with `show` or `resume`.
 
 use std::time::Duration;
 

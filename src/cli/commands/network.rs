@@ -1,4 +1,4 @@
-//! `network`.
+//! `network`: saving, selecting and forgetting networks.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! `opponent`.
+//! `opponent`: chooses the strategy of the practice table's bot.
 
 use serde::Serialize;
 

@@ -1,4 +1,4 @@
-//! `play`.
+//! `play`: one match or one series, from the stake to the payout.
 
 use alloy::primitives::U256;
 

@@ -1,4 +1,4 @@
-//! `rules`.
+//! `rules`: the table of which move beats which, on the selected contract.
 
 use serde::Serialize;
 

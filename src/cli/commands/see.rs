@@ -1,4 +1,4 @@
-//! `see`.
+//! `see`: one game's whole story, from the contract's state and events.
 
 use alloy::primitives::{Address, B256};
 use serde::Serialize;

@@ -1,4 +1,4 @@
-//! `top`.
+//! `top`: the contract's top ten, or everyone's standings from the events.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `wallet`.
+//! `wallet`: making, importing and listing keystores, and sending ether.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! `withdraw`.
+//! `withdraw`: takes out money that a contract could not deliver, and holds as credit.
 
 use alloy::primitives::U256;
 

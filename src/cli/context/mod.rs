@@ -1,4 +1,5 @@
-//! What a command runs with.
+//! What a command runs with: its checked options, the home, and the connections and keys that the shell keeps between
+//! commands.
 
 mod accounts;
 pub mod choices;

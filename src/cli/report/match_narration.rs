@@ -1,4 +1,4 @@
-//! The words for a single match.
+//! What a player is told while a match goes on. The `Narrator` decides when.
 
 use super::match_results::{self, MatchDocument, match_name};
 use super::narrator::{Activity, Narrated, Narrator};

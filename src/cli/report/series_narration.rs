@@ -1,4 +1,4 @@
-//! The words for a series.
+//! What a player is told while a series for a stake goes on. The `Narrator` decides when.
 
 use std::time::Duration;
 

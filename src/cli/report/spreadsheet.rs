@@ -1,4 +1,4 @@
-//! CSV files.
+//! CSV files, in which a stranger's name stays text and is never a formula.
 
 use std::fs::File;
 use std::io::{Read, Write};

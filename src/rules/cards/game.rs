@@ -1,4 +1,5 @@
-//! The rules.
+//! The rules of Wall to wall. The attacker turns a card over, and sends it against one of the three in the defender's
+//! wall. A capture lets the attack go on, and a wall that falls whole costs its owner a penalty point.
 
 use rand::Rng;
 use rand::seq::SliceRandom;

@@ -1,4 +1,4 @@
-//! Wall to wall, a card game for two.
+//! Wall to wall, a card game for two. `game` has its rules, `deal` its dice, and `players` the computer's play.
 
 pub mod deal;
 pub mod game;

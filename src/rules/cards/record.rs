@@ -1,4 +1,4 @@
-//! A saved game, and its replay.
+//! A card game against the computer as a file. Its seed gives the deal, so anyone can replay it.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;

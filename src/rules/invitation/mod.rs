@@ -1,4 +1,4 @@
-//! Meeting by invitation: tickets, names, letting guests in, and the games that need no chain.
+//! Meeting by invitation: the ticket, the greeting, the terms, the messages, and the games that need no chain.
 
 pub mod cards;
 pub mod greeting;

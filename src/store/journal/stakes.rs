@@ -1,4 +1,4 @@
-//! The money at risk, in whatever game.
+//! The unfinished stakes of both games in one list, for the gas reserve and for `resume`.
 
 use alloy::primitives::{Address, B256, U256};
 use rusqlite::Row;

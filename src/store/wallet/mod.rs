@@ -1,4 +1,4 @@
-//! The folder of keystores.
+//! Wallets. Each is an encrypted keystore in one folder, and its file's name is the wallet's.
 
 mod keystore;
 mod password;

@@ -1,4 +1,4 @@
-//! `history`.
+//! `history`: past games, from the contracts' events and this machine's journal.
 
 mod own;
 

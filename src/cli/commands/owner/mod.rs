@@ -1,4 +1,4 @@
-//! `owner`.
+//! `owner`: collecting the fees of both contracts, and handing the contracts over.
 
 mod report;
 

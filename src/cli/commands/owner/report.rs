@@ -1,4 +1,4 @@
-//! `owner report`.
+//! `owner report`: the books, from the events, checked against the contracts' own totals.
 
 use alloy::primitives::U256;
 use serde::Serialize;

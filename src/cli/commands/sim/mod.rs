@@ -1,4 +1,4 @@
-//! `sim`.
+//! `sim`: runs a simulation from its flags, and prints the report.
 
 mod bankrolls;
 mod pairs;

@@ -1,4 +1,4 @@
-//! `verify`.
+//! `verify`: checks a duel's HMAC, or replays a record of any kind.
 
 mod staked;
 

@@ -1,4 +1,4 @@
-//! `watch`.
+//! `watch`: follows the contracts' events, as a live board or as lines.
 
 mod board;
 mod lines;
