@@ -24,7 +24,9 @@ fn many_stuck_reveals_are_each_raised_once_a_round() {
         table.node.mine_full_block();
     }
     resume.signal(Signal::SIGCONT);
-    eventually(|| format!("a raise, not {:?}", tips()), || tips() == [GWEI * 5 / 4 + 1; 8]);
+    // The first of the equal steps by which the tip would reach the ceiling.
+    let raised = 1_258_814_833;
+    eventually(|| format!("a raise, not {:?}", tips()), || tips() == [raised; 8]);
     table.node.mine(1);
     resume.finish().ok();
 
@@ -32,7 +34,7 @@ fn many_stuck_reveals_are_each_raised_once_a_round() {
     for reveal in proxy.sent::<Rps::showMyMoveCall>() {
         signings.entry(reveal.nonce()).or_default().push(reveal.priority_fee_or_price());
     }
-    assert!(signings.values().flatten().all(|tip| *tip as i128 <= GWEI * 5 / 4 + 1), "{signings:?}");
+    assert!(signings.values().flatten().all(|tip| *tip as i128 <= raised), "{signings:?}");
     table.expect_wins(8);
 }
 

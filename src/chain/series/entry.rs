@@ -203,7 +203,16 @@ impl GameEntry for SeriesEntry {
             }
             Some(SeriesEnding::Void) | None => None,
         };
-        Summary { scope, stake, wins: self.wins, against, opponent, is_closed: ending.is_some(), settlement }
+        Summary {
+            scope,
+            stake,
+            wins: self.wins,
+            index: None,
+            against,
+            opponent,
+            is_closed: ending.is_some(),
+            settlement,
+        }
     }
 
     fn mark_live(&mut self, _: &SeriesState) {

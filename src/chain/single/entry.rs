@@ -103,7 +103,7 @@ impl GameEntry for MatchEntry {
             Some(MatchEnding::Settled { payout, .. }) => Some(Settlement { payout, had_opponent: opponent.is_some() }),
             Some(MatchEnding::Void) | None => None,
         };
-        Summary { scope, stake, wins: 0, against, opponent, is_closed: ending.is_some(), settlement }
+        Summary { scope, stake, wins: 0, index: self.index, against, opponent, is_closed: ending.is_some(), settlement }
     }
 
     fn stake_call(&self) -> Call {

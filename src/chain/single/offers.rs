@@ -36,13 +36,19 @@ pub struct Offers {
 }
 
 impl Offers {
+    /// Follows offers from a few matches before the seat at `index`.
+    pub fn near(player: &Staker<MatchContract>, index: u64) -> Self {
+        let contract = player.contract.in_background();
+        let frontier = (index / 2).saturating_sub(PAGE / 2);
+        let player = player.account.address();
+        Self { contract, player, stake: None, frontier, followed: Vec::new(), is_up_to_date: false }
+    }
+
     /// Follows the `live` offers, and those to come.
     pub async fn from_now(player: &Staker<MatchContract>, stake: Option<U256>, live: Vec<Seat>) -> Result<Self> {
         let contract = player.contract.in_background();
         let count = contract.match_count(0, contract.chain.head().await?.number).await?;
-        let frontier = count.saturating_sub(PAGE / 2);
-        let player = player.account.address();
-        let mut offers = Self { contract, player, stake, frontier, followed: Vec::new(), is_up_to_date: false };
+        let mut offers = Self { stake, ..Self::near(player, 2 * count) };
         offers.follow(live, 0);
         Ok(offers)
     }

@@ -203,6 +203,8 @@ pub struct Summary {
     pub stake: U256,
     /// The throws that win a series. It is zero for a match.
     pub wins: u8,
+    /// The player's seat in a match that the contract has taken. It is `None` for a series.
+    pub index: Option<u64>,
     /// The only opponent whom the player accepts, or zero for anyone.
     pub against: Address,
     pub opponent: Option<Address>,

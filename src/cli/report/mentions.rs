@@ -1,14 +1,17 @@
 //! What a player should know beside their own game: other offers, unfinished games, and credit.
 
 use std::collections::BTreeSet;
+use std::future::pending;
 
 use alloy::primitives::{Address, U256};
+use futures_util::future::OptionFuture;
 use tokio::time::{sleep, timeout};
 
 use super::records::{game_length, id_of};
 use crate::chain::games::Players;
 use crate::chain::history::event::GameId;
 use crate::chain::single::bindings::Rps;
+use crate::chain::single::offers::Offers;
 use crate::chain::single::seat::Seat;
 use crate::chain::stakes::{Game, Staker, Summary};
 use crate::chain::treasury::Treasury;
@@ -68,43 +71,53 @@ pub async fn running_score<G: Game>(network: &Network, player: &Staker<G>, oppon
 
 /// Before a stake, points out who is waiting for this very player, apart from the `chosen` opponent.
 pub async fn challenges(ui: &Ui, network: &Network, players: &Players, chosen: Address) {
-    let offers = first_offers(network, players).await;
+    let offers = first_offers(network, players, true).await;
     for offer in offers.iter().filter(|offer| !offer.admitted.is_zero() && offer.host != chosen) {
         offer.mention(ui, network);
     }
 }
 
-/// For as long as a player's offer waits: points out challenges, and offers that differ from theirs in the stake alone or
-/// in the length alone, since two friends may each be waiting for the other.
+/// For as long as a player's offer waits, points out who else is waiting, since two friends may each be waiting for the
+/// other. First come the offers that differ from theirs in the stake alone or in the length alone.
 pub async fn while_waiting(ui: &Ui, network: &Network, players: &Players, own: Summary) {
-    let is_near = |offer: &&Offer| !offer.admitted.is_zero() || (offer.stake == own.stake) != (offer.wins == own.wins);
-    let blocks_between = if network.chain.is_dev() { 1 } else { 24 };
-    let mut mentioned = BTreeSet::new();
     sleep(Wait::BeforeOtherOffers.duration()).await;
-    loop {
-        let offers = first_offers(network, players).await;
-        for offer in offers.iter().filter(is_near).filter(|offer| mentioned.insert(offer.game)).take(3) {
-            offer.mention(ui, network);
-        }
-        sleep(players.matches.timing.block_time * blocks_between).await;
+    let is_near = |offer: &&Offer| (offer.stake == own.stake) != (offer.wins == own.wins);
+    for offer in first_offers(network, players, own.index.is_none()).await.iter().filter(is_near).take(3) {
+        offer.mention(ui, network);
     }
+    let Some(index) = own.index else { return pending().await };
+
+    // The matches around one's own can be followed by their numbers, with no scan of the live ones.
+    let mut mentioned = BTreeSet::new();
+    let mention = |offers: Vec<Seat>| {
+        for offer in offers.iter().filter(|offer| mentioned.insert(offer.index)).take(3) {
+            Offer::of_match(offer).mention(ui, network);
+        }
+    };
+    let player = &players.matches;
+    let blocks_between = if network.chain.is_dev() { 1 } else { 12 };
+    // The match's own task reports a node that is down.
+    let _ = Offers::near(player, index).watch(player, player.timing.block_time * blocks_between, mention).await;
+    pending().await
 }
 
 /// The offers that this player could take. It reads only the first page of each contract's live games, so that it costs
 /// the same in any crowd.
-async fn first_offers(network: &Network, players: &Players) -> Vec<Offer> {
+async fn first_offers(network: &Network, players: &Players, with_matches: bool) -> Vec<Offer> {
     let own = players.matches.account.address();
     let chain = network.chain.in_background().optional();
     let pages = async {
         tokio::join!(
-            chain.read_latest(players.matches.contract.address, Rps::liveMatchesCall { cursor: 0, limit: 100 }),
+            OptionFuture::from(with_matches.then(|| {
+                chain.read_latest(players.matches.contract.address, Rps::liveMatchesCall { cursor: 0, limit: 100 })
+            })),
             chain.read_latest(players.series.contract.address, ISeries::liveSeriesCall { cursor: 0, limit: 100 })
         )
     };
     let Ok((matches, series)) = timeout(Wait::Challenges.duration(), pages).await else { return Vec::new() };
     let after = |block: U256| block.saturating_to::<u64>().saturating_add(1);
     let mut offers = Vec::new();
-    if let Ok(live) = matches {
+    if let Some(Ok(live)) = matches {
         let seats = live.page.iter().map(|found| found.seat(found.index.saturating_to()));
         offers.extend(
             seats.filter(|seat| seat.is_open_to(own, after(live.blockNumber))).map(|seat| Offer::of_match(&seat)),

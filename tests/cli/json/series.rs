@@ -71,7 +71,12 @@ fn never_joined() {
     let mut shapes = Shapes::default();
 
     shapes.section("Alice has an offer open");
-    pair.start(ON_CHAIN).expect("waiting for an opponent").signal(Signal::SIGKILL).finish();
+    let mut play = pair.start(ON_CHAIN);
+    play.expect("waiting for an opponent");
+    let journal = rusqlite::Connection::open(pair.path("rps/journal.sqlite")).unwrap();
+    let is_journaled = || journal.query_row("SELECT was_seen FROM series", [], |row| row.get(0)).unwrap();
+    eventually(|| "the offer in the journal".into(), is_journaled);
+    play.signal(Signal::SIGKILL).finish();
     shapes.run(&pair, &["lobby"]);
     add_views(&mut shapes, &pair, 1);
 
