@@ -64,7 +64,8 @@ fn a_guest_who_restarts_gets_their_seat_back() {
     let friends = Friends::new();
     let mut host = friends.ann.start("invite --direct --strategy paper");
     let join = format!("join {} {BEN}", host.ticket());
-    friends.ben.start(&join).expect(" | ").signal(Signal::SIGKILL);
+    // Only a game with a throw in it is sure to have begun for the host too.
+    friends.ben.start(&join).send("rock\n").expect("Throw 1").signal(Signal::SIGKILL);
     friends.ben.feed(&join, "rock\nrock\n").ok();
     host.finish().ok().says("Ben has started again").says("You beat Ben, 2-0").says("1 unfinished game");
 }
