@@ -2,10 +2,15 @@
 //!
 //! Many simple guessers each name a move. Each guess is also tried rotated by every step round the circle of moves,
 //! which covers an opponent who thinks a step ahead. The guesses then vote, weighted by their recent gains, and there
-//! is one such vote for each of several rates of forgetting. If the final choice has been losing, the opponent is
-//! reading the predictor, which then plays at random.
+//! is one such vote for each of several rates of forgetting. Each vote has a mirror, which scores the guesses against
+//! the predictor's own moves, as an opponent would, and then votes for what beats that opponent.
+//!
+//! An opponent who runs this code knows the prediction. So the predictor keeps a purse of what predicting has gained,
+//! and plays at random more often as the purse empties. It can never lose more than the purse holds.
 
 use std::collections::VecDeque;
+
+use rand::{Rng, RngExt};
 
 /// How many throws are remembered. This bounds both the memory and the time that a throw takes.
 const MEMORY: usize = 1000;
@@ -18,10 +23,17 @@ const FADES: [f32; 2] = [0.999, 0.95];
 /// For each vote: the share of a guesser's gains that is kept from one throw to the next, and how strongly higher gains
 /// raise its weight.
 const VOTES: [(f32, f32); 5] = [(0.5, 1.5), (0.8, 1.0), (0.93, 0.7), (0.98, 0.4), (0.998, 0.25)];
-/// The same two numbers, for the gains of the votes and of the final choice.
+/// The same two numbers, for the gains of the votes.
 const FINAL: (f32, f32) = (0.99, 0.3);
-/// The final choice is trusted until its fading gains fall below this.
-const LEAST_GAIN: f32 = -4.0;
+
+/// The purse counts wins less losses. What it starts with, and its allowance for each throw, bound the expected loss.
+const FIRST_PURSE: f32 = 10.0;
+/// Without an allowance, an empty purse would never be used again.
+const ALLOWANCE: f32 = 0.002;
+/// Gains beyond this are put out of reach of an opponent who changes their ways.
+const FULL_PURSE: f32 = 40.0;
+/// With this much in the purse, the prediction is always played.
+const SURE_PURSE: f32 = 8.0;
 
 /// A throw: the player's own move, then the opponent's.
 type PastThrow = [usize; 2];
@@ -37,6 +49,18 @@ enum Likeness {
 }
 
 #[derive(Clone)]
+struct Vote {
+    /// A pair from `VOTES`.
+    fading: (f32, f32),
+    is_mirror: bool,
+    /// The recent gains for each guesser and rotation.
+    gains: Vec<f32>,
+    choice: usize,
+    /// The recent gains of `choice`.
+    gain: f32,
+}
+
+#[derive(Clone)]
 pub struct Predictor {
     move_count: usize,
     /// Newest first.
@@ -44,37 +68,37 @@ pub struct Predictor {
     /// For each likeness and each earlier throw, how many throws up to it are like the latest ones.
     runs: [Vec<u16>; 4],
     guesses: Vec<usize>,
-    /// The recent gains for each vote, guesser and rotation.
-    gains: [Vec<f32>; VOTES.len()],
-    votes: [usize; VOTES.len()],
-    vote_gains: [f32; VOTES.len()],
+    votes: Vec<Vote>,
     choice: usize,
-    gain: f32,
+    purse: f32,
 }
 
 impl Predictor {
     pub fn new(move_count: usize) -> Self {
+        let votes = |is_mirror| VOTES.map(|fading| Vote { fading, is_mirror, gains: Vec::new(), choice: 0, gain: 0.0 });
         Self {
             move_count,
             throws: VecDeque::new(),
             runs: Default::default(),
             guesses: Vec::new(),
-            gains: Default::default(),
-            votes: [0; VOTES.len()],
-            vote_gains: [0.0; VOTES.len()],
+            votes: [votes(false), votes(true)].concat(),
             choice: 0,
-            gain: 0.0,
+            purse: FIRST_PURSE,
         }
     }
 
-    /// The move to play. `None` if a random move is better.
-    pub fn choose(&self) -> Option<u8> {
-        (self.throws.len() > 1 && self.gain > LEAST_GAIN).then_some(self.choice as u8)
+    pub fn choose(&self, rng: &mut impl Rng) -> u8 {
+        let predicts = rng.random::<f32>() < self.chance_of_predicting();
+        (if predicts { self.choice } else { rng.random_range(0..self.move_count as u32) as usize }) as u8
+    }
+
+    fn chance_of_predicting(&self) -> f32 {
+        if self.throws.len() > 1 { (self.purse / SURE_PURSE).min(1.0) } else { 0.0 }
     }
 
     pub fn observe(&mut self, own: u8, other: u8) {
         let throw = [own, other].map(|choice| usize::from(choice) % self.move_count);
-        self.score(throw[1]);
+        self.score(throw);
         self.remember(throw);
         self.guesses.clear();
         for likeness in [Likeness::Own, Likeness::Other, Likeness::Both, Likeness::Outcome] {
@@ -92,20 +116,22 @@ impl Predictor {
         }
     }
 
-    fn score(&mut self, other: usize) {
+    fn score(&mut self, throw: PastThrow) {
         let count = self.move_count;
-        let payoffs: Vec<f32> = (0..2 * count).map(|own| self.payoff(own, other)).collect();
-        for (gains, (kept, _)) in self.gains.iter_mut().zip(VOTES) {
-            for (rotations, guess) in gains.chunks_mut(count).zip(&self.guesses) {
+        let [against_own, against_other] =
+            throw.map(|played| (0..2 * count).map(|choice| self.payoff(choice, played)).collect::<Vec<_>>());
+        for vote in &mut self.votes {
+            let payoffs = if vote.is_mirror { &against_own } else { &against_other };
+            for (rotations, guess) in vote.gains.chunks_mut(count).zip(&self.guesses) {
                 for (gain, payoff) in rotations.iter_mut().zip(&payoffs[*guess..]) {
-                    *gain = *gain * kept + payoff;
+                    *gain = *gain * vote.fading.0 + payoff;
                 }
             }
+            vote.gain = vote.gain * FINAL.0 + against_other[vote.choice];
         }
-        for (gain, vote) in self.vote_gains.iter_mut().zip(self.votes) {
-            *gain = *gain * FINAL.0 + payoffs[vote];
-        }
-        self.gain = self.gain * FINAL.0 + payoffs[self.choice];
+        // A random move gains nothing on average, so this is what the throw was expected to gain.
+        let expected = self.chance_of_predicting() * against_other[self.choice];
+        self.purse = (self.purse + expected + ALLOWANCE).min(FULL_PURSE);
     }
 
     fn remember(&mut self, throw: PastThrow) {
@@ -183,22 +209,26 @@ impl Predictor {
     fn vote(&mut self) {
         let count = self.move_count;
         let mut overall = vec![0f32; count];
-        let best_vote = self.vote_gains.into_iter().fold(f32::MIN, f32::max);
-        for (place, (gains, (_, sharpness))) in self.gains.iter_mut().zip(VOTES).enumerate() {
-            gains.resize(self.guesses.len() * count, 0.0);
-            let best = gains.iter().copied().fold(f32::MIN, f32::max);
+        let best_vote = self.votes.iter().map(|vote| vote.gain).fold(f32::MIN, f32::max);
+        for vote in &mut self.votes {
+            vote.gains.resize(self.guesses.len() * count, 0.0);
+            let best = vote.gains.iter().copied().fold(f32::MIN, f32::max);
             let mut tally = vec![0f32; 2 * count];
-            for (rotations, guess) in gains.chunks(count).zip(&self.guesses) {
+            for (rotations, guess) in vote.gains.chunks(count).zip(&self.guesses) {
                 for (gain, weight) in rotations.iter().zip(&mut tally[*guess..]) {
-                    *weight += ((gain - best) * sharpness).exp();
+                    *weight += ((gain - best) * vote.fading.1).exp();
                 }
             }
-            let tally: Vec<f32> = (0..count).map(|choice| tally[choice] + tally[choice + count]).collect();
-            let trust = ((self.vote_gains[place] - best_vote) * FINAL.1).exp() / tally.iter().sum::<f32>();
+            let mut tally: Vec<f32> = (0..count).map(|choice| tally[choice] + tally[choice + count]).collect();
+            if vote.is_mirror {
+                // The tally is of the opponent's moves, and each is beaten by the next.
+                tally.rotate_right(1);
+            }
+            let trust = ((vote.gain - best_vote) * FINAL.1).exp() / tally.iter().sum::<f32>();
             for (sum, weight) in overall.iter_mut().zip(&tally) {
                 *sum += weight * trust;
             }
-            self.votes[place] = highest(tally.into_iter());
+            vote.choice = highest(tally.into_iter());
         }
         self.choice = highest(overall.into_iter());
     }
@@ -240,7 +270,7 @@ mod tests {
         let mut gain = 0.0;
         for _ in 0..throws {
             let other = opponent(&predictor, last, rng.random_range(0..count)) % count;
-            last = [predictor.choose().map_or_else(|| rng.random_range(0..count), usize::from), other];
+            last = [predictor.choose(&mut rng).into(), other];
             gain += predictor.payoff(last[0], last[1]);
             predictor.observe(last[0] as u8, last[1] as u8);
         }
@@ -264,11 +294,46 @@ mod tests {
     }
 
     #[test]
-    fn it_falls_back_to_chance_against_one_who_knows_its_every_choice() {
+    fn one_who_runs_its_code_can_expect_to_take_at_most_ten_and_two_in_each_thousand() {
         for count in [3, 5] {
-            let (gain, _) = gain(count, 1000, |predictor, _, _| predictor.choice + 1);
-            assert!(gain > -80.0, "{count} moves: {gain}");
+            // The expected gain has no luck in it, so the bound must hold for it in every run.
+            let mut expected = 0.0;
+            gain(count, 1000, |predictor, _, _| {
+                let reply = (predictor.choice + 1) % count;
+                expected += predictor.chance_of_predicting() * predictor.payoff(predictor.choice, reply);
+                reply
+            });
+            assert!((-12.0..-9.0).contains(&expected), "{count} moves: {expected}");
         }
+    }
+
+    #[test]
+    fn a_copy_of_it_as_the_opponent_takes_no_more_than_that_in_real_play() {
+        const RUNS: u64 = 100;
+        for count in [3, 5] {
+            let mut total = 0.0;
+            for seed in 0..RUNS {
+                let mut rng = ChaCha8Rng::seed_from_u64(seed);
+                let mut predictor = Predictor::new(count);
+                for _ in 0..100 {
+                    let [own, other] = [predictor.choose(&mut rng).into(), (predictor.choice + 1) % count];
+                    total += predictor.payoff(own, other);
+                    predictor.observe(own as u8, other as u8);
+                }
+            }
+            // The bound is 10.2, and the mean of the runs has a standard deviation under 0.9.
+            assert!(total / RUNS as f32 > -13.0, "{count} moves: {total}");
+        }
+    }
+
+    #[test]
+    fn it_predicts_again_after_its_purse_was_emptied() {
+        let mut throws = 0;
+        let (gain, _) = gain(3, 1000, |predictor, _, _| {
+            throws += 1;
+            if throws < 500 { predictor.choice + 1 } else { 0 }
+        });
+        assert!(gain > 350.0, "{gain}");
     }
 
     #[test]

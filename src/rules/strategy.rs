@@ -56,9 +56,7 @@ impl Strategy {
             Self::Fixed(choice) => *choice,
             Self::Cycle { next } => std::mem::replace(next, after(*next)),
             Self::Learner(transitions) => transitions.best_reply(rng),
-            Self::Predictor(predictor) => {
-                predictor.choose().unwrap_or_else(|| rng.random_range(0..move_count as u32) as u8)
-            }
+            Self::Predictor(predictor) => predictor.choose(rng),
             Self::Random | Self::SoreLoser | Self::Rational => rng.random_range(0..move_count as u32) as u8,
         }
     }
