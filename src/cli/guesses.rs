@@ -3,8 +3,12 @@
 
 use super::help;
 
-/// Everyday words, and the command that does what they ask.
-const OTHER_WORDS: [(&[&str], &str); 8] = [
+/// Everyday words and the contract's functions, in lower case, and the command that does what they ask.
+const OTHER_WORDS: [(&[&str], &str); 12] = [
+    (&["commit", "makeamove"], "make MOVE --stake AMOUNT"),
+    (&["reveal", "showmymove"], "show INDEX"),
+    (&["claimanexpiredmove"], "claim INDEX"),
+    (&["seeamove"], "see INDEX"),
     (&["again", "replay"], "rematch"),
     (&["score", "scores", "stats", "results"], "history"),
     (&["series", "best", "bestof", "best-of"], "play --best-of 5"),

@@ -7,6 +7,12 @@ fn an_everyday_word_names_its_command() {
     let home = Home::new();
     for (guess, command) in [
         ("again", "rematch"),
+        ("commit", "make MOVE --stake AMOUNT"),
+        ("makeAmove 0x12", "make MOVE --stake AMOUNT"),
+        ("reveal 0", "show INDEX"),
+        ("showMyMove", "show INDEX"),
+        ("claimAnExpiredMove", "claim INDEX"),
+        ("seeAmove", "see INDEX"),
         ("score", "history"),
         ("stats", "history"),
         ("series", "play --best-of 5"),
