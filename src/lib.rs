@@ -35,7 +35,9 @@ pub use crate::chain::node::Chain;
 #[cfg(feature = "app")]
 pub use crate::chain::node::embedded::Fork;
 #[cfg(feature = "app")]
-pub use crate::lab::sim::{Report, Simulation, Standing};
+pub use crate::lab::sim::Simulation;
+#[cfg(feature = "app")]
+pub use crate::lab::sim::report::{Report, Standing};
 pub use crate::rules::amount::parse_amount;
 pub use crate::rules::error::{Error, ErrorKind, Result};
 pub use crate::rules::moves::Throw;

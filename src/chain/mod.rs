@@ -1,10 +1,14 @@
 //! Everything that needs a chain.
 //!
 //! `node` makes requests, and `engine` gets an account's transactions mined. `stakes` runs any staked game on the
-//! engine, and `single` and `series` are the two games. The rest needs both games.
+//! engine, and `single` and `series` are the two games. `artifact`, `abi` and `explain` read anyone's contract and its
+//! transactions. The rest needs both games.
 
+pub mod abi;
+pub mod artifact;
 pub mod deployment;
 pub mod engine;
+pub mod explain;
 pub mod games;
 pub mod history;
 pub mod knock_out;

@@ -16,7 +16,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Money and people:", &["balance", "wallet", "faucet", "contact", "withdraw"]),
     ("Host a table:", &["node", "deploy", "owner", "network", "chain"]),
     ("One step at a time:", &["make", "show", "claim", "cancel", "resign", "secret"]),
-    ("With no chain:", &["demo", "sim", "duel", "cards", "verify"]),
+    ("With no chain:", &["demo", "audit", "sim", "duel", "cards", "verify"]),
     ("Set up:", &["completions"]),
 ];
 

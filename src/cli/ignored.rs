@@ -15,7 +15,7 @@ pub fn refuse_common(command: &Command, options: &Options) -> Result<()> {
         ("--contract", options.contract.is_some()),
     ];
     match command {
-        Command::Sim(_) | Command::Demo(_) => {
+        Command::Sim(_) | Command::Demo(_) | Command::Audit(_) => {
             let why = "this runs on a chain inside the process, and not on a network";
             refuse_given(&chain_flags, why)?;
             refuse_given(&[("--max-fee", options.max_fee.is_some())], why)

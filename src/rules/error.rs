@@ -47,6 +47,8 @@ pub enum Problem {
     WrongPassword,
     /// The journal is sound, but it is locked, or its disk is full or read-only.
     UnwritableJournal,
+    /// A claim would be taken after this many more blocks.
+    BeforeDeadline(u64),
     /// The user was asked whether to go on, and said no.
     Declined,
 }
@@ -148,6 +150,11 @@ impl Error {
         move |why| Self::failed(format!("cannot {verb} {}: {why}", crate::rules::text::typed(&path.to_string_lossy())))
     }
 
+    /// The same error, as the reason why rps cannot `verb` a file.
+    pub(crate) fn about_file(self, verb: &str, path: &std::path::Path) -> Self {
+        Self { cause: Self::file(verb, path)(&self.cause).cause, ..self }
+    }
+
     pub(crate) fn with_kind(self, kind: ErrorKind) -> Self {
         Self { kind, ..self }
     }
@@ -167,6 +174,10 @@ impl Error {
 
     pub(crate) fn remedy(&self) -> Option<Remedy> {
         self.remedy
+    }
+
+    pub(crate) fn problem(&self) -> Option<Problem> {
+        self.problem
     }
 
     pub(crate) fn is(&self, problem: Problem) -> bool {

@@ -5,6 +5,7 @@
 
 pub mod journal;
 pub mod output;
+pub mod own_contracts;
 pub mod profile;
 pub mod records;
 pub mod room_key;

@@ -18,15 +18,23 @@ const PRIVATE: u32 = 0o600;
 const MOST_LINKS: usize = 40;
 
 pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
-    read_small(path).and_then(|bytes| decode(&bytes)).map_err(Error::file("read", path))
+    read_text_up_to(path, MAX_TEXT_MIB)
+}
+
+pub fn read_text_up_to(path: &Path, most_mib: u64) -> Result<Zeroizing<String>> {
+    read_up_to(path, most_mib).and_then(|bytes| decode(&bytes)).map_err(Error::file("read", path))
 }
 
 /// Reads a file of up to 1 MiB. An error gives the cause alone, without the path.
 pub fn read_small(path: &Path) -> Result<Zeroizing<Vec<u8>>> {
-    let most = MAX_TEXT_MIB << 20;
+    read_up_to(path, MAX_TEXT_MIB)
+}
+
+fn read_up_to(path: &Path, most_mib: u64) -> Result<Zeroizing<Vec<u8>>> {
+    let most = most_mib << 20;
     let mut bytes = Zeroizing::new(Vec::with_capacity(4096));
     File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes)).map_err(Error::failed)?;
-    if bytes.len() as u64 > most { Err(Error::failed(format!("it is over {MAX_TEXT_MIB} MiB"))) } else { Ok(bytes) }
+    if bytes.len() as u64 > most { Err(Error::failed(format!("it is over {most_mib} MiB"))) } else { Ok(bytes) }
 }
 
 /// Opens a file that only its owner can read, creating it and its folders if need be.

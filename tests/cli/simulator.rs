@@ -182,7 +182,8 @@ fn it_shows_tables_and_charts_and_writes_the_series() {
     assert!(output.stdout.lines().all(|line| line.chars().count() <= 80));
     assert_eq!(
         home.read("series.csv").replace("000000000000000", ""),
-        "game,\"1 paper\",\"2 rock\"\n1,8,-9\n2,16,-18\n3,24,-27\n"
+        "game,\"1 paper\",\"2 rock\",host,guest,host_move,guest_move\n1,8,-9,1 paper,2 rock,paper,rock\n\
+         2,16,-18,2 rock,1 paper,rock,paper\n3,24,-27,1 paper,2 rock,paper,rock\n"
     );
 }
 
@@ -212,7 +213,8 @@ fn each_demo_ends_as_the_contract_says() {
         ("copied", [18, 1], "a copy of the opponent's"),
         ("changed", [18, 1], "does not open the commitment"),
     ] {
-        home.run(&format!("demo --scenario {scenario}")).ok().says(moral);
+        let story = home.run(&format!("demo --scenario {scenario}")).ok().stdout;
+        assert!(story.split_whitespace().collect::<Vec<_>>().join(" ").contains(moral), "{story}");
         assert_eq!(
             home.json(&format!("demo --scenario {scenario}"))["payouts"],
             json!(payouts.map(|n| (n * FINNEY).to_string()))
@@ -224,10 +226,41 @@ fn each_demo_ends_as_the_contract_says() {
 fn a_table_has_every_player_against_every_other() {
     let home = Home::new();
     let command = "sim --games 30 --players rock,paper,cycle";
-    let pair = |players, wins, ties| serde_json::json!({"players": players, "games": 10, "wins": wins, "ties": ties});
     let pairs = home.json(command)["pairs"].take();
-    assert_eq!(pairs[0], pair(["rock", "paper"], [0, 10], 0));
-    assert_eq!(pairs[1], pair(["rock", "cycle"], [3, 3], 4));
-    let text = home.run(command).ok().stdout;
+    let sure =
+        json!({"players": ["rock", "paper"], "games": 10, "wins": [0, 10], "ties": 0, "margin": 6, "better": "paper"});
+    let close =
+        json!({"players": ["rock", "cycle"], "games": 10, "wins": [3, 3], "ties": 4, "margin": 4, "better": null});
+    assert_eq!([&pairs[0], &pairs[1]], [&sure, &close]);
+    let text = home.run(command).ok().says("too close to call").stdout;
     assert!(text.lines().any(|line| line.split_whitespace().eq(["2", "paper", "100%", "-", "40%"])), "{text}");
+}
+
+#[test]
+fn equal_players_pay_equal_gas() {
+    let players = Home::new().json("sim --games 10000 --players rock,rock")["players"].take();
+    let [first, second] = [0, 1].map(|player| players[player]["gas"].as_u64().unwrap());
+    assert!(first.abs_diff(second) < first / 200, "{first} and {second}");
+}
+
+#[test]
+fn a_plot_has_a_labelled_line_for_each_player_or_setting() {
+    let home = Home::new();
+    let lines = |arguments: &str| {
+        home.run(&format!("sim {arguments} --plot chart.svg")).ok();
+        home.read("chart.svg").matches("stroke-width=\"2\"").count() / 2
+    };
+    assert_eq!(lines("--games 1"), 2);
+    assert_eq!(lines("--games 50 --bond-bps 50,100,500"), 3);
+    assert_eq!(lines("--games 50 --players 'fixed:<b>,random,cycle' '<b>' 'a&b' c"), 3);
+    let chart = home.read("chart.svg");
+    assert!(
+        ["Matches", "ETH after gas", "&lt;b&gt;"].iter().all(|label| chart.contains(label)) && !chart.contains("<b>")
+    );
+    assert_eq!(lines(&format!("--games 2400 --players {}", ["random"; 16].join(","))), 16);
+    assert!(home.read("chart.svg").len() < 200_000);
+
+    home.write("logo.svg", "<svg/>");
+    home.run("sim --games 1 --plot logo.svg").exits(1).says("not a chart of bankrolls");
+    assert_eq!(home.read("logo.svg"), "<svg/>");
 }

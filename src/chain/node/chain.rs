@@ -89,6 +89,9 @@ pub struct MinedCall {
     pub value: U256,
     #[serde(default)]
     pub input: Bytes,
+    /// `None` while it waits for a block.
+    #[serde(rename = "blockNumber")]
+    pub block: Option<U64>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -307,6 +310,33 @@ impl Chain {
     pub(crate) async fn data_of(&self, transaction: B256) -> Option<Bytes> {
         let mut found: Value = self.optional().ask("eth_getTransactionByHash", json!([transaction])).await.ok()?;
         serde_json::from_value(found.get_mut("input")?.take()).ok()
+    }
+
+    pub(crate) async fn transaction(&self, hash: B256) -> Result<Option<MinedCall>> {
+        self.ask("eth_getTransactionByHash", json!([hash])).await
+    }
+
+    /// What a failed transaction reverted with, or nothing if the node cannot tell. Few endpoints trace, so the call is
+    /// otherwise run again: on the state after its block, which has the right number, and then on the state before.
+    pub(crate) async fn revert_data(&self, mined: &MinedCall, call: &Call) -> Bytes {
+        #[derive(Deserialize)]
+        struct Trace {
+            #[serde(default)]
+            output: Bytes,
+        }
+        let chain = self.optional();
+        let tracer = json!({"tracer": "callTracer", "tracerConfig": {"onlyTopCall": true}});
+        if let Ok(Trace { output }) = chain.ask("debug_traceTransaction", json!([mined.hash, tracer])).await {
+            return output;
+        }
+        let block = mined.block.unwrap_or_default();
+        for block in [block, block.saturating_sub(U64::from(1))] {
+            let params = call_params(Some(mined.from), call, json!(block));
+            if let Ok(Err(data)) = chain.shared.rpc.ask::<Bytes>(chain.manner, "eth_call", params).await {
+                return data;
+            }
+        }
+        Bytes::new()
     }
 
     pub(crate) async fn transactions_in(&self, block: u64) -> Result<Vec<B256>> {

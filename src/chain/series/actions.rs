@@ -6,7 +6,7 @@ use alloy::primitives::Address;
 use super::SeriesEntry;
 use crate::chain::stakes::View;
 use crate::rules::call::Call;
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::rules::series::bindings;
 use crate::rules::series::bindings::ISeries;
 use crate::rules::series::state::{SeriesState, SeriesStatus};
@@ -38,8 +38,10 @@ pub fn claim(contract: Address, view: &View<SeriesState>) -> Result<Option<Call>
     }
     let Some(deadline) = deadline else { return Err(refusal("too early: no turn has been posted, so no clock runs")) };
     if !has_lapsed(view) {
-        let wait = count(deadline - view.block + 1, "block");
-        return Err(refusal(&format!("too early: a claim must wait until after block {deadline}, {wait} from now")));
+        let blocks = deadline - view.block + 1;
+        let cause =
+            format!("too early: a claim must wait until after block {deadline}, {} from now", count(blocks, "block"));
+        return Err(refusal(&cause).with_problem(Problem::BeforeDeadline(blocks)));
     }
     Ok(Some(if status == SeriesStatus::Offered {
         bindings::call(contract, &ISeries::cancelCall { id })

@@ -6,7 +6,7 @@ use super::bindings;
 use super::seat::Seat;
 use crate::chain::stakes::View;
 use crate::rules::call::Call;
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::rules::status::Status;
 use crate::rules::text::count;
 use crate::{Error, Result};
@@ -39,10 +39,11 @@ pub fn claim(contract: Address, view: &View<Seat>) -> Result<Option<Call>> {
         return Ok(None);
     }
     if view.block <= deadline {
-        let wait = count(deadline - view.block + 1, "block");
+        let blocks = deadline - view.block + 1;
+        let wait = count(blocks, "block");
         let cause = format!("too early: a claim must wait until after block {deadline}, {wait} from now");
         let remedy = if seat.is_offer() { Remedy::Cancel(index) } else { Remedy::Resume };
-        return Err(Error::failed(cause).with_remedy(remedy));
+        return Err(Error::of(Problem::BeforeDeadline(blocks), cause).with_remedy(remedy));
     }
     Ok(Some(bindings::claim(contract, index)))
 }

@@ -17,7 +17,7 @@ mod generated {
     alloy::sol!("contracts/IRockPaperScissors.sol");
 }
 
-static CODE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+pub static CODE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     hex::decode(include_str!("../../../contracts/built/RockPaperScissors.hex").trim()).expect("forge writes hex")
 });
 
@@ -31,6 +31,7 @@ pub fn call(contract: Address, call: &impl SolCall) -> Call {
 }
 
 /// Plain `makeAmove`, which has no `mineBy` and so is not for real money.
+#[cfg(test)]
 pub fn open_stake(contract: Address, value: U256, hash: B256) -> Call {
     call(contract, &Rps::makeAmoveCall { hash }).paying(value)
 }
@@ -81,6 +82,11 @@ pub fn commitment_in(data: &[u8]) -> Option<B256> {
     Rps::makeAmoveWithCall::abi_decode(data).map(|stake| stake.hash).or_else(|_| plain()).ok()
 }
 
+/// The nonce in a reveal's data.
+pub fn nonce_in(data: &[u8]) -> Option<String> {
+    Rps::showMyMoveCall::abi_decode(data).ok().map(|reveal| reveal.nonce)
+}
+
 /// The index that a stake's logs report. Other logs may come first.
 pub fn issued_index(contract: Address, logs: &[Log]) -> Option<u64> {
     let mut ours = logs.iter().filter(|log| log.address == contract);
@@ -120,7 +126,7 @@ impl Rps::Match {
     }
 }
 
-fn explain_revert(data: &[u8]) -> Option<Error> {
+pub fn explain_revert(data: &[u8]) -> Option<Error> {
     use Rps::IRockPaperScissorsErrors as E;
     const AGAIN: &str = "nothing was staked; play again";
     let refuses = |cause: &str| Error::failed(format!("the contract refuses: {cause}"));

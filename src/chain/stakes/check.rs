@@ -23,6 +23,9 @@ impl<G: Game> Staker<G> {
     /// Checks the contract's code, the stake, the opponent, and that the window is long enough on this chain.
     pub async fn check_terms(&self, request: &Request<G>) -> Result<()> {
         let contract = &self.contract;
+        if G::KIND == Kind::Series {
+            contract.check_has_series()?;
+        }
         if !contract.is_release && !self.trust_contract {
             let address = contract.selected_address;
             let cause = format!("{address} is not a released version of the rps contract: it could keep your stake");

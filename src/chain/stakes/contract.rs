@@ -30,6 +30,16 @@ impl Contract {
         Scope { chain_id: self.chain.id(), contract: self.selected_address, player }
     }
 
+    /// The series contract beside a changed match contract would be the stock one, with none of its changes.
+    pub fn check_has_series(&self) -> Result<()> {
+        if self.is_release {
+            return Ok(());
+        }
+        let cause =
+            format!("{} is not a released version of the rps contract, so it has no series", self.selected_address);
+        Err(crate::Error::failed(cause).with_hint("play single matches there, with no --best-of"))
+    }
+
     /// The blocks that a player has in which to reveal, or to answer a posted turn.
     pub fn window(&self) -> u64 {
         self.terms.reveal_blocks.into()

@@ -13,6 +13,7 @@ use crate::chain::single::{MatchContract, MatchOptions};
 use crate::chain::stakes::bot::{Bot, BotNews, Limits, Seeks, Tally};
 use crate::chain::stakes::{GameEntry, GasBudget, News, Request};
 use crate::cli::context::{Context, Network};
+use crate::cli::report::mentions::explorer_line;
 use crate::cli::report::narrator::{Narrator, standing_by};
 use crate::cli::staking::flags::{ConnectionArgs, parse_relays};
 use crate::cli::staking::{Playable, check_and_warn};
@@ -163,7 +164,10 @@ impl BotCommand<'_> {
                 let ui = narrators.remove(&number).map_or(ui.clone(), |narrator| narrator.ui);
                 match stopped {
                     Ok(stopped) if stopped.last.entry.summary().is_closed => {
-                        ui.news(G::result(self.network, &player.contract.moves, stopped).1);
+                        ui.news(
+                            G::result(self.network, &player.contract.moves, stopped).1
+                                + &explorer_line(self.network, &stopped.spending),
+                        );
                     }
                     // A revert means that somebody else took the offer first.
                     Err(error) if error.kind() != ErrorKind::Reverted => {

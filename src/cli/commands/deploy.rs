@@ -8,7 +8,7 @@ use alloy::primitives::{Address, B256, U256, hex};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::terms::TermsArgs;
+use super::artifact::{NewContract, NewContractArgs};
 use crate::chain::deployment::Deployment;
 use crate::chain::engine::{Account, Quote};
 use crate::chain::series::SeriesContract;
@@ -17,7 +17,8 @@ use crate::chain::stakes::reserve;
 use crate::chain::{public_contract, single, source};
 use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::KeyUse;
-use crate::cli::context::{Context, Network};
+use crate::cli::context::{Context, Network, home};
+use crate::cli::ignored::refuse_given;
 use crate::cli::report::terms;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::{table, win_table};
@@ -34,7 +35,7 @@ use crate::{Error, ErrorKind, Result};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    terms: TermsArgs,
+    contract: NewContractArgs,
     /// Deploy the series contract too, as is always done on a dev chain
     #[arg(long)]
     series: bool,
@@ -63,23 +64,29 @@ struct DeployResult {
     transactions: Vec<B256>,
 }
 
-pub async fn run(context: &mut Context, Args { terms: args, series, verification }: Args) -> Result<()> {
+pub async fn run(context: &mut Context, Args { contract: args, series, verification }: Args) -> Result<()> {
     // The terms are checked before connecting, so that a mistake is reported even with no node.
-    let moves = args.terms(1)?.check()?;
+    let NewContract { artifact, terms, .. } = args.read(Terms::default().reveal_blocks)?;
+    let moves = terms.check()?;
+    if !artifact.is_release() {
+        refuse_given(&[("--series", series)], "a changed contract has no series")?;
+        refuse_given(&[("--verification", verification.is_some())], "rps does not have a changed contract's source")?;
+    }
     let claim = |folder: PathBuf| Ok([Verification::claim(&folder, "")?, Verification::claim(&folder, "series-")?]);
     let verification = verification.map(claim).transpose()?;
     let network = context.network().await?;
-    let terms = args.terms(network.chain.timing().await?.default_window())?;
+    let contract = args.read(network.chain.timing().await?.default_window())?;
+    let terms = &contract.terms;
     context.narrate(win_table(&moves));
-    let facts = terms::facts(&terms, network.chain.timing().await?, context.confirmations(&network).await?);
+    let facts = terms::facts(terms, network.chain.timing().await?, context.confirmations(&network).await?);
     let facts = table([""; 2], facts.map(|(label, fact)| [label.into(), fact]));
     context.ui.news(format!("These terms can never change:\n{facts}"));
-    let Deployed { owner, address, series_address, sent } = deploy(context, &network, &terms, series).await?;
+    let Deployed { owner, address, series_address, sent } = deploy(context, &network, &contract, series).await?;
     if let Some([of_match, of_series]) = verification {
-        let arguments = single::bindings::constructor_arguments(owner, &terms);
+        let arguments = single::bindings::constructor_arguments(owner, terms);
         of_match.write(context, source::MATCH_CONTRACT, &source::of_match(), &arguments)?;
         if series_address.is_some() {
-            let arguments = series_bindings::constructor_arguments(owner, &terms);
+            let arguments = series_bindings::constructor_arguments(owner, terms);
             of_series.write(context, source::SERIES_CONTRACT, &source::of_series(), &arguments)?;
         }
     }
@@ -94,8 +101,13 @@ pub async fn run(context: &mut Context, Args { terms: args, series, verification
         let stake = as_argument(stake.max(terms.min_stake));
         let friend = if network.chain.is_dev() { "A friend" } else { "A friend who has a funded wallet" };
         let account = if network.chain.is_dev() && network.name != ROOM { " --account bob" } else { "" };
+        let (series, trust) = if artifact.is_release() {
+            (", and `--best-of 5` makes it a series", "")
+        } else {
+            (", once they have read your code", " --trust-contract")
+        };
         lines.push(format!(
-            "{friend} joins with this, and `--best-of 5` makes it a series:\n  rps play --stake {stake}{account} {}",
+            "{friend} joins with this{series}:\n  rps play --stake {stake}{account} {}{trust}",
             network.flags(address)
         ));
     }
@@ -113,7 +125,13 @@ pub struct Deployed {
 }
 
 /// Deploys whichever of the contracts is missing, and selects the match contract for later commands.
-pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, with_series: bool) -> Result<Deployed> {
+pub async fn deploy(
+    context: &mut Context,
+    network: &Network,
+    contract: &NewContract,
+    with_series: bool,
+) -> Result<Deployed> {
+    let NewContract { artifact, given_terms, terms } = contract;
     let chain = &network.chain;
     let account = context.account(network, KeyUse::Owner).await?;
     let shortest = chain.timing().await?.shortest_safe_window(context.confirmations(network).await?);
@@ -125,9 +143,9 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     let moves = terms.check()?;
     terms::warn_of_misorder(&context.ui, &moves);
     let owner = account.address();
-    let matches = Deployment::new(&account, single::bindings::creation_code(owner, terms));
+    let matches = Deployment::new(&account, artifact.creation_code(owner, given_terms));
     let series = Deployment::new(&account, series_bindings::creation_code(owner, terms));
-    let is_wanted = with_series || chain.is_dev();
+    let is_wanted = artifact.is_release() && (with_series || chain.is_dev());
     if is_wanted && !matches.is_done().await? && !series.is_done().await? {
         Deployment::check_funds(
             &[&matches, &series],
@@ -137,6 +155,9 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
         .await?;
     }
     let address = matches.address();
+    if !artifact.is_release() && !network.is_practice() {
+        home::own_contracts()?.add(chain.id(), address, serde_json::json!(artifact.abi))?;
+    }
     let mut sent = Vec::from_iter(deploy_if_missing(context, network, &matches, "Deploying").await?);
     if sent.is_empty() {
         context.ui.news("This owner has deployed with these settings before: using that contract.");
@@ -147,7 +168,7 @@ pub async fn deploy(context: &mut Context, network: &Network, terms: &Terms, wit
     if is_wanted {
         sent.extend(deploy_if_missing(context, network, &series, "Deploying the series contract").await?);
     }
-    let series_address = (is_wanted || series.is_done().await?).then(|| series.address());
+    let series_address = (is_wanted || artifact.is_release() && series.is_done().await?).then(|| series.address());
     if let Some(practice) = context.connections.practice.as_mut().filter(|_| network.is_practice()) {
         // The bot's strategy may name a move that the new contract lacks.
         let strategy =
@@ -186,6 +207,9 @@ impl Outlay {
 pub async fn contract_to_stake_on(context: &mut Context, outlay: Outlay) -> Result<(Network, MatchContract)> {
     let missing = match context.contract().await {
         Ok((network, contract)) => {
+            if outlay.wins.is_some() {
+                contract.check_has_series()?;
+            }
             if outlay.wins.is_some()
                 && SeriesContract::find(&contract, network.chain.head().await?.number).await?.is_none()
             {

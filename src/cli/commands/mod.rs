@@ -1,5 +1,7 @@
 //! The command line, which is also the shell's language. Each command's arguments are beside its handler.
 
+mod artifact;
+mod audit;
 mod bot;
 pub mod cards;
 mod chain;
@@ -95,9 +97,9 @@ pub enum Command {
     /// Give up a series, and get the bond back
     #[command(after_help = "Example:\n  rps resign 1")]
     Resign(steps::Args),
-    /// Tell the whole story of a match or a series
-    #[command(after_help = "Example:\n  rps see 0")]
-    See(steps::Args),
+    /// Tell the whole story of a game, or explain a transaction
+    #[command(after_help = "Examples:\n  rps see 0\n  rps see 0x5c50...2060")]
+    See(see::Args),
     /// Print a move and its nonce, to reveal from elsewhere
     #[command(after_help = "Example:\n  rps secret 0")]
     Secret(secret::Args),
@@ -152,8 +154,13 @@ pub enum Command {
     /// Learn commit-reveal from one narrated game
     #[command(after_help = "Example:\n  rps demo --scenario copied")]
     Demo(demo::Args),
-    /// Simulate many matches on the real bytecode
-    #[command(after_help = "Example:\n  rps sim --games 100000 --players learner,cycle,sore-loser --seed 1")]
+    /// Try the known cheats on the contract, or on your own
+    #[command(after_help = "Examples:\n  rps audit\n  rps audit --artifact out/MyGame.sol/MyGame.json")]
+    Audit(audit::Args),
+    /// Simulate many matches on the contract, or on your own
+    #[command(
+        after_help = "Examples:\n  rps sim --games 100000 --players learner,cycle,sore-loser --seed 1\n  rps sim --artifact out/MyGame.sol/MyGame.json --plot bankrolls.svg"
+    )]
     Sim(sim::Args),
     /// Play one round against the computer, proved fair by HMAC
     #[command(after_help = "Example:\n  rps duel rock paper scissors")]
@@ -229,7 +236,7 @@ async fn run(context: &mut Context, command: Command) -> Result<()> {
         Command::Claim(args) => steps::act(context, args.id, Action::Claim).await,
         Command::Cancel(args) => steps::act(context, args.id, Action::Cancel).await,
         Command::Resign(args) => steps::act(context, args.id, Action::Resign).await,
-        Command::See(args) => see::run(context, args.id).await,
+        Command::See(args) => see::run(context, args).await,
         Command::Secret(args) => secret::run(context, args).await,
         Command::Lobby => lobby::run(context).await,
         Command::Top(args) => top::run(context, args).await,
@@ -248,6 +255,7 @@ async fn run(context: &mut Context, command: Command) -> Result<()> {
         Command::Chain(command) => chain::run(context, command).await,
         Command::Bot(args) => bot::run(context, args).await,
         Command::Demo(args) => demo::run(context, args),
+        Command::Audit(args) => audit::run(context, args),
         Command::Sim(args) => sim::run(context, args),
         Command::Duel(args) => duel::run(context, args).await,
         Command::Cards(args) => cards::run(context, args).await,

@@ -10,6 +10,7 @@ use crate::chain::single::reveal::reveal;
 use crate::chain::single::seat::Seat;
 use crate::chain::single::step::{MatchStep, MatchWait};
 use crate::chain::stakes::{Action, Game, Staker, View};
+use crate::cli::context::home::ROOM;
 use crate::cli::context::identity::KeyUse;
 use crate::cli::context::{Context, Network};
 use crate::cli::id::{Found, Id};
@@ -22,7 +23,7 @@ use crate::rules::error::Problem;
 use crate::rules::series::state::SeriesState;
 use crate::rules::series::turn;
 use crate::rules::text::count;
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -86,17 +87,29 @@ pub async fn act(context: &mut Context, id: Id, action: Action) -> Result<()> {
     let is_due = |view: &View<SeriesState>| {
         matches!(series.contract.call_for(action, view, series.account.address()), Ok(Some(_)))
     };
+    let suggest_mining = |error: Error| match error.problem() {
+        Some(Problem::BeforeDeadline(blocks)) if network.chain.is_dev() && network.name != ROOM => {
+            error.and(format!("on this dev chain, `rps chain mine {blocks}` gets there at once"))
+        }
+        _ => error,
+    };
     match id.find(&matches.contract, is_due).await? {
         Found::Match(index) => {
             let view = matches.contract.seat(index, network.chain.head().await?.number).await?;
-            answer_for_match(context, &network, &matches, matches.act(view, action).await?);
+            answer_for_match(context, &network, &matches, matches.act(view, action).await.map_err(suggest_mining)?);
         }
         Found::Series(view) => {
             if action == Action::Resign && is_due(&view) {
                 confirm_resigning(context, &network, &series, &view.found).await?;
             }
             let before = view.found.clone();
-            answer_for_series(context, &network, &series, &before, series.act(*view, action).await?);
+            answer_for_series(
+                context,
+                &network,
+                &series,
+                &before,
+                series.act(*view, action).await.map_err(suggest_mining)?,
+            );
         }
     }
     Ok(())

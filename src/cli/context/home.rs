@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::options::path_variable;
 use crate::store::journal::Journal;
+use crate::store::own_contracts::OwnContracts;
 use crate::store::profile::Profile;
 use crate::store::settings::Settings;
 use crate::store::versioned::Versioned;
@@ -30,6 +31,10 @@ pub fn path(name: &str) -> Result<PathBuf> {
 
 pub fn own_wallets() -> Result<Wallets> {
     path("keystores").map(Wallets)
+}
+
+pub fn own_contracts() -> Result<OwnContracts> {
+    path("contracts").map(OwnContracts)
 }
 
 pub fn foundry_wallets() -> Option<Wallets> {

@@ -249,7 +249,12 @@ impl Context {
     }
 
     pub async fn players_with(&self, network: &Network, contract: MatchContract, account: Account) -> Result<Players> {
-        Players::new(account, contract, self.chosen_confirmations(network), self.choices.trust_contract).await
+        let is_own = || {
+            network.is_practice()
+                || home::own_contracts().is_ok_and(|own| own.has(network.chain.id(), contract.address))
+        };
+        let is_trusted = self.choices.trust_contract || is_own();
+        Players::new(account, contract, self.chosen_confirmations(network), is_trusted).await
     }
 }
 

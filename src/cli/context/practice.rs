@@ -44,7 +44,8 @@ impl Practice {
     /// Moves the table, and the bot with it, to this contract.
     pub async fn seat_bot(&mut self, contract: Address, strategy: String, ui: &Ui) -> Result<()> {
         let matches = MatchContract::open(self.chain.clone(), contract).await?;
-        let players = Players::new(self.bot_account.clone(), matches, None, false).await?;
+        let players = Players::new(self.bot_account.clone(), matches, None, true).await?;
+        let has_series = players.matches.contract.is_release;
         let chooser = MoveChooser::for_play(&strategy, &players.matches.contract.moves)?;
         let limits = Limits::default();
         let series = Bot { player: players.series, chooser: chooser.clone(), seeks: Seeks::AnyOffer, limits };
@@ -60,7 +61,8 @@ impl Practice {
         self.strategy = strategy;
         self.bot = Some(spawn_owned(async move {
             let stop = CancellationToken::new();
-            if let Err(error) = tokio::try_join!(matches.run(&stop, |_| {}), series.run(&stop, |_| {})) {
+            let series = async { if has_series { series.run(&stop, |_| {}).await.map(drop) } else { Ok(()) } };
+            if let Err(error) = tokio::try_join!(matches.run(&stop, |_| {}), series) {
                 ui.warn(format!("the bot has left the table: {error}"));
             }
         }));

@@ -21,6 +21,7 @@ use crate::rules::amount::ether;
 use crate::rules::series::bindings::ISeries;
 use crate::rules::series::state::SeriesState;
 use crate::rules::text::count;
+use crate::store::journal::Spending;
 use crate::system::waits::Wait;
 
 /// Someone else's offer, in either game.
@@ -67,6 +68,12 @@ pub async fn running_score<G: Game>(network: &Network, player: &Staker<G>, oppon
             format!("\nAgainst {} so far: {won} won, {lost} lost, {tied} tied.", network.short_name(opponent))
         }
     }
+}
+
+/// A line to end a result with, if the network has an explorer: the link to the player's last transaction in the game.
+pub fn explorer_line(network: &Network, spending: &Spending) -> String {
+    let link = spending.transactions.last().and_then(|hash| network.explorer_link("tx", hash));
+    link.map(|link| format!("\n  {link}")).unwrap_or_default()
 }
 
 /// Before a stake, points out who is waiting for this very player, apart from the `chosen` opponent.

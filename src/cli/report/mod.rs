@@ -16,4 +16,5 @@ mod series_narration;
 pub mod series_results;
 pub mod spreadsheet;
 pub mod terms;
+pub mod transactions;
 pub mod verified;

@@ -12,7 +12,7 @@ use crate::Result;
 use crate::chain::games::Players;
 use crate::chain::stakes::{GameEntry, Kind, News, PlayerInput, Progress, StakeState, Start, Stopped};
 use crate::cli::context::{Context, Network};
-use crate::cli::report::mentions::{self, running_score};
+use crate::cli::report::mentions::{self, explorer_line, running_score};
 use crate::cli::report::narrator::{Narrator, SittingNarration};
 use crate::cli::ui::keyboard::{Lines, NoMoreMoves};
 use crate::cli::ui::risk::at_risk;
@@ -143,7 +143,8 @@ impl Runner {
         let stopped = self.play_out(start, latest).await?;
         let player = G::player(&self.players);
         let (document, text) = G::result(&self.network, &player.contract.moves, &stopped);
-        Ok((document, text + &running_score(&self.network, player, stopped.last.entry.summary().opponent).await))
+        let score = running_score(&self.network, player, stopped.last.entry.summary().opponent).await;
+        Ok((document, text + &score + &explorer_line(&self.network, &stopped.spending)))
     }
 
     /// Plays to the end, and saves the record. Leaving the game unfinished is an error.

@@ -86,6 +86,13 @@ impl Ui {
         }
     }
 
+    /// Lines of a log. While nobody reads them they are dropped, so that they cannot fill the memory.
+    pub fn log(&self, stream: Stream, lines: &str) {
+        if !lines.is_empty() && self.queued.load(Ordering::Relaxed) < MOST_QUEUED {
+            self.write(stream, lines.into());
+        }
+    }
+
     /// Prints a line of a game on stdout, and waits until it is written. Gives false if the write failed.
     pub fn say(&self, text: impl Display) -> bool {
         self.write(Stream::Results, format!("{text}\n"));

@@ -1,37 +1,31 @@
-//! Playing planned matches on a copy of the chain, and auditing the money.
+//! Playing planned matches on a copy of the chain, and reading the money from balances.
 
 use alloy::primitives::{Address, U256, hex};
 use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+use revm::context::result::ExecutionResult;
 
-use super::plan::PlannedMatch;
-use super::{CLAIM, JOIN, OFFER, REVEAL, Simulation, Usage};
-use crate::chain::node::embedded::{Machine, World};
-use crate::chain::single::bindings;
+use super::Simulation;
+use super::plan::{PlannedMatch, Reveals};
+use super::report::{Concession, Function, PlayedMatch};
+use crate::chain::artifact::Artifact;
 use crate::chain::single::bindings::Rps;
-use crate::rules::call::Call;
+use crate::lab::table::{OWNER, Snapshot, Table};
 use crate::rules::commitment::Secret;
 use crate::{Error, Result};
 
-/// One match's outcome, as read from the chain. Each pair holds the host's value, then the guest's.
-#[derive(Default)]
-pub struct PlayedMatch {
-    pub players: [u8; 2],
-    /// The change in balance. Gas is free here, and counted apart.
-    pub net: [i128; 2],
-    pub fee: u128,
-    pub gas: [u32; 2],
-    /// Calls and gas for each of the report's functions.
-    pub usage: [Usage<u32>; 4],
-}
+/// The matches in a batch. In the built-in contract ten outcomes share a storage slot, so with a multiple of ten the
+/// batches use the same gas as one long chain would.
+pub const BATCH: usize = 1000;
 
-#[derive(Clone)]
 pub struct BatchRunner<'a> {
-    simulation: &'a Simulation,
-    world: World,
-    block: u64,
-    contract: Address,
-    next_index: u64,
+    start: Snapshot<'a>,
+    stake: U256,
+    pub concession: Concession,
+    /// Whether a rational loser reveals on this contract.
+    pub revealing_pays: bool,
 }
 
 fn address_of(player: u8) -> Address {
@@ -39,80 +33,110 @@ fn address_of(player: u8) -> Address {
 }
 
 impl<'a> BatchRunner<'a> {
-    pub fn new(simulation: &'a Simulation) -> Result<Self> {
-        let mut world = World::new();
-        for player in 0..simulation.players.len() as u8 {
-            world.fund(address_of(player), U256::from(u128::MAX));
+    pub fn new(simulation: &Simulation, artifact: &'a Artifact) -> Result<Self> {
+        let players: Vec<Address> = (0..simulation.players.len() as u8).map(address_of).collect();
+        let start = Snapshot::new(artifact, &simulation.terms, simulation.fork, &players)?;
+        let mut runner =
+            Self { start, stake: simulation.stake, concession: Concession::default(), revealing_pays: false };
+        runner.concession = runner.measure_concession()?;
+        runner.revealing_pays = runner.concession.pays_at(simulation.gas_price);
+        Ok(runner)
+    }
+
+    /// Plays the run's first batch, and makes the chain that it leaves the start of every other. A contract's first
+    /// matches cost more gas, and so they count once.
+    pub fn play_first(&mut self, plans: &[PlannedMatch]) -> Result<Vec<PlayedMatch>> {
+        let mut table = self.start.table();
+        let played = self.play_batch(&mut table, plans)?;
+        self.start = table.snapshot();
+        Ok(played)
+    }
+
+    pub fn play_on_every_core(&self, plans: &[PlannedMatch]) -> Result<Vec<PlayedMatch>> {
+        let batches = plans.par_chunks(BATCH).map(|plans| self.play_batch(&mut self.start.table(), plans));
+        Ok(batches.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Compares a loser who reveals with one who does not, after a first match that takes the start-up costs.
+    fn measure_concession(&self) -> Result<Concession> {
+        let mut table = self.start.table();
+        self.play_one(&mut table, &PlannedMatch::won_by_host(Reveals::Always, 0))?;
+        let conceded = self.play_one(&mut table, &PlannedMatch::won_by_host(Reveals::Always, 1))?;
+        // A contract that refuses the claim may still be simulated with players who always reveal.
+        let hidden = self.play_one(&mut table, &PlannedMatch::won_by_host(Reveals::Never, 2));
+        let net_if_hidden = hidden.map_or(-self.stake.to::<i128>(), |hidden| hidden.net[1]);
+        Ok(Concession {
+            gas: (conceded.gas[1] - conceded.usage[Function::Join as usize].gas).into(),
+            bond: U256::from((conceded.net[1] - net_if_hidden).max(0)),
+        })
+    }
+
+    fn play_batch(&self, table: &mut Table, plans: &[PlannedMatch]) -> Result<Vec<PlayedMatch>> {
+        // Players take turns, so a cost that falls on every tenth match would always fall on the same player.
+        let mut order: Vec<usize> = (0..plans.len()).collect();
+        order.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(plans[0].salt_seed));
+        let mut played = vec![PlayedMatch::default(); plans.len()];
+        for number in order {
+            played[number] = self.play_one(table, &plans[number])?;
         }
-        let mut machine = Machine::new(world, simulation.fork, 1);
-        let owner = Address::repeat_byte(1);
-        let (contract, _) = machine.deploy(owner, &bindings::creation_code(owner, &simulation.terms))?;
-        Ok(Self { simulation, world: machine.world().clone(), block: 1, contract, next_index: 0 })
-    }
-
-    /// The gas of a loser's reveal. It is measured in a second match, because a contract's first match costs more.
-    pub fn concession_gas(&self) -> Result<u64> {
-        let plan =
-            PlannedMatch { players: [0, 1], moves: [1, 0], first_to_reveal: 0, second_reveals: true, salt_seed: 0 };
-        let (played, _) = self.play(&[plan, plan])?;
-        Ok((played[1].gas[1] - played[1].usage[JOIN].gas).into())
-    }
-
-    /// Plays the plans on a copy of the chain. Gives their outcomes, and a runner that starts from the resulting chain.
-    pub fn play(&self, plans: &[PlannedMatch]) -> Result<(Vec<PlayedMatch>, Self)> {
-        let mut machine = Machine::new(self.world.clone(), self.simulation.fork, self.block);
-        let indices = (self.next_index..).step_by(2);
-        let played = plans
-            .iter()
-            .zip(indices)
-            .map(|(plan, index)| self.play_one(&mut machine, plan, index))
-            .collect::<Result<_>>()?;
-        if machine.read(self.contract, &Rps::ownerCollectCall {})? != machine.balance(self.contract) {
+        // Only of the released contract is it known what it should hold.
+        let holdings = table.machine.balance(table.contract.address);
+        if table.contract.artifact.is_release() && table.view(OWNER, &Rps::ownerCollectCall {})? != holdings {
             return Err(Error::failed("ether was not conserved: the contract holds more or less than its fees"));
         }
-        let next_index = self.next_index + 2 * plans.len() as u64;
-        Ok((played, Self { world: machine.world().clone(), block: machine.block(), next_index, ..*self }))
+        Ok(played)
     }
 
-    fn play_one(&self, machine: &mut Machine, plan: &PlannedMatch, index: u64) -> Result<PlayedMatch> {
-        let holders = [address_of(plan.players[0]), address_of(plan.players[1]), self.contract];
-        let before = holders.map(|holder| machine.balance(holder));
+    fn play_one(&self, table: &mut Table, plan: &PlannedMatch) -> Result<PlayedMatch> {
+        let contract = table.contract;
+        let players = plan.players.map(address_of);
+        let before = players.map(|player| table.machine.balance(player));
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(plan.salt_seed);
         let secrets = plan.moves.map(|choice| Secret { choice, salt: hex::encode(rng.random::<[u8; 32]>()) });
 
-        let mut played = PlayedMatch { players: plan.players, ..PlayedMatch::default() };
-        let mut send = |machine: &mut Machine, side: usize, function: usize, call: Call| -> Result<()> {
-            let gas = machine.send(holders[side], &call)?.tx_gas_used() as u32;
-            played.gas[side] += gas;
-            played.usage[function].calls += 1;
-            played.usage[function].gas += gas;
-            Ok(())
-        };
-        for (side, function) in [OFFER, JOIN].into_iter().enumerate() {
-            let secret = &secrets[side];
-            send(
-                machine,
-                side,
-                function,
-                bindings::open_stake(self.contract, self.simulation.stake, secret.commitment()),
-            )?;
+        let mut played = PlayedMatch { players: plan.players, moves: plan.moves, ..PlayedMatch::default() };
+        let mut charge =
+            |side: usize, function, result: &ExecutionResult| played.charge(side, function, result.tx_gas_used());
+        let mut indexes = [U256::ZERO; 2];
+        for (side, function) in [Function::Offer, Function::Join].into_iter().enumerate() {
+            let commitment = table.commitment(players[side], &secrets[side])?;
+            let stake = table.send(players[side], &contract.stake(self.stake, commitment))?;
+            indexes[side] = contract.issued_index(players[side], &stake)?;
+            charge(side, function, &stake);
         }
-        let reveal = |side: usize| bindings::reveal(self.contract, index + side as u64, &secrets[side].salt);
-        let first = usize::from(plan.first_to_reveal);
-        send(machine, first, REVEAL, reveal(first))?;
-        if plan.second_reveals {
-            send(machine, 1 - first, REVEAL, reveal(1 - first))?;
-        } else {
-            machine.pass(u64::from(self.simulation.terms.reveal_blocks) + 1);
-            send(machine, first, CLAIM, bindings::claim(self.contract, index))?;
-        }
-        machine.pass(1);
+        table.machine.pass(1);
 
-        let [host, guest, fee] =
-            [0, 1, 2].map(|i| machine.balance(holders[i]).wrapping_sub(before[i]).wrapping_to::<u128>().cast_signed());
-        if host + guest + fee != 0 || fee < 0 {
-            return Err(Error::failed(format!("ether was not conserved in the match at index {index}")));
+        let block = table.machine.block();
+        let reveal = |side: usize| contract.reveal(indexes[side], &secrets[side].salt);
+        let first = usize::from(plan.first_to_reveal);
+        let second = 1 - first;
+        charge(first, Function::Reveal, &table.send(players[first], &reveal(first))?);
+        if plan.second_reveals.when(self.revealing_pays) {
+            charge(second, Function::Reveal, &table.send(players[second], &reveal(second))?);
+        } else {
+            table.pass_deadline();
+            let (call, claim) = table.claim(players[first], indexes[first], Some(indexes[second]))?;
+            if !claim.is_success() {
+                return Err(contract.failure(&call, &claim));
+            }
+            charge(first, Function::Claim, &claim);
         }
-        Ok(PlayedMatch { net: [host, guest], fee: fee.cast_unsigned(), ..played })
+        for (side, player) in players.into_iter().enumerate() {
+            if let Some((_, withdrawal)) = table.withdraw(player)? {
+                charge(side, Function::Withdraw, &withdrawal);
+            }
+        }
+        // The year of a claim is taken back. A hundred of them would outlast a contract that keeps time in 32 bits.
+        table.machine.go_to(block + 1);
+
+        let change = |side: usize| table.machine.balance(players[side]).wrapping_sub(before[side]);
+        played.net = [0, 1].map(|side| change(side).wrapping_to::<u128>().cast_signed());
+        if played.net[0] + played.net[1] > 0 {
+            let name = &contract.artifact.name;
+            return Err(Error::failed(format!(
+                "ether was not conserved: {name} paid a match more than its two stakes"
+            )));
+        }
+        Ok(played)
     }
 }

@@ -5,23 +5,24 @@
 
 mod batch;
 mod plan;
+pub mod report;
 
-use std::ops::ControlFlow;
+use std::sync::Arc;
 
-use alloy::primitives::{I256, U256};
-use rayon::prelude::*;
+use alloy::primitives::U256;
 
-use self::batch::{BatchRunner, PlayedMatch};
+use self::batch::{BATCH, BatchRunner};
 use self::plan::MatchPlanner;
+use self::report::{PlayedMatch, Report};
+use crate::chain::artifact::Artifact;
 use crate::chain::node::embedded::{Fork, GAS_PRICE};
 use crate::rules::error::Remedy;
-use crate::rules::terms::{MAX_BOND_BPS, MAX_STAKE, Terms, USUAL_STAKE};
+use crate::rules::terms::{MAX_STAKE, Terms, USUAL_STAKE};
 use crate::system::chooser::MoveChooser;
 use crate::{Error, Result};
 
-/// The matches in a batch. Ten outcomes share a storage slot, so with a multiple of ten the batches use the same gas as
-/// one long chain would.
-const BATCH: u64 = 1000;
+/// How many batches each core gets at a time. The results of all of them are held in memory together.
+const BATCHES_AT_ONCE: usize = 8;
 const MAX_PLAYERS: usize = 16;
 const MAX_GAMES: u64 = 1_000_000_000;
 
@@ -44,62 +45,8 @@ pub struct Simulation {
     pub gas_price: U256,
     /// Whose gas prices apply.
     pub fork: Fork,
-}
-
-/// What a [`Simulation`] found.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Report {
-    /// Matches played.
-    pub games: u64,
-    /// Matches tied.
-    pub ties: u64,
-    /// Matches won because the loser hid their move.
-    pub forfeits: u64,
-    /// The owner's earnings, in wei.
-    pub fees: U256,
-    /// In the order given.
-    pub players: Vec<Standing>,
-    /// By the numbers of two different players: how the first fared against the second.
-    pub(crate) head_to_head: Vec<Vec<HeadToHead>>,
-    /// Calls and their gas, for each of [`FUNCTIONS`].
-    pub(crate) usage: [Usage<u64>; 4],
-    /// What a loser's reveal costs, in gas.
-    pub(crate) concession_gas: u64,
-}
-
-/// One player's part of a [`Report`].
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Standing {
-    /// The strategy, as it was given.
-    pub name: String,
-    /// Matches won, forfeits included.
-    pub wins: u64,
-    /// Wei gained or lost, before gas.
-    pub net: I256,
-    /// Units of gas used.
-    pub gas: u64,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct HeadToHead {
-    pub games: u64,
-    pub wins: u64,
-}
-
-pub const FUNCTIONS: [&str; 4] = ["makeAmove (offer)", "makeAmove (join)", "showMyMove", "claimAnExpiredMove"];
-// Indices into `FUNCTIONS`.
-const OFFER: usize = 0;
-const JOIN: usize = 1;
-const REVEAL: usize = 2;
-const CLAIM: usize = 3;
-
-/// How often one of the contract's functions was called, and the gas of all those calls.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Usage<Count> {
-    pub calls: Count,
-    pub gas: Count,
+    /// The contract to play on, and to compare with the built-in one. `None` for the built-in one alone.
+    pub(crate) artifact: Option<Arc<Artifact>>,
 }
 
 impl Simulation {
@@ -113,17 +60,18 @@ impl Simulation {
             stake: USUAL_STAKE,
             gas_price: U256::from(GAS_PRICE),
             fork: Fork::Osaka,
+            artifact: None,
         }
     }
 
     /// Plays every match. It fails if the contract creates or loses a single wei.
     pub fn run(&self) -> Result<Report> {
-        self.run_watched(|_| ControlFlow::Continue(()))
+        self.run_watched(|_, _| Ok(()))
     }
 
     /// Refuses settings that cannot be run, and gives the players' strategies.
     pub(crate) fn check(&self) -> Result<Vec<MoveChooser>> {
-        let moves = std::sync::Arc::new(self.terms.check()?);
+        let moves = Arc::new(self.terms.check()?);
         self.terms.check_stake(self.stake)?;
         let strategies =
             self.players.iter().map(|name| MoveChooser::named(name, &moves)).collect::<Result<Vec<_>>>()?;
@@ -139,77 +87,49 @@ impl Simulation {
         }
     }
 
-    pub(crate) fn bond_pays_for(&self, gas: u64) -> bool {
-        self.terms.split(self.stake, true).bond > self.gas_price * U256::from(gas)
+    /// Whether the contract was deployed with `terms`.
+    pub(crate) fn sets_terms(&self) -> bool {
+        self.artifact.as_ref().is_none_or(|artifact| artifact.takes_terms())
     }
 
-    /// The least bond, in basis points, that is worth more than this gas. `None` if a contract allows none so high.
-    pub(crate) fn least_bond_for(&self, gas: u64) -> Option<u16> {
-        let least = ((self.gas_price * U256::from(gas) + U256::ONE) * U256::from(10_000)).div_ceil(self.stake);
-        least.try_into().ok().filter(|bps| *bps <= MAX_BOND_BPS)
+    /// Whether the bond that a run found is the one that `terms` set. A changed contract may pay another.
+    pub(crate) fn sets_bond_of(&self, report: &Report) -> bool {
+        self.sets_terms() && self.terms.split(self.stake, true).bond == report.concession.bond
     }
 
-    /// `after_game` sees the report so far, and may end the run early.
-    pub(crate) fn run_watched(&self, mut after_game: impl FnMut(&Report) -> ControlFlow<()>) -> Result<Report> {
+    /// `after_game` sees the report so far and the latest match. Its error ends the run.
+    pub(crate) fn run_watched(
+        &self,
+        mut after_game: impl FnMut(&Report, &PlayedMatch) -> Result<()>,
+    ) -> Result<Report> {
         let strategies = self.check()?;
-        let mut runner = BatchRunner::new(self)?;
-        let concession_gas = runner.concession_gas()?;
-        let bond_pays = self.bond_pays_for(concession_gas);
-        let mut planner = MatchPlanner::new(&self.players, &strategies, self.terms.moves.len(), bond_pays, self.seed);
-        let players = self.players.iter().map(|name| Standing { name: name.clone(), ..Standing::default() }).collect();
-        let head_to_head = vec![vec![HeadToHead::default(); strategies.len()]; strategies.len()];
-        let mut report = Report { players, head_to_head, concession_gas, ..Report::default() };
+        let built_in = Artifact::built_in();
+        let mut runner = BatchRunner::new(self, self.artifact.as_ref().unwrap_or(&built_in))?;
+        let mut comparison = self.artifact.is_some().then(|| BatchRunner::new(self, &built_in)).transpose()?;
+        let mut planner =
+            MatchPlanner::new(&self.players, &strategies, self.terms.moves.len(), runner.revealing_pays, self.seed);
+        let mut report = Report::new(&self.players, runner.concession);
+        report.built_in = comparison.as_ref().map(|runner| Box::new(Report::new(&self.players, runner.concession)));
 
         while report.games < self.games {
-            // A contract's first matches cost more gas. So that they count once, the first batch runs alone, and every
-            // other batch starts from the chain that it left.
-            let first = report.games == 0;
-            let batches = if first { 1 } else { 32 * rayon::current_num_threads() as u64 };
-            let count = (batches * BATCH).min(self.games - report.games);
+            let is_first = report.games == 0;
+            let batches = if is_first { 1 } else { BATCHES_AT_ONCE * rayon::current_num_threads() };
+            let count = ((batches * BATCH) as u64).min(self.games - report.games);
             let plans = (0..count).map(|_| planner.plan()).collect::<Result<Vec<_>>>()?;
-            let played = if first {
-                let played;
-                (played, runner) = runner.play(&plans)?;
-                vec![played]
-            } else {
-                plans.par_chunks(BATCH as usize).map(|plans| Ok(runner.play(plans)?.0)).collect::<Result<_>>()?
+            let play = |runner: &mut BatchRunner| {
+                if is_first { runner.play_first(&plans) } else { runner.play_on_every_core(&plans) }
             };
-            for game in played.iter().flatten() {
+            let (played, compared) = rayon::join(|| play(&mut runner), || comparison.as_mut().map(play));
+            for game in &played? {
                 report.add(game);
-                if after_game(&report).is_break() {
-                    return Ok(report);
+                after_game(&report, game)?;
+            }
+            if let Some((report, compared)) = report.built_in.as_mut().zip(compared) {
+                for game in &compared? {
+                    report.add(game);
                 }
             }
         }
         Ok(report)
-    }
-}
-
-impl Report {
-    fn add(&mut self, game: &PlayedMatch) {
-        self.games += 1;
-        if game.net[0] == game.net[1] {
-            self.ties += 1;
-        }
-        if game.usage[CLAIM].calls > 0 {
-            self.forfeits += 1;
-        }
-        self.fees += U256::from(game.fee);
-        for side in 0..2 {
-            let [player, opponent] = [side, 1 - side].map(|side| usize::from(game.players[side]));
-            let standing = &mut self.players[player];
-            let against = &mut self.head_to_head[player][opponent];
-            against.games += 1;
-            if game.net[side] > game.net[1 - side] {
-                standing.wins += 1;
-                against.wins += 1;
-            }
-            standing.net += I256::unchecked_from(game.net[side]);
-            standing.gas += u64::from(game.gas[side]);
-        }
-        for (total, usage) in self.usage.iter_mut().zip(game.usage) {
-            total.calls += u64::from(usage.calls);
-            total.gas += u64::from(usage.gas);
-        }
     }
 }

@@ -13,8 +13,33 @@ pub struct PlannedMatch {
     pub players: [u8; 2],
     pub moves: [u8; 2],
     pub first_to_reveal: u8,
-    pub second_reveals: bool,
+    pub second_reveals: Reveals,
     pub salt_seed: u64,
+}
+
+/// A rational loser's choice depends on the contract, and one plan may be played on two.
+#[derive(Clone, Copy)]
+pub enum Reveals {
+    Always,
+    IfItPays,
+    Never,
+}
+
+impl Reveals {
+    pub fn when(self, revealing_pays: bool) -> bool {
+        match self {
+            Self::Always => true,
+            Self::IfItPays => revealing_pays,
+            Self::Never => false,
+        }
+    }
+}
+
+impl PlannedMatch {
+    /// A match that the host wins, having revealed first.
+    pub fn won_by_host(second_reveals: Reveals, salt_seed: u64) -> Self {
+        Self { players: [0, 1], moves: [1, 0], first_to_reveal: 0, second_reveals, salt_seed }
+    }
 }
 
 pub struct MatchPlanner {
@@ -54,9 +79,15 @@ impl MatchPlanner {
         let first = if pair[0].1.may_hide() && !pair[1].1.may_hide() { 1 } else { 0 };
         let second = 1 - first;
         let lost = verdict(moves[second].into(), moves[first].into(), self.move_count) == Verdict::Lose;
-        let second_reveals = !lost || pair[second].1.concedes(self.bond_pays_for_gas);
+        let second_reveals = if !lost || pair[second].1.concedes(false) {
+            Reveals::Always
+        } else if pair[second].1.concedes(true) {
+            Reveals::IfItPays
+        } else {
+            Reveals::Never
+        };
         pair[second].1.observe(moves[second], Some(moves[first]));
-        pair[first].1.observe(moves[first], second_reveals.then_some(moves[second]));
+        pair[first].1.observe(moves[first], second_reveals.when(self.bond_pays_for_gas).then_some(moves[second]));
 
         let players = [pair[0].0, pair[1].0];
         // The host pays more gas, so the two players take turns to host.

@@ -95,7 +95,7 @@ impl ISeries::Info {
     }
 }
 
-fn explain_revert(data: &[u8]) -> Option<Error> {
+pub fn explain_revert(data: &[u8]) -> Option<Error> {
     use ISeries::ISeriesErrors as E;
     let refuses = |cause: &str| Error::failed(format!("the series contract refuses: {cause}"));
     Some(match E::abi_decode(data).ok()? {

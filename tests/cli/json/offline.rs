@@ -16,6 +16,11 @@ fn demos_and_simulations() {
     }
     shapes.run(&home, &["sim --games 10", "sim --games 10 --gas-price 1gwei,9000gwei"]);
 
+    shapes.section("On a contract of one's own");
+    home.write("Naive.json", std::fs::read(checkout().join("examples/Naive.json")).unwrap());
+    shapes.run(&home, &["audit", "sim --games 10 --artifact Naive.json"]);
+    shapes.add_failure("audit --artifact Naive.json", &home.run("audit --artifact Naive.json --json").exits(1));
+
     shapes.section("What a strategy's program reads, against a player who reveals only a win or a tie");
     home.write("rock.sh", "while read -r line; do echo \"$line\" >> questions; echo rock; done");
     for opponent in ["paper", "sore-loser"] {

@@ -19,6 +19,10 @@ use crate::rules::create2::{DEPLOYER, DEPLOYER_CODE};
 use crate::rules::networks::DEV_CHAIN_ID;
 use crate::{Error, Result};
 
+/// Blocks come as often as on Ethereum, from a time in 2027.
+pub const BLOCK_SECONDS: u64 = 12;
+const FIRST_TIMESTAMP: u64 = 1_800_000_000;
+
 /// Whose gas prices apply.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -110,7 +114,7 @@ impl Machine {
         let context =
             Context::mainnet().with_db(world).with_cfg(CfgEnv::new_with_spec(spec).with_chain_id(DEV_CHAIN_ID));
         let mut machine = Self { evm: context.build_mainnet(), gas_limit };
-        machine.pass(block);
+        machine.go_to(block);
         machine
     }
 
@@ -134,7 +138,21 @@ impl Machine {
     }
 
     pub fn pass(&mut self, blocks: u64) {
-        self.evm.ctx.block.number += U256::from(blocks);
+        self.go_to(self.block() + blocks);
+    }
+
+    pub fn go_to(&mut self, block: u64) {
+        self.evm.ctx.block.number = U256::from(block);
+        self.evm.ctx.block.timestamp = U256::from(FIRST_TIMESTAMP.saturating_add(block.saturating_mul(BLOCK_SECONDS)));
+    }
+
+    /// Makes an account run another's code when it is paid, as any account can by EIP-7702.
+    pub fn delegate(&mut self, account: Address, code: alloy::primitives::Bytes) {
+        self.evm.commit_inner();
+        let world = &mut self.evm.ctx.journaled_state.database;
+        let holder = account.create(0);
+        world.set_code(holder, code);
+        world.accounts.entry(account).or_default().set_code(Bytecode::new_eip7702(holder));
     }
 
     /// Runs a transaction as it was signed. An error says why no block could hold it.
@@ -151,9 +169,14 @@ impl Machine {
         outcome.map(|outcome| outcome.result).map_err(|why| why.to_string())
     }
 
-    /// Runs a call with free gas. A revert is an error.
+    /// Runs a call with free gas.
+    pub fn run(&mut self, from: Address, call: &Call) -> Result<ExecutionResult, String> {
+        self.apply(self.unsigned(from, call), 0)
+    }
+
+    /// Like `run`, but a revert is an error.
     pub fn send(&mut self, from: Address, call: &Call) -> Result<ExecutionResult> {
-        succeeded(call, self.apply(self.unsigned(from, call), 0))
+        succeeded(call, self.run(from, call))
     }
 
     pub fn read<C: SolCall>(&mut self, contract: Address, call: &C) -> Result<C::Return> {

@@ -17,7 +17,7 @@ use revm::context::result::ExecutionResult;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-pub use self::machine::{Fork, Machine, World};
+pub use self::machine::{BLOCK_SECONDS, Fork, Machine, World};
 use super::{Fault, Reply, Transport, dev_accounts};
 use crate::rules::call::Call;
 use crate::rules::networks::DEV_CHAIN_ID;

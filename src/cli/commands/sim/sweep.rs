@@ -1,17 +1,19 @@
 //! Several simulations that differ in their fee, price of gas or bond, in one table.
 
-use std::ops::ControlFlow;
-
 use alloy::primitives::U256;
+use indicatif::ProgressBar;
 use serde::Serialize;
 
-use super::{BreakEven, SimResult};
+use super::json::{BreakEven, SimResult};
+use super::{play, plot};
+use crate::Result;
 use crate::cli::context::Context;
-use crate::cli::ui::layout::{progress_bar, table};
-use crate::lab::sim::{Report, Simulation};
+use crate::cli::ui::layout::table;
+use crate::lab::sim::Simulation;
+use crate::lab::sim::report::Report;
 use crate::rules::amount::{ether, gwei};
-use crate::rules::text::grouped;
-use crate::{Error, Result};
+use crate::rules::text::{grouped, printable};
+use crate::store::output::OutputFile;
 
 #[derive(Serialize)]
 struct Comparison<'a> {
@@ -20,58 +22,63 @@ struct Comparison<'a> {
     verdicts: Vec<BreakEven>,
 }
 
-pub fn run(context: &Context, simulations: &[Simulation]) -> Result<()> {
-    let bar = progress_bar(simulations.iter().map(|simulation| simulation.games).sum(), "games");
+type Run<'a> = (&'a Simulation, Report);
+
+pub fn run(context: &Context, simulations: &[Simulation], bar: ProgressBar, plot: Option<OutputFile>) -> Result<()> {
     let mut runs = Vec::new();
+    let mut lines = Vec::new();
     for simulation in simulations {
-        let report = simulation.run_watched(|report| {
-            if report.games.is_multiple_of(1024) {
-                bar.inc(1024);
-            }
-            if context.stop.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        if report.games < simulation.games {
-            return Err(Error::failed("interrupted"));
-        }
+        let (report, mut curves) = play(context, simulation, &bar, |_, _| Ok(()))?;
         runs.push((simulation, report));
+        let [fee, price, bond] = setting(simulation);
+        let label = if simulation.sets_terms() { format!("fee {fee}, bond {bond}, {price}") } else { price };
+        lines.push((label, curves.points.swap_remove(0)));
     }
     drop(bar);
-
-    let price = |simulation: &Simulation| gwei(simulation.gas_price.saturating_to());
-    let rows = runs.iter().map(|(simulation, report)| {
-        let pays = if simulation.bond_pays_for(report.concession_gas) { "yes" } else { "no" };
-        let [fee, bond] = [simulation.terms.fee_bps, simulation.terms.bond_bps].map(|bps| bps.to_string());
-        [
-            fee,
-            price(simulation),
-            bond,
-            pays.into(),
-            grouped(report.forfeits),
-            ether(report.fees / U256::from(report.games)),
-        ]
-    });
-    let table = table(["Fee (bps)", "Gas price", "Bond (bps)", "Revealing pays", "Forfeits", "Fee a match"], rows);
-    let mut thresholds: Vec<(&Simulation, &Report)> = Vec::new();
-    // With no bond a loser's reveal pays nothing out and so takes less gas. Each price of gas therefore uses the run
-    // with the dearest reveal.
-    for (simulation, report) in &runs {
-        match thresholds.iter_mut().find(|(known, _)| known.gas_price == simulation.gas_price) {
-            Some(known) if known.1.concession_gas < report.concession_gas => *known = (simulation, report),
-            Some(_) => {}
-            None => thresholds.push((simulation, report)),
-        }
+    if let Some(output) = plot {
+        output.write_text(&plot::svg(&format!("Bankroll of {}", printable(&simulations[0].players[0])), lines)?)?;
     }
+
+    let rows = runs.iter().map(|(simulation, report)| {
+        let [fee, price, bond] = setting(simulation);
+        let pays = if report.concession.pays_at(simulation.gas_price) { "yes" } else { "no" };
+        [fee, price, bond, pays.into(), grouped(report.forfeits), ether(report.fees / U256::from(report.games))]
+    });
+    let mut text =
+        table(["Fee (bps)", "Gas price", "Bond (bps)", "Revealing pays", "Forfeits", "Fee a match"], rows) + "\n";
     let mut verdicts = Vec::new();
-    let mut lines = Vec::new();
-    for (simulation, report) in thresholds {
+    for (simulation, report) in dearest_reveals(&runs) {
         let break_even = BreakEven::new(report, simulation);
-        let verdict = break_even.break_even_bond_bps.map_or("no bond makes revealing pay".into(), |bps| {
-            format!("revealing starts to pay at a bond of {bps} bps")
-        });
+        if simulation.sets_bond_of(report) {
+            let verdict = break_even.break_even_bond_bps.map_or("no bond makes revealing pay".into(), |bps| {
+                format!("revealing starts to pay at a bond of {bps} bps")
+            });
+            let price = gwei(simulation.gas_price.saturating_to());
+            text += &format!("\nAt {price} and a stake of {}, {verdict}.", ether(simulation.stake));
+        }
         verdicts.push(break_even);
-        lines.push(format!("At {} and a stake of {}, {verdict}.", price(simulation), ether(simulation.stake)));
     }
     let runs = runs.iter().map(|(simulation, report)| SimResult::new(report, simulation)).collect();
-    context.answer(Comparison { runs, verdicts }, format!("{table}\n\n{}", lines.join("\n")));
+    context.answer(Comparison { runs, verdicts }, text.trim_end());
     Ok(())
+}
+
+/// The fee, the price of gas and the bond.
+fn setting(simulation: &Simulation) -> [String; 3] {
+    let share = |bps: u16| if simulation.sets_terms() { bps.to_string() } else { "-".into() };
+    [share(simulation.terms.fee_bps), gwei(simulation.gas_price.saturating_to()), share(simulation.terms.bond_bps)]
+}
+
+/// One run for each price of gas. With no bond a loser's reveal pays nothing out, and so takes less gas than it would
+/// with one.
+fn dearest_reveals<'a>(runs: &'a [Run<'a>]) -> Vec<&'a Run<'a>> {
+    let mut dearest: Vec<&Run> = Vec::new();
+    for run @ (simulation, report) in runs {
+        match dearest.iter_mut().find(|(known, _)| known.gas_price == simulation.gas_price) {
+            Some(known) if known.1.concession.gas < report.concession.gas => *known = run,
+            Some(_) => {}
+            None => dearest.push(run),
+        }
+    }
+    dearest
 }

@@ -1,5 +1,7 @@
 //! `node`: anvil in the foreground, with the contract on it.
 
+mod log;
+
 use std::net::{IpAddr, Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -10,8 +12,9 @@ use nix::unistd::Pid;
 use serde::Serialize;
 use tokio::process::{Child, Command};
 
+use super::artifact::{NewContract, NewContractArgs};
 use super::deploy::{ContractAddresses, Deployed, deploy};
-use super::terms::TermsArgs;
+use crate::chain::abi;
 use crate::chain::node::gateway::{Gateway, RoomNames};
 use crate::chain::node::{RpcUrl, Timing, dev_accounts};
 use crate::cli::context::identity::KeySource;
@@ -20,7 +23,7 @@ use crate::cli::context::{Backend, Context, Network, home};
 use crate::net::own_addresses;
 use crate::rules::amount::as_argument;
 use crate::rules::networks::DEV_CHAIN_ID;
-use crate::rules::terms::{Terms, USUAL_STAKE};
+use crate::rules::terms::USUAL_STAKE;
 use crate::rules::text::excerpt;
 use crate::store::room_key;
 use crate::store::saved_chain::SavedChain;
@@ -39,7 +42,7 @@ pub struct Args {
     #[arg(long)]
     reset: bool,
     #[command(flatten)]
-    terms: TermsArgs,
+    contract: NewContractArgs,
 }
 
 #[derive(Serialize)]
@@ -61,8 +64,8 @@ struct Room {
     anvil_url: String,
 }
 
-pub async fn run(context: &mut Context, Args { port, host, reset, terms }: Args) -> Result<()> {
-    let terms = terms.terms(Timing::of(DEV_CHAIN_ID, None).default_window())?;
+pub async fn run(context: &mut Context, Args { port, host, reset, contract }: Args) -> Result<()> {
+    let contract = contract.read(Timing::of(DEV_CHAIN_ID, None).default_window())?;
     let anvil = find_anvil()?;
     // With --host the gateway takes --port. Only this machine then talks to anvil, which can use any free port.
     let gateway = host.map(|host| listen(host, port)).transpose()?;
@@ -85,7 +88,7 @@ pub async fn run(context: &mut Context, Args { port, host, reset, terms }: Args)
             Err(Error::failed(format!("anvil stopped: {}", excerpt(said.lines().next().unwrap_or("it gave no reason"))))
                 .with_hint("if its saved chain is damaged, `rps node --reset` starts a new one"))
         }
-        failure = serve(context, port, gateway, &terms) => failure,
+        failure = serve(context, port, gateway, &contract) => failure,
     };
     // On SIGTERM anvil saves its chain before it exits.
     if let Some(id) = child.id() {
@@ -143,7 +146,7 @@ fn start(anvil: &Path, port: u16, state: &Path, log: &Path) -> Result<Child> {
 }
 
 /// Deploys the contracts once anvil listens, says how to join, and runs the gateway. Returns only on failure.
-async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, terms: &Terms) -> Result<()> {
+async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, contract: &NewContract) -> Result<()> {
     while TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_err() {
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
@@ -170,41 +173,60 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, t
         room_names: Names::default(),
         key: Some(owner),
     };
-    let Deployed { address, series_address, .. } = deploy(context, &network, terms, true).await?;
+    let Deployed { address, series_address, .. } = deploy(context, &network, contract, true).await?;
+    let first_block = chain.head().await?.number;
 
-    let url = public.host();
-    let stake = as_argument(terms.min_stake.max(USUAL_STAKE));
-    let join = format!("rps join {url}");
-    let urls: Vec<String> = all_public.iter().map(RpcUrl::host).collect();
-    let mut others: String = urls[1..].iter().map(|url| format!("\n  rps join {url}")).collect();
-    if !others.is_empty() {
-        others.insert_str(0, "\nIf that one does not work, this machine is also on other networks:");
-    }
-    let next = match gateway {
-        Some(_) => format!(
-            "A newcomer types this line, and then `rps play --stake {stake}`:\n  {join}{others}\n\n\
-             Here, `rps watch` shows the board, and `rps owner report` the books.\n\
-             anvil itself is at {}, for this machine alone.",
-            endpoint.host()
-        ),
-        None => format!(
-            "In a second terminal:  rps play --stake {stake} --account alice\n\
-             In a third terminal:   rps play --stake {stake} --account bob\n\n\
-             Add `--best-of 5` to both for a series. `rps watch` shows the board."
-        ),
-    };
-    let room = gateway.is_some().then(|| Room { join, urls, anvil_url: endpoint.host() });
+    let urls = all_public.iter().map(RpcUrl::host).collect();
+    let room = gateway.is_some().then(|| Room {
+        join: format!("rps join {}", public.host()),
+        urls,
+        anvil_url: endpoint.host(),
+    });
     let text = format!(
-        "A local chain is running at {url}, with a block each second.\nContract: {address}\n\n{next}\nCtrl-C stops the chain."
+        "A local chain is running at {}, with a block each second.\nContract: {address}\n\n{}\nCtrl-C stops the chain.",
+        public.host(),
+        how_to_play(contract, room.as_ref()),
     );
-    context
-        .answer(RunningNode { rpc_url: url, contracts: ContractAddresses::new(address, series_address), room }, text);
-    let Some((listener, names)) = gateway.zip(names) else { return std::future::pending().await };
+    let addresses = ContractAddresses::new(address, series_address);
+    context.answer(RunningNode { rpc_url: public.host(), contracts: addresses, room }, text);
+    let mut contracts = vec![(address, &contract.artifact.abi)];
+    contracts.extend(series_address.map(|address| (address, &*abi::SERIES)));
+    let log = log::follow(context, &network, &contracts, first_block);
+    let Some((listener, names)) = gateway.zip(names) else { match log.await {} };
     let listener = listener
         .set_nonblocking(true)
         .and_then(|()| tokio::net::TcpListener::from_std(listener))
         .map_err(Error::failed)?;
-    match Gateway::new(endpoint, chain, address, names)?.serve(listener).await {}
+    let gateway = Gateway::new(endpoint, chain, address, names)?;
+    tokio::select! {
+        never = gateway.serve(listener) => match never {},
+        never = log => match never {},
+    }
+}
+
+fn how_to_play(contract: &NewContract, room: Option<&Room>) -> String {
+    let stake = as_argument(contract.terms.min_stake.max(USUAL_STAKE));
+    let (trust, series) = if contract.artifact.is_release() {
+        ("", "Add `--best-of 5` to both for a series. ")
+    } else {
+        (" --trust-contract", "")
+    };
+    let Some(Room { join, urls, anvil_url }) = room else {
+        return format!(
+            "In a second terminal:  rps play --stake {stake} --account alice\n\
+             In a third terminal:   rps play --stake {stake} --account bob\n\n\
+             {series}`rps watch` shows the board."
+        );
+    };
+    let mut others: String = urls[1..].iter().map(|url| format!("\n  rps join {url}")).collect();
+    if !others.is_empty() {
+        others.insert_str(0, "\nIf that one does not work, this machine is also on other networks:");
+    }
+    format!(
+        "A newcomer types this line, and then `rps play --stake {stake}{trust}`:\n  {join}{others}\n\n\
+         Here, `rps watch` shows the board, and `rps owner report` the books.\n\
+         anvil itself is at {anvil_url}, for this machine alone."
+    )
 }
 
 /// The gateway's URLs for other machines, the likeliest first. 0.0.0.0 stands for each address of this machine.

@@ -1,5 +1,9 @@
 //! `see`: one game's whole story, from the contract's state and events.
 
+mod transaction;
+
+use std::str::FromStr;
+
 use alloy::primitives::{Address, B256};
 use serde::Serialize;
 
@@ -21,10 +25,35 @@ use crate::cli::report::series_results::{OwnPlay, SeriesDocument, standing_in_wo
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::rules::amount::ether;
+use crate::rules::commitment::Secret;
 use crate::rules::series::state::SeriesState;
 use crate::rules::status::Status;
-use crate::rules::text::count;
+use crate::rules::text::{count, printable, trim_pasted};
 use crate::store::journal::Spending;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A match's number, a series' id such as s4, or a transaction's hash
+    id: Subject,
+}
+
+#[derive(Clone, Copy)]
+enum Subject {
+    Game(Id),
+    Transaction(B256),
+}
+
+impl FromStr for Subject {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = trim_pasted(text);
+        text.parse()
+            .map(Self::Transaction)
+            .or_else(|_| text.parse().map(Self::Game))
+            .map_err(|_| "give a number such as 4, s4 for a series, or a transaction's hash: 0x and 64 hex digits")
+    }
+}
 
 /// `R` is the game's record, if the node gave its events. Where two parts have the same key, the later one counts.
 #[derive(Serialize)]
@@ -35,6 +64,9 @@ struct SeenMatch<R> {
     seat: SeatDocument,
     #[serde(skip_serializing_if = "Option::is_none")]
     commitments: Option<[Option<B256>; 2]>,
+    /// The nonces that were revealed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    secrets: Option<[Option<String>; 2]>,
 }
 
 #[derive(Serialize)]
@@ -50,10 +82,14 @@ struct SeenSeries<R> {
     record: Option<R>,
 }
 
-/// For each player, a row of the table that only one kind of game has.
-type PlayerDetails = [Option<[String; 2]>; 2];
+/// For each player, the rows of the table that only one kind of game has.
+type PlayerDetails = [Vec<[String; 2]>; 2];
 
-pub async fn run(context: &mut Context, id: Id) -> Result<()> {
+pub async fn run(context: &mut Context, Args { id }: Args) -> Result<()> {
+    let id = match id {
+        Subject::Game(id) => id,
+        Subject::Transaction(hash) => return transaction::run(context, hash).await,
+    };
     let (network, contract) = context.contract_with_names().await?;
     let found = id.find(&contract, |_| false).await?;
     let head = contract.chain.head().await?;
@@ -81,16 +117,21 @@ async fn see_match(
     let game = GameId::of_seat(index);
     let History { ledger, missing, .. } = events_of(context, network, contract, game, head).await;
     let record = ledger.games.get(&game);
-    let mut commitments = None;
+    let (mut commitments, mut secrets) = (None, None);
     if let Some(record) = record {
         let in_contract = [host.own, host.other].map(|side| Some(side.commitment).filter(|hash| !hash.is_zero()));
         let found = committed(contract, record, in_contract).await;
-        let committed = found.map(|hash| hash.map(|hash| ["  committed".into(), hash.to_string()]));
-        text = whole_story(network, contract, record, (!host.is_settled()).then_some(text), committed);
-        commitments = Some(found);
+        let nonces = revealed(contract, record, found).await;
+        let details = [0, 1].map(|side| {
+            let committed = found[side].map(|hash| ["  committed".into(), hash.to_string()]);
+            let secret = nonces[side].as_ref().map(|nonce| ["  secret".into(), printable(nonce)]);
+            committed.into_iter().chain(secret).collect()
+        });
+        text = whole_story(network, contract, record, (!host.is_settled()).then_some(text), details);
+        (commitments, secrets) = (Some(found), Some(nonces));
     }
     let record = record.map(|record| records::as_json(&contract.moves, record));
-    context.answer(Completeness::of(missing.as_ref()).with(SeenMatch { record, seat, commitments }), text);
+    context.answer(Completeness::of(missing.as_ref()).with(SeenMatch { record, seat, commitments, secrets }), text);
     Ok(())
 }
 
@@ -114,7 +155,7 @@ async fn see_series(
     let record = ledger.games.get(&GameId::Series(id));
     let keys = series_keys(&contract.chain, &view.found, record).await;
     if let Some(record) = record {
-        let signs_with = keys.map(|key| key.map(|key| ["  signs with".into(), key.to_string()]));
+        let signs_with = keys.map(|key| Vec::from_iter(key.map(|key| ["  signs with".into(), key.to_string()])));
         text = whole_story(network, contract, record, status.is_live().then_some(text), signs_with);
     }
     if let Some(throws) = own_throws.filter(|throws| !throws.is_empty()) {
@@ -184,6 +225,24 @@ async fn committed(
         }
     }
     commitments
+}
+
+/// Only the reveals' transactions have the nonces. One that does not open its commitment is not shown.
+async fn revealed(
+    contract: &MatchContract,
+    record: &GameRecord,
+    commitments: [Option<B256>; 2],
+) -> [Option<String>; 2] {
+    let mut nonces = [None, None];
+    for (moment, event) in &record.since {
+        if let GameEvent::Revealed(side) = *event {
+            let nonce = contract.chain.data_of(moment.transaction).await.and_then(|data| bindings::nonce_in(&data));
+            nonces[side] = nonce.filter(|nonce| {
+                !contract.is_release || commitments[side].is_none_or(|hash| Secret::opening(hash, nonce).is_some())
+            });
+        }
+    }
+    nonces
 }
 
 fn facts(network: &Network, contract: &MatchContract, record: &GameRecord, details: PlayerDetails) -> String {
