@@ -1,11 +1,14 @@
 //! The real binary against real anvil. It is one test binary, because each would take a while to link.
 
+mod artifacts;
+mod audit;
 mod bad_input;
 mod cards;
 mod crashes;
 mod docs;
 mod duel;
 mod endpoints;
+mod explanations;
 mod faults;
 mod formats;
 mod guesses;

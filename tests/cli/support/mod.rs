@@ -1,4 +1,5 @@
 mod anvil;
+mod artifacts;
 mod flavour;
 mod game;
 mod invitation;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use anvil::*;
+pub use artifacts::*;
 pub use flavour::*;
 pub use game::*;
 pub use invitation::*;
