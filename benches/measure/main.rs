@@ -19,8 +19,9 @@ use serde_json::{Value, json};
 use support::*;
 
 fn main() {
-    let benchmarks: [(&str, fn()); 13] = [
+    let benchmarks: [(&str, fn()); 14] = [
         ("sim", sim::speed),
+        ("artifact", sim::artifact),
         ("predictor", sim::predictor),
         ("play", play),
         ("requests", requests),

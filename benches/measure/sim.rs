@@ -96,3 +96,19 @@ pub fn predictor() {
         println!("{games} throws: {:.0?} each, in {} MB", with.cpu.saturating_sub(without.cpu) / games, with.megabytes);
     }
 }
+
+pub fn artifact() {
+    let home = Home::new();
+    home.write("Changed.json", changed_contract().to_string());
+    let report = |line: &str| {
+        let mut runs: Vec<Usage> = (0..5).map(|_| measure(&home, line)).collect();
+        runs.sort_by_key(|run| run.time);
+        println!("{line}: {:.0?}, in {} MB", runs[2].time, runs[2].megabytes);
+    };
+    report("rps audit");
+    report("rps sim --artifact Changed.json --games 10000");
+    for games in [50_000, 500_000] {
+        report(&format!("rps sim --games {games} --plot chart.svg"));
+        println!("  The chart has {} KB", home.read("chart.svg").len() / 1000);
+    }
+}
