@@ -21,10 +21,34 @@ fn the_commands_that_need_nothing_run() {
     for page in ["README.md", "docs/simulator.md", "docs/offline-games.md"] {
         let (home, commands) = (Home::new(), commands(page));
         assert!(commands.len() > 2, "{page}");
+        std::os::unix::fs::symlink(checkout().join("examples"), home.path("examples")).unwrap();
         for command in &commands {
-            home.sh(command).ok();
+            home.sh(command).exits(command.contains("audit --artifact").into());
         }
     }
+}
+
+#[test]
+fn the_manual_shows_the_naive_contracts_audit_and_chart_as_they_are() {
+    let home = Home::new();
+    std::os::unix::fs::symlink(checkout().join("examples"), home.path("examples")).unwrap();
+    let session = blocks("docs/simulator.md", "console").remove(0);
+    let (command, table) = session.split_once('\n').unwrap();
+    assert_eq!(home.sh(&command[2..]).stdout, table);
+    home.run(&shown("docs/simulator.md", "sim --artifact")).ok();
+    assert!(home.read("bankrolls.svg") == std::fs::read_to_string(checkout().join("docs/bankrolls.svg")).unwrap());
+}
+
+#[test]
+fn the_other_side_is_played_with_viem() {
+    let mut table = Table::new("");
+    table.home.variables.push(("KEY", ALICE_KEY.into()));
+    table.write("play.mjs", std::fs::read(checkout().join("examples/play.mjs")).unwrap());
+    std::os::unix::fs::symlink(checkout().join(".tools/node_modules"), table.path("node_modules")).unwrap();
+    let mut bob = table.start(&format!("play {ROCK} --account bob"));
+    table.sh("node play.mjs").ok().says("result: win");
+    bob.finish().ok();
+    table.expect_one_win();
 }
 
 #[test]
