@@ -98,7 +98,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  rps resign 1")]
     Resign(steps::Args),
     /// Tell the whole story of a game, or explain a transaction
-    #[command(after_help = "Examples:\n  rps see 0\n  rps see 0x5c50...2060")]
+    #[command(after_help = "Examples:\n  rps see 0x5c50...2060\n  rps see 0")]
     See(see::Args),
     /// Print a move and its nonce, to reveal from elsewhere
     #[command(after_help = "Example:\n  rps secret 0")]
