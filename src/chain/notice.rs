@@ -59,6 +59,8 @@ pub enum Notice {
     },
 
     // Games
+    /// A gift that an earlier run left unmined is being seen through.
+    FinishingGift,
     AwaitingRematchOffer {
         patience: Duration,
     },

@@ -21,7 +21,7 @@ pub fn refuse_common(command: &Command, options: &Options) -> Result<()> {
             refuse_given(&[("--max-fee", options.max_fee.is_some())], why)
         }
         Command::Node(_) => refuse_given(&chain_flags, "`node` starts a chain of its own, and deploys on that"),
-        Command::Invite(args) if args.stake.is_none() => {
+        Command::Invite(args) if args.stake.is_none() && !args.resume => {
             refuse_given(&chain_flags, "a game with no --stake is played on no chain")
         }
         Command::Network(_) => refuse_given(&[("--max-fee", options.max_fee.is_some())], "a network saves no ceiling"),

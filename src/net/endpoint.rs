@@ -89,6 +89,10 @@ impl Endpoint {
         self.iroh.bound_sockets()
     }
 
+    pub fn has_relay(&self) -> bool {
+        self.iroh.home_relay_status().get().iter().any(|relay| relay.is_connected())
+    }
+
     /// Waits until a relay has taken this endpoint, if it has any relays. The error says why none has.
     pub async fn require_online(&self) -> Result<()> {
         let relays = &self.options.relays;

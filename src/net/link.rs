@@ -14,6 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::connection::{Reader, Writer};
 use super::{Connection, ReadError, WireMessage};
+use crate::rules::machine::Hangup;
 use crate::system::tasks::spawn_owned;
 
 /// How many incoming messages can wait. The peer is held up beyond that, so a flood fills no memory.
@@ -26,19 +27,7 @@ pub enum LinkState {
     Up,
     /// The connection has broken, and a new one is awaited.
     Down,
-    Ended(LinkEnding),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LinkEnding {
-    /// The peer said goodbye.
-    Left,
-    /// No new connection came in time.
-    Lost,
-    /// The peer sent something that is not a message, or skipped a number.
-    Malformed,
-    /// The peer has begun another conversation in place of this one.
-    Replaced,
+    Ended(Hangup),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,19 +52,9 @@ struct Unacknowledged<M> {
 /// Dropping it ends the conversation with no goodbye.
 pub struct Link<M> {
     incoming: mpsc::Receiver<M>,
-    sender: LinkSender<M>,
+    outbox: watch::Sender<Unacknowledged<M>>,
     state: watch::Receiver<LinkState>,
     _carrying: AbortOnDropHandle<()>,
-}
-
-/// Sends on a link that something else is reading.
-#[derive(Clone)]
-pub struct LinkSender<M>(watch::Sender<Unacknowledged<M>>);
-
-impl<M> LinkSender<M> {
-    pub fn send(&self, message: M) {
-        self.0.send_modify(|outbox| outbox.unacknowledged.push_back(message));
-    }
 }
 
 /// The far side of a `Link`, which moves its messages.
@@ -87,39 +66,22 @@ struct LinkCarrier<M> {
 }
 
 impl<M: WireMessage> Link<M> {
-    /// Each of `connections` replaces the one before it. If that channel closes, the link ends as replaced. `patience`
-    /// is how long a new connection is waited for.
-    pub fn over(connections: mpsc::Receiver<Connection>, patience: Duration) -> Self {
-        Self::start(|carrier| carrier.run(connections, patience))
-    }
-
-    /// Both ends of a link inside this process.
-    pub fn pair() -> [Self; 2] {
-        let (to_first, from_second) = mpsc::unbounded_channel();
-        let (to_second, from_first) = mpsc::unbounded_channel();
-        [(to_second, from_second), (to_first, from_first)]
-            .map(|(to_peer, from_peer)| Self::start(|carrier| carrier.run_in_process(to_peer, from_peer)))
-    }
-
-    fn start<F: Future<Output = ()> + Send + 'static>(run: impl FnOnce(LinkCarrier<M>) -> F) -> Self {
+    /// Each of `connections` replaces the one before it. If that channel closes, the link ends as replaced.
+    pub fn over(connections: mpsc::Receiver<Connection>) -> Self {
         let (to_owner, incoming) = mpsc::channel(CAPACITY);
         let outbox = watch::Sender::new(Unacknowledged { first: 0, unacknowledged: VecDeque::new(), says_bye: false });
         let (state_sender, state) = watch::channel(LinkState::Up);
         let carrier =
             LinkCarrier { incoming: to_owner, outbox: outbox.clone(), state: state_sender, received: 0.into() };
-        Self { incoming, sender: LinkSender(outbox), state, _carrying: spawn_owned(run(carrier)) }
+        Self { incoming, outbox, state, _carrying: spawn_owned(carrier.run(connections)) }
     }
 
     pub fn send(&self, message: M) {
-        self.sender.send(message);
-    }
-
-    pub fn sender(&self) -> LinkSender<M> {
-        self.sender.clone()
+        self.outbox.send_modify(|outbox| outbox.unacknowledged.push_back(message));
     }
 
     /// Gives every message that came before the link ended, and then the ending. It is safe to cancel.
-    pub async fn receive(&mut self) -> Result<M, LinkEnding> {
+    pub async fn receive(&mut self) -> Result<M, Hangup> {
         match self.incoming.recv().await {
             Some(message) => Ok(message),
             None => Err(self.ended().await),
@@ -130,26 +92,26 @@ impl<M: WireMessage> Link<M> {
         self.state.clone()
     }
 
-    pub async fn ended(&self) -> LinkEnding {
+    async fn ended(&self) -> Hangup {
         let mut state = self.state();
         match state.wait_for(|state| matches!(state, LinkState::Ended(_))).await.as_deref() {
             Ok(LinkState::Ended(ending)) => *ending,
-            _ => LinkEnding::Lost,
+            _ => Hangup::Replaced,
         }
     }
 
     /// Says goodbye, and waits up to `patience` for the peer to have everything.
     pub async fn close(mut self, patience: Duration) {
-        self.sender.0.send_modify(|outbox| outbox.says_bye = true);
+        self.outbox.send_modify(|outbox| outbox.says_bye = true);
         let _ = timeout(patience, async { while self.receive().await.is_ok() {} }).await;
     }
 }
 
 impl<M: WireMessage> LinkCarrier<M> {
-    async fn run(self, mut connections: mpsc::Receiver<Connection>, patience: Duration) {
+    async fn run(self, mut connections: mpsc::Receiver<Connection>) {
         let mut next = connections.recv().await;
         let ending = loop {
-            let Some(connection) = next else { break LinkEnding::Replaced };
+            let Some(connection) = next else { break Hangup::Replaced };
             self.set_state(LinkState::Up);
             next = tokio::select! {
                 biased;
@@ -158,8 +120,7 @@ impl<M: WireMessage> LinkCarrier<M> {
                         break ending;
                     }
                     self.set_state(LinkState::Down);
-                    let Ok(next) = timeout(patience, connections.recv()).await else { break LinkEnding::Lost };
-                    next
+                    connections.recv().await
                 }
                 newer = connections.recv() => newer,
             };
@@ -172,7 +133,7 @@ impl<M: WireMessage> LinkCarrier<M> {
     }
 
     /// `None` if the connection broke.
-    async fn carry(&self, mut connection: Connection) -> Option<LinkEnding> {
+    async fn carry(&self, mut connection: Connection) -> Option<Hangup> {
         let ending = tokio::select! {
             biased;
             ending = self.keep_reading(&mut connection.reader) => ending,
@@ -181,15 +142,15 @@ impl<M: WireMessage> LinkCarrier<M> {
         };
         // A peer that has read a goodbye closes the connection.
         let has_heard_bye = self.outbox.borrow().says_bye && connection.was_closed_by_peer();
-        ending.or(has_heard_bye.then_some(LinkEnding::Left))
+        ending.or(has_heard_bye.then_some(Hangup::Left))
     }
 
-    async fn keep_reading(&self, reader: &mut Reader) -> Option<LinkEnding> {
+    async fn keep_reading(&self, reader: &mut Reader) -> Option<Hangup> {
         loop {
             let frame: Frame<M> = match reader.read().await {
                 Ok(frame) => frame,
                 Err(ReadError::Broken) => return None,
-                Err(ReadError::Malformed) => return Some(LinkEnding::Malformed),
+                Err(ReadError::Malformed) => return Some(Hangup::Malformed),
             };
             self.forget_up_to(frame.received);
             if let Some(message) = frame.message {
@@ -197,11 +158,11 @@ impl<M: WireMessage> LinkCarrier<M> {
                 match frame.number {
                     Some(number) if number < received => {}
                     Some(number) if number == received => self.deliver(message).await,
-                    _ => return Some(LinkEnding::Malformed),
+                    _ => return Some(Hangup::Malformed),
                 }
             }
             if frame.bye {
-                return Some(LinkEnding::Left);
+                return Some(Hangup::Left);
             }
         }
     }
@@ -252,35 +213,6 @@ impl<M: WireMessage> LinkCarrier<M> {
             }
         }
     }
-
-    async fn run_in_process(self, to_peer: mpsc::UnboundedSender<M>, mut from_peer: mpsc::UnboundedReceiver<M>) {
-        let mut changes = self.outbox.subscribe();
-        let sending = async {
-            loop {
-                let mut says_bye = false;
-                self.outbox.send_if_modified(|outbox| {
-                    for message in outbox.unacknowledged.drain(..) {
-                        let _ = to_peer.send(message);
-                    }
-                    says_bye = outbox.says_bye;
-                    false
-                });
-                if says_bye || changes.changed().await.is_err() {
-                    return;
-                }
-            }
-        };
-        let receiving = async {
-            while let Some(message) = from_peer.recv().await {
-                let _ = self.incoming.send(message).await;
-            }
-        };
-        tokio::select! {
-            () = sending => {}
-            () = receiving => {}
-        }
-        self.set_state(LinkState::Ended(LinkEnding::Left));
-    }
 }
 
 #[cfg(test)]
@@ -304,7 +236,7 @@ mod tests {
         let guest = Endpoint::bind(options(2)).await.unwrap();
         let address = PeerAddress { endpoint: host.id(), addresses: host.sockets() };
         let [(to_host, at_host), (to_guest, at_guest)] = [mpsc::channel(1), mpsc::channel(1)];
-        let [mut hosts, mut guests] = [at_host, at_guest].map(|side| Link::<u32>::over(side, Duration::from_secs(60)));
+        let [mut hosts, mut guests] = [at_host, at_guest].map(Link::<u32>::over);
         let accept = move |connection| {
             let to_host = to_host.clone();
             async move { to_host.send(connection).await.ok() }
@@ -329,6 +261,6 @@ mod tests {
             next += in_flight;
         }
         let (ending, ()) = tokio::join!(hosts.receive(), guests.close(Duration::from_secs(60)));
-        assert_eq!(ending, Err(LinkEnding::Left));
+        assert_eq!(ending, Err(Hangup::Left));
     }
 }

@@ -1,4 +1,4 @@
-//! Connections between players, over iroh. Only `admission`, which lets guests in by their ticket, knows what is said.
+//! Connections between players, over iroh.
 //!
 //! One side binds an [`Endpoint`] and listens; the other binds one and dials. A game holds one of two things, and
 //! either outlives any one [`Connection`]:
@@ -6,25 +6,36 @@
 //! - A [`PeerChannel`] repeats the game's latest messages on each new connection. It suits a game that keeps its own
 //!   state on disk, and whose players may restart. A [`Handshake`] proves who is at the far end.
 //! - A [`Link`] delivers every message once and in order, for as long as both processes live.
+//!
+//! An invitation's links come in through a host's [`Door`], or a guest's [`dial`], and meet at a [`Switchboard`].
 
 mod addresses;
-pub mod admission;
+mod caller;
 mod channel;
 mod connection;
+mod door;
 mod endpoint;
 mod handshake;
 mod link;
 mod relays;
+mod route;
+mod switchboard;
 
 pub use iroh::RelayUrl;
 
 pub use self::addresses::{ipv4_address_towards, is_on_local_network, own_addresses, own_ipv4_address};
+pub use self::caller::dial;
 pub use self::channel::{CHANNEL_CAPACITY, Carrier, PeerChannel};
 pub use self::connection::{Connection, ReadError};
+pub use self::door::Door;
 pub use self::endpoint::{Endpoint, EndpointOptions, PeerAddress, Protocol};
 pub use self::handshake::Handshake;
-pub use self::link::{Link, LinkEnding, LinkSender, LinkState};
+pub use self::link::{Link, LinkState};
 pub use self::relays::{name_relays, public_relays};
+pub use self::route::Route;
+#[cfg(test)]
+pub use self::switchboard::Conversation;
+pub use self::switchboard::{Exchange, Switchboard};
 
 /// What a connection can carry. Each message travels as one line of JSON.
 pub trait WireMessage:

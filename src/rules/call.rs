@@ -17,8 +17,8 @@ pub struct Call {
     pub allowance: u64,
     /// Stands in for an estimate, for a call that cannot succeed until another's transaction has been mined.
     pub assumed_gas: Option<u64>,
-    /// The call tips a little more than usual, so that a block puts it before the call that depends on it.
-    pub goes_first: bool,
+    /// The first signing's tip in place of the node's advice, for a call that must go before another's, or after it.
+    pub tip: Option<u128>,
     /// If this is set, each signing works the value out afresh, and `value` serves only for the estimate.
     pub sweep: Option<Box<Sweep>>,
     explain: Explain,
@@ -38,7 +38,7 @@ impl Call {
     }
 
     pub fn raw(to: TxKind, value: U256, data: Bytes) -> Self {
-        Self { to, value, data, allowance: 0, assumed_gas: None, goes_first: false, sweep: None, explain: |_| None }
+        Self { to, value, data, allowance: 0, assumed_gas: None, tip: None, sweep: None, explain: |_| None }
     }
 
     pub fn transfer(to: Address, value: U256) -> Self {
@@ -72,8 +72,8 @@ impl Call {
         Self { assumed_gas: Some(gas), ..self }
     }
 
-    pub fn going_first(self) -> Self {
-        Self { goes_first: true, ..self }
+    pub fn tipping(self, tip: Option<u128>) -> Self {
+        Self { tip, ..self }
     }
 
     /// The call's *intent*: a hash that is the same for every signing of it, whatever the nonce and fees. The journal

@@ -47,6 +47,8 @@ pub enum Problem {
     WrongPassword,
     /// The journal is sound, but it is locked, or its disk is full or read-only.
     UnwritableJournal,
+    /// A stake got no game, and is still the player's.
+    StakeMissed,
     /// A claim would be taken after this many more blocks.
     BeforeDeadline(u64),
     /// The user was asked whether to go on, and said no.

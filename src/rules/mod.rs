@@ -13,6 +13,7 @@ pub mod duel;
 pub mod error;
 pub mod invitation;
 pub mod knock_out;
+pub mod machine;
 #[cfg(test)]
 pub mod mangling_for_tests;
 pub mod moves;
@@ -21,6 +22,7 @@ pub mod networks;
 pub mod predictor;
 pub mod series;
 pub mod signing;
+pub mod sitting;
 pub mod status;
 pub mod strategy;
 pub mod terms;

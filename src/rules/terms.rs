@@ -11,6 +11,8 @@ use crate::{Error, Result};
 pub const MAX_STAKE: U256 = U256::from_limbs([u64::MAX, u32::MAX as u64, 0, 0]);
 
 pub const MAX_BOND_BPS: u16 = 5000;
+/// Stakes that get no game are not repeated once they have cost this much gas. That is some twenty reverted stakes.
+pub const GAS_FOR_MISSES: u64 = 500_000;
 
 /// 0.01 ether: the stake of examples and simulations.
 pub const USUAL_STAKE: U256 = U256::from_limbs([10_000_000_000_000_000, 0, 0, 0]);

@@ -64,6 +64,20 @@ impl OutputFile {
         Ok(outcome)
     }
 
+    /// Whether each write would follow the last, and not replace it.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.destination(), Ok(Destination::Stream))
+    }
+
+    /// Copies `final.json` to the first free name of `final.1.json`, `final.2.json` and so on, and gives that name.
+    pub fn copy_aside(&self) -> Result<PathBuf> {
+        let extension = self.path.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
+        let mut names = (1..).map(|number| self.path.with_extension(format!("{number}{extension}")));
+        let free = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default();
+        files::replace_for_sharing(&free, File::open(&self.path).map_err(Error::file("read", &self.path))?)?;
+        Ok(free)
+    }
+
     /// For `map_err` on a write to this file.
     pub fn failure<E: std::fmt::Display>(&self) -> impl FnOnce(E) -> Error {
         Error::file("write", &self.path)

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::versioned::Versioned;
 use super::wallet;
+use crate::rules::name::look_alike;
 use crate::{Error, Result};
 
 /// Further names are not remembered, so that the file stays small.
@@ -18,10 +19,10 @@ pub struct Profile {
     /// The identity key. It holds no money, and so has no password.
     key: B256,
     pub name: Option<String>,
-    /// The identity that each name first came with. The names are in lower case.
+    /// The identity that each name first came with.
     #[serde(default)]
     known: BTreeMap<String, Address>,
-    /// The names, in lower case, that this home's own player has gone by.
+    /// The names that this home's own player has gone by.
     #[serde(default)]
     own_names: BTreeSet<String>,
     #[serde(default)]
@@ -44,30 +45,31 @@ impl Profile {
             .map_err(|_| Error::failed("the profile's key is damaged").with_hint(Self::IF_DAMAGED))
     }
 
-    /// Gives whether the name is new.
-    pub fn remember(&mut self, name: &str, key: Address) -> bool {
-        let is_new = !self.known.contains_key(&name.to_lowercase());
-        if is_new && self.known.len() < MOST_KNOWN {
-            self.known.insert(name.to_lowercase(), key);
+    pub fn remember(&mut self, name: &str, key: Address) {
+        if self.known_keys(name).is_empty() && self.known.len() < MOST_KNOWN {
+            self.known.insert(name.into(), key);
         }
-        is_new
+    }
+
+    fn known_keys(&self, name: &str) -> Vec<Address> {
+        self.known.iter().filter(|(known, _)| look_alike(known, name)).map(|(_, key)| *key).collect()
     }
 
     pub fn remember_own_name(&mut self, name: &str) {
         if self.own_names.len() < MOST_KNOWN {
-            self.own_names.insert(name.to_lowercase());
+            self.own_names.insert(name.into());
         }
     }
 
     /// The keys that this name has come with here: that of someone who was met, and this home's own.
     pub fn keys_named(&self, name: &str) -> Vec<Address> {
-        let name = name.to_lowercase();
-        let is_own = self.own_names.contains(&name) || self.name.as_ref().is_some_and(|own| own.to_lowercase() == name);
+        let is_own = self.own_names.iter().chain(&self.name).any(|own| look_alike(own, name));
         let own_key = self.key().ok().filter(|_| is_own).map(|key| key.address());
-        self.known.get(&name).copied().into_iter().chain(own_key).collect()
+        self.known_keys(name).into_iter().chain(own_key).collect()
     }
 
     pub fn knows_as_someone_else(&self, name: &str, key: Address) -> bool {
-        self.known.get(&name.to_lowercase()).is_some_and(|known| *known != key)
+        let keys = self.known_keys(name);
+        !keys.is_empty() && !keys.contains(&key)
     }
 }

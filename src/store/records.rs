@@ -1,8 +1,8 @@
-//! Reading a saved game of any kind, from a file that may be anything at all.
+//! Reading a saved game of any kind, from a file that may be anything at all, and saving one without losing a finished one.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::Deserialize;
@@ -13,7 +13,7 @@ use crate::rules::cards::record::SoloCardRecord;
 use crate::rules::invitation::record::InvitationRecord;
 use crate::rules::series::record::StakedRecord;
 use crate::rules::text::excerpt;
-use crate::store::output::Format;
+use crate::store::output::{Format, OutputFile};
 use crate::{Error, Result};
 
 /// The version of every kind of record.
@@ -46,6 +46,14 @@ impl SavedGame {
         Self::parse(File::open(path).map_err(Error::file("read", path))?).map_err(Error::file("replay", path))
     }
 
+    fn is_finished(&self) -> bool {
+        match self {
+            Self::Invitation(record) => record.is_finished(),
+            Self::Staked(record) => record.replay().is_ok_and(|replay| replay.is_finished()),
+            Self::Cards(_) => true,
+        }
+    }
+
     fn parse(file: File) -> Result<Self> {
         let text = &mut within_limits(file)?;
         let heading: Heading = from_start(text)?;
@@ -59,6 +67,38 @@ impl SavedGame {
             Heading { .. } => from_start(text).map(Self::Cards),
         }
     }
+}
+
+/// Only a finished game replaces the record of a finished game. A knock-out is saved after each result, so it moves such a
+/// record aside instead, and this gives that record's new path.
+pub fn save(file: &OutputFile, record: &InvitationRecord) -> Result<Option<PathBuf>> {
+    let is_knock_out = matches!(record, InvitationRecord::KnockOut(_));
+    if file.is_stream() && is_knock_out && !record.is_finished() {
+        return Ok(None);
+    }
+    let earlier = if file.is_stream() { None } else { SavedGame::read(&file.path).ok() };
+    let is_same_knock_out = |earlier: &SavedGame| match (earlier, record) {
+        (SavedGame::Invitation(InvitationRecord::KnockOut(old)), InvitationRecord::KnockOut(new)) => {
+            old.terms == new.terms
+        }
+        _ => false,
+    };
+    let mut moved = None;
+    if earlier.is_some_and(|earlier| !is_same_knock_out(&earlier) && earlier.is_finished()) {
+        if is_knock_out {
+            moved = Some(file.copy_aside()?);
+        } else if !record.is_finished() {
+            return Ok(None);
+        }
+    }
+    file.write_text(&record.to_text()).map(|()| moved)
+}
+
+/// The same for a series with a stake, of which only the chain may know that it `is_finished`.
+pub fn save_staked(file: &OutputFile, record: &StakedRecord, is_finished: bool) -> Result<()> {
+    let keeps_earlier =
+        !is_finished && !file.is_stream() && SavedGame::read(&file.path).is_ok_and(|earlier| earlier.is_finished());
+    if keeps_earlier { Ok(()) } else { file.write_text(&record.to_text()) }
 }
 
 /// A copy of the file in UTF-8. Unlike a pipe, the copy can be read twice.

@@ -10,6 +10,11 @@ pub fn now() -> SystemTime {
     SystemTime::now()
 }
 
+/// The same, as a machine takes it.
+pub fn since_epoch() -> std::time::Duration {
+    now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
+}
+
 /// A wall clock that follows tokio's paused one, so that a seed replays its schedule exactly.
 #[cfg(test)]
 pub mod simulated {

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use tempfile::{NamedTempFile, PersistError};
 use zeroize::Zeroizing;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+
 use crate::{Error, Result};
 
 /// No settings file, keystore or password comes near this.
@@ -117,6 +119,17 @@ pub fn decode(bytes: &[u8]) -> Result<Zeroizing<String>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     let text = Zeroizing::new(text.into_owned());
     if malformed { Err(Error::failed("its encoding is not UTF-8: save it as UTF-8")) } else { Ok(text) }
+}
+
+/// For a server. macOS lets a terminal's programs open only 256 files and sockets, unless they ask for more.
+pub fn allow_many_open() -> Result<()> {
+    /// macOS refuses a higher limit, whatever its hard one is.
+    const WANTED: u64 = 10_240;
+    let raise = || {
+        let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+        setrlimit(Resource::RLIMIT_NOFILE, WANTED.min(hard).max(soft), hard)
+    };
+    raise().map_err(|why| Error::failed(format!("cannot raise the limit on open files: {why}")))
 }
 
 #[cfg(test)]

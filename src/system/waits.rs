@@ -62,6 +62,10 @@ waits! {
     Reconnection = from_secs(13),
     /// The same, for a person at a terminal, who can press Ctrl-C.
     ReconnectionAtTerminal = from_secs(120),
+    /// The same for a knock-out's organiser, with no person at a terminal.
+    Organiser = from_secs(600),
+    /// For a friend's message that needs no choice, while the connection is up.
+    Formality = from_secs(10),
     /// For the other player to hear a goodbye, if they lack nothing else.
     Goodbye = from_secs(1),
 

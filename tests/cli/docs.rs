@@ -154,7 +154,7 @@ fn the_evening_of_the_testnet_guide_is_rehearsed() {
     let mut ben = ben.start(&format!("join {} {BEN}", ann.ticket()));
     // The relay, and the stake.
     ben.send("y\ny\nrock\nrock\n");
-    ann.finish().ok().says("Stake 0.001 ETH on each best of 3").says("Give Ben").says("Your winnings: +0.0009 ETH");
+    ann.finish().ok().says("Stake 0.001 ETH on the best of 3").says("Give Ben").says("Your winnings: +0.0009 ETH");
     ben.finish().ok().says("has gone back");
 }
 

@@ -145,6 +145,11 @@ fn a_friend_who_follows_the_hosts_line_plays_as_themselves_and_top_has_their_ser
         csv::Reader::from_path(room.teacher.path("top.csv")).unwrap().deserialize().map(Result::unwrap).collect();
     assert_eq!([&rows[0]["name"], &rows[0]["series_won"], &rows[1]["name"]], ["alice", "1", "'=1+1"]);
 
+    room.teacher.run("history --all --csv games.csv").ok();
+    let games = room.teacher.read("games.csv");
+    let [header, game] = games.lines().collect::<Vec<_>>()[..] else { panic!("{games}") };
+    assert!(header.ends_with(",host_name,guest_name") && game.ends_with(",alice,'=1+1"), "{games}");
+
     let forged = json!([{"address": ALICE, "name": "Eve", "r": rock_of(BOB), "vs": rock_of(BOB)}]);
     assert_eq!(room.gateway.reply("rps_setName", &forged).unwrap()["error"]["code"], -32602);
 }

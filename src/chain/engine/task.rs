@@ -42,6 +42,7 @@ pub trait Task: Send + 'static {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "an answer is matched at once, and never stored")]
 pub enum Next<T> {
     Wait,
     /// A task must return this in every round, for as long as it wants the call mined.

@@ -18,6 +18,7 @@ use crate::rules::series::record::{SignedPlay, StakedRecord};
 use crate::rules::series::state::{Contact, SeriesState, SeriesStatus, most_turns};
 use crate::rules::series::transcript::{KEPT, Row, Transcript};
 use crate::rules::series::turn::{Parties, Reveal, Role, Signature};
+use crate::rules::sitting::WonBy;
 use crate::rules::terms::Terms;
 use crate::store::journal::{GameRef, Journal, Scope, optional, required, text, unreadable};
 
@@ -108,6 +109,20 @@ impl SeriesEntry {
             throws.extend(transcript.last_throw());
         }
         Some((throws, transcript))
+    }
+
+    /// The score, with the player's own wins first, and how the winner of that status won.
+    pub fn how_it_ended(&self, rows: Vec<Row>, move_count: usize, status: SeriesStatus) -> ([u8; 2], WonBy) {
+        let transcript = self.replay(rows, move_count).map(|(_, transcript)| transcript);
+        let score = transcript.as_ref().map_or([0, 0], Transcript::score);
+        let winners_score = status.winner().map_or(0, |winner| winner.own_first(score)[0]);
+        let how = match self.wins.saturating_sub(winners_score) {
+            _ if status.is_forfeit() => WonBy::Forfeit,
+            0 => WonBy::Score,
+            1 if transcript.is_some_and(|transcript| transcript.awaits_reveal()) => WonBy::UnseenThrow,
+            _ => WonBy::Resignation,
+        };
+        (self.role.own_first(score), how)
     }
 
     fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
@@ -336,6 +351,10 @@ impl Journal {
             "WHERE chain_id = ? AND contract = ? AND player = ? ORDER BY id DESC LIMIT ?",
             params![text(scope.chain_id), text(scope.contract), text(scope.player), limit],
         )
+    }
+
+    pub(crate) fn series_in_row(&self, row: i64) -> Result<SeriesEntry> {
+        self.read(|database| database.query_row("SELECT * FROM series WHERE id = ?", [row], SeriesEntry::read))
     }
 
     /// The player's tries at this id, newest first.

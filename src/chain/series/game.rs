@@ -14,7 +14,7 @@ use crate::chain::stakes::{
     Action, Game, GameEntry, Kind, PlayerInput, Progress, Request, StakeState, Staker, Stopped, View, reconcile,
 };
 use crate::rules::call::Call;
-use crate::rules::error::Remedy;
+use crate::rules::error::{Problem, Remedy};
 use crate::rules::series::state::{AgreedOffer, Contact, Path, SeriesState, SeriesStatus, most_turns};
 use crate::rules::series::transcript::Row;
 use crate::rules::series::turn::Role;
@@ -28,12 +28,14 @@ pub struct SeriesOptions {
     pub wins: u8,
     pub connection: ConnectionOptions,
     pub pairing: Pairing,
+    /// The stake's tip, if two friends stake at once.
+    pub tip: Option<u128>,
 }
 
 impl SeriesOptions {
     /// For a player who looks for their opponent on the chain.
     pub fn new(wins: u8, connection: ConnectionOptions) -> Self {
-        Self { wins, connection, pairing: Pairing::Search }
+        Self { wins, connection, pairing: Pairing::Search, tip: None }
     }
 }
 
@@ -105,7 +107,9 @@ impl Game for SeriesContract {
         entry.id = contract.next_id(table, head.number).await?;
         let connect = connector(&entry, listening);
         if request.options.pairing.is_agreed() {
-            return Ok(SeriesDriver::new(player, entry, input, connect, None).with_opponent_staking_too());
+            return Ok(
+                SeriesDriver::new(player, entry, input, connect, None).with_opponent_staking_too(request.options.tip)
+            );
         }
         let rivals = may_make_way.then(|| Rivals::new(player, request.clone(), entry.id));
         Ok(SeriesDriver::new(player, entry, input, connect, rivals))
@@ -120,12 +124,13 @@ impl Game for SeriesContract {
         last.state == StakeState::Missed && last.detail.has_reverted
     }
 
+    /// Between friends, that is for their sitting to decide.
     fn may_stake_again(request: &Request<Self>) -> bool {
-        !matches!(request.options.pairing, Pairing::Guest(_))
+        !request.options.pairing.is_agreed()
     }
 
     fn explain_miss(_: Option<&Progress<Self>>) -> Error {
-        Error::failed("someone else got there first, or the stake was not mined in time")
+        Error::of(Problem::StakeMissed, "someone else got there first, or the stake was not mined in time")
             .with_hint("nothing is staked; play again")
     }
 
@@ -242,7 +247,11 @@ async fn join_agreed(
     let shown = player.contract.state(expected.id, head.number).await?;
     let entry = new_entry(player, request, Some(&expected), &shown)?;
     let driver = SeriesContract::resumed_game(player, entry, input);
-    Ok(if shown.found.status == SeriesStatus::Unknown { driver.with_opponent_staking_too() } else { driver })
+    Ok(if shown.found.status == SeriesStatus::Unknown {
+        driver.with_opponent_staking_too(request.options.tip)
+    } else {
+        driver
+    })
 }
 
 /// A guest's entry is complete. A host's still lacks its id and its contact.

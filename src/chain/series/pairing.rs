@@ -36,7 +36,14 @@ impl SeriesEntry {
     /// A host's offer, as its guest is told of it.
     pub fn agreed_offer(&self) -> AgreedOffer {
         let Contact { endpoint, route } = self.contact;
-        AgreedOffer { id: U64::from(self.id), host_key: self.host_key, contact: endpoint, route, join_by: self.mine_by }
+        AgreedOffer {
+            id: U64::from(self.id),
+            host_key: self.host_key,
+            contact: endpoint,
+            route,
+            join_by: self.mine_by,
+            tip: None,
+        }
     }
 }
 

@@ -5,9 +5,7 @@ use alloy::primitives::U256;
 use super::{Game, Staker, reserve};
 use crate::Result;
 use crate::chain::engine::Quote;
-
-/// Stakes that get no game are not repeated once they have cost this much gas. That is some twenty reverted stakes.
-const GAS_FOR_MISSES: u64 = 500_000;
+use crate::rules::terms::GAS_FOR_MISSES;
 
 /// In wei, at the gas price of the moment.
 #[derive(Clone, Copy, Default)]

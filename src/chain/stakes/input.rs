@@ -43,6 +43,11 @@ impl PlayerInput {
         self.wait_for(|shared| shared.ask).await
     }
 
+    /// Waits until the game wants something other than `known`.
+    pub async fn ask_other_than(&self, known: Option<Ask>) -> Option<Ask> {
+        self.wait_for(|shared| (shared.ask != known).then_some(shared.ask)).await
+    }
+
     /// Waits until one request for a move has gone unanswered for this long.
     pub async fn unanswered_for(&self, patience: Duration) {
         loop {
@@ -126,13 +131,6 @@ impl PlayerInput {
             None => shared.intent.is_away.then(|| Err(Error::failed("no move was chosen, so nothing was staked"))),
         };
         self.wait_for(answer).await
-    }
-
-    /// Waits for a chosen move, and uses it up. It is safe to cancel.
-    pub async fn take_move(&self) -> u8 {
-        let choice = self.wait_for(|shared| shared.moves.front().copied()).await;
-        self.spend_choice();
-        choice
     }
 
     /// What the player wants now. Any later change notifies `wakeup`.

@@ -10,11 +10,10 @@ use crate::cli::context::Context;
 use crate::cli::ui::json::{AsString, Named};
 use crate::cli::ui::layout::table;
 use crate::cli::ui::text::quoted;
+use crate::rules::name::Name;
 use crate::rules::text::{printable, trim_pasted, typed};
 use crate::store::wallet::PastedAddress;
 use crate::{Error, Result};
-
-const LONGEST_NAME: usize = 24;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -48,18 +47,22 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
     let contacts = context.home.settings()?.contacts.clone();
     match command {
         Command::Add { name, address } => {
-            let is_plain =
-                name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-            if !is_plain || name.chars().count() > LONGEST_NAME {
-                return Err(Error::usage(format!("`{}` cannot name a contact", typed(&name))).with_hint(format!(
-                    "the name comes first: a letter, then letters, digits, - and _, {LONGEST_NAME} at most"
-                )));
+            let unfit = || Error::usage(format!("`{}` cannot name a contact", typed(&name)));
+            let name =
+                Name::typed(&name).map_err(|why| unfit().and(why).with_hint("the name comes first"))?.to_string();
+            // Wherever a person is named, an address can stand instead.
+            if name.to_lowercase().starts_with("0x") {
+                return Err(
+                    Error::usage(format!("`{}` cannot name a contact", typed(&name))).with_hint("the name comes first")
+                );
             }
             let address = match shortened(&address) {
                 Some(start) => only_player_starting_with(context, &start).await?,
                 None => PastedAddress::parse(&address)?.on_every_chain()?,
             };
-            if let Some(other) = context.names().address_of(&name).filter(|other| *other != address) {
+            let names = context.names();
+            let mut others = names.address_of(&name).into_iter().chain(names.contacts_like(&name));
+            if let Some(other) = others.find(|other| *other != address) {
                 return Err(Error::failed(format!("{name} stands for {other} already"))
                     .with_hint("choose another name, or remove that contact first"));
             }

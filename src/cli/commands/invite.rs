@@ -6,17 +6,17 @@ use alloy::primitives::{B256, U256, keccak256};
 
 use crate::cli::context::Context;
 use crate::cli::report::terms::warn_of_misorder;
-use crate::cli::sitting::stakes::StakedSeries;
-use crate::cli::sitting::{self, Preferences, knock_out, people};
+use crate::cli::sitting::{self, Preferences, STANDINGS, hosting, people, prepare};
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
 use crate::cli::ui::keyboard;
-use crate::cli::values::{amount, record_file};
-use crate::net::admission::Route;
-use crate::net::{is_on_local_network, name_relays};
+use crate::cli::values::{amount, path, record_file};
+use crate::net::{Route, is_on_local_network, name_relays};
 use crate::rules::invitation::{CardTerms, KnockOutTerms, Proposal, SeriesTerms, Ticket};
 use crate::rules::series::state::wins_in_best_of;
+use crate::store::output::OutputFile;
 use crate::system::randomness::entropy;
 use crate::{Error, Result};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a separate flag on the command line")]
@@ -42,6 +42,12 @@ pub struct Args {
     /// For how long a player in a knock-out may be silent [default: 60]
     #[arg(long, value_name = "SECONDS", requires = "players", value_parser = clap::value_parser!(u32).range(1..=86_400))]
     move_time: Option<u32>,
+    /// Write a row for each player of the knock-out, for a spreadsheet
+    #[arg(long, value_name = "FILE", value_parser = path)]
+    csv: Option<PathBuf>,
+    /// Go on with this home's unfinished game or knock-out, on the same ticket
+    #[arg(long, conflicts_with_all = ["moves", "best_of", "stake", "players", "cards", "direct", "relay"])]
+    pub resume: bool,
     /// Play the card game Wall to wall
     #[arg(long)]
     cards: bool,
@@ -80,37 +86,49 @@ impl PlayerArgs {
     ) -> Result<Preferences> {
         let record = record_file(record)?;
         let identity = people::identity(context, self.name.as_deref()).await?;
-        Ok(Preferences { identity, route, strategy, record, games: self.games, stake: None })
+        Ok(Preferences { identity, route, strategy, record, csv: None, games: self.games, stake: None, watches: false })
     }
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     let route = Route { is_direct: args.direct, relays: parse_relays(&args.relay)? };
     Ticket::check_relays(&route.relays)?;
-    let terms = if args.cards {
+    let is_ignored = args.csv.is_some() && args.players.is_none() && !args.resume;
+    crate::cli::ignored::refuse_given(&[("--csv", is_ignored)], "it is for a knock-out")?;
+    let csv = args.csv.map(|path| OutputFile::claim(path, STANDINGS)).transpose()?;
+    if args.resume {
+        let preferences = Preferences { csv, ..args.player.preferences(context, route, args.move_args).await? };
+        return hosting::resume(context, preferences).await;
+    }
+    let mut opening = None;
+    let mut terms = if args.cards {
         Proposal::Cards(CardTerms { penalties: args.penalties.unwrap_or(3) })
     } else if let Some(stake) = args.stake {
-        Proposal::Stake(
-            StakedSeries::propose(context, stake, wins_in_best_of(args.best_of)?, args.fund, !args.watch).await?,
-        )
+        let terms;
+        (terms, opening) =
+            prepare::propose_stakes(context, stake, wins_in_best_of(args.best_of)?, args.fund, !args.watch).await?;
+        Proposal::Stake(terms)
     } else {
         let moves = if args.moves.is_empty() { crate::Terms::default().moves } else { args.moves };
         let terms = SeriesTerms { moves, wins: wins_in_best_of(args.best_of)? };
         warn_of_misorder(&context.ui, &terms.check()?);
         Proposal::Series(terms)
     };
-    let Some(players) = args.players else {
-        terms.check()?;
-        let preferences = args.player.preferences(context, route, args.move_args).await?;
-        return sitting::host(context, terms, &preferences).await;
-    };
     let seed = B256::new(entropy()?);
-    let players = u8::try_from(players).unwrap_or(u8::MAX);
-    let move_time = args.move_time.unwrap_or(60);
-    let terms = KnockOutTerms { series: Box::new(terms), players, commitment: keccak256(seed), move_time };
+    if let Some(players) = args.players {
+        let players = u8::try_from(players).unwrap_or(u8::MAX);
+        let move_time = args.move_time.unwrap_or(60);
+        terms = Proposal::KnockOut(KnockOutTerms {
+            series: Box::new(terms),
+            players,
+            commitment: keccak256(seed),
+            move_time,
+        });
+    }
     terms.check()?;
-    let preferences = args.player.preferences(context, route, args.move_args).await?;
-    knock_out::host(context, terms, seed, args.watch, &preferences).await
+    let preferences =
+        Preferences { csv, watches: args.watch, ..args.player.preferences(context, route, args.move_args).await? };
+    hosting::invite(context, terms, seed, opening, &preferences).await
 }
 
 /// What a guest has agreed to on the command line.
@@ -119,6 +137,7 @@ pub struct Accepted<'a> {
     /// The host's addresses may be dialled even if they are on no local network.
     pub any_address: bool,
     pub stake: Option<U256>,
+    pub watches: bool,
 }
 
 pub async fn join(
@@ -147,7 +166,11 @@ pub async fn join(
         let refused = |error: Error| error.and("the ticket's relay was not accepted");
         context.ui.confirm(&question, &context.stop).await.map_err(refused)?;
     }
-    let preferences = Preferences { stake: accepted.stake, ..player.preferences(context, route, move_args).await? };
+    let preferences = Preferences {
+        stake: accepted.stake,
+        watches: accepted.watches,
+        ..player.preferences(context, route, move_args).await?
+    };
     sitting::join(context, ticket, &preferences).await
 }
 

@@ -29,6 +29,9 @@ pub struct Args {
     /// Join only for this stake. With --yes it is needed, except on testnets and dev chains
     #[arg(long, value_name = "AMOUNT", value_parser = amount, allow_hyphen_values = true)]
     stake: Option<U256>,
+    /// Follow a knock-out, and take no seat
+    #[arg(long, conflicts_with_all = ["strategy", "games", "stake"])]
+    watch: bool,
     #[command(flatten)]
     player: PlayerArgs,
     #[command(flatten)]
@@ -72,13 +75,17 @@ pub struct AgainArgs {
     relay: Vec<String>,
 }
 
-pub async fn join(context: &mut Context, Args { target, direct, stake, player, again }: Args) -> Result<()> {
+pub async fn join(context: &mut Context, Args { target, direct, stake, watch, player, again }: Args) -> Result<()> {
+    ignored::refuse_given(
+        &[("--watch", watch && !matches!(target, Target::Ticket(_)))],
+        "it is for a knock-out's ticket",
+    )?;
     let has_move = ("a move", again.choice.is_some());
     let has_games = ("--games", player.games.is_some());
     match target {
         Target::Ticket(ticket) => {
             ignored::refuse_given(&[has_move], "an invitation asks for each move, unless --strategy chooses them")?;
-            let accepted = Accepted { relays: &again.relay, any_address: direct, stake };
+            let accepted = Accepted { relays: &again.relay, any_address: direct, stake, watches: watch };
             invite::join(context, &ticket, player, again.move_args, accepted).await
         }
         Target::Room(url) => {
@@ -169,6 +176,6 @@ pub async fn rematch(context: &mut Context, AgainArgs { choice, move_args, relay
     // The practice table's bot never offers.
     let pairing = if network.is_practice() { Pairing::Search } else { Pairing::Rematch };
     let options =
-        SeriesOptions { wins: last.wins, connection: connection_options(&network, path, &relays).await?, pairing };
+        SeriesOptions { pairing, ..SeriesOptions::new(last.wins, connection_options(&network, path, &relays).await?) };
     staking::play::<SeriesContract>(context, wanted, options, move_args).await
 }

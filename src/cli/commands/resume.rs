@@ -1,5 +1,5 @@
 //! `resume`: finishes the journal's open games, wherever they were staked. It then searches each contract for games
-//! that a reorg has reopened.
+//! that a reorg has reopened, and sends back what is left of any gift.
 
 use std::collections::BTreeSet;
 use std::time::Instant;
@@ -10,6 +10,7 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::chain::games::Players;
+use crate::chain::gifts;
 use crate::chain::series::SeriesContract;
 use crate::chain::single::MatchContract;
 use crate::chain::stakes::reconcile::{Survey, Unfinished};
@@ -147,7 +148,8 @@ async fn open_places(
     let filter = context.network_filter().ok();
     let is_selected = |scope: Scope| filter.as_ref().is_some_and(|filter| filter.admits(scope));
     stakes.retain(|stake| !journal.is_owned(&stake.game));
-    let mut waiting = Vec::from_iter(stakes.iter().map(Stake::place).collect::<BTreeSet<_>>());
+    let places = stakes.iter().map(Stake::place).chain(journal.debts()?.into_iter().map(|debt| debt.place));
+    let mut waiting = Vec::from_iter(places.collect::<BTreeSet<_>>());
     waiting.sort_by_key(|place| !is_selected(place.scope));
 
     // A series must not read moves while a password is being typed.
@@ -332,6 +334,11 @@ impl Resumer {
             Some(error) if resumed.is_empty() => return Err(error),
             Some(error) => self.warn_of_no_survey(error),
             None => {}
+        }
+        for repayment in gifts::repay_all(&players.series.account, players.series.timing.time_to_land(), false).await? {
+            if let Some(line) = mentions::repayment(ui, &repayment) {
+                ui.news(line);
+            }
         }
         mentions::credit(ui, players).await;
         Ok(resumed)

@@ -6,6 +6,7 @@ use alloy::primitives::Address;
 
 use super::Context;
 use super::home::{foundry_wallets, own_wallets};
+use crate::rules::name::look_alike;
 use crate::rules::text::printable;
 use crate::store::wallet;
 
@@ -27,12 +28,22 @@ impl Names {
         wallets().into()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub fn contact_name_of(&self, address: Address) -> Option<String> {
         self.all[..self.contact_count].iter().find(|(_, known)| *known == address).map(|(name, _)| printable(name))
     }
 
     pub fn is_contact_name(&self, name: &str) -> bool {
-        self.all[..self.contact_count].iter().any(|(known, _)| known.to_lowercase() == name.to_lowercase())
+        !self.contacts_like(name).is_empty()
+    }
+
+    /// The addresses of the contacts whose names look like this one.
+    pub fn contacts_like(&self, name: &str) -> Vec<Address> {
+        let contacts = self.all[..self.contact_count].iter();
+        contacts.filter(|(known, _)| look_alike(known, name)).map(|(_, address)| *address).collect()
     }
 
     pub fn address_of(&self, name: &str) -> Option<Address> {

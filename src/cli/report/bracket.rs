@@ -3,7 +3,8 @@
 use console::{Alignment, measure_text_width, pad_str};
 use serde::Serialize;
 
-use crate::rules::knock_out::{Bracket, Game, KnockOut, Proof};
+use crate::rules::knock_out::{Bracket, Game};
+use crate::rules::name::in_line;
 
 #[derive(Serialize)]
 pub struct BracketDocument {
@@ -21,48 +22,43 @@ struct GameDocument {
     walkover: bool,
 }
 
-/// A knock-out, with what each of its players is called.
-pub struct NamedKnockOut<'a> {
-    pub knock_out: &'a KnockOut,
+/// A bracket, with what each of its players is called. There is none before the draw.
+pub struct NamedBracket<'a> {
+    pub bracket: Option<&'a Bracket>,
     pub names: &'a [String],
 }
 
-impl NamedKnockOut<'_> {
+impl NamedBracket<'_> {
     fn rounds(&self) -> Vec<&[Game]> {
-        self.knock_out.bracket.as_ref().map(Bracket::rounds).unwrap_or_default()
-    }
-
-    fn is_walkover(&self, game: usize) -> bool {
-        self.knock_out.proof_of(game) == Some(&Proof::Walkover)
+        self.bracket.map(Bracket::rounds).unwrap_or_default()
     }
 
     pub fn document(&self) -> BracketDocument {
         let name = |player: usize| self.names[player].clone();
-        let mut numbers = 0..;
-        let mut describe = |game: &Game| GameDocument {
+        let describe = |game: &Game| GameDocument {
             players: game.players.into_iter().flatten().map(name).collect(),
             winner: game.winner.map(name),
-            walkover: numbers.next().is_some_and(|number| self.is_walkover(number)),
+            walkover: game.is_walkover,
         };
-        let rounds = self.rounds().into_iter().map(|round| round.iter().map(&mut describe).collect()).collect();
-        BracketDocument { champion: self.knock_out.champion().map(name), rounds }
+        let rounds = self.rounds().into_iter().map(|round| round.iter().map(describe).collect()).collect();
+        BracketDocument { champion: self.bracket.and_then(Bracket::champion).map(name), rounds }
     }
 
-    /// `Ann beat Ben`, or `Ann v Ben` for a game that is not decided.
+    /// `Ann beat Ben`, or `Ann v Ben, 1-0` for a game that is not decided.
     pub fn game_in_words(&self, number: usize) -> String {
-        let Some(game) = self.knock_out.bracket.as_ref().map(|bracket| bracket.games()[number]) else {
-            return String::new();
-        };
-        let name = |player: Option<usize>| player.map_or("?", |player| &self.names[player]);
+        let Some(game) = self.bracket.map(|bracket| bracket.games()[number]) else { return String::new() };
+        let name = |player: Option<usize>| player.map_or("?".into(), |player| in_line(&self.names[player]));
         let [host, guest] = game.players.map(name);
-        if game.is_bye() {
-            return format!("{host} (bye)");
+        match (game.winner, game.score) {
+            _ if game.is_bye() => format!("{} (bye)", name(game.winner)),
+            (Some(_), _) => {
+                let how = if game.is_walkover { " (walkover)" } else { "" };
+                format!("{} beat {}{how}", name(game.winner), name(game.loser()))
+            }
+            (None, _) if game.is_over => format!("{host} v {guest} (abandoned)"),
+            (None, Some([hosts, guests])) => format!("{host} v {guest}, {hosts}-{guests}"),
+            (None, None) => format!("{host} v {guest}"),
         }
-        if game.winner.is_none() {
-            return format!("{host} v {guest}");
-        }
-        let how = if self.is_walkover(number) { " (walkover)" } else { "" };
-        format!("{} beat {}{how}", name(game.winner), name(game.loser()))
     }
 
     /// Each round's games, in as many columns as fit, and then the champion.
@@ -78,7 +74,10 @@ impl NamedKnockOut<'_> {
             });
             lines.extend(in_columns(&cells.by_ref().take(round.len()).collect::<Vec<_>>(), width));
         }
-        lines.extend(self.knock_out.champion().map(|champion| format!("{} is the champion.", self.names[champion])));
+        lines.extend(self.bracket.filter(|bracket| bracket.is_over()).map(|bracket| match bracket.champion() {
+            Some(champion) => format!("{} is the champion.", in_line(&self.names[champion])),
+            None => "There is no champion, since nobody was there to win.".into(),
+        }));
         lines.join("\n")
     }
 }

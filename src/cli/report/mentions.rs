@@ -9,6 +9,7 @@ use tokio::time::{sleep, timeout};
 
 use super::records::{game_length, id_of};
 use crate::chain::games::Players;
+use crate::chain::gifts::Repayment;
 use crate::chain::history::event::GameId;
 use crate::chain::single::bindings::Rps;
 use crate::chain::single::offers::Offers;
@@ -17,7 +18,7 @@ use crate::chain::stakes::{Game, Staker, Summary};
 use crate::chain::treasury::Treasury;
 use crate::cli::context::Network;
 use crate::cli::ui::Ui;
-use crate::rules::amount::ether;
+use crate::rules::amount::{ether, rounded_ether};
 use crate::rules::series::bindings::ISeries;
 use crate::rules::series::state::SeriesState;
 use crate::rules::text::count;
@@ -137,6 +138,29 @@ async fn first_offers(network: &Network, players: &Players, with_matches: bool) 
         );
     }
     offers
+}
+
+/// Warns if a gift could not be sent back. Gives `None` then, and also if none had come.
+pub fn repayment(ui: &Ui, Repayment { giver, received, returned, is_open }: &Repayment) -> Option<String> {
+    if *is_open && returned.is_ok() {
+        ui.news(format!("If a gift is still on its way, `rps resume` sends it back to {giver}."));
+    }
+    match returned {
+        Ok(_) if received.is_zero() => None,
+        Ok(returned) => {
+            let [received, returned] = [*received, *returned].map(rounded_ether);
+            Some(format!("Of the {received} that you were given, {returned} has gone back to {giver}."))
+        }
+        Err(error) => {
+            ui.warn_of(
+                &error
+                    .clone()
+                    .and(format!("so nothing has gone back to {giver} yet"))
+                    .with_hint("`rps resume` sends it"),
+            );
+            None
+        }
+    }
 }
 
 /// After a game: credit, and the other games on this contract that no process is playing.

@@ -235,7 +235,8 @@ impl<G: Narrated> Narrator<G> {
         let wins = self.last.as_ref().map_or(u8::MAX, |last| last.entry.summary().wins);
         if own >= wins && self.sitting.as_ref().is_none_or(|sitting| !sitting.is_repeat) {
             let stay = style("Stay until it is settled: if you leave now, you can still lose.").for_stderr().bold();
-            self.ui.news(format!("That throw decides the {} in your favour. {stay}", G::KIND.name()));
+            let verdict = format!("That throw decides the {} in your favour. ", G::KIND.name());
+            self.ui.news(format!("{}{stay}", if self.sitting.is_none() { &verdict } else { "" }));
         } else if other >= wins && self.sitting.is_none() {
             self.ui.news(format!("The {} goes to {opponent}.", G::KIND.name()));
         }

@@ -94,6 +94,9 @@ fn in_words(notice: Notice) -> Words {
             let time = HumanDuration(patience);
             Progress(format!("Waiting up to {time} for your opponent's offer, so that you do not both make one."))
         }
+        Notice::FinishingGift => {
+            Progress("An earlier gift was cut short: seeing that one through, and sending no other.".into())
+        }
         Notice::Queued { ahead } => {
             let ahead = count(ahead as u64, "player");
             Progress(format!("Others want the same series, so you take turns. Ahead of you: {ahead}."))

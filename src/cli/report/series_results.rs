@@ -14,6 +14,7 @@ use crate::rules::moves::Moves;
 use crate::rules::series::state::{SeriesState, SeriesStatus, best_of};
 use crate::rules::series::transcript::Row;
 use crate::rules::series::turn::Role;
+use crate::rules::sitting::WonBy;
 use crate::store::journal::Spending;
 
 /// One of the player's own series.
@@ -106,8 +107,8 @@ pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract
         return (document, format!("A stake of {} did not get into series {id}, and is still yours.", ether(stake)));
     };
     let opponent = opponent.map_or("your opponent".into(), |opponent| network.short_name(opponent));
-    let score = document.play.score.unwrap_or_default();
-    let how = WonBy::of(moves, entry, &stopped.turns, status, score).in_words(score);
+    let (score, how) = entry.how_it_ended(stopped.turns.clone(), moves.count(), status);
+    let how = how_in_words(how, score);
     let verdict = match (status.winner(), status.absentee()) {
         (Some(winner), _) if winner == role => style(format!("You won series {id} against {opponent}, {how}.")).green(),
         (Some(_), _) => style(format!("You lost series {id} against {opponent}, {how}.")).red(),
@@ -120,37 +121,12 @@ pub fn ending(network: &Network, moves: &Moves, stopped: &Stopped<SeriesContract
     (document, format!("{}\n{}", verdict.bold(), money_in_words(stopped, Some(payout))))
 }
 
-/// How a series came to have a winner.
-#[derive(Clone, Copy)]
-pub enum WonBy {
-    Score,
-    /// A last throw that was played on the chain, and that the guest has not seen.
-    UnseenThrow,
-    Resignation,
-    Forfeit,
-}
-
-impl WonBy {
-    pub fn of(moves: &Moves, entry: &SeriesEntry, turns: &[Row], status: SeriesStatus, [own, other]: [u8; 2]) -> Self {
-        if status.is_forfeit() {
-            return Self::Forfeit;
-        }
-        let winners_score = if status.winner() == Some(entry.role) { own } else { other };
-        let lacks_a_throw =
-            || entry.replay(turns.to_vec(), moves.count()).is_some_and(|(_, transcript)| transcript.awaits_reveal());
-        match entry.wins.saturating_sub(winners_score) {
-            0 => Self::Score,
-            1 if lacks_a_throw() => Self::UnseenThrow,
-            _ => Self::Resignation,
-        }
-    }
-
-    pub fn in_words(self, [first, second]: [u8; 2]) -> String {
-        match self {
-            Self::Score => format!("{first}-{second}"),
-            Self::UnseenThrow => format!("after {first}-{second}"),
-            Self::Resignation => format!("by resignation, at {first}-{second}"),
-            Self::Forfeit => format!("by forfeit, at {first}-{second}"),
-        }
+pub fn how_in_words(how: WonBy, [first, second]: [u8; 2]) -> String {
+    match how {
+        WonBy::Score => format!("{first}-{second}"),
+        WonBy::UnseenThrow => format!("after {first}-{second}"),
+        WonBy::Resignation | WonBy::LostState => format!("by resignation, at {first}-{second}"),
+        WonBy::Forfeit => format!("by forfeit, at {first}-{second}"),
+        WonBy::Walkover => format!("by walkover, at {first}-{second}"),
     }
 }

@@ -9,13 +9,14 @@ use crate::Result;
 use crate::chain::history::Missing;
 use crate::chain::history::event::GameId;
 use crate::chain::history::ledger::GameRecord;
+use crate::cli::context::Network;
 use crate::rules::moves::Moves;
 use crate::rules::text::printable;
 use crate::store::output::{Format, OutputFile};
 
 pub const GAMES: Format = Format {
     noun: "a spreadsheet of games",
-    recognises: |file| header_of(file).is_some_and(|header| header == GAME_COLUMNS),
+    recognises: |file| header_of(file).is_some_and(|header| header == GAME_COLUMNS || header == room_columns()),
 };
 pub const STANDINGS: Format = Format {
     noun: "a spreadsheet of standings",
@@ -42,6 +43,11 @@ const GAME_COLUMNS: [&str; 15] = [
     "transactions",
 ];
 
+/// In a room, the players have names.
+fn room_columns() -> Vec<&'static str> {
+    [&GAME_COLUMNS[..], &["host_name", "guest_name"]].concat()
+}
+
 /// The cells of a CSV file's first row.
 pub fn header_of(file: File) -> Option<Vec<String>> {
     const LONGEST_ROW: u64 = 1 << 20;
@@ -58,11 +64,16 @@ pub fn as_text(name: &str) -> String {
 /// Sums are in wei, and times in UTC.
 pub fn write_games(
     output: &OutputFile,
+    network: &Network,
     moves: &Moves,
     records: &[&GameRecord],
     missing: Option<&Missing>,
 ) -> Result<()> {
-    write(output, &GAME_COLUMNS, records.iter().map(|record| row(moves, record).collect()), "game", missing)
+    let header = if network.room_names.is_empty() { GAME_COLUMNS.into() } else { room_columns() };
+    let name = |player| network.nickname(player).map(|name| as_text(&name)).unwrap_or_default();
+    let rows =
+        records.iter().map(|record| row(moves, record).chain(record.players.map(name)).take(header.len()).collect());
+    write(output, &header, rows, "game", missing)
 }
 
 /// Whatever is missing gets a row of its own, with its words in the column `note_column`.

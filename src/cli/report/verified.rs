@@ -3,7 +3,7 @@
 use alloy::primitives::Address;
 use serde::Serialize;
 
-use super::bracket::{BracketDocument, NamedKnockOut};
+use super::bracket::{BracketDocument, NamedBracket};
 use super::results::NamedMoves;
 use super::scoreboard::Scoreboard;
 use crate::Result;
@@ -12,6 +12,7 @@ use crate::cli::ui::layout;
 use crate::rules::invitation::record::{CardRecord, InvitationRecord, KnockOutRecord, SeriesRecord};
 use crate::rules::invitation::{Meeting, Name, Person, Proposal};
 use crate::rules::knock_out::Proof;
+use crate::rules::name::{in_line, told_apart};
 use crate::rules::networks::chain_name;
 use crate::rules::series::record::Replay;
 use crate::rules::series::state::best_of;
@@ -75,7 +76,8 @@ pub fn replay(
     };
     let people = record.people();
     lines.push("A name is what a player calls themselves. These are the players' keys:".into());
-    lines.extend(people.iter().map(|player| format!("  {}  {}", player.key, player.name)));
+    let names = told_apart(people.iter().map(|person| person.name.to_string()));
+    lines.extend(people.iter().zip(names).map(|(player, name)| format!("  {}  {}", player.key, in_line(&name))));
     let unexpected = people.iter().filter(|person| has_unexpected_key(person));
     let unexpected_keys: Vec<Name> = unexpected.map(|person| person.name.clone()).collect();
     lines.extend(
@@ -87,16 +89,21 @@ pub fn replay(
 
 fn replay_knock_out(record: &KnockOutRecord, is_checked_on_chain: bool) -> Result<(Findings, Vec<String>)> {
     let knock_out = record.replay()?;
-    let names = knock_out.names(|person| person.name.to_string());
-    let named = NamedKnockOut { knock_out: &knock_out, names: &names };
-    let state = if knock_out.champion().is_some() { "" } else { ", which is unfinished" };
+    let names = told_apart(knock_out.entries.iter().map(|entry| entry.person.name.to_string()));
+    let named = NamedBracket { bracket: knock_out.bracket.as_ref(), names: &names };
+    let state = if knock_out.is_over() { "" } else { ", which is unfinished" };
     let mut lines = vec![format!("The record holds: a knock-out of {}{state}.", count(names.len() as u64, "player"))];
     lines.push(named.in_words(layout::width()));
-    if knock_out.proofs().any(|proof| *proof == Proof::Walkover) {
+    if knock_out.bracket.iter().flat_map(|bracket| bracket.games()).any(|game| game.is_walkover) {
         lines.push("Nothing proves a walkover: it is only the word of whoever gave you this record.".into());
     }
+    if knock_out.proofs().any(|proof| matches!(proof, Proof::Chain { signatures: None, .. })) {
+        lines.push(
+            "Not every pair has signed for its series, so the record does not show that they staked in it.".into(),
+        );
+    }
     if is_checked_on_chain {
-        lines.push("The chain shows the same result for each series, but not that these people staked in it.".into());
+        lines.push("The chain shows the same result for each series.".into());
     } else if let Proposal::Stake(terms) = &*record.terms.series {
         let chain = chain_name(terms.chain_id);
         lines.push(format!(
@@ -117,11 +124,11 @@ fn replay_series(record: &SeriesRecord) -> Result<(VerifiedGame, Vec<String>)> {
     let (document, mut lines) = summary(&record.meeting, &game, &ending, is_signed_by_both);
 
     if let Some(role) = conceder.filter(|_| winner.is_none()) {
-        lines.push(format!("{} resigned.", role.own_first(record.meeting.players.each_ref())[0].name));
+        lines.push(format!("{} resigned.", role.own_first(shown_names(&record.meeting))[0]));
     }
 
-    let board =
-        Scoreboard { names: record.meeting.players.each_ref().map(|player| player.name.as_str()), moves: &moves };
+    let [host, guest] = shown_names(&record.meeting);
+    let board = Scoreboard { names: [&host, &guest], moves: &moves };
     let mut running = [0, 0];
     lines.push(board.heading());
     for (throw, number) in throws.iter().zip(1..) {
@@ -142,6 +149,12 @@ fn replay_cards(record: &CardRecord) -> Result<(VerifiedGame, Vec<String>)> {
     Ok((document, lines))
 }
 
+/// The host's first.
+fn shown_names(meeting: &Meeting) -> [String; 2] {
+    let names = told_apart(meeting.players.iter().map(|player| player.name.to_string()));
+    [0, 1].map(|place| in_line(&names[place]))
+}
+
 fn summary(
     meeting: &Meeting,
     game: &str,
@@ -149,12 +162,12 @@ fn summary(
     is_signed_by_both: bool,
 ) -> (VerifiedGame, Vec<String>) {
     let names = meeting.players.clone().map(|player| player.name);
-    let [host, guest] = &names;
+    let [host, guest] = shown_names(meeting);
     let (result, winner, words) = match ending {
         ProvedEnding::Won(role) => {
-            let [winner, loser] = role.own_first(names.clone());
+            let [winner, loser] = role.own_first([host, guest]);
             let words = format!("{winner} beat {loser} at {game}");
-            (role.own_first(["win", "lose"])[0], Some(winner), words)
+            (role.own_first(["win", "lose"])[0], Some(role.own_first(names.clone())[0].clone()), words)
         }
         ProvedEnding::Drawn => ("draw", None, format!("{host} and {guest} drew at {game}")),
         ProvedEnding::Unfinished => ("unfinished", None, format!("{game} between {host} and {guest} is unfinished")),

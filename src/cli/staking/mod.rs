@@ -23,7 +23,6 @@ use super::ui::input;
 use crate::Result;
 use crate::chain::games::Players;
 use crate::chain::node::dev_accounts;
-use crate::chain::single::MatchContract;
 use crate::chain::stakes::reconcile::Unfinished;
 use crate::chain::stakes::{Kind, Progress, Request, StakeState, Staker, Start, Stopped};
 use crate::cli::report::terms::warn_of_misorder;
@@ -83,19 +82,7 @@ pub async fn prepare<G: Playable>(
     options: G::Options,
     move_args: MoveArgs,
 ) -> Result<(Runner, Request<G>)> {
-    let (network, contract) = context.contract().await?;
-    prepare_at(context, network, contract, wanted, options, move_args).await
-}
-
-/// The same, on a contract that need not be the selected one.
-pub async fn prepare_at<G: Playable>(
-    context: &mut Context,
-    mut network: Network,
-    contract: MatchContract,
-    wanted: Wanted,
-    options: G::Options,
-    move_args: MoveArgs,
-) -> Result<(Runner, Request<G>)> {
+    let (mut network, contract) = context.contract().await?;
     let Wanted { choice, stake, against, only } = wanted;
     let request = Request { stake, against, only, options };
     let record = record_file(move_args.record)?;

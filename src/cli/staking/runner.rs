@@ -13,7 +13,7 @@ use crate::chain::games::Players;
 use crate::chain::stakes::{GameEntry, Kind, News, PlayerInput, Progress, StakeState, Start, Stopped};
 use crate::cli::context::{Context, Network};
 use crate::cli::report::mentions::{self, explorer_line, running_score};
-use crate::cli::report::narrator::{Narrator, SittingNarration};
+use crate::cli::report::narrator::Narrator;
 use crate::cli::ui::keyboard::{Lines, NoMoreMoves};
 use crate::cli::ui::risk::at_risk;
 use crate::cli::ui::{Ui, keyboard};
@@ -48,8 +48,6 @@ enum Mode {
     Command,
     /// A game that needs no keyboard goes on behind the shell's prompt, until the shell cancels `stop`.
     Shell { stop: CancellationToken },
-    /// The game is one of several on an invitation. `withdraw` gives it up if it has not begun.
-    Sitting { narration: SittingNarration, withdraw: CancellationToken },
 }
 
 /// What reaches the loop that narrates a game.
@@ -96,12 +94,6 @@ impl Runner {
         Self { mode: Mode::Command, ..self }
     }
 
-    /// A runner for a sitting's next game. `withdraw` must be cancelled by Ctrl-C too.
-    pub fn for_sitting(&mut self, narration: SittingNarration, withdraw: CancellationToken) -> Self {
-        let chooser = self.chooser.as_mut().map(MoveChooser::for_next_opponent);
-        Self { mode: Mode::Sitting { narration, withdraw }, chooser, ..self.clone() }
-    }
-
     /// Its games then get random moves, unless a strategy was named.
     pub fn without_keyboard(mut self) -> Self {
         self.chooser.get_or_insert_with(|| MoveChooser::random(&self.players.matches.contract.moves));
@@ -116,14 +108,8 @@ impl Runner {
         }
     }
 
-    fn sitting(&self) -> Option<&SittingNarration> {
-        if let Mode::Sitting { narration, .. } = &self.mode { Some(narration) } else { None }
-    }
-
     pub fn narrator<G: Playable>(&self) -> Narrator<G> {
-        let mut narrator = Narrator::new(&self.ui, &self.network, G::player(&self.players));
-        narrator.sitting = self.sitting().cloned();
-        narrator
+        Narrator::new(&self.ui, &self.network, G::player(&self.players))
     }
 
     pub fn input(&self) -> PlayerInput {
@@ -148,7 +134,7 @@ impl Runner {
     }
 
     /// Plays to the end, and saves the record. Leaving the game unfinished is an error.
-    pub async fn play_out<G: Playable>(
+    async fn play_out<G: Playable>(
         &mut self,
         start: Start<G>,
         latest: &watch::Sender<Option<Progress<G>>>,
@@ -175,15 +161,16 @@ impl Runner {
         let input = self.input();
         let mut narrator = self.narrator::<G>();
         let is_new = matches!(start, Start::New(_));
-        narrator.invites = is_new && !self.network.is_practice() && self.sitting().is_none();
+        narrator.invites = is_new && !self.network.is_practice();
         if is_new && G::KIND == Kind::Match && matches!(self.mode, Mode::Command) {
             narrator.spinner = self.ui.spinner();
         }
 
         let (sender, mut heard) = mpsc::unbounded_channel();
-        let withdraw = if let Mode::Sitting { withdraw, .. } = &self.mode { withdraw } else { self.stop::<G>() };
         let mut game = pin!(
-            G::player(&self.players).run(start, &input, withdraw, |news| _ = sender.send(Heard::News(news))).fuse()
+            G::player(&self.players)
+                .run(start, &input, self.stop::<G>(), |news| _ = sender.send(Heard::News(news)))
+                .fuse()
         );
         let mut moves = pin!(self.supply_moves(&input, chooser, &sender).fuse());
         let mut other_offers = pin!(Fuse::terminated());
@@ -204,11 +191,6 @@ impl Runner {
                         } else if narrator.invites && other_offers.is_terminated() {
                             let own = now.entry.summary();
                             other_offers.set(mentions::while_waiting(&self.ui, &self.network, &self.players, own).fuse());
-                        }
-                        // The sitting needs the keyboard for its next question. Only a reorg could call for more moves.
-                        if self.sitting().is_some() && G::is_decided(&now) {
-                            moves.set(Fuse::terminated());
-                            input.go_away();
                         }
                         latest.send_replace(Some(*now));
                     }
@@ -231,7 +213,7 @@ impl Runner {
 
     /// A game that has begun is played out, whatever asked it to stop. This tells the player so.
     fn explain_stop<G: Playable>(&self, now: &Progress<G>) {
-        let Some(risk) = now.risk.as_ref().filter(|_| self.sitting().is_none() || !G::is_decided(now)) else { return };
+        let Some(risk) = &now.risk else { return };
         self.ui.warn(format!("if you leave, {}", at_risk(risk)));
         let can_type = self.is_typed::<G>() && keyboard::is_present() && !self.ending.is_cancelled();
         self.ui.news(G::choices_on_stop(G::player(&self.players), now, can_type));
@@ -247,10 +229,7 @@ impl Runner {
             return;
         }
         if let Some(chooser) = chooser {
-            let name_of = |opponent: Address| match self.sitting() {
-                Some(sitting) => sitting.names[1].clone(),
-                None => self.network.nickname(opponent).unwrap_or_else(|| opponent.to_string()),
-            };
+            let name_of = |opponent: Address| self.network.nickname(opponent).unwrap_or_else(|| opponent.to_string());
             return self.ui.warn_of(&input.play_by(&Mutex::new(chooser), name_of).await);
         }
         let from_player = async {

@@ -38,6 +38,10 @@ impl Playable for SeriesContract {
             Pairing::Guest(_) => account.quote(0, account.chain.head().await?).await?,
             _ => player.check_funds(request).await?,
         };
+        // An invitation has proved its connection, and has a summary of its own.
+        if pairing.is_agreed() {
+            return deploy_series(context, network, account, &player.contract).await;
+        }
         let turn_cost = quote.likely(reserve::turn_gas(&player.account, quote.head).await);
         if request.options.connection.path == Path::Chain {
             let each = rough_ether(turn_cost);
@@ -53,13 +57,7 @@ impl Playable for SeriesContract {
             context.ui.news(format!("If an opponent forces every throw onto the chain, gas can come to {most}."));
         }
         let ConnectionOptions { path, relays, .. } = &request.options.connection;
-        if !pairing.is_agreed() {
-            say_who_learns_address(&context.ui, network, *path, relays);
-        } else if *path == Path::Direct && !network.chain.is_dev() {
-            context.ui.news(
-                "The connection is direct, so each offer puts its host's IP address on the chain, for anyone to read.",
-            );
-        }
+        say_who_learns_address(&context.ui, network, *path, relays);
         deploy_series(context, network, account, &player.contract).await?;
         if let Err(error) = check_connection(network, player, request).await {
             let each = rough_ether(turn_cost);
@@ -78,8 +76,7 @@ impl Playable for SeriesContract {
     }
 
     fn question(request: &Request<Self>) -> String {
-        let which = if request.options.pairing.is_agreed() { "each" } else { "the" };
-        format!("Stake {} on {which} best of {}", ether(request.stake), best_of(request.options.wins))
+        format!("Stake {} on the best of {}", ether(request.stake), best_of(request.options.wins))
     }
 
     fn choices_on_stop(player: &Staker<Self>, now: &Progress<Self>, can_type: bool) -> String {
@@ -149,8 +146,7 @@ async fn check_connection(
     request: &Request<SeriesContract>,
 ) -> Result<()> {
     let options = &request.options.connection;
-    // An invitation has proved its connection already.
-    if network.is_practice() || options.path == Path::Chain || request.options.pairing.is_agreed() {
+    if network.is_practice() || options.path == Path::Chain {
         return Ok(());
     }
     let offer = contact_to_join(player, request).await;

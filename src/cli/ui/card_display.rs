@@ -39,7 +39,6 @@ impl CardDisplay {
 
     /// For the player in this seat, against a remote friend.
     pub fn against(seat: usize, opponent: &str) -> Self {
-        let opponent = if opponent == "You" { "Your opponent" } else { opponent };
         let mut names = [opponent.to_owned(), opponent.to_owned()];
         names[seat] = "You".into();
         Self { names }

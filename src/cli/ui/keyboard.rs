@@ -7,9 +7,9 @@ use std::thread::JoinHandle;
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
+use super::Ui;
 use super::hidden::HiddenInput;
 use super::input::next_line;
-use super::{Stream, Ui};
 use crate::chain::stakes::PlayerInput;
 use crate::rules::moves::Moves;
 
@@ -81,6 +81,27 @@ pub enum NoMoreMoves {
     Quit,
 }
 
+/// A line that was typed in a series.
+pub enum Typed {
+    Move(u8),
+    Last(NoMoreMoves),
+    Unknown(crate::Error),
+    Nothing,
+}
+
+impl Typed {
+    /// A move wins over a word that is spelt the same.
+    pub fn read(line: &str, moves: &Moves) -> Self {
+        match (moves.find(line).or_else(|_| moves.guess(line.trim())), line.trim().to_lowercase().as_str()) {
+            (Ok(choice), _) => Self::Move(choice as u8),
+            (_, "") => Self::Nothing,
+            (_, "resign") => Self::Last(NoMoreMoves::Resigned),
+            (_, "q" | "quit" | "exit") => Self::Last(NoMoreMoves::Quit),
+            (Err(unknown), _) => Self::Unknown(unknown.and("nothing is lost, so give another, or `resign`")),
+        }
+    }
+}
+
 impl Ui {
     /// Passes on moves. A pipe is read only as far as moves are wanted, since a script's next command may follow them.
     pub async fn take_moves(&self, lines: &mut Lines, input: &PlayerInput, moves: &Moves) -> NoMoreMoves {
@@ -92,42 +113,12 @@ impl Ui {
                 input.wanted().await;
             }
             let Some(line) = lines.next().await else { return NoMoreMoves::InputEnded };
-            let unknown = match moves.find(&line).or_else(|_| moves.guess(line.trim())) {
-                Ok(choice) => {
-                    input.choose(choice as u8);
-                    continue;
-                }
-                Err(unknown) => unknown,
-            };
-            match line.trim().to_lowercase().as_str() {
-                "" => {}
-                "resign" => return NoMoreMoves::Resigned,
-                "q" | "quit" | "exit" => return NoMoreMoves::Quit,
-                _ => self.warn_of(&unknown.and("nothing is lost, so give another, or `resign`")),
+            match Typed::read(&line, moves) {
+                Typed::Move(choice) => input.choose(choice),
+                Typed::Last(why) => return why,
+                Typed::Unknown(error) => self.warn_of(&error),
+                Typed::Nothing => {}
             }
-        }
-    }
-
-    /// Prints a prompt with no line ending, and reads the answer.
-    pub async fn ask_in_game(&self, lines: &mut Lines, prompt: &str) -> Option<String> {
-        let mut line = OpenLine { ui: self, was_echoed: false };
-        self.write(Stream::News, prompt.to_owned());
-        let answer = lines.next().await;
-        line.was_echoed = answer.is_some() && is_present();
-        answer
-    }
-}
-
-/// Ends a prompt's line when it is dropped, unless the terminal has echoed the player's Enter.
-struct OpenLine<'a> {
-    ui: &'a Ui,
-    was_echoed: bool,
-}
-
-impl Drop for OpenLine<'_> {
-    fn drop(&mut self) {
-        if !self.was_echoed {
-            self.ui.write(Stream::News, "\n".into());
         }
     }
 }

@@ -67,6 +67,7 @@ enum Stage {
 }
 
 /// What a step has brought about.
+#[derive(Debug, Clone)]
 pub enum CardEvent {
     Dealt,
     Attacked { attack: Attack, before: Box<CardGame> },

@@ -1,24 +1,34 @@
 //! The first words on a connection: a guest proves that they have the ticket, and each side proves its identity key.
 
 use alloy::primitives::{B64, B256};
+use alloy::sol_types::SolValue;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::rules::invitation::{Identity, Person};
 use crate::rules::signing::{Digest, Signature};
-use alloy::sol_types::SolValue;
+
+/// The protocol's revision. A greeting that names none is of the first.
+pub const REVISION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Greeting {
-    /// `resumes` holds if this endpoint has been welcomed before.
     Hello {
         secret: B64,
+        /// This endpoint has been welcomed before, and goes on with that conversation.
         resumes: bool,
         player: KeyProof,
+        #[serde(default)]
+        revision: u32,
+        /// What proves the guest's seat.
+        #[serde(default)]
+        seat: Option<B256>,
     },
     Welcome {
         player: KeyProof,
+        #[serde(default)]
+        revision: u32,
     },
     Refused {
         reason: Rejection,
@@ -32,6 +42,10 @@ pub enum Rejection {
     Full,
     Started,
     Replaced,
+    /// The host no longer has the conversation that the guest resumes, so the guest is to begin another.
+    Forgotten,
+    /// These games cannot be played safely with the guest's revision.
+    Upgrade,
     #[serde(other)]
     Malformed,
 }
@@ -57,19 +71,24 @@ impl KeyProof {
     }
 
     pub fn checked(self, endpoints: [B256; 2]) -> Option<Person> {
-        Self::digest(&self.person, endpoints).is_signed_by(self.person.key, self.signature).then_some(self.person)
+        let is_signed = Self::digest(&self.person, endpoints).is_signed_by(self.person.key, self.signature);
+        (is_signed && self.person.name.is_visible()).then_some(self.person)
     }
 }
 
 impl Rejection {
     pub fn explain(self) -> Error {
-        Error::failed(match self {
-            Self::Secret => "the host does not know this ticket",
-            Self::Full => "the table is full: everyone whom this ticket admits has come",
-            Self::Started => "the games have started, so no more players can join",
-            Self::Replaced => "you have joined again from another window",
-            Self::Malformed => "the host's rps and this one do not understand each other",
-        })
-        .with_hint("ask the host for a new ticket")
+        const NEW_TICKET: &str = "ask the host for a new ticket";
+        let (cause, hint) = match self {
+            Self::Secret => ("the host does not know this ticket", NEW_TICKET),
+            Self::Full => ("the table is full: everyone whom this ticket admits has come", NEW_TICKET),
+            Self::Started => ("the games have started, so no more players can join", NEW_TICKET),
+            Self::Replaced => ("you have joined again from another window", "play on there"),
+            Self::Upgrade => ("this rps is too old for the host's games", "upgrade rps"),
+            Self::Forgotten | Self::Malformed => {
+                ("the host's rps and this one do not understand each other", NEW_TICKET)
+            }
+        };
+        Error::failed(cause).with_hint(hint)
     }
 }

@@ -12,7 +12,7 @@ use crate::rules::text::json_file;
 
 const VERSION: u64 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "game", rename_all = "snake_case")]
 pub enum InvitationRecord {
     Series(SeriesRecord),
@@ -20,7 +20,7 @@ pub enum InvitationRecord {
     KnockOut(KnockOutRecord),
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SeriesRecord {
     #[serde(flatten)]
     pub terms: SeriesTerms,
@@ -30,7 +30,7 @@ pub struct SeriesRecord {
     pub signed: SignedPlay,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CardRecord {
     #[serde(flatten)]
     pub terms: CardTerms,
@@ -39,7 +39,7 @@ pub struct CardRecord {
     pub steps: Vec<CardStep>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct KnockOutRecord {
     #[serde(flatten)]
     pub terms: KnockOutTerms,
@@ -59,6 +59,15 @@ impl InvitationRecord {
         }
     }
 
+    /// Whether the record holds, and shows its game's end.
+    pub fn is_finished(&self) -> bool {
+        match self {
+            Self::Series(record) => record.replay().is_ok_and(|replay| replay.is_finished()),
+            Self::Cards(record) => record.replay().is_ok_and(|game| game.is_some_and(|game| game.end.is_some())),
+            Self::KnockOut(record) => record.replay().is_ok_and(|knock_out| knock_out.is_over()),
+        }
+    }
+
     pub fn to_text(&self) -> String {
         json_file(self, VERSION)
     }
@@ -67,9 +76,7 @@ impl InvitationRecord {
 impl SeriesRecord {
     pub fn replay(&self) -> Result<Replay> {
         let moves = self.terms.check().map_err(|error| broken(&error.to_string()))?;
-        let replay = self.signed.replay(self.terms.parties(&self.meeting), self.terms.wins, moves)?;
-        // No contract has checked the host's reveals, so each needs its nonce.
-        if replay.without_nonce > 0 { Err(broken("a turn lacks its nonce")) } else { Ok(replay) }
+        self.signed.replay(self.terms.parties(&self.meeting), self.terms.wins, moves)
     }
 }
 

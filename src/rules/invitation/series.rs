@@ -1,203 +1,139 @@
-//! One player's side of a series with no chain. It does no I/O. The turns, and the rules that judge them, are those of a
-//! staked series.
+//! One player's side of a series with no chain. The turns, and the rules that judge them, are those of a staked series.
 
-use alloy::primitives::hex;
 use alloy::signers::local::PrivateKeySigner;
-use alloy::sol_types::SolValue;
 
 use super::{Foul, Meeting, Message, SeriesTerms};
 use crate::rules::commitment::Secret;
 use crate::rules::moves::{Ask, Throw};
-use crate::rules::series::record::SignedPlay;
-use crate::rules::series::transcript::{Row, Transcript};
-use crate::rules::series::turn::{Role, Turn};
-use crate::rules::signing::Digest;
+use crate::rules::series::onlooker::Onlooker;
+use crate::rules::series::turn::{FIRST_MOVE, Reveal, Role};
 
+/// Scores and throws have the player's own first.
 pub struct Series {
-    transcript: Transcript,
-    key: PrivateKeySigner,
-    signed: SignedPlay,
-    /// The player's own move comes first in each.
-    throws: Vec<Throw>,
-    /// How many throws came before those, if the player has started again in mid-series.
-    throws_missed: u32,
+    pub seen: Onlooker,
+    pub role: Role,
+    /// What opens a host's latest commitment.
+    pub secret: Option<Secret>,
     /// The player's next move, until it can be signed.
-    choice: Option<u8>,
-    conceder: Option<Role>,
+    next: Option<Secret>,
+    resigns: bool,
     guest_has_chosen: bool,
-    to_send: Vec<Message>,
+    /// The number of the turn after which the opponent was last sent a reveal, or told that the guest has chosen.
+    told_after: Option<u32>,
 }
 
 impl Series {
-    pub fn new(terms: &SeriesTerms, meeting: &Meeting, role: Role, key: &PrivateKeySigner) -> Self {
-        Self {
-            transcript: Transcript::new(terms.parties(meeting), role, terms.wins, terms.moves.len()),
-            key: key.clone(),
-            signed: SignedPlay::default(),
-            throws: Vec::new(),
-            throws_missed: 0,
-            choice: None,
-            conceder: None,
-            guest_has_chosen: false,
-            to_send: Vec::new(),
-        }
+    pub fn new(terms: &SeriesTerms, meeting: &Meeting, role: Role) -> Self {
+        let seen = terms.onlooker(meeting);
+        Self { seen, role, secret: None, next: None, resigns: false, guest_has_chosen: false, told_after: None }
     }
 
-    /// For a player who has started again: takes up the last turns, which the caller has checked.
-    pub fn go_on_from(&mut self, turns: &[Turn]) {
-        for turn in turns {
-            let mut secrets = (0..self.transcript.move_count).map(|choice| self.secret(turn.number, choice as u8));
-            let secret = secrets.find(|secret| secret.commitment() == turn.commitment);
-            self.transcript.push(Row { turn: turn.clone(), secret });
-        }
-        self.throws_missed = self.transcript.throws();
-        self.answer_if_possible();
+    /// The throws after the first `skipped`.
+    pub fn throws_after(&self, skipped: usize) -> impl DoubleEndedIterator<Item = Throw> {
+        self.seen.throws().iter().skip(skipped).map(|hosts_view| {
+            let [own, other] = self.role.own_first([hosts_view.own, hosts_view.other]);
+            Throw { own, other }
+        })
     }
 
-    pub fn throws_missed(&self) -> u32 {
-        self.throws_missed
-    }
-
-    pub fn role(&self) -> Role {
-        self.transcript.role
-    }
-
-    pub fn throws(&self) -> &[Throw] {
-        &self.throws
-    }
-
-    /// The player's own wins first.
     pub fn score(&self) -> [u8; 2] {
-        self.role().own_first(self.transcript.score())
+        self.role.own_first(self.seen.transcript().score())
     }
 
-    pub fn excess_ties(&self) -> u32 {
-        self.transcript.excess_ties()
+    pub fn is_own_turn(&self) -> bool {
+        self.seen.awaited() == self.role && !self.seen.is_over()
     }
 
-    pub fn winner(&self) -> Option<Role> {
-        self.transcript.winner().or(self.conceder.map(Role::other))
-    }
-
-    pub fn conceder(&self) -> Option<Role> {
-        self.conceder
-    }
-
-    /// No more messages are due from either player.
-    pub fn is_over(&self) -> bool {
-        self.transcript.deciding_turn().is_some() || self.conceder.is_some()
-    }
-
-    pub fn signed(&self) -> SignedPlay {
-        SignedPlay { reveal: self.transcript.reveal(), ..self.signed.clone() }
-    }
-
-    /// `None` unless the player should choose a move now.
+    /// `None` unless the player should choose a move now. Both choose at once, so a guest is asked before its turn.
     pub fn ask(&self) -> Option<Ask> {
-        let is_wanted = self.transcript.wants_move() && self.choice.is_none() && !self.is_over();
-        let throw = self.transcript.throws() + 1;
-        is_wanted.then(|| Ask { throw, last: self.throws.last().copied(), score: Some(self.score()), opponent: None })
+        let transcript = self.seen.transcript();
+        let has_choice = if self.role == Role::Guest { transcript.wants_move() } else { self.is_own_turn() };
+        let is_wanted = has_choice && self.seen.winner().is_none() && self.next.is_none() && !self.resigns;
+        let last = self.throws_after(0).next_back();
+        is_wanted.then(|| Ask { throw: transcript.throws() + 1, last, score: Some(self.score()), opponent: None })
     }
 
     pub fn opponent_has_chosen(&self) -> bool {
-        match self.role() {
-            Role::Host => self.guest_has_chosen,
-            Role::Guest => self.transcript.is_own_turn(),
-        }
+        if self.role == Role::Host { self.guest_has_chosen } else { self.is_own_turn() }
     }
 
-    /// The messages that have fallen due since the last call.
-    pub fn take_messages(&mut self) -> Vec<Message> {
-        std::mem::take(&mut self.to_send)
+    /// Whether the opponent owes a message that needs no choice. A host may keep any other reveal for its next turn, but
+    /// not one that may end the series.
+    pub fn awaits_formality(&self) -> bool {
+        let transcript = self.seen.transcript();
+        let may_have_ended = transcript.awaits_reveal() && transcript.is_at_match_point();
+        self.role == Role::Guest && !self.seen.is_over() && (may_have_ended || transcript.winner().is_some())
     }
 
-    pub fn choose(&mut self, choice: u8) {
-        self.choice = Some(choice);
-        if !self.transcript.is_own_turn() {
-            self.to_send.push(Message::Chosen);
-        }
-        self.sign_if_due();
+    /// A guest's move is signed in the open, so only a host's salt is used.
+    pub fn choose(&mut self, secret: Secret) {
+        self.next = Some(secret);
     }
 
-    pub fn concede(&mut self) {
-        let signature = self.transcript.parties.concession().sign(&self.key);
-        self.signed.concession = Some(signature);
-        self.conceder = Some(self.role());
-        self.to_send.push(Message::Concede(signature));
+    /// The concession waits for the player's turn, so that the two players cannot both resign.
+    pub fn resign(&mut self) {
+        self.resigns = true;
+    }
+
+    /// The opponent may have lost whatever was not signed.
+    pub fn tell_again(&mut self) {
+        self.told_after = None;
     }
 
     pub fn receive(&mut self, message: Message) -> Result<(), Foul> {
-        let opponent = self.role().other();
+        let opponent = self.role.other();
         match message {
-            Message::Turn(turn) => self.accept(turn)?,
+            Message::Turn(turn) if Role::signer_of(turn.number) == opponent => {
+                self.seen.accept(turn).map_err(|why| Foul(format!("sent a turn that is not valid: {why}")))?;
+                self.guest_has_chosen = false;
+                self.open_own_commitment();
+            }
             Message::Reveal(reveal) => {
-                if reveal.salt.is_none() || !self.transcript.learn(reveal) {
+                let is_known = self.seen.transcript().reveal().as_ref() == Some(&reveal);
+                if opponent != Role::Host || !is_known && !self.seen.learn(reveal) {
                     return Err(Foul("revealed a move that they had not committed to".into()));
                 }
-                self.note_throw();
             }
             Message::Chosen if opponent == Role::Guest => self.guest_has_chosen = true,
-            Message::Concede(signature) => {
-                let parties = self.transcript.parties;
-                if !parties.concession().is_signed_by(parties.key_of(opponent), signature) {
-                    return Err(Foul("sent a concession that they had not signed".into()));
-                }
-                self.signed.concession = Some(signature);
-                self.conceder = Some(opponent);
-            }
+            Message::Concede(signature) if self.seen.concede(opponent, signature) => {}
+            Message::Concede(_) => return Err(Foul("sent a concession that they had not signed".into())),
             _ => return Err(Foul::out_of_place()),
         }
         Ok(())
     }
 
-    fn accept(&mut self, turn: Turn) -> Result<(), Foul> {
-        if !self.transcript.admits(&turn) {
-            let judged = self.transcript.parties.judge(self.transcript.last(), &turn, self.transcript.move_count);
-            let why = judged.err().unwrap_or("it is not the turn that was due");
-            return Err(Foul(format!("sent a turn that is not valid: {why}")));
+    /// A host knows a throw as soon as the guest has moved.
+    pub fn open_own_commitment(&mut self) {
+        let number = self.seen.transcript().number();
+        if let Some(Secret { choice, salt }) = self.secret.clone().filter(|_| number >= FIRST_MOVE) {
+            self.seen.learn(Reveal { number, choice, salt: Some(salt) });
         }
-        self.push(turn.into());
-        self.guest_has_chosen = false;
-        self.answer_if_possible();
-        Ok(())
     }
 
-    fn answer_if_possible(&mut self) {
-        self.sign_if_due();
+    /// Signs whatever is due, and gives the messages to send.
+    pub fn act(&mut self, key: &PrivateKeySigner) -> Vec<Message> {
+        if self.seen.is_over() {
+            return Vec::new();
+        }
+        let transcript = self.seen.transcript();
+        if self.is_own_turn() && (self.next.is_some() || transcript.winner().is_some()) {
+            let row = transcript.answer(self.next.take(), key);
+            self.secret = row.secret;
+            self.seen.add_unchecked(row.turn.clone());
+            return vec![Message::Turn(row.turn)];
+        }
         // A host who must first choose again reveals at once, so that both players choose at the same time.
-        if self.role() == Role::Host {
-            self.to_send.extend(self.transcript.reveal().map(Message::Reveal));
+        let news = match self.role {
+            Role::Host => transcript.reveal().map(Message::Reveal),
+            Role::Guest => self.next.is_some().then_some(Message::Chosen),
+        };
+        let number = transcript.number();
+        let mut messages = Vec::from_iter(news.filter(|_| self.told_after.replace(number) != Some(number)));
+        if self.resigns && self.is_own_turn() {
+            let signature = transcript.parties.concession().sign(key);
+            self.seen.concede(self.role, signature);
+            messages.push(Message::Concede(signature));
         }
-    }
-
-    fn sign_if_due(&mut self) {
-        let is_deciding = self.transcript.winner().is_some();
-        if !self.transcript.is_own_turn() || self.choice.is_none() && !is_deciding {
-            return;
-        }
-        let number = self.transcript.next_number();
-        let secret = self.choice.take().map(|choice| self.secret(number, choice));
-        let row = self.transcript.answer(secret, &self.key);
-        self.to_send.push(Message::Turn(row.turn.clone()));
-        self.push(row);
-    }
-
-    /// The salt follows from the private key and this game's random values. So a player who restarts can open their own
-    /// commitment again, with nothing saved.
-    fn secret(&self, number: u32, choice: u8) -> Secret {
-        let fields = (self.key.to_bytes(), self.transcript.parties.contract, number, u32::from(choice));
-        Secret { choice, salt: hex::encode(Digest::tagged("rps salt/1", &fields.abi_encode()).hash()) }
-    }
-
-    fn push(&mut self, row: Row) {
-        self.signed.turns.push(row.turn.clone());
-        self.transcript.push(row);
-        self.note_throw();
-    }
-
-    fn note_throw(&mut self) {
-        if (self.transcript.throws() - self.throws_missed) as usize > self.throws.len() {
-            self.throws.extend(self.transcript.last_throw());
-        }
+        messages
     }
 }

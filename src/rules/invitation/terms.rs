@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Person;
 use crate::rules::moves::Moves;
 use crate::rules::networks::{chain_name, is_dev, is_testnet_or_dev};
+use crate::rules::series::onlooker::Onlooker;
 use crate::rules::series::state::{best_of, wins_in_best_of};
 use crate::rules::series::turn::Parties;
 use crate::rules::signing::Digest;
@@ -74,6 +75,11 @@ pub struct Meeting {
 }
 
 impl Proposal {
+    /// What each pair plays.
+    pub fn of_each_game(&self) -> &Self {
+        if let Self::KnockOut(terms) = self { &terms.series } else { self }
+    }
+
     pub fn check(&self) -> Result<()> {
         match self {
             Self::Series(terms) => terms.check().map(drop),
@@ -104,6 +110,10 @@ impl SeriesTerms {
         crate::Terms { moves: self.moves.clone(), ..crate::Terms::default() }.check()
     }
 
+    pub fn onlooker(&self, meeting: &Meeting) -> Onlooker {
+        Onlooker::new(self.parties(meeting), self.wins, self.moves.len())
+    }
+
     /// Chain 0 has no contracts, so the place of the contract's address holds the terms.
     pub fn parties(&self, meeting: &Meeting) -> Parties {
         let fields = (self.moves.clone(), u32::from(self.wins), meeting.hash());
@@ -128,6 +138,11 @@ impl StakeTerms {
 }
 
 impl KnockOutTerms {
+    /// The most series that one player can be called to.
+    pub fn rounds(&self) -> u32 {
+        usize::from(self.players).next_power_of_two().ilog2()
+    }
+
     pub fn check(&self) -> Result<()> {
         if !(3..=64).contains(&self.players) {
             return Err(Error::usage("a knock-out has 3 to 64 players").with_hint("for two, leave out --players"));

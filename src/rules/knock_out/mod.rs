@@ -1,21 +1,22 @@
 //! A knock-out: many players on one ticket, and a series between each pair until one player is left.
 //!
-//! The organiser keeps a list of [`Event`]s and sends it to everyone. Each player, and anyone with the record, checks it
-//! by applying the events to a [`KnockOut`]. That does no I/O.
+//! The `organiser` keeps a list of [`Event`]s and sends it to everyone. Each player, each watcher, and anyone with the
+//! record checks it by applying the events to a [`KnockOut`]. The organiser's `lobby` has the seats until the draw, and a
+//! `referee` follows each series.
 
 mod bracket;
-pub mod onlooker;
+mod lobby;
+pub mod organiser;
+pub mod referee;
 
 use alloy::primitives::{B256, U64, U256, keccak256};
 use alloy::sol_types::SolValue;
 use serde::{Deserialize, Serialize};
 
 pub use self::bracket::{Bracket, Game};
-pub use self::onlooker::Onlooker;
-use super::invitation::{Identity, KnockOutTerms, Meeting, Person, Proposal};
-use super::name::told_apart;
+use super::invitation::{KnockOutTerms, Meeting, Person, Proposal};
 use super::series::record::SignedPlay;
-use super::series::turn::Role;
+use super::series::turn::{Role, Signature};
 use super::signing::Digest;
 
 /// An organiser can start early with this many.
@@ -33,23 +34,34 @@ pub enum Event {
         game: usize,
         winner: usize,
         proof: Proof,
+        /// The host's wins first, where the proof does not show them. This is the organiser's word.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        score: Option<[u8; 2]>,
     },
+    /// Nobody was there to win the game, so the bracket goes on without its players.
+    Abandoned {
+        game: usize,
+    },
+}
+
+impl Event {
+    /// One result may come with more of its turns, or fewer.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Decided { game, winner, .. }, Self::Decided { game: same_game, winner: same_winner, .. }) => {
+                (game, winner) == (same_game, same_winner)
+            }
+            _ => self == other,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     #[serde(flatten)]
     pub person: Person,
-    /// The player's share in the draw.
+    /// The player's share in the draw. It is fresh, so that nothing from another knock-out holds in this one.
     pub value: B256,
-}
-
-impl Entry {
-    /// The value follows from the private key and the terms, so that a player who restarts can still check their entry.
-    pub fn of(player: &Identity, terms: &KnockOutTerms) -> Self {
-        let value = Digest::tagged("rps entry/1", &(player.key.to_bytes(), terms.commitment).abi_encode()).hash();
-        Self { person: player.person(), value }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +71,9 @@ pub enum Proof {
     /// The contract shows how the series with this id ended.
     Chain {
         series: U64,
+        /// The host's and the guest's word that the series is theirs. A record of 0.3.0 lacks them.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        signatures: Option<[Signature; 2]>,
     },
     /// The loser did not move or stake in time. This alone is the organiser's word.
     Walkover,
@@ -70,8 +85,8 @@ pub struct KnockOut {
     /// `None` until the draw.
     pub bracket: Option<Bracket>,
     pub events: Vec<Event>,
-    /// The hash of the terms, the entries and the seed.
-    draw: B256,
+    /// The hash of the entries and the seed.
+    pub draw: B256,
 }
 
 impl KnockOut {
@@ -79,17 +94,18 @@ impl KnockOut {
         Self { terms, entries: Vec::new(), bracket: None, events: Vec::new(), draw: B256::ZERO }
     }
 
-    pub fn is_full(&self) -> bool {
-        self.entries.len() == usize::from(self.terms.players)
-    }
-
-    pub fn champion(&self) -> Option<usize> {
-        self.bracket.as_ref()?.champion()
+    pub fn is_over(&self) -> bool {
+        self.bracket.as_ref().is_some_and(Bracket::is_over)
     }
 
     /// The two players of a game that can be played now.
     pub fn due(&self, game: usize) -> Option<[usize; 2]> {
-        self.bracket.as_ref()?.games().get(game)?.due()
+        let [host, guest] = self.bracket.as_ref()?.open(game)?;
+        Some([host?, guest?])
+    }
+
+    pub fn people(&self) -> Vec<Person> {
+        self.entries.iter().map(|entry| entry.person.clone()).collect()
     }
 
     /// What the game's turns are signed for. They are valid in no other game, and under no other draw.
@@ -98,11 +114,10 @@ impl KnockOut {
         Meeting { players, values: [self.draw, U256::from(game).into()] }
     }
 
-    pub fn proof_of(&self, game: usize) -> Option<&Proof> {
-        self.events.iter().find_map(|event| match event {
-            Event::Decided { game: decided, proof, .. } if *decided == game => Some(proof),
-            _ => None,
-        })
+    /// What each player of a staked game signs, once the chain shows both their stakes in this series.
+    pub fn ownership(&self, game: usize, series: U64, signer: Role) -> Digest {
+        let fields = (self.draw, game as u32, series.to::<u64>(), signer == Role::Host);
+        Digest::tagged("rps staked game/1", &fields.abi_encode())
     }
 
     pub fn proofs(&self) -> impl Iterator<Item = &Proof> {
@@ -112,13 +127,24 @@ impl KnockOut {
         })
     }
 
+    /// What only the chain can confirm of an event: a series, and who advanced from it.
+    pub fn claim_on_chain(&self, event: &Event) -> Option<(U64, Role)> {
+        let Event::Decided { game, winner, proof: Proof::Chain { series, .. }, .. } = event else { return None };
+        Some((*series, self.bracket.as_ref()?.games().get(*game)?.role_of(*winner)?))
+    }
+
     /// An error says which rule the event breaks, and changes nothing.
     pub fn apply(&mut self, event: Event) -> Result<(), &'static str> {
+        let is_full = self.entries.len() == usize::from(self.terms.players);
         match &event {
-            Event::Entered(_) if self.bracket.is_some() || self.is_full() => return Err("a player entered too late"),
+            Event::Entered(_) if self.bracket.is_some() || is_full => return Err("a player entered too late"),
             Event::Entered(entry) => self.entries.push(entry.clone()),
             Event::Drawn { seed } => self.make_draw(*seed)?,
-            Event::Decided { game, winner, proof } => self.decide(*game, *winner, proof)?,
+            Event::Decided { game, winner, proof, score } => {
+                let score = self.check_result(*game, *winner, proof)?.or(*score);
+                self.end(*game, Some(*winner), *proof == Proof::Walkover, score)?;
+            }
+            Event::Abandoned { game } => self.end(*game, None, true, None)?,
         }
         self.events.push(event);
         Ok(())
@@ -138,13 +164,17 @@ impl KnockOut {
         Ok(())
     }
 
-    fn decide(&mut self, game: usize, winner: usize, proof: &Proof) -> Result<(), &'static str> {
-        let players = self.due(game).filter(|players| players.contains(&winner));
-        let players = players.ok_or("a result is for a game that was not due, or for someone who was not in it")?;
+    /// Gives the score, if the proof shows it.
+    fn check_result(&self, game: usize, winner: usize, proof: &Proof) -> Result<Option<[u8; 2]>, &'static str> {
+        if *proof == Proof::Walkover {
+            return Ok(None);
+        }
+        let players = self.due(game).filter(|players| players.contains(&winner)).ok_or(NOT_DUE)?;
         let role = if players[0] == winner { Role::Host } else { Role::Guest };
+        let meeting = self.meeting(game, players);
         match (proof, &*self.terms.series) {
             (Proof::Turns(signed), Proposal::Series(terms)) => {
-                let mut onlooker = Onlooker::new(terms, &self.meeting(game, players));
+                let mut onlooker = terms.onlooker(&meeting);
                 onlooker.catch_up(&signed.turns)?;
                 if let Some(signature) = signed.concession {
                     onlooker.concede(role.other(), signature);
@@ -152,21 +182,35 @@ impl KnockOut {
                 if onlooker.winner() != Some(role) {
                     return Err("a result is not the one that its players signed");
                 }
+                Ok(Some(onlooker.transcript().score()))
             }
-            (Proof::Chain { .. }, Proposal::Stake(_)) if self.proofs().any(|earlier| earlier == proof) => {
-                return Err("one series is given as the proof of two results");
+            (Proof::Chain { series, signatures }, Proposal::Stake(_)) => {
+                if self.proofs().any(|earlier| matches!(earlier, Proof::Chain { series: same, .. } if same == series)) {
+                    return Err("one series is given as the proof of two results");
+                }
+                let has_signed = |signer: Role, signatures: [Signature; 2]| {
+                    let key = signer.own_first(meeting.keys())[0];
+                    self.ownership(game, *series, signer).is_signed_by(key, signer.own_first(signatures)[0])
+                };
+                if signatures.is_some_and(|both| !has_signed(Role::Host, both) || !has_signed(Role::Guest, both)) {
+                    return Err("a series is not the one that its players signed for");
+                }
+                Ok(None)
             }
-            (Proof::Chain { .. }, Proposal::Stake(_)) | (Proof::Walkover, _) => {}
-            _ => return Err("a result has the wrong kind of proof"),
+            _ => Err("a result has the wrong kind of proof"),
         }
-        if let Some(bracket) = &mut self.bracket {
-            bracket.decide(game, winner);
-        }
-        Ok(())
     }
 
-    /// A different name for each player. `name_of` gives what a person is called otherwise.
-    pub fn names(&self, name_of: impl Fn(&Person) -> String) -> Vec<String> {
-        told_apart(self.entries.iter().map(|entry| name_of(&entry.person)))
+    fn end(
+        &mut self,
+        game: usize,
+        winner: Option<usize>,
+        is_walkover: bool,
+        score: Option<[u8; 2]>,
+    ) -> Result<(), &'static str> {
+        let bracket = self.bracket.as_mut().ok_or(NOT_DUE)?;
+        if bracket.end(game, winner, is_walkover, score) { Ok(()) } else { Err(NOT_DUE) }
     }
 }
+
+const NOT_DUE: &str = "a result is for a game that was not due, or for someone who was not in it";

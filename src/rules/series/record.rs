@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::bindings;
 use crate::rules::create2;
 use crate::rules::moves::{Moves, Throw};
-use crate::rules::series::transcript::Transcript;
+use crate::rules::series::onlooker::Onlooker;
 use crate::rules::series::turn::{Parties, Reveal, Role, Signature, Turn};
 use crate::rules::terms::Terms;
 use crate::rules::text::json_file;
@@ -61,6 +61,12 @@ pub struct Replay {
     pub without_nonce: usize,
 }
 
+impl Replay {
+    pub fn is_finished(&self) -> bool {
+        self.winner.is_some() || self.conceder.is_some()
+    }
+}
+
 impl StakedRecord {
     /// `first_owner` and `terms` are those of the contract in `parties`.
     pub fn new(parties: Parties, first_owner: Address, terms: &Terms, wins: u8, signed: SignedPlay) -> Self {
@@ -110,31 +116,26 @@ impl StakedRecord {
 
 impl SignedPlay {
     pub fn replay(&self, parties: Parties, wins: u8, moves: Moves) -> Result<Replay> {
-        // The turns are replayed as a guest sees them, since a guest needs no secret.
-        let mut transcript = Transcript::new(parties, Role::Guest, wins, moves.count());
-        let mut throws = Vec::new();
+        let mut seen = Onlooker::new(parties, wins, moves.count());
         for turn in &self.turns {
-            check_next(&transcript, turn).map_err(|why| broken(&format!("turn {}: {why}", turn.number)))?;
-            throws.extend(transcript.push(turn.clone().into()));
+            seen.accept(turn.clone()).map_err(|why| broken(&format!("turn {}: {why}", turn.number)))?;
         }
         let conceder = self.conceder(parties)?;
         if let Some(reveal) = self.reveal.clone() {
-            let mut revealed = transcript.clone();
-            if reveal.salt.is_none() || !revealed.learn(reveal) {
+            let mut revealed = seen.clone();
+            if !revealed.learn(reveal) {
                 return Err(broken("the last reveal does not open the commitment"));
             }
             // The host has not signed this throw, so the guest could have signed another move after seeing the reveal.
-            let [host_wins, _] = revealed.score();
-            if host_wins > transcript.score()[0] || conceder == Some(Role::Host) {
-                transcript = revealed;
-                throws.extend(transcript.last_throw());
+            if revealed.transcript().score()[0] > seen.transcript().score()[0] || conceder == Some(Role::Host) {
+                seen = revealed;
             }
         }
         Ok(Replay {
             moves,
-            throws: throws.into_iter().map(|Throw { own, other }| Throw { own: other, other: own }).collect(),
-            score: transcript.score(),
-            winner: transcript.winner(),
+            throws: seen.throws().to_vec(),
+            score: seen.transcript().score(),
+            winner: seen.transcript().winner(),
             conceder,
             without_nonce: self.turns.iter().filter(|turn| turn.reveals() && turn.salt.is_none()).count(),
         })
@@ -151,16 +152,6 @@ impl SignedPlay {
             [false, false] => Err(broken("the concession is neither player's")),
         }
     }
-}
-
-fn check_next(transcript: &Transcript, turn: &Turn) -> Result<(), &'static str> {
-    if turn.number <= transcript.number() {
-        return Err("it is out of order");
-    }
-    if transcript.winner().is_some() {
-        return Err("the series was decided before it");
-    }
-    transcript.parties.judge(transcript.last(), turn, transcript.move_count)
 }
 
 pub fn broken(why: &str) -> Error {

@@ -2,14 +2,14 @@
 
 use std::net::SocketAddrV4;
 
-use alloy::primitives::{Address, B256, FixedBytes, U64, U256};
+use alloy::primitives::{Address, B256, FixedBytes, U64, U128, U256};
 use serde::{Deserialize, Serialize};
 
 use super::turn::{Role, Turn};
 use crate::rules::terms::Terms;
 use crate::{Error, Result};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SeriesStatus {
     #[default]
     Unknown,
@@ -238,4 +238,7 @@ pub struct AgreedOffer {
     pub contact: B256,
     pub route: FixedBytes<6>,
     pub join_by: u64,
+    /// The offer's tip in wei, so that the join can stay under it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tip: Option<U128>,
 }

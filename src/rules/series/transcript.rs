@@ -11,6 +11,8 @@ use crate::rules::moves::Throw;
 
 /// How many turns are kept: the player's own latest, the one that it answered, and the answer to it.
 pub const KEPT: usize = 3;
+/// By how many the ties may outnumber the decided throws over a connection, before a strategy's moves are made at random.
+pub const SPARE_TIES_OFF_CHAIN: u32 = 10_000;
 
 /// A turn as the journal has it.
 #[derive(Clone)]
@@ -207,7 +209,7 @@ impl Transcript {
         let [host_wins, guest_wins] = self.score();
         let number = self.next_number();
         let turn = Turn { number, host_wins, guest_wins, ..Turn::default() };
-        if self.role == Role::Guest {
+        if Role::signer_of(number) == Role::Guest {
             let choice = next.map_or(0, |next| next.choice);
             let commitment = self.last().map(|last| last.commitment);
             return self.signed(Turn { choice, commitment: commitment.unwrap_or(NO_COMMITMENT), ..turn }, key).into();

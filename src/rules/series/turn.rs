@@ -21,7 +21,8 @@ pub const FIRST_COMMITMENT: u32 = 2;
 /// The number of the turn with the guest's first move. Until the contract has that turn, silence is an absence and not a forfeit.
 pub const FIRST_MOVE: u32 = 3;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Role {
     Host,
     Guest,

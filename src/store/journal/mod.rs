@@ -1,11 +1,13 @@
 //! What must outlive a crash: each game's secrets, and each signed transaction. A game keeps its own rows.
 
+mod debts;
 mod game_lock;
 mod open;
 mod places;
 mod recent;
 mod reserve;
 mod signing_lock;
+mod sittings;
 mod stakes;
 mod transactions;
 mod writer_lock;
@@ -18,9 +20,11 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
 
+pub use self::debts::{Debt, DebtProgress};
 pub use self::game_lock::GameLock;
 pub use self::places::{Access, Place};
 pub use self::signing_lock::SigningLock;
+pub use self::sittings::{FriendsScore, SittingStore};
 pub use self::stakes::{GameRef, Scope, Stake};
 pub use self::transactions::{Attempt, GasPaid, Spending};
 use self::writer_lock::WriterLock;
@@ -97,10 +101,15 @@ impl Journal {
 
     /// All of `work` is durable when this returns, or none of it.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.with_write_access(|connection| commit(connection, work))
+    }
+
+    /// Like `write`, but it does not wait for the disk. The work outlasts a killed process, though not always a power cut.
+    fn write_lightly<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         self.with_write_access(|connection| {
-            let batch = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let outcome = work(&batch)?;
-            batch.commit().map(|()| outcome)
+            connection.execute_batch("PRAGMA synchronous = NORMAL")?;
+            let outcome = commit(connection, work);
+            connection.execute_batch("PRAGMA synchronous = FULL").and(outcome)
         })
     }
 
@@ -127,6 +136,15 @@ impl Journal {
         let journal = self.clone();
         tokio::task::spawn_blocking(move || work(&journal)).await.map_err(Error::failed)?
     }
+}
+
+fn commit<T>(
+    connection: &mut Connection,
+    work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+) -> rusqlite::Result<T> {
+    let batch = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let outcome = work(&batch)?;
+    batch.commit().map(|()| outcome)
 }
 
 fn name(path: Option<&Path>) -> String {

@@ -14,11 +14,12 @@ use crate::system::waits::Wait;
 use crate::{Error, ErrorKind, Result};
 
 /// A journal's version is the number of these that it has had. A released migration never changes.
-const MIGRATIONS: [&str; 4] = [
+const MIGRATIONS: [&str; 5] = [
     include_str!("migrations/1-matches.sql"),
     include_str!("migrations/2-owners.sql"),
     include_str!("migrations/3-series.sql"),
     include_str!("migrations/4-places.sql"),
+    include_str!("migrations/5-sittings.sql"),
 ];
 /// "rpsj"
 const APPLICATION_ID: i64 = 0x7270_736a;

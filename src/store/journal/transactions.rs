@@ -151,6 +151,18 @@ impl Journal {
         Ok(attempts)
     }
 
+    /// A mark for `attempts_after`.
+    pub(crate) fn latest_transaction(&self) -> Result<i64> {
+        self.read(|database| database.query_row("SELECT coalesce(max(id), 0) FROM transactions", [], |row| row.get(0)))
+    }
+
+    /// Each with what its gas cost, if that is known.
+    pub(crate) fn attempts_after(&self, account_id: &str, mark: i64) -> Result<Vec<(Attempt, Option<U256>)>> {
+        let query = "SELECT * FROM transactions WHERE id > ? AND +account = ? ORDER BY id";
+        let read = |row: &Row| Ok((Attempt::read(row)?, optional(row, "gas_cost")?));
+        self.read(|database| database.prepare(query)?.query_map(params![mark, account_id], read)?.collect())
+    }
+
     pub(crate) fn spending_of(&self, game: &GameRef) -> Result<Spending> {
         self.read(|database| {
             let query = "SELECT hash, gas_used, gas_cost FROM transactions WHERE owner = ? AND gas_used NOT NULL

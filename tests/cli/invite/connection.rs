@@ -60,14 +60,14 @@ fn a_game_goes_on_across_breaks_and_only_the_first_is_reported() {
 }
 
 #[test]
-fn a_guest_who_restarts_gets_their_seat_back() {
+fn a_guest_who_restarts_goes_on_from_the_last_throw() {
     let friends = Friends::new();
-    let mut host = friends.ann.start("invite --direct --strategy paper");
+    let mut host = friends.ann.start("invite --direct --name Ann --strategy paper");
     let join = format!("join {} {BEN}", host.ticket());
     // Only a game with a throw in it is sure to have begun for the host too.
     friends.ben.start(&join).send("rock\n").expect("Throw 1").signal(Signal::SIGKILL);
-    friends.ben.feed(&join, "rock\nrock\n").ok();
-    host.finish().ok().says("Ben has started again").says("You beat Ben, 2-0").says("1 unfinished game");
+    friends.ben.feed(&join, "rock\n").ok().says("goes on from where it stopped");
+    host.finish().ok().says("You beat Ben, 2-0").says("Games won: Ann 1, Ben 0.");
 }
 
 #[test]

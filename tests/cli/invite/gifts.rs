@@ -66,7 +66,7 @@ fn a_guest_with_nothing_plays_on_a_gift_and_gives_back_what_is_left() {
             &format!("{FUNDED} --games 2 --strategy {hosts}"),
             &format!("--games 2 --strategy {guests}"),
         );
-        let host = host.finish().ok().says("Ben needs").says("You also gave");
+        let host = host.finish().ok().says("ETH. Sending it.").says("You also gave");
         guest.finish().ok().says("Fee: 0%").says("has gone back").never_says("Password");
         assert_eq!(host.stderr.matches("once for everyone").count(), deployments);
 
@@ -130,7 +130,7 @@ fn a_gift_is_paid_once_if_the_host_is_killed_while_paying_it() {
     guest.finish().exits(1).says("nothing is staked");
 
     let [mut host, mut guest] = meet();
-    host.finish().ok().says("An earlier gift to Ben was cut short");
+    host.finish().ok().says("An earlier gift was cut short");
     guest.finish().ok();
     assert_eq!(testnet.sent(DANA, wallet_of(&ben)).len(), 1);
 }

@@ -69,12 +69,12 @@ fn everyone_sees_the_same_bracket_and_its_record_holds() {
 }
 
 #[test]
-fn a_projector_shows_an_early_start_a_walkover_and_the_champion_and_a_latecomer_is_turned_away() {
+fn a_projector_shows_an_early_start_a_walkover_and_the_champion_and_a_latecomer_watches() {
     let teacher = Home::new();
     let mut projector = teacher.start_at_terminal("invite --direct --players 24 --watch --name Teacher --move-time 3");
     let mut pupils = gather(&mut projector, Home::new, &["--name Ben --strategy rock", "--name Mute"]);
     projector.send("\n").expect("Final");
-    Home::new().run(&pupils[0].line).exits(1).says("the games have started");
+    assert_eq!(Home::new().run(&pupils[0].line).says("you can only watch").json()["champion"], "Ben");
     projector.finish().ok();
     assert!(projector.screen().contains("Ben beat Mute (walkover)") && !projector.screen().contains("arrived"));
     assert!(projector.screen().contains("Ben is the champion."));
@@ -84,6 +84,28 @@ fn a_projector_shows_an_early_start_a_walkover_and_the_champion_and_a_latecomer_
         assert_eq!(document["games"][0]["result"], result);
         assert_eq!(document["rounds"][0][0]["walkover"], true);
     }
+}
+
+#[test]
+fn a_seat_is_freed_by_leaving_or_by_remove_and_a_watcher_takes_none() {
+    let teacher = Home::new();
+    let mut organiser = teacher.start("invite --direct --players 3 --watch --json");
+    let ticket = organiser.ticket();
+    let homes = [(); 5].map(|()| Home::new());
+    let join = |number: usize, flags: &str| homes[number].start(&format!("join {ticket} {flags}"));
+    let mut watcher = join(0, "--watch --json");
+    let mut typo = join(1, "--name Typo");
+    organiser.expect("Typo has arrived (1 of 3)");
+    typo.signal(Signal::SIGINT);
+    organiser.expect("Typo has gone (0 of 3)");
+    let mut rude = join(2, "--name Rude");
+    organiser.expect("Rude has arrived").send("start\nremove rude\n").expect("Rude has gone (0 of 3)");
+    rude.finish().exits(1).says("no seat");
+    watcher.expect("This is a knock-out");
+    let _players = [join(3, "--name Ann --strategy paper"), join(4, "--name Ben --strategy rock")];
+    let document = organiser.expect("(2 of 3)").send("\n").finish().json();
+    assert_eq!(document["champion"], "Ann");
+    assert_eq!(bracket_in(&watcher.finish().json()), bracket_in(&document));
 }
 
 #[test]
@@ -152,7 +174,7 @@ fn staked_knock_out(table: &Table, flags: &str) -> Process {
 
 fn newcomer(table: &Table) -> Home {
     let mut home = table.newcomer();
-    home.shorten_waits("Peer=2000,Reconnection=200");
+    home.shorten_waits("Peer=2000,Reconnection=200,Organiser=3000");
     home
 }
 

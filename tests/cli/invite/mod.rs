@@ -6,5 +6,6 @@ mod foreign;
 mod friends;
 mod gifts;
 mod knock_out;
+mod resuming;
 mod stake_cheats;
 mod stakes;

@@ -105,7 +105,7 @@ fn a_gift_that_never_came_is_not_believed_or_paid_back() {
     let (mut eve, mut guest) = eve_hosts(&pair, terms(&pair, true));
     assert_eq!(eve.hear("wallet")["is_short"], true);
     eve.send(json!({"type": "gift", "amount": U256::from(100 * FINNEY)}));
-    guest.finish().exits(1).says("Eve says that a gift was mined").says("nothing is staked");
+    guest.finish().exits(1).says("the host says that a gift was mined").says("nothing is staked");
     assert_eq!(pair.node.balance(ERIN), FINNEY);
 }
 
@@ -143,6 +143,8 @@ fn a_guest_who_comes_back_with_another_wallet_gets_no_second_gift() {
     let mut eve = Foreign::join(&ticket);
     say_yes(&mut eve, true, wallets[0]);
     let gift = number(&eve.hear("gift")["amount"]);
+    eve.wire.hang_up();
+    host.expect("The connection broke");
     let mut eve_again = Foreign::join(&ticket);
     say_yes(&mut eve_again, true, wallets[1]);
     host.finish().exits(1).says("asks for another gift").says(&format!("to Eve, at {}", wallets[0]));

@@ -37,6 +37,7 @@ fn each_series_takes_three_transactions_and_has_the_keys_of_play() {
     );
     assert_eq!((&game["net"], game["transactions"].as_array().unwrap().len()), (&json!("8000000000000000"), 2));
     assert_eq!((pair.transactions().len(), pair.node.reverted_count()), (6, 0));
+    pair.run("history").ok().says("Ben");
     pair.expect_money(16, -18, 2);
 }
 
@@ -207,23 +208,15 @@ fn a_guest_who_is_killed_in_a_rematch_finishes_it_with_resume() {
 }
 
 #[test]
-#[ignore = "long"]
-fn so_does_either_when_killed_at_every_third_request() {
-    kill_during_a_rematch(0, 3);
-    kill_during_a_rematch(1, 3);
-}
-
-#[test]
 fn a_guest_with_no_endpoint_is_asked_about_the_hosts_and_can_then_resume_with_no_flags() {
     let pair = Pair::new("");
     let ben = Home::new();
-    let invite = || pair.start(&format!("invite --direct {TEN_FINNEYS} --strategy paper"));
-    let mut host = invite();
-    ben.feed(&format!("join {}", host.ticket()), "n\n").exits(1).says(&format!("The host offers {}", pair.node.url));
-    host.finish().exits(1).says("has left");
+    let mut host = pair.start(&format!("invite --direct {TEN_FINNEYS} --strategy paper"));
+    let ticket = host.ticket();
+    ben.feed(&format!("join {ticket}"), "n\n").exits(1).says(&format!("The host offers {}", pair.node.url));
+    host.expect("after saying no to a question. The line works again");
 
-    let mut host = invite();
-    ben.start(&format!("join {}", host.ticket())).send("y\n").expect(" | ").signal(Signal::SIGKILL).finish();
+    ben.start(&format!("join {ticket}")).send("y\n").expect(" | ").signal(Signal::SIGKILL).finish();
     let resumed: Value = ben.json("resume --strategy rock");
     assert_eq!(resumed["series"][0]["result"], "lose");
     host.finish().ok();

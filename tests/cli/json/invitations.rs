@@ -12,7 +12,7 @@ fn games_between_friends() {
     let [mut host, mut guest] = friends.meet("--strategy paper --json --record game.json", "--strategy rock --json");
     shapes.add("invite", &host.finish().json());
     shapes.add("join", &guest.finish().json());
-    shapes.run(&friends.ann, &["verify game.json"]);
+    shapes.run(&friends.ann, &["verify game.json", "history --friends"]);
 
     shapes.section("For a stake");
     let pair = Pair::new("");

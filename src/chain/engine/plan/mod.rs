@@ -229,7 +229,7 @@ impl Planner<'_> {
             return Err(over_ceiling(snapshot.head.base_fee, pending.ceiling));
         }
         let displaced = pending.request.displaces.and_then(|nonce| self.outbox.slots.get(&nonce));
-        let usual = if pending.request.call.goes_first { snapshot.fees().raised() } else { snapshot.fees() };
+        let usual = pending.request.call.tip.map_or(snapshot.fees(), |tip| Fees::market(snapshot.head.base_fee, tip));
         let offer = displaced.map_or(usual, |slot| snapshot.outbidding(slot.last())).at_most(pending.ceiling);
 
         let share = snapshot.room_beside(&self.outbox, nonce, &unpriced) / U256::from(shares);

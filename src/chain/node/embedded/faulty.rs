@@ -59,6 +59,8 @@ struct FaultState {
     /// Of every request so far, in order.
     digest: B256,
     behaves: bool,
+    /// What the node advises, in wei.
+    tip: u64,
 }
 
 impl FaultyNode {
@@ -72,6 +74,7 @@ impl FaultyNode {
             reorgs: 0,
             digest: B256::ZERO,
             behaves: true,
+            tip: 0,
         });
         Arc::new(Self { chain: Embedded::new(), spy: Box::new(spy), state })
     }
@@ -86,6 +89,23 @@ impl FaultyNode {
 
     pub fn behaves(&self) -> bool {
         lock(&self.state).behaves
+    }
+
+    pub fn advise_tip(&self, tip: u64) {
+        lock(&self.state).tip = tip;
+    }
+
+    pub fn balance(&self, account: Address) -> U256 {
+        serde_json::from_value(self.chain.answer("eth_getBalance", &json!([account, "latest"])).unwrap()).unwrap()
+    }
+
+    /// The sum of each transfer between these accounts in the present chain.
+    pub fn transfers(&self, from: Address, to: Address) -> Vec<U256> {
+        let state = lock(&self.state);
+        let mined = state.recent.iter().flatten().map(|signed| TxEnvelope::decode_2718_exact(signed).unwrap());
+        let between =
+            mined.filter(|transaction| transaction.to() == Some(to) && transaction.recover_signer().unwrap() == from);
+        between.map(|transaction| transaction.value()).collect()
     }
 
     /// Two runs give the same number only if they made the same requests in the same order.
@@ -201,6 +221,7 @@ impl FaultyNode {
             return Err(Fault::Unanswered("lost on the way there".into()));
         }
         let answer = match method {
+            "eth_maxPriorityFeePerGas" => Ok(json!(U64::from(state.tip))),
             "eth_getTransactionReceipt" if fault < 6 => Ok(Value::Null),
             "eth_getBlockByNumber" if fault < 4 && params[0] == "latest" => {
                 params[0] = json!(U64::from(self.head() - 2));

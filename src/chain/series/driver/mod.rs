@@ -49,6 +49,8 @@ pub struct SeriesDriver {
     rivals: Option<Rivals>,
     /// The offer and the join are being sent together. So the offer tips more, and the join can have no estimate.
     stakes_together: bool,
+    /// The tip that then puts the offer before the join.
+    tip: Option<u128>,
     /// `None` until the join is confirmed.
     play: Option<Play>,
     /// The number of a turn that the engine has been asked to post, and that the contract does not show yet.
@@ -134,6 +136,7 @@ impl SeriesDriver {
             locator: Locator::new(player),
             rivals,
             stakes_together: false,
+            tip: None,
             play: None,
             posting: None,
             reloaded_at: None,
@@ -142,8 +145,8 @@ impl SeriesDriver {
         }
     }
 
-    pub fn with_opponent_staking_too(self) -> Self {
-        Self { stakes_together: true, ..self }
+    pub fn with_opponent_staking_too(self, tip: Option<u128>) -> Self {
+        Self { stakes_together: true, tip, ..self }
     }
 
     /// Brings the driver up to date with the chain, the disk and the connection.
@@ -188,8 +191,8 @@ impl SeriesDriver {
         let call = self.entry.stake_call();
         match self.entry.role {
             _ if !self.stakes_together => call,
-            Role::Host => call.going_first(),
-            Role::Guest => call.assuming_gas(JOIN_GAS),
+            Role::Host => call.tipping(self.tip),
+            Role::Guest => call.assuming_gas(JOIN_GAS).tipping(self.tip),
         }
     }
 

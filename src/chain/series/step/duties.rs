@@ -3,14 +3,12 @@
 use std::time::Duration;
 
 use super::{Clock, Confirmed, Disk, PeerLink, SeriesStep, SeriesWait, Situation, TurnToSign};
-use crate::rules::series::transcript::Transcript;
+use crate::rules::series::transcript::{SPARE_TIES_OFF_CHAIN, Transcript};
 use crate::rules::series::turn::{FIRST_COMMITMENT, FIRST_MOVE, Role, Turn};
 use crate::system::waits::Wait;
 
 /// By how many the ties may outnumber the decided throws, before moves are made at random.
 const SPARE_TIES_ON_CHAIN: u32 = 3;
-/// Off the chain a tie costs only a kilobyte of the journal.
-pub const SPARE_TIES_OFF_CHAIN: u32 = 10_000;
 
 pub struct Duties<'a> {
     situation: &'a Situation<'a>,

@@ -25,7 +25,6 @@ mod situation;
 mod tests;
 
 use self::duties::Duties;
-pub use self::duties::SPARE_TIES_OFF_CHAIN;
 pub use self::situation::{Clock, Confirmed, Disk, Margins, PeerLink, Situation};
 use super::message::SeriesMessage;
 use crate::chain::stakes::{GameState, StakeState};

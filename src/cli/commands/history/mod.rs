@@ -1,5 +1,6 @@
 //! `history`: past games, from the contracts' events and this machine's journal.
 
+mod friends;
 mod own;
 
 use std::path::PathBuf;
@@ -23,6 +24,9 @@ pub struct Args {
     /// Everyone's games
     #[arg(long, conflicts_with = "player")]
     all: bool,
+    /// Your all-time score against each friend, in games with no stake
+    #[arg(long, conflicts_with_all = ["all", "player", "csv", "limit"])]
+    friends: bool,
     /// Someone else's games
     #[arg(long, value_name = "ADDRESS")]
     player: Option<String>,
@@ -34,7 +38,10 @@ pub struct Args {
     limit: Option<u32>,
 }
 
-pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) -> Result<()> {
+pub async fn run(context: &mut Context, Args { all, friends, player, csv, limit }: Args) -> Result<()> {
+    if friends {
+        return friends::run(context);
+    }
     let csv = csv.map(|path| OutputFile::claim(path, spreadsheet::GAMES)).transpose()?;
     let (network, contract) = context.contract_with_names().await?;
     let is_own = !all && player.is_none();
@@ -58,7 +65,7 @@ pub async fn run(context: &mut Context, Args { all, player, csv, limit }: Args) 
     records.sort_by_key(|record| record.offered.block);
     let listed = &records[limit.map_or(0, |limit| records.len().saturating_sub(limit as usize))..];
     if let Some(file) = &csv {
-        spreadsheet::write_games(file, &contract.moves, listed, missing.as_ref())?;
+        spreadsheet::write_games(file, &network, &contract.moves, listed, missing.as_ref())?;
         context.ui.news(format!("Wrote {} to {}.", count(listed.len() as u64, "game"), file.path.display()));
     }
     if let Some(player) = player.filter(|_| is_own) {

@@ -21,10 +21,11 @@ use crate::cli::report::series_results::{OwnPlay, SeriesDocument};
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
 use crate::rules::amount::{difference, ether, rough_ether, signed_ether};
+use crate::rules::name::in_line;
 use crate::rules::series::state::best_of;
 use crate::rules::series::turn::Role;
 use crate::rules::status::Status;
-use crate::rules::text::{count, grouped};
+use crate::rules::text::{count, grouped, printable};
 use crate::store::journal::{Journal, Spending};
 
 const USUAL_LIMIT: u32 = 1000;
@@ -57,6 +58,8 @@ struct ListedGame {
 struct OwnStake {
     amount: U256,
     opponent: Option<Address>,
+    /// What the opponent called themselves, on an invitation.
+    friend: Option<String>,
     /// `None` until the end.
     payout: Option<U256>,
     /// `None` for a game that was played from another machine.
@@ -135,7 +138,7 @@ fn as_table(network: &Network, games: &[&ListedGame]) -> String {
         [
             cell(game.game.map(id_of)),
             ether(game.stake.amount),
-            cell(game.stake.opponent.map(|opponent| network.short_name(opponent))),
+            cell(game.stake.opponent.map(|opponent| name_of(network, opponent, game.stake.friend.as_deref()))),
             game.played.clone(),
             game.result.into(),
             cell(game.stake.net().map(signed_ether)),
@@ -147,6 +150,15 @@ fn as_table(network: &Network, games: &[&ListedGame]) -> String {
     let gas: U256 = games.iter().filter_map(|game| Some(game.stake.spending.as_ref()?.cost)).sum();
     let from_here = if games.iter().any(|game| game.stake.spending.is_none()) { " from this machine" } else { "" };
     format!("{rows}\nNet {}, and {} for gas{from_here}.", signed_ether(net), rough_ether(gas))
+}
+
+/// A friend's own name is only a claim, so it comes with the address, and never in place of a contact's.
+fn name_of(network: &Network, opponent: Address, friend: Option<&str>) -> String {
+    let short = network.short_name(opponent);
+    match friend.filter(|_| network.names.contact_name_of(opponent).is_none()) {
+        Some(friend) => format!("{} ({short})", in_line(&printable(friend))),
+        None => short,
+    }
 }
 
 impl Lister<'_> {
@@ -162,7 +174,16 @@ impl Lister<'_> {
         // A stake that never got in is still the player's.
         let payout =
             summary.settlement.map_or(summary.is_closed.then_some(summary.stake), |settlement| settlement.payout);
-        Ok((state, OwnStake { amount: summary.stake, opponent: summary.opponent, payout, spending: Some(spending) }))
+        Ok((
+            state,
+            OwnStake {
+                amount: summary.stake,
+                opponent: summary.opponent,
+                friend: None,
+                payout,
+                spending: Some(spending),
+            },
+        ))
     }
 
     async fn journalled_matches(&mut self, limit: u32) -> Result<Vec<ListedGame>> {
@@ -196,7 +217,8 @@ impl Lister<'_> {
         let contract = SeriesContract::for_match_contract(self.contract);
         let mut games = Vec::new();
         for mut entry in self.journal.latest_series(contract.scope(self.player), limit)?.into_iter().rev() {
-            let (state, stake) = self.look_up(&contract, &mut entry).await?;
+            let (state, mut stake) = self.look_up(&contract, &mut entry).await?;
+            stake.friend = self.journal.friend_of_series(entry.row)?;
             let spending = stake.spending.clone().unwrap_or_default();
             let is_void = entry.ending == Some(SeriesEnding::Void);
             // Someone else got the table or the offer first. That is worth a line only if it cost gas.
@@ -228,6 +250,7 @@ impl Lister<'_> {
         let stake = OwnStake {
             amount: record.stake,
             opponent: record.is_paired().then_some(record.players[1 - side]),
+            friend: None,
             payout: record.ending.map(|ending| ending.payouts[side]),
             spending: None,
         };

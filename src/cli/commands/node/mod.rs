@@ -28,6 +28,7 @@ use crate::rules::text::excerpt;
 use crate::store::room_key;
 use crate::store::saved_chain::SavedChain;
 use crate::store::settings::SavedNetwork;
+use crate::system::files;
 use crate::{Error, Result};
 
 #[derive(clap::Args)]
@@ -69,6 +70,9 @@ pub async fn run(context: &mut Context, Args { port, host, reset, contract }: Ar
     let anvil = find_anvil()?;
     // With --host the gateway takes --port. Only this machine then talks to anvil, which can use any free port.
     let gateway = host.map(|host| listen(host, port)).transpose()?;
+    if gateway.is_some() {
+        files::allow_many_open()?;
+    }
     let port = listen(Ipv4Addr::LOCALHOST, if gateway.is_some() { 0 } else { port })?
         .local_addr()
         .map_err(Error::failed)?

@@ -14,7 +14,6 @@ use crate::cli::report::series_results::status_in_words;
 use crate::cli::ui::json::AsString;
 use crate::rules::invitation::Proposal;
 use crate::rules::invitation::record::InvitationRecord;
-use crate::rules::knock_out::Proof;
 use crate::rules::networks::chain_name;
 use crate::rules::series::record::{Replay, StakedRecord};
 use crate::rules::series::state::SeriesStatus;
@@ -86,9 +85,7 @@ pub async fn check_knock_out(context: &mut Context, record: &InvitationRecord) -
     let contract = SeriesContract::for_match_contract(&matches);
     let block = network.chain.head().await?.number;
     let knock_out = record.replay()?;
-    for (number, game) in knock_out.bracket.iter().flat_map(|bracket| bracket.games()).enumerate() {
-        let Some(Proof::Chain { series }) = knock_out.proof_of(number) else { continue };
-        let winner = if game.winner == game.players[0] { Role::Host } else { Role::Guest };
+    for (series, winner) in knock_out.events.iter().filter_map(|event| knock_out.claim_on_chain(event)) {
         if contract.state(series.to(), block).await?.found.status.advancer() != Some(winner) {
             return Err(differs(&format!("series {series} did not end as the record says")));
         }

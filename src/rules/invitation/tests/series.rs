@@ -7,12 +7,13 @@ use super::{identity, meeting_of};
 use crate::rules::commitment::Secret;
 use crate::rules::invitation::record::{InvitationRecord, SeriesRecord};
 use crate::rules::invitation::series::Series;
-use crate::rules::invitation::{Meeting, Message, SeriesTerms};
-use crate::rules::knock_out::Onlooker;
+use crate::rules::invitation::{KnockOutTerms, Meeting, Message, Proposal, SeriesTerms};
+use crate::rules::knock_out::KnockOut;
+use crate::rules::knock_out::referee::Referee;
 use crate::rules::mangling_for_tests::mangled;
 use crate::rules::moves::Throw;
 use crate::rules::series::transcript::Transcript;
-use crate::rules::series::turn::{Reveal, Role, score_after};
+use crate::rules::series::turn::{Reveal, Role, Turn, score_after};
 
 const ROLES: [Role; 2] = [Role::Host, Role::Guest];
 /// The host wins, ties, loses and wins.
@@ -31,7 +32,7 @@ impl Game {
         let terms = SeriesTerms { moves: (0..move_count).map(|number| format!("m{number}")).collect(), wins: 2 };
         let players = [0, 1].map(identity);
         let meeting = meeting_of(&players, [B256::with_last_byte(value); 2]);
-        let sides = [0, 1].map(|side| Series::new(&terms, &meeting, ROLES[side], &players[side].key));
+        let sides = [0, 1].map(|side| Series::new(&terms, &meeting, ROLES[side]));
         Self { terms, meeting, sides, delivered: Vec::new() }
     }
 
@@ -40,9 +41,12 @@ impl Game {
         for sender in [1, 0].into_iter().cycle().take(4 * throws.len() + 4) {
             let side = &mut self.sides[sender];
             if let Some(throw) = side.ask().and_then(|ask| throws.get(ask.throw as usize - 1)) {
-                side.choose(throw[sender]);
+                side.choose(Secret {
+                    choice: throw[sender],
+                    salt: format!("{}{}", self.meeting.values[0][31], side.seen.turns().len()),
+                });
             }
-            for message in side.take_messages() {
+            for message in side.act(&identity(sender as u8).key) {
                 if self.delivered.len() == most_messages {
                     return self;
                 }
@@ -54,7 +58,11 @@ impl Game {
     }
 
     fn record(&self, side: usize) -> SeriesRecord {
-        SeriesRecord { terms: self.terms.clone(), meeting: self.meeting.clone(), signed: self.sides[side].signed() }
+        SeriesRecord {
+            terms: self.terms.clone(),
+            meeting: self.meeting.clone(),
+            signed: self.sides[side].seen.signed(),
+        }
     }
 }
 
@@ -68,8 +76,8 @@ fn deliver_in_place_of(honest: &Game, number: usize, message: Message) -> bool {
     let receiver = honest.delivered[number].0;
     let mut game = Game::new(3, 0).play(&THROWS, number);
     let is_taken = game.sides[receiver].receive(message).is_ok();
-    assert!(honest.sides[receiver].throws().starts_with(game.sides[receiver].throws()));
-    assert_ne!(game.sides[receiver].winner(), Some(Role::Guest));
+    assert!(honest.sides[receiver].seen.throws().starts_with(game.sides[receiver].seen.throws()));
+    assert_ne!(game.sides[receiver].seen.winner(), Some(Role::Guest));
     is_taken
 }
 
@@ -77,15 +85,23 @@ fn deliver_in_place_of(honest: &Game, number: usize, message: Message) -> bool {
 fn no_turn_or_reveal_can_be_skipped_repeated_reflected_or_taken_from_another_game() {
     let honest = whole_game(0);
     let other_game = whole_game(1);
-    assert_eq!((honest.sides[0].winner(), honest.sides[1].score()), (Some(Role::Host), [1, 2]));
+    assert_eq!((honest.sides[0].seen.winner(), honest.sides[1].score()), (Some(Role::Host), [1, 2]));
     for (number, (_, due)) in honest.delivered.iter().enumerate().filter(|(_, (_, due))| *due != Message::Chosen) {
         let turns = honest.delivered.iter().chain(&other_game.delivered).map(|(_, message)| message);
         for message in turns.filter(|message| matches!(message, Message::Turn(_) | Message::Reveal(_))) {
             // A turn holds the reveal that went ahead of it, so it may come in that reveal's place.
             let holds_the_reveal =
                 matches!((due, message), (Message::Reveal(reveal), Message::Turn(turn)) if turn.salt == reveal.salt);
+            // An organiser repeats the latest reveal for a guest who comes back.
+            let last = honest.delivered[..number].iter().rfind(|(_, earlier)| *earlier != Message::Chosen);
+            let repeats_the_reveal = matches!((last, due), (Some((_, Message::Reveal(_))), Message::Turn(_)))
+                && last.is_some_and(|last| last.1 == *message);
             let is_taken = deliver_in_place_of(&honest, number, message.clone());
-            assert_eq!(is_taken, message == due || holds_the_reveal, "{message:?} in place of {due:?}");
+            assert_eq!(
+                is_taken,
+                message == due || holds_the_reveal || repeats_the_reveal,
+                "{message:?} in place of {due:?}"
+            );
         }
     }
 }
@@ -127,7 +143,7 @@ fn a_concession_is_nobodys_if_the_players_share_a_key() {
 fn a_series_is_taken_up_only_at_a_score_that_both_players_signed() {
     let game = whole_game(0);
     let turns = game.record(0).signed.turns;
-    let catches_up = |turns| Onlooker::new(&game.terms, &game.meeting).catch_up(turns).is_ok();
+    let catches_up = |turns| game.terms.onlooker(&game.meeting).catch_up(turns).is_ok();
     assert_eq!([&turns[..1], &turns[3..4], &turns[3..5], &turns[4..]].map(catches_up), [true, false, true, false]);
 }
 
@@ -135,6 +151,8 @@ fn a_series_is_taken_up_only_at_a_score_that_both_players_signed() {
 fn a_knock_out_takes_no_nonce_that_could_overfill_a_message() {
     let Game { terms, meeting, .. } = Game::new(3, 0);
     let [host_key, guest_key] = [0, 1].map(|side| identity(side).key);
+    let series = Box::new(Proposal::Series(terms.clone()));
+    let knock_out = KnockOut::new(KnockOutTerms { series, players: 3, commitment: B256::ZERO, move_time: 1 });
     for (salt, is_taken) in [("a".repeat(64), true), ("a".repeat(65), false), ("\0".repeat(64), false)] {
         let mut sides = ROLES.map(|role| Transcript::new(terms.parties(&meeting), role, terms.wins, 3));
         let mut turns = Vec::new();
@@ -145,7 +163,9 @@ fn a_knock_out_takes_no_nonce_that_could_overfill_a_message() {
             }
             turns.push(row.turn);
         }
-        assert_eq!(Onlooker::new(&terms, &meeting).catch_up(&turns).is_ok(), is_taken);
+        let mut referee = Referee::Turns { seen: Box::new(terms.onlooker(&meeting)), guest_has_chosen: false };
+        let hear = |turn: Turn| referee.hear(&knock_out, 0, Role::signer_of(turn.number), &Message::Turn(turn));
+        assert_eq!(turns.into_iter().all(hear), is_taken);
     }
 }
 
@@ -183,15 +203,15 @@ proptest! {
         let throws = picks.map(|pair| pair.map(|pick| pick % move_count));
         let game = Game::new(move_count, 0).play(&throws, usize::MAX);
         let [host, guest] = &game.sides;
-        assert!(host.throws().iter().zip(throws).all(|(throw, chosen)| [throw.own, throw.other] == chosen));
-        assert_eq!((host.score(), host.winner()), (Role::Guest.own_first(guest.score()), guest.winner()));
+        assert!(host.seen.throws().iter().zip(throws).all(|(throw, chosen)| [throw.own, throw.other] == chosen));
+        assert_eq!((host.score(), host.seen.winner()), (Role::Guest.own_first(guest.score()), guest.seen.winner()));
         for side in [0, 1] {
             let record = game.record(side);
-            let mut proved = host.throws().to_vec();
+            let mut proved = host.seen.throws().to_vec();
             let is_hosts = |throw: &Throw| score_after([0, 0], [throw.own, throw.other], move_count.into()) == [1, 0];
             proved.pop_if(|last| record.signed.reveal.is_some() && !is_hosts(last));
             let replay = record.replay().unwrap();
-            assert_eq!((replay.throws, replay.winner), (proved, host.winner()));
+            assert_eq!((replay.throws, replay.winner), (proved, host.seen.winner()));
         }
     }
 
@@ -205,7 +225,7 @@ proptest! {
     #[test]
     fn a_damaged_record_never_shows_a_false_throw(bytes in mangled(json!(whole_game(0).record(0)))) {
         if let Ok(replay) = serde_json::from_slice::<SeriesRecord>(&bytes).map_err(drop).and_then(|record| record.replay().map_err(drop)) {
-            assert!(whole_game(0).sides[0].throws().starts_with(&replay.throws));
+            assert!(whole_game(0).sides[0].seen.throws().starts_with(&replay.throws));
         }
     }
 }

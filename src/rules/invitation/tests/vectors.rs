@@ -5,8 +5,8 @@ use alloy::signers::local::PrivateKeySigner;
 
 use crate::rules::commitment::Secret;
 use crate::rules::invitation::cards::{HashChain, SignedCardGame};
-use crate::rules::invitation::greeting::KeyProof;
-use crate::rules::invitation::{CardTerms, KnockOutTerms, Meeting, Person, Proposal, SeriesTerms, Ticket};
+use crate::rules::invitation::greeting::{Greeting, KeyProof};
+use crate::rules::invitation::{CardTerms, KnockOutTerms, Meeting, Message, Person, Proposal, SeriesTerms, Ticket};
 use crate::rules::knock_out::{Entry, Event, KnockOut};
 use crate::rules::name::Name;
 use crate::rules::series::turn::{Parties, Turn};
@@ -74,4 +74,24 @@ fn the_invitation_protocol_gives_what_the_client_makes() {
     knock_out.apply(Event::Drawn { seed }).unwrap();
     made.push(knock_out.meeting(0, [0, 1]).values[0].to_string());
     assert_eq!(made, vectors_in(include_str!("../../../../docs/invitation-protocol.md")));
+}
+
+#[test]
+fn the_page_has_an_example_of_each_message_and_each_is_written_as_shown() {
+    let page = include_str!("../../../../docs/invitation-protocol.md")
+        .replace("\"HASH\"", &format!("\"0x{}\"", "33".repeat(32)))
+        .replace("\"ADDRESS\"", &format!("\"0x{}\"", "44".repeat(20)));
+    let mut kinds = std::collections::BTreeSet::new();
+    for line in page.lines().filter(|line| line.starts_with("{\"type\"")) {
+        let shown: serde_json::Value = serde_json::from_str(line).unwrap();
+        let written = match serde_json::from_str::<Greeting>(line) {
+            Ok(greeting) => serde_json::json!(greeting),
+            Err(_) => serde_json::json!(serde_json::from_str::<Message>(line).unwrap()),
+        };
+        assert_eq!(written, shown);
+        kinds.extend(
+            [&shown, &shown["message"]].iter().filter_map(|message| message["type"].as_str().map(String::from)),
+        );
+    }
+    assert_eq!(kinds.len(), 24, "{kinds:?}");
 }
