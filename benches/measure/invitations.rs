@@ -39,6 +39,19 @@ pub fn friends() {
     gaps.sort();
     println!("from one game's end to the next one's start: {:.2?} (median of {})", gaps[gaps.len() / 2], gaps.len());
 
+    for count in [100, 10_000] {
+        let friends = Friends::new();
+        let games = format!("--games {count} --strategy");
+        let [host, _] = measure_both(&friends, &format!("--best-of 1 {games} rock"), &format!("{games} paper"));
+        let endings = times_of(&host, "beat you");
+        let each = (endings[count - 1] - endings[count - 51]) / 50;
+        let journal = std::fs::metadata(friends.ann.path("rps/journal.sqlite")).unwrap().len() / 1000;
+        println!(
+            "{count} games: {each:.2?} for each of the last 50, in {} MB; a journal of {journal} KB",
+            host.megabytes
+        );
+    }
+
     let relay = Relay::start(0);
     for route in ["--direct".to_owned(), format!("--relay {}", relay.url)] {
         let mut times = [(); 11].map(|()| {
