@@ -73,7 +73,10 @@ impl Sitting {
             Some(game) if Some(game.values) == own_values => self.merge_steps(game.skipped, game.steps)?,
             _ if is_about_to_begin => {}
             _ if self.unfinished_game().is_some() => self.win_for_lost_state(),
-            Some(game) if !game.is_over && self.state.given_up != Some(game.values) => self.lose_for_lost_state(&game),
+            // A host's saves are kept with its ticket, so only a guest can have lost them.
+            Some(game) if !self.is_host() && !game.is_over && self.state.given_up != Some(game.values) => {
+                self.lose_for_lost_state(&game);
+            }
             _ => {}
         }
         Ok(())
@@ -85,11 +88,11 @@ impl Sitting {
         }
     }
 
+    /// This is only the host's word, so it stays out of the all-time score.
     fn lose_for_lost_state(&mut self, game: &SavedGame) {
         let Some(opponent) = self.peer.as_ref().map(|peer| peer.visitor.person.clone()) else { return };
         self.state.given_up = Some(game.values);
         self.yeses = self.yeses.saturating_sub(1);
-        self.out.scores.push((opponent.clone(), Outcome::Lose));
         let score = matches!(self.state.terms, Some(Proposal::Series(_))).then_some([0, 0]);
         let (outcome, how) = (Outcome::Lose, WonBy::LostState);
         self.add_result(GameResult { game: 0, opponent, outcome, how, score, throws: Vec::new(), stake: None });

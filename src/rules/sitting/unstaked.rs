@@ -166,6 +166,9 @@ impl Sitting {
         let messages = game.signed.act(&self.setup.identity.key);
         if game.signed.step_count() > steps_before {
             self.due_since = None;
+        }
+        // A reveal answers the guest's turn, so that turn must be saved, or the guest could sign another after a restart.
+        if !messages.is_empty() {
             self.save_steps();
         }
         for message in messages {
