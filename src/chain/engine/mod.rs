@@ -104,6 +104,11 @@ impl Account {
         self.key.address()
     }
 
+    /// Signs that this is the wallet of the player who has that identity key.
+    pub(crate) fn prove_wallet_of(&self, identity: Address) -> crate::rules::signing::Signature {
+        crate::rules::invitation::message::Wallet::claim(identity).sign(&self.key)
+    }
+
     pub(crate) fn account_id(&self) -> String {
         account_id(&self.chain, self.address())
     }

@@ -10,6 +10,7 @@ use tokio::time::sleep;
 use crate::Result;
 use crate::chain::node::Timing;
 use crate::chain::series::SeriesContract;
+use crate::chain::series::pairing::may_dial;
 use crate::chain::stakes::View;
 use crate::rules::knock_out::organiser::{ChainQuery, ChainView};
 use crate::rules::knock_out::referee::StakedPair;
@@ -76,7 +77,10 @@ impl ChainReader {
             .is_some_and(|named| (named.players, named.stake, named.wins) == ([host, guest], self.stake, self.wins));
         let counts = match pair.status {
             Some(_) => is_theirs || status.is_final(),
-            None => is_theirs && gives_guest_a_chance(offer, &view, self.blocks_to_join()),
+            None => {
+                let can_be_joined = status != SeriesStatus::Offered || may_dial(offer, pair.guest_address);
+                is_theirs && can_be_joined && gives_guest_a_chance(offer, &view, self.blocks_to_join())
+            }
         };
         Ok(counts.then_some(status))
     }
@@ -89,10 +93,11 @@ impl ChainReader {
 
 /// A guest loses by not joining an offer, so it counts only if it is as the host named it, and stays open long enough.
 fn gives_guest_a_chance(named: AgreedOffer, view: &View<SeriesState>, blocks_to_join: u64) -> bool {
-    let SeriesState { status, keys: [host_key, _], deadline, .. } = view.found;
+    let SeriesState { status, keys: [host_key, _], deadline, contact, .. } = view.found;
     match status {
         SeriesStatus::Offered => {
             host_key == named.host_key
+                && (contact.endpoint, contact.route) == (named.contact, named.route)
                 && deadline == Some(named.join_by)
                 && named.join_by >= view.block + blocks_to_join
         }
@@ -103,8 +108,7 @@ fn gives_guest_a_chance(named: AgreedOffer, view: &View<SeriesState>, blocks_to_
 
 #[cfg(test)]
 mod tests {
-    use alloy::primitives::Address;
-    use alloy::primitives::{B256, FixedBytes, U64};
+    use alloy::primitives::{Address, B256, FixedBytes, U64};
 
     use super::*;
 
@@ -128,6 +132,7 @@ mod tests {
         assert!(counts(named, SeriesStatus::Playing, 109));
         assert!(!counts(named, SeriesStatus::Offered, 106));
         assert!(!counts(named, SeriesStatus::Cancelled, 100));
+        assert!(!counts(AgreedOffer { route: FixedBytes::repeat_byte(8), ..named }, SeriesStatus::Offered, 100));
         assert!(!counts(AgreedOffer { join_by: 999, ..named }, SeriesStatus::Offered, 100));
         assert!(!counts(AgreedOffer { host_key: Address::ZERO, ..named }, SeriesStatus::Offered, 100));
     }

@@ -1,5 +1,6 @@
 //! How a player gets their opponent: which offers suit them, and noticing that another host wants the same series.
 
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use alloy::primitives::{Address, B256, U64};
@@ -9,6 +10,7 @@ use super::{SeriesContract, SeriesEntry};
 use crate::Result;
 use crate::chain::engine::{BackgroundJob, Round};
 use crate::chain::stakes::{Request, Staker, View};
+use crate::net::is_on_local_network;
 use crate::rules::series::state::{AgreedOffer, Contact, SeriesState, SeriesStatus, table_of};
 use crate::system::waits::Wait;
 
@@ -166,4 +168,12 @@ impl Rivals {
             Ok((choose_offer(&request, player, &page).is_some_and(|offer| offer.id < own_id), next_table))
         }
     }
+}
+
+/// An invited guest has accepted the address of the invitation's connection, and no other on the internet.
+pub fn may_dial(offer: AgreedOffer, accepted: Option<SocketAddr>) -> bool {
+    let address = Contact { endpoint: offer.contact, route: offer.route }.address();
+    address.map(|address| IpAddr::V4(*address.ip())).is_none_or(|address| {
+        is_on_local_network(address) || accepted.is_some_and(|accepted| !is_on_local_network(accepted.ip()))
+    })
 }

@@ -166,8 +166,10 @@ impl Driver {
         }
         let time_to_land =
             equipment.wallet.as_ref().map_or(Duration::ZERO, |wallet| wallet.player.timing.time_to_land());
+        let wallet_proof =
+            equipment.wallet.as_ref().map(|wallet| wallet.player.account.prove_wallet_of(self.machine.identity_key()));
         self.equipment = equipment;
-        Input::Prepared { time_to_land }
+        Input::Prepared { time_to_land, wallet_proof }
     }
 
     async fn carry_out(

@@ -1,7 +1,6 @@
 //! One stake of a sitting. It is an ordinary series, run by the same code as `play`, whose progress is put into the
 //! machine's terms.
 
-use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -11,14 +10,14 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Shown, Tidings, Wallet};
-use crate::chain::series::pairing::Pairing;
+use crate::chain::series::pairing::{Pairing, may_dial};
 use crate::chain::series::{SeriesContract, SeriesEnding, SeriesEntry};
 use crate::chain::stakes::{self, Game, GameEntry, News, PlayerInput, Request, StakeState, Staker, Start};
-use crate::net::{ipv4_address_towards, is_on_local_network, own_ipv4_address};
+use crate::net::{ipv4_address_towards, own_ipv4_address};
 use crate::rules::amount::difference;
 use crate::rules::error::Problem;
 use crate::rules::moves::Ask;
-use crate::rules::series::state::{AgreedOffer, Contact, Path, SeriesStatus};
+use crate::rules::series::state::{AgreedOffer, Path, SeriesStatus};
 use crate::rules::series::turn::Role;
 use crate::rules::sitting::orders::{Decision, Opponent, Placing, Report, Settlement, StakeNews};
 use crate::rules::sitting::{Input, Outcome};
@@ -277,14 +276,6 @@ impl Follower {
         let outcome = Outcome::of(status.winner(), entry.role);
         Decision { outcome, how, score, status, settlement: Settlement { row: entry.row, net } }
     }
-}
-
-/// The guest has accepted the address of the invitation's connection, and no other on the internet.
-fn may_dial(offer: AgreedOffer, accepted: Option<SocketAddr>) -> bool {
-    let address = Contact { endpoint: offer.contact, route: offer.route }.address();
-    address.map(|address| IpAddr::V4(*address.ip())).is_none_or(|address| {
-        is_on_local_network(address) || accepted.is_some_and(|accepted| !is_on_local_network(accepted.ip()))
-    })
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use super::{Person, Proposal};
 use crate::rules::knock_out::Event;
 use crate::rules::series::state::AgreedOffer;
 use crate::rules::series::turn::{Reveal, Signature, Turn};
+use crate::rules::signing::Digest;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -134,11 +135,19 @@ pub struct Wallet {
     /// How much, at the guest's own prices.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lacks: Option<U256>,
+    /// In a knock-out, the wallet's signature of its `claim`. A player could otherwise name their opponent's wallet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Signature>,
 }
 
 impl Wallet {
     pub fn funded(address: Address) -> Self {
-        Self { address, is_short: false, lacks: None }
+        Self { address, is_short: false, lacks: None, proof: None }
+    }
+
+    /// That the signer is the wallet of the player who has this identity key.
+    pub fn claim(identity: Address) -> Digest {
+        Digest::tagged("rps wallet/1", identity.into_word().as_slice())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The organiser's part in one game, with or without a stake: passing valid messages on, and saying whose clock runs.
 
-use alloy::primitives::{Address, U64};
+use alloy::primitives::Address;
 use serde::{Deserialize, Serialize};
 
 use super::{KnockOut, Proof};
@@ -11,6 +11,7 @@ use crate::rules::series::record::SignedPlay;
 use crate::rules::series::state::{AgreedOffer, SeriesStatus};
 use crate::rules::series::transcript::KEPT;
 use crate::rules::series::turn::{Role, Signature};
+use crate::rules::sitting::MOST_JOINS;
 
 /// A record keeps this many of a series' last turns, so that its result fits in one message.
 const MOST_TURNS_RECORDED: usize = 150;
@@ -31,7 +32,10 @@ pub struct StakedPair {
     /// The contract's table that the pair was given, and the latest block at that time.
     pub table: Option<(u32, u64)>,
     pub wallets: [Option<Address>; 2],
+    /// Where the guest's connection comes from. It decides which of a host's addresses the guest would dial.
+    pub guest_address: Option<std::net::SocketAddr>,
     pub offer: Option<AgreedOffer>,
+    offers_named: u32,
     /// The offer's status, once the chain has shown that it is between these wallets and on the right terms.
     pub status: Option<SeriesStatus>,
     /// The offer could no longer be joined when it was taken back.
@@ -178,25 +182,27 @@ impl StakedPair {
     fn hear(&mut self, knock_out: &KnockOut, game: usize, sender: Role, message: &Message) -> bool {
         let [own, others] = sender.own_first([0, 1]);
         match *message {
-            // A host could make no offer to the zero address or to their own, and would lose for the guest's lie. So a host's
-            // wallet pushes out a guest's that is the same.
-            Message::Wallet(Wallet { address, is_short: false, .. }) if self.wallets[own].is_none() => {
-                if address.is_zero() || sender == Role::Guest && self.wallets[others] == Some(address) {
-                    return false;
-                }
-                self.wallets[others].take_if(|other| *other == address);
-                self.wallets[own] = Some(address);
-                true
+            Message::Wallet(Wallet { address, is_short: false, proof: Some(proof), .. })
+                if self.wallets[own].is_none() =>
+            {
+                let is_own =
+                    key_of(knock_out, game, sender).is_some_and(|key| Wallet::claim(key).is_signed_by(address, proof));
+                // Nobody can offer to their own wallet, so of two copies of one wallet only the first can play.
+                self.wallets[own] = (is_own && self.wallets[others] != Some(address)).then_some(address);
+                self.wallets[own].is_some()
             }
+            // A host who named more offers than the guest follows could make the guest miss the real one.
             Message::Offer(offer) if sender == Role::Host && (self.status.is_none() || self.may_offer_again) => {
-                let is_new = self.offer.replace(offer) != Some(offer);
-                if is_new {
-                    (self.status, self.may_offer_again) = (None, false);
+                let is_taken = self.offer != Some(offer) && self.offers_named + 1 < MOST_JOINS;
+                if is_taken {
+                    self.offers_named += 1;
+                    (self.offer, self.status, self.may_offer_again) = (Some(offer), None, false);
                 }
-                is_new
+                is_taken
             }
             Message::Staked { series, signature } if self.offer.is_some_and(|offer| offer.id == series) => {
-                if is_signed(knock_out, game, series, sender, signature) {
+                let ownership = knock_out.ownership(game, series, sender);
+                if key_of(knock_out, game, sender).is_some_and(|key| ownership.is_signed_by(key, signature)) {
                     self.signatures[own] = Some(signature);
                 }
                 false
@@ -210,7 +216,51 @@ impl StakedPair {
     }
 }
 
-fn is_signed(knock_out: &KnockOut, game: usize, series: U64, signer: Role, signature: Signature) -> bool {
-    let key = knock_out.due(game).map(|players| knock_out.entries[signer.own_first(players)[0]].person.key);
-    key.is_some_and(|key| knock_out.ownership(game, series, signer).is_signed_by(key, signature))
+fn key_of(knock_out: &KnockOut, game: usize, role: Role) -> Option<Address> {
+    knock_out.due(game).map(|players| knock_out.entries[role.own_first(players)[0]].person.key)
+}
+
+#[cfg(test)]
+mod tests {
+    use alloy::primitives::{B256, FixedBytes, U64, keccak256};
+    use alloy::signers::local::PrivateKeySigner;
+
+    use super::*;
+    use crate::rules::invitation::{KnockOutTerms, Name, Person, Proposal};
+    use crate::rules::knock_out::{Entry, Event};
+
+    fn two_players() -> KnockOut {
+        let series = Box::new(Proposal::Unknown);
+        let mut knock_out =
+            KnockOut::new(KnockOutTerms { series, players: 3, commitment: keccak256(B256::ZERO), move_time: 60 });
+        for number in [1, 2] {
+            let person = Person { name: Name::typed("Sam").unwrap(), key: Address::repeat_byte(number) };
+            knock_out.apply(Event::Entered(Entry { person, value: B256::ZERO })).unwrap();
+        }
+        knock_out.apply(Event::Drawn { seed: B256::ZERO }).unwrap();
+        knock_out
+    }
+
+    #[test]
+    fn nobody_can_name_their_opponents_wallet() {
+        let (knock_out, mut pair) = (two_players(), StakedPair::default());
+        let wallet = PrivateKeySigner::from_bytes(&B256::repeat_byte(7)).unwrap();
+        let proof = Some(Wallet::claim(key_of(&knock_out, 0, Role::Guest).unwrap()).sign(&wallet));
+        let unproved = Wallet::funded(wallet.address());
+        let proved = Message::Wallet(Wallet { proof, ..unproved });
+        assert!(!pair.hear(&knock_out, 0, Role::Host, &Message::Wallet(unproved)));
+        assert!(!pair.hear(&knock_out, 0, Role::Host, &proved));
+        assert!(pair.hear(&knock_out, 0, Role::Guest, &proved));
+        assert_eq!(pair.wallets, [None, Some(wallet.address())]);
+    }
+
+    #[test]
+    fn a_guest_is_passed_fewer_offers_than_it_would_follow() {
+        let (knock_out, mut pair) = (two_players(), StakedPair::default());
+        let (host_key, contact, route) = (Address::ZERO, B256::ZERO, FixedBytes::ZERO);
+        let offer =
+            |join_by| Message::Offer(AgreedOffer { id: U64::ONE, host_key, contact, route, join_by, tip: None });
+        let passed_on = (0..20).filter(|join_by| pair.hear(&knock_out, 0, Role::Host, &offer(*join_by))).count();
+        assert_eq!((passed_on, pair.offer.unwrap().join_by), (4, 3));
+    }
 }

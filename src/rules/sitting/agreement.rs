@@ -13,7 +13,7 @@ use crate::rules::series::turn::Role;
 /// A guest may ask for this many times the gas that the host expects, since their endpoints may quote other prices.
 const MOST_TIMES_THE_ESTIMATE: u64 = 4;
 /// A guest follows this many of a host's offers for one series at most, since each join that reverts costs gas.
-const MOST_JOINS: u32 = 5;
+pub const MOST_JOINS: u32 = 5;
 /// A host can lose the race for a table again and again.
 const MOST_OFFERS: u32 = 30;
 
@@ -107,9 +107,11 @@ impl Sitting {
                 return Err(Foul::out_of_place().into());
             }
             // An organiser repeats these for a player who has come back.
-            Message::Wallet(wallet) if agreement.theirs == Some(wallet) => return Ok(()),
+            Message::Wallet(wallet) if agreement.theirs == Some(Wallet { proof: None, ..wallet }) => return Ok(()),
             Message::Offer(offer) if agreement.offer.is_some_and(|(known, _)| known == offer) => return Ok(()),
-            Message::Wallet(wallet) if agreement.theirs.is_none() => agreement.theirs = Some(wallet),
+            Message::Wallet(wallet) if agreement.theirs.is_none() => {
+                agreement.theirs = Some(Wallet { proof: None, ..wallet })
+            }
             Message::Gift { .. } if is_short && agreement.has_named_own => {
                 agreement.own = None;
                 agreement.has_named_own = false;
@@ -135,7 +137,7 @@ impl Sitting {
             (Report::Funds { wallet, shortage: Some((lacks, _)) }, Some(agreement))
                 if may_be_given && agreement.role == Role::Guest =>
             {
-                agreement.own = Some(Wallet { address: wallet, is_short: true, lacks: Some(lacks) });
+                agreement.own = Some(Wallet { address: wallet, is_short: true, lacks: Some(lacks), proof: None });
             }
             (Report::Funds { shortage: Some((_, error)), .. } | Report::Failed(error), Some(_)) => {
                 return self.give_up_game(Stop::Failed(error));
@@ -167,7 +169,8 @@ impl Sitting {
             self.state.awaits_gift = true;
             self.tell(Event::AwaitingGift);
         }
-        self.send_in_game(game, Message::Wallet(own));
+        let proof = self.wallet_proof.filter(|_| self.entrant.is_some());
+        self.send_in_game(game, Message::Wallet(Wallet { proof, ..own }));
     }
 
     fn see_to_gift(&mut self) -> Result<(), Stop> {

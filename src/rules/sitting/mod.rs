@@ -20,6 +20,8 @@ pub mod orders;
 mod seat;
 mod stakes;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod unstaked;
 mod vocabulary;
 
@@ -31,6 +33,7 @@ use rand::{RngExt, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use self::agreement::Agreement;
+pub use self::agreement::MOST_JOINS;
 use self::entrant::Entrant;
 use self::orders::Report;
 use self::seat::{Peer, Seat};
@@ -65,6 +68,7 @@ pub struct Sitting {
     /// `Some` once the player has accepted the terms: how long a transaction may take.
     prepared: Option<Duration>,
     is_preparing: bool,
+    wallet_proof: Option<super::signing::Signature>,
     peer: Option<Peer>,
     /// Since when there has been no connection.
     alone_since: Option<Duration>,
@@ -135,6 +139,7 @@ impl Sitting {
             has_first_yeses: true,
             prepared: None,
             is_preparing: is_host,
+            wallet_proof: None,
             peer: None,
             alone_since: (is_host && state.friend.is_some()).then_some(Duration::ZERO),
             due_since: None,
@@ -196,6 +201,10 @@ impl Sitting {
         self.state.game.as_ref().is_some_and(|game| !game.is_over) || !self.state.stakes.is_empty() || is_in_knock_out
     }
 
+    pub fn identity_key(&self) -> Address {
+        self.setup.identity.key.address()
+    }
+
     pub fn seat_secret(&self) -> B256 {
         self.state.seat_secret
     }
@@ -212,7 +221,10 @@ impl Sitting {
             Input::Chain(Report::Stake(number, news)) => self.hear_of_stake(number, news)?,
             Input::Chain(Report::Advancer(advancer)) => self.confirm_result(advancer)?,
             Input::Chain(report) => self.hear_of_funds(report)?,
-            Input::Prepared { time_to_land } => self.start(time_to_land),
+            Input::Prepared { time_to_land, wallet_proof } => {
+                self.wallet_proof = wallet_proof;
+                self.start(time_to_land);
+            }
             Input::Move(choice) if self.is_staking() => self.choose_for_stake(choice),
             Input::Move(choice) => self.queue_move(choice),
             Input::Attack(place) => self.choose_place(place),

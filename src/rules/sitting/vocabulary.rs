@@ -61,6 +61,8 @@ pub enum Input {
     /// The player accepts the terms, and can play on them. `time_to_land` is how long a transaction may take.
     Prepared {
         time_to_land: Duration,
+        /// With a stake, the wallet's signature of `Wallet::claim`.
+        wallet_proof: Option<crate::rules::signing::Signature>,
     },
     /// A move in a series. One that comes early is kept for its throw.
     Move(u8),

@@ -137,6 +137,9 @@ impl Organiser {
         let Some(game) = self.games.get_mut(&number) else { return };
         let before = if let Referee::Stake(pair) = &game.referee { Some(pair.clone()) } else { None };
         let is_passed_on = game.referee.hear(&self.knock_out, number, sender, &message);
+        if let (Referee::Stake(pair), Role::Guest, Some(client)) = (&mut game.referee, sender, self.clients.get(&id)) {
+            pair.guest_address = client.visitor.address;
+        }
         match (&game.referee, &message) {
             (Referee::Stake(pair), _) if Some(pair) != before.as_ref() => {
                 self.out.saves.push(Save::put(&list_of(number), 0, pair));
@@ -179,7 +182,8 @@ impl Organiser {
             if *pair != before {
                 self.out.saves.push(Save::put(&list_of(number), 0, pair));
             }
-            if before.table != pair.table {
+            // A new offer may have been named, and dropped, before the chain showed that the last had lapsed.
+            if before.table != pair.table || pair.may_offer_again && !before.may_offer_again {
                 self.brief_both(number);
             }
             self.judge(number, Some(view));
