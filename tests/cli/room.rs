@@ -245,17 +245,20 @@ fn replies_that_are_too_large_or_never_read_hold_only_so_much_memory_for_so_long
     assert_eq!(post(url, &calls(5)).0, 413);
 
     let mut unread = Vec::new();
-    let mut is_refused = || {
+    // Only the status is read, since a busy machine could take longer over a whole reply than the gateway allows.
+    let mut gets = |wanted: &[u8]| {
         let mut client = std::net::TcpStream::connect(url.trim_start_matches("http://")).unwrap();
         write!(client, "POST / HTTP/1.1\r\nhost: room\r\ncontent-length: {}\r\n\r\n{}", calls(4).len(), calls(4))
             .unwrap();
         let mut status = [0; 12];
-        client.read_exact(&mut status).unwrap();
-        unread.push(client);
-        status.ends_with(b"429")
+        // The gateway hangs up on a client that has had its time.
+        if client.read_exact(&mut status).is_ok() && status.ends_with(b"200") {
+            unread.push(client);
+        }
+        status.ends_with(wanted)
     };
-    eventually(|| "a refusal".into(), &mut is_refused);
-    eventually(|| "the unread replies to be dropped".into(), || post(url, &calls(4)).0 == 200);
+    eventually(|| "a refusal".into(), || gets(b"429"));
+    eventually(|| "the unread replies to be dropped".into(), || gets(b"200"));
 }
 
 #[test]

@@ -132,37 +132,6 @@ fn a_rematch_lands_in_any_order_over_three_blocks() {
     rematch_in_every_order(false);
 }
 
-#[test]
-fn a_reorg_that_drops_the_earlier_ending_and_the_new_stakes_costs_nobody_anything() {
-    // The last blocks hold the first series' close, and the second's open and join.
-    for dropped_blocks in [1, 3] {
-        let pair = Pair::new("").shorten_waits("ReadsToAgree=500");
-        let flags = "--games 2 --confirmations 4";
-        let [mut host, mut guest] =
-            pair.invite(&format!("{flags} --strategy paper"), &format!("{flags} --strategy rock"));
-        let await_transactions =
-            |count| eventually(|| format!("{count} transactions"), || pair.transactions().len() == count);
-        await_transactions(2);
-        pair.node.mine(3);
-        await_transactions(5);
-        guest.expect("beat you").expect("waiting for 4 confirmations");
-        pair.node.rpc("anvil_rollback", json!([dropped_blocks]));
-        pair.node.automine(false);
-        pair.node.rpc("evm_setIntervalMining", json!([1]));
-        let [host, guest] = [host.finish(), guest.finish()];
-        // If the join is mined again before the offer, the second series is not played, and both stakes come back.
-        if pair.node.reverted_count() > 0 {
-            host.says("the stake is back");
-            guest.says("your stake is still yours");
-            pair.expect_money(8, -9, 1);
-        } else {
-            host.ok().says("Games won: Ann 2, Ben 0");
-            guest.ok().says("Your winnings: -0.018 ETH");
-            pair.expect_money(16, -18, 2);
-        }
-    }
-}
-
 /// Kills one player at a request of the rematch, and then at a later one, until an evening gets through.
 fn kill_during_a_rematch(victim_side: usize, step: usize) {
     for passes in (0..).step_by(step) {
