@@ -47,6 +47,12 @@ pub fn is_on_local_network(address: IpAddr) -> bool {
     }
 }
 
+/// WSL 2 is behind a NAT unless its networking is mirrored, and no other machine can then reach its addresses.
+pub fn is_behind_wsl_nat() -> bool {
+    let ask_mode = || std::process::Command::new("wslinfo").arg("--networking-mode").output();
+    std::env::var_os("WSL_DISTRO_NAME").is_some() && ask_mode().is_ok_and(|mode| mode.stdout.trim_ascii() == b"nat")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

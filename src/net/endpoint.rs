@@ -8,7 +8,7 @@ use alloy::primitives::B256;
 use futures_util::FutureExt;
 use iroh::dns::DnsResolver;
 use iroh::endpoint::{BindOpts, QuicTransportConfig, presets};
-use iroh::{EndpointAddr, EndpointId, NetReportConfig, RelayConfig, RelayMode, RelayUrl, SecretKey, Watcher};
+use iroh::{EndpointAddr, EndpointId, NetReportConfig, RelayMode, RelayUrl, SecretKey, Watcher};
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
@@ -16,6 +16,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::connection::Connection;
 use super::relays;
 use super::relays::name_relays;
+use super::resolver::SystemResolver;
 use crate::rules::text::excerpt;
 use crate::system::tasks::spawn_owned;
 use crate::system::waits::Wait;
@@ -56,6 +57,7 @@ pub struct Endpoint {
     /// Connections that QUIC has set up, and from which nothing has been read.
     incoming: Mutex<mpsc::Receiver<iroh::endpoint::Connection>>,
     _listening: Option<AbortOnDropHandle<()>>,
+    _keeping_a_relay: AbortOnDropHandle<()>,
 }
 
 fn cannot_listen(why: impl std::fmt::Display) -> Error {
@@ -65,20 +67,19 @@ fn cannot_listen(why: impl std::fmt::Display) -> Error {
 impl Endpoint {
     /// For a player who dials.
     pub async fn bind(options: EndpointOptions) -> Result<Self> {
-        Ok(Self { iroh: bind(&options).await?, options, incoming: mpsc::channel(1).1.into(), _listening: None })
+        let iroh = bind(&options).await?;
+        let _keeping_a_relay = spawn_owned(relays::keep_a_relay(iroh.clone(), options.relays.clone()));
+        Ok(Self { iroh, options, incoming: mpsc::channel(1).1.into(), _listening: None, _keeping_a_relay })
     }
 
     /// For a player who answers. From now on others can see that it can be reached, even before `accept_all` is called.
     pub async fn listen(options: EndpointOptions) -> Result<Self> {
-        let iroh = bind(&options).await?;
-        iroh.set_alpns(vec![options.protocol.name.to_vec()]);
+        let mut endpoint = Self::bind(options).await?;
+        endpoint.iroh.set_alpns(vec![endpoint.options.protocol.name.to_vec()]);
         let (sender, incoming) = mpsc::channel(MOST_HANDSHAKES_AT_ONCE);
-        let listening = futures_util::future::join(
-            queue_connections(iroh.clone(), sender),
-            leave_failed_relays(iroh.clone(), options.relays.len()),
-        );
-        let _listening = Some(spawn_owned(async move { _ = listening.await }));
-        Ok(Self { iroh, options, incoming: incoming.into(), _listening })
+        endpoint.incoming = incoming.into();
+        endpoint._listening = Some(spawn_owned(queue_connections(endpoint.iroh.clone(), sender)));
+        Ok(endpoint)
     }
 
     pub fn id(&self) -> B256 {
@@ -161,15 +162,14 @@ async fn bind(options: &EndpointOptions) -> Result<iroh::Endpoint> {
         .datagram_receive_buffer_size(None);
     let mut probes = NetReportConfig::default();
     probes.captive_portal_check = false;
-    // `None` turns address discovery off, because a peer could be told what it finds.
-    let relays = options.relays.iter().map(|url| RelayConfig::new(url.clone(), None));
+    let relays = options.relays.iter().map(relays::config_of);
     let relay_mode = if options.relays.is_empty() { RelayMode::Disabled } else { RelayMode::Custom(relays.collect()) };
     let mut builder = iroh::Endpoint::builder(presets::Minimal)
         .clear_ip_transports()
         .secret_key(SecretKey::from_bytes(&options.key.0))
         .transport_config(transport.build())
         .net_report_config(probes)
-        .dns_resolver(DnsResolver::builder().with_system_defaults().disable_fallback().build())
+        .dns_resolver(DnsResolver::custom(SystemResolver))
         .relay_mode(relay_mode);
     // Loading the system's certificates takes a while, so it is done only if they are needed.
     if options.relays.iter().any(|url| url.scheme() == "https") {
@@ -203,21 +203,5 @@ async fn queue_connections(iroh: iroh::Endpoint, queue: mpsc::Sender<iroh::endpo
     while let Some(incoming) = iroh.accept().await {
         let queue = queue.clone();
         greetings.start(async move { queue.send(incoming.await.ok()?).await.ok() });
-    }
-}
-
-/// Left to itself, iroh would go on trying a dead relay for half a minute before it moved to another.
-async fn leave_failed_relays(iroh: iroh::Endpoint, relay_count: usize) {
-    if relay_count < 2 {
-        return;
-    }
-    let mut status = iroh.home_relay_status();
-    while let Ok(relays) = status.updated().await {
-        if let Some(failed) = relays.iter().find(|relay| !relay.is_connected() && relay.last_error().is_some())
-            && let Some(config) = iroh.remove_relay(failed.url()).await
-        {
-            sleep(Wait::FailedRelay.duration()).await;
-            iroh.insert_relay(failed.url().clone(), config).await;
-        }
     }
 }

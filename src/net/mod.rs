@@ -18,12 +18,15 @@ mod endpoint;
 mod handshake;
 mod link;
 mod relays;
+mod resolver;
 mod route;
 mod switchboard;
 
 pub use iroh::RelayUrl;
 
-pub use self::addresses::{ipv4_address_towards, is_on_local_network, own_addresses, own_ipv4_address};
+pub use self::addresses::{
+    ipv4_address_towards, is_behind_wsl_nat, is_on_local_network, own_addresses, own_ipv4_address,
+};
 pub use self::caller::dial;
 pub use self::channel::{CHANNEL_CAPACITY, Carrier, PeerChannel};
 pub use self::connection::{Connection, ReadError};

@@ -1,14 +1,17 @@
 //! Relays: naming them, and reaching them as this machine reaches any other server.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, join_all};
 use hyper_util::client::proxy::matcher::Matcher;
 use iroh::tls::CaTlsConfig;
-use iroh::{RelayMode, RelayUrl};
+use iroh::{RelayConfig, RelayMode, RelayUrl, Watcher};
 use reqwest::Url;
+use tokio::time::{Instant, timeout};
 
 use crate::system::http;
+use crate::system::waits::Wait;
 
 /// The relays that iroh's makers run.
 pub fn public_relays() -> Vec<RelayUrl> {
@@ -53,5 +56,41 @@ pub(super) fn why_unreachable(relays: &[RelayUrl]) -> BoxFuture<'_, Option<Strin
 
 async fn why_ping_fails(relay: &RelayUrl) -> Option<String> {
     let request = http::client_for(relay).ok()?.get(relay.join("/ping").ok()?);
-    request.send().await.err().map(http::root_cause)
+    let error = request.send().await.err()?;
+    let failure = if error.is_dns() { "its name cannot be resolved: " } else { "" };
+    Some(format!("{failure}{}", http::root_cause(error)))
+}
+
+/// Left to itself, iroh would go on trying a dead relay for half a minute before it moved to another. It would wait as long
+/// after a round of probes in which no relay had answered. Any change to its list of relays makes it probe again at once.
+pub(super) async fn keep_a_relay(iroh: iroh::Endpoint, relays: Vec<RelayUrl>) {
+    let Some(first) = relays.first() else { return };
+    let put_back = async |url: &RelayUrl| _ = iroh.insert_relay(url.clone(), Arc::new(config_of(url))).await;
+    let mut status = iroh.home_relay_status();
+    let mut failed: VecDeque<(RelayUrl, Instant)> = VecDeque::new();
+    loop {
+        let has_changed = timeout(Wait::RelayProbe.duration(), status.updated()).await;
+        let home = match has_changed {
+            Ok(Err(_)) => return,
+            Ok(Ok(home)) => home,
+            Err(_) => status.get(),
+        };
+        let dead = home.iter().find(|relay| !relay.is_connected() && relay.last_error().is_some());
+        if let Some(dead) = dead.filter(|_| failed.len() + 1 < relays.len())
+            && iroh.remove_relay(dead.url()).await.is_some()
+        {
+            failed.push_back((dead.url().clone(), Instant::now()));
+        }
+        while let Some((url, _)) = failed.pop_front_if(|(_, since)| since.elapsed() >= Wait::FailedRelay.duration()) {
+            put_back(&url).await;
+        }
+        if home.is_empty() && failed.is_empty() {
+            put_back(first).await;
+        }
+    }
+}
+
+/// Address discovery is off, because a peer could be told what it finds.
+pub(super) fn config_of(relay: &RelayUrl) -> RelayConfig {
+    RelayConfig::new(relay.clone(), None)
 }

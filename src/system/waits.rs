@@ -48,18 +48,21 @@ waits! {
     Peer = from_secs(5),
     /// Before a guest dials again.
     BeforeRedial = from_millis(250),
-    /// Before a host uses a relay again that has failed.
+    /// For a round of iroh's probes, which it gives three seconds, to find a relay.
+    RelayProbe = from_millis(3500),
+    /// Before an endpoint uses a relay again that has failed.
     FailedRelay = from_secs(10),
     /// For a relay to take a new endpoint.
-    Relay = from_secs(8),
+    Relay = from_secs(20),
     /// For the same, before rps finds out whether the relay can be reached at all.
     BeforeRelayCheck = from_millis(500),
     /// For the host of an offer to answer, before a guest stakes without knowing that they can.
     HostOfOffer = from_secs(3),
     /// For the host of a ticket to answer.
     Host = from_secs(12),
-    /// For a broken connection to be made again in a game with no clock, before the other player counts as gone.
-    Reconnection = from_secs(13),
+    /// For a broken connection to be made again in a game with no clock, before the other player counts as gone. iroh
+    /// takes up to 20 seconds to notice that a relay has gone silent.
+    Reconnection = from_secs(30),
     /// The same, for a person at a terminal, who can press Ctrl-C.
     ReconnectionAtTerminal = from_secs(120),
     /// The same for a knock-out's organiser, with no person at a terminal.
