@@ -68,15 +68,31 @@ impl Caller {
     }
 
     async fn first_call(&self) -> Result<Result<(Visitor, Connection), Rejection>> {
-        let welcome = tokio::select! {
-            welcome = timeout(Wait::Host.duration(), self.call(false)) => welcome,
-            Err(error) = self.endpoint.require_online(), if !self.is_direct => return Err(error),
+        // The time that a slow relay takes is not held against the host.
+        let time_is_up = async {
+            if !self.is_direct {
+                self.endpoint.require_online().await?;
+            }
+            sleep(Wait::Host.duration()).await;
+            Err(self.explain_silence())
         };
-        let otherwise = if self.is_direct { ", or is on another network" } else { "" };
-        welcome.map_err(|_| {
-            Error::new(ErrorKind::Unreachable, format!("nobody answers at this ticket: its host has left{otherwise}"))
-                .with_hint("a ticket ends when its `rps invite` does, so ask for a new one")
-        })
+        tokio::select! {
+            welcome = self.call(false) => Ok(welcome),
+            failure = time_is_up => failure,
+        }
+    }
+
+    fn explain_silence(&self) -> Error {
+        const NEW_TICKET: &str = "a ticket ends when its `rps invite` does, so ask for a new one";
+        let unreachable = |cause| Error::new(ErrorKind::Unreachable, format!("nobody answers at this ticket: {cause}"));
+        match self.ticket.addresses.first() {
+            None => unreachable("its host has left").with_hint(NEW_TICKET),
+            Some(address) => unreachable("its host has left, is on another network, or is behind a firewall")
+                .with_hint(format!(
+                    "if they are still waiting, they can allow UDP port {}, or invite you without --direct",
+                    address.port()
+                )),
+        }
     }
 
     /// Dials until the host answers.

@@ -61,6 +61,9 @@ pub struct Args {
     /// Connect with no relay, on one machine or network; guests learn your address
     #[arg(long)]
     direct: bool,
+    /// With --direct, listen on this UDP port, so that a firewall can allow it
+    #[arg(long, requires = "direct")]
+    port: Option<u16>,
     /// Use this relay, not iroh's public ones; it can be repeated
     #[arg(long, value_name = "URL")]
     relay: Vec<String>,
@@ -91,7 +94,7 @@ impl PlayerArgs {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
-    let route = Route { is_direct: args.direct, relays: parse_relays(&args.relay)? };
+    let route = Route { is_direct: args.direct, port: args.port.unwrap_or(0), relays: parse_relays(&args.relay)? };
     Ticket::check_relays(&route.relays)?;
     let is_ignored = args.csv.is_some() && args.players.is_none() && !args.resume;
     crate::cli::ignored::refuse_given(&[("--csv", is_ignored)], "it is for a knock-out")?;

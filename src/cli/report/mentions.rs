@@ -187,3 +187,13 @@ pub async fn credit(ui: &Ui, players: &Players) {
         ));
     }
 }
+
+/// For a command that other machines must reach. `otherwise` is what to do if WSL's settings cannot be changed.
+pub fn wsl_nat(ui: &Ui, otherwise: &str) {
+    if crate::net::is_behind_wsl_nat() {
+        ui.warn(format!(
+            "WSL is behind a NAT, so other machines cannot reach this one. Put `networkingMode=mirrored` under `[wsl2]` in \
+             .wslconfig and run `wsl --shutdown`, or {otherwise}"
+        ));
+    }
+}

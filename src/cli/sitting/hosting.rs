@@ -14,6 +14,7 @@ use crate::chain::organiser::OrganiserDriver;
 use crate::chain::sitting::Driver;
 use crate::chain::sitting::books::Opening;
 use crate::cli::context::Context;
+use crate::cli::report::mentions;
 use crate::cli::ui::Stream;
 use crate::cli::values::record_file;
 use crate::net::{Door, Route, Switchboard};
@@ -96,6 +97,12 @@ async fn open(context: &Context, route: &Route, opening: impl Future<Output = Re
     })?;
     if door.ticket.addresses.iter().any(|address| address.ip().is_loopback()) {
         context.ui.warn("this machine is on no network, so the ticket works only on this machine");
+    } else if route.is_direct {
+        mentions::wsl_nat(&context.ui, "leave out --direct");
+    }
+    if context.choices.json {
+        // stdout has one document, which comes only at the end.
+        context.ui.write(Stream::News, format!("{}\n", serde_json::json!({"ticket": door.ticket.to_string()})));
     }
     Ok(door)
 }

@@ -159,6 +159,9 @@ async fn serve(context: &mut Context, port: u16, gateway: Option<TcpListener>, c
     chain.refresh_origin().await?;
     let all_public = gateway.as_ref().map(public_endpoints).transpose()?.unwrap_or(vec![endpoint.clone()]);
     let public = &all_public[0];
+    if gateway.is_some() {
+        crate::cli::report::mentions::wsl_nat(&context.ui, "open the room on another machine");
+    }
     let names = gateway.is_some().then(|| RoomNames::open(&home::path("node/names.json")?)).transpose()?;
     let owner = if gateway.is_some() {
         // Everyone in the room has anvil's well-known keys, so the owner needs a key of its own.
