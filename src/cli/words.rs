@@ -14,6 +14,7 @@ pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
     const TAKE_AMOUNTS: [&str; 5] = ["--stake", "--min-stake", "--gas-price", "--max-loss", "--max-fee"];
     let mut joined = vec!["rps".to_owned()];
     let root = help::command();
+    let has_ticket = words.iter().any(|word| word == "join") && Ticket::parse(&words.concat()).is_ok();
     for word in words {
         let word = flag_with_plain_dashes(&word, &root).unwrap_or(word);
         let before = &joined[..joined.len() - 1];
@@ -23,8 +24,9 @@ pub fn parse(words: Vec<String>) -> Result<Cli, clap::Error> {
             || before.windows(2).any(|pair| pair == ["wallet", "transfer"])
             || before.iter().any(|word| word == "play" || word == "make")
                 && flag.is_some_and(|word| !word.starts_with('-'));
-        // A chat program may have broken a ticket into several words.
-        let in_ticket = before.last().is_some_and(|word| word == "join") && Ticket::is_meant_by(last);
+        // A chat program may have broken a ticket into several words, or put others around it.
+        let in_ticket = before.last().is_some_and(|word| word == "join")
+            && (Ticket::is_meant_by(last) || has_ticket && !last.starts_with('-'));
         if in_ticket && !word.starts_with('-')
             || in_amount && is_unit(&word) && last.ends_with(|c: char| c.is_ascii_digit() || c == '.')
         {

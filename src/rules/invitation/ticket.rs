@@ -7,7 +7,7 @@ use std::net::{IpAddr, SocketAddr};
 
 use alloy::primitives::{B64, B256};
 use bech32::primitives::decode::CheckedHrpstring;
-use bech32::{Bech32m, Hrp};
+use bech32::{Bech32m, Checksum, Hrp};
 use iroh_base::RelayUrl;
 
 use crate::rules::text::trim_pasted;
@@ -40,10 +40,25 @@ fn cleaned(text: &str) -> String {
     word.strip_prefix("rpsjoin").map(String::from).unwrap_or(word)
 }
 
+/// The bytes of the first ticket among a message's other words. Only the checksum can tell where it ends.
+fn bytes_in(text: &str) -> Option<Vec<u8>> {
+    /// A message can name rps more than once before its ticket.
+    const MOST_STARTS: usize = 4;
+    let text = cleaned(text);
+    let mut candidates = text.match_indices("rps1").take(MOST_STARTS).flat_map(|(start, _)| {
+        let longest = text.len().min(start + Bech32m::CODE_LENGTH);
+        (start..=longest).rev().map(move |end| start..end)
+    });
+    candidates.find_map(|range| {
+        let checked = CheckedHrpstring::new::<Bech32m>(&text[range]).ok().filter(|checked| checked.hrp() == PREFIX)?;
+        Some(checked.byte_iter().collect())
+    })
+}
+
 impl Ticket {
-    /// Whether the text was meant as a ticket, or as the start of one.
+    /// Whether the text has a ticket, or was meant as the start of one.
     pub fn is_meant_by(text: &str) -> bool {
-        cleaned(text).starts_with(PREFIX.as_str())
+        cleaned(text).starts_with(PREFIX.as_str()) || bytes_in(text).is_some()
     }
 
     pub fn check_relays(relays: &[RelayUrl]) -> Result<()> {
@@ -60,10 +75,7 @@ impl Ticket {
             Error::usage("the ticket is damaged: part of it is missing, or a character has changed")
                 .with_hint("copy the whole line again")
         };
-        let word = cleaned(text);
-        let checked = CheckedHrpstring::new::<Bech32m>(&word).ok().filter(|checked| checked.hrp() == PREFIX);
-        let bytes: Vec<u8> = checked.ok_or_else(damaged)?.byte_iter().collect();
-        match bytes.split_first() {
+        match bytes_in(text).ok_or_else(damaged)?.split_first() {
             Some((&VERSION, fields)) => Self::from_fields(fields).ok_or_else(damaged),
             Some((version, _)) if *version > VERSION => {
                 Err(Error::failed(format!("the ticket has version {version}, from a newer rps"))
@@ -171,7 +183,7 @@ mod tests {
         #![proptest_config(crate::rules::seeded())]
 
         #[test]
-        fn it_survives_what_chat_does_to_it(ticket in any_ticket(), place: Index, form in 0usize..5) {
+        fn it_survives_what_chat_does_to_it(ticket in any_ticket(), place: Index, form in 0usize..7) {
             let word = ticket.to_string();
             assert!(word.starts_with("rps1") && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()));
             let (start, end) = word.split_at(place.index(word.len()));
@@ -181,6 +193,8 @@ mod tests {
                 format!("“{word}”."),
                 format!("`rps join {word}`"),
                 format!("{start}\u{200b}{end} "),
+                format!("{word} 14:02"),
+                format!("[14:02] Ann: play me! rps join {start}\n{end} see you"),
             ];
             assert!(Ticket::is_meant_by(&forms[form]));
             assert_eq!(Ticket::parse(&forms[form]).unwrap(), ticket);

@@ -1,5 +1,8 @@
 //! Tickets that lead nowhere, and connections that break.
 
+use std::net::{TcpListener, TcpStream, UdpSocket};
+use std::time::{Duration, Instant};
+
 use crate::support::*;
 
 #[test]
@@ -14,7 +17,7 @@ fn a_damaged_ticket_a_full_table_and_a_host_who_has_gone_each_have_their_message
     third.run(&format!("join {ticket}")).exits(1).says("the table is full");
     host.signal(Signal::SIGINT).finish();
     third.shorten_waits("Host=500");
-    third.run(&format!("join {ticket}")).says("its host has left");
+    third.run(&format!("join {ticket}")).says("its host has left").says("firewall");
 }
 
 #[test]
@@ -76,4 +79,51 @@ fn a_guest_is_asked_before_dialling_an_address_outside_their_network() {
     let fields = [&[1], &[9; 40][..], &[4, 203, 0, 113, 7, 0, 9]].concat();
     let ticket = bech32::encode::<bech32::Bech32m>(bech32::Hrp::parse_unchecked("rps"), &fields).unwrap();
     Home::new().feed(&format!("join {ticket} {BEN}"), "n\n").exits(1).says("203.0.113.7, outside your network");
+}
+
+#[test]
+fn a_script_gets_the_ticket_as_json_and_a_guest_may_paste_the_whole_message() {
+    let friends = Friends::new();
+    let mut host = friends.ann.start("invite --direct --strategy paper --json");
+    let ticket = host.ticket();
+    assert!(host.text().contains(&format!("\n{{\"ticket\":\"{ticket}\"}}\n")));
+    friends.ben.run(&format!("join 14:02 Ann: rps join {ticket} see you --strategy rock")).ok().says("beat you");
+}
+
+#[test]
+fn a_direct_host_listens_on_the_port_that_it_is_given() {
+    let taken = UdpSocket::bind("0.0.0.0:0").unwrap();
+    let invite = format!("invite --direct --port {}", taken.local_addr().unwrap().port());
+    Home::new().run(&invite).exits(1).says("cannot listen").never_says("rps join");
+}
+
+#[test]
+fn a_room_behind_wsls_nat_says_that_other_machines_cannot_reach_it() {
+    let mut home = Home::new();
+    home.variables.push(("WSL_DISTRO_NAME", "Ubuntu".into()));
+    home.write("wslinfo", "#!/bin/sh\necho nat\n");
+    let open = "chmod +x wslinfo; PATH=$HOME:$PATH exec rps node --host 127.0.0.1 --port 0";
+    let mut room = Process::piped(home.command(open));
+    room.expect("Ctrl-C").signal(Signal::SIGINT).finish().ok().says("networkingMode=mirrored");
+}
+
+#[test]
+fn a_relay_that_is_silent_for_the_first_seconds_is_still_found_by_its_name() {
+    let (relay, listener) = (Relay::start(0), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (port, relays_port) = (listener.local_addr().unwrap().port(), relay.port);
+    std::thread::spawn(move || {
+        let (mut first_call, mut held) = (None, Vec::new());
+        for client in listener.incoming().flatten() {
+            if first_call.get_or_insert_with(Instant::now).elapsed() < Duration::from_secs(4) {
+                held.push(client);
+                continue;
+            }
+            let Ok(server) = TcpStream::connect(("127.0.0.1", relays_port)) else { return };
+            for (mut from, mut to) in [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)] {
+                std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+            }
+        }
+    });
+    let home = Home::new();
+    home.start(&format!("invite --relay http://localhost:{port}")).expect("rps join rps1");
 }
