@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use alloy::primitives::Address;
 
 use super::text::{count, excerpt, printable};
+use crate::rules::text::folded;
 use crate::{Error, Result};
 
 /// How one move fares against another.
@@ -94,22 +95,22 @@ impl Moves {
     }
 
     pub fn starting_with(&self, typed: &str) -> Vec<usize> {
-        let start = typed.to_lowercase();
-        (0..self.count()).filter(|&i| !start.is_empty() && self.0[i].to_lowercase().starts_with(&start)).collect()
+        let start = folded(typed);
+        (0..self.count()).filter(|&i| !start.is_empty() && folded(&self.0[i]).starts_with(&start)).collect()
     }
 
     /// Finds a move by name and never by number, since a program that answers `1` might be counting from 0 or from 1.
     pub fn named(&self, name: &str) -> Option<usize> {
-        self.find(name).ok().filter(|found| self.0[*found].to_lowercase() == name.to_lowercase())
+        self.find(name).ok().filter(|found| folded(&self.0[*found]) == folded(name))
     }
 
-    /// Finds a move by its exact name, else by its name in any case, else by its menu number.
+    /// Finds a move by its exact name, else by its name in any case or width, else by its menu number.
     pub fn find(&self, typed: &str) -> Result<usize> {
         if let Some(exact) = self.0.iter().position(|name| name == typed) {
             return Ok(exact);
         }
-        let lower = typed.to_lowercase();
-        let alike: Vec<usize> = (0..self.count()).filter(|&i| self.0[i].to_lowercase() == lower).collect();
+        let typed = folded(typed);
+        let alike: Vec<usize> = (0..self.count()).filter(|&i| folded(&self.0[i]) == typed).collect();
         let number = typed.parse().ok().filter(|n| (1..=self.count()).contains(n) && !typed.starts_with('+'));
         // The error does not quote the typed text, because a misspelt move would give the hidden move away.
         let problem = match (alike.as_slice(), number) {

@@ -13,6 +13,11 @@ pub fn trim_pasted(text: &str) -> &str {
     quotes.into_iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close)).map_or(text, trim)
 }
 
+/// For comparing what was typed: in lower case, and with the full-width letters of an East Asian keyboard made plain.
+pub fn folded(text: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfkc(text).collect::<String>().to_lowercase()
+}
+
 /// Whether a character could move the cursor, or recolour, hide or reorder text.
 fn is_unsafe(c: char) -> bool {
     c.is_control()

@@ -87,3 +87,11 @@ fn verify_takes_hex_as_people_paste_it() {
     verify(HMAC, &KEY.replace('B', "C"), "rock").exits(1);
     verify(&HMAC[1..], KEY, "rock").exits(2).says("64 hex digits");
 }
+
+#[test]
+fn a_move_may_be_typed_in_full_width_letters() {
+    for typed in ["２", "ｐａｐｅｒ", "Ｐ"] {
+        assert_eq!(Home::new().feed("duel --json", &format!("{typed}\n")).json()["move"], "paper");
+        Home::new().feed("", &format!("play {typed} --stake 0.01ether\n")).ok().says("paper");
+    }
+}

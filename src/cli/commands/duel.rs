@@ -13,6 +13,7 @@ use crate::rules::duel;
 use crate::rules::duel::Hash;
 use crate::rules::moves::{Moves, Verdict};
 use crate::rules::terms::Terms;
+use crate::rules::text::folded;
 use crate::system::randomness::hex_key;
 
 #[derive(clap::Args)]
@@ -76,7 +77,10 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
         // If a move is named like a menu number, the menu number wins.
         let by_number =
             |typed: &str| (1..=moves.count()).find(|number| number.to_string() == typed).map(|number| number - 1);
-        match answer.as_deref().map_or("0", str::trim) {
+        let typed = answer.as_deref().map_or("0", str::trim);
+        let plain = folded(typed);
+        // A move may be named `Help`.
+        match if typed.is_ascii() { typed } else { &plain } {
             "0" => break None,
             "?" | "help" => {
                 for page in move_table::pages(&moves, width()) {
@@ -85,10 +89,10 @@ pub async fn run(context: &Context, Args { moves, hash }: Args) -> Result<()> {
                     }
                 }
             }
-            typed => {
+            word => {
                 let by_start = <[usize; 1]>::try_from(moves.starting_with(typed)).ok().map(|[only]| only);
-                let choice = by_number(typed).or_else(|| moves.named(typed)).or(by_start);
-                if choice.is_some() || ["q", "quit", "exit"].contains(&typed) {
+                let choice = by_number(word).or_else(|| moves.named(typed)).or(by_start);
+                if choice.is_some() || ["q", "quit", "exit"].contains(&word) {
                     break choice;
                 }
             }

@@ -25,6 +25,7 @@ use crate::rules::cards::players::Computer;
 use crate::rules::invitation::cards::CardEvent;
 use crate::rules::moves::{Moves, Throw};
 use crate::rules::sitting::{Event, Input, Question};
+use crate::rules::text::folded;
 use crate::system::chooser::MoveChooser;
 use crate::system::tasks::spawn_owned;
 use crate::system::waits::Wait;
@@ -226,7 +227,7 @@ impl Player {
             return self.answer_unaided();
         };
         screen.note_enter();
-        let word = line.trim().to_lowercase();
+        let word = folded(line.trim());
         let is_quit = ["q", "quit", "exit"].contains(&word.as_str());
         match (self.question, self.moves.clone()) {
             (Some(question @ Question::Again(_)), _) => match word.as_str() {

@@ -12,6 +12,7 @@ use super::hidden::HiddenInput;
 use super::input::next_line;
 use crate::chain::stakes::PlayerInput;
 use crate::rules::moves::Moves;
+use crate::rules::text::folded;
 
 /// The right to read moves. Several series get it in turn, and each keeps it to its end.
 pub async fn take() -> impl Sized {
@@ -92,7 +93,7 @@ pub enum Typed {
 impl Typed {
     /// A move wins over a word that is spelt the same.
     pub fn read(line: &str, moves: &Moves) -> Self {
-        match (moves.find(line).or_else(|_| moves.guess(line.trim())), line.trim().to_lowercase().as_str()) {
+        match (moves.find(line).or_else(|_| moves.guess(line.trim())), folded(line.trim()).as_str()) {
             (Ok(choice), _) => Self::Move(choice as u8),
             (_, "") => Self::Nothing,
             (_, "resign") => Self::Last(NoMoreMoves::Resigned),
