@@ -18,6 +18,7 @@ use crate::cli::report::narrator::{Narrator, standing_by};
 use crate::cli::staking::flags::{ConnectionArgs, parse_relays};
 use crate::cli::staking::{Playable, check_and_warn};
 use crate::cli::ui::json::AsString;
+use crate::cli::ui::keyboard;
 use crate::cli::values::amount;
 use crate::rules::amount::{ether, rough_ether, signed_ether};
 use crate::rules::series::state::wins_in_best_of;
@@ -96,13 +97,18 @@ impl BotCommand<'_> {
         let limits = self.check(&request).await?;
         let stake = ether(self.stake);
         self.context.confirm_spending(self.network, format!("Stake {stake} again and again")).await?;
-        ui.news(format!("Playing whoever stakes {stake}. Ctrl-C stops once the running games are safe."));
+        if keyboard::is_present() {
+            ui.news("Ctrl-C stops the bot once its running games are safe.");
+        }
+        ui.set_log(true);
+        ui.news(format!("Playing whoever stakes {stake}."));
 
         let (others, tally) = tokio::join!(
             biased;
             self.run_bot::<Other>(Seeks::Nothing, limits, chooser.clone()),
             self.run_bot(Seeks::Game(request), limits, chooser)
         );
+        ui.set_log(false);
         let Tally { games, net, gas_cost, unfinished, .. } = tally?;
         let why = if self.context.stop.is_cancelled() {
             "it was told to"

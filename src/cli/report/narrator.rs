@@ -233,7 +233,7 @@ impl<G: Narrated> Narrator<G> {
         let opponent = self.opponent();
         self.ui.news(self.on_scoreboard(|board| board.throw(number, throw, [own, other])));
         let wins = self.last.as_ref().map_or(u8::MAX, |last| last.entry.summary().wins);
-        if own >= wins && self.sitting.as_ref().is_none_or(|sitting| !sitting.is_repeat) {
+        if own >= wins && !self.ui.is_log() && self.sitting.as_ref().is_none_or(|sitting| !sitting.is_repeat) {
             let stay = style("Stay until it is settled: if you leave now, you can still lose.").for_stderr().bold();
             let verdict = format!("That throw decides the {} in your favour. ", G::KIND.name());
             self.ui.news(format!("{}{stay}", if self.sitting.is_none() { &verdict } else { "" }));

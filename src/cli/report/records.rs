@@ -2,7 +2,6 @@
 
 use alloy::primitives::{Address, B256, U256};
 use serde::Serialize;
-use time::OffsetDateTime;
 
 use super::series_results::status_in_words;
 use crate::chain::history::event::{ContractEvent, EventKind, GameId};
@@ -12,14 +11,6 @@ use crate::cli::ui::json::AsString;
 use crate::rules::amount::ether;
 use crate::rules::moves::Moves;
 use crate::rules::series::state::{SeriesStatus, best_of};
-
-/// `2026-12-25 20:28:05`, in UTC.
-pub fn date(unix_time: u64) -> String {
-    let Some(at) = i64::try_from(unix_time).ok().and_then(|time| OffsetDateTime::from_unix_timestamp(time).ok()) else {
-        return "-".into();
-    };
-    format!("{} {:02}:{:02}:{:02}", at.date(), at.hour(), at.minute(), at.second())
-}
 
 /// A game's id in the form that `see` and `join` take: `4` for a match, and `s4` for a series.
 pub fn id_of(game: GameId) -> String {

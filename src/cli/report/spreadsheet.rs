@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::{Read, Write};
 
 use super::missing::notes_for_file;
-use super::records::{date, game_length};
+use super::records::game_length;
 use crate::Result;
 use crate::chain::history::Missing;
 use crate::chain::history::event::GameId;
 use crate::chain::history::ledger::GameRecord;
 use crate::cli::context::Network;
+use crate::cli::ui::text::date;
 use crate::rules::moves::Moves;
 use crate::rules::text::printable;
 use crate::store::output::{Format, OutputFile};

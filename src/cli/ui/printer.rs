@@ -13,9 +13,10 @@ use serde::Serialize;
 
 use super::hints::hint;
 use super::json;
-use super::text::wrapped;
+use super::text::{date, wrapped};
 use crate::Error;
 use crate::rules::error::Problem;
+use crate::system::clock;
 
 /// Once this many outputs wait to be written, further news is dropped. Results are never dropped.
 const MOST_QUEUED: usize = 10_000;
@@ -25,6 +26,7 @@ pub struct Ui {
     queue: Sender<Output>,
     queued: Arc<AtomicUsize>,
     json_errors: Arc<AtomicBool>,
+    is_log: Arc<AtomicBool>,
     /// What this copy's news is about.
     subject: Option<Arc<str>>,
 }
@@ -56,12 +58,21 @@ impl Ui {
         let queued = Arc::<AtomicUsize>::default();
         let shared = queued.clone();
         std::thread::spawn(move || print(&outputs, &shared));
-        Self { queue, queued, json_errors: Arc::default(), subject: None }
+        Self { queue, queued, json_errors: Arc::default(), is_log: Arc::default(), subject: None }
     }
 
     /// A copy whose news starts with its subject, unless it names that anyway.
     pub fn about(&self, subject: String) -> Self {
         Self { subject: Some(subject.into()), ..self.clone() }
+    }
+
+    /// A log is read afterwards, so each piece of its news starts with the time.
+    pub fn set_log(&self, is_log: bool) {
+        self.is_log.store(is_log, Ordering::Relaxed);
+    }
+
+    pub fn is_log(&self) -> bool {
+        self.is_log.load(Ordering::Relaxed)
     }
 
     fn push(&self, output: Output) {
@@ -114,6 +125,9 @@ impl Ui {
         let mut text = format!("{text}\n");
         if let Some(subject) = self.subject.as_deref().filter(|subject| !text.to_lowercase().starts_with(subject)) {
             text = format!("[{subject}] {text}");
+        }
+        if self.is_log() {
+            text = format!("{} {text}", date(clock::since_epoch().as_secs()));
         }
         self.write(Stream::News, fitted(&Term::stderr(), text));
     }

@@ -66,6 +66,15 @@ fn continued(command: &str, width: usize) -> String {
     lines.join(" \\\n")
 }
 
+/// `2026-12-25 20:28:05`, in UTC.
+pub fn date(unix_time: u64) -> String {
+    let Some(at) = i64::try_from(unix_time).ok().and_then(|time| time::OffsetDateTime::from_unix_timestamp(time).ok())
+    else {
+        return "-".into();
+    };
+    format!("{} {:02}:{:02}:{:02}", at.date(), at.hour(), at.minute(), at.second())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -58,7 +58,11 @@ fn bots_play_series_and_the_owner_collects_from_both_contracts() {
     let mut winner = bot(&pair.home, "paper");
     winner.expect("waiting for an opponent");
     assert_eq!(bot(&pair.other, "rock").finish().json()["games"], 2);
-    assert_eq!(winner.finish().json()["net"], (16 * FINNEY).to_string());
+    let log = winner.finish().never_says("Ctrl-C").never_says("Stay until");
+    let first_throw = log.stderr.lines().find(|line| line.contains("Throw 1")).unwrap();
+    let time: String = first_throw[..20].chars().map(|c| if c.is_ascii_digit() { '0' } else { c }).collect();
+    assert_eq!(time, "0000-00-00 00:00:00 ");
+    assert_eq!(log.json()["net"], (16 * FINNEY).to_string());
     pair.expect_money(16, -18, 2);
 
     pair.against_bob(|| pair.run(&format!("play {PAPER}")).ok());

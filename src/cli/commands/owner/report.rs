@@ -11,9 +11,9 @@ use crate::chain::node::Head;
 use crate::chain::single::MatchContract;
 use crate::cli::context::{Context, Network};
 use crate::cli::report::missing::Completeness;
-use crate::cli::report::records::date;
 use crate::cli::ui::json::AsString;
 use crate::cli::ui::layout::table;
+use crate::cli::ui::text::date;
 use crate::rules::amount::ether;
 use crate::rules::text::{count, grouped};
 
