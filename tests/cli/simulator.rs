@@ -264,3 +264,12 @@ fn a_plot_has_a_labelled_line_for_each_player_or_setting() {
     home.run("sim --games 1 --plot logo.svg").exits(1).says("not a chart of bankrolls");
     assert_eq!(home.read("logo.svg"), "<svg/>");
 }
+
+#[test]
+fn gas_and_the_bond_are_told_only_when_they_bear_on_what_was_asked() {
+    let sim = |flags: &str| Home::new().run(&format!("sim --games 20 {flags}")).ok();
+    sim("").never_says("Mean gas").never_says("The bond");
+    sim("--gas-price 1gwei").says("Mean gas").says("revealing pays");
+    sim("--bond-bps 1000").never_says("Mean gas").says("revealing pays");
+    sim("--stake 0.0001ether").says("a rational loser stays silent");
+}

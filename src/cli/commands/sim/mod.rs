@@ -19,7 +19,7 @@ use self::curves::Curves;
 use self::json::SimResult;
 use super::artifact::ArtifactArgs;
 use super::terms::GameArgs;
-use crate::chain::node::embedded::Fork;
+use crate::chain::node::embedded::{Fork, GAS_PRICE};
 use crate::cli::context::Context;
 use crate::cli::report::terms::warn_of_misorder;
 use crate::cli::ui::layout::progress_bar;
@@ -50,8 +50,8 @@ pub struct Args {
     /// Each player's stake in each match
     #[arg(long, value_name = "AMOUNT", value_parser = amount, default_value = "0.01ether", allow_hyphen_values = true)]
     stake: U256,
-    /// The price of a unit of gas; with several, here or in the next two, it compares them
-    #[arg(long, value_name = "A,B", value_parser = amount, value_delimiter = ',', default_value = "1gwei", allow_hyphen_values = true)]
+    /// The price of a unit of gas; with several, here or in the next two, it compares them [default: 1gwei]
+    #[arg(long, value_name = "A,B", value_parser = amount, value_delimiter = ',', allow_hyphen_values = true)]
     gas_price: Vec<U256>,
     /// The owner's share of a decided pot, as 250 or 2.5%; at most 10% [default: 500]
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = basis_points)]
@@ -59,9 +59,9 @@ pub struct Args {
     /// What a loser gets back by revealing, as 250 or 2.5%; at most 50% [default: 1000]
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = basis_points)]
     bond_bps: Vec<u16>,
-    /// Whose gas prices apply
-    #[arg(long, value_enum, default_value = "osaka")]
-    fork: ForkName,
+    /// Whose gas prices apply [default: osaka]
+    #[arg(long, value_enum)]
+    fork: Option<ForkName>,
     /// Write a row for each match, with the bankrolls in wei after gas
     #[arg(long, value_name = "FILE", value_parser = path)]
     csv: Option<PathBuf>,
@@ -84,7 +84,8 @@ impl Args {
         let or_default =
             |given: &[u16]| if given.is_empty() { vec![None] } else { given.iter().copied().map(Some).collect() };
         let (fees, bonds) = (or_default(&self.fee_bps), or_default(&self.bond_bps));
-        if fees.len() * self.gas_price.len() * bonds.len() > MOST_RUNS {
+        let gas_prices = if self.gas_price.is_empty() { vec![U256::from(GAS_PRICE)] } else { self.gas_price.clone() };
+        if fees.len() * gas_prices.len() * bonds.len() > MOST_RUNS {
             return Err(Error::usage(format!("that is over {MOST_RUNS} simulations"))
                 .with_hint("give fewer fees, prices or bonds"));
         }
@@ -95,15 +96,15 @@ impl Args {
         let common = Simulation {
             stake: self.stake,
             fork: match self.fork {
-                ForkName::Osaka => Fork::Osaka,
-                ForkName::Amsterdam => Fork::Amsterdam,
+                Some(ForkName::Osaka) | None => Fork::Osaka,
+                Some(ForkName::Amsterdam) => Fork::Amsterdam,
             },
             artifact: self.contract.artifact.is_some().then(|| artifact.clone()),
             ..Simulation::new(self.games, &players, self.seed)
         };
         let mut simulations = Vec::new();
         for fee in fees {
-            for gas_price in self.gas_price.iter().copied() {
+            for gas_price in gas_prices.iter().copied() {
                 for bond in &bonds {
                     let terms = artifact.assumed_terms(self.terms.terms(fee, *bond, Terms::default().reveal_blocks)?);
                     let simulation = Simulation { terms, gas_price, ..common.clone() };
@@ -126,6 +127,8 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
     if args.csv.is_some() && args.csv == args.plot {
         return Err(Error::usage("--csv and --plot name the same file"));
     }
+    let asked =
+        summary::Asked { gas: args.fork.is_some() || !args.gas_price.is_empty(), bond: !args.bond_bps.is_empty() };
     let csv = args.csv.map(|path| OutputFile::claim(path, bankrolls::FORMAT)).transpose()?;
     let plot = args.plot.map(|path| OutputFile::claim(path, plot::FORMAT)).transpose()?;
     let bar = progress_bar(args.games * simulations.len() as u64, "games");
@@ -149,7 +152,7 @@ pub fn run(context: &Context, args: Args) -> Result<()> {
             lines.iter().zip(1..).map(|((name, points), number)| (format!("{number} {name}"), points.clone()));
         output.write_text(&plot::svg("Bankrolls", numbered.collect())?)?;
     }
-    let text = format!("{}\n\n{}", summary::in_words(&report, simulation), chart::in_text(&lines));
+    let text = format!("{}\n\n{}", summary::in_words(&report, simulation, asked), chart::in_text(&lines));
     context.answer(SimResult::new(&report, simulation), text);
     Ok(())
 }

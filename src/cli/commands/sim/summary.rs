@@ -9,16 +9,28 @@ use crate::lab::sim::report::{Function, HeadToHead, Report};
 use crate::rules::amount::{difference, ether, gwei, rough_ether, signed_ether};
 use crate::rules::text::{grouped, printable};
 
-pub fn in_words(report: &Report, simulation: &Simulation) -> String {
+/// What the flags have asked about, beside who wins.
+#[derive(Clone, Copy)]
+pub struct Asked {
+    pub gas: bool,
+    pub bond: bool,
+}
+
+pub fn in_words(report: &Report, simulation: &Simulation, asked: Asked) -> String {
     let [games, ties, forfeits] = [report.games, report.ties, report.forfeits].map(grouped);
     let stake = ether(simulation.stake);
     let headline = format!("{games} matches at {stake}: {ties} tied, {forfeits} forfeited. Ether is conserved.");
     let gas_or_changes = match (&report.built_in, &simulation.artifact) {
-        (Some(built_in), Some(artifact)) => changes(&artifact.name, report, built_in),
-        _ => gas(report),
+        (Some(built_in), Some(artifact)) => Some(changes(&artifact.name, report, built_in)),
+        _ => asked.gas.then(|| gas(report)),
     };
-    [headline, standings(report, simulation), shares(report), luck(report), gas_or_changes, economy(report, simulation)]
-        .join("\n\n")
+    let mut parts = vec![headline, standings(report, simulation), shares(report), luck(report)];
+    parts.extend(gas_or_changes);
+    parts.push(economy(report, simulation));
+    // A bond that fails at its job is news even to someone who did not ask.
+    let has_failed = report.forfeits > 0 || !report.concession.pays_at(simulation.gas_price);
+    parts.extend((asked.bond || asked.gas || has_failed).then(|| bond_verdict(report, simulation)));
+    parts.join("\n\n")
 }
 
 fn standings(report: &Report, simulation: &Simulation) -> String {
@@ -97,17 +109,22 @@ fn changes(name: &str, own: &Report, built_in: &Report) -> String {
 
 fn economy(report: &Report, simulation: &Simulation) -> String {
     let cost = |gas: u64| ether(U256::from(gas) * simulation.gas_price);
-    let concession = report.concession;
     format!(
-        "The contract keeps {}: {} a match.\nA match costs {} gas: {} at {}.\n\
-         The bond is {} and a loser's reveal costs {},\nso {}.",
+        "The contract keeps {}: {} a match.\nA match costs {} gas: {} at {}.",
         ether(report.fees),
         rough_ether(report.fees / U256::from(report.games)),
         grouped(report.gas_of_a_match()),
         cost(report.gas_of_a_match()),
         gwei(simulation.gas_price.saturating_to()),
+    )
+}
+
+fn bond_verdict(report: &Report, simulation: &Simulation) -> String {
+    let concession = report.concession;
+    format!(
+        "The bond is {} and a loser's reveal costs {},\nso {}.",
         ether(concession.bond),
-        cost(concession.gas),
+        ether(U256::from(concession.gas) * simulation.gas_price),
         if concession.pays_at(simulation.gas_price) { "revealing pays" } else { "a rational loser stays silent" },
     )
 }
