@@ -264,3 +264,9 @@ fn a_mistyped_password_is_asked_for_again() {
     change.expect("Password for").send("plum\r").expect("New password");
     assert!(!change.text().contains("--password-file"));
 }
+
+#[test]
+fn deploy_says_that_it_has_no_account_before_it_prints_the_terms() {
+    let (_anvil, node) = start_anvil(SEPOLIA);
+    Home::new().run(&format!("deploy --rpc-url {}", node.url)).says("wallet").never_says("These terms");
+}

@@ -75,6 +75,8 @@ pub async fn run(context: &mut Context, Args { contract: args, series, verificat
     let claim = |folder: PathBuf| Ok([Verification::claim(&folder, "")?, Verification::claim(&folder, "series-")?]);
     let verification = verification.map(claim).transpose()?;
     let network = context.network().await?;
+    // Someone who has no account should learn that before they read the terms.
+    context.key_source(&network, KeyUse::Owner)?;
     let contract = args.read(network.chain.timing().await?.default_window())?;
     let terms = &contract.terms;
     context.narrate(win_table(&moves));

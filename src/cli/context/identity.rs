@@ -57,7 +57,7 @@ pub fn find_wallet(name: &str) -> Result<PathBuf> {
 }
 
 impl Context {
-    pub(super) fn key_source(&self, network: &Network, role: KeyUse) -> Result<KeySource> {
+    pub fn key_source(&self, network: &Network, role: KeyUse) -> Result<KeySource> {
         let choices = &self.choices;
         let dev = network.chain.is_dev();
         let named = |name: &str| match dev_accounts::number_of(name).filter(|_| dev) {
