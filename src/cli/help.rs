@@ -4,10 +4,12 @@ use clap::{Arg, CommandFactory};
 
 use super::commands::Cli;
 
-const FIRST_STEPS: [(&str, &str); 3] = [
-    ("rps invite", "Play a friend, who pastes the line that this prints"),
-    ("rps", "Practise against a bot, in the shell"),
-    ("rps invite --players 24", "Hold a knock-out for a class"),
+const FIRST_STEPS: [(&str, &str); 5] = [
+    ("rps", "Wager on the real contract, on a chain inside rps"),
+    ("rps node", "Start anvil with the contract, for two terminals"),
+    ("rps deploy --network NAME", "Put the contract on a testnet"),
+    ("rps audit --artifact FILE", "Try the known cheats on your own contract"),
+    ("rps invite", "Play a friend, or with --players a whole class"),
 ];
 
 const GROUPS: [(&str, &[&str]); 7] = [
@@ -61,7 +63,7 @@ pub fn command() -> clap::Command {
     let common: Vec<Arg> = root.get_arguments().cloned().collect();
     let heading = *root.get_styles().get_header();
     let name = *root.get_styles().get_literal();
-    let first_steps = FIRST_STEPS.map(|(command, what)| format!("  {name}{command:<25}{name:#}{what}\n")).concat();
+    let first_steps = FIRST_STEPS.map(|(command, what)| format!("  {name}{command:<27}{name:#}{what}\n")).concat();
     let groups =
         GROUPS.map(|(title, commands)| format!("{heading}{title:<20}{heading:#}{}\n", commands.join(", "))).concat();
     let template = format!(
@@ -78,7 +80,14 @@ fn with_options(command: clap::Command, parent: &str, common: &[Arg]) -> clap::C
     let command = command.mut_subcommands(|subcommand| with_options(subcommand, &path, common));
     let Some(used) = options_of(&path) else { return command };
     let is_used = |id: &str| id == "json" && path != "completions" || used.iter().any(|ids| ids.contains(&id));
-    command.args(common.iter().map(|option| option.clone().hide(!is_used(option.get_id().as_str()))))
+    // Most invitations have no stake, so their reader can skip whatever is about a chain.
+    let is_only_for_stakes =
+        |id: &str| ["invite", "join"].contains(&path.as_str()) && !["json", "yes", "verbose"].contains(&id);
+    command.args(common.iter().map(|option| {
+        let id = option.get_id().as_str();
+        let shown = option.clone().hide(!is_used(id));
+        if is_only_for_stakes(id) { shown.help_heading("The chain, for a game with a stake") } else { shown }
+    }))
 }
 
 #[cfg(test)]

@@ -45,7 +45,7 @@ use crate::chain::stakes::Action;
 use crate::rules::error::Problem;
 use crate::{Error, Result};
 
-/// Provably fair two-player games, for fun or for a stake.
+/// Rock-paper-scissors on a commit-reveal contract, with its simulator and client.
 #[derive(Parser)]
 #[command(name = "rps", bin_name = "rps", version, max_term_width = 80)]
 pub struct Cli {
@@ -163,7 +163,9 @@ pub enum Command {
     )]
     Sim(sim::Args),
     /// Play one round against the computer, proved fair by HMAC
-    #[command(after_help = "Example:\n  rps duel rock paper scissors")]
+    #[command(
+        after_help = "To check the HMAC with a calculator, give it the key as text, and not as hex.\nThe message is the computer's move.\n\nExample:\n  rps duel rock paper scissors"
+    )]
     Duel(duel::Args),
     /// Play the card game Wall to wall
     #[command(
