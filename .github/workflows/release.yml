@@ -10,12 +10,14 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+          # A binary needs the glibc that it was built on, or a later one.
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, container: "rust:1.95-bullseye" }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, container: "rust:1.95-bullseye" }
           - { os: macos-15, target: aarch64-apple-darwin }
           # GitHub's Intel Macs are being retired, so this one is cross-compiled, and cannot be tried out.
           - { os: macos-15, target: x86_64-apple-darwin, cross: true }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     env:
       TARGET: ${{ matrix.target }}
     steps:

@@ -25,4 +25,18 @@ jobs:
       - uses: mamba-org/setup-micromamba@v3
         if: matrix.script == 'test-long'
       - run: rustup toolchain install 1.95 --profile default && rustup override set 1.95
+      - uses: Swatinem/rust-cache@v2
+        with:
+          key: ${{ matrix.script }}
+      # One long test fills a small disk of its own, in a user namespace, which Ubuntu 24.04 forbids by default.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+        if: matrix.script == 'test-long'
       - run: scripts/${{ matrix.script }}
+
+  macos:
+    runs-on: macos-15
+    steps:
+      - uses: actions/checkout@v7
+      - run: rustup toolchain install 1.95 --profile minimal && rustup override set 1.95
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo build --locked
