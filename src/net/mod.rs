@@ -20,6 +20,7 @@ mod link;
 mod relays;
 mod resolver;
 mod route;
+pub mod server;
 mod switchboard;
 
 pub use iroh::RelayUrl;

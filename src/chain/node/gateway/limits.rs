@@ -1,27 +1,20 @@
 //! What one machine may ask of a gateway, and how much memory its replies may hold.
 
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Arc;
 
 use hyper::body::Bytes;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::Instant;
 use tokio_util::sync::DropGuard;
 
-use crate::system::lock;
-
-/// The limit for each client machine, which may take two seconds' worth at once.
-const REQUESTS_A_SECOND: u32 = 300;
-const BURST: Duration = Duration::from_secs(2);
+use crate::net::server::{self, RateLimit};
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
 const REPLY_BYTES_OF_A_MACHINE: usize = 24 << 20;
 pub const REPLY_BYTES_IN_ALL: usize = 64 << 20;
 
-/// One machine's share of the gateway. Each of its connections holds a reference.
+/// One machine's share of the gateway.
 pub struct Budget {
-    /// The time up to which the machine has spent its requests.
-    spent_until: Mutex<Instant>,
+    pub requests: RateLimit,
     /// A permit for each byte of replies: the machine's own, and everyone's.
     memory: [Arc<Semaphore>; 2],
 }
@@ -29,22 +22,13 @@ pub struct Budget {
 impl Budget {
     pub fn new(everyones_memory: Arc<Semaphore>) -> Self {
         let own_memory = Arc::new(Semaphore::new(REPLY_BYTES_OF_A_MACHINE));
-        Self { spent_until: Mutex::new(Instant::now()), memory: [own_memory, everyones_memory] }
+        Self { requests: RateLimit::for_requests(), memory: [own_memory, everyones_memory] }
     }
+}
 
-    pub fn is_in_debt(&self) -> bool {
-        *lock(&self.spent_until) > Instant::now()
-    }
-
-    pub fn admit(&self, requests: usize) -> bool {
-        let mut spent_until = lock(&self.spent_until);
-        let now = Instant::now();
-        let after = (*spent_until).max(now) + Duration::from_secs(requests as u64) / REQUESTS_A_SECOND;
-        let is_admitted = after <= now + BURST;
-        if is_admitted {
-            *spent_until = after;
-        }
-        is_admitted
+impl server::Budget for Budget {
+    fn is_in_debt(&self) -> bool {
+        self.requests.is_in_debt()
     }
 }
 

@@ -3,11 +3,8 @@
 mod limits;
 mod names;
 
-use std::collections::HashMap;
 use std::convert::Infallible;
-use std::net::IpAddr;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::Arc;
 
 use alloy::primitives::{Address, U64};
 use http_body_util::{BodyExt, Full, Limited};
@@ -20,8 +17,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, mpsc};
-use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use self::limits::{Budget, MeteredReply, NoRoom, REPLY_BYTES_IN_ALL};
@@ -30,7 +26,7 @@ use self::names::{NAMES_METHOD, SET_NAME_METHOD};
 use super::dev_chain::{CONTRACT_METHOD, FAUCET_METHOD};
 use super::{Chain, RpcUrl};
 use crate::Result;
-use crate::system::lock;
+use crate::net::server;
 use crate::system::waits::Wait;
 
 /// The methods that are passed to the node. All others are refused, including any that anvil gains later.
@@ -68,8 +64,6 @@ const MAX_REQUEST_BYTES: usize = 128 << 10;
 /// ethers sends this many calls in one request.
 const MAX_BATCH: usize = 100;
 const MAX_CALL_GAS: u64 = 30_000_000;
-const CONNECTIONS_OF_A_MACHINE: usize = 100;
-const MAX_CONNECTIONS: usize = 450;
 const UNAVAILABLE: (i64, &str) = (-32603, "the chain is unavailable");
 
 pub struct Gateway {
@@ -78,8 +72,6 @@ pub struct Gateway {
     chain: Chain,
     contract: Address,
     names: RoomNames,
-    machines: Mutex<HashMap<IpAddr, Arc<Budget>>>,
-    reply_memory: Arc<Semaphore>,
 }
 
 /// Why a whole request gets no answer.
@@ -102,30 +94,18 @@ impl Gateway {
     /// `chain` is the one at `node`.
     pub fn new(node: RpcUrl, chain: Chain, contract: Address, names: RoomNames) -> Result<Self> {
         let client = crate::system::http::client_for(&node.0)?;
-        let reply_memory = Arc::new(Semaphore::new(REPLY_BYTES_IN_ALL));
-        Ok(Self { client, node, chain, contract, names, machines: Mutex::default(), reply_memory })
+        Ok(Self { client, node, chain, contract, names })
     }
 
     pub async fn serve(self, listener: TcpListener) -> Infallible {
         let gateway = Arc::new(self);
-        let mut connections = JoinSet::new();
-        loop {
-            let Ok((stream, peer)) = listener.accept().await else {
-                // Accepting fails when, for example, this process has run out of files.
-                sleep(Duration::from_millis(50)).await;
-                continue;
-            };
-            while connections.try_join_next().is_some() {}
-            let Some(budget) = gateway.budget_of(peer.ip()).filter(|_| connections.len() < MAX_CONNECTIONS) else {
-                continue;
-            };
-            connections.spawn(gateway.clone().serve_one(stream, budget));
-        }
+        let reply_memory = Arc::new(Semaphore::new(REPLY_BYTES_IN_ALL));
+        let new_budget = || Budget::new(reply_memory.clone());
+        server::accept(listener, new_budget, |stream, budget| gateway.clone().serve_one(stream, budget)).await
     }
 
     /// Closes the connection if a reply is left unread for long, since that holds memory which others need.
     async fn serve_one(self: Arc<Self>, stream: TcpStream, budget: Arc<Budget>) {
-        let _ = stream.set_nodelay(true);
         let (replies, mut unwritten) = mpsc::unbounded_channel();
         let service = service_fn(|request| self.respond(request, &budget, &replies));
         let mut server = http1::Builder::new();
@@ -142,14 +122,6 @@ impl Gateway {
             _ = server.serve_connection(TokioIo::new(stream), service) => {}
             () = is_left_unread => {}
         }
-    }
-
-    /// `None` if the machine has too many connections.
-    fn budget_of(&self, machine: IpAddr) -> Option<Arc<Budget>> {
-        let mut machines = lock(&self.machines);
-        machines.retain(|_, budget| Arc::strong_count(budget) > 1 || budget.is_in_debt());
-        let budget = machines.entry(machine).or_insert_with(|| Arc::new(Budget::new(self.reply_memory.clone())));
-        (Arc::strong_count(budget) <= CONNECTIONS_OF_A_MACHINE).then(|| budget.clone())
     }
 
     /// `replies` is sent a token that is cancelled once the reply has been written.
@@ -181,7 +153,7 @@ impl Gateway {
         let body =
             timeout(Wait::GatewayClient.duration(), Limited::new(request.into_body(), MAX_REQUEST_BYTES).collect())
                 .await;
-        if !budget.admit(1) {
+        if !budget.requests.admit(1) {
             return Err(TOO_MANY);
         }
         let Ok(Ok(body)) = body else {
@@ -190,7 +162,7 @@ impl Gateway {
         let mut reply = MeteredReply::default();
         match serde_json::from_slice(&body.to_bytes()) {
             Ok(Value::Array(batch)) if (1..=MAX_BATCH).contains(&batch.len()) => {
-                if !budget.admit(batch.len() - 1) {
+                if !budget.requests.admit(batch.len() - 1) {
                     return Err(TOO_MANY);
                 }
                 for (place, request) in batch.iter().enumerate() {
