@@ -14,15 +14,20 @@ mod chain;
 mod cli;
 #[cfg(feature = "app")]
 mod lab;
-#[cfg(feature = "app")]
+// A browser uses only a guest's side.
+#[cfg(feature = "net")]
+#[cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
 mod net;
 // With no I/O built in, nothing calls most of the rules.
 #[cfg_attr(not(feature = "app"), allow(dead_code, unused_imports))]
 mod rules;
 #[cfg(feature = "app")]
 mod store;
-#[cfg(feature = "app")]
+#[cfg(feature = "net")]
+#[cfg_attr(not(feature = "app"), allow(dead_code))]
 mod system;
+#[cfg(all(feature = "web", not(feature = "app")))]
+mod web;
 
 pub use alloy::primitives::{Address, I256, U256};
 

@@ -1,6 +1,10 @@
 //! Where other machines could reach this one.
 
+use reqwest::{Client, Url};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
+
+use crate::Result;
+use crate::system::http;
 
 /// This machine's addresses on its networks, IPv4 first. It is empty if there is only loopback.
 pub fn own_addresses() -> Vec<IpAddr> {
@@ -45,6 +49,21 @@ pub fn is_on_local_network(address: IpAddr) -> bool {
             address.is_loopback() || address.is_unique_local() || address.is_unicast_link_local() || is_neighbour
         }
     }
+}
+
+/// `None` if the URL has a name, and not an address.
+pub fn address_in(url: &Url) -> Option<IpAddr> {
+    url.host_str()?.trim_matches(['[', ']']).parse().ok()
+}
+
+/// Whether the URL leads to this machine or its network, which a proxy could not reach.
+pub fn is_nearby(url: &Url) -> bool {
+    http::is_loopback(url) || address_in(url).is_some_and(is_on_local_network)
+}
+
+/// For a relay, or for another rps.
+pub(super) fn client_for(url: &Url) -> Result<Client> {
+    http::client(url, is_nearby(url))
 }
 
 /// WSL 2 is behind a NAT unless its networking is mirrored, and no other machine can then reach its addresses.

@@ -1,9 +1,9 @@
 //! The guest's side of a ticket: dialling the host, and dialling again whenever the connection breaks.
 
 use alloy::primitives::B256;
+use n0_future::task::AbortOnDropHandle;
+use n0_future::time::{sleep, timeout};
 use tokio::sync::{mpsc, watch};
-use tokio::time::{sleep, timeout};
-use tokio_util::task::AbortOnDropHandle;
 
 use super::{Connection, Endpoint, Exchange, Link, LinkState, PeerAddress, ReadError, Route};
 use crate::rules::invitation::greeting::{Greeting, KeyProof, REVISION, Rejection};
@@ -115,14 +115,20 @@ impl Caller {
         resumes: bool,
     ) -> Option<Result<(Visitor, Connection), Rejection>> {
         let player = KeyProof::of(&self.guest, [self.endpoint.id(), self.ticket.endpoint]);
-        let hello =
-            Greeting::Hello { secret: self.ticket.secret, resumes, player, revision: REVISION, seat: Some(self.seat) };
+        let hello = Greeting::Hello {
+            secret: self.ticket.secret,
+            resumes,
+            player,
+            revision: REVISION,
+            seat: Some(self.seat),
+            browser: super::platform::IS_BROWSER,
+        };
         connection.writer.write(&hello).await?;
         Some(match connection.reader.read().await {
             Ok(Greeting::Welcome { player, revision }) => {
                 let person = player.checked([self.ticket.endpoint, self.endpoint.id()]);
                 let address = connection.remote_address();
-                let host = |person| Visitor { person, seat: None, is_current: revision >= REVISION, address };
+                let host = |person| Visitor { is_current: revision >= REVISION, address, ..Visitor::new(person) };
                 person.map(|person| (host(person), connection)).ok_or(Rejection::Malformed)
             }
             Ok(Greeting::Refused { reason }) => Err(reason),

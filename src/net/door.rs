@@ -108,7 +108,8 @@ fn addresses_of(endpoint: &Endpoint) -> Vec<SocketAddr> {
 impl Doorkeeper {
     async fn greet(self: Arc<Self>, mut connection: Connection) -> Option<()> {
         let endpoint = connection.remote_endpoint();
-        let Ok(Greeting::Hello { secret, resumes, player, revision, seat }) = connection.reader.read().await else {
+        let Ok(Greeting::Hello { secret, resumes, player, revision, seat, browser }) = connection.reader.read().await
+        else {
             return refuse(connection, Rejection::Malformed).await;
         };
         // Comparing hashes keeps the time that this takes from saying how much of a guess was right.
@@ -129,7 +130,8 @@ impl Doorkeeper {
             None if is_replaced || resumes && !is_current => refuse(connection, Rejection::Replaced).await,
             None if resumes => refuse(connection, Rejection::Forgotten).await,
             None => {
-                let visitor = Visitor { person, seat, is_current, address: connection.remote_address() };
+                let address = connection.remote_address();
+                let visitor = Visitor { person, seat, is_current, is_browser: browser, address };
                 // A greeting has only a few seconds. This task ends with the conversation, or with the switchboard.
                 tokio::spawn(self.converse(connection, visitor));
                 Some(())

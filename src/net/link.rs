@@ -7,10 +7,10 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use n0_future::task::AbortOnDropHandle;
+use n0_future::time::timeout;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, watch};
-use tokio::time::timeout;
-use tokio_util::task::AbortOnDropHandle;
 
 use super::connection::{Reader, Writer};
 use super::{Connection, ReadError, WireMessage};

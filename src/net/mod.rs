@@ -7,39 +7,54 @@
 //!   state on disk, and whose players may restart. A [`Handshake`] proves who is at the far end.
 //! - A [`Link`] delivers every message once and in order, for as long as both processes live.
 //!
-//! An invitation's links come in through a host's [`Door`], or a guest's [`dial`], and meet at a [`Switchboard`].
+//! An invitation's links come in through a host's [`Door`], or a guest's [`dial`], and meet at a [`Switchboard`]. A browser
+//! has only the guest's side of that. It gets its page, and a relay, from [`page`].
 
-mod addresses;
 mod caller;
-mod channel;
 mod connection;
-mod door;
 mod endpoint;
-mod handshake;
 mod link;
+mod platform;
 mod relays;
-mod resolver;
 mod route;
-pub mod server;
 mod switchboard;
 
 pub use iroh::RelayUrl;
 
-pub use self::addresses::{
-    ipv4_address_towards, is_behind_wsl_nat, is_on_local_network, own_addresses, own_ipv4_address,
-};
 pub use self::caller::dial;
-pub use self::channel::{CHANNEL_CAPACITY, Carrier, PeerChannel};
 pub use self::connection::{Connection, ReadError};
-pub use self::door::Door;
 pub use self::endpoint::{Endpoint, EndpointOptions, PeerAddress, Protocol};
-pub use self::handshake::Handshake;
 pub use self::link::{Link, LinkState};
 pub use self::relays::{name_relays, public_relays};
 pub use self::route::Route;
 #[cfg(test)]
 pub use self::switchboard::Conversation;
 pub use self::switchboard::{Exchange, Switchboard};
+
+// A browser has none of the rest.
+#[cfg(feature = "app")]
+mod addresses;
+#[cfg(feature = "app")]
+mod answering;
+#[cfg(feature = "app")]
+mod channel;
+#[cfg(feature = "app")]
+mod door;
+#[cfg(feature = "app")]
+mod handshake;
+#[cfg(feature = "app")]
+pub mod server;
+
+#[cfg(feature = "app")]
+pub use self::addresses::{
+    address_in, ipv4_address_towards, is_behind_wsl_nat, is_on_local_network, own_addresses, own_ipv4_address,
+};
+#[cfg(feature = "app")]
+pub use self::channel::{CHANNEL_CAPACITY, Carrier, PeerChannel};
+#[cfg(feature = "app")]
+pub use self::door::Door;
+#[cfg(feature = "app")]
+pub use self::handshake::Handshake;
 
 /// What a connection can carry. Each message travels as one line of JSON.
 pub trait WireMessage:

@@ -1,16 +1,11 @@
-//! Relays: naming them, and reaching them as this machine reaches any other server.
+//! Relays: naming them, and staying with one that works.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use futures_util::future::{BoxFuture, join_all};
-use hyper_util::client::proxy::matcher::Matcher;
-use iroh::tls::CaTlsConfig;
 use iroh::{RelayConfig, RelayMode, RelayUrl, Watcher};
-use reqwest::Url;
-use tokio::time::{Instant, timeout};
+use n0_future::time::{Instant, timeout};
 
-use crate::system::http;
 use crate::system::waits::Wait;
 
 /// The relays that iroh's makers run.
@@ -25,40 +20,6 @@ pub fn name_relays(relays: &[RelayUrl]) -> String {
     }
     let origins: Vec<String> = relays.iter().map(|url| url.origin().ascii_serialization()).collect();
     format!("the relay at {}", origins.join(" or "))
-}
-
-/// iroh would otherwise trust only the certificates that it was built with.
-pub(super) fn system_certificates() -> CaTlsConfig {
-    CaTlsConfig::custom_server_cert_verifier(Arc::new(|provider| {
-        Ok(Arc::new(rustls_platform_verifier::Verifier::new(provider).map_err(std::io::Error::other)?))
-    }))
-}
-
-/// The proxy that a request to this relay would use. iroh's own reading of the environment ignores the URL's scheme and
-/// `NO_PROXY`.
-pub(super) fn proxy_for(relay: &RelayUrl) -> Option<Url> {
-    let proxy = Matcher::from_env().intercept(&relay.as_str().parse().ok()?).filter(|_| !http::is_loopback(relay))?;
-    // The matcher leaves out the proxy's user and password, which the variable has.
-    let variables = [format!("{}_proxy", relay.scheme()), "all_proxy".into()];
-    let values = variables.iter().flat_map(|name| [name.to_uppercase(), name.clone()]).flat_map(std::env::var);
-    let with_password = values.flat_map(|value| Url::parse(&value)).find(|url| url.host_str() == proxy.uri().host());
-    with_password.or_else(|| Url::parse(&proxy.uri().to_string()).ok())
-}
-
-/// Why no relay answers a plain request. `None` if one does. iroh does not report why its own probes fail.
-pub(super) fn why_unreachable(relays: &[RelayUrl]) -> BoxFuture<'_, Option<String>> {
-    // Boxed, so that the compiler need not look through an HTTP client's types in every caller.
-    Box::pin(async move {
-        let failures: Option<Vec<String>> = join_all(relays.iter().map(why_ping_fails)).await.into_iter().collect();
-        failures?.into_iter().next()
-    })
-}
-
-async fn why_ping_fails(relay: &RelayUrl) -> Option<String> {
-    let request = http::client_for(relay).ok()?.get(relay.join("/ping").ok()?);
-    let error = request.send().await.err()?;
-    let failure = if error.is_dns() { "its name cannot be resolved: " } else { "" };
-    Some(format!("{failure}{}", http::root_cause(error)))
 }
 
 /// Left to itself, iroh would go on trying a dead relay for half a minute before it moved to another. It would wait as long

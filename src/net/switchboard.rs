@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use n0_future::time::timeout;
 use tokio::sync::mpsc;
-use tokio::time::timeout;
 
 use super::{Link, LinkState};
 use crate::rules::invitation::Message;

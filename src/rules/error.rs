@@ -3,6 +3,8 @@
 
 use std::fmt;
 
+use super::invitation::greeting::Rejection;
+
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -53,6 +55,10 @@ pub enum Problem {
     BeforeDeadline(u64),
     /// The user was asked whether to go on, and said no.
     Declined,
+    /// The host of an invitation has turned this guest away.
+    Rejected(Rejection),
+    /// A ticket or its terms are those of a later release.
+    NewerRelease,
 }
 
 /// A next step that a front end can put in its own terms, such as a flag or a command.

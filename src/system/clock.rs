@@ -1,6 +1,6 @@
 //! The wall clock, for times that are saved or compared with a block's. Spans within a process use tokio's `Instant`.
 
-use std::time::SystemTime;
+use n0_future::time::SystemTime;
 
 pub fn now() -> SystemTime {
     #[cfg(test)]

@@ -7,6 +7,10 @@ use reqwest::{Client, Url};
 use crate::{Error, Result};
 
 pub fn client_for(url: &Url) -> Result<Client> {
+    client(url, is_loopback(url))
+}
+
+pub fn client(url: &Url, bypasses_proxy: bool) -> Result<Client> {
     // Installing fails only if the program that embeds rps has chosen a provider already, which serves as well.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds minutes faster than aws-lc")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -17,7 +21,7 @@ pub fn client_for(url: &Url) -> Result<Client> {
         // Loading the system's certificates would take longer than a whole local match.
         client = client.tls_certs_only([]);
     }
-    if is_loopback(url) {
+    if bypasses_proxy {
         client = client.no_proxy();
     }
     client.build().map_err(|why| Error::failed(format!("cannot set up HTTP: {}", root_cause(why))))

@@ -1,9 +1,12 @@
 //! What the machine gives: files, the clock, randomness, HTTP, tasks, and strategy programs. `waits` has every fixed
 //! wait.
 
+#[cfg(feature = "app")]
 pub mod chooser;
 pub mod clock;
+#[cfg(feature = "app")]
 pub mod files;
+#[cfg(feature = "app")]
 pub mod http;
 pub mod randomness;
 pub mod tasks;

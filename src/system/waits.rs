@@ -63,7 +63,7 @@ waits! {
     /// For a broken connection to be made again in a game with no clock, before the other player counts as gone. iroh
     /// takes up to 20 seconds to notice that a relay has gone silent.
     Reconnection = from_secs(30),
-    /// The same, for a person at a terminal, who can press Ctrl-C.
+    /// The same, for a person at a terminal, who can press Ctrl-C. It is also the wait for a browser, and by one.
     ReconnectionAtTerminal = from_secs(120),
     /// The same for a knock-out's organiser, with no person at a terminal.
     Organiser = from_secs(600),
@@ -71,6 +71,9 @@ waits! {
     Formality = from_secs(10),
     /// For the other player to hear a goodbye, if they lack nothing else.
     Goodbye = from_secs(1),
+
+    /// For a browser to ask for a file of the page, and to read it.
+    PageClient = from_secs(60),
 
     // Strategies, the bot, and other processes
     /// For a strategy program's answer.

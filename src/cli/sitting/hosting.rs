@@ -146,7 +146,7 @@ async fn organise(
     let own_saves = context.home.journal()?.guests_sitting(keccak256(door.ticket.endpoint), &identity.name)?;
     let setup = preferences.setup(context, Part::Organiser);
     let driver = Driver::open(setup, own_saves, own_switchboard, &Randomness::System).await?;
-    let visitor = |seat| Visitor { person: identity.person(), seat, is_current: true, address: None };
+    let visitor = |seat| Visitor { seat, ..Visitor::new(identity.person()) };
     let as_guest = exchange.connect(visitor(Some(driver.seat_secret()))).await;
     let (commands, to_organiser) = mpsc::unbounded_channel();
     let _ = commands.send(Input::OwnClient(as_guest.id));

@@ -55,6 +55,7 @@ impl Preferences {
         let patience = Patience {
             formality: Wait::Formality.duration(),
             friend: reconnection_wait(),
+            browser: Wait::ReconnectionAtTerminal.duration(),
             organiser: (!is_at_terminal).then(|| Wait::Organiser.duration()),
         };
         Setup {

@@ -5,6 +5,7 @@ use alloy::sol_types::SolValue;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::rules::error::Problem;
 use crate::rules::invitation::{Identity, Person};
 use crate::rules::signing::{Digest, Signature};
 
@@ -24,6 +25,8 @@ pub enum Greeting {
         /// What proves the guest's seat.
         #[serde(default)]
         seat: Option<B256>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        browser: bool,
     },
     Welcome {
         player: KeyProof,
@@ -89,6 +92,6 @@ impl Rejection {
                 ("the host's rps and this one do not understand each other", NEW_TICKET)
             }
         };
-        Error::failed(cause).with_hint(hint)
+        Error::of(Problem::Rejected(self), cause).with_hint(hint)
     }
 }

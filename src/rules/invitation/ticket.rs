@@ -10,6 +10,7 @@ use bech32::primitives::decode::CheckedHrpstring;
 use bech32::{Bech32m, Checksum, Hrp};
 use iroh_base::RelayUrl;
 
+use crate::rules::error::Problem;
 use crate::rules::text::trim_pasted;
 use crate::{Error, Result};
 
@@ -78,7 +79,7 @@ impl Ticket {
         match bytes_in(text).ok_or_else(damaged)?.split_first() {
             Some((&VERSION, fields)) => Self::from_fields(fields).ok_or_else(damaged),
             Some((version, _)) if *version > VERSION => {
-                Err(Error::failed(format!("the ticket has version {version}, from a newer rps"))
+                Err(Error::of(Problem::NewerRelease, format!("the ticket has version {version}, from a newer rps"))
                     .with_hint("upgrade rps"))
             }
             _ => Err(damaged()),

@@ -22,8 +22,17 @@ pub struct Visitor {
     pub seat: Option<B256>,
     /// They know the messages that the protocol's second revision added.
     pub is_current: bool,
+    /// They say that they are a page, which falls silent whenever its phone is locked.
+    pub is_browser: bool,
     /// `None` through a relay.
     pub address: Option<SocketAddr>,
+}
+
+impl Visitor {
+    /// A terminal of this release, with no seat and no known address.
+    pub fn new(person: Person) -> Self {
+        Self { person, seat: None, is_current: true, is_browser: false, address: None }
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -10,6 +10,7 @@
 //! | `friends` | Two players: going on from what was saved, and agreeing on each game |
 //! | `entrant` | A knock-out: checking what the organiser announces, and playing when called |
 //! | `unstaked` | A series or a card game with no chain, whose `steps` are saved before they are sent |
+//! | `reload` | What a page needs to go on as if it had never stopped |
 //! | `agreement` | A series for a stake, until both have staked: the wallets, a gift, and the offer |
 //! | `stakes` | The stakes that are live, and their results |
 
@@ -17,6 +18,8 @@ mod agreement;
 mod entrant;
 mod friends;
 pub mod orders;
+#[cfg(any(feature = "web", test))]
+mod reload;
 mod seat;
 mod stakes;
 mod steps;
@@ -38,7 +41,7 @@ use self::entrant::Entrant;
 use self::orders::Report;
 use self::seat::{Peer, Seat};
 use self::stakes::LiveStake;
-use self::steps::SignedGame;
+pub use self::steps::SignedGame;
 use self::unstaked::{Begun, Playing};
 pub use self::vocabulary::{
     Ending, Event, GameResult, Input, Interrupted, Outcome, Outputs, Part, Patience, Question, Setup, Stop, WonBy,

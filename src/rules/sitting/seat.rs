@@ -4,8 +4,9 @@
 use alloy::primitives::B256;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Part, Sitting, Stop};
+use super::{Event, Part, Patience, Sitting, Stop};
 use crate::Error;
+use crate::rules::error::Problem;
 use crate::rules::invitation::greeting::Rejection;
 use crate::rules::invitation::{Foul, Message, Person, Proposal};
 use crate::rules::machine::{FromPeer, Hangup, PeerId, ToPeer, Visitor};
@@ -28,11 +29,13 @@ pub struct Peer {
 pub struct Seat {
     pub person: Person,
     secret: Option<B256>,
+    #[serde(default)]
+    is_browser: bool,
 }
 
 impl Seat {
     pub fn of(visitor: &Visitor) -> Self {
-        Self { person: visitor.person.clone(), secret: visitor.seat }
+        Self { person: visitor.person.clone(), secret: visitor.seat, is_browser: visitor.is_browser }
     }
 }
 
@@ -65,7 +68,9 @@ impl Sitting {
 
     pub(super) fn check_connection(&mut self) -> Result<(), Stop> {
         let is_knock_out = matches!(self.state.terms, Some(Proposal::KnockOut(_)));
-        let patience = if is_knock_out { self.setup.patience.organiser } else { Some(self.setup.patience.friend) };
+        let Patience { friend, browser, organiser, .. } = self.setup.patience;
+        let is_browser = self.state.friend.as_ref().is_some_and(|friend| friend.is_browser);
+        let patience = if is_knock_out { organiser } else { Some(if is_browser { browser } else { friend }) };
         // A staked series has a connection and deadlines of its own, so the friend has until its end to come back.
         if self.stake_in_play().is_some_and(|stake| stake.has_begun) && !is_knock_out {
             self.alone_since = self.alone_since.map(|_| self.clock.now());
@@ -160,7 +165,10 @@ impl Sitting {
         let refuse = |cause: &str, hint: &str| Err(Stop::Failed(Error::failed(cause).with_hint(hint)));
         let is_knock_out = matches!(terms, Proposal::KnockOut(_));
         match terms.of_each_game() {
-            Proposal::Unknown => return refuse("the invitation is for a game of a newer rps", "upgrade rps"),
+            Proposal::Unknown => {
+                let error = Error::of(Problem::NewerRelease, "the invitation is for a game of a newer rps");
+                return Err(Stop::Failed(error.with_hint("upgrade rps")));
+            }
             Proposal::Stake(_) if is_knock_out && !peer.visitor.is_current => {
                 return refuse("the organiser's rps cannot prove a staked result", "ask them to upgrade rps");
             }

@@ -27,16 +27,21 @@ impl Player {
         let setup = Setup {
             identity: identity(is_host),
             part: if is_host { Part::Host(terms) } else { Part::Guest },
-            games: Some(1),
+            games: None,
             gives_unasked: false,
             is_person: true,
             wants_record: false,
-            patience: Patience { formality: Duration::MAX / 4, friend: Duration::MAX / 4, organiser: None },
+            patience: Patience {
+                formality: Duration::MAX / 4,
+                friend: Duration::from_secs(30),
+                browser: Duration::from_secs(120),
+                organiser: None,
+            },
         };
-        let machine = Sitting::new(setup, &saved, [is_host.into(); 32]).unwrap();
+        let machine = Sitting::new(setup, &saved, [is_host.into(); 32]).unwrap().after_reload();
         let mut player = Self { machine, saved, unsent: Vec::new() };
         player.prepare();
-        let visitor = Visitor { person: identity(!is_host).person(), seat: None, is_current: true, address: None };
+        let visitor = Visitor::new(identity(!is_host).person());
         player.take(Input::Peer(PEER, FromPeer::Arrived(visitor)));
         player
     }
@@ -87,7 +92,7 @@ fn a_guest_who_has_seen_the_hosts_move_cannot_sign_another_after_the_host_restar
     restarted.talk_to(&mut cheat);
     cheat.take(Input::Move(2));
     restarted.talk_to(&mut cheat);
-    let Some(Playing { signed: SignedGame::Series(series), .. }) = &restarted.machine.game else { panic!("no game") };
+    let Some((_, SignedGame::Series(series))) = restarted.machine.latest_game() else { panic!("no game") };
     assert_eq!(series.score(), [1, 0]);
 }
 
@@ -97,4 +102,31 @@ fn a_guest_cannot_tell_a_host_that_the_host_has_lost_a_game() {
     let game = SavedGame { values: [B256::ZERO; 2], is_over: false, skipped: 0, steps: Vec::new() };
     host.take(Input::Peer(PEER, FromPeer::Message(Message::Resume(Resume { ready: None, game: Some(game) }))));
     assert_eq!(host.machine.results(), []);
+}
+
+#[test]
+fn a_reload_between_games_is_no_yes_to_another() {
+    let [mut host, mut guest] = [true, false].map(|is_host| Player::start(is_host, Saved::default()));
+    for _ in 0..2 {
+        host.talk_to(&mut guest);
+        host.take(Input::Move(1));
+        guest.take(Input::Move(0));
+    }
+    host.talk_to(&mut guest);
+    assert_eq!(Player::start(false, guest.saved).machine.question(), Some(Question::Again(1)));
+}
+
+#[test]
+fn a_host_waits_longer_for_a_browser() {
+    for (is_browser, seconds) in [(false, 30), (true, 120)] {
+        let [mut host, mut guest] = [true, false].map(|is_host| Player::start(is_host, Saved::default()));
+        host.machine.peer.as_mut().unwrap().visitor.is_browser = is_browser;
+        host.talk_to(&mut guest);
+        host.take(Input::Peer(PEER, FromPeer::Down));
+        let has_given_up = |second: &u64| {
+            host.machine.handle(Input::Tick, Duration::from_secs(*second));
+            host.machine.ending().is_some()
+        };
+        assert_eq!((1..1000).find(has_given_up), Some(seconds));
+    }
 }

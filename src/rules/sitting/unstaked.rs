@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::steps::SignedGame;
 use super::{Event, GameResult, Outcome, Question, STEPS, Sitting, Stop, WonBy};
 use crate::rules::commitment::Secret;
+use crate::rules::invitation::record::InvitationRecord;
 use crate::rules::invitation::{Meeting, Message, Proposal};
 use crate::rules::machine::Save;
 use crate::rules::series::transcript::SPARE_TIES_OFF_CHAIN;
@@ -271,10 +272,14 @@ impl Sitting {
         Some(GameResult { game: begun.number, opponent, outcome, how, score, throws, stake: None })
     }
 
+    /// Of the latest game with no stake, as far as it has been played.
+    pub fn record(&self) -> Option<InvitationRecord> {
+        self.game.as_ref()?.signed.record(self.state.terms.as_ref()?, self.state.game.as_ref()?.meeting.clone())
+    }
+
     fn tell_record(&mut self) {
         if self.setup.wants_record
-            && let (Some(terms), Some(begun), Some(game)) = (&self.state.terms, &self.state.game, &self.game)
-            && let Some(record) = game.signed.record(terms, begun.meeting.clone())
+            && let Some(record) = self.record()
         {
             self.tell(Event::Record(Box::new(record)));
         }

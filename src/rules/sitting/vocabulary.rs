@@ -48,6 +48,8 @@ pub struct Patience {
     pub formality: Duration,
     /// For a friend's connection to come back.
     pub friend: Duration,
+    /// The same, if the friend is in a browser.
+    pub browser: Duration,
     /// The same for an organiser's. `None` is for ever.
     pub organiser: Option<Duration>,
 }

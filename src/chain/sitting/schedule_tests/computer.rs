@@ -118,7 +118,12 @@ impl Computer {
             gives_unasked: false,
             is_person: false,
             wants_record: true,
-            patience: Patience { formality: Duration::from_secs(10), friend: minutes(2), organiser: Some(minutes(10)) },
+            patience: Patience {
+                formality: Duration::from_secs(10),
+                friend: minutes(2),
+                browser: minutes(2),
+                organiser: Some(minutes(10)),
+            },
         };
         self.stake_yeses +=
             if let Proposal::KnockOut(terms) = &self.terms { terms.rounds().into() } else { games.unwrap_or(1) };
@@ -129,6 +134,7 @@ impl Computer {
             person: self.identity.person(),
             seat: Some(driver.seat_secret()),
             is_current: true,
+            is_browser: false,
             address: None,
         };
         let (commands, to_driver) = mpsc::unbounded_channel();

@@ -188,7 +188,7 @@ async fn run(seed: u64) -> [u64; 5] {
 
     let leavers: Vec<bool> = computers.iter().map(|_| seed.is_multiple_of(3) && rng.random_ratio(1, 3)).collect();
     let wires: Vec<Wire> = computers.iter().map(|computer| computer.wire.clone()).collect();
-    let host = Visitor { person: computers[0].identity.person(), seat: None, is_current: true, address: None };
+    let host = Visitor::new(computers[0].identity.person());
     let organising = organise(Plan { terms, seed: plan_seed }, node, door, wires, host, fork(&mut rng));
     let playing = join_all(computers.iter_mut().zip(&leavers).map(|(computer, leaves)| take_part(computer, *leaves)));
     let all = timeout(Duration::from_secs(8000), Box::pin(async { tokio::join!(organising, playing) }));

@@ -31,6 +31,9 @@ const TIME_TO_RECONNECT: Duration = Duration::from_secs(10);
 /// A player with no terminal stops dialling after this long, so an outage stops the clocks for no longer.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
 
+/// A phone locks its screen while its owner waits for the others, and that is not leaving.
+const LOCKED_PHONE_IN_LOBBY: Duration = Duration::from_secs(600);
+
 // The lists that an organiser saves, beside one for each running game.
 const PLAN: &str = "plan";
 const SEATS: &str = "seats";
@@ -294,7 +297,9 @@ impl Organiser {
     /// A player of the bracket keeps their conversation, since a client of the first revision cannot begin another.
     fn drop_sleepers(&mut self) {
         let has_overslept = |(id, client): (&PeerId, &Client)| {
-            let is_late = self.has_run_out(self.move_time(), client.down_since?);
+            let is_waiting_phone = client.visitor.is_browser && self.lobby.0.iter().any(|(holder, _)| holder == id);
+            let patience = if is_waiting_phone { LOCKED_PHONE_IN_LOBBY } else { Duration::ZERO };
+            let is_late = self.has_run_out(patience.max(self.move_time()), client.down_since?);
             (is_late && !self.players.iter().any(|player| player.client == Some(*id))).then_some(*id)
         };
         for id in Vec::from_iter(self.clients.iter().filter_map(has_overslept)) {
