@@ -35,7 +35,9 @@ pub fn run_schedules<const N: usize>(
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
         runtime.unwrap().block_on(clock::simulated::during(Box::pin(schedule(seed))))
     };
-    seeds.into_par_iter().map(run).reduce(|| [0; N], |a, b| std::array::from_fn(|i| a[i] + b[i]))
+    // The threads of a shared pool would print a failure under whichever test had started them.
+    let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
+    pool.install(|| seeds.into_par_iter().map(run).reduce(|| [0; N], |a, b| std::array::from_fn(|i| a[i] + b[i])))
 }
 
 type Spy = Box<dyn Fn(&[u8]) + Send + Sync>;
