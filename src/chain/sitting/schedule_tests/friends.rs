@@ -220,9 +220,10 @@ impl Evening {
                 }
                 Message::Turn(_) | Message::Step(_) => steps.push((*side, latest[*side], message)),
                 // A step that was saved just before a crash first leaves in this way.
-                Message::Resume(Resume { game: Some(game), .. }) => {
-                    latest[*side] = game.values[*side];
-                    values[*side].insert(latest[*side]);
+                Message::Resume(Resume { game: Some(game), ready }) => {
+                    // A player who is ready has ended that game, and can begin the next with no further `ready`.
+                    latest[*side] = ready.unwrap_or(game.values[*side]);
+                    values[*side].extend([game.values[*side], latest[*side]]);
                     let signed = game.steps.iter().filter(|step| !matches!(step, Message::Concede(_)));
                     steps.extend(signed.map(|step| (*side, game.values[*side], step)));
                 }
