@@ -38,6 +38,17 @@ impl Entrant {
         bracket.zip(self.player).is_some_and(|(bracket, player)| !bracket.is_out(player))
     }
 
+    /// The game that the event ends and its outcome, if that game is this player's.
+    fn own_result_in(&self, event: &knock_out::Event) -> Option<(usize, Outcome)> {
+        let (game, winner) = match *event {
+            knock_out::Event::Decided { game, winner, .. } => (game, Some(winner)),
+            knock_out::Event::Abandoned { game } => (game, None),
+            _ => return None,
+        };
+        self.role_in(game)?;
+        Some((game, if winner == self.player { Outcome::Win } else { Outcome::Lose }))
+    }
+
     fn role_in(&self, game: usize) -> Option<Role> {
         self.knock_out.bracket.as_ref()?.games().get(game)?.role_of(self.player?)
     }
@@ -79,12 +90,14 @@ impl Sitting {
                 if entrant.player.is_some_and(|known| Some(known) != player) {
                     return Err(broke_a_rule("your entry was changed"));
                 }
-                entrant.player = player;
+                let is_news = std::mem::replace(&mut entrant.player, player) != player;
                 self.out.events.extend(player.map(Event::Placed));
                 if is_back || player.is_none() {
                     self.tell(Event::Seated { has_seat: player.is_some() });
                 }
-                return self.check_draw();
+                self.check_draw()?;
+                // A player who has restarted hears the results before hearing which of them are their own.
+                return if is_news { self.end_own_games_so_far() } else { Ok(()) };
             }
             Message::Event(event) => return self.receive_event(event),
             Message::Start { game, seating } => return self.take_place(game, seating),
@@ -144,11 +157,7 @@ impl Sitting {
         let Some(bracket) = entrant.knock_out.bracket.clone() else { return Ok(()) };
         match event {
             knock_out::Event::Decided { game, .. } | knock_out::Event::Abandoned { game } => {
-                if let Some(role) = entrant.role_in(game) {
-                    let result = bracket.games()[game];
-                    let winner = result.winner.and_then(|winner| result.role_of(winner));
-                    self.end_own_game(game, Outcome::of(winner.or(Some(role.other())), role), &event)?;
-                }
+                self.end_own_game(&event)?;
                 self.tell(Event::Bracket { bracket: bracket.clone(), ended: Some(game) });
             }
             _ => {
@@ -183,9 +192,17 @@ impl Sitting {
         Ok(())
     }
 
+    fn end_own_games_so_far(&mut self) -> Result<(), Stop> {
+        let events = self.entrant.as_ref().map(|entrant| entrant.knock_out.events.clone()).unwrap_or_default();
+        events.iter().try_for_each(|event| self.end_own_game(event))
+    }
+
     /// Only a walkover may differ from a series that this player has seen to its end. That can happen after an outage, or
     /// with a stake that came too late for the knock-out.
-    fn end_own_game(&mut self, game: usize, announced: Outcome, event: &knock_out::Event) -> Result<(), Stop> {
+    fn end_own_game(&mut self, event: &knock_out::Event) -> Result<(), Stop> {
+        let Some((game, announced)) = self.entrant.as_ref().and_then(|entrant| entrant.own_result_in(event)) else {
+            return Ok(());
+        };
         let proof = if let knock_out::Event::Decided { proof, .. } = event { proof } else { &Proof::Walkover };
         self.agreement.take_if(|agreement| agreement.game == game);
         if self.stake_in_play().is_some_and(|stake| stake.game == game) {
