@@ -65,7 +65,7 @@ waits! {
     Reconnection = from_secs(30),
     /// The same, for a person at a terminal, who can press Ctrl-C. It is also the wait for a browser, and by one.
     ReconnectionAtTerminal = from_secs(120),
-    /// The same for a knock-out's organiser, with no person at a terminal.
+    /// The same for a knock-out's organiser, unless a person is at a terminal.
     Organiser = from_secs(600),
     /// For a friend's message that needs no choice, while the connection is up.
     Formality = from_secs(10),

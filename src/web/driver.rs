@@ -77,7 +77,7 @@ fn setup(identity: Identity, watches: bool) -> Setup {
             formality: Wait::Formality.duration(),
             friend: for_a_person,
             browser: for_a_person,
-            organiser: None,
+            organiser: Some(Wait::Organiser.duration()),
         },
     }
 }

@@ -53,7 +53,13 @@ struct KnockOut {
 
 impl Observer {
     pub fn of(machine: &Sitting) -> Self {
-        Self { record: machine.record(), ..Self::default() }
+        let mut observer = Self::default();
+        // Two friends' last game can be shown even if the host never answers. A knock-out needs its organiser.
+        if let Some(terms) = machine.terms().filter(|terms| !matches!(terms, Proposal::KnockOut(_))) {
+            observer.note(Event::Proposed(terms.clone()));
+            observer.record = machine.record();
+        }
+        observer
     }
 
     pub fn question_numbered(&self, number: u32) -> Option<Question> {

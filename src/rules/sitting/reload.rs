@@ -12,6 +12,12 @@ impl Sitting {
         self
     }
 
+    /// The host's, once they have been heard.
+    #[cfg(feature = "web")]
+    pub fn terms(&self) -> Option<&crate::rules::invitation::Proposal> {
+        self.state.terms.as_ref()
+    }
+
     /// The latest game with no stake, whether or not it is over.
     pub fn latest_game(&self) -> Option<(&Begun, &SignedGame)> {
         Some((self.state.game.as_ref()?, &self.game.as_ref()?.signed))
