@@ -9,7 +9,7 @@ const FIRST_STEPS: [(&str, &str); 5] = [
     ("rps node", "Start anvil with the contract, for two terminals"),
     ("rps deploy --network NAME", "Put the contract on a testnet"),
     ("rps audit --artifact FILE", "Try the known cheats on your own contract"),
-    ("rps invite", "Play a friend, or with --players a whole class"),
+    ("rps invite", "Play a friend, or a whole class on their phones"),
 ];
 
 const GROUPS: [(&str, &[&str]); 7] = [

@@ -43,6 +43,8 @@ mod door;
 #[cfg(feature = "app")]
 mod handshake;
 #[cfg(feature = "app")]
+pub mod page;
+#[cfg(feature = "app")]
 pub mod server;
 
 #[cfg(feature = "app")]

@@ -1,6 +1,7 @@
 //! `invite`, and `join` with a ticket: checks the flags, and hands over to the sitting.
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 
 use alloy::primitives::{B256, U256, keccak256};
 
@@ -10,13 +11,13 @@ use crate::cli::sitting::{self, Preferences, STANDINGS, hosting, people, prepare
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
 use crate::cli::ui::keyboard;
 use crate::cli::values::{amount, path, record_file};
-use crate::net::{Route, is_on_local_network, name_relays};
+use crate::net::page::{self, Page, PageServer};
+use crate::net::{RelayUrl, Route, address_in, is_on_local_network, name_relays};
 use crate::rules::invitation::{CardTerms, KnockOutTerms, Proposal, SeriesTerms, Ticket};
 use crate::rules::series::state::wins_in_best_of;
 use crate::store::output::OutputFile;
 use crate::system::randomness::entropy;
 use crate::{Error, Result};
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a separate flag on the command line")]
@@ -46,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", value_parser = path)]
     csv: Option<PathBuf>,
     /// Go on with this home's unfinished game or knock-out, on the same ticket
-    #[arg(long, conflicts_with_all = ["moves", "best_of", "stake", "players", "cards", "direct", "relay"])]
+    #[arg(long, conflicts_with_all = ["moves", "best_of", "stake", "players", "cards", "direct", "relay", "web", "page"])]
     pub resume: bool,
     /// Play the card game Wall to wall
     #[arg(long)]
@@ -58,15 +59,48 @@ pub struct Args {
     player: PlayerArgs,
     #[command(flatten)]
     move_args: MoveArgs,
+    #[command(flatten)]
+    way: WayArgs,
+}
+
+/// How guests reach the host.
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("listens").args(["web", "direct"]))]
+struct WayArgs {
+    /// Serve a page on this network, so that anyone here can join from a browser
+    #[arg(long, conflicts_with_all = ["page", "relay"])]
+    web: bool,
+    /// Also give a link to the page at this https URL, for a friend elsewhere
+    #[arg(long, value_name = "URL", conflicts_with = "web")]
+    page: Option<String>,
     /// Connect with no relay, on one machine or network; guests learn your address
     #[arg(long)]
     direct: bool,
-    /// With --direct, listen on this UDP port, so that a firewall can allow it
-    #[arg(long, requires = "direct")]
+    /// The port of --web [default: 7770] or --direct, so that a firewall can allow it
+    #[arg(long, requires = "listens")]
     port: Option<u16>,
     /// Use this relay, not iroh's public ones; it can be repeated
     #[arg(long, value_name = "URL")]
     relay: Vec<String>,
+}
+
+impl WayArgs {
+    async fn open(self) -> Result<(Route, Option<Page>)> {
+        if self.web {
+            let port = self.port.unwrap_or(page::USUAL_PORT);
+            let server = PageServer::start(port).await?;
+            return Ok((Route { is_direct: true, port, relays: vec![server.url.clone()] }, Some(Page::Served(server))));
+        }
+        let route = Route { is_direct: self.direct, port: self.port.unwrap_or(0), relays: parse_relays(&self.relay)? };
+        Ticket::check_relays(&route.relays)?;
+        let Some(site) = self.page.as_deref().map(page::parse_site).transpose()? else { return Ok((route, None)) };
+        let is_usable = |relay: &RelayUrl| site.scheme() == "http" || relay.scheme() == "https";
+        if !route.relays_in_use().iter().any(is_usable) {
+            return Err(Error::usage("a browser reaches you only through a relay, which must be https if the page is")
+                .with_hint("leave out --direct and --relay, or name such a relay. On a local network, use --web"));
+        }
+        Ok((route, Some(Page::Published(site))))
+    }
 }
 
 /// The flags that both sides of an invitation take.
@@ -94,8 +128,7 @@ impl PlayerArgs {
 }
 
 pub async fn run(context: &mut Context, args: Args) -> Result<()> {
-    let route = Route { is_direct: args.direct, port: args.port.unwrap_or(0), relays: parse_relays(&args.relay)? };
-    Ticket::check_relays(&route.relays)?;
+    let (route, page) = args.way.open().await?;
     let is_ignored = args.csv.is_some() && args.players.is_none() && !args.resume;
     crate::cli::ignored::refuse_given(&[("--csv", is_ignored)], "it is for a knock-out")?;
     let csv = args.csv.map(|path| OutputFile::claim(path, STANDINGS)).transpose()?;
@@ -131,7 +164,7 @@ pub async fn run(context: &mut Context, args: Args) -> Result<()> {
     terms.check()?;
     let preferences =
         Preferences { csv, watches: args.watch, ..args.player.preferences(context, route, args.move_args).await? };
-    hosting::invite(context, terms, seed, opening, &preferences).await
+    hosting::invite(context, terms, seed, opening, page, &preferences).await
 }
 
 /// What a guest has agreed to on the command line.
@@ -150,7 +183,8 @@ pub async fn join(
     move_args: MoveArgs,
     accepted: Accepted<'_>,
 ) -> Result<()> {
-    let mut ticket = Ticket::parse(ticket)?;
+    let pasted = if page::is_short_link(ticket) { &page::follow_short_link(ticket).await? } else { ticket };
+    let mut ticket = Ticket::parse(pasted)?;
     if !accepted.any_address && !context.choices.yes {
         keep_accepted_addresses(context, &mut ticket).await?;
     }
@@ -163,7 +197,9 @@ pub async fn join(
         route.relays = own_relays;
         unasked.clear();
     }
-    sitting::say_who_learns_address(&context.ui, &route);
+    let is_hosts_own = |relay: &RelayUrl| ticket.addresses.iter().any(|host| Some(host.ip()) == address_in(relay));
+    unasked.retain(|relay| !is_hosts_own(relay));
+    sitting::say_who_learns_address(&context.ui, &route, is_hosts_own);
     if !unasked.is_empty() && !context.choices.yes {
         let question = format!("Only the ticket names {}. Use it?", name_relays(&unasked));
         let refused = |error: Error| error.and("the ticket's relay was not accepted");
@@ -171,7 +207,7 @@ pub async fn join(
     }
     let preferences = Preferences {
         stake: accepted.stake,
-        watches: accepted.watches,
+        watches: accepted.watches || pasted.ends_with(page::WATCH),
         ..player.preferences(context, route, move_args).await?
     };
     sitting::join(context, ticket, &preferences).await

@@ -13,6 +13,7 @@ use crate::cli::ignored;
 use crate::cli::staking::flags::{MoveArgs, connection_options};
 use crate::cli::staking::{self, Wanted};
 use crate::cli::values::amount;
+use crate::net::page::is_short_link;
 use crate::rules::invitation::Ticket;
 use crate::rules::series::state::{Contact, Path, SeriesStatus};
 use crate::rules::text::trim_pasted;
@@ -20,7 +21,7 @@ use crate::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A ticket from `rps invite`, a room's URL, or an id that `lobby` lists
+    /// A ticket or a link from `rps invite`, a room's URL, or an id that `lobby` lists
     #[arg(value_name = "TICKET|URL|ID", value_parser = Target::parse)]
     target: Target,
     /// Go ahead with a game whose host would learn your address
@@ -41,7 +42,7 @@ pub struct Args {
 #[derive(Clone)]
 enum Target {
     Offer(Id),
-    /// It is parsed later, so that clap does not quote it in an error.
+    /// A ticket, or a link that leads to one. It is parsed later, so that clap does not quote it in an error.
     Ticket(String),
     Room(String),
 }
@@ -52,7 +53,8 @@ impl Target {
         const LONGEST_ID: usize = 21;
         if text.contains(':') && !Ticket::is_meant_by(text) {
             let url = trim_pasted(text).trim_end_matches('.');
-            return Ok(Self::Room(if url.contains("://") { url.into() } else { format!("http://{url}") }));
+            let url = if url.contains("://") { url.into() } else { format!("http://{url}") };
+            return Ok(if is_short_link(&url) { Self::Ticket(url) } else { Self::Room(url) });
         }
         if Ticket::is_meant_by(text) || text.len() > LONGEST_ID {
             return Ok(Self::Ticket(text.to_owned()));

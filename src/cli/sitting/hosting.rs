@@ -7,16 +7,17 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::entrance::Entrance;
 use super::knock_out::{self, KnockOutScreen};
 use super::prepare::{self, Prepared, Side};
-use super::{Preferences, attend, say_who_learns_address, words};
+use super::{Preferences, attend};
 use crate::chain::organiser::OrganiserDriver;
 use crate::chain::sitting::Driver;
 use crate::chain::sitting::books::Opening;
 use crate::cli::context::Context;
-use crate::cli::report::mentions;
 use crate::cli::ui::Stream;
 use crate::cli::values::record_file;
+use crate::net::page::{Page, PageServer, parse_site};
 use crate::net::{Door, Route, Switchboard};
 use crate::rules::invitation::{KnockOutTerms, Proposal, Ticket};
 use crate::rules::knock_out::organiser::{Input, Organiser, Plan};
@@ -39,6 +40,14 @@ struct Invitation {
     watches: bool,
     record: Option<PathBuf>,
     csv: Option<PathBuf>,
+    page: Option<SavedPage>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum SavedPage {
+    Port(u16),
+    Url(String),
 }
 
 /// `seed` is what a knock-out's terms commit to. `opening` is the wallet before any contract was deployed.
@@ -47,10 +56,12 @@ pub async fn invite(
     terms: Proposal,
     seed: B256,
     opening: Option<Opening>,
+    page: Option<Page>,
     preferences: &Preferences,
 ) -> Result<()> {
     let prepared = prepare::for_terms(context, &terms, preferences, Side::Host { opening }).await?;
-    let door = open(context, &preferences.route, Door::open(&preferences.route)).await?;
+    let entrance = Entrance::open(context, Door::open(&preferences.route), page.as_ref(), &terms, preferences).await?;
+    let door = &entrance.door;
     let absolute = |file: &Option<OutputFile>| file.as_ref().and_then(|file| std::path::absolute(&file.path).ok());
     let invitation = Invitation {
         ticket: door.ticket.to_string(),
@@ -59,6 +70,10 @@ pub async fn invite(
         watches: preferences.watches,
         record: absolute(&preferences.record),
         csv: absolute(&preferences.csv),
+        page: page.as_ref().map(|page| match page {
+            Page::Served(server) => SavedPage::Port(server.port),
+            Page::Published(url) => SavedPage::Url(url.to_string()),
+        }),
     };
     let mut saves = vec![Save::put(INVITATION, 0, &invitation)];
     if let Proposal::KnockOut(terms) = terms {
@@ -66,13 +81,13 @@ pub async fn invite(
     }
     let store = context.home.journal()?.new_sitting(door.ticket.endpoint, true, &preferences.identity.name)?;
     store.save(saves.clone(), Vec::new()).await?;
-    host(context, door, (store, saves.into_iter().collect()), prepared, preferences).await
+    host(context, entrance, (store, saves.into_iter().collect()), prepared, preferences).await
 }
 
 pub async fn resume(context: &mut Context, mut preferences: Preferences) -> Result<()> {
     let nothing = || Error::failed("this home has no unfinished invitation").with_hint("begin one with `rps invite`");
     let (store, saved) = context.home.journal()?.unfinished_invitation()?.ok_or_else(nothing)?;
-    let Invitation { ticket, endpoint_key, terms, watches, record, csv } =
+    let Invitation { ticket, endpoint_key, terms, watches, record, csv, page } =
         saved.one(INVITATION)?.ok_or_else(nothing)?;
     let ticket = Ticket::parse(&ticket)?;
     preferences.route = Route::of(&ticket);
@@ -84,44 +99,32 @@ pub async fn resume(context: &mut Context, mut preferences: Preferences) -> Resu
         preferences.csv = csv.map(|path| OutputFile::claim(path, knock_out::STANDINGS)).transpose()?;
     }
     let prepared = prepare::for_terms(context, &terms, &preferences, Side::ReturningHost).await?;
-    let door = open(context, &preferences.route, Door::reopen(ticket, endpoint_key)).await?;
+    let page = match page {
+        Some(SavedPage::Port(port)) => Some(Page::Served(PageServer::start(port).await?)),
+        Some(SavedPage::Url(url)) => Some(Page::Published(parse_site(&url)?)),
+        None => None,
+    };
+    let reopening = Door::reopen(ticket, endpoint_key);
+    let entrance = Entrance::open(context, reopening, page.as_ref(), &terms, &preferences).await?;
     context.ui.news("Going on with the same ticket. Whoever is still waiting connects by themselves.");
-    host(context, door, (store, saved), prepared, &preferences).await
-}
-
-async fn open(context: &Context, route: &Route, opening: impl Future<Output = Result<Door>>) -> Result<Door> {
-    say_who_learns_address(&context.ui, route);
-    let door = context.stop.run_until_cancelled(opening).await.ok_or_else(|| Error::failed("interrupted"))?;
-    let door = door.map_err(|error| {
-        error.with_hint("on one machine or one network, add --direct; or name another relay with --relay")
-    })?;
-    if door.ticket.addresses.iter().any(|address| address.ip().is_loopback()) {
-        context.ui.warn("this machine is on no network, so the ticket works only on this machine");
-    } else if route.is_direct {
-        mentions::wsl_nat(&context.ui, "leave out --direct");
-    }
-    if context.choices.json {
-        // stdout has one document, which comes only at the end.
-        context.ui.write(Stream::News, format!("{}\n", serde_json::json!({"ticket": door.ticket.to_string()})));
-    }
-    Ok(door)
+    host(context, entrance, (store, saved), prepared, &preferences).await
 }
 
 async fn host(
     context: &mut Context,
-    door: Door,
+    entrance: Entrance,
     saved: (SittingStore, Saved),
     prepared: Prepared,
     preferences: &Preferences,
 ) -> Result<()> {
     if let Proposal::KnockOut(terms) = prepared.terms.clone() {
-        return Box::pin(organise(context, door, saved, terms, prepared, preferences)).await;
+        return Box::pin(organise(context, entrance, saved, terms, prepared, preferences)).await;
     }
     let (switchboard, exchange) = Switchboard::new();
     let setup = preferences.setup(context, Part::Host(prepared.terms.clone()));
     let driver = Driver::open(setup, saved, switchboard, &Randomness::System).await?;
-    let _admitting = door.admit(&preferences.identity, exchange);
-    context.ui.write(Stream::News, words::way_to_join("your friend", &door.ticket));
+    let _admitting = entrance.door.admit(&preferences.identity, exchange);
+    context.ui.write(Stream::News, entrance.way_to_join());
     context.ui.news(format!("Waiting for your friend, to play {}.", prepared.describe()));
     attend(context, preferences, driver, Some(prepared), None).await
 }
@@ -129,13 +132,13 @@ async fn host(
 /// The organiser plays or watches as a guest of its own, inside this process.
 async fn organise(
     context: &mut Context,
-    door: Door,
+    entrance: Entrance,
     (store, saved): (SittingStore, Saved),
     terms: KnockOutTerms,
     mut prepared: Prepared,
     preferences: &Preferences,
 ) -> Result<()> {
-    let identity = &preferences.identity;
+    let (identity, door) = (&preferences.identity, &entrance.door);
     let machine = Organiser::new(&saved)?;
     let is_in_lobby = !machine.has_drawn();
     let (switchboard, exchange) = Switchboard::new();
@@ -154,7 +157,8 @@ async fn organise(
 
     let organising = AbortOnDropHandle::new(tokio::spawn(organiser.run(to_organiser)));
     let _admitting = door.admit(identity, exchange);
-    let screen = KnockOutScreen::for_organiser(context, preferences, &terms, &door.ticket, commands, is_in_lobby);
+    let screen =
+        KnockOutScreen::for_organiser(context, preferences, &terms, entrance.way_to_join(), commands, is_in_lobby);
     let outcome = attend(context, preferences, driver, Some(prepared), Some(screen)).await;
     if !organising.await.map_err(Error::failed)?? {
         return outcome;

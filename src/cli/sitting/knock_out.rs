@@ -4,14 +4,14 @@ use std::io::IsTerminal;
 
 use tokio::sync::mpsc;
 
+use super::Preferences;
 use super::people::{self, Acquaintance};
-use super::{Preferences, words};
 use crate::Result;
 use crate::cli::context::Context;
 use crate::cli::report::bracket::NamedBracket;
 use crate::cli::report::spreadsheet;
 use crate::cli::ui::{Stream, Ui, is_dumb_terminal, keyboard, layout};
-use crate::rules::invitation::{KnockOutTerms, Person, Ticket};
+use crate::rules::invitation::{KnockOutTerms, Person};
 use crate::rules::knock_out::organiser::Input;
 use crate::rules::knock_out::{Bracket, FEWEST_TO_START};
 use crate::rules::name::{in_line, look_alike, told_apart};
@@ -78,14 +78,14 @@ impl KnockOutScreen {
         context: &Context,
         preferences: &Preferences,
         terms: &KnockOutTerms,
-        ticket: &Ticket,
+        way_to_join: String,
         commands: mpsc::UnboundedSender<Input>,
         is_in_lobby: bool,
     ) -> Self {
         let can_type = keyboard::is_present() || preferences.watches || preferences.strategy.is_some();
         let how = if can_type { " Press Enter to start with fewer. `remove NAME` frees a seat." } else { "" };
         let advice = is_in_lobby.then(|| format!("Waiting for {} players.{how}", terms.players));
-        let organising = Organising { commands, way_to_join: words::way_to_join("every player", ticket), advice };
+        let organising = Organising { commands, way_to_join, advice };
         organising.show(&context.ui);
         Self { organising: Some(organising), ..Self::new(&context.ui, preferences, terms) }
     }

@@ -2,6 +2,7 @@
 //! `screen`, and passes on what the `player` types.
 
 mod closing;
+mod entrance;
 pub mod hosting;
 mod knock_out;
 pub mod people;
@@ -24,7 +25,7 @@ use self::screen::Screen;
 use super::context::Context;
 use super::ui::{Ui, keyboard};
 use crate::chain::sitting::{Command, Driver, Shown};
-use crate::net::{self, Route, Switchboard, name_relays};
+use crate::net::{self, RelayUrl, Route, Switchboard, name_relays};
 use crate::rules::invitation::{Identity, Ticket};
 use crate::rules::sitting::{Event, Input, Part, Patience, Setup};
 use crate::store::output::OutputFile;
@@ -147,11 +148,13 @@ fn begin(prepared: Prepared, screen: &mut Screen, player: &mut Player, commands:
     let _ = commands.send(Command::Prepared(Box::new(equipment)));
 }
 
-pub fn say_who_learns_address(ui: &Ui, route: &Route) {
+/// A relay that is the host's own tells nobody anything new.
+pub fn say_who_learns_address(ui: &Ui, route: &Route, is_hosts_own: impl Fn(&RelayUrl) -> bool) {
     if route.is_direct {
         ui.news("The connection is direct, so each player learns the other's IP address.");
     }
-    let relays = route.relays_in_use();
+    let mut relays = route.relays_in_use();
+    relays.retain(|relay| !is_hosts_own(relay));
     if !relays.is_empty() {
         ui.news(format!("Whoever runs {} learns both players' IP addresses.", name_relays(&relays)));
     }

@@ -6,16 +6,11 @@ use console::style;
 use crate::Error;
 use crate::cli::report::series_results::how_in_words;
 use crate::rules::amount::signed_ether;
+use crate::rules::invitation::Foul;
 use crate::rules::invitation::message::Excuse;
-use crate::rules::invitation::{Foul, Ticket};
 use crate::rules::machine::Hangup;
 use crate::rules::sitting::{GameResult, Outcome, Stop, WonBy};
 use crate::rules::text::count;
-
-/// It is written as it is and never wrapped, so that the line can be copied whole.
-pub fn way_to_join(whom: &str, ticket: &Ticket) -> String {
-    format!("Send {whom} this line:\n\nrps join {ticket}\n\n")
-}
 
 /// `other` is whoever is at the far end.
 pub fn explain(stop: &Stop, other: &str) -> Error {

@@ -86,7 +86,7 @@ fn a_script_gets_the_ticket_as_json_and_a_guest_may_paste_the_whole_message() {
     let friends = Friends::new();
     let mut host = friends.ann.start("invite --direct --strategy paper --json");
     let ticket = host.ticket();
-    assert!(host.text().contains(&format!("\n{{\"ticket\":\"{ticket}\"}}\n")));
+    assert_eq!(host.way_in(), serde_json::json!({"ticket": ticket, "link": null}));
     friends.ben.run(&format!("join 14:02 Ann: rps join {ticket} see you --strategy rock")).ok().says("beat you");
 }
 

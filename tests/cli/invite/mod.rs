@@ -9,3 +9,4 @@ mod knock_out;
 mod resuming;
 mod stake_cheats;
 mod stakes;
+mod web;

@@ -11,6 +11,11 @@ impl Process {
         let text = self.text();
         text.split_whitespace().rfind(|word| word.starts_with("rps1")).unwrap().to_owned()
     }
+
+    /// The line of JSON that `invite --json` prints at its start.
+    pub fn way_in(&self) -> serde_json::Value {
+        serde_json::from_str(self.text().lines().find(|line| line.starts_with('{')).unwrap()).unwrap()
+    }
 }
 
 /// Ann invites Ben, each from a home of their own.
