@@ -28,10 +28,9 @@ jobs:
       - uses: Swatinem/rust-cache@v2
         with:
           key: ${{ matrix.script }}
-      # One long test fills a small disk of its own, in a user namespace, which Ubuntu 24.04 forbids by default.
-      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-        if: matrix.script == 'test-long'
       - run: scripts/${{ matrix.script }}
+        env:
+          CHROMIUM: /usr/bin/google-chrome
 
   macos:
     runs-on: macos-15

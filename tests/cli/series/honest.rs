@@ -352,7 +352,7 @@ fn a_reorg_that_swaps_the_guest_starts_the_series_afresh() {
     assert_eq!(pair.node.gains([ALICE, BOB, CAROL]), [8 * FINNEY, 0, -9 * FINNEY]);
 }
 
-/// The home is a small file system of its own, which only the script's processes can see.
+/// To the script's processes, the home is a small disk of its own.
 #[test]
 #[ignore = "long"]
 #[cfg(target_os = "linux")]
@@ -360,14 +360,17 @@ fn the_reserve_lasts_a_long_series_on_a_full_disk_across_a_crash() {
     let pair = Pair::new("");
     let play = "play --best-of 401 --stake 0.01ether";
     let script = format!(
-        "mount -t tmpfs -o size=4m tmpfs small && export RPS_HOME=small
+        "export RPS_HOME=small SMALL_DISK=$(realpath small) LD_PRELOAD=$PWD/small_disk.so
         rps {play} --account alice --strategy paper & read -r line
-        while sleep 0.05; do cat /dev/zero >> small/filler; done 2> /dev/null &
+        while sleep 0.05; do dd if=/dev/zero bs=64k count=100 >> small/filler; done 2> /dev/null &
         echo full; read -r line; kill -KILL %1; wait %1
         ls small; rps resume --account alice --strategy paper; ended=$?; kill %2; exit $ended"
     );
     pair.write("script", script);
-    let mut host = Process::piped(pair.command("mkdir small; exec unshare -rm bash script"));
+    let mut rustc = std::process::Command::new("rustc");
+    rustc.args(["--edition", "2024", "--crate-type", "cdylib", "tests/small_disk/lib.rs", "-o"]);
+    assert!(rustc.arg(pair.path("small_disk.so")).current_dir(checkout()).status().unwrap().success());
+    let mut host = Process::piped(pair.command("mkdir small; exec bash script"));
     host.expect("waiting for an opponent");
     let mut guest = pair.other.start(play);
     guest.send("rock\n").expect("Throw 1:");
