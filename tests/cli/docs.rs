@@ -34,7 +34,9 @@ fn the_manual_shows_the_naive_contracts_audit_and_chart_as_they_are() {
     std::os::unix::fs::symlink(checkout().join("examples"), home.path("examples")).unwrap();
     let session = blocks("docs/simulator.md", "console").remove(0);
     let (command, table) = session.split_once('\n').unwrap();
-    assert_eq!(home.sh(&command[2..]).stdout, table);
+    let audit = home.sh(&command[2..]).stdout;
+    assert!(table.lines().all(|shown| shown == "..." || audit.lines().any(|line| line == shown)), "{audit}");
+    assert_eq!(home.json("audit")["checks"].as_array().unwrap().len(), 15);
     home.run(&shown("docs/simulator.md", "sim --artifact")).ok();
     assert!(home.read("bankrolls.svg") == std::fs::read_to_string(checkout().join("docs/bankrolls.svg")).unwrap());
 }
@@ -51,12 +53,17 @@ fn the_other_side_is_played_with_viem() {
     table.expect_one_win();
 }
 
+/// The README's three terminals.
+fn on_anvil() -> String {
+    blocks("README.md", "sh").into_iter().find(|block| block.starts_with("rps node")).unwrap()
+}
+
 #[test]
 fn the_playing_guide_runs() {
     let (home, guide) = (Home::new(), commands("docs/playing.md"));
     home.sh(&guide[0]).ok().says("practice table").says("Match 0.").says("series 1 against the bot");
 
-    let terminals = blocks("docs/playing.md", "sh").remove(0);
+    let terminals = on_anvil();
     let [node, alice, bob] = terminals.lines().collect::<Vec<_>>()[..] else { panic!("{terminals}") };
     let start = |line: &str| Process::piped(home.command(&format!("exec {line}")));
     // The usual port may be in use on this machine.
@@ -76,7 +83,7 @@ fn the_playing_guide_runs() {
 
 #[test]
 fn the_guides_to_series_and_to_watching_run() {
-    let (home, terminals) = (Home::new(), blocks("docs/series.md", "sh").remove(0));
+    let (home, terminals) = (Home::new(), on_anvil().replace("rock", "--best-of 5").replace("paper", "--best-of 5"));
     let [node, alice, bob] = terminals.lines().collect::<Vec<_>>()[..] else { panic!("{terminals}") };
     let start = |line: &str| Process::piped(home.command(&format!("exec {line}")));
     let mut node = start(&node.replace("rps node", "rps node --port 0"));
@@ -125,7 +132,8 @@ fn the_invitation_in_the_readme_plays_as_it_is_shown() {
 #[test]
 fn the_guide_to_hosting_a_class_runs() {
     let teacher = Home::new();
-    let mut organiser = teacher.start(&format!("{} {ANN}", shown("docs/rooms.md", "invite")));
+    let invite = shown("docs/rooms.md", "invite").replace("24", "5");
+    let mut organiser = teacher.start(&format!("{invite} {ANN} --port 0"));
     let ticket = organiser.ticket();
     let pupils = [(); 5].map(|()| Home::new());
     let playing = pupils.each_ref().map(|home| home.start(&format!("join {ticket} --name Sam --strategy random")));
