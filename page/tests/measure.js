@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { gzipSync } from "node:zlib";
 import { button, device, invite, joinAs, open, phone, ROOT, sees } from "./support.js";
 
 function median(times) {
@@ -30,10 +29,15 @@ function tap(target) {
   });
 }
 
-test("size", () => {
-  const folder = join(ROOT, "page/built");
-  const sizes = readdirSync(folder).map((file) => gzipSync(readFileSync(join(folder, file))).length);
-  console.log(`the page, compressed: ${sizes.reduce((sum, size) => sum + size)} bytes`);
+test("size", async (t) => {
+  const { link } = await invite(t);
+  let bytes = 0;
+  for (const file of readdirSync(join(ROOT, "page/built"))) {
+    const response = await fetch(new URL(file.replace("index.html", "/"), link), { method: "HEAD" });
+    assert.equal(response.headers.get("content-encoding"), "gzip");
+    bytes += Number(response.headers.get("content-length"));
+  }
+  console.log(`the page, compressed: ${bytes} bytes`);
 });
 
 test("opening and joining", async (t) => {
