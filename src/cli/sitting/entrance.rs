@@ -58,12 +58,13 @@ impl Entrance {
         let whom = if self.is_knock_out { "every player" } else { "your friend" };
         let mut text = format!("Send {whom} this line:\n\nrps join {}\n\n", self.door.ticket);
         if let Some(Links { player, projector }) = &self.links {
-            text +=
-                &format!("Or, with no rps, they can scan this code or open its link:\n\n{}{player}\n", qr_code(player));
+            text += &format!(
+                "Anyone can also scan this code, open its link, or give that to `rps join`:\n{}{player}\n",
+                qr_code(player)
+            );
             if self.is_knock_out {
                 text += &format!("For a projector: {projector}\n");
             }
-            text += "\n";
         }
         text
     }
@@ -74,5 +75,7 @@ impl Entrance {
 fn qr_code(link: &str) -> String {
     let Ok(code) = QrCode::with_error_correction_level(link, EcLevel::L) else { return String::new() };
     let drawn = code.render().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build();
-    drawn.lines().map(|line| format!("{}\n", style(line).for_stderr().white().bright().on_black())).collect()
+    // Half of the margin above and below is left out, so that a lobby fits 24 rows.
+    let lines = drawn.lines().skip(1).take(drawn.lines().count() - 2);
+    lines.map(|line| format!("{}\n", style(line).for_stderr().white().bright().on_black())).collect()
 }

@@ -40,6 +40,8 @@ pub struct KnockOutScreen {
     names: Vec<String>,
     own: Option<usize>,
     bracket: Option<Bracket>,
+    /// The organiser has freed this player's seat in the lobby.
+    pub was_removed: bool,
 }
 
 struct Organising {
@@ -71,6 +73,7 @@ impl KnockOutScreen {
             names: Vec::new(),
             own: None,
             bracket: None,
+            was_removed: false,
         }
     }
 
@@ -130,6 +133,7 @@ impl KnockOutScreen {
         match event {
             Event::Lobby(seats) => self.show_lobby(context, seats),
             Event::Seated { has_seat: true } => self.ui.news("You have your place again."),
+            Event::Seated { has_seat: false } if self.bracket.is_none() => self.was_removed = true,
             Event::Seated { has_seat: false } => {
                 self.ui.news("You have no seat in this knock-out, so you can only watch.")
             }
@@ -156,7 +160,7 @@ impl KnockOutScreen {
         }
     }
 
-    /// On a screen that can be drawn afresh, the way to join comes after the arrivals, so that they never push it off.
+    /// On a screen that can be drawn afresh, the way to join comes after the list of arrivals, so that they never push it off.
     fn show_lobby(&mut self, context: &Context, seats: &[(u64, Person)]) {
         let names = names_of(context, seats.iter().map(|(_, person)| person));
         let before = std::mem::replace(&mut self.lobby, seats.iter().map(|(number, _)| *number).zip(names).collect());
@@ -171,8 +175,9 @@ impl KnockOutScreen {
         let Some(organising) = self.organising.as_ref().filter(|_| can_redraw()) else { return self.ui.news(news) };
         let everyone: Vec<String> = self.lobby.iter().map(|(_, name)| in_line(name)).collect();
         self.ui.write(Stream::News, CLEAR_SCREEN.into());
-        self.ui.news(format!("Here: {}\n{news}\n", everyone.join(", ")));
+        self.ui.news(format!("Here: {}\n", everyone.join(", ")));
         organising.show(&self.ui);
+        self.ui.news(news);
     }
 
     /// A player has been told their own result already, and is shown how everyone stands instead.
@@ -207,7 +212,7 @@ impl KnockOutScreen {
 
     /// Writes the standings, if they were asked for, and gives the last bracket.
     pub fn finish(&self) -> String {
-        let Some(bracket) = &self.bracket else { return "The knock-out never started.".into() };
+        let Some(bracket) = &self.bracket else { return "The knock-out had not started.".into() };
         if let Some(Err(error)) = self.csv.as_ref().map(|file| self.write_standings(file, bracket)) {
             self.ui.warn_of(&error);
         }

@@ -415,6 +415,10 @@ impl Screen {
     }
 
     pub fn explain(&self, stop: &Stop) -> Error {
+        if self.knock_out.as_ref().is_some_and(|knock_out| knock_out.was_removed) {
+            return Error::failed(format!("{} has freed your seat", self.far_end.shown))
+                .with_hint("you can join again, with another --name");
+        }
         words::explain(stop, if self.knock_out.is_some() { &self.far_end.shown } else { self.opponent() })
     }
 }

@@ -100,7 +100,7 @@ fn a_seat_is_freed_by_leaving_or_by_remove_and_a_watcher_takes_none() {
     organiser.expect("Typo has gone (0 of 3)");
     let mut rude = join(2, "--name Rude");
     organiser.expect("Rude has arrived").send("start\nremove rude\n").expect("Rude has gone (0 of 3)");
-    rude.finish().exits(1).says("no seat");
+    rude.finish().exits(1).says("has freed your seat").never_says("has left");
     watcher.expect("This is a knock-out");
     let _players = [join(3, "--name Ann --strategy paper"), join(4, "--name Ben --strategy rock")];
     let document = organiser.expect("(2 of 3)").send("\n").finish().json();

@@ -178,3 +178,17 @@ fn the_projectors_link_takes_no_seat_at_a_terminal() {
     watcher.finish().ok().says("is the champion");
     site.host.finish().ok().never_says("Ben");
 }
+
+#[test]
+fn a_lobby_with_its_qr_code_fits_the_smallest_terminal() {
+    let friends = Friends::new();
+    let mut host = friends.ann.start_at_terminal(&format!("invite --web --port 0 --players 24 --watch {ANN}"));
+    host.expect("For a projector").expect("Waiting");
+    let text = host.text();
+    let link = text.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
+    let _guest = friends.ben.start(&format!("join {link} {BEN}"));
+    let screen = host.expect("Ben has arrived (1 of 24)").screen();
+    let rows_of_code = |text: &str| text.lines().filter(|line| line.contains('█')).count();
+    assert!(screen.contains(link) && screen.contains("Ben has arrived"), "{screen}");
+    assert_eq!(rows_of_code(&screen), rows_of_code(&text));
+}
