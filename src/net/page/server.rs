@@ -117,7 +117,7 @@ impl Site {
         if !visits.requests.admit(1) {
             refuse(StatusCode::TOO_MANY_REQUESTS, "This device has asked for too much. Wait a moment, and try again.")
         } else if ![Method::GET, Method::HEAD].contains(request.method()) {
-            refuse(StatusCode::METHOD_NOT_ALLOWED, "This is the page of an rps invitation.")
+            refuse(StatusCode::METHOD_NOT_ALLOWED, "This is an invitation, whose link lacks its last six characters.")
         } else if let Some(file) = self.files.iter().find(|file| file.path == path) {
             send(file, request.headers())
         } else if path == RELAY_PROBE_PATH {
