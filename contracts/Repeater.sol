@@ -23,6 +23,7 @@ contract Repeater {
             // A call that is refused is no reason to refuse the payment.
             // slither-disable-next-line calls-loop,low-level-calls,unchecked-lowlevel
             (bool ignored,) = msg.sender.call(_calls[i]);
+            // slither-disable-next-line redundant-statements
             ignored;
         }
     }
