@@ -71,7 +71,7 @@ struct WayArgs {
     #[arg(long, conflicts_with_all = ["page", "relay"])]
     web: bool,
     /// Also give a link to the page at this https URL, for a friend elsewhere
-    #[arg(long, value_name = "URL", conflicts_with = "web")]
+    #[arg(long, value_name = "URL")]
     page: Option<String>,
     /// Connect with no relay, on one machine or network; guests learn your address
     #[arg(long)]

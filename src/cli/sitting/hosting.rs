@@ -138,7 +138,8 @@ async fn organise(
     mut prepared: Prepared,
     preferences: &Preferences,
 ) -> Result<()> {
-    let (identity, door) = (&preferences.identity, &entrance.door);
+    let identity = &preferences.identity;
+    let door = &entrance.door;
     let machine = Organiser::new(&saved)?;
     let is_in_lobby = !machine.has_drawn();
     let (switchboard, exchange) = Switchboard::new();

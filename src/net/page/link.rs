@@ -57,12 +57,12 @@ pub async fn follow_short_link(link: &str) -> Result<String> {
         Error::new(ErrorKind::Unreachable, format!("nobody answers at this link: {}", http::root_cause(why)))
             .with_hint("check the link, and that you are on the same network as the host")
     })?;
+    if response.status() == StatusCode::TOO_MANY_REQUESTS {
+        return Err(Error::failed("this machine has tried too many wrong links").with_hint("wait a few seconds"));
+    }
     let location = response.headers().get("location").and_then(|location| location.to_str().ok());
     match location {
         Some(long) if Ticket::is_meant_by(long) => Ok(long.into()),
-        _ if response.status() == StatusCode::TOO_MANY_REQUESTS => {
-            Err(Error::failed("this machine has tried too many wrong links").with_hint("wait a few seconds"))
-        }
         _ => Err(Error::failed("no invitation has this link").with_hint("check its last six characters")),
     }
 }
