@@ -107,14 +107,14 @@ async function join(invitation: Invitation, name: string): Promise<void> {
   const engine = await engineOrFailure();
   if (!engine) return;
   if (invitation.watches) poster = { link: invitation.link, qrCode: engine.qrCode(invitation.link) };
-  const drawAndKeep = (view: View): void => {
-    draw(invitation, view, name);
+  const keepAndDraw = async (view: View): Promise<void> => {
     if (view.stopped && LAST_WORDS.includes(view.stopped.reason) && !invitation.watches) {
-      // The screen is right whether or not it can be kept.
-      storage.saveEnding(invitation.ticket, view).catch(() => {});
+      // Whoever sees an ending may reload at once, so it is kept first. The screen is right even if it cannot be kept.
+      await storage.saveEnding(invitation.ticket, view).catch(() => {});
     }
+    draw(invitation, view, name);
   };
-  seat = await sit(engine, invitation, name, drawAndKeep).catch((error) => void failToStore(error));
+  seat = await sit(engine, invitation, name, keepAndDraw).catch((error) => void failToStore(error));
 }
 
 function askName(invitation: Invitation, savedName: string): void {

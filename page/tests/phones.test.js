@@ -72,6 +72,7 @@ test("a reload between games asks again, and one after the end dials nobody", as
   await verify(t, page);
   await page.route(/\.(js|css|svg)$|\/$/, async (route) => route.fulfill({ path: fileOf(route.request().url()) }));
   await button(page, "No, thanks").click();
+  await sees(page, "Thanks for playing");
   await host.succeeds();
   await page.reload();
   await sees(page, "Thanks for playing");
@@ -96,9 +97,20 @@ test("a player who leaves is seen to, and a host who leaves is too", async (t) =
   await sees(page, "Ann has ended this invitation");
 });
 
-test("a pupil whose seat is freed can join again by another name", async (t) => {
+/** Runs in the page, and makes each opening of its database late, as on an old phone. */
+function slowDownStorage() {
+  Object.defineProperty(IDBOpenDBRequest.prototype, "onsuccess", {
+    set(handler) {
+      this.addEventListener("success", () => setTimeout(handler, 1000));
+    },
+  });
+}
+
+test("a pupil whose seat is freed can join again by another name, however slow the storage", async (t) => {
   const host = await invite(t, "--players", "3", "--watch");
-  const page = await phone(t, host.link, "Rude");
+  const context = await device(t);
+  await context.addInitScript(slowDownStorage);
+  const page = await joinAs(await open(context, host.link), "Rude");
   await host.says("Rude has arrived");
   host.type("remove Rude");
   await sees(page, "Ann has freed your seat");
