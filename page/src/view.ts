@@ -36,7 +36,6 @@ export interface Move {
 
 export interface Game {
   opponent: string;
-  is_host: boolean;
   is_over: boolean;
   play: Series | Cards;
 }

@@ -149,7 +149,6 @@ impl Observer {
         let [_, opponent] = begun.role.own_first(begun.meeting.players.each_ref());
         Some(json!({
             "opponent": self.opponent_in(begun.number, opponent.name.as_str()),
-            "is_host": begun.role == Role::Host,
             "is_over": begun.is_over,
             "play": play,
         }))
