@@ -3,6 +3,7 @@
 use alloy::primitives::{Address, B256, U256};
 use alloy::sol_types::{SolCall, SolEvent};
 
+use super::engine::fees::Gas;
 use super::engine::{Account, Mined};
 use super::node::{Chain, Query};
 use super::series::SeriesContract;
@@ -26,6 +27,13 @@ pub struct TreasuryState {
     /// The zero address if no new owner is proposed.
     pub pending_owner: Address,
     pub fees: U256,
+}
+
+/// What some treasuries have paid out, and by which transactions.
+#[derive(Default)]
+pub struct Paid {
+    pub total: U256,
+    pub transactions: Vec<B256>,
 }
 
 impl Treasury {
@@ -72,35 +80,74 @@ impl Treasury {
         self.chain.read(self.address, call, block).await
     }
 
-    /// Gives the transaction's hash and the amount withdrawn, which is more than `expected` if a game ended meanwhile.
-    pub async fn withdraw(&self, account: &Account, to: Address, expected: U256) -> Result<(B256, U256)> {
-        let credit = || Rps::creditCall { account: account.address() };
-        let has_no_credit = async |block| Ok(self.read(credit(), block).await?.is_zero());
-        let mined = self.send(account, &Rps::withdrawCall { to }, has_no_credit).await?;
-        Ok((mined.hash, self.event_in::<Rps::Withdrawn>(&mined).map_or(expected, |event| event.amount)))
+    /// Takes the account's `credits` out. The total is more than they are if a game ended meanwhile.
+    pub async fn withdraw(account: &Account, credits: &[(Self, U256)], to: Address) -> Result<Paid> {
+        let call = Rps::withdrawCall { to };
+        let income = |credit: U256| if to == account.address() { credit } else { U256::ZERO };
+        check_funds(account, &call, credits.iter().map(|(treasury, credit)| (treasury, income(*credit)))).await?;
+        let mut paid = Paid::default();
+        for (treasury, expected) in credits {
+            let credit = || Rps::creditCall { account: account.address() };
+            let has_no_credit = async |block| Ok(treasury.read(credit(), block).await?.is_zero());
+            let mined = treasury.send(account, &call, has_no_credit).await?;
+            paid.total += treasury.event_in::<Rps::Withdrawn>(&mined).map_or(*expected, |event| event.amount);
+            paid.transactions.push(mined.hash);
+        }
+        Ok(paid)
+    }
+
+    /// Collects from each treasury that the account owns. The total is more than their states say if a game ended meanwhile.
+    pub async fn collect(account: &Account, all: &[(Self, TreasuryState)]) -> Result<Paid> {
+        let call = Rps::collectCall {};
+        let due = || all.iter().filter(|(_, state)| state.owner == account.address() && !state.fees.is_zero());
+        check_funds(account, &call, due().map(|(treasury, state)| (treasury, state.fees))).await?;
+        let mut paid = Paid::default();
+        for (treasury, state) in due() {
+            let have_fallen = async |block| Ok(treasury.read(Rps::ownerCollectCall {}, block).await? < state.fees);
+            let mined = treasury.send(account, &call, have_fallen).await?;
+            paid.total += treasury.event_in::<Rps::Collected>(&mined).map_or(state.fees, |event| event.amount);
+            paid.transactions.push(mined.hash);
+        }
+        Ok(paid)
+    }
+
+    /// Offers each treasury that the account owns, and brings its state up to date. Gives the transactions.
+    pub async fn propose(
+        account: &Account,
+        all: &mut [(Self, TreasuryState)],
+        new_owner: Address,
+    ) -> Result<Vec<B256>> {
+        let call = Rps::transferOwnershipCall { newOwner: new_owner };
+        let owned: Vec<_> = all.iter_mut().filter(|(_, state)| state.owner == account.address()).collect();
+        check_funds(account, &call, owned.iter().map(|(treasury, _)| (treasury, U256::ZERO))).await?;
+        let mut sent = Vec::new();
+        for (treasury, state) in owned {
+            let is_proposed = async |block| Ok(treasury.read(Rps::pendingOwnerCall {}, block).await? == new_owner);
+            sent.push(treasury.send(account, &call, is_proposed).await?.hash);
+            state.pending_owner = new_owner;
+        }
+        Ok(sent)
+    }
+
+    /// Takes each treasury that is offered to the account, and brings its state up to date. Gives the transactions.
+    pub async fn accept(account: &Account, all: &mut [(Self, TreasuryState)]) -> Result<Vec<B256>> {
+        let call = Rps::acceptOwnershipCall {};
+        let offered: Vec<_> = all.iter_mut().filter(|(_, state)| state.pending_owner == account.address()).collect();
+        check_funds(account, &call, offered.iter().map(|(treasury, _)| (treasury, U256::ZERO))).await?;
+        let mut sent = Vec::new();
+        for (treasury, state) in offered {
+            let is_owner = async |block| Ok(treasury.read(Rps::ownerCall {}, block).await? == account.address());
+            sent.push(treasury.send(account, &call, is_owner).await?.hash);
+            state.owner = account.address();
+            state.pending_owner = Address::ZERO;
+        }
+        Ok(sent)
     }
 
     /// `None` if the node gave no receipt.
     fn event_in<E: SolEvent>(&self, mined: &Mined) -> Option<E> {
         let mut ours = mined.receipt.as_ref()?.logs.iter().filter(|log| log.address == self.address);
         ours.find_map(|log| E::decode_log_data(&log.data).ok())
-    }
-
-    /// Gives the transaction's hash and the amount collected, which is more than `expected` if a game ended meanwhile.
-    pub async fn collect(&self, account: &Account, expected: U256) -> Result<(B256, U256)> {
-        let have_fallen = async |block| Ok(self.read(Rps::ownerCollectCall {}, block).await? < expected);
-        let mined = self.send(account, &Rps::collectCall {}, have_fallen).await?;
-        Ok((mined.hash, self.event_in::<Rps::Collected>(&mined).map_or(expected, |event| event.amount)))
-    }
-
-    pub async fn propose(&self, account: &Account, new_owner: Address) -> Result<B256> {
-        let is_proposed = async |block| Ok(self.read(Rps::pendingOwnerCall {}, block).await? == new_owner);
-        Ok(self.send(account, &Rps::transferOwnershipCall { newOwner: new_owner }, is_proposed).await?.hash)
-    }
-
-    pub async fn accept(&self, account: &Account) -> Result<B256> {
-        let is_owner = async |block| Ok(self.read(Rps::ownerCall {}, block).await? == account.address());
-        Ok(self.send(account, &Rps::acceptOwnershipCall {}, is_owner).await?.hash)
     }
 
     fn call(&self, call: &impl SolCall) -> Call {
@@ -131,5 +178,47 @@ impl Treasury {
             retry_once(check).await?;
         }
         Ok(mined)
+    }
+}
+
+/// Fails unless the account can pay for the call at every treasury, so that a command is not left half done. Each treasury
+/// comes with what the call pays the account there, since that can pay for the next.
+async fn check_funds(
+    account: &Account,
+    call: &impl SolCall,
+    treasuries: impl Iterator<Item = (&Treasury, U256)>,
+) -> Result<()> {
+    let calls: Vec<(Call, U256)> = treasuries.map(|(treasury, income)| (treasury.call(call), income)).collect();
+    // A lone call is sent at whatever price the balance allows.
+    let [(first, _), _, ..] = &calls[..] else { return Ok(()) };
+    retry_once(|| async {
+        let quote = account.quote(first.data.len(), account.chain.head().await?).await?;
+        let mut steps = Vec::new();
+        for (call, income) in &calls {
+            let gas = account.chain.estimate(account.address(), call, quote.head.number).await?;
+            steps.push((quote.most(Gas::estimated(gas, 0).wanted), *income));
+        }
+        account.require_funds(&quote, least_balance(&steps), "calling both contracts")
+    })
+    .await
+}
+
+/// The balance that sees every step through. Each has a cost that must be there first, and then an income.
+fn least_balance(steps: &[(U256, U256)]) -> U256 {
+    steps.iter().rfold(U256::ZERO, |for_later, (cost, income)| cost + for_later.saturating_sub(*income))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_income_pays_for_later_steps_and_never_for_its_own() {
+        let least = |steps: [(u64, u64); 2]| {
+            least_balance(&steps.map(|(cost, income)| (U256::from(cost), U256::from(income)))).to::<u64>()
+        };
+        assert_eq!(least([(5, 0), (7, 100)]), 12);
+        assert_eq!(least([(5, 3), (7, 0)]), 9);
+        assert_eq!(least([(5, 100), (7, 0)]), 5);
     }
 }

@@ -3,7 +3,7 @@
 use alloy::primitives::U256;
 
 use crate::Result;
-use crate::chain::treasury::Treasury;
+use crate::chain::treasury::{Paid, Treasury};
 use crate::cli::context::Context;
 use crate::cli::context::identity::KeyUse;
 use crate::cli::ui::json::{Amount, AsString};
@@ -22,19 +22,14 @@ pub async fn run(context: &mut Context, Args { to }: Args) -> Result<()> {
     let account = context.account(&network, KeyUse::Player).await?;
     let credits = Treasury::credits(&contract, account.address()).await?;
     let recipient = to.unwrap_or(account.address());
-    let mut total = U256::ZERO;
     let owed = credits.iter().map(|(_, credit)| credit).sum::<U256>();
-    let mut sent = Vec::new();
+    let mut paid = Paid::default();
     let mut text = "This account has no credit to withdraw.".to_owned();
     if !credits.is_empty() {
         context.confirm_spending(&network, format!("Send {} of credit to {recipient}", ether(owed))).await?;
-        for (treasury, credit) in credits {
-            let (hash, withdrawn) = treasury.withdraw(&account, recipient, credit).await?;
-            sent.push(hash);
-            total += withdrawn;
-        }
-        text = format!("Withdrew {} to {}.", ether(total), network.describe(recipient));
+        paid = Treasury::withdraw(&account, &credits, recipient).await?;
+        text = format!("Withdrew {} to {}.", ether(paid.total), network.describe(recipient));
     }
-    context.answer_with(&network, &sent, Amount { amount: AsString(total) }, text);
+    context.answer_with(&network, &paid.transactions, Amount { amount: AsString(paid.total) }, text);
     Ok(())
 }

@@ -78,6 +78,28 @@ fn bots_play_series_and_the_owner_collects_from_both_contracts() {
 }
 
 #[test]
+fn an_account_that_cannot_pay_for_calling_both_contracts_calls_neither() {
+    let pair = Pair::new("");
+    for (account, command) in [(DEPLOYER, "owner transfer alice"), (ALICE, "owner accept --account alice")] {
+        let before = pair.node.block();
+        // The balance grows by less than double, so at some point it covers one call and not two.
+        let mut balance = FINNEY / 1000;
+        loop {
+            pair.node.set_balance(account, balance);
+            let output = pair.run(command);
+            if output.code == Some(0) {
+                break;
+            }
+            output.exits(1).says("not enough funds");
+            assert_eq!(pair.node.block(), before, "`{command}` stopped halfway");
+            balance += balance / 2;
+        }
+        assert!(balance > FINNEY / 1000);
+        assert_eq!(pair.node.block(), before + 2);
+    }
+}
+
+#[test]
 fn a_payout_that_cannot_be_delivered_is_withdrawn() {
     let pair = Pair::new("");
     // INVALID, so that Bob's account takes no ether.

@@ -6,7 +6,7 @@ use alloy::primitives::{Address, B256, U256};
 use serde::Serialize;
 
 use crate::chain::engine::Account;
-use crate::chain::treasury::{Treasury, TreasuryState};
+use crate::chain::treasury::{Paid, Treasury, TreasuryState};
 use crate::cli::context::identity::KeyUse;
 use crate::cli::context::{Context, Network};
 use crate::cli::ui::json::{Amount, AsString};
@@ -58,20 +58,9 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
         }
         Command::Collect => {
             let account = acting_as(context, &network, &treasuries, |state| state.owner, "the owner").await?;
-            let mut total = U256::ZERO;
-            for (treasury, state) in
-                treasuries.iter().filter(|(_, state)| state.owner == account.address() && !state.fees.is_zero())
-            {
-                let (hash, collected) = treasury.collect(&account, state.fees).await?;
-                sent.push(hash);
-                total += collected;
-            }
-            context.answer_with(
-                &network,
-                &sent,
-                Amount { amount: AsString(total) },
-                format!("Collected {}.", ether(total)),
-            );
+            let Paid { total, transactions } = Treasury::collect(&account, &treasuries).await?;
+            let text = format!("Collected {}.", ether(total));
+            context.answer_with(&network, &transactions, Amount { amount: AsString(total) }, text);
             return Ok(());
         }
         Command::Transfer { address } => {
@@ -79,10 +68,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
             let account = acting_as(context, &network, &treasuries, |state| state.owner, "the owner").await?;
             let question = format!("Offer the contract and its {} of fees to {new_owner}", ether(fees));
             context.confirm_spending(&network, question).await?;
-            for (treasury, state) in treasuries.iter_mut().filter(|(_, state)| state.owner == account.address()) {
-                sent.push(treasury.propose(&account, new_owner).await?);
-                state.pending_owner = new_owner;
-            }
+            sent = Treasury::propose(&account, &mut treasuries, new_owner).await?;
         }
         Command::Accept => {
             let own = context.account(&network, KeyUse::Owner).await?.address();
@@ -90,11 +76,7 @@ pub async fn run(context: &mut Context, command: Command) -> Result<()> {
                 let account =
                     acting_as(context, &network, &treasuries, |state| state.pending_owner, "the proposed owner")
                         .await?;
-                for (treasury, state) in treasuries.iter_mut().filter(|(_, state)| state.pending_owner == own) {
-                    sent.push(treasury.accept(&account).await?);
-                    state.owner = own;
-                    state.pending_owner = Address::ZERO;
-                }
+                sent = Treasury::accept(&account, &mut treasuries).await?;
             }
         }
     }
