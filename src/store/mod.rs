@@ -3,6 +3,7 @@
 //! The `journal` has whatever a stake depends on. `versioned` reads and writes the small JSON files, and `output` the
 //! files that a user names.
 
+pub mod invitation;
 pub mod journal;
 pub mod output;
 pub mod own_contracts;

@@ -1,9 +1,6 @@
 //! Starting a host's sitting or an organiser's knock-out, afresh or from what was saved.
 
-use std::path::PathBuf;
-
 use alloy::primitives::{B256, keccak256};
-use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -21,34 +18,14 @@ use crate::net::page::{Page, PageServer, parse_site};
 use crate::net::{Door, Route, Switchboard};
 use crate::rules::invitation::{KnockOutTerms, Proposal, Ticket};
 use crate::rules::knock_out::organiser::{Input, Organiser, Plan};
-use crate::rules::machine::{Save, Saved, Visitor};
+use crate::rules::machine::{Saved, Visitor};
 use crate::rules::sitting::Part;
+use crate::store::invitation::{SavedInvitation, SavedPage};
 use crate::store::journal::SittingStore;
 use crate::store::output::OutputFile;
 use crate::system::randomness::Randomness;
 use crate::system::tasks::spawn_owned;
 use crate::{Error, Result};
-
-const INVITATION: &str = "invitation";
-
-/// What `invite --resume` needs in place of the first command's flags.
-#[derive(Serialize, Deserialize)]
-struct Invitation {
-    ticket: String,
-    endpoint_key: B256,
-    terms: Proposal,
-    watches: bool,
-    record: Option<PathBuf>,
-    csv: Option<PathBuf>,
-    page: Option<SavedPage>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum SavedPage {
-    Port(u16),
-    Url(String),
-}
 
 /// `seed` is what a knock-out's terms commit to. `opening` is the wallet before any contract was deployed.
 pub async fn invite(
@@ -63,7 +40,7 @@ pub async fn invite(
     let entrance = Entrance::open(context, Door::open(&preferences.route), page.as_ref(), &terms, preferences).await?;
     let door = &entrance.door;
     let absolute = |file: &Option<OutputFile>| file.as_ref().and_then(|file| std::path::absolute(&file.path).ok());
-    let invitation = Invitation {
+    let invitation = SavedInvitation {
         ticket: door.ticket.to_string(),
         endpoint_key: door.key,
         terms: terms.clone(),
@@ -75,7 +52,7 @@ pub async fn invite(
             Page::Published(url) => SavedPage::Url(url.to_string()),
         }),
     };
-    let mut saves = vec![Save::put(INVITATION, 0, &invitation)];
+    let mut saves = vec![invitation.to_save()];
     if let Proposal::KnockOut(terms) = terms {
         saves.push(Organiser::first_save(&Plan { terms, seed }));
     }
@@ -87,8 +64,8 @@ pub async fn invite(
 pub async fn resume(context: &mut Context, mut preferences: Preferences) -> Result<()> {
     let nothing = || Error::failed("this home has no unfinished invitation").with_hint("begin one with `rps invite`");
     let (store, saved) = context.home.journal()?.unfinished_invitation()?.ok_or_else(nothing)?;
-    let Invitation { ticket, endpoint_key, terms, watches, record, csv, page } =
-        saved.one(INVITATION)?.ok_or_else(nothing)?;
+    let SavedInvitation { ticket, endpoint_key, terms, watches, record, csv, page } =
+        SavedInvitation::among(&saved)?.ok_or_else(nothing)?;
     let ticket = Ticket::parse(&ticket)?;
     preferences.route = Route::of(&ticket);
     preferences.watches = watches;
