@@ -1,7 +1,8 @@
 //! Where other machines could reach this one.
 
-use reqwest::{Client, Url};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
+
+use reqwest::{Client, Url};
 
 use crate::Result;
 use crate::system::http;
@@ -51,14 +52,9 @@ pub fn is_on_local_network(address: IpAddr) -> bool {
     }
 }
 
-/// `None` if the URL has a name, and not an address.
-pub fn address_in(url: &Url) -> Option<IpAddr> {
-    url.host_str()?.trim_matches(['[', ']']).parse().ok()
-}
-
 /// Whether the URL leads to this machine or its network, which a proxy could not reach.
 pub fn is_nearby(url: &Url) -> bool {
-    http::is_loopback(url) || address_in(url).is_some_and(is_on_local_network)
+    http::is_loopback(url) || http::address_in(url).is_some_and(is_on_local_network)
 }
 
 /// For a relay, or for another rps.

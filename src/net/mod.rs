@@ -39,6 +39,8 @@ mod answering;
 #[cfg(feature = "app")]
 mod channel;
 #[cfg(feature = "app")]
+pub mod consent;
+#[cfg(feature = "app")]
 mod door;
 #[cfg(feature = "app")]
 mod handshake;
@@ -49,7 +51,7 @@ pub mod server;
 
 #[cfg(feature = "app")]
 pub use self::addresses::{
-    address_in, ipv4_address_towards, is_behind_wsl_nat, is_on_local_network, own_addresses, own_ipv4_address,
+    ipv4_address_towards, is_behind_wsl_nat, is_on_local_network, own_addresses, own_ipv4_address,
 };
 #[cfg(feature = "app")]
 pub use self::channel::{CHANNEL_CAPACITY, Carrier, PeerChannel};

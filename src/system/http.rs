@@ -27,9 +27,13 @@ pub fn client(url: &Url, bypasses_proxy: bool) -> Result<Client> {
     client.build().map_err(|why| Error::failed(format!("cannot set up HTTP: {}", root_cause(why))))
 }
 
+/// `None` if the URL has a name, and not an address.
+pub fn address_in(url: &Url) -> Option<IpAddr> {
+    url.host_str()?.trim_matches(['[', ']']).parse().ok()
+}
+
 pub fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    url.host_str() == Some("localhost") || address_in(url).is_some_and(|address| address.is_loopback())
 }
 
 /// The innermost error, which names the cause and never holds the URL.

@@ -1,6 +1,5 @@
 //! `invite`, and `join` with a ticket: checks the flags, and hands over to the sitting.
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use alloy::primitives::{B256, U256, keccak256};
@@ -11,8 +10,9 @@ use crate::cli::sitting::{self, Preferences, STANDINGS, hosting, people, prepare
 use crate::cli::staking::flags::{MoveArgs, parse_relays};
 use crate::cli::ui::keyboard;
 use crate::cli::values::{amount, path, record_file};
-use crate::net::page::{self, Page, PageServer};
-use crate::net::{RelayUrl, Route, address_in, is_on_local_network, name_relays};
+use crate::net::consent::{self, GuestsRoute};
+use crate::net::page::{self, Page};
+use crate::net::{Route, name_relays};
 use crate::rules::invitation::{CardTerms, KnockOutTerms, Proposal, SeriesTerms, Ticket};
 use crate::rules::series::state::wins_in_best_of;
 use crate::store::output::OutputFile;
@@ -87,19 +87,13 @@ struct WayArgs {
 impl WayArgs {
     async fn open(self) -> Result<(Route, Option<Page>)> {
         if self.web {
-            let port = self.port.unwrap_or(page::USUAL_PORT);
-            let server = PageServer::start(port).await?;
-            return Ok((Route { is_direct: true, port, relays: vec![server.url.clone()] }, Some(Page::Served(server))));
+            let (route, page) = Page::serve(self.port.unwrap_or(page::USUAL_PORT)).await?;
+            return Ok((route, Some(page)));
         }
         let route = Route { is_direct: self.direct, port: self.port.unwrap_or(0), relays: parse_relays(&self.relay)? };
         Ticket::check_relays(&route.relays)?;
-        let Some(site) = self.page.as_deref().map(page::parse_site).transpose()? else { return Ok((route, None)) };
-        let is_usable = |relay: &RelayUrl| site.scheme() == "http" || relay.scheme() == "https";
-        if !route.relays_in_use().iter().any(is_usable) {
-            return Err(Error::usage("a browser reaches you only through a relay, which must be https if the page is")
-                .with_hint("leave out --direct and --relay, or name such a relay. On a local network, use --web"));
-        }
-        Ok((route, Some(Page::Published(site))))
+        let page = self.page.map(|site| Page::published_at(&site, &route)).transpose()?;
+        Ok((route, page))
     }
 }
 
@@ -188,18 +182,8 @@ pub async fn join(
     if !accepted.any_address && !context.choices.yes {
         keep_accepted_addresses(context, &mut ticket).await?;
     }
-    let own_relays = parse_relays(accepted.relays)?;
-    let mut route = Route::of(&ticket);
-    let mut unasked = route.relays.clone();
-    unasked.retain(|url| !own_relays.contains(url));
-    // A guest's own relay may be another name for the host's, so it takes the place of any that only the ticket names.
-    if !own_relays.is_empty() && !route.is_direct && unasked == route.relays {
-        route.relays = own_relays;
-        unasked.clear();
-    }
-    let is_hosts_own = |relay: &RelayUrl| ticket.addresses.iter().any(|host| Some(host.ip()) == address_in(relay));
-    unasked.retain(|relay| !is_hosts_own(relay));
-    sitting::say_who_learns_address(&context.ui, &route, is_hosts_own);
+    let GuestsRoute { route, unasked } = GuestsRoute::new(&ticket, parse_relays(accepted.relays)?);
+    sitting::say_who_learns_address(&context.ui, &route, |relay| consent::is_hosts_own(relay, &ticket));
     if !unasked.is_empty() && !context.choices.yes {
         let question = format!("Only the ticket names {}. Use it?", name_relays(&unasked));
         let refused = |error: Error| error.and("the ticket's relay was not accepted");
@@ -213,11 +197,9 @@ pub async fn join(
     sitting::join(context, ticket, &preferences).await
 }
 
-/// Whoever has an address on the internet learns the guest's own from the first packet, so the guest is asked first.
-/// Without a yes, only the ticket's other ways to the host are tried.
+/// Asks about the ticket's addresses on the internet. Without a yes, only its other ways to the host are tried.
 async fn keep_accepted_addresses(context: &Context, ticket: &mut Ticket) -> Result<()> {
-    let remote: Vec<SocketAddr> =
-        ticket.addresses.extract_if(.., |address| !is_on_local_network(address.ip())).collect();
+    let remote = consent::take_remote_addresses(ticket);
     let has_other_way = !ticket.addresses.is_empty() || !ticket.relays.is_empty();
     // A pipe holds moves, so it is asked only if the game cannot start otherwise.
     if remote.is_empty() || has_other_way && !keyboard::is_present() {
