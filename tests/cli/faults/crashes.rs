@@ -82,11 +82,16 @@ pub fn a_player_is_killed_at_every_few_requests(game: Game) {
 }
 
 pub fn a_player_is_killed_at_every_request_behind_each_kind_of_node(game: Game) {
-    for flavour in Flavour::OTHERS {
+    let behind = |flavour| {
         for (after_forwarding, player_joins) in [(false, false), (true, false), (false, true), (true, true)] {
             kill_until_one_gets_through(game, Kills { flavour, after_forwarding, player_joins, step: 1 });
         }
-    }
+    };
+    std::thread::scope(|scope| {
+        for flavour in Flavour::OTHERS {
+            scope.spawn(move || behind(flavour));
+        }
+    });
 }
 
 pub fn a_bot_too_poor_to_stake_finishes_its_live_game(game: Game) {
