@@ -34,8 +34,7 @@ test("a second tab takes the game over, and the first signs nothing more", (t) =
     // The second tab never reaches the host, so only the browser's storage can stop the first.
     const second = await first.context().newPage();
     await second.routeWebSocket(/relay/, () => {});
-    await second.goto(line.link);
-    await second.waitForRequest(/ping/);
+    await Promise.all([second.waitForRequest(/ping/), second.goto(line.link)]);
     await button(first, "scissors").click();
     await sees(first, "You are playing in another tab");
     await look(first, "other-tab");
