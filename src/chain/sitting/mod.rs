@@ -208,8 +208,7 @@ impl Driver {
     }
 
     async fn close(self, ending: Ending) -> Closing {
-        // The last turn of a finished game is worth waiting for a broken connection.
-        let patience = if matches!(ending.stop, Stop::Done) { Wait::Reconnection } else { Wait::Goodbye };
+        let patience = if ending.owes_last_turn { Wait::Reconnection } else { Wait::Goodbye };
         self.switchboard.close(patience.duration()).await;
         let has_moved_on = self.is_cut_off || matches!(ending.stop, Stop::Hangup(Hangup::Replaced));
         let results = self.machine.results().to_vec();

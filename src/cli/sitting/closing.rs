@@ -106,7 +106,7 @@ pub async fn report(
 }
 
 /// It is an error if a game is left unfinished, or if the other side breaks a rule.
-fn exit_status(screen: &mut Screen, Ending { stop, interrupted }: &Ending, results: &[GameResult]) -> Result<()> {
+fn exit_status(screen: &mut Screen, Ending { stop, interrupted, .. }: &Ending, results: &[GameResult]) -> Result<()> {
     let error = screen.explain(stop);
     let is_between_games = screen.knock_out.is_none() && !results.is_empty();
     match (interrupted, stop) {

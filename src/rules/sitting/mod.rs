@@ -294,7 +294,10 @@ impl Sitting {
         let is_between_games = self.entrant.is_none() && !self.is_in_a_game();
         match self.ending {
             Some(_) => None,
-            None if is_between_games && self.yeses == 0 => Some(Question::Again(self.results.len())),
+            // A player who has said how many games they want is not asked for another.
+            None if is_between_games && self.yeses == 0 => {
+                self.setup.games.is_none().then_some(Question::Again(self.results.len()))
+            }
             None => self.gift_question().or_else(|| self.games_question()),
         }
     }
@@ -318,7 +321,13 @@ impl Sitting {
             return Ok(());
         };
         let since = *self.due_since.get_or_insert(self.clock.now());
-        if self.clock.has_passed(patience, since) && !self.end_if_decided() { Err(stop) } else { Ok(()) }
+        if !self.clock.has_passed(patience, since) {
+            return Ok(());
+        }
+        if let Some(peer) = &mut self.peer {
+            peer.is_silent = true;
+        }
+        if self.end_if_decided() { Ok(()) } else { Err(stop) }
     }
 
     /// How long to wait for a message that needs no choice, if one is due, and how to stop without it.
@@ -344,6 +353,7 @@ impl Sitting {
         }
         self.end_if_decided();
         let interrupted = self.interrupted();
+        let owes_last_turn = matches!(stop, Stop::Done) && self.peer.as_ref().is_some_and(|peer| !peer.is_silent);
         self.leave_game_unfinished();
         self.agreement = None;
         self.withdraw_stakes();
@@ -355,7 +365,7 @@ impl Sitting {
         if !self.state.stakes.is_empty() && self.prepared.is_some() {
             self.tell(Event::Settling);
         }
-        self.ending = Some(Ending { stop, interrupted });
+        self.ending = Some(Ending { stop, interrupted, owes_last_turn });
     }
 
     /// Says goodbye, once no gift can be on its way. A host waits for its own to be mined, and a guest who has asked for one

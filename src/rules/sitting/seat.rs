@@ -17,6 +17,8 @@ pub struct Peer {
     pub id: PeerId,
     pub visitor: Visitor,
     pub is_up: bool,
+    /// The peer has let the time for a message pass while connected, and has said nothing since.
+    pub is_silent: bool,
     pub has_terms: bool,
     /// The peer has said what it has saved. Nothing is signed before that, since this player may have lost a step.
     pub has_resumed: bool,
@@ -49,7 +51,10 @@ impl Sitting {
             (FromPeer::Arrived(visitor), _) => return self.receive_visitor(id, visitor),
             (_, None) => Ok(()),
             (FromPeer::Message(_), Some(_)) if self.ending.is_some() => Ok(()),
-            (FromPeer::Message(message), Some(_)) => self.receive(message),
+            (FromPeer::Message(message), Some(peer)) => {
+                peer.is_silent = false;
+                self.receive(message)
+            }
             (FromPeer::Ended(hangup), Some(peer)) => {
                 // A host says goodbye only when no gift is on its way.
                 self.state.awaits_gift &= hangup != Hangup::Left;
@@ -124,6 +129,7 @@ impl Sitting {
             id,
             visitor,
             is_up: true,
+            is_silent: false,
             has_terms,
             has_resumed: false,
             value: None,

@@ -251,6 +251,8 @@ pub enum Stop {
 pub struct Ending {
     pub stop: Stop,
     pub interrupted: Interrupted,
+    /// The peer may yet need the last turn of a finished game, which is worth waiting for a broken connection.
+    pub owes_last_turn: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -100,6 +100,18 @@ fn whatever_comes_in_place_of_a_turn_is_named_and_gives_no_result() {
 }
 
 #[test]
+fn a_host_who_reveals_a_losing_move_and_falls_silent_loses_and_keeps_nobody_waiting() {
+    let mut home = Home::new();
+    home.shorten_waits("Formality=3000,Reconnection=3600000");
+    let (mut eve, mut guest) = meet(&home, true);
+    let first = honest_turns(&mut eve, true, 1).remove(0);
+    eve.send(first);
+    eve.hear("turn");
+    eve.send(json!({"type": "reveal", "number": 3, "move": 0, "nonce": "salt"}));
+    assert_eq!(guest.finish().never_says("Again?").json()["games"][0]["result"], "win");
+}
+
+#[test]
 fn a_turn_that_is_signed_for_other_terms_is_refused() {
     for foreign_hosts in [true, false] {
         let home = impatient_home();
