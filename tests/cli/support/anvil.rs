@@ -1,4 +1,5 @@
 use std::process::Command;
+use std::sync::{Arc, RwLock};
 
 use alloy::primitives::{Address, U256, address};
 use serde_json::{Value, json};
@@ -49,6 +50,8 @@ pub fn start_node(home: &Home, arguments: &str) -> (Process, Node) {
 pub struct Node {
     pub url: String,
     agent: ureq::Agent,
+    /// Every request shares it, also those of a proxy, so that several can be made with none between them.
+    turn: Arc<RwLock<()>>,
 }
 
 pub fn number(quantity: &Value) -> i128 {
@@ -66,11 +69,12 @@ pub fn quantity(number: i128) -> String {
 
 impl Node {
     pub fn at(url: &str) -> Self {
-        Self { url: url.into(), agent: ureq::Agent::config_builder().proxy(None).build().into() }
+        Self { url: url.into(), agent: ureq::Agent::config_builder().proxy(None).build().into(), turn: Arc::default() }
     }
 
     /// The whole reply, or `None` if the node is gone.
     pub fn reply(&self, method: &str, params: &Value) -> Option<Value> {
+        let _turn = self.turn.read().unwrap();
         let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         let mut response =
             self.agent.post(&self.url).content_type("application/json").send(request.to_string()).ok()?;
@@ -92,11 +96,14 @@ impl Node {
         self.rpc("anvil_mine", json!([quantity(blocks)]));
     }
 
-    /// A block with no room for any transaction.
+    /// A block with no room for any transaction. anvil refuses transactions while its gas limit is so low, which a full
+    /// chain does not, so whatever comes through a proxy waits until the limit is back.
     pub fn mine_full_block(&self) {
-        self.rpc("evm_setBlockGasLimit", json!([quantity(20_000)]));
-        self.mine(1);
-        self.rpc("evm_setBlockGasLimit", json!([quantity(30_000_000)]));
+        let _alone = self.turn.write().unwrap();
+        let node = Self { turn: Arc::default(), ..self.clone() };
+        node.rpc("evm_setBlockGasLimit", json!([quantity(20_000)]));
+        node.mine(1);
+        node.rpc("evm_setBlockGasLimit", json!([quantity(30_000_000)]));
     }
 
     pub fn mine_at_base_fee(&self, wei: i128) {
