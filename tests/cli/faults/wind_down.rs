@@ -1,5 +1,6 @@
 //! Every signal and a closed terminal, against every screen, every source of moves and every stage of a game.
 
+use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
 use crate::support::*;
@@ -107,7 +108,10 @@ fn reach(pair: &Pair, game: Game, stage: Stage) -> Option<Process> {
 fn wind_down(game: Game, player: Player, stage: Stage, events: [Event; 2]) {
     let case = format!("{game:?} {player:?} {stage:?} {events:?}");
     let mut pair = Pair::on("--order fifo", "");
-    let _proxy = pair.table.behind(|request: &Request| {
+    let line_to_node = Arc::new(RwLock::new(()));
+    let shared = line_to_node.clone();
+    let _proxy = pair.table.behind(move |request: &Request| {
+        let _open = shared.read().unwrap();
         if request.log_range().is_some() { request.forward_with_logs() } else { never_stalling(request) }
     });
     pair.node.automine(false);
@@ -121,11 +125,11 @@ fn wind_down(game: Game, player: Player, stage: Stage, events: [Event; 2]) {
         std::thread::sleep(Duration::from_millis(50));
     }
     if stage == Stage::StakeJoinedAtOnce {
-        process.signal(Signal::SIGSTOP);
+        // SIGSTOP would not hold the player, since a terminal that closes late sends SIGCONT.
+        let _held = line_to_node.write().unwrap();
         pair.node.mine(1);
         opponent = Some(pair.start_opponent(game));
         eventually(|| "the join".into(), || pair.node.pool().iter().any(|pooled| number(&pooled["value"]) > 0));
-        process.signal(Signal::SIGCONT);
     }
 
     let mine_until_over = || {
