@@ -6,7 +6,6 @@ use alloy::primitives::{Address, U256};
 use revm::bytecode::opcode::{MCOPY, PUSH0, STOP};
 use tokio::time::{Instant, sleep};
 
-use super::engine::fees::Gas;
 use super::engine::{Account, Mined, Quote};
 use super::node::{Refusal, Sent};
 use super::stakes::reserve;
@@ -46,7 +45,7 @@ impl<'a> Deployment<'a> {
                     create2::deployment(creation_code)
                 };
                 let gas = chain.estimate(account.address(), &call, head.number).await.map_err(explain_estimate)?;
-                needed += account.quote(call.data.len(), head).await?.most(Gas::estimated(gas, 0).wanted);
+                needed += account.quote(call.data.len(), head).await?.most_for_estimate(gas);
             }
             account.require_funds(&quote, needed, purpose)
         })
@@ -136,7 +135,7 @@ impl<'a> Deployment<'a> {
             );
             let gas = gas.map_err(explain_estimate)?;
             let quote = quote?;
-            let needed = quote.most(Gas::estimated(gas, 0).wanted) + reserve::for_all_games(account, &quote).await?;
+            let needed = quote.most_for_estimate(gas) + reserve::for_all_games(account, &quote).await?;
             account.require_funds(&quote, needed, "deploying, should fees rise,").map(|()| (gas, quote.likely(gas)))
         })
         .await

@@ -3,7 +3,6 @@
 use alloy::primitives::{Address, B256, U256};
 use alloy::sol_types::{SolCall, SolEvent};
 
-use super::engine::fees::Gas;
 use super::engine::{Account, Mined};
 use super::node::{Chain, Query};
 use super::series::SeriesContract;
@@ -196,7 +195,7 @@ async fn check_funds(
         let mut steps = Vec::new();
         for (call, income) in &calls {
             let gas = account.chain.estimate(account.address(), call, quote.head.number).await?;
-            steps.push((quote.most(Gas::estimated(gas, 0).wanted), *income));
+            steps.push((quote.most_for_estimate(gas), *income));
         }
         account.require_funds(&quote, least_balance(&steps), "calling both contracts")
     })

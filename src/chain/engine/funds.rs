@@ -3,7 +3,7 @@
 use alloy::primitives::{Address, U256};
 
 use super::Account;
-use super::fees::{Fees, NODE_FEE_CAP};
+use super::fees::{Fees, Gas, NODE_FEE_CAP};
 use crate::chain::node::Head;
 use crate::rules::amount::{ether, gwei, rough_ether, rounded_ether};
 use crate::rules::error::{Problem, Remedy};
@@ -29,6 +29,11 @@ impl Quote {
     /// The most that this much gas can cost. A node wants the balance to cover that.
     pub fn most(&self, gas: u64) -> U256 {
         self.fees.cost(gas).min(NODE_FEE_CAP).saturating_add(self.l1_fee)
+    }
+
+    /// The most that a call can cost, if a node estimates it at this much gas. Its gas limit has a margin over that.
+    pub fn most_for_estimate(&self, estimate: u64) -> U256 {
+        self.most(Gas::estimated(estimate, 0).wanted)
     }
 
     pub fn likely(&self, gas: u64) -> U256 {

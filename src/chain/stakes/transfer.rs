@@ -5,7 +5,6 @@ use alloy::primitives::{Address, U256};
 use super::reserve;
 use crate::Result;
 use crate::chain::engine::Account;
-use crate::chain::engine::fees::Gas;
 use crate::rules::call::{Call, Sweep};
 use crate::store::journal::Attempt;
 
@@ -17,7 +16,7 @@ pub async fn check_funds(account: &Account, transfer: &Call) -> Result<()> {
     // A node gives no estimate for more than the balance.
     account.require_funds(&quote, needed, PURPOSE)?;
     let gas = account.chain.estimate(account.address(), transfer, quote.head.number).await?;
-    account.require_funds(&quote, needed.saturating_add(quote.most(Gas::estimated(gas, 0).wanted)), PURPOSE)
+    account.require_funds(&quote, needed.saturating_add(quote.most_for_estimate(gas)), PURPOSE)
 }
 
 /// The call that sends all that live games can spare, up to `most`, with the sum that it would send now. It is an error
@@ -28,7 +27,7 @@ pub async fn sweep(account: &Account, to: Address, most: U256) -> Result<(Call, 
     account.require_funds(&quote, reserve + U256::ONE, PURPOSE)?;
     let call = Call::sweep(to, Sweep { keep: reserve, most });
     let gas = account.chain.estimate(account.address(), &call, quote.head.number).await?;
-    let kept = reserve + quote.most(Gas::estimated(gas, 0).wanted);
+    let kept = reserve + quote.most_for_estimate(gas);
     account.require_funds(&quote, kept + U256::ONE, PURPOSE)?;
     Ok((call, most.min(quote.balance - kept)))
 }

@@ -36,6 +36,7 @@ impl Page {
         }
         Ok(Self::Published(site))
     }
+
     /// From now on the links work.
     pub fn open(&self, ticket: &Ticket, host: &Name, terms: &Proposal) -> Links {
         let fragment = link::fragment(ticket, host, terms);
